@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(twinwarp VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TWINWARP_BUILD_TESTS "Build the tests and the benchmarks" ON)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Settings)
+include(Dependencies)
+
+# A target sees only the headers of the targets that it links, which is how docs/architecture.md's layers are enforced.
+add_subdirectory(schema)
+add_subdirectory(ptx)
+add_subdirectory(core)
+add_subdirectory(backend_cuda)
+add_subdirectory(backend_sim)
+add_subdirectory(frontends)
+add_subdirectory(examples)
+
+if(TWINWARP_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,65 @@
+// What generated code and the functions that it calls know of the block that is running.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "twinwarp/error.h"
+
+namespace twinwarp::sim {
+
+constexpr unsigned kWarpSize = 32;
+
+// Constant memory is not among them: it lies in global memory, from BlockContext::constants.
+enum class Space : std::uint32_t { kGeneric, kGlobal, kShared, kLocal, kParam };
+
+// The first shared address that a kernel may use. An H100 keeps the bytes below it for the system.
+constexpr std::uint32_t kSharedStart = 1024;
+
+// Generic addresses of shared, local and parameter memory lie in windows of this size, in that order.
+constexpr std::uint64_t kWindowBytes = std::uint64_t{1} << 24;
+constexpr std::uint64_t window_offset(Space space) {
+  return (static_cast<std::uint64_t>(space) - static_cast<std::uint64_t>(Space::kShared)) * kWindowBytes;
+}
+
+// Generated code reads these by offset, and holds no address of its own. None changes while a block runs.
+struct BlockContext {
+  std::uint32_t block_id[3];
+  std::uint32_t grid_size[3];
+  std::uint32_t block_size[3];
+  std::uint32_t dynamic_shared_bytes;
+  std::uint32_t shared_bytes;  // From kSharedStart: static and dynamic, rounded up as the hardware does.
+  std::uint32_t local_bytes;   // For each thread.
+  std::uint32_t parameter_bytes;
+  std::uint32_t multiprocessor;
+  std::uint32_t multiprocessors;
+  std::uint64_t grid_id;
+
+  // Device addresses.
+  std::uint64_t globals;    // The module's `.global` variables.
+  std::uint64_t constants;  // The module's `.const` variables.
+  std::uint64_t windows;
+  std::uint64_t range_start;
+  std::uint64_t outside_range_bits;  // An offset from range_start is in the range if it has none of these.
+
+  // Where the bytes are on the host.
+  std::byte* range_memory;
+  std::byte* shared_memory;  // Of shared address kSharedStart.
+  std::byte* local_memory;   // Each thread's in turn.
+  std::byte* parameter_memory;
+};
+
+// Services for native functions. `thread` is an index in the block. A failure ends the launch and does not return. It
+// does not unwind either, so the caller must hold nothing that has a destructor.
+
+[[noreturn]] void fail(const BlockContext* block, std::uint32_t thread, Code code, std::string_view cause);
+
+// The host's pointer to `bytes` at `address`, which must be a multiple of `bytes`.
+std::byte* resolve(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                   std::uint32_t bytes);
+
+// Adds to the text that the next synchronisation writes to standard output.
+void print(const BlockContext* block, std::string_view text);
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,2 @@
+add_library(twinwarp_sim_lift STATIC marks.cpp)
+target_link_libraries(twinwarp_sim_lift PUBLIC twinwarp_sim_base PRIVATE twinwarp_llvm)

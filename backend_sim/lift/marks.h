@@ -1,0 +1,132 @@
+// The contract between the lifter and the schedules. Lifted IR is the scalar code of one thread. Whatever depends on
+// how threads are run is a call to a marked function, which each schedule lowers in its own way.
+//
+// Besides marks, lifted IR holds:
+// - scalar arithmetic on integers, float and double, and the intrinsics that LLVM can widen; never a vector;
+// - allocas that SROA can remove once every call is inlined;
+// - direct calls to lifted functions, whose first parameter, like the kernel's only one, is an opaque `ptr` that is
+//   just passed on;
+// - calls to native functions, which take and return scalars. One that is declared `memory(none)` is pure; any other
+//   runs once for each thread;
+// - `fence`; and `atomicrmw` and `cmpxchg` on a pointer from `resolve`, with the single-thread scope if only this
+//   block can reach the memory.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "abi/block_context.h"
+
+namespace llvm {
+class CallInst;
+class Function;
+class IRBuilderBase;
+class Type;
+class Value;
+}  // namespace llvm
+
+namespace twinwarp::sim {
+
+enum class Mark {
+  kBlock,
+  kContextField,
+  kParameter,
+  kThreadIndex,
+  kThreadId,
+  kBlockSize,
+  kCanonicalNan,
+  kLoad,
+  kStore,
+  kResolve,
+  kBarrier,
+  kCollective,
+  kActiveMask,
+  kYield,
+  kExit,
+};
+
+enum class BarrierMode : std::uint32_t { kSync, kArrive, kCount };
+
+// One 32-bit word of each lane of a warp.
+using LaneWords = std::uint32_t[kWarpSize];
+
+// A warp collective's meaning. It reads and writes only the lanes in `members`, which leaves out those that have
+// exited. Lanes meet if they name the same function and mask, even from different instructions.
+using Collective = void (*)(std::uint32_t members, const LaneWords* operands, LaneWords* results);
+
+struct Access {
+  Space space;
+  bool ordered = false;  // Volatile, relaxed, acquiring or releasing: another thread may be at the other end.
+};
+
+// Emits marks at a builder's insertion point. Addresses are i64 in every space, and `line` is in the PTX.
+class MarkBuilder {
+ public:
+  using Values = std::span<llvm::Value* const>;
+
+  explicit MarkBuilder(llvm::IRBuilderBase& ir) : ir_(ir) {}
+
+  llvm::Value* block();  // `const BlockContext*`, for native functions.
+  llvm::Value* context_field(llvm::Type* type, std::size_t offset);
+  llvm::Value* parameter(llvm::Type* type, std::size_t offset);  // Of the kernel, at an offset known to be inside.
+  llvm::Value* thread_index();                                   // In the block; lanes and warps follow from it.
+  llvm::Value* thread_id(unsigned axis);
+  llvm::Value* block_size(unsigned axis);
+
+  // A float whose NaN, if it is one, is 0x7fffffff. It costs nothing where the bits cannot be seen.
+  llvm::Value* canonical_nan(llvm::Value* value);
+
+  // One access of 1, 2, 4 or 8 elements of up to 64 bits each, aligned to their whole size.
+  std::vector<llvm::Value*> load(Access access, llvm::Value* address, llvm::Type* element, unsigned count);
+  void store(Access access, llvm::Value* address, Values elements);
+  // The host's `ptr` to an aligned cell, for atomics. A thread that uses the result of one may be waiting on it.
+  llvm::Value* resolve(Space space, llvm::Value* address, unsigned bytes);
+
+  // `threads` is 0 for the whole block. kCount gives the number of threads whose i1 `vote` is true.
+  llvm::Value* barrier(BarrierMode mode, llvm::Value* id, llvm::Value* threads, llvm::Value* vote, unsigned line);
+  // `meaning` is the declaration of a native Collective. Operands and results are i32.
+  std::vector<llvm::Value*> collective(llvm::Function* meaning, llvm::Value* members, Values operands, unsigned results,
+                                       unsigned line);
+  llvm::Value* active_mask(unsigned line);
+  void yield();  // A sleep: other threads may run.
+  void exit();   // Ends the thread from any depth of calls. It is followed by `unreachable`.
+
+ private:
+  llvm::IRBuilderBase& ir_;
+};
+
+std::optional<Mark> mark_of(const llvm::Value* value);
+
+// The parts of a marked call, named as MarkBuilder's parameters are. Loads and collectives return a struct.
+
+std::uint64_t immediate_of(const llvm::CallInst& call);  // An offset or an axis.
+
+struct MemoryCall {
+  explicit MemoryCall(const llvm::CallInst& call);  // kLoad, kStore or kResolve.
+  Access access;
+  llvm::Value* address;
+  llvm::Type* element = nullptr;
+  unsigned count = 1;
+  unsigned bytes;
+  std::vector<llvm::Value*> stored;
+};
+
+struct BarrierCall {
+  explicit BarrierCall(const llvm::CallInst& call);
+  bool is_plain() const;  // __syncthreads()
+  BarrierMode mode;
+  unsigned line;
+  std::vector<llvm::Value*> operands;  // The id, the threads and the vote, each i32.
+};
+
+struct CollectiveCall {
+  explicit CollectiveCall(const llvm::CallInst& call);
+  llvm::Function* meaning;
+  unsigned line;
+  std::vector<llvm::Value*> operands;  // The members come first.
+  unsigned results;
+};
+
+}  // namespace twinwarp::sim

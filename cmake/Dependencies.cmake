@@ -1,0 +1,13 @@
+# Libraries that several folders use. One that serves a single folder is found there.
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# Only the toolkit's headers are needed to build: its libraries are opened on first use.
+find_path(TWINWARP_CUDA_ROOT include/cuda.h
+  HINTS ENV CUDA_HOME ENV CUDA_PATH
+  PATHS /usr/local/cuda
+  REQUIRED)
+add_library(twinwarp_cuda_headers INTERFACE)
+target_include_directories(twinwarp_cuda_headers SYSTEM INTERFACE "${TWINWARP_CUDA_ROOT}/include")

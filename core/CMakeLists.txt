@@ -1,0 +1,2 @@
+add_library(twinwarp_backend_interface INTERFACE)
+target_include_directories(twinwarp_backend_interface INTERFACE include interface)

@@ -1,0 +1,58 @@
+// Plain values that programs and backends share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace twinwarp {
+
+using Bytes = std::span<const std::byte>;
+
+// Host and device share one address space, as under CUDA's unified addressing.
+using Address = std::uint64_t;
+
+struct Dim3 {
+  constexpr Dim3(std::uint32_t x = 1, std::uint32_t y = 1, std::uint32_t z = 1) : x(x), y(y), z(z) {}
+  constexpr std::uint64_t volume() const { return std::uint64_t{x} * y * z; }
+  friend constexpr bool operator==(const Dim3&, const Dim3&) = default;
+
+  std::uint32_t x, y, z;
+};
+
+struct LaunchConfig {
+  Dim3 grid;
+  Dim3 block;
+  std::uint32_t shared_bytes = 0;  // Dynamic shared memory for each block.
+};
+
+enum class MemoryKind {
+  kDevice,   // The host cannot touch it.
+  kPinned,   // Host memory that kernels reach at the same address.
+  kManaged,  // Both reach it, and it moves to whoever does.
+};
+
+// How the simulator runs a kernel's threads. A kernel that the warp schedule cannot take runs on the other.
+enum class Schedule { kAuto, kThread, kWarp };
+
+struct DeviceLimits {
+  std::string name;
+  int compute_capability = 0;  // 90 for 9.0.
+  std::uint64_t memory_bytes = 0;
+  std::uint32_t multiprocessors = 0;
+  Dim3 max_grid;
+  Dim3 max_block;
+  std::uint32_t max_threads_per_block = 0;
+  std::uint32_t max_threads_per_multiprocessor = 0;
+  std::uint32_t max_blocks_per_multiprocessor = 0;
+  std::uint32_t registers_per_block = 0;
+  std::uint32_t registers_per_multiprocessor = 0;
+  std::uint32_t shared_bytes_per_block = 0;
+  std::uint32_t shared_bytes_per_block_opt_in = 0;  // For a kernel that asks for more.
+  std::uint32_t shared_bytes_per_multiprocessor = 0;
+  std::uint32_t reserved_shared_bytes_per_block = 0;
+  std::uint32_t constant_bytes = 0;
+};
+
+}  // namespace twinwarp

@@ -1,0 +1,153 @@
+// What the runtime asks of a backend. The runtime checks arguments once, so both backends refuse the same calls in the
+// same words. It also keeps a Backend alive for as long as anything made by it.
+//
+// Every call may come from any thread, and fails by throwing Error. After a kernel faults, every call that reaches the
+// device throws that fault, as on a GPU. Destructors never throw.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "twinwarp/error.h"
+#include "twinwarp/types.h"
+
+namespace twinwarp::backend {
+
+// One form of a module's code.
+struct Form {
+  enum class Kind { kPtx, kCubin };
+  Kind kind;
+  int architecture;                    // 90 for sm_90.
+  bool architecture_specific = false;  // sm_90a: it runs on that architecture and no later one.
+  Bytes bytes;                         // PTX has no closing NUL.
+};
+
+// One module, in every form that there is of it. The backend picks the form that fits.
+struct Image {
+  std::string name;  // For messages.
+  std::vector<Form> forms;
+  std::shared_ptr<const void> owner;  // Keeps the bytes alive, since code is read in place.
+};
+
+struct ParameterSlot {
+  std::uint32_t offset;
+  std::uint32_t size;
+};
+
+struct KernelTraits {
+  std::vector<ParameterSlot> parameters;
+  std::uint32_t static_shared_bytes = 0;
+  std::uint32_t local_bytes = 0;
+  std::uint32_t max_threads_per_block = 0;  // The least of the device's and the kernel's own bounds.
+  std::optional<Dim3> required_block;
+};
+
+struct Variable {
+  Address address;
+  std::size_t bytes;
+};
+
+// Which launches ran where.
+struct LaunchCounts {
+  struct Fallback {
+    std::string kernel;
+    std::string reason;  // Why the warp schedule could not take it.
+  };
+  std::uint64_t warp = 0, thread = 0, gpu = 0;
+  std::vector<Fallback> fallbacks;
+};
+
+class Allocation {
+ public:
+  // Waits for the work that is under way, as cuMemFree does.
+  virtual ~Allocation() = default;
+  virtual Address address() const = 0;
+};
+
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  virtual const KernelTraits& traits() const = 0;
+  // Lets launches have this much dynamic shared memory, up to the device's opt-in limit.
+  virtual void allow_dynamic_shared(std::uint32_t bytes) = 0;
+};
+
+class Module {
+ public:
+  virtual ~Module() = default;
+  // By symbol. The kernel lives as long as the module; null if there is none.
+  virtual Kernel* find_kernel(std::string_view symbol) = 0;
+  virtual std::optional<Variable> find_variable(std::string_view symbol) = 0;
+};
+
+// An event that was never recorded counts as reached.
+class Event {
+ public:
+  virtual ~Event() = default;
+  virtual bool reached() = 0;
+  virtual void synchronize() = 0;
+  // Throws kNotReady unless both are reached, and kInvalidHandle if either was never recorded.
+  virtual float milliseconds_since(const Event& start) = 0;
+};
+
+// Work on one stream runs in order. Streams never wait for each other by themselves: the default stream's rules are
+// the runtime's. Destroying a stream does not cancel or await its work.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  // Copies `parameters` and returns at once. A fault in the kernel surfaces at a later call.
+  virtual void launch(Kernel& kernel, const LaunchConfig& config, Bytes parameters) = 0;
+  // Either end may be pageable host memory, which is done with when the call returns.
+  virtual void copy(Address to, Address from, std::size_t bytes) = 0;
+  // `pattern` has 1, 2 or 4 bytes, and is written `count` times.
+  virtual void fill(Address to, Bytes pattern, std::size_t count) = 0;
+  // Runs on a thread of the backend's. It must not throw or call the backend.
+  virtual void call_host(std::function<void()> function) = 0;
+  virtual void record(Event& event) = 0;
+  // Later work waits for the event's latest record.
+  virtual void wait(Event& event) = 0;
+  virtual bool idle() = 0;
+  virtual void synchronize() = 0;
+};
+
+// One open device.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual const DeviceLimits& limits() const = 0;
+  virtual std::uint64_t free_memory() = 0;
+  // `bytes` is not 0. The address is a multiple of 256.
+  virtual std::unique_ptr<Allocation> allocate(std::size_t bytes, MemoryKind kind) = 0;
+  virtual std::unique_ptr<Module> load(Image image) = 0;
+  virtual std::unique_ptr<Stream> create_stream() = 0;
+  virtual std::unique_ptr<Event> create_event() = 0;
+  // Waits for every stream. Like any other wait, it also writes out what kernels have printed.
+  virtual void synchronize() = 0;
+  virtual LaunchCounts launch_counts() const = 0;
+};
+
+// The runtime reads the environment; a backend never does.
+struct Options {
+  int ordinal = 0;
+  Schedule schedule = Schedule::kAuto;
+  unsigned workers = 0;  // 0: one for each available core.
+};
+
+class Plugin {
+ public:
+  // Throws, with the reason, if the backend cannot work on this machine.
+  virtual std::vector<DeviceLimits> devices() = 0;
+  virtual std::unique_ptr<Backend> open(const Options& options) = 0;
+
+ protected:
+  ~Plugin() = default;
+};
+
+}  // namespace twinwarp::backend
+
+// The one symbol that a backend's library exports.
+extern "C" TWINWARP_API twinwarp::backend::Plugin* twinwarp_backend_plugin();

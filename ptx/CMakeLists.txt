@@ -1,0 +1,2 @@
+add_library(twinwarp_ptx INTERFACE)
+target_include_directories(twinwarp_ptx INTERFACE include)

@@ -1,0 +1,165 @@
+// A parsed PTX module. Names are resolved, constant expressions are folded, and nested scopes are flattened. What an
+// instruction means, and which of its forms exist, is not known here.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace twinwarp::ptx {
+
+// In the PTX text, from 1.
+struct Position {
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+};
+
+// In the source that the PTX was compiled from, by `.loc`. File 0 means that there is none.
+struct SourceLocation {
+  std::uint32_t file = 0;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+};
+
+// The types that a variable can have. Instructions name more, in their modifiers.
+// clang-format off
+enum class Type : std::uint8_t {
+  kPred,
+  kB8, kB16, kB32, kB64, kB128,
+  kU8, kU16, kU32, kU64,
+  kS8, kS16, kS32, kS64,
+  kF16, kF16x2, kBf16, kBf16x2, kF32, kF64,
+  kTexref, kSamplerref, kSurfref,
+};
+// clang-format on
+
+std::uint32_t size_of(Type type);     // In bytes; 1 for a predicate.
+std::string_view name_of(Type type);  // With no dot.
+
+enum class Space : std::uint8_t { kReg, kParam, kLocal, kShared, kGlobal, kConst, kTex };
+enum class Linkage : std::uint8_t { kInternal, kVisible, kExtern, kWeak, kCommon };
+
+// What a name stands for.
+struct Symbol {
+  enum class Kind : std::uint8_t {
+    kLocal,     // In Function::variables: a register, a parameter, or a variable of the body.
+    kVariable,  // In Module::variables.
+    kFunction,  // In Module::functions.
+    kLabel,     // In Function::labels.
+  };
+  Kind kind = Kind::kLocal;
+  std::uint32_t index = 0;
+
+  friend bool operator==(const Symbol&, const Symbol&) = default;
+};
+
+// An address among a variable's initial bytes.
+struct Relocation {
+  std::uint64_t offset = 0;  // Of the field, in bytes.
+  std::uint32_t size = 8;
+  std::uint32_t shift = 0;  // `0xff00(name)` puts the address, shifted right by 8, into a field of one byte.
+  Symbol target;
+  std::int64_t addend = 0;
+  bool generic = false;  // `generic(name)`, and not the address in the variable's own space.
+};
+
+struct Variable {
+  std::string name;
+  Position position;
+  Space space = Space::kReg;
+  Linkage linkage = Linkage::kInternal;
+  Type type = Type::kB32;
+  std::uint32_t vector = 1;
+  std::uint64_t elements = 1;   // Of all dimensions together; 0 for `name[]` with no initialiser.
+  std::uint32_t alignment = 1;  // As declared, or else the natural one.
+  bool is_array = false;
+  bool is_pointer = false;            // A kernel parameter with `.ptr`.
+  bool managed = false;               // `.attribute(.managed)`
+  std::vector<std::uint8_t> initial;  // The leading bytes; the rest are 0.
+  std::vector<Relocation> relocations;
+
+  std::uint64_t size() const { return elements * vector * size_of(type); }
+};
+
+struct Operand {
+  enum class Kind : std::uint8_t {
+    kSymbol,   // `symbol`, plus `integer` bytes in `name+4` and `name[1]`.
+    kSpecial,  // A special register: `name` is "tid", and `selector` is "x".
+    kInteger,  // `integer`; WARP_SZ too.
+    kFloat32,  // `integer` holds the bits of a 0f literal.
+    kFloat64,  // `integer` holds the bits of a 0d or decimal literal.
+    kSink,     // `_`
+    kAddress,  // `[items[0] + integer]`, or `[integer]` with no items; a texture's or tensor's further items follow.
+    kVector,   // `{items}`
+    kList,     // `(items)`
+    kPair,     // `items[0]|items[1]`
+  };
+  Kind kind = Kind::kSink;
+  bool negated = false;  // `!p`, or `-a` in a video instruction.
+  bool indexed = false;  // `name[1]`, which stands for `[name+4]` where an address is due.
+  Symbol symbol;
+  std::int64_t integer = 0;
+  std::string name;
+  std::string selector;  // After a register's dot: "x", "b0", "h10".
+  std::vector<Operand> items;
+  Position position;
+};
+
+struct Instruction {
+  std::string opcode;                  // "ld"
+  std::vector<std::string> modifiers;  // In the order written, types too: {"global", "L1::evict_last", "v2", "f32"}.
+  std::optional<Operand> guard;
+  std::vector<Operand> operands;
+  Position position;
+  SourceLocation source;
+
+  std::string mnemonic() const;  // "ld.global.L1::evict_last.v2.f32"
+};
+
+struct Label {
+  enum class Kind : std::uint8_t { kCode, kBranchTargets, kCallTargets, kCallPrototype };
+  std::string name;
+  Kind kind = Kind::kCode;
+  std::uint32_t instruction = 0;              // kCode: the one that it stands before, which may be the body's end.
+  std::vector<Symbol> targets;                // kBranchTargets and kCallTargets.
+  std::vector<Variable> results, parameters;  // kCallPrototype.
+};
+
+struct Function {
+  std::string name;
+  Position position;
+  Linkage linkage = Linkage::kInternal;
+  bool is_kernel = false;
+  bool is_defined = false;  // A declaration and its definition are one Function.
+  bool no_return = false;
+  // Of a range such as `%r<100>`, only the registers that the body names are here.
+  std::vector<Variable> variables;
+  std::vector<std::uint32_t> results, parameters;  // In `variables`.
+  std::vector<Label> labels;
+  std::vector<Instruction> body;
+  // Performance and cluster directives, by name with no dot: {"maxntid", {256, 1, 1}}, {"explicitcluster", {}}.
+  std::map<std::string, std::vector<std::uint32_t>, std::less<>> directives;
+};
+
+struct Module {
+  std::string name;                    // For messages.
+  int version = 0;                     // 90 for `.version 9.0`.
+  int architecture = 0;                // 90 for `.target sm_90`.
+  bool architecture_specific = false;  // sm_90a
+  bool debug = false;
+  int address_size = 32;
+  std::map<std::uint32_t, std::string> files;  // By `.file`.
+  std::vector<Variable> variables;
+  std::vector<Function> functions;  // A use of an `.alias` resolves to its target.
+
+  const Function* find_function(std::string_view symbol) const;
+};
+
+// Where each of a kernel's parameters lies in the bytes that a launch passes.
+std::vector<std::uint32_t> parameter_offsets(const Function& kernel);
+
+}  // namespace twinwarp::ptx
