@@ -1,0 +1,5 @@
+foreach(frontend cli driver cudart)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${frontend}/CMakeLists.txt")
+    add_subdirectory(${frontend})
+  endif()
+endforeach()

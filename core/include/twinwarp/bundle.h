@@ -1,0 +1,73 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "twinwarp/export.h"
+#include "twinwarp/parameter.h"
+#include "twinwarp/types.h"
+
+namespace twinwarp {
+
+namespace internal {
+struct Access;
+struct BundleState;
+}  // namespace internal
+
+struct KernelInfo {
+  std::string name;    // As in the source, with no parameter list: "blas::scale<float>".
+  std::string symbol;  // As in the PTX.
+  std::vector<Parameter> parameters;
+  std::size_t module = 0;                              // In Bundle::modules().
+  std::optional<std::uint32_t> max_threads_per_block;  // From `__launch_bounds__`.
+  std::optional<Dim3> required_block;
+
+  // "scale(float*, int)"
+  TWINWARP_API std::string signature() const;
+};
+
+// The code of one source. Its views are valid for as long as any copy of the Bundle lives.
+struct ModuleInfo {
+  struct Cubin {
+    std::string_view architecture;  // "sm_90"
+    Bytes bytes;
+  };
+  std::string_view name;
+  std::string_view ptx;
+  std::string_view ptx_architecture;
+  std::vector<Cubin> cubins;
+};
+
+// Compiled kernels that run on either backend. It is verified when it is opened, never changes, and is cheap to copy.
+class TWINWARP_API Bundle {
+ public:
+  // Maps the file and reads it in place.
+  static Bundle open(const std::filesystem::path& path);
+  // Copies the bytes.
+  static Bundle from_bytes(Bytes bytes);
+
+  // The file is replaced whole or not at all.
+  void save(const std::filesystem::path& path) const;
+  Bytes bytes() const;
+
+  std::span<const ModuleInfo> modules() const;
+  std::span<const KernelInfo> kernels() const;
+  // By name, signature or symbol. The error for an unknown or ambiguous name lists the kernels on offer.
+  const KernelInfo& kernel(std::string_view name) const;
+
+  // The options and the tools that it was built with, as text: "--fast-math", "NVRTC 13.0".
+  std::span<const std::string_view> options() const;
+  std::span<const std::string_view> tools() const;
+
+ private:
+  friend struct internal::Access;
+  explicit Bundle(std::shared_ptr<const internal::BundleState> state) : state_(std::move(state)) {}
+  std::shared_ptr<const internal::BundleState> state_;
+};
+
+}  // namespace twinwarp

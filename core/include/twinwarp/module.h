@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include "twinwarp/bundle.h"
+#include "twinwarp/export.h"
+#include "twinwarp/memory.h"
+#include "twinwarp/parameter.h"
+#include "twinwarp/stream.h"
+#include "twinwarp/types.h"
+
+namespace twinwarp {
+
+namespace internal {
+struct KernelState;
+class ModuleState;
+
+// Holds what an Argument refers to, for the length of a call.
+template <typename T>
+struct Passed {
+  static_assert(std::is_trivially_copyable_v<T>, "a kernel takes a Buffer, Memory or a trivially copyable value");
+  static_assert(!std::is_array_v<T>, "a kernel cannot reach a host array: upload it first");
+  operator Argument() const {
+    if constexpr (std::is_pointer_v<T>) return {type_of<T>(), type_of<std::remove_pointer_t<T>>(), &value};
+    return {type_of<T>(), {}, &value};
+  }
+  T value;
+};
+
+template <typename T>
+Passed<T> pass(const T& value) {
+  return {value};
+}
+template <typename T>
+Passed<T*> pass(const Buffer<T>& buffer) {
+  return {buffer.device_pointer()};
+}
+inline Passed<void*> pass(const Memory& memory) { return {reinterpret_cast<void*>(memory.address())}; }
+inline Passed<void*> pass(std::nullptr_t) { return {nullptr}; }
+}  // namespace internal
+
+struct KernelResources {
+  std::uint32_t static_shared_bytes = 0;
+  std::uint32_t max_dynamic_shared_bytes = 0;
+  std::uint32_t local_bytes = 0;
+  std::uint32_t max_threads_per_block = 0;
+};
+
+class TWINWARP_API Kernel {
+ public:
+  const KernelInfo& info() const;
+  KernelResources resources() const;
+  // Lets launches have this much dynamic shared memory, up to the device's opt-in limit.
+  void allow_dynamic_shared(std::uint32_t bytes) const;
+
+  // A launch returns at once, so a fault in the kernel surfaces at a later call. Each argument must have its
+  // parameter's type, save that integers of one size may differ in sign. Memory fits any pointer.
+  template <typename... Values>
+  void launch(const Stream& stream, const LaunchConfig& config, const Values&... values) const {
+    launch_arguments(stream, config, std::array<Argument, sizeof...(Values)>{internal::pass(values)...});
+  }
+  // On the default stream.
+  template <typename... Values>
+  void launch(const LaunchConfig& config, const Values&... values) const {
+    launch(default_stream(), config, values...);
+  }
+  // For arguments whose types are known only at run time.
+  void launch_arguments(const Stream& stream, const LaunchConfig& config, std::span<const Argument> arguments) const;
+
+ private:
+  friend struct internal::Access;
+  explicit Kernel(std::shared_ptr<internal::KernelState> state) : state_(std::move(state)) {}
+  Stream default_stream() const;
+  std::shared_ptr<internal::KernelState> state_;
+};
+
+// A bundle that is loaded on a device, with its own copy of the variables.
+class TWINWARP_API Module {
+ public:
+  // By name, signature or symbol. The error for an unknown or ambiguous name lists the kernels on offer.
+  Kernel kernel(std::string_view name) const;
+  // A `__device__` or `__constant__` variable, by name or symbol.
+  Memory variable(std::string_view name) const;
+
+ private:
+  friend struct internal::Access;
+  explicit Module(std::shared_ptr<internal::ModuleState> state) : state_(std::move(state)) {}
+  std::shared_ptr<internal::ModuleState> state_;
+};
+
+}  // namespace twinwarp

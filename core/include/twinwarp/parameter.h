@@ -1,0 +1,69 @@
+// The types of a kernel's parameters, and of the arguments that are checked against them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+#include "twinwarp/export.h"
+#include "twinwarp/types.h"
+
+namespace twinwarp {
+
+struct Type {
+  enum class Kind : std::uint8_t {
+    kUnknown,  // Only the size is known, if that: PTX's `.b32`, or what a `void*` points to.
+    kBool,
+    kSigned,
+    kUnsigned,
+    kInteger,  // Of either sign, or an address: `char`, an enumeration, or PTX's `.u64`.
+    kFloat,
+    kBfloat,
+    kPointer,
+    kAggregate,  // A struct, a vector type or a complex number.
+  };
+  Kind kind = Kind::kUnknown;
+  std::uint32_t size = 0;  // In bytes; 0 if unknown.
+
+  friend constexpr bool operator==(const Type&, const Type&) = default;
+};
+
+// "float32", "uint8", "pointer".
+TWINWARP_API std::string to_string(Type type);
+
+template <typename T>
+constexpr Type type_of() {
+  using enum Type::Kind;
+  using Plain = std::remove_cv_t<T>;
+  if constexpr (std::is_void_v<Plain> || std::is_same_v<Plain, std::byte>) {
+    return {};
+  } else if constexpr (std::is_same_v<Plain, bool>) {
+    return {kBool, sizeof(T)};
+  } else if constexpr (std::is_same_v<Plain, char> || std::is_enum_v<Plain>) {
+    return {kInteger, sizeof(T)};
+  } else if constexpr (std::is_integral_v<Plain>) {
+    return {std::is_signed_v<Plain> ? kSigned : kUnsigned, sizeof(T)};
+  } else if constexpr (std::is_floating_point_v<Plain>) {
+    return {kFloat, sizeof(T)};
+  } else if constexpr (std::is_pointer_v<Plain>) {
+    return {kPointer, sizeof(T)};
+  } else {
+    return {kAggregate, sizeof(T)};
+  }
+}
+
+struct Parameter {
+  std::string spelling;  // As C++ or PTX writes the type: "float const*", ".u64".
+  Type type;
+  Type pointee;              // For a pointer. A vector type such as float4 counts as its element.
+  std::uint32_t offset = 0;  // Among the bytes that a launch passes.
+};
+
+// One argument of a launch. It refers to its value, and does not own it.
+struct Argument {
+  Type type;
+  Type pointee;
+  const void* value = nullptr;  // `type.size` bytes.
+};
+
+}  // namespace twinwarp

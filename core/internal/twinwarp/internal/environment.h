@@ -1,0 +1,29 @@
+// What twinwarp finds around it.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "twinwarp/device.h"
+
+namespace twinwarp::internal {
+
+// Fills what is unset from TWINWARP_ENABLE_CUDASIM, TWINWARP_SCHEDULE and TWINWARP_THREADS. A bad value throws.
+TWINWARP_API DeviceOptions with_environment(DeviceOptions options);
+
+// The GPU where there is one, else the simulator, with one line of notice for each process. A driver that is there
+// and fails is an error.
+TWINWARP_API Backend automatic_backend();
+
+// lib/twinwarp, which holds the backends.
+TWINWARP_API std::filesystem::path plugin_directory();
+
+// Each gives the tool's version and path, and throws if it is missing.
+TWINWARP_API std::string describe_nvrtc();
+TWINWARP_API std::string describe_assembler();
+TWINWARP_API std::string describe_nvcc();
+TWINWARP_API std::string describe_standard_headers();
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,28 @@
+// The runtime as the CUDA driver API sees it: images with no bundle, parameters with no types, and bare addresses.
+#pragma once
+
+#include "twinwarp/device.h"
+
+namespace twinwarp::internal {
+
+// `image` is a fatbin, a fatbin's wrapper, a cubin, or PTX that ends in a NUL. It is copied. The module's kernels and
+// variables are found by symbol, and a missing one throws kNotFound.
+TWINWARP_API Module load_image(const Device& device, const void* image);
+
+// `parameters[i]` points to the value of parameter i.
+TWINWARP_API void launch_pointers(const Kernel& kernel, const Stream& stream, const LaunchConfig& config,
+                                  void* const* parameters);
+// `parameters` is laid out as the kernel's offsets say.
+TWINWARP_API void launch_packed(const Kernel& kernel, const Stream& stream, const LaunchConfig& config,
+                                Bytes parameters);
+
+// These do not wait for the stream. Either end may be pageable host memory, which is done with when the call returns.
+// A range that starts in an allocation and runs past its end throws kInvalidValue.
+TWINWARP_API void copy(const Stream& stream, Address to, Address from, std::size_t bytes);
+// `pattern` has 1, 2 or 4 bytes, and is written `count` times.
+TWINWARP_API void fill(const Stream& stream, Address to, Bytes pattern, std::size_t count);
+
+// The live allocation that holds `address`.
+TWINWARP_API std::optional<Memory> find_memory(const Device& device, Address address);
+
+}  // namespace twinwarp::internal
