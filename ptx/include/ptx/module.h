@@ -97,6 +97,7 @@ struct Operand {
     kVector,   // `{items}`
     kList,     // `(items)`
     kPair,     // `items[0]|items[1]`
+    kElement,  // `name[items[0] + 1]`, with a register for an index: `symbol`, plus `integer` bytes for the constant.
   };
   Kind kind = Kind::kSink;
   bool negated = false;  // `!p`, or `-a` in a video instruction.

@@ -1,0 +1,62 @@
+// The parts of the grammar, one to a file, and the state that they share.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "lexer.h"
+#include "names.h"
+#include "ptx/module.h"
+
+namespace twinwarp::ptx {
+
+inline constexpr std::uint64_t kMaxVariableBytes = std::uint64_t{1} << 40;
+
+struct Parser {
+  Parser(std::string_view text, Module& module) : lexer(text, module.name), names(lexer, module), module(module) {}
+
+  Lexer lexer;
+  Names names;
+  Module& module;
+  SourceLocation source;      // By the last `.loc`.
+  std::uint64_t padding = 0;  // Zero bytes that initialisers have implied and not written.
+};
+
+// `item` once or more, with commas between.
+template <typename Item>
+void parse_separated(Lexer& lexer, Item item) {
+  do {
+    item();
+  } while (lexer.accept(","));
+}
+
+// `item` any number of times, up to and with the closing bracket.
+template <typename Item>
+void parse_list_until(Lexer& lexer, std::string_view close, Item item) {
+  if (!lexer.at(close)) parse_separated(lexer, item);
+  lexer.expect(close);
+}
+
+// variable.cpp
+Linkage parse_linkage(Lexer& lexer);
+bool at_variables(const Lexer& lexer);
+void parse_variables(Parser& parser, Linkage linkage);
+bool parse_attributes(Lexer& lexer);                                     // Whether `.managed` is among them.
+std::vector<std::pair<Token, Variable>> parse_parameters(Lexer& lexer);  // None if no list follows.
+
+// initializer.cpp. A first dimension of 0 takes its length from the values.
+void parse_initializer(Parser& parser, Variable& variable, std::vector<std::uint64_t> dimensions);
+
+// operand.cpp
+Operand parse_guard(Parser& parser);
+Operand parse_operand(Parser& parser, std::string_view opcode);
+
+// body.cpp
+bool accept_annotation(Parser& parser);  // `.pragma`, `.file` or `.loc`, which may stand in a body or outside.
+void parse_function_directives(Parser& parser, Function& function);
+void parse_block(Parser& parser, Function& function);
+
+}  // namespace twinwarp::ptx
