@@ -166,7 +166,8 @@ void check_operands(const Lexer& lexer, const Token& token, const BinaryOperator
   }
   if (a.is_integer() != b.is_integer()) lexer.fail(token.position, quote(token.text) + " mixes an integer and a float");
   if (!operation.takes_floats) require_integer(lexer, token, a);
-  if ((token.text == "/" || token.text == "%") && b.bits == 0) lexer.fail(token.position, "division by zero");
+  const bool by_zero = b.is_integer() ? b.bits == 0 : as_double(b) == 0;
+  if ((token.text == "/" || token.text == "%") && by_zero) lexer.fail(token.position, "division by zero");
 }
 
 Constant parse_binary(Lexer& lexer, int least_precedence) {
@@ -197,7 +198,7 @@ Constant parse_constant(Lexer& lexer) {
   if (yes.kind != no.kind && !(yes.is_integer() && no.is_integer())) {
     lexer.fail(token.position, "the two results of '?' differ in type");
   }
-  return {common_kind(yes, no), condition.bits != 0 ? yes.bits : no.bits};
+  return condition.bits != 0 ? yes : no;
 }
 
 std::int64_t parse_integer(Lexer& lexer) {

@@ -1,5 +1,7 @@
 // What follows the `=` of a declaration, turned into bytes and relocations.
 #include <bit>
+#include <functional>
+#include <numeric>
 #include <optional>
 
 #include "expression.h"
@@ -9,16 +11,11 @@
 namespace twinwarp::ptx {
 namespace {
 
-// Short rows of a long array could otherwise turn a little text into gigabytes.
-constexpr std::uint64_t kMaxPadding = std::uint64_t{1} << 28;
-
 std::optional<std::uint64_t> encode(Constant value, Type type) {
   if (value.is_integer()) return is_integer(type) ? std::optional(value.bits) : std::nullopt;
   if (type != Type::kF32 && type != Type::kF64 && type != Type::kB32 && type != Type::kB64) return std::nullopt;
-  const bool is_single = value.kind == Constant::Kind::kFloat32;
-  if (is_single == (size_of(type) == 4)) return value.bits;
-  if (is_single)
-    return std::bit_cast<std::uint64_t, double>(std::bit_cast<float>(static_cast<std::uint32_t>(value.bits)));
+  // ptxas does not widen a 0f literal: it keeps the bits.
+  if (value.kind == Constant::Kind::kFloat32 || size_of(type) == 8) return value.bits;
   return std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(value.bits)));
 }
 
@@ -26,34 +23,28 @@ class Initializer {
  public:
   Initializer(Parser& parser, Variable& variable) : parser_(parser), lexer_(parser.lexer), variable_(variable) {}
 
-  // Returns how many items the outermost braces held.
-  std::uint64_t parse(std::span<const std::uint64_t> dimensions, std::uint64_t offset) {
+  // Returns how many items the outermost braces held. The ISA says that a short row is padded, but ptxas puts the
+  // next row right after it, and a GPU has ptxas's bytes.
+  std::uint64_t parse(std::span<const std::uint64_t> dimensions) {
     if (dimensions.empty()) {
-      parse_scalar(offset);
+      parse_scalar();
       return 1;
     }
     const Lexer::Nesting nesting(lexer_);
-    const std::uint64_t stride = elements_in(dimensions.subspan(1)) * size_of(variable_.type);
     std::uint64_t count = 0;
     lexer_.expect("{");
     parse_list_until(lexer_, "}", [&] {
       if (dimensions[0] != 0 && count == dimensions[0]) {
         lexer_.fail(lexer_.peek().position, "there are more than " + std::to_string(count) + " initial values");
       }
-      parse(dimensions.subspan(1), offset + count++ * stride);
+      parse(dimensions.subspan(1));
+      ++count;
     });
     return count;
   }
 
-  static std::uint64_t elements_in(std::span<const std::uint64_t> dimensions) {
-    std::uint64_t elements = 1;
-    for (const std::uint64_t length : dimensions) elements *= length;
-    return elements;
-  }
-
  private:
-  void parse_scalar(std::uint64_t offset) {
-    pad_to(offset);
+  void parse_scalar() {
     if (lexer_.at(Token::Kind::kNumber) && lexer_.peek_second().text == "(") {
       parse_masked();
     } else if (is_symbol(lexer_.peek())) {
@@ -104,12 +95,6 @@ class Initializer {
     append(0);
   }
 
-  void pad_to(std::uint64_t offset) {
-    parser_.padding += offset - variable_.initial.size();
-    if (parser_.padding > kMaxPadding) lexer_.fail(lexer_.peek().position, "the initial values leave too large a gap");
-    variable_.initial.resize(offset);
-  }
-
   void append(std::uint64_t bits) {
     for (std::uint32_t i = 0; i < size_of(variable_.type); ++i, bits >>= 8) {
       variable_.initial.push_back(static_cast<std::uint8_t>(bits));
@@ -139,11 +124,11 @@ void skip_properties(Lexer& lexer) {
 
 void parse_initializer(Parser& parser, Variable& variable, std::vector<std::uint64_t> dimensions) {
   if (is_opaque(variable.type)) return skip_properties(parser.lexer);
-  if (dimensions.size() > 64) parser.lexer.fail(variable.position, "an initialised array has at most 64 dimensions");
   const bool open_ended = variable.elements == 0;
-  const std::uint64_t row = open_ended ? Initializer::elements_in(std::span(dimensions).subspan(1)) : 0;
+  const std::uint64_t row =
+      open_ended ? std::accumulate(dimensions.begin() + 1, dimensions.end(), std::uint64_t{1}, std::multiplies()) : 0;
   if (variable.vector > 1) dimensions.push_back(variable.vector);
-  const std::uint64_t count = Initializer(parser, variable).parse(dimensions, 0);
+  const std::uint64_t count = Initializer(parser, variable).parse(dimensions);
   if (!open_ended) return;
   if (count > kMaxVariableBytes / (row * variable.vector * size_of(variable.type))) {
     parser.lexer.fail(variable.position, "an array must hold between 0 and 2^40 bytes");

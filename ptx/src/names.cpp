@@ -1,12 +1,12 @@
 #include "names.h"
 
+#include <charconv>
 #include <utility>
 
 namespace twinwarp::ptx {
 namespace {
 
 constexpr std::size_t kMaxExpandedNames = 1 << 18;
-constexpr std::size_t kMaxIndexDigits = 10;
 
 template <typename T>
 std::uint32_t next_index(const std::vector<T>& items) {
@@ -98,11 +98,11 @@ std::optional<Symbol> Names::find_variable(std::string_view name) {
     if (const auto found = scope->symbols.find(name); found != scope->symbols.end()) {
       return found->second.kind == Symbol::Kind::kLocal ? std::optional(found->second) : std::nullopt;
     }
-    if (const Range* range = find_range(*scope, name)) {
+    if (const auto member = find_member(*scope, name)) {
       const Symbol symbol{Symbol::Kind::kLocal, next_index(function_->variables)};
-      function_->variables.emplace_back(range->pattern).name = name;
-      scope->symbols.emplace(name, symbol);
-      return symbol;
+      const auto [entry, added] = member->range->named.try_emplace(member->index, symbol);
+      if (added) function_->variables.emplace_back(member->range->pattern).name = name;
+      return entry->second;
     }
   }
   const auto found = globals_.find(name);
@@ -132,20 +132,16 @@ std::vector<Token> Names::expand(const Token& prefix, std::uint32_t count) {
   return names;
 }
 
-// The prefix may itself end in digits, so each way to split the name is tried.
-const Names::Range* Names::find_range(const Scope& scope, std::string_view name) {
-  if (scope.ranges.empty()) return nullptr;
-  std::uint64_t index = 0;
-  std::uint64_t weight = 1;
-  for (std::size_t digits = 1; digits < name.size() && digits <= kMaxIndexDigits; ++digits, weight *= 10) {
-    const char digit = name[name.size() - digits];
-    if (!is_digit(digit)) break;
-    index += weight * (digit - '0');
-    if (digit == '0' && digits > 1) continue;
-    const auto found = scope.ranges.find(name.substr(0, name.size() - digits));
-    if (found != scope.ranges.end() && index < found->second.count) return &found->second;
-  }
-  return nullptr;
+// As in ptxas, all the digits at the end are the index, so `%r01` is `%r1`.
+std::optional<Names::Member> Names::find_member(Scope& scope, std::string_view name) {
+  std::size_t length = name.size();
+  while (length > 0 && is_digit(name[length - 1])) --length;
+  const auto found = scope.ranges.find(name.substr(0, length));
+  if (found == scope.ranges.end()) return std::nullopt;
+  std::uint32_t index = 0;
+  const auto read = std::from_chars(name.data() + length, name.data() + name.size(), index);
+  if (read.ec != std::errc() || index >= found->second.count) return std::nullopt;
+  return Member{&found->second, index};
 }
 
 // Enters the name in the module, unless it is there already.
@@ -158,7 +154,7 @@ std::optional<std::uint32_t> Names::earlier_declaration(const Token& name, Symbo
 
 void Names::add_to_scope(const Token& name, Symbol symbol) {
   Scope& scope = scopes_.back();
-  if (find_range(scope, name.text) != nullptr || !scope.symbols.emplace(name.text, symbol).second) fail_repeated(name);
+  if (find_member(scope, name.text) || !scope.symbols.emplace(name.text, symbol).second) fail_repeated(name);
 }
 
 std::uint32_t Names::function_index(const Token& name) const {

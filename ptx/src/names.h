@@ -43,6 +43,7 @@ class Names {
   struct Range {
     std::uint32_t count;
     Variable pattern;
+    std::unordered_map<std::uint32_t, Symbol> named;  // Those that the body has used so far.
   };
   struct Scope {
     std::unordered_map<std::string_view, Symbol> symbols;
@@ -53,8 +54,12 @@ class Names {
     Token name;
     std::optional<Symbol> label;
   };
+  struct Member {
+    Range* range;
+    std::uint32_t index;
+  };
 
-  static const Range* find_range(const Scope& scope, std::string_view name);
+  static std::optional<Member> find_member(Scope& scope, std::string_view name);
   std::uint32_t declare_in_module(const Token& name, Variable variable);
   std::optional<std::uint32_t> earlier_declaration(const Token& name, Symbol symbol);
   void add_to_scope(const Token& name, Symbol symbol);

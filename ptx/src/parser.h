@@ -21,8 +21,7 @@ struct Parser {
   Lexer lexer;
   Names names;
   Module& module;
-  SourceLocation source;      // By the last `.loc`.
-  std::uint64_t padding = 0;  // Zero bytes that initialisers have implied and not written.
+  SourceLocation source;  // By the last `.loc`.
 };
 
 // `item` once or more, with commas between.
