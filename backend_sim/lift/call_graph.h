@@ -1,0 +1,51 @@
+// Which functions a call may reach.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ptx/module.h"
+
+namespace twinwarp::sim {
+
+// `call (results), callee, (arguments), targets`
+struct CallSite {
+  std::span<const ptx::Operand> results, arguments;
+  const ptx::Operand* callee = nullptr;
+  const ptx::Operand* targets = nullptr;  // A prototype, a list of targets, or a table.
+
+  bool is_direct() const { return callee->symbol.kind == ptx::Symbol::Kind::kFunction; }
+};
+
+// Nothing if the instruction is not a well-formed call.
+std::optional<CallSite> call_site_of(const ptx::Instruction& instruction);
+
+// A function's address is its number, aligned because C++ keeps a flag in the low bit of a pointer to a member.
+constexpr std::uint64_t function_address(std::uint32_t index) { return 16 * (std::uint64_t{index} + 1); }
+
+class CallGraph {
+ public:
+  explicit CallGraph(const ptx::Module& module) : module_(module) {}
+
+  // Indices in Module::functions. An indirect call may reach any function that fits it and whose address is taken.
+  std::vector<std::uint32_t> callees(const ptx::Function& caller, const CallSite& site) const;
+
+ private:
+  const std::vector<bool>& address_taken() const;
+
+  const ptx::Module& module_;
+  mutable std::vector<bool> address_taken_;  // Found on first use, as few kernels need it.
+};
+
+// Whether each operand has the size of the callee's parameter or result.
+bool fits(const ptx::Function& caller, const CallSite& site, const ptx::Function& callee);
+
+// Calls `visit` with an operand that names something, or with each such operand inside it.
+void for_each_symbol(const ptx::Operand& operand, const auto& visit) {
+  if (operand.kind == ptx::Operand::Kind::kSymbol) visit(operand.symbol);
+  for (const ptx::Operand& item : operand.items) for_each_symbol(item, visit);
+}
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,30 @@
+// Finds the row of the table that an instruction fits.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "lift/table.h"
+
+namespace twinwarp::sim {
+
+struct OperandForm {
+  enum class Role { kResult, kInput, kAddress, kOther };
+  Role role = Role::kOther;
+  char name = 0;
+  std::string_view type;
+  bool is_vector = false;
+  bool is_optional = false;
+  bool has_predicate = false;  // `d|p`
+};
+
+struct Match {
+  const Row* row;
+  std::span<const OperandForm> operands;  // As many as the instruction has, unless they are left to the row.
+  Type type, second_type;
+};
+
+// Throws Refusal.
+Match match_form(const ptx::Instruction& instruction);
+
+}  // namespace twinwarp::sim

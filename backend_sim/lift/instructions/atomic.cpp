@@ -1,0 +1,139 @@
+// Atomics, reductions and fences. Every one is sequentially consistent, which is at least what it asks for.
+#include <atomic>
+#include <bit>
+
+#include "lift/table.h"
+#include "numerics/soft_float.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using numerics::Bits;
+using numerics::Format;
+using numerics::kSingle;
+
+template <class Word>
+Word update(void* cell, const auto& change) {
+  const std::atomic_ref<Word> word(*static_cast<Word*>(cell));
+  Word old = word.load(std::memory_order_relaxed);
+  while (!word.compare_exchange_weak(old, change(old))) {
+  }
+  return old;
+}
+
+std::uint32_t flushed(std::uint32_t bits) { return (bits & kSingle.infinity()) == 0 ? bits & kSingle.sign() : bits; }
+
+std::uint32_t single_sum(std::uint32_t a, std::uint32_t b) {
+  const auto sum = std::bit_cast<std::uint32_t>(std::bit_cast<float>(a) + std::bit_cast<float>(b));
+  return (sum & ~kSingle.sign()) > kSingle.infinity() ? kSingle.nan() : sum;
+}
+
+// Global memory flushes subnormals. Shared memory does not, and belongs to one worker.
+std::uint32_t add_single(void* cell, std::uint32_t operand, std::uint32_t is_shared) {
+  auto& word = *static_cast<std::uint32_t*>(cell);
+  if (is_shared != 0) return std::exchange(word, single_sum(word, operand));
+  return update<std::uint32_t>(cell,
+                               [&](std::uint32_t old) { return flushed(single_sum(flushed(old), flushed(operand))); });
+}
+
+Bits combine_halves(AtomicOp op, Format format, Bits a, Bits b) {
+  if (op == AtomicOp::kAdd) return numerics::add(format, a, b, numerics::Rounding::kNearestEven);
+  return op == AtomicOp::kMin ? numerics::minimum(format, a, b) : numerics::maximum(format, a, b);
+}
+
+template <class Word>
+std::uint32_t update_halves(void* cell, std::uint32_t operand, AtomicOp op, std::uint32_t is_bfloat) {
+  const Format format = is_bfloat != 0 ? numerics::kBfloat : numerics::kHalf;
+  return update<Word>(cell, [&](Word old) {
+    Word result = 0;
+    for (unsigned shift = 0; shift < 8 * sizeof(Word); shift += 16) {
+      result |= combine_halves(op, format, old >> shift & 0xffff, operand >> shift & 0xffff) << shift;
+    }
+    return result;
+  });
+}
+
+Reach reach_of(const Operands& in) { return in.location.space == Space::kShared ? Reach::kBlock : Reach::kDevice; }
+
+Value resolve_cell(const Operands& in, unsigned offset, unsigned bytes) {
+  const Location& at = in.location;
+  if (at.kind != Location::Kind::kMemory || at.space == Space::kLocal)
+    throw Refusal("its address is not global or shared");
+  return in.builder.resolve(at.space, at.address + offset, bytes);
+}
+
+Value apply(const Operands& in, AtomicOp op, Value cell, Value operand) {
+  Builder& builder = in.builder;
+  if (in.type.format == kSingle) {
+    const Value is_shared = in.location.space == Space::kGeneric
+                                ? is_in_window(ptx::Space::kShared, in.location.address)
+                                : builder.u32(reach_of(in) == Reach::kBlock);
+    return builder.call_native("atomic_add_f32", Purity::kImpure, add_single, cell, operand.bits(), is_shared);
+  }
+  if (!in.type.is_float() || operand.type() == kF64) return builder.atomic(op, cell, operand, reach_of(in));
+  const bool is_pair = in.type.count == 2;
+  const Value old = builder.call_native(is_pair ? "atomic_halves" : "atomic_half", Purity::kImpure,
+                                        is_pair ? update_halves<std::uint32_t> : update_halves<std::uint16_t>, cell,
+                                        operand, builder.u32(static_cast<std::uint32_t>(op)),
+                                        builder.u32(in.type.format == numerics::kBfloat));
+  return old.to(operand.type());
+}
+
+// Each element of a vector is atomic by itself, but the whole must be aligned.
+Results lift_update(const Operands& in) {
+  struct Named {
+    std::string_view name;
+    AtomicOp op;
+  };
+  static constexpr Named kOperations[] = {
+      {"add", AtomicOp::kAdd}, {"exch", AtomicOp::kExchange}, {"min", AtomicOp::kMin},
+      {"max", AtomicOp::kMax}, {"and", AtomicOp::kAnd},       {"or", AtomicOp::kOr},
+      {"xor", AtomicOp::kXor}, {"inc", AtomicOp::kIncrement}, {"dec", AtomicOp::kDecrement},
+  };
+  const unsigned bytes = in.type.scalar().bits / 8;
+  Results old;
+  for (unsigned i = 0; i < in.vector_size; ++i) {
+    const Value cell = resolve_cell(in, i * bytes, i == 0 ? in.vector_size * bytes : bytes);
+    old.push_back(apply(in, in.find(kOperations)->op, cell, in.elements[i]));
+  }
+  return old;
+}
+
+Results lift_cas(const Operands& in) {
+  return in.builder.compare_exchange(resolve_cell(in, 0, in.b.width() / 8), in.b, in.c, reach_of(in));
+}
+
+Results lift_fence(const Operands& in) {
+  in.builder.fence(in.has("cta") ? Reach::kBlock : Reach::kDevice);
+  return {};
+}
+
+#define TWINWARP_ATOM "atom{.SEMANTICS}{.SCOPE}{.global|SHARED}{.L2::cache_hint}"
+#define TWINWARP_RED "red{.relaxed|release}{.SCOPE}{.global|SHARED}{.L2::cache_hint}"
+
+constexpr Row kRows[] = {
+    {TWINWARP_ATOM ".add.u32|s32|u64|f32|f64 {d}, [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_ATOM ".min|max.WORD {d}, [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_ATOM ".inc|dec.u32 {d}, [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_ATOM ".BOOL.b32|b64 {d}, [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_ATOM ".exch.b32|b64|b128 {d}, [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_ATOM ".cas.BITS|b128 d, [a], b, c", lift_cas, Effect::kActs},
+    {TWINWARP_ATOM ".add.noftz.HALF|BFLOAT {d}, [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_ATOM ".add.v2|v4.f32 {d}, [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_ATOM ".add|min|max.noftz.VECTOR.HALF|BFLOAT {d}, [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_RED ".add.u32|s32|u64|f32|f64 [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_RED ".min|max.WORD [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_RED ".inc|dec.u32 [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_RED ".BOOL.b32|b64 [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_RED ".add.noftz.HALF|BFLOAT [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_RED ".add.v2|v4.f32 [a], {b}, policy?", lift_update, Effect::kActs},
+    {TWINWARP_RED ".add|min|max.noftz.VECTOR.HALF|BFLOAT [a], {b}, policy?", lift_update, Effect::kActs},
+    {"membar.cta|gl|sys", lift_fence, Effect::kActs},
+    {"fence{.sc|acq_rel|acquire|release}.SCOPE", lift_fence, Effect::kActs},
+};
+
+}  // namespace
+
+Family atomic_family() { return {"Atomics and fences", kRows}; }
+
+}  // namespace twinwarp::sim

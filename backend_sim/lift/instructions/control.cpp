@@ -1,0 +1,160 @@
+// Branches and calls.
+#include <fmt/format.h>
+
+#include "lift/operands.h"
+#include "lift/routine.h"
+#include "lift/runtime/faults.h"
+#include "lift/runtime/library.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using Cases = std::vector<std::pair<std::uint64_t, Block>>;
+
+ptx::Symbol label_of(const ptx::Operand& operand) {
+  if (operand.kind != ptx::Operand::Kind::kSymbol || operand.symbol.kind != ptx::Symbol::Kind::kLabel) {
+    throw Refusal("its target is not a label");
+  }
+  return operand.symbol;
+}
+
+void choose_or_raise(const Operands& in, Value key, const Cases& cases, Fault fault) {
+  const Block otherwise = in.builder.new_block();
+  in.builder.choose(key, cases, otherwise);
+  in.builder.enter(otherwise);
+  raise(in.builder, fault, in.line());
+}
+
+Results lift_bra(const Operands& in) {
+  in.builder.jump(in.routine.block_of(label_of(in.instruction.operands[0])));
+  return {};
+}
+
+Results lift_brx(const Operands& in) {
+  Cases cases;
+  for (const ptx::Symbol target : in.routine.source().labels[label_of(in.instruction.operands[1]).index].targets) {
+    cases.emplace_back(cases.size(), in.routine.block_of(target));
+  }
+  choose_or_raise(in, in.a, cases, Fault::kBadJump);
+  return {};
+}
+
+bool is_parameter(const Routine& routine, const ptx::Operand& operand) {
+  const ptx::Variable* variable = routine.variable_of(operand);
+  return variable && variable->space == ptx::Space::kParam && operand.symbol.kind == ptx::Symbol::Kind::kLocal;
+}
+
+// A register or a constant gets a cell for the length of the call.
+Value cell_for(const Operands& in, const ptx::Operand& operand, const ptx::Variable& formal, bool is_argument) {
+  if (is_parameter(in.routine, operand)) return in.routine.cell_of(operand.symbol.index);
+  if (formal.is_array || formal.vector != 1) throw Refusal("an array or a vector must be passed in a .param variable");
+  const Value cell = in.builder.new_cell(scalar_of(formal));
+  if (is_argument) in.builder.write_cell(cell, read_operand(in.routine, operand, scalar_of(formal)));
+  return cell;
+}
+
+void call_library(const Operands& in, const ptx::Function& callee, const Values& cells) {
+  const auto functions = library_functions();
+  const auto function = std::ranges::find(functions, callee.name, &LibraryFunction::name);
+  if (function == functions.end()) {
+    throw Refusal(fmt::format("neither the module nor the simulator defines the function '{}'", callee.name));
+  }
+  const auto has_size = [&](std::uint32_t formal, Scalar type) {
+    return 8 * callee.variables[formal].size() == type.bits;
+  };
+  if (!std::ranges::equal(callee.results, function->results, has_size) ||
+      !std::ranges::equal(callee.parameters, function->parameters, has_size)) {
+    throw Refusal(fmt::format("'{}' is not declared as CUDA declares it", callee.name));
+  }
+  Values arguments;
+  for (const Scalar type : function->parameters) {
+    arguments.push_back(in.builder.read_cell(cells[function->results.size() + arguments.size()], type));
+  }
+  const Value result = function->emit(in.builder, arguments);
+  if (!function->results.empty()) in.builder.write_cell(cells[0], result);
+}
+
+void call_one(const Operands& in, const ptx::Function& callee, const Values& cells) {
+  if (callee.is_defined) {
+    in.routine.call(callee, cells);
+  } else {
+    call_library(in, callee, cells);
+  }
+}
+
+void call_indirectly(const Operands& in, const CallSite& site, std::span<const std::uint32_t> callees,
+                     const Values& cells) {
+  const ptx::Variable* pointer = in.routine.variable_of(*site.callee);
+  if (!pointer) throw Refusal("its target is not a function or a register");
+  Cases cases;
+  for (const std::uint32_t callee : callees) cases.emplace_back(function_address(callee), in.builder.new_block());
+  choose_or_raise(in, read_operand(in.routine, *site.callee, scalar_of(*pointer)).bits().to(kU64), cases,
+                  Fault::kBadCall);
+  const Block next = in.builder.new_block();
+  for (std::size_t i = 0; i < callees.size(); ++i) {
+    in.builder.enter(cases[i].second);
+    call_one(in, in.routine.program().module.functions[callees[i]], cells);
+    in.builder.jump(next);
+  }
+  in.builder.enter(next);
+}
+
+Results lift_call(const Operands& in) {
+  const auto site = call_site_of(in.instruction);
+  if (!site) throw Refusal("its operands are not those of a call");
+  const Program& program = in.routine.program();
+  const std::vector<std::uint32_t> callees = program.plan.calls.callees(in.routine.source(), *site);
+  if (callees.empty()) {
+    call_indirectly(in, *site, callees, {});
+    return {};
+  }
+  const ptx::Function& model = program.module.functions[callees[0]];
+  if (!fits(in.routine.source(), *site, model)) throw Refusal(fmt::format("its operands do not fit '{}'", model.name));
+
+  Values cells;
+  for (std::size_t i = 0; i < site->results.size(); ++i) {
+    cells.push_back(cell_for(in, site->results[i], model.variables[model.results[i]], false));
+  }
+  for (std::size_t i = 0; i < site->arguments.size(); ++i) {
+    cells.push_back(cell_for(in, site->arguments[i], model.variables[model.parameters[i]], true));
+  }
+  if (site->is_direct()) {
+    call_one(in, model, cells);
+  } else {
+    call_indirectly(in, *site, callees, cells);
+  }
+  for (std::size_t i = 0; i < site->results.size(); ++i) {
+    if (is_parameter(in.routine, site->results[i])) continue;
+    write_operand(in.routine, site->results[i],
+                  in.builder.read_cell(cells[i], scalar_of(model.variables[model.results[i]])));
+  }
+  return {};
+}
+
+Results lift_ret(const Operands& in) {
+  in.routine.leave();
+  return {};
+}
+
+Results lift_exit(const Operands& in) {
+  if (in.routine.source().is_kernel) return lift_ret(in);
+  in.builder.exit();
+  return {};
+}
+
+Results lift_trap(const Operands& in) {
+  raise(in.builder, Fault::kTrap, in.line());
+  return {};
+}
+
+constexpr Row kRows[] = {
+    {"bra{.uni} label", lift_bra, Effect::kJumps}, {"brx.idx{.uni} a:u32, targets", lift_brx, Effect::kJumps},
+    {"call{.uni} ...", lift_call, Effect::kActs},  {"ret{.uni}", lift_ret, Effect::kJumps},
+    {"exit", lift_exit, Effect::kJumps},           {"trap", lift_trap, Effect::kJumps},
+};
+
+}  // namespace
+
+Family control_family() { return {"Control flow", kRows}; }
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,137 @@
+// Conversions. T is the type converted to, and U the type converted from.
+#include "lift/instructions/rounding.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using numerics::kDouble;
+using numerics::kSingle;
+
+Value saturate(Value a, Scalar to) {
+  const Scalar from = a.type();
+  if (static_cast<std::int64_t>(from.least()) < static_cast<std::int64_t>(to.least())) a = max(a, to.least());
+  return from.greatest() > to.greatest() ? min(a, to.greatest()) : a;
+}
+
+// `.ftz` applies to f32 alone.
+Value float_source(const Operands& in, Value a) {
+  const Value wide = widen(a, in.second_type.format);
+  return in.has("ftz") && in.second_type.format == kSingle ? flush(wide) : wide;
+}
+
+Value to_whole(const Operands& in, Value x) {
+  // In the order of Rounding.
+  constexpr Value (*kRound[])(Value) = {round_even, trunc, floor, ceil};
+  return kRound[static_cast<std::size_t>(rounding_of(in))](x);
+}
+
+// An f32 or f64 as an element of T.
+Value float_target(const Operands& in, Value x) {
+  const Format format = in.type.format;
+  x = clamp_result(in, x);
+  if (format == kDouble) return x.to(kF64);
+  if (format != kSingle) return narrow(x, format, rounding_of(in), in.has("satfinite"));
+  if (x.type() == kF64) x = to_single({x}, rounding_of(in));
+  return in.has("ftz") ? flush(x) : x;
+}
+
+Results lift_integer_from_integer(const Operands& in) {
+  return (in.has("sat") ? saturate(in.a, in.type.element) : in.a).to(in.type.element);
+}
+
+Results lift_integer_from_float(const Operands& in) {
+  const Scalar to = in.type.element;
+  const Value source = float_source(in, in.a);
+  const Value x = rounding_of(in) == Rounding::kTowardZero ? source : to_whole(in, source);
+  const double least = static_cast<double>(static_cast<std::int64_t>(to.least()));
+  const Value too_large = x >= least + 2 * static_cast<double>(to.top_bit());
+  // What is too small or NaN becomes the least.
+  const Value converted = select(too_large, to.greatest(), select((x > least) & !too_large, x, least).to(to));
+  const std::uint64_t of_nan = x.type() == kF64 || to.bits == 64 ? to.top_bit() : 0;
+  return select(is_nan(x), of_nan, converted);
+}
+
+// Exact where f64 can hold it, and otherwise as a sum of its two halves.
+Sum exact_value(Value a) {
+  if (a.width() < 64) return {a.to(kF64)};
+  return exact_sum((a >> 32).to(a.type().with_bits(32)).to(kF64) * 0x1p32, a.to(kU32).to(kF64));
+}
+
+Value directed_double(Sum exact, Rounding rounding) {
+  const Value x = exact.rounded;
+  const Value downward =
+      rounding == Rounding::kTowardZero ? x > 0 : x.builder().constant(kBool, rounding == Rounding::kDown);
+  const Value step = select(downward ^ (x > 0), x.bits().like(1), -1);
+  return select(select(downward, exact.error < 0, exact.error > 0), (x.bits() + step).as(kF64), x);
+}
+
+Results lift_float_from_integer(const Operands& in) {
+  const Rounding rounding = rounding_of(in);
+  const Scalar to = in.type.element;
+  if (to.is_float() && rounding == Rounding::kNearestEven) return clamp_result(in, in.a.to(to));
+  if (in.a.width() <= 16) return float_target(in, in.a.to(kF32));
+  const Sum exact = exact_value(in.a);
+  if (!exact.error.exists()) return float_target(in, exact.rounded);
+  return float_target(in, to == kF64 ? directed_double(exact, rounding) : round_to_odd(exact));
+}
+
+// Between f32 and f64 a NaN keeps its payload, and bf16 widens by a shift.
+bool keeps_payload(const Operands& in) {
+  const Format from = in.second_type.format;
+  return in.type.format != kSingle || from == kDouble || from == numerics::kBfloat || in.has("sat");
+}
+
+Results lift_float_from_float(const Operands& in) {
+  const Value result = float_target(in, float_source(in, in.a));
+  return keeps_payload(in) ? result : in.builder.canonical_nan(result);
+}
+
+Results lift_whole_float(const Operands& in) {
+  const Value result = float_target(in, to_whole(in, float_source(in, in.a)));
+  return result.type() == kF32 ? in.builder.canonical_nan(result) : result;
+}
+
+Results lift_tf32(const Operands& in) {
+  return float_target(in, in.a) << (kSingle.fraction_bits - numerics::kTensorFloat.fraction_bits);
+}
+
+Results lift_pair_from_floats(const Operands& in) { return join({float_target(in, in.b), float_target(in, in.a)}); }
+
+Results lift_pair_from_pair(const Operands& in) {
+  Values halves = split(in.a, 2);
+  for (Value& half : halves) half = float_target(in, float_source(in, half));
+  return join(halves);
+}
+
+Results lift_pack(const Operands& in) {
+  const Scalar to = in.type.element;
+  const auto field = [&](Value x) { return saturate(x, to).bits() & unsigned_of(to.bits).greatest(); };
+  const Value packed = field(in.a) << to.bits | field(in.b);
+  return in.c.exists() ? in.c << 2 * to.bits | packed : packed;
+}
+
+constexpr Row scalar(std::string_view form, Results (*lift)(const Operands&)) {
+  return {.form = form, .lift = lift, .fit = Fit::kWider};
+}
+
+constexpr Row kRows[] = {
+    scalar("cvt{.sat}.ANYINT.ANYINT d, a:U", lift_integer_from_integer),
+    scalar("cvt.WHOLE{.ftz}{.sat}.ANYINT.FLOAT d, a:U", lift_integer_from_float),
+    scalar("cvt.ROUND{.ftz}{.sat}.FLOAT.ANYINT d, a:U", lift_float_from_integer),
+    scalar("cvt{.ROUND}{.ftz}{.sat}.FLOAT.FLOAT d, a:U", lift_float_from_float),
+    scalar("cvt.WHOLE{.ftz}{.sat}.FLOAT.FLOAT d, a:U", lift_whole_float),
+    scalar("cvt.rn|rz{.relu}{.satfinite}.f16|bf16.f32 d, a:U", lift_float_from_float),
+    {"cvt.rn|rz{.relu}{.satfinite}.f16x2|bf16x2.f32 d, a:U, b:U", lift_pair_from_floats},
+    {"cvt.rna|rn|rz{.relu}{.satfinite}.tf32.f32 d, a:U", lift_tf32},
+    {"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f32 d, a:U, b:U", lift_pair_from_floats},
+    {"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f16x2 d, a:U", lift_pair_from_pair},
+    {"cvt.rn{.relu}.f16x2.e4m3x2|e5m2x2 d, a:U", lift_pair_from_pair},
+    {"cvt.pack.sat.u16|s16.s32 d:u32, a:U, b:U", lift_pack},
+    {"cvt.pack.sat.u8|s8|u4|s4|u2|s2.s32.b32 d:u32, a:U, b:U, c:u32", lift_pack},
+};
+
+}  // namespace
+
+Family conversion_family() { return {"Conversion", kRows}; }
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,168 @@
+// Float arithmetic with IEEE results. Halves are computed in f32, which is wide enough that rounding twice is harmless.
+#include "lift/instructions/rounding.h"
+#include "numerics/soft_float.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using numerics::Bits;
+using numerics::kDouble;
+
+template <auto Operation, class... Inputs>
+Bits in_double(Inputs... inputs, Rounding rounding) {
+  return Operation(kDouble, inputs..., rounding);
+}
+
+// The host has no cheap way to round an f64 toward a side.
+template <auto Operation, class... Inputs>
+Value call_directed(const Operands& in, std::string_view name, Inputs... inputs) {
+  const Value rounding = in.builder.u32(static_cast<std::uint32_t>(rounding_of(in)));
+  constexpr auto kFunction = in_double<Operation, std::conditional_t<true, Bits, Inputs>...>;
+  return in.builder.call_native(name, Purity::kPure, kFunction, inputs.bits()..., rounding).as(kF64);
+}
+
+bool is_nearest(const Operands& in) { return rounding_of(in) == Rounding::kNearestEven; }
+bool is_double(const Operands& in) { return in.type.format == kDouble; }
+
+// `a` and `b` are f64.
+Value directed_sum(const Operands& in, Value a, Value b) {
+  // Rounding down is rounding the negation up, which also gives an exact zero its sign.
+  if (rounding_of(in) == Rounding::kDown) return -to_single(exact_sum(-a, -b), Rounding::kUp);
+  return to_single(exact_sum(a, b), rounding_of(in));
+}
+
+// An f64 product, quotient or root of f32 inputs is an f32 only if it is exact.
+Value directed(const Operands& in, Value wide) { return to_single({wide}, rounding_of(in)); }
+
+Value sum(const Operands& in, Value a, Value b) {
+  if (is_nearest(in)) return a + b;
+  return is_double(in) ? call_directed<numerics::add>(in, "add_f64", a, b) : directed_sum(in, a.to(kF64), b.to(kF64));
+}
+
+Value quotient(const Operands& in, Value a, Value b) {
+  if (is_nearest(in)) return a / b;
+  return is_double(in) ? call_directed<numerics::divide>(in, "div_f64", a, b) : directed(in, a.to(kF64) / b);
+}
+
+Results lift_add(const Operands& in) { return float_result(in, sum(in, float_input(in, in.a), float_input(in, in.b))); }
+
+Results lift_sub(const Operands& in) {
+  const Value a = float_input(in, in.a), b = float_input(in, in.b);
+  return float_result(in, is_nearest(in) ? a - b : sum(in, a, select(is_nan(b), b, -b)));
+}
+
+Results lift_mul(const Operands& in) {
+  const Value a = float_input(in, in.a), b = float_input(in, in.b);
+  if (is_nearest(in)) return float_result(in, a * b);
+  if (is_double(in)) return call_directed<numerics::multiply>(in, "mul_f64", a, b);
+  return float_result(in, directed(in, a.to(kF64) * b));
+}
+
+Results lift_fma(const Operands& in) {
+  const Value a = float_input(in, in.a), b = float_input(in, in.b), c = float_input(in, in.c);
+  if (is_nearest(in)) return float_result(in, fma(a, b, c));
+  if (is_double(in)) return call_directed<numerics::multiply_add>(in, "fma_f64", a, b, c);
+  return float_result(in, directed_sum(in, a.to(kF64) * b, c.to(kF64)));
+}
+
+Results lift_half_fma(const Operands& in) {
+  // The product must be exact, and that of two bf16 can leave the range of f32.
+  const Scalar wide = in.type.format == numerics::kHalf ? kF32 : kF64;
+  const Value product = float_input(in, in.a).to(wide) * float_input(in, in.b);
+  return float_result(in, round_to_odd(exact_sum(product, float_input(in, in.c).to(wide))));
+}
+
+Results lift_div(const Operands& in) {
+  return float_result(in, quotient(in, float_input(in, in.a), float_input(in, in.b)));
+}
+
+Results lift_rcp(const Operands& in) { return float_result(in, quotient(in, in.a.like(1), float_input(in, in.a))); }
+
+Results lift_sqrt(const Operands& in) {
+  const Value a = float_input(in, in.a);
+  if (is_nearest(in)) return float_result(in, sqrt(a));
+  if (is_double(in)) return call_directed<numerics::square_root>(in, "sqrt_f64", a);
+  return float_result(in, directed(in, sqrt(a.to(kF64))));
+}
+
+// The hardware adds zero, so an f64 NaN is quieted and keeps its sign.
+Value change_sign(const Operands& in, Value changed) {
+  if (!is_double(in)) return float_result(in, changed);
+  return select(is_nan(in.a), (in.a.bits() | kDouble.least_normal() / 2).as(kF64), changed);
+}
+
+Results lift_neg(const Operands& in) { return change_sign(in, -float_input(in, in.a)); }
+Results lift_abs(const Operands& in) { return change_sign(in, abs(float_input(in, in.a))); }
+Results lift_copysign(const Operands& in) { return copysign(in.b, in.a); }
+
+template <Value (*Choose)(Value, const Term&)>
+Results lift_extreme(const Operands& in) {
+  const Value a = float_input(in, in.a), b = float_input(in, in.b);
+  Value chosen = in.has("xorsign") ? copysign(Choose(abs(a), abs(b)), (a.bits() ^ b.bits()).as(kF32)) : Choose(a, b);
+  if (in.has("NaN")) chosen = select(compare(kUnordered, a, b), a + b, chosen);
+  return float_result(in, chosen);
+}
+
+Results lift_testp(const Operands& in) {
+  const Value size = abs(in.a);
+  const Value infinity = in.builder.constant(size.type(), in.type.format.infinity());
+  if (in.has("finite")) return size < infinity;
+  if (in.has("infinite")) return size == infinity;
+  if (in.has("number")) return !is_nan(size);
+  if (in.has("notanumber")) return is_nan(size);
+  const Value subnormal = (size > 0) & (size < in.builder.constant(size.type(), in.type.format.least_normal()));
+  return in.has("subnormal") ? subnormal : (size < infinity) & !subnormal;
+}
+
+constexpr Row halves(std::string_view form, Results (*lift)(const Operands&)) {
+  return {.form = form, .lift = lift, .fit = Fit::kEachHalf};
+}
+
+constexpr Row kRows[] = {
+    {"add{.ROUND}{.ftz}{.sat}.f32 d, a, b", lift_add},
+    {"add{.ROUND}.f64 d, a, b", lift_add},
+    halves("add{.rn}{.ftz}{.sat}.HALF d, a, b", lift_add),
+    halves("add{.rn}.BFLOAT d, a, b", lift_add),
+    {"sub{.ROUND}{.ftz}{.sat}.f32 d, a, b", lift_sub},
+    {"sub{.ROUND}.f64 d, a, b", lift_sub},
+    halves("sub{.rn}{.ftz}{.sat}.HALF d, a, b", lift_sub),
+    halves("sub{.rn}.BFLOAT d, a, b", lift_sub),
+    {"mul{.ROUND}{.ftz}{.sat}.f32 d, a, b", lift_mul},
+    {"mul{.ROUND}.f64 d, a, b", lift_mul},
+    halves("mul{.rn}{.ftz}{.sat}.HALF d, a, b", lift_mul),
+    halves("mul{.rn}.BFLOAT d, a, b", lift_mul),
+    {"fma.ROUND{.ftz}{.sat}.f32 d, a, b, c", lift_fma},
+    {"fma.ROUND.f64 d, a, b, c", lift_fma},
+    halves("fma.rn{.ftz}{.sat|relu}.HALF d, a, b, c", lift_half_fma),
+    halves("fma.rn{.relu}.BFLOAT d, a, b, c", lift_half_fma),
+    {"mad.ROUND{.ftz}{.sat}.f32 d, a, b, c", lift_fma},
+    {"mad.ROUND.f64 d, a, b, c", lift_fma},
+    {"div.ROUND{.ftz}.f32 d, a, b", lift_div},
+    {"div.ROUND.f64 d, a, b", lift_div},
+    {"rcp.ROUND{.ftz}.f32 d, a", lift_rcp},
+    {"rcp.ROUND.f64 d, a", lift_rcp},
+    {"sqrt.ROUND{.ftz}.f32 d, a", lift_sqrt},
+    {"sqrt.ROUND.f64 d, a", lift_sqrt},
+    halves("neg{.ftz}.f32|HALF d, a", lift_neg),
+    halves("neg.f64|BFLOAT d, a", lift_neg),
+    halves("abs{.ftz}.f32|HALF d, a", lift_abs),
+    halves("abs.f64|BFLOAT d, a", lift_abs),
+    {"copysign.f32|f64 d, a, b", lift_copysign},
+    halves("min{.ftz}{.NaN}.f32|HALF d, a, b", lift_extreme<min>),
+    halves("min{.ftz}{.NaN}.xorsign.abs.f32|HALF d, a, b", lift_extreme<min>),
+    halves("min{.NaN}.BFLOAT d, a, b", lift_extreme<min>),
+    halves("min{.NaN}.xorsign.abs.BFLOAT d, a, b", lift_extreme<min>),
+    {"min.f64 d, a, b", lift_extreme<min>},
+    halves("max{.ftz}{.NaN}.f32|HALF d, a, b", lift_extreme<max>),
+    halves("max{.ftz}{.NaN}.xorsign.abs.f32|HALF d, a, b", lift_extreme<max>),
+    halves("max{.NaN}.BFLOAT d, a, b", lift_extreme<max>),
+    halves("max{.NaN}.xorsign.abs.BFLOAT d, a, b", lift_extreme<max>),
+    {"max.f64 d, a, b", lift_extreme<max>},
+    {"testp.finite|infinite|number|notanumber|normal|subnormal.f32|f64 p, a", lift_testp},
+};
+
+}  // namespace
+
+Family float_family() { return {"Floating-point arithmetic", kRows}; }
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,169 @@
+// Barriers and warp collectives. What each lane can work out alone is IR, and the natives only move values.
+#include <bit>
+#include <functional>
+
+#include "lift/special_registers.h"
+#include "lift/table.h"
+
+namespace twinwarp::sim {
+namespace {
+
+void for_each_lane(std::uint32_t members, const auto& visit) {
+  for (std::uint32_t rest = members; rest != 0; rest &= rest - 1) visit(std::countr_zero(rest));
+}
+
+void broadcast(std::uint32_t members, std::uint32_t word, LaneWords& to) {
+  for_each_lane(members, [&](int lane) { to[lane] = word; });
+}
+
+void meet(std::uint32_t /*members*/, const LaneWords* /*operands*/, LaneWords* /*results*/) {}
+
+// A source that is no member gives 0.
+void permute(std::uint32_t members, const LaneWords* operands, LaneWords* results) {
+  for_each_lane(members, [&](int lane) {
+    const std::uint32_t source = operands[1][lane] % kWarpSize;
+    results[0][lane] = (members >> source & 1) != 0 ? operands[0][source] : 0;
+  });
+}
+
+void ballot(std::uint32_t members, const LaneWords* operands, LaneWords* results) {
+  std::uint32_t votes = 0;
+  for_each_lane(members, [&](int lane) { votes |= operands[0][lane] << lane; });
+  broadcast(members, votes, results[0]);
+}
+
+// Gives the lanes with the same two words, and whether those are all.
+void match(std::uint32_t members, const LaneWords* operands, LaneWords* results) {
+  for (std::uint32_t rest = members; rest != 0;) {
+    const int first = std::countr_zero(rest);
+    std::uint32_t peers = 0;
+    for_each_lane(rest, [&](int lane) {
+      if (operands[0][lane] == operands[0][first] && operands[1][lane] == operands[1][first]) peers |= 1U << lane;
+    });
+    broadcast(peers, peers, results[0]);
+    broadcast(peers, peers == members, results[1]);
+    rest &= ~peers;
+  }
+}
+
+template <class Combine, std::uint32_t Identity>
+void reduce(std::uint32_t members, const LaneWords* operands, LaneWords* results) {
+  std::uint32_t total = Identity;
+  for_each_lane(members, [&](int lane) { total = Combine()(total, operands[0][lane]); });
+  broadcast(members, total, results[0]);
+}
+
+struct Greater {
+  std::uint32_t operator()(std::uint32_t a, std::uint32_t b) const { return std::max(a, b); }
+};
+
+Value vote(const Operands& in, Value members, Value yes) {
+  return in.builder.collective({"ballot", ballot, 1}, members, {yes.to(kU32)}, in.line())[0];
+}
+
+Results lift_shfl(const Operands& in) {
+  const Value lane = lane_id(in.builder), offset = in.b & 31, segment = (in.c >> 8) & 31;
+  const Value first = lane & segment;
+  const Value bound = (first | (in.c & 31 & ~segment)).as_signed();
+  const auto source_lane = [&] {
+    if (in.has("idx")) return first | (offset & ~segment);
+    if (in.has("bfly")) return lane ^ offset;
+    return in.has("up") ? lane - offset : lane + offset;
+  };
+  const Value source = source_lane();
+  const Value in_range = in.has("up") ? bound <= source : bound >= source;
+  return {in.builder.collective({"permute", permute, 1}, in.e, {in.a, select(in_range, source, lane)}, in.line())[0],
+          in_range};
+}
+
+Results lift_vote(const Operands& in) {
+  if (in.has("all")) return vote(in, in.b, !in.a) == 0;
+  const Value votes = vote(in, in.b, in.a);
+  return in.has("any") ? votes != 0 : votes;
+}
+
+Values match_lanes(const Operands& in) {
+  return in.builder.collective({"match", match, 2}, in.b, split(in.a.to(kU64), 2), in.line());
+}
+
+Results lift_vote_uni(const Operands& in) { return match_lanes(in)[1] != 0; }
+
+Results lift_match(const Operands& in) {
+  const Values found = match_lanes(in);
+  if (in.has("any")) return found[0];
+  return {select(found[1] != 0, found[0], 0), found[1] != 0};
+}
+
+Results lift_redux(const Operands& in) {
+  static constexpr NamedCollective kReductions[] = {
+      {"add", reduce<std::plus<>, 0>, 1},  {"and", reduce<std::bit_and<>, ~0U>, 1},
+      {"or", reduce<std::bit_or<>, 0>, 1}, {"xor", reduce<std::bit_xor<>, 0>, 1},
+      {"min", reduce<Greater, 0>, 1},      {"max", reduce<Greater, 0>, 1},
+  };
+  // Flipping these bits makes the wanted extreme the greatest unsigned number.
+  const Scalar type = in.type.element;
+  std::uint64_t flip = 0;
+  if (in.has("min")) flip = type.greatest();
+  if (in.has("max")) flip = type.least();
+  return in.builder.collective(*in.find(kReductions), in.b, {in.a ^ flip}, in.line())[0] ^ flip;
+}
+
+Results lift_elect(const Operands& in) {
+  const Value leader = trailing_zeros(vote(in, in.a, in.builder.u32(1)));
+  return {leader, leader == lane_id(in.builder)};
+}
+
+Results lift_activemask(const Operands& in) { return in.builder.active_mask(in.line()); }
+Results lift_warp_barrier(const Operands& in) { return in.builder.collective({"meet", meet, 0}, in.a, {}, in.line()); }
+
+Value barrier(const Operands& in, BarrierMode mode, Value vote) {
+  return in.builder.barrier(mode, in.a, in.b.exists() ? in.b : in.builder.u32(0), vote, in.line());
+}
+
+Results lift_barrier(const Operands& in) {
+  return barrier(in, in.has("sync") ? BarrierMode::kSync : BarrierMode::kArrive, in.builder.constant(kBool, 0));
+}
+
+Results lift_barrier_reduction(const Operands& in) {
+  if (in.has("and")) return barrier(in, BarrierMode::kCount, !in.c) == 0;
+  const Value count = barrier(in, BarrierMode::kCount, in.c);
+  return in.has("or") ? count != 0 : count;
+}
+
+Results lift_nanosleep(const Operands& in) {
+  in.builder.yield();
+  return {};
+}
+
+constexpr Row kRows[] = {
+    {"bar{.cta}.sync a:u32, b:u32?", lift_barrier, Effect::kActs},
+    {"bar{.cta}.arrive a:u32, b:u32", lift_barrier, Effect::kActs},
+    {"bar{.cta}.red.popc.u32 d, a, c:pred", lift_barrier_reduction, Effect::kActs},
+    {"bar{.cta}.red.popc.u32 d, a, b, c:pred", lift_barrier_reduction, Effect::kActs},
+    {"bar{.cta}.red.and|or.pred p, a:u32, c", lift_barrier_reduction, Effect::kActs},
+    {"bar{.cta}.red.and|or.pred p, a:u32, b:u32, c", lift_barrier_reduction, Effect::kActs},
+    {"bar.warp.sync a:u32", lift_warp_barrier, Effect::kActs},
+    {"barrier{.cta}.sync{.aligned} a:u32, b:u32?", lift_barrier, Effect::kActs},
+    {"barrier{.cta}.arrive{.aligned} a:u32, b:u32", lift_barrier, Effect::kActs},
+    {"barrier{.cta}.red.popc{.aligned}.u32 d, a, c:pred", lift_barrier_reduction, Effect::kActs},
+    {"barrier{.cta}.red.popc{.aligned}.u32 d, a, b, c:pred", lift_barrier_reduction, Effect::kActs},
+    {"barrier{.cta}.red.and|or{.aligned}.pred p, a:u32, c", lift_barrier_reduction, Effect::kActs},
+    {"barrier{.cta}.red.and|or{.aligned}.pred p, a:u32, b:u32, c", lift_barrier_reduction, Effect::kActs},
+    {"shfl.sync.up|down|bfly|idx.b32 d|p, a, b, c, e", lift_shfl, Effect::kActs},
+    {"vote.sync.all|any.pred p, a, b:u32", lift_vote, Effect::kActs},
+    {"vote.sync.uni.pred p, a, b:u32", lift_vote_uni, Effect::kActs},
+    {"vote.sync.ballot.b32 d, a:pred, b", lift_vote, Effect::kActs},
+    {"match.any.sync.b32|b64 d:u32, a, b:u32", lift_match, Effect::kActs},
+    {"match.all.sync.b32|b64 d:u32|p, a, b:u32", lift_match, Effect::kActs},
+    {"redux.sync.add|min|max.s32|u32 d, a, b:u32", lift_redux, Effect::kActs},
+    {"redux.sync.BOOL.b32 d, a, b", lift_redux, Effect::kActs},
+    {"elect.sync d:u32|p, a:u32", lift_elect, Effect::kActs},
+    {"activemask.b32 d", lift_activemask, Effect::kActs},
+    {"nanosleep.u32 a", lift_nanosleep, Effect::kActs},
+};
+
+}  // namespace
+
+Family synchronization_family() { return {"Barriers and warp collectives", kRows}; }
+
+}  // namespace twinwarp::sim

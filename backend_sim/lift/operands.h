@@ -1,0 +1,15 @@
+// Moves values between an instruction's operands and its row's function. All of these throw Refusal.
+#pragma once
+
+#include "lift/form.h"
+
+namespace twinwarp::sim {
+
+Operands read_operands(Routine& routine, const ptx::Instruction& instruction, const Match& match);
+void write_results(const Operands& in, const Match& match, const Results& results);
+
+// For the operands that a form leaves to its function.
+Value read_operand(Routine& routine, const ptx::Operand& operand, Scalar type, Fit fit = Fit::kExact);
+void write_operand(Routine& routine, const ptx::Operand& operand, Value value, Fit fit = Fit::kExact);
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,264 @@
+#include "lift/routine.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cstddef>
+
+#include "lift/form.h"
+#include "lift/operands.h"
+#include "lift/runtime/faults.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using SymbolKind = ptx::Symbol::Kind;
+
+// The widest pieces, up to 32 bits, in which a parameter can be copied.
+Scalar piece_of(const ptx::Variable& parameter) {
+  return unsigned_of(8U << std::countr_zero(parameter.size() | parameter.alignment | 4));
+}
+
+Results lift_each_half(const Row& row, const Operands& in) {
+  Values halves;
+  for (unsigned i = 0; i < 2; ++i) {
+    Operands half = in;
+    half.type.count = 1;
+    for (Value* input : {&half.a, &half.b, &half.c}) {
+      if (input->exists()) *input = (*input >> 16 * i).to(in.type.element);
+    }
+    halves.push_back(row.lift(half)[0]);
+  }
+  return join(halves);
+}
+
+}  // namespace
+
+Scalar scalar_of(const ptx::Variable& variable) {
+  if (variable.type == ptx::Type::kPred) return kBool;
+  const unsigned bits = 8 * ptx::size_of(variable.type);
+  return variable.type == ptx::Type::kF32 || variable.type == ptx::Type::kF64 ? kF32.with_bits(bits)
+                                                                              : unsigned_of(bits);
+}
+
+Routine::Routine(const Program& program, const ptx::Function& source)
+    : program_(program),
+      source_(source),
+      frame_(program.plan.frames.at(&source)),
+      registers_(program.builder),
+      carry_(registers_.add(1)),
+      stack_top_(registers_.add(1)) {
+  for (const ptx::Variable& variable : source.variables) first_register_.push_back(registers_.add(variable.vector));
+  if (!source.is_kernel) return;
+  const std::vector<std::uint32_t> offsets = ptx::parameter_offsets(source);
+  for (std::size_t i = 0; i < source.parameters.size(); ++i) kernel_offsets_[source.parameters[i]] = offsets[i];
+}
+
+void Routine::lift() {
+  const Values arguments = builder().begin(program_.functions.at(&source_));
+  opaque_ = arguments[0];
+  open_frame(source_.is_kernel ? builder().u64(0) : arguments[1]);
+  if (!source_.is_kernel) receive_parameters({arguments.begin() + 2, arguments.end()});
+  registers_.commit();
+  find_jump_targets();
+
+  for (std::uint32_t index = 0; index < source_.body.size(); ++index) {
+    begin_instruction(index);
+    try {
+      lift_instruction(source_.body[index]);
+    } catch (const Refusal& refusal) {
+      refuse(source_.body[index], refusal.what());
+    }
+  }
+  if (builder().is_open() || blocks_.contains(source_.body.size())) {
+    begin_instruction(source_.body.size());
+    leave();
+  }
+  registers_.finish();
+}
+
+// Debug builds label nearly every instruction, so only the labels that something names start a block.
+void Routine::find_jump_targets() {
+  const auto note = [&](ptx::Symbol symbol) {
+    if (symbol.kind != SymbolKind::kLabel || source_.labels[symbol.index].kind != ptx::Label::Kind::kCode) return;
+    Block& block = blocks_[source_.labels[symbol.index].instruction];
+    if (!block) block = builder().new_block();
+  };
+  for (const ptx::Label& label : source_.labels) std::ranges::for_each(label.targets, note);
+  for (const ptx::Instruction& instruction : source_.body) {
+    for (const ptx::Operand& operand : instruction.operands) for_each_symbol(operand, note);
+  }
+}
+
+void Routine::open_frame(Value stack) {
+  const bool is_overaligned = frame_.alignment > kStackStep;
+  frame_start_ = is_overaligned ? (stack + (frame_.alignment - 1)) & -std::int64_t{frame_.alignment} : stack;
+  const std::uint64_t least = program_.plan.footprint.has_dynamic_stack ? kStackStep : 0;
+  set_stack_top(frame_start_ + align_up(std::max(frame_.bytes, least), kStackStep));
+}
+
+void Routine::set_stack_top(Value top) {
+  registers_.write(stack_top_, top);
+  if (!program_.plan.footprint.has_dynamic_stack) return;
+  const Value limit = builder().context_field(kU32, offsetof(BlockContext, local_bytes));
+  builder().when(top > limit, [&] { raise(builder(), Fault::kStackOverflow, source_.position.line); });
+}
+
+void Routine::receive_parameters(const Values& cells) {
+  auto cell = cells.begin();
+  for (const std::uint32_t result : source_.results) cells_[result] = *cell++;
+  for (const std::uint32_t parameter : source_.parameters) {
+    cells_[parameter] = *cell++;
+    const ptx::Variable& variable = source_.variables[parameter];
+    if (frame_.offsets.contains(parameter)) copy_with_frame(parameter, true);
+    for (unsigned i = 0; variable.space == ptx::Space::kReg && i < variable.vector; ++i) {
+      const Value value = builder().read_cell(cells_[parameter], scalar_of(variable), i * ptx::size_of(variable.type));
+      registers_.write(register_of(parameter) + i, value);
+    }
+  }
+}
+
+void Routine::leave() {
+  for (const std::uint32_t result : source_.results) {
+    const ptx::Variable& variable = source_.variables[result];
+    if (frame_.offsets.contains(result)) copy_with_frame(result, false);
+    for (unsigned i = 0; variable.space == ptx::Space::kReg && i < variable.vector; ++i) {
+      const Value value = registers_.read(register_of(result) + i, scalar_of(variable));
+      builder().write_cell(cells_[result], value, i * ptx::size_of(variable.type));
+    }
+  }
+  builder().leave();
+}
+
+void Routine::copy_with_frame(std::uint32_t parameter, bool to_frame) {
+  const ptx::Variable& variable = source_.variables[parameter];
+  const Scalar piece = piece_of(variable);
+  for (std::uint64_t offset = 0; offset < variable.size(); offset += piece.bits / 8) {
+    const Value address = frame_start_ + (frame_.offsets.at(parameter) + offset);
+    if (to_frame) {
+      builder().store({Space::kLocal}, address, {builder().read_cell(cells_[parameter], piece, offset)});
+    } else {
+      builder().write_cell(cells_[parameter], builder().load({Space::kLocal}, address, piece, 1)[0], offset);
+    }
+  }
+}
+
+void Routine::call(const ptx::Function& callee, const Values& cells) {
+  Values arguments = {opaque_, stack_top()};
+  arguments.insert(arguments.end(), cells.begin(), cells.end());
+  builder().call(program_.functions.at(&callee), arguments);
+}
+
+void Routine::begin_instruction(std::uint32_t index) {
+  const auto labelled = blocks_.find(index);
+  if (labelled == blocks_.end() && builder().is_open()) return;
+  const Block block = labelled == blocks_.end() ? builder().new_block() : labelled->second;
+  if (builder().is_open()) {
+    registers_.leave_block();
+    builder().jump(block);
+  }
+  builder().enter(block);
+  registers_.enter_label();
+}
+
+void Routine::lift_instruction(const ptx::Instruction& instruction) {
+  const Match match = match_form(instruction);
+  const Row& row = *match.row;
+  const Value guard = instruction.guard ? read_operand(*this, *instruction.guard, kBool) : Value();
+  const auto run = [&] {
+    const Operands in = read_operands(*this, instruction, match);
+    const bool by_halves = row.fit == Fit::kEachHalf && in.type.count == 2;
+    write_results(in, match, by_halves ? lift_each_half(row, in) : row.lift(in));
+  };
+
+  if (row.effect == Effect::kJumps) registers_.leave_block();
+  if (!guard.exists()) {
+    run();
+    registers_.commit();
+  } else if (row.effect == Effect::kPure) {
+    run();
+    registers_.commit_if(guard);
+  } else if (row.effect == Effect::kJumps) {
+    builder().when(guard, run);
+  } else {
+    const Block skipped = builder().current_block();
+    const Block then = builder().new_block();
+    const Block next = builder().new_block();
+    builder().branch(guard, then, next);
+    builder().enter(then);
+    run();
+    registers_.commit_at_join(skipped, next);
+  }
+}
+
+void Routine::refuse(const ptx::Instruction& instruction, std::string_view why) const {
+  const ptx::Module& module = program_.module;
+  std::string place = fmt::format("line {} of {}", instruction.position.line, module.name);
+  if (const auto file = module.files.find(instruction.source.file); file != module.files.end()) {
+    place += fmt::format(", from {}:{}", file->second, instruction.source.line);
+  }
+  if (!source_.is_kernel) place += fmt::format(", in function '{}'", source_.name);
+  throw Error({
+      .code = Code::kNotSupported,
+      .cause = fmt::format("the simulator cannot run `{}` in kernel '{}' ({}): {}", instruction.mnemonic(),
+                           program_.kernel.name, place, why),
+      .remedy = "Run the kernel on a GPU, or keep to the instructions that docs/ptx.md lists.",
+  });
+}
+
+const ptx::Variable* Routine::variable_of(const ptx::Operand& operand) const {
+  if (operand.kind != ptx::Operand::Kind::kSymbol) return nullptr;
+  if (operand.symbol.kind == SymbolKind::kLocal) return &source_.variables[operand.symbol.index];
+  return operand.symbol.kind == SymbolKind::kVariable ? &program_.module.variables[operand.symbol.index] : nullptr;
+}
+
+Value Routine::address_of(ptx::Symbol symbol) {
+  if (symbol.kind == SymbolKind::kFunction) return builder().u64(function_address(symbol.index));
+  if (symbol.kind == SymbolKind::kLabel) throw Refusal("a label has no address");
+  const bool is_own = symbol.kind == SymbolKind::kLocal;
+  const ptx::Variable& variable = (is_own ? source_.variables : program_.module.variables)[symbol.index];
+  if (variable.space == ptx::Space::kShared) return builder().u64(program_.plan.shared_addresses.at(&variable));
+  if (is_own && frame_.offsets.contains(symbol.index)) return frame_start_ + frame_.offsets.at(symbol.index);
+  if (is_own && kernel_offsets_.contains(symbol.index)) return builder().u64(kernel_offsets_.at(symbol.index));
+
+  if (variable.linkage == ptx::Linkage::kExtern)
+    throw Refusal(fmt::format("the module does not define '{}'", variable.name));
+  const bool is_global = variable.space == ptx::Space::kGlobal;
+  if (is_own || variable.type >= ptx::Type::kTexref || (!is_global && variable.space != ptx::Space::kConst)) {
+    throw Refusal(fmt::format("the address of '{}' is not supported", variable.name));
+  }
+  const Value offset = builder().u64(program_.layout.offsets[symbol.index]);
+  return is_global ? builder().context_field(kU64, offsetof(BlockContext, globals)) + offset : offset;
+}
+
+std::optional<Location> Routine::parameter_location(std::uint32_t variable, std::int64_t offset) {
+  if (frame_.offsets.contains(variable)) return std::nullopt;
+  const std::uint64_t size = source_.variables[variable].size();
+  const auto start = static_cast<std::uint64_t>(offset);
+  const std::uint64_t room = start < size ? size - start : 0;
+  const auto in_launch = kernel_offsets_.find(variable);
+  if (in_launch == kernel_offsets_.end()) return Location{Location::Kind::kCell, {}, cell_of(variable), start, room};
+  return Location{Location::Kind::kKernelParameter, Space::kParam, {}, in_launch->second + start, room};
+}
+
+Value Routine::cell_of(std::uint32_t parameter) {
+  const ptx::Variable& variable = source_.variables[parameter];
+  if (kernel_offsets_.contains(parameter) || frame_.offsets.contains(parameter)) {
+    throw Refusal(fmt::format("passing on the parameter '{}' itself is not supported", variable.name));
+  }
+  Value& cell = cells_[parameter];
+  if (!cell.exists()) {
+    const Scalar piece = variable.is_array ? piece_of(variable) : scalar_of(variable);
+    cell = builder().new_cell(piece, 8 * variable.size() / piece.bits);
+  }
+  return cell;
+}
+
+Block Routine::block_of(ptx::Symbol label) {
+  if (label.kind != SymbolKind::kLabel || source_.labels[label.index].kind != ptx::Label::Kind::kCode) {
+    throw Refusal("its target is not a label");
+  }
+  return blocks_.at(source_.labels[label.index].instruction);
+}
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "lift/ir/builder.h"
+
+namespace twinwarp::sim {
+
+enum class Fault : std::uint32_t { kTrap, kStackOverflow, kBadCall, kBadJump };
+
+// Ends the block with code that ends the launch. `line` is in the PTX.
+void raise(Builder& builder, Fault fault, unsigned line);
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,23 @@
+// The types that instructions name in their modifiers.
+#pragma once
+
+#include <string_view>
+
+#include "lift/ir/value.h"
+#include "numerics/format.h"
+
+namespace twinwarp::sim {
+
+struct Type {
+  std::string_view name;
+  Scalar element;                // Floats narrower than f32 are held as their bits.
+  numerics::Format format = {};  // Of a float.
+  unsigned count = 1;            // 2 if packed.
+
+  constexpr bool is_float() const { return format.exponent_bits != 0; }
+  constexpr Scalar scalar() const { return count == 1 ? element : unsigned_of(element.bits * count); }
+};
+
+const Type* find_type(std::string_view name);
+
+}  // namespace twinwarp::sim

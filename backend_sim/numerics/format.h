@@ -1,0 +1,30 @@
+// Binary floating-point formats and rounding modes.
+#pragma once
+
+#include <cstdint>
+
+namespace twinwarp::sim::numerics {
+
+enum class Rounding : std::uint32_t { kNearestEven, kTowardZero, kDown, kUp, kNearestAway };
+
+struct Format {
+  unsigned exponent_bits = 0;
+  unsigned fraction_bits = 0;
+  bool has_infinity = true;  // Without one, only the pattern of all ones is a NaN.
+
+  constexpr unsigned bits() const { return 1 + exponent_bits + fraction_bits; }
+  constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
+  constexpr std::uint64_t sign() const { return std::uint64_t{1} << (bits() - 1); }
+  constexpr std::uint64_t least_normal() const { return std::uint64_t{1} << fraction_bits; }
+  constexpr std::uint64_t one() const { return bias() * least_normal(); }
+  constexpr std::uint64_t infinity() const { return sign() - least_normal(); }
+  constexpr std::uint64_t nan() const { return sign() - 1; }  // The one that a GPU makes, but in f64.
+  constexpr std::uint64_t greatest() const { return (has_infinity ? infinity() : nan()) - 1; }
+
+  friend constexpr bool operator==(Format, Format) = default;
+};
+
+constexpr Format kDouble = {11, 52}, kSingle = {8, 23}, kTensorFloat = {8, 10}, kHalf = {5, 10}, kBfloat = {8, 7};
+constexpr Format kE5m2 = {5, 2}, kE4m3 = {4, 3, false};
+
+}  // namespace twinwarp::sim::numerics

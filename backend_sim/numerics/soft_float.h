@@ -1,0 +1,23 @@
+// IEEE 754 arithmetic on bit patterns, in integers alone, for any format with an infinity and any rounding.
+// NaN follows the GPU: f64 quiets and keeps an operand's, and other formats give Format::nan().
+#pragma once
+
+#include <cstdint>
+
+#include "numerics/format.h"
+
+namespace twinwarp::sim::numerics {
+
+using Bits = std::uint64_t;
+
+Bits add(Format format, Bits a, Bits b, Rounding rounding);
+Bits multiply(Format format, Bits a, Bits b, Rounding rounding);
+Bits multiply_add(Format format, Bits a, Bits b, Bits c, Rounding rounding);
+Bits divide(Format format, Bits a, Bits b, Rounding rounding);
+Bits square_root(Format format, Bits a, Rounding rounding);
+
+// These pass over a NaN, and put -0 below +0.
+Bits minimum(Format format, Bits a, Bits b);
+Bits maximum(Format format, Bits a, Bits b);
+
+}  // namespace twinwarp::sim::numerics
