@@ -1,6 +1,8 @@
 // A command is a file with one `Command` in it, and a row in main.cpp's table. Only main.cpp sees the parsing library.
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <stdexcept>
@@ -48,6 +50,14 @@ struct DeviceFlags {
   // By the flag, or else the environment, or else what the machine has.
   Backend chosen_backend() const;
 };
+
+// A whole number in decimal. Anything else is a wrong call, whose message names `what`.
+std::uint64_t parse_count(std::string_view text, std::string_view what, std::uint64_t most = UINT32_MAX);
+// Counts with a comma or an `x` between them.
+std::vector<std::uint64_t> parse_counts(std::string_view text, std::string_view what, std::uint64_t most = UINT32_MAX);
+
+// A wrong call if writing `output` would replace `input`.
+void require_distinct(const std::filesystem::path& output, const std::filesystem::path& input);
 
 Command build_command();
 Command inspect_command();

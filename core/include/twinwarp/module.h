@@ -58,7 +58,7 @@ class TWINWARP_API Kernel {
   void allow_dynamic_shared(std::uint32_t bytes) const;
 
   // A launch returns at once, so a fault in the kernel surfaces at a later call. Each argument must have its
-  // parameter's type, save that integers of one size may differ in sign. Memory fits any pointer.
+  // parameter's type, save that an integer passed by value may differ in sign. Memory fits any pointer.
   template <typename... Values>
   void launch(const Stream& stream, const LaunchConfig& config, const Values&... values) const {
     launch_arguments(stream, config, std::array<Argument, sizeof...(Values)>{internal::pass(values)...});

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "driver.h"
+
+namespace twinwarp::cuda {
+
+// A device's primary context, which is the one that NVIDIA's runtime uses too.
+class Context {
+ public:
+  explicit Context(CUdevice device);
+  ~Context();
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  // Calls the driver with this context current. A thread that has another gets it back.
+  template <typename Entry, typename... Arguments>
+  CUresult attempt(Entry entry, Arguments... arguments) const noexcept {
+    CUcontext previous = nullptr;
+    driver_.context_current(&previous);
+    if (previous != context_) driver_.context_set(context_);
+    const CUresult result = (driver_.*entry)(arguments...);
+    if (previous != context_ && previous != nullptr) driver_.context_set(previous);
+    return result;
+  }
+
+  template <typename Entry, typename... Arguments>
+  void call(Entry entry, Arguments... arguments) const {
+    check(attempt(entry, arguments...));
+  }
+
+  // For a call that has a second outcome, which gives false.
+  template <typename Entry, typename... Arguments>
+  bool call_unless(CUresult outcome, Entry entry, Arguments... arguments) const {
+    const CUresult result = attempt(entry, arguments...);
+    if (result != outcome) check(result);
+    return result != outcome;
+  }
+
+  void check(CUresult result) const {
+    if (result != CUDA_SUCCESS) throw error(result);
+  }
+  Error error(CUresult result) const;
+
+  // The driver does not say which kernel faulted, so the context keeps those that are not known to have finished.
+  void note_launch(CUstream stream, const std::shared_ptr<const std::string>& kernel);
+  // Waits for one stream, or for all of them if it is null.
+  void synchronize(CUstream stream);
+  std::uint64_t launches() const;
+
+ private:
+  struct Launch {
+    CUstream stream;
+    std::shared_ptr<const std::string> kernel;
+    std::uint64_t number;
+  };
+
+  const Driver& driver_ = Driver::get();
+  CUdevice device_;
+  CUcontext context_ = nullptr;
+  mutable std::mutex mutex_;
+  std::uint64_t launches_ = 0;
+  std::vector<Launch> unfinished_;
+};
+
+// A failure is ignored: it means that the context has faulted, or that the driver has shut down at exit.
+template <auto Destroy>
+struct Release {
+  void operator()(auto* raw) const noexcept { context->attempt(Destroy, raw); }
+  Context* context;
+};
+
+}  // namespace twinwarp::cuda

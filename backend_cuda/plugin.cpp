@@ -1,0 +1,141 @@
+#include <fmt/format.h>
+
+#include <array>
+
+#include "module.h"
+#include "stream.h"
+
+namespace twinwarp::cuda {
+namespace {
+
+constexpr std::pair<std::uint32_t DeviceLimits::*, CUdevice_attribute> kLimits[] = {
+    {&DeviceLimits::multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+    {&DeviceLimits::max_threads_per_block, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
+    {&DeviceLimits::max_threads_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
+    {&DeviceLimits::max_blocks_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR},
+    {&DeviceLimits::registers_per_block, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK},
+    {&DeviceLimits::registers_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR},
+    {&DeviceLimits::shared_bytes_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK},
+    {&DeviceLimits::shared_bytes_per_block_opt_in, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
+    {&DeviceLimits::shared_bytes_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
+    {&DeviceLimits::reserved_shared_bytes_per_block, CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK},
+    {&DeviceLimits::constant_bytes, CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY},
+};
+
+CUdevice device_at(int ordinal) {
+  const Driver& driver = Driver::get();
+  CUdevice device = 0;
+  driver.check(driver.device_get(&device, ordinal));
+  return device;
+}
+
+DeviceLimits limits_of(CUdevice device) {
+  const Driver& driver = Driver::get();
+  const auto attribute = [&](CUdevice_attribute which) {
+    int value = 0;
+    driver.check(driver.device_attribute(&value, which, device));
+    return static_cast<std::uint32_t>(value);
+  };
+  std::array<char, 256> name{};
+  driver.check(driver.device_name(name.data(), name.size(), device));
+  DeviceLimits limits{
+      .name = name.data(),
+      .compute_capability = static_cast<int>(attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+                                             attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)),
+      .max_grid = {attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                   attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+      .max_block = {attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                    attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)}};
+  driver.check(driver.device_memory(&limits.memory_bytes, device));
+  for (const auto& [limit, which] : kLimits) limits.*limit = attribute(which);
+  return limits;
+}
+
+class Allocation final : public backend::Allocation {
+ public:
+  Allocation(Context& context, std::size_t bytes, MemoryKind kind) : context_(context), kind_(kind) {
+    const CUresult result = allocate(bytes);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+      throw Error({.code = Code::kOutOfMemory, .cause = fmt::format("cannot allocate {} bytes: out of memory", bytes)});
+    }
+    context.check(result);
+  }
+
+  ~Allocation() override {
+    if (kind_ == MemoryKind::kPinned) {
+      context_.attempt(&Driver::free_host, reinterpret_cast<void*>(address_));
+    } else {
+      context_.attempt(&Driver::free, address_);
+    }
+  }
+
+  Address address() const override { return address_; }
+
+ private:
+  CUresult allocate(std::size_t bytes) {
+    if (kind_ == MemoryKind::kDevice) return context_.attempt(&Driver::allocate, &address_, bytes);
+    if (kind_ == MemoryKind::kManaged)
+      return context_.attempt(&Driver::allocate_managed, &address_, bytes, CU_MEM_ATTACH_GLOBAL);
+    void* host = nullptr;
+    const CUresult result = context_.attempt(&Driver::allocate_host, &host, bytes, CU_MEMHOSTALLOC_DEVICEMAP);
+    address_ = reinterpret_cast<CUdeviceptr>(host);
+    return result;
+  }
+
+  Context& context_;
+  MemoryKind kind_;
+  CUdeviceptr address_ = 0;
+};
+
+class Backend final : public backend::Backend {
+ public:
+  explicit Backend(CUdevice device) : limits_(limits_of(device)), context_(device) {}
+
+  const DeviceLimits& limits() const override { return limits_; }
+
+  std::uint64_t free_memory() override {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    context_.call(&Driver::memory_info, &free, &total);
+    return free;
+  }
+
+  std::unique_ptr<backend::Allocation> allocate(std::size_t bytes, MemoryKind kind) override {
+    return std::make_unique<Allocation>(context_, bytes, kind);
+  }
+  std::unique_ptr<backend::Module> load(backend::Image image) override {
+    return load_module(context_, image, limits_.compute_capability);
+  }
+  std::unique_ptr<backend::Stream> create_stream() override { return cuda::create_stream(context_); }
+  std::unique_ptr<backend::Event> create_event() override { return cuda::create_event(context_); }
+  void synchronize() override { context_.synchronize(nullptr); }
+  backend::LaunchCounts launch_counts() const override { return {.gpu = context_.launches()}; }
+
+ private:
+  DeviceLimits limits_;
+  Context context_;
+};
+
+class Plugin final : public backend::Plugin {
+ public:
+  std::vector<DeviceLimits> devices() override {
+    const Driver& driver = Driver::get();
+    int count = 0;
+    driver.check(driver.device_count(&count));
+    std::vector<DeviceLimits> found(count);
+    for (int ordinal = 0; ordinal < count; ++ordinal) found[ordinal] = limits_of(device_at(ordinal));
+    return found;
+  }
+
+  std::unique_ptr<backend::Backend> open(const backend::Options& options) override {
+    return std::make_unique<Backend>(device_at(options.ordinal));
+  }
+};
+
+}  // namespace
+}  // namespace twinwarp::cuda
+
+twinwarp::backend::Plugin* twinwarp_backend_plugin() {
+  static twinwarp::cuda::Plugin plugin;
+  return &plugin;
+}

@@ -1,0 +1,93 @@
+#include "stream.h"
+
+#include <array>
+#include <cstring>
+
+#include "module.h"
+
+namespace twinwarp::cuda {
+namespace {
+
+class Event final : public backend::Event {
+ public:
+  explicit Event(Context& context) : context_(context), handle_(nullptr, {&context}) {
+    CUevent raw = nullptr;
+    context.call(&Driver::event_create, &raw, CU_EVENT_DEFAULT);
+    handle_.reset(raw);
+  }
+
+  static CUevent of(const backend::Event& event) { return static_cast<const Event&>(event).handle_.get(); }
+
+  bool reached() override { return context_.call_unless(CUDA_ERROR_NOT_READY, &Driver::event_query, handle_.get()); }
+  void synchronize() override { context_.call(&Driver::event_synchronize, handle_.get()); }
+
+  float milliseconds_since(const backend::Event& start) override {
+    float milliseconds = 0;
+    context_.call(&Driver::event_elapsed, &milliseconds, of(start), handle_.get());
+    return milliseconds;
+  }
+
+ private:
+  Context& context_;
+  std::unique_ptr<CUevent_st, Release<&Driver::event_destroy>> handle_;
+};
+
+class Stream final : public backend::Stream {
+ public:
+  explicit Stream(Context& context) : context_(context), handle_(nullptr, {&context}) {
+    CUstream raw = nullptr;
+    context.call(&Driver::stream_create, &raw, CU_STREAM_NON_BLOCKING);
+    handle_.reset(raw);
+  }
+
+  void launch(backend::Kernel& any_kernel, const LaunchConfig& config, Bytes parameters) override {
+    const auto& kernel = static_cast<const Kernel&>(any_kernel);
+    std::size_t size = parameters.size();
+    std::array<void*, 5> extra = {CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(parameters.data()),
+                                  CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+    const auto [grid, block, shared_bytes] = config;
+    context_.call(&Driver::launch, kernel.function(), grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,
+                  handle_.get(), nullptr, size != 0 ? extra.data() : nullptr);
+    context_.note_launch(handle_.get(), kernel.symbol());
+  }
+
+  void copy(Address to, Address from, std::size_t bytes) override {
+    context_.call(&Driver::copy, to, from, bytes, handle_.get());
+  }
+
+  void fill(Address to, Bytes pattern, std::size_t count) override {
+    std::uint32_t value = 0;
+    std::memcpy(&value, pattern.data(), pattern.size());
+    if (pattern.size() == 1) context_.call(&Driver::fill8, to, value, count, handle_.get());
+    if (pattern.size() == 2) context_.call(&Driver::fill16, to, value, count, handle_.get());
+    if (pattern.size() == 4) context_.call(&Driver::fill32, to, value, count, handle_.get());
+  }
+
+  void call_host(std::function<void()> function) override {
+    using Function = std::function<void()>;
+    auto* owned_by_call = new Function(std::move(function));
+    const CUhostFn run = [](void* data) { (*std::unique_ptr<Function>(static_cast<Function*>(data)))(); };
+    const CUresult result = context_.attempt(&Driver::launch_host, handle_.get(), run, owned_by_call);
+    if (result != CUDA_SUCCESS) delete owned_by_call;
+    context_.check(result);
+  }
+
+  void record(backend::Event& event) override { context_.call(&Driver::event_record, Event::of(event), handle_.get()); }
+  void wait(backend::Event& event) override {
+    context_.call(&Driver::stream_wait, handle_.get(), Event::of(event), CU_EVENT_WAIT_DEFAULT);
+  }
+
+  bool idle() override { return context_.call_unless(CUDA_ERROR_NOT_READY, &Driver::stream_query, handle_.get()); }
+  void synchronize() override { context_.synchronize(handle_.get()); }
+
+ private:
+  Context& context_;
+  std::unique_ptr<CUstream_st, Release<&Driver::stream_destroy>> handle_;
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Stream> create_stream(Context& context) { return std::make_unique<Stream>(context); }
+std::unique_ptr<backend::Event> create_event(Context& context) { return std::make_unique<Event>(context); }
+
+}  // namespace twinwarp::cuda

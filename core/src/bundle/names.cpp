@@ -1,0 +1,138 @@
+#include "bundle/names.h"
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "support/text.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::internal {
+namespace {
+
+// Of the parenthesis that the last one closes.
+std::size_t opening_of_last(std::string_view text) {
+  int depth = 0;
+  std::size_t at = text.size();
+  do {
+    --at;
+    depth += int{text[at] == ')'} - int{text[at] == '('};
+  } while (depth != 0 && at != 0);
+  return at;
+}
+
+// The scopes that the compiler gives to names with internal linkage cannot be written in a source.
+std::string without_private_scopes(std::string_view text) {
+  std::string name = replace_all(text, "(anonymous namespace)::", "");
+  for (auto at = name.find("_INTERNAL_"); at != std::string::npos; at = name.find("_INTERNAL_", at + 1)) {
+    const auto end = name.find("::", at);
+    const bool starts_name = at == 0 || contains(" <(", name.substr(at - 1, 1));
+    if (starts_name && end != std::string::npos) name.erase(at, end + 2 - at);
+  }
+  return name;
+}
+
+// Drops spaces, and the suffixes of integers: "sum<int, 256u>" is "sum<int,256>".
+std::string loosely(std::string_view name) {
+  std::string loose;
+  bool in_number = false;
+  char previous = ' ';
+  for (const char letter : name) {
+    const bool in_word = std::isalnum(static_cast<unsigned char>(previous)) != 0 || previous == '_';
+    if (!in_word) in_number = letter >= '0' && letter <= '9';
+    if (letter != ' ' && !(in_number && contains("uUlL", {&letter, 1}))) loose += letter;
+    previous = letter;
+  }
+  return loose;
+}
+
+// Whether `wanted` is `name` with some outer namespaces, or the template arguments, left out.
+bool abbreviates(const std::string& wanted, const std::string& name) {
+  const std::string scoped = "::" + loosely(name);
+  return scoped.ends_with("::" + wanted) || scoped.substr(0, scoped.find('<')).ends_with("::" + wanted);
+}
+
+std::string describe(const KernelInfo& kernel) { return kernel.signature(); }
+std::string describe(const VariableInfo& variable) { return variable.name; }
+
+template <typename Info>
+[[noreturn]] void throw_not_found(std::string cause, std::string_view heading, const std::vector<const Info*>& offer) {
+  std::string remedy(offer.empty() ? "" : heading);
+  for (const Info* item : offer) remedy += "\n  " + describe(*item);
+  throw Error({.code = Code::kNotFound, .cause = std::move(cause), .remedy = std::move(remedy)});
+}
+
+template <typename Info>
+const Info& find(std::span<const Info> items, std::string_view name, std::string_view what) {
+  using Match = bool (*)(const Info&, const std::string&);
+  constexpr std::array<Match, 4> kClosestFirst = {
+      [](const Info& item, const std::string& wanted) { return item.symbol == wanted; },
+      [](const Info& item, const std::string& wanted) {
+        return loosely(item.name) == wanted || loosely(describe(item)) == wanted;
+      },
+      [](const Info& item, const std::string& wanted) { return loosely(demangle(item.symbol).name) == wanted; },
+      [](const Info& item, const std::string& wanted) { return abbreviates(wanted, item.name); },
+  };
+  const std::string wanted = loosely(name);
+  std::vector<const Info*> found;
+  for (const Match matches : kClosestFirst) {
+    for (const Info& item : items) {
+      if (matches(item, wanted)) found.push_back(&item);
+    }
+    if (found.size() == 1) return *found.front();
+    if (!found.empty()) throw_not_found(fmt::format("'{}' fits more than one {}", name, what), "Name one of:", found);
+  }
+  for (const Info& item : items) found.push_back(&item);
+  throw_not_found(fmt::format("the bundle has no {} '{}'", what, name), "It has:", found);
+}
+
+}  // namespace
+
+std::vector<std::string> split_parameters(std::string_view list) {
+  std::vector<std::string> items;
+  int parentheses = 0;
+  int angles = 0;  // Inside parentheses, `<` and `>` may be operators.
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < list.size(); ++at) {
+    const char letter = list[at];
+    parentheses += int{letter == '('} - int{letter == ')'};
+    if (parentheses == 0) angles += int{letter == '<'} - int{letter == '>'};
+    if (letter != ',' || parentheses != 0 || angles != 0) continue;
+    items.emplace_back(trim(list.substr(start, at - start)));
+    start = at + 1;
+  }
+  if (!list.empty()) items.emplace_back(trim(list.substr(start)));
+  return items;
+}
+
+Declaration demangle(const std::string& symbol) {
+  // Without the test, a kernel called `f` would be read as the type `float`.
+  if (!symbol.starts_with("_Z")) return {symbol};
+  const std::unique_ptr<char, decltype(&std::free)> raw(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                        &std::free);
+  if (!raw) return {symbol};
+  const std::string whole = without_private_scopes(raw.get());
+  std::string_view text = whole;
+  if (!text.ends_with(')')) return {whole};
+
+  // Only a template's symbol has a result type. A kernel's is void, however it was written.
+  const std::size_t open = opening_of_last(text);
+  std::string_view name = text.substr(0, open);
+  for (const std::string_view result : {"void ", "::type "}) {
+    const auto at = name.rfind(result);
+    if (at != std::string_view::npos && (at == 0 || result.starts_with(':'))) name.remove_prefix(at + result.size());
+  }
+  return {std::string(name), split_parameters(text.substr(open + 1, text.size() - open - 2))};
+}
+
+const KernelInfo& find_kernel(std::span<const KernelInfo> kernels, std::string_view name) {
+  return find(kernels, name, "kernel");
+}
+
+const VariableInfo& find_variable(std::span<const VariableInfo> variables, std::string_view name) {
+  return find(variables, name, "variable");
+}
+
+}  // namespace twinwarp::internal

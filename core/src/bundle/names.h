@@ -1,0 +1,28 @@
+// Between symbols and the names that people write.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bundle/format.h"
+
+namespace twinwarp::internal {
+
+struct Declaration {
+  std::string name;                                    // With namespaces and template arguments.
+  std::optional<std::vector<std::string>> parameters;  // Absent for a variable, and for `extern "C"`.
+};
+
+Declaration demangle(const std::string& symbol);
+
+// Splits at the commas that no bracket encloses.
+std::vector<std::string> split_parameters(std::string_view list);
+
+// Each throws kNotFound, with a list of what there is, unless `name` picks exactly one.
+const KernelInfo& find_kernel(std::span<const KernelInfo> kernels, std::string_view name);
+const VariableInfo& find_variable(std::span<const VariableInfo> variables, std::string_view name);
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,56 @@
+// CUDA C++ to PTX, and PTX to a cubin.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bundle/architecture.h"
+#include "twinwarp/build.h"
+
+namespace twinwarp::internal {
+
+// One source, and how to compile it.
+struct Unit {
+  std::string file_name() const { return std::filesystem::path(source.name).filename(); }
+
+  const Source& source;
+  const BuildOptions& options;
+  Architecture architecture;
+  std::vector<std::filesystem::path> include_directories;  // Absolute; the source's own folder comes first.
+};
+
+struct Compiled {
+  bool succeeded = false;
+  std::string log;  // It names files as the user does.
+  std::string ptx;
+  std::vector<std::string> symbols;  // Of the instances, in order; empty if the compiler does not tell.
+};
+
+class Compiler {
+ public:
+  virtual ~Compiler() = default;
+  virtual std::string version() const = 0;
+  // `instances` are template instances to make.
+  virtual Compiled compile(const Unit& unit, const std::vector<std::string>& instances) const = 0;
+  // The symbols of `instances`, in any order and perhaps among others, with `appendix` after the source. No code is
+  // wanted. Nothing if that does not compile.
+  virtual std::optional<std::vector<std::string>> symbols(const Unit& unit, std::string_view appendix,
+                                                          const std::vector<std::string>& instances) const = 0;
+};
+
+// Quick, and refuses host code. Throws if it is not installed.
+const Compiler& nvrtc();
+// Null if it is not installed.
+std::unique_ptr<Compiler> find_nvcc();
+
+// The flags that both compilers spell alike.
+std::vector<std::string> common_flags(const Unit& unit);
+
+// Throws with ptxas's log, in which the PTX is called `name`.
+std::string assemble(std::string_view ptx, std::string_view name, const Architecture& architecture,
+                     const BuildOptions& options);
+
+}  // namespace twinwarp::internal

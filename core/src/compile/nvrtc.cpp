@@ -1,0 +1,173 @@
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <nvrtc.h>
+
+#include <cstring>
+
+#include "compile/compiler.h"
+#include "compile/source.h"
+#include "compile/standard_headers.h"
+#include "compile/toolkit.h"
+#include "support/text.h"
+#include "twinwarp/internal/environment.h"
+
+namespace twinwarp::internal {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr std::string_view kLibraryName = "libnvrtc.so.13";
+
+void* open_library() {
+  for (const char* folder : {"lib64", "lib"}) {
+    const auto path = find_in_toolkit(fs::path(folder) / kLibraryName);
+    if (!path) continue;
+    // NVRTC opens its built-ins by bare name, which finds them in this folder only if they are loaded already.
+    for (const auto& entry : fs::directory_iterator(path->parent_path())) {
+      if (entry.path().filename().string().starts_with("libnvrtc-builtins.so.13."))
+        dlopen(entry.path().c_str(), RTLD_LAZY);
+    }
+    if (void* library = dlopen(path->c_str(), RTLD_LAZY)) return library;
+  }
+  if (void* library = dlopen(std::string(kLibraryName).c_str(), RTLD_LAZY)) return library;
+  throw missing_from_toolkit(kLibraryName);
+}
+
+struct Api {
+  template <typename Function>
+  Function find(const char* name) const {
+    if (void* function = dlsym(library, name)) return reinterpret_cast<Function>(function);
+    throw missing_from_toolkit(name);
+  }
+
+  void* library = open_library();
+#define TWINWARP_ENTRY(member, name) decltype(&(name)) member = find<decltype(&(name))>(#name)
+  TWINWARP_ENTRY(version, nvrtcVersion);
+  TWINWARP_ENTRY(error_string, nvrtcGetErrorString);
+  TWINWARP_ENTRY(create, nvrtcCreateProgram);
+  TWINWARP_ENTRY(destroy, nvrtcDestroyProgram);
+  TWINWARP_ENTRY(add_name, nvrtcAddNameExpression);
+  TWINWARP_ENTRY(lowered_name, nvrtcGetLoweredName);
+  TWINWARP_ENTRY(compile, nvrtcCompileProgram);
+  TWINWARP_ENTRY(log_size, nvrtcGetProgramLogSize);
+  TWINWARP_ENTRY(log, nvrtcGetProgramLog);
+  TWINWARP_ENTRY(ptx_size, nvrtcGetPTXSize);
+  TWINWARP_ENTRY(ptx, nvrtcGetPTX);
+#undef TWINWARP_ENTRY
+};
+
+const Api& api() {
+  static const Api loaded;
+  return loaded;
+}
+
+void check(nvrtcResult result) {
+  if (result != NVRTC_SUCCESS) throw Error({.code = Code::kUnknown, .cause = api().error_string(result)});
+}
+
+template <typename Items, typename Text = std::identity>
+std::vector<const char*> c_strings(const Items& items, Text text = {}) {
+  std::vector<const char*> pointers;
+  pointers.reserve(items.size());
+  for (const auto& item : items) pointers.push_back(std::invoke(text, item).c_str());
+  return pointers;
+}
+
+class Program {
+ public:
+  // The program has the bare file name, so that `__FILE__` does not depend on where the source lies.
+  Program(const Unit& unit, const std::string& text) {
+    const std::vector<Header> headers = standard_headers();
+    check(api().create(&program_, text.c_str(), unit.file_name().c_str(), static_cast<int>(headers.size()),
+                       c_strings(headers, &Header::text).data(), c_strings(headers, &Header::name).data()));
+  }
+  ~Program() { api().destroy(&program_); }
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+
+  bool compile(const std::vector<std::string>& flags, const std::vector<std::string>& instances) {
+    for (const std::string& instance : instances) check(api().add_name(program_, instance.c_str()));
+    return api().compile(program_, static_cast<int>(flags.size()), c_strings(flags).data()) == NVRTC_SUCCESS;
+  }
+
+  std::vector<std::string> symbols(const std::vector<std::string>& instances) const {
+    std::vector<std::string> symbols;
+    for (const std::string& instance : instances) {
+      const char* symbol = nullptr;
+      check(api().lowered_name(program_, instance.c_str(), &symbol));
+      symbols.emplace_back(symbol);
+    }
+    return symbols;
+  }
+
+  std::string log() const { return fetch(api().log_size, api().log); }
+  std::string ptx() const { return fetch(api().ptx_size, api().ptx); }
+
+ private:
+  std::string fetch(decltype(Api::log_size) get_size, decltype(Api::log) get) const {
+    std::size_t size = 0;
+    check(get_size(program_, &size));
+    std::string text(size, '\0');
+    check(get(program_, text.data()));
+    text.resize(std::strlen(text.c_str()));
+    return text;
+  }
+
+  nvrtcProgram program_ = nullptr;
+};
+
+std::vector<std::string> flags_for(const Unit& unit) {
+  std::vector<std::string> flags = common_flags(unit);
+  flags.emplace_back("--no-source-include");  // It would be the working directory.
+  for (const std::string& define : unit.options.defines) flags.push_back("--define-macro=" + define);
+  for (const auto& directories : {unit.include_directories, toolkit_include_directories()}) {
+    for (const fs::path& directory : directories) flags.push_back("--include-path=" + directory.string());
+  }
+  return flags;
+}
+
+class Nvrtc final : public Compiler {
+ public:
+  Nvrtc() { check(api().version(&major_, &minor_)); }
+
+  std::string version() const override { return fmt::format("NVRTC {}.{}", major_, minor_); }
+
+  Compiled compile(const Unit& unit, const std::vector<std::string>& instances) const override {
+    Program program(unit, unit.source.text);
+    Compiled compiled{.succeeded = program.compile(flags_for(unit), instances)};
+    compiled.log = replace_all("\n" + program.log(), "\n" + unit.file_name() + "(", "\n" + unit.source.name + "(");
+    if (compiled.succeeded) {
+      // NVRTC takes the source to lie in the working directory.
+      compiled.ptx = with_bare_file_name(program.ptx(), fs::current_path() / unit.file_name());
+      compiled.symbols = program.symbols(instances);
+    }
+    return compiled;
+  }
+
+  std::optional<std::vector<std::string>> symbols(const Unit& unit, std::string_view appendix,
+                                                  const std::vector<std::string>& instances) const override {
+    Program program(unit, unit.source.text + std::string(appendix));
+    std::vector<std::string> flags = flags_for(unit);
+    flags.emplace_back("--fdevice-syntax-only");
+    if (!program.compile(flags, instances)) return std::nullopt;
+    return program.symbols(instances);
+  }
+
+ private:
+  int major_ = 0;
+  int minor_ = 0;
+};
+
+}  // namespace
+
+const Compiler& nvrtc() {
+  static const Nvrtc compiler;
+  return compiler;
+}
+
+std::string describe_nvrtc() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(api().version), &library);
+  return fmt::format("{} ({})", nvrtc().version(), library.dli_fname);
+}
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,36 @@
+// nvJitLink could make the cubin too, but it compiles for separate linking, which gives other code than nvcc's.
+#include <fmt/format.h>
+
+#include "compile/compiler.h"
+#include "compile/toolkit.h"
+#include "support/process.h"
+#include "support/text.h"
+
+namespace twinwarp::internal {
+
+std::string assemble(std::string_view ptx, std::string_view name, const Architecture& architecture,
+                     const BuildOptions& options) {
+  const TemporaryDirectory folder;
+  folder.add("module.ptx", ptx);
+  std::vector<std::string> arguments = {"module.ptx", "--output-file=module.cubin",
+                                        "--gpu-name=" + architecture.name()};
+  if (options.debug)
+    arguments.insert(arguments.end(), {"--device-debug", "--dont-merge-basicblocks", "--return-at-end"});
+  if (options.line_info && !options.debug) arguments.emplace_back("--generate-line-info");
+  if (options.max_registers) arguments.push_back(fmt::format("--maxrregcount={}", *options.max_registers));
+
+  const Finished finished = run_program(require_tool("ptxas"), std::move(arguments), folder);
+  const std::string log = replace_all(trim(finished.output), "module.ptx", name);
+  if (!finished.succeeded) {
+    const bool unresolved = contains(log, "Unresolved extern");
+    throw Error({.code = Code::kInvalidPtx,
+                 .cause = fmt::format("cannot assemble {} for {}:\n{}", name, architecture.name(), log),
+                 .remedy = unresolved
+                               ? "Sources are not linked to each other. Define it where it is used, or in a header."
+                               : ""});
+  }
+  if (!log.empty() && options.on_warning) options.on_warning(log);
+  return read_file(folder.path() / "module.cubin");
+}
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,18 @@
+// A kernel's parameters: the layout comes from its PTX, and the types from its C++ symbol.
+#pragma once
+
+#include <vector>
+
+#include "compile/compiler.h"
+#include "ptx/module.h"
+#include "twinwarp/bundle.h"
+
+namespace twinwarp::internal {
+
+KernelInfo describe_kernel(const ptx::Function& kernel);
+
+// The symbol of an `extern "C"` kernel has no types, and that of a template may leave `Traits<T>::type` unresolved.
+// This asks the compiler for them. Kernels that it cannot name keep what they had.
+void resolve_types(std::vector<KernelInfo>& kernels, const Compiler& compiler, const Unit& unit);
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,32 @@
+// Text on its way into and out of the compilers.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "twinwarp/build.h"
+
+namespace twinwarp::internal {
+
+enum class Language { kCuda, kPtx };
+
+// By the name's ending; any other throws.
+Language language_of(const Source& source);
+
+// As UTF-8 with no byte order mark, and with lines that end in LF. What is not text throws.
+Source normalized(const Source& source);
+
+// ptxas refuses any other byte, even in a comment or a file's name.
+std::string as_ascii(std::string ptx);
+
+// Makes each `.file` path relative to the longest root that holds it, so that the PTX is the same wherever it was made.
+std::string with_relative_files(std::string_view ptx, const std::vector<std::filesystem::path>& roots);
+
+// Cuts one path in the `.file` directives down to its last part.
+std::string with_bare_file_name(std::string_view ptx, const std::filesystem::path& file);
+
+// As a C string literal.
+std::string string_literal(const std::string& text);
+
+}  // namespace twinwarp::internal

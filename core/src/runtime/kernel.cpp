@@ -1,0 +1,146 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/state.h"
+#include "twinwarp/internal/arguments.h"
+#include "twinwarp/internal/raw.h"
+
+namespace twinwarp {
+namespace internal {
+namespace {
+
+std::string to_string(Dim3 shape) { return fmt::format("{} x {} x {}", shape.x, shape.y, shape.z); }
+
+bool within(Dim3 shape, Dim3 most) {
+  return shape.x != 0 && shape.y != 0 && shape.z != 0 && shape.x <= most.x && shape.y <= most.y && shape.z <= most.z;
+}
+
+// What is left of `total` for a launch, beside the kernel's static shared memory.
+std::uint32_t dynamic_part(std::uint32_t total, const backend::KernelTraits& traits) {
+  return total - std::min(total, traits.static_shared_bytes);
+}
+
+[[noreturn]] void refuse(const KernelState& kernel, std::string_view with, std::string remedy,
+                         Code code = Code::kInvalidValue) {
+  throw Error({.code = code,
+               .cause = fmt::format("cannot launch kernel '{}' with {}", kernel.info.name, with),
+               .remedy = std::move(remedy)});
+}
+
+void check_block(const KernelState& kernel, Dim3 block, const DeviceLimits& limits) {
+  const auto refuse_block = [&](std::string remedy, Code code = Code::kInvalidValue) {
+    refuse(kernel, fmt::format("a block of {} threads", to_string(block)), std::move(remedy), code);
+  };
+  if (!within(block, limits.max_block) || block.volume() > limits.max_threads_per_block) {
+    refuse_block(fmt::format("A block has 1 to {} threads in all, and at most {}.", limits.max_threads_per_block,
+                             to_string(limits.max_block)));
+  }
+  if (const auto& required = kernel.info.required_block; required && block != *required) {
+    refuse_block(fmt::format("The kernel requires a block of {}.", to_string(*required)));
+  }
+  if (const auto& bound = kernel.info.max_threads_per_block; bound && block.volume() > *bound) {
+    refuse_block(fmt::format("The kernel's launch bounds allow {} threads.", *bound));
+  }
+  if (block.volume() > kernel.traits.max_threads_per_block) {
+    refuse_block(fmt::format("The kernel's registers allow {} threads. Use a smaller block, or build it with "
+                             "--max-registers.",
+                             kernel.traits.max_threads_per_block),
+                 Code::kLaunchOutOfResources);
+  }
+}
+
+void check_config(const KernelState& kernel, const LaunchConfig& config) {
+  const DeviceLimits& limits = kernel.device.backend->limits();
+  if (!within(config.grid, limits.max_grid)) {
+    refuse(kernel, fmt::format("a grid of {} blocks", to_string(config.grid)),
+           fmt::format("A grid has at least 1 block, and at most {}.", to_string(limits.max_grid)));
+  }
+  check_block(kernel, config.block, limits);
+  if (const std::uint32_t most = kernel.max_dynamic_shared_bytes; config.shared_bytes > most) {
+    refuse(kernel, fmt::format("{} bytes of dynamic shared memory", config.shared_bytes),
+           fmt::format("It may have {} bytes, or up to {} once it has asked for more.", most,
+                       dynamic_part(limits.shared_bytes_per_block_opt_in, kernel.traits)));
+  }
+}
+
+void submit_launch(const KernelState& kernel, const Stream& stream, const LaunchConfig& config, Bytes parameters) {
+  StreamState& queue = *Access::state(stream);
+  queue.require_device(kernel.device, "kernel");
+  check_config(kernel, config);
+  queue.submit([&](backend::Stream& raw) { raw.launch(kernel.kernel, config, parameters); });
+  kernel.device.reporter.share();
+}
+
+// `value_of(i)` points to the value of parameter i.
+template <typename ValueOf>
+void pack_and_launch(const KernelState& kernel, const Stream& stream, const LaunchConfig& config, ValueOf value_of) {
+  constexpr std::size_t kStackBytes = 256;  // Enough for most kernels to launch with no allocation.
+  std::array<std::byte, kStackBytes> on_stack{};
+  std::vector<std::byte> on_heap(kernel.parameter_bytes > kStackBytes ? kernel.parameter_bytes : 0);
+  std::byte* packed = on_heap.empty() ? on_stack.data() : on_heap.data();
+  const auto& slots = kernel.traits.parameters;
+  for (std::size_t index = 0; index < slots.size(); ++index) {
+    const void* value = value_of(index);
+    if (value == nullptr) refuse(kernel, fmt::format("no value for argument {}", index + 1), "");
+    std::memcpy(packed + slots[index].offset, value, slots[index].size);
+  }
+  submit_launch(kernel, stream, config, {packed, kernel.parameter_bytes});
+}
+
+}  // namespace
+
+KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info)
+    : device(device),
+      kernel(kernel),
+      traits(kernel.traits()),
+      info(std::move(info)),
+      parameter_bytes(traits.parameters.empty() ? 0 : traits.parameters.back().offset + traits.parameters.back().size),
+      max_dynamic_shared_bytes(dynamic_part(device.backend->limits().shared_bytes_per_block, traits)) {}
+
+void launch_pointers(const Kernel& kernel, const Stream& stream, const LaunchConfig& config, void* const* parameters) {
+  pack_and_launch(*Access::state(kernel), stream, config,
+                  [&](std::size_t index) { return parameters != nullptr ? parameters[index] : nullptr; });
+}
+
+void launch_packed(const Kernel& kernel, const Stream& stream, const LaunchConfig& config, Bytes parameters) {
+  const KernelState& state = *Access::state(kernel);
+  if (parameters.size() < state.parameter_bytes) {
+    refuse(state, fmt::format("{} bytes of arguments", parameters.size()),
+           fmt::format("It takes {} bytes.", state.parameter_bytes));
+  }
+  submit_launch(state, stream, config, parameters.first(state.parameter_bytes));
+}
+
+}  // namespace internal
+
+const KernelInfo& Kernel::info() const { return state_->info; }
+Stream Kernel::default_stream() const { return state_->device.default_stream(); }
+
+KernelResources Kernel::resources() const {
+  return {.static_shared_bytes = state_->traits.static_shared_bytes,
+          .max_dynamic_shared_bytes = state_->max_dynamic_shared_bytes,
+          .local_bytes = state_->traits.local_bytes,
+          .max_threads_per_block = state_->traits.max_threads_per_block};
+}
+
+void Kernel::allow_dynamic_shared(std::uint32_t bytes) const {
+  const auto most =
+      internal::dynamic_part(state_->device.backend->limits().shared_bytes_per_block_opt_in, state_->traits);
+  if (bytes > most) {
+    throw Error({.code = Code::kInvalidValue,
+                 .cause = fmt::format("kernel '{}' cannot have {} bytes of dynamic shared memory", info().name, bytes),
+                 .remedy = fmt::format("The device allows it {} bytes.", most)});
+  }
+  state_->device.watch([&] { state_->kernel.allow_dynamic_shared(bytes); });
+  state_->max_dynamic_shared_bytes = bytes;
+}
+
+void Kernel::launch_arguments(const Stream& stream, const LaunchConfig& config,
+                              std::span<const Argument> arguments) const {
+  internal::check_arguments(info(), arguments);
+  internal::pack_and_launch(*state_, stream, config, [&](std::size_t index) { return arguments[index].value; });
+}
+
+}  // namespace twinwarp

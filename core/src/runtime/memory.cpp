@@ -1,0 +1,103 @@
+#include "twinwarp/memory.h"
+
+#include <fmt/format.h>
+
+#include "runtime/state.h"
+#include "twinwarp/internal/raw.h"
+
+namespace twinwarp {
+namespace internal {
+
+void Allocations::add(const std::shared_ptr<const MemoryState>& memory) {
+  const std::lock_guard lock(mutex_);
+  by_start_[memory->address] = memory;
+}
+
+void Allocations::remove(Address start) {
+  const std::lock_guard lock(mutex_);
+  by_start_.erase(start);
+}
+
+std::shared_ptr<const MemoryState> Allocations::find(Address address) {
+  std::shared_ptr<const MemoryState> memory;  // Outlives the lock, which its destructor takes.
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto after = by_start_.upper_bound(address); after != by_start_.begin()) {
+      memory = std::prev(after)->second.lock();
+    }
+  }
+  return memory && address - memory->address < memory->size ? memory : nullptr;
+}
+
+MemoryState::~MemoryState() {
+  if (!allocation) return;
+  device->allocations.remove(address);
+  allocation.reset();
+  device->reporter.share();  // Freeing waits for kernels.
+}
+
+void require_within(const MemoryState& memory, std::size_t offset, std::size_t bytes) {
+  if (offset <= memory.size && bytes <= memory.size - offset) return;
+  throw Error(
+      {.code = Code::kInvalidValue,
+       .cause = fmt::format("{} bytes at offset {} do not fit in memory of {} bytes", bytes, offset, memory.size)});
+}
+
+std::optional<Memory> find_memory(const Device& device, Address address) {
+  auto memory = Access::state(device)->allocations.find(address);
+  if (!memory) return std::nullopt;
+  return Access::make<Memory>(std::move(memory));
+}
+
+namespace {
+
+void copy_and_wait(const DeviceState& device, Address to, Address from, std::size_t bytes) {
+  const Stream stream = device.default_stream();
+  copy(stream, to, from, bytes);
+  stream.synchronize();
+}
+
+}  // namespace
+}  // namespace internal
+
+Memory Device::allocate(std::size_t bytes, MemoryKind kind) const {
+  // No machine has this much, and a backend that rounds sizes up could overflow.
+  if (bytes > static_cast<std::size_t>(std::numeric_limits<std::ptrdiff_t>::max())) {
+    throw Error({.code = Code::kOutOfMemory, .cause = fmt::format("cannot allocate {} bytes", bytes)});
+  }
+  auto memory = std::make_shared<internal::MemoryState>();
+  memory->device = state_;
+  memory->size = bytes;
+  memory->kind = kind;
+  if (bytes != 0) {
+    memory->allocation = state_->watch([&] { return state_->backend->allocate(bytes, kind); });
+    memory->address = memory->allocation->address();
+    state_->allocations.add(memory);
+  }
+  return internal::Access::make<Memory>(std::move(memory));
+}
+
+Address Memory::address() const { return state_->address; }
+std::size_t Memory::size() const { return state_->size; }
+MemoryKind Memory::kind() const { return state_->kind; }
+
+void Memory::write(Bytes from, std::size_t offset) const {
+  require_within(*state_, offset, from.size());
+  internal::copy_and_wait(*state_->device, address() + offset, internal::address_of(from.data()), from.size());
+}
+
+void Memory::read(std::span<std::byte> to, std::size_t offset) const {
+  require_within(*state_, offset, to.size());
+  internal::copy_and_wait(*state_->device, internal::address_of(to.data()), address() + offset, to.size());
+}
+
+std::span<std::byte> Memory::host_view() const {
+  if (kind() == MemoryKind::kDevice) {
+    throw Error({.code = Code::kInvalidValue,
+                 .cause = "the host cannot touch device memory",
+                 .remedy = "Copy it, or allocate pinned or managed memory."});
+  }
+  return {reinterpret_cast<std::byte*>(address()), size()};
+}
+
+}  // namespace twinwarp

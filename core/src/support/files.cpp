@@ -1,0 +1,146 @@
+#include "support/files.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "support/text.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::internal {
+namespace fs = std::filesystem;
+namespace {
+
+std::string read_all(const Descriptor& file, const fs::path& path) {
+  std::string text;
+  struct stat status{};
+  if (fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode)) text.reserve(status.st_size);
+  std::array<char, 1 << 16> chunk{};
+  while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), chunk.data(), chunk.size()))) {
+    if (count < 0) throw_file_error("read", path);
+    text.append(chunk.data(), count);
+  }
+  return text;
+}
+
+void write_all(int descriptor, Bytes bytes, const fs::path& path) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
+    if (count < 0) throw_file_error("write", path);
+    bytes = bytes.subspan(count);
+  }
+}
+
+// A rename onto a link would replace the link, and leave the file that it names as it was.
+fs::path follow_links(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code error;
+  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error); ++links) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return path;
+}
+
+}  // namespace
+
+void throw_file_error(std::string_view action, const fs::path& path) {
+  const int error = errno;
+  throw Error({.code = error == ENOENT ? Code::kFileNotFound : Code::kOperatingSystem,
+               .cause = fmt::format("cannot {} '{}': {}", action, path.string(), std::strerror(error))});
+}
+
+Descriptor::Descriptor(const fs::path& path, int flags) : value_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (value_ < 0) throw_file_error(flags == O_RDONLY ? "read" : "write", path);
+}
+
+Descriptor::~Descriptor() { close(value_); }
+
+std::string read_file(const fs::path& path) { return read_all(Descriptor(path, O_RDONLY), path); }
+
+SharedBytes SharedBytes::copy_of(Bytes bytes) {
+  auto copy = std::make_shared<const std::vector<std::byte>>(bytes.begin(), bytes.end());
+  return {*copy, copy};
+}
+
+SharedBytes SharedBytes::map(const fs::path& path) {
+  const Descriptor file(path, O_RDONLY);
+  struct stat status{};
+  const std::size_t size = fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+  void* start = size == 0 ? MAP_FAILED : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (start == MAP_FAILED) return copy_of(bytes_of(read_all(file, path)));
+  return {{static_cast<const std::byte*>(start), size}, {start, [size](void* mapping) { munmap(mapping, size); }}};
+}
+
+PendingFile::PendingFile(const fs::path& path) : path_(path) {
+  struct stat old{};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (path.empty() || (!exists && errno != ENOENT)) throw_file_error("write", path);
+  if (exists && !S_ISREG(old.st_mode)) {
+    descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  } else if (!exists || access(path.c_str(), W_OK) == 0) {
+    static std::atomic<unsigned> serial;
+    path_ = follow_links(path);
+    do {
+      temporary_ = path_.parent_path() / fmt::format(".twinwarp-{}-{}", getpid(), serial++);
+      descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (descriptor_ < 0 && errno == EEXIST);
+    if (descriptor_ >= 0 && exists) fchmod(descriptor_, old.st_mode & ACCESSPERMS);
+  }
+  if (descriptor_ < 0) throw_file_error("write", path);
+}
+
+PendingFile::~PendingFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void PendingFile::write(Bytes bytes) { write_all(descriptor_, bytes, path_); }
+
+void PendingFile::commit() {
+  if (close(std::exchange(descriptor_, -1)) != 0) throw_file_error("write", path_);
+  if (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0) throw_file_error("write", path_);
+  temporary_.clear();
+}
+
+void require_writable(const fs::path& path) {
+  // Opening and closing a pipe would tell its reader that nothing is coming.
+  std::error_code ignored;
+  if (!fs::is_fifo(path, ignored)) const PendingFile trial(path);
+}
+
+void write_file(const fs::path& path, Bytes bytes) {
+  PendingFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+std::string temporary_pattern() {
+  std::error_code error;
+  const fs::path directory = fs::temp_directory_path(error);
+  return fs::absolute(error ? "/tmp" : directory) / "twinwarp-XXXXXX";
+}
+
+TemporaryDirectory::TemporaryDirectory() {
+  std::string name = temporary_pattern();
+  if (mkdtemp(name.data()) == nullptr) throw_file_error("create", name);
+  path_ = name;
+}
+
+TemporaryDirectory::~TemporaryDirectory() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+void TemporaryDirectory::add(std::string_view name, std::string_view text) const {
+  write_file(path_ / name, bytes_of(text));
+}
+
+}  // namespace twinwarp::internal

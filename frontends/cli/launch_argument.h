@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "npy.h"
+#include "twinwarp/bundle.h"
+
+namespace twinwarp::cli {
+
+// One ARG of `launch`: a number, or an array with its file.
+struct LaunchArgument {
+  // Reads any input file, and throws unless the argument fits parameter `index`.
+  static LaunchArgument parse(std::string_view word, const KernelInfo& kernel, std::size_t index);
+
+  bool is_array() const { return array.dtype != nullptr; }
+
+  std::uint64_t value = 0;  // The number's bits, or the array's address once it has one.
+  Array array;
+  std::string path;
+  bool is_input = false;
+  bool is_output = false;
+};
+
+}  // namespace twinwarp::cli

@@ -1,0 +1,43 @@
+// NumPy's .npy format, versions 1 to 3, for arrays of numbers.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "twinwarp/parameter.h"
+
+namespace twinwarp::cli {
+
+struct Dtype {
+  // "float32"
+  static const Dtype* named(std::string_view name);
+  static std::string all_names();
+
+  std::uint32_t size() const { return scalar.size * parts; }
+
+  std::string_view name;
+  std::string_view code;  // "f4"
+  Type scalar;
+  std::uint32_t parts = 1;  // 2 for a complex number.
+};
+
+// Always in C order and little-endian.
+struct Array {
+  // Nothing if the product overflows.
+  std::optional<std::size_t> size_in_bytes() const;
+
+  const Dtype* dtype = nullptr;
+  std::vector<std::uint64_t> shape;
+  std::string data;
+};
+
+// Throws Error, whose message calls the file `name`.
+Array parse_npy(std::string file, std::string_view name);
+
+// What goes before the data.
+std::string npy_header(const Array& array);
+
+}  // namespace twinwarp::cli
