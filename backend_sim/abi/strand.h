@@ -1,0 +1,67 @@
+// How scheduled code waits. A strand is some lanes of one warp that run together: a single thread on the thread
+// schedule, and a vector's lanes on the warp schedule. The device runs both kinds by the same rules.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "abi/block_context.h"
+#include "lift/marks.h"
+#include "twinwarp/types.h"
+
+namespace twinwarp::sim {
+
+// A place in a kernel where a strand can stop.
+struct WaitSite {
+  enum class Kind { kBarrier, kCollective, kActiveMask, kYield };
+  Kind kind = Kind::kYield;
+  unsigned line = 0;
+  unsigned operands = 0;  // Rows of Strand::row; the results follow them. A plain barrier has none.
+  unsigned results = 0;
+  BarrierMode mode = BarrierMode::kSync;
+  Collective meaning = nullptr;
+};
+
+// The head of a strand's frame. Rows of words follow it, and then, on the warp schedule, the values that live across
+// waits. A frame holds no pointer into itself, so a copy of it is a strand too.
+struct alignas(64) Strand {
+  static constexpr std::uint32_t kFinished = ~0U;
+
+  // One word for each of `width` lanes.
+  std::uint32_t* row(unsigned index, unsigned width) {
+    return reinterpret_cast<std::uint32_t*>(this + 1) + index * width;
+  }
+
+  std::uint32_t site;          // Where it has stopped, or kFinished.
+  std::uint32_t first_thread;  // Of bit 0 in the masks.
+  std::uint32_t lanes;         // Those that have not exited.
+  std::uint32_t active;        // Those at the site. The others wait for their turn elsewhere in the code.
+  std::uint32_t has_siblings;  // Some of its warp's lanes have been split off into other strands.
+  std::uint32_t polls;         // Counts towards the next yield.
+
+  // For the thread schedule alone.
+  std::uint32_t thread_id[3];
+  const BlockContext* block;
+  const void* stack_limit;
+};
+
+// What the strands of one call have stopped at, as bits. With neither, all have finished.
+constexpr std::uint32_t kStoppedTogether = 1;  // At __syncthreads(), with all their lanes.
+constexpr std::uint32_t kStoppedOtherwise = 2;
+
+// Starts or resumes `count` consecutive strands, each until it next stops.
+using WarpEntry = std::uint32_t (*)(const BlockContext* block, Strand* first, std::uint32_t first_thread,
+                                    std::uint32_t count, std::uint32_t starting);
+// Runs one thread to its end. It stops by calling `suspend`.
+using ThreadEntry = void (*)(Strand* strand);
+
+// What the device must know to run scheduled code.
+struct Plan {
+  Schedule schedule = Schedule::kThread;
+  unsigned width = 1;  // Lanes in a strand.
+  std::uint32_t frame_bytes = sizeof(Strand);
+  std::vector<WaitSite> sites;
+  bool needs_fibers = false;
+};
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,95 @@
+#include "device/device.h"
+
+#include "device/module.h"
+#include "device/profile.h"
+#include "device/stream.h"
+
+namespace twinwarp::sim {
+namespace {
+
+class Allocation final : public backend::Allocation {
+ public:
+  Allocation(Device& device, std::size_t bytes, MemoryKind kind)
+      : device_(device), address_(device.memory().allocate(bytes, kind)) {}
+
+  ~Allocation() override {
+    device_.queue().drain();
+    device_.output().flush();
+    device_.memory().release(address_);
+  }
+
+  Address address() const override { return address_; }
+
+ private:
+  Device& device_;
+  Address address_;
+};
+
+class Plugin final : public backend::Plugin {
+ public:
+  std::vector<DeviceLimits> devices() override { return {h100_limits()}; }
+
+  std::unique_ptr<backend::Backend> open(const backend::Options& options) override {
+    return std::make_unique<Device>(devices().at(options.ordinal), options);
+  }
+};
+
+}  // namespace
+
+Device::Device(DeviceLimits limits, const backend::Options& options)
+    : limits_(std::move(limits)),
+      schedule_(options.schedule),
+      memory_(limits_.memory_bytes),
+      workers_(queue_, memory_, options.workers) {}
+
+Device::~Device() {
+  queue_.drain();
+  output_.flush();
+}
+
+std::unique_ptr<backend::Allocation> Device::allocate(std::size_t bytes, MemoryKind kind) {
+  queue_.check();
+  return std::make_unique<Allocation>(*this, bytes, kind);
+}
+
+std::unique_ptr<backend::Module> Device::load(backend::Image image) {
+  queue_.check();
+  return std::make_unique<Module>(*this, image);
+}
+
+std::unique_ptr<backend::Stream> Device::create_stream() {
+  queue_.check();
+  return make_stream(*this);
+}
+
+std::unique_ptr<backend::Event> Device::create_event() {
+  queue_.check();
+  return make_event(*this);
+}
+
+void Device::synchronize() {
+  wait([](Queue& queue) { queue.wait_for_all(); });
+}
+
+backend::LaunchCounts Device::launch_counts() const {
+  const std::lock_guard lock(counts_mutex_);
+  return counts_;
+}
+
+std::uint64_t Device::count_launch(Schedule schedule) {
+  const std::lock_guard lock(counts_mutex_);
+  ++(schedule == Schedule::kWarp ? counts_.warp : counts_.thread);
+  return counts_.warp + counts_.thread;
+}
+
+void Device::note_fallback(backend::LaunchCounts::Fallback fallback) {
+  const std::lock_guard lock(counts_mutex_);
+  counts_.fallbacks.push_back(std::move(fallback));
+}
+
+}  // namespace twinwarp::sim
+
+twinwarp::backend::Plugin* twinwarp_backend_plugin() {
+  static twinwarp::sim::Plugin plugin;
+  return &plugin;
+}

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "backend/backend.h"
+#include "device/address_space.h"
+#include "device/output.h"
+#include "device/queue.h"
+#include "device/workers.h"
+
+namespace twinwarp::sim {
+
+class Device final : public backend::Backend {
+ public:
+  Device(DeviceLimits limits, const backend::Options& options);
+  ~Device() override;
+
+  const DeviceLimits& limits() const override { return limits_; }
+  std::uint64_t free_memory() override { return memory_.free_bytes(); }
+  std::unique_ptr<backend::Allocation> allocate(std::size_t bytes, MemoryKind kind) override;
+  std::unique_ptr<backend::Module> load(backend::Image image) override;
+  std::unique_ptr<backend::Stream> create_stream() override;
+  std::unique_ptr<backend::Event> create_event() override;
+  void synchronize() override;
+  backend::LaunchCounts launch_counts() const override;
+
+  Schedule schedule() const { return schedule_; }
+  AddressSpace& memory() { return memory_; }
+  Queue& queue() { return queue_; }
+  Output& output() { return output_; }
+
+  // Waits, and writes out what kernels have printed, even if one has failed.
+  template <class Wait>
+  void wait(const Wait& wait) {
+    try {
+      wait(queue_);
+    } catch (const Error&) {
+      output_.flush();
+      throw;
+    }
+    output_.flush();
+  }
+
+  // Returns the launch's number, from 1.
+  std::uint64_t count_launch(Schedule schedule);
+  void note_fallback(backend::LaunchCounts::Fallback fallback);
+
+ private:
+  DeviceLimits limits_;
+  Schedule schedule_;
+  AddressSpace memory_;
+  Output output_;
+  Queue queue_;
+  Workers workers_;
+  mutable std::mutex counts_mutex_;
+  backend::LaunchCounts counts_;
+};
+
+}  // namespace twinwarp::sim

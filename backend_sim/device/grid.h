@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "abi/block_context.h"
+#include "device/output.h"
+#include "jit/compiler.h"
+
+namespace twinwarp::sim {
+
+// One launch.
+struct Grid {
+  struct alignas(64) ParameterLine {
+    std::byte bytes[64];
+  };
+
+  std::shared_ptr<const Executable> executable;
+  std::string_view kernel_symbol;  // Its module outlives the launch.
+  BlockContext context{};          // What its blocks have in common.
+  std::vector<ParameterLine> parameters;
+  std::uint64_t blocks = 0;
+  std::uint32_t threads = 0;        // In a block.
+  std::uint32_t most_resident = 0;  // Blocks that the device can have under way at once.
+  Output* output = nullptr;
+
+  std::atomic<std::uint64_t> next_block = 0;
+};
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,112 @@
+#include "device/kernel.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace twinwarp::sim {
+namespace {
+
+constexpr std::uint32_t kSharedGrain = 128;  // As an H100 allocates it.
+constexpr std::uint32_t kLocalAlignment = 32;
+
+// For recursion and alloca. CUDA's default is 1 KiB, in frames that may be half the size of ours.
+constexpr std::uint32_t kDynamicStackBytes = 2048;
+
+// With fewer threads in a block, vectors would be almost empty.
+constexpr std::uint64_t kFewestThreadsForWarps = 4;
+
+// A strand may read as far past the parameters as it reads inside them.
+constexpr std::size_t kParameterSlack = 2;
+
+KernelFootprint footprint_of(const ptx::Module& module, const ptx::Function& function) {
+  KernelFootprint footprint = measure_kernel(module, function);
+  footprint.local_bytes = round_up(footprint.local_bytes, kLocalAlignment);
+  return footprint;
+}
+
+std::optional<Dim3> directive(const ptx::Function& function, std::string_view name) {
+  const auto found = function.directives.find(name);
+  if (found == function.directives.end()) return std::nullopt;
+  std::vector<std::uint32_t> sizes = found->second;
+  sizes.resize(3, 1);
+  return Dim3(sizes[0], sizes[1], sizes[2]);
+}
+
+backend::KernelTraits traits_of(const KernelSource& source, const DeviceLimits& limits) {
+  backend::KernelTraits traits{.static_shared_bytes = source.footprint.static_shared_bytes,
+                               .local_bytes = source.footprint.local_bytes,
+                               .max_threads_per_block = limits.max_threads_per_block,
+                               .required_block = directive(source.function, "reqntid")};
+  const std::vector<std::uint32_t> offsets = ptx::parameter_offsets(source.function);
+  for (std::size_t i = 0; i < offsets.size(); ++i) {
+    const auto size = static_cast<std::uint32_t>(source.function.variables[source.function.parameters[i]].size());
+    traits.parameters.push_back({offsets[i], size});
+  }
+  for (const auto& bound : {directive(source.function, "maxntid"), traits.required_block}) {
+    if (bound) traits.max_threads_per_block = std::min<std::uint64_t>(traits.max_threads_per_block, bound->volume());
+  }
+  return traits;
+}
+
+std::uint32_t most_resident_blocks(const DeviceLimits& limits, std::uint32_t threads, std::uint32_t shared_bytes) {
+  const std::uint32_t by_threads = limits.max_threads_per_multiprocessor / round_up(threads, kWarpSize);
+  const std::uint32_t by_shared =
+      limits.shared_bytes_per_multiprocessor / (shared_bytes + limits.reserved_shared_bytes_per_block);
+  return limits.multiprocessors * std::max(1U, std::min({limits.max_blocks_per_multiprocessor, by_threads, by_shared}));
+}
+
+}  // namespace
+
+Kernel::Kernel(Device& device, const ptx::Module& module, const ModuleLayout& layout, const ptx::Function& function,
+               const BlockContext& context)
+    : device_(device),
+      source_{module, layout, function, footprint_of(module, function)},
+      context_(context),
+      traits_(traits_of(source_, device.limits())) {
+  context_.local_bytes = source_.footprint.local_bytes + (source_.footprint.has_dynamic_stack ? kDynamicStackBytes : 0);
+  context_.multiprocessors = device.limits().multiprocessors;
+}
+
+std::shared_ptr<const Executable> Kernel::executable_for(Dim3 block) {
+  const std::lock_guard lock(mutex_);
+  const Schedule schedule = device_.schedule();
+  const bool wants_warps =
+      schedule == Schedule::kAuto ? block.volume() >= kFewestThreadsForWarps : schedule == Schedule::kWarp;
+  if (wants_warps && !is_refused_by_warps_) {
+    std::shared_ptr<const Executable>& known = for_warps_[{block.x, block.y, block.z}];
+    if (known) return known;
+    std::string refusal;
+    Executable executable = compile_for_warps(source_, block, refusal);
+    if (executable.entry) return known = std::make_shared<Executable>(std::move(executable));
+    is_refused_by_warps_ = true;
+    device_.note_fallback({source_.function.name, refusal});
+  }
+  if (!for_threads_) for_threads_ = std::make_shared<Executable>(compile_for_threads(source_));
+  return for_threads_;
+}
+
+std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parameters) {
+  auto grid = std::make_shared<Grid>();
+  grid->executable = executable_for(config.block);
+  grid->kernel_symbol = source_.function.name;
+  grid->blocks = config.grid.volume();
+  grid->threads = config.block.volume();
+  grid->output = &device_.output();
+  grid->parameters.resize(parameters.size() * kParameterSlack / sizeof(Grid::ParameterLine) + 1);
+  std::ranges::copy(parameters, reinterpret_cast<std::byte*>(grid->parameters.data()));
+
+  BlockContext& context = grid->context = context_;
+  std::ranges::copy(std::array{config.grid.x, config.grid.y, config.grid.z}, context.grid_size);
+  std::ranges::copy(std::array{config.block.x, config.block.y, config.block.z}, context.block_size);
+  context.dynamic_shared_bytes = config.shared_bytes;
+  context.shared_bytes = round_up(
+      std::max(source_.footprint.static_shared_bytes, source_.footprint.dynamic_shared_offset + config.shared_bytes),
+      kSharedGrain);
+  context.parameter_bytes = parameters.size();
+  context.parameter_memory = reinterpret_cast<std::byte*>(grid->parameters.data());
+  context.grid_id = device_.count_launch(grid->executable->plan.schedule);
+  grid->most_resident = most_resident_blocks(device_.limits(), grid->threads, context.shared_bytes);
+  return grid;
+}
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,24 @@
+#include "device/mapping.h"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "twinwarp/error.h"
+
+namespace twinwarp::sim {
+
+Mapping::Mapping(std::size_t bytes, int protection) {
+  void* pages = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED) throw_out_of_host_memory(bytes);
+  pages_ = {static_cast<std::byte*>(pages), Unmap{bytes}};
+}
+
+void throw_out_of_host_memory(std::size_t bytes) {
+  throw Error({.code = Code::kOutOfMemory,
+               .cause = fmt::format("the host gave the simulator no {} bytes: {}", bytes, std::strerror(errno)),
+               .remedy = "Use less memory, or raise the process's limits (`ulimit -v`)."});
+}
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,93 @@
+// The order of all work on a device: streams, events, and what is ready for a worker.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <variant>
+
+#include "device/grid.h"
+
+namespace twinwarp::sim {
+
+class Queue {
+ public:
+  struct Line;  // A stream's tasks.
+
+  // A point in a stream.
+  struct Marker {
+    std::optional<std::chrono::steady_clock::time_point> reached;
+    std::vector<std::shared_ptr<Line>> waiting;
+  };
+
+  struct Signal {
+    std::shared_ptr<Marker> marker;
+  };
+  struct Await {
+    std::shared_ptr<Marker> marker;
+  };
+  struct Call {
+    std::function<void()> function;
+    bool may_block = false;  // The program's own code, which must not hold up a worker.
+  };
+  using Task = std::variant<std::shared_ptr<Grid>, Call, Signal, Await>;
+
+  struct Line {
+    std::deque<Task> tasks;
+  };
+
+  // A task that has come to the front of its line.
+  struct Job {
+    std::shared_ptr<Line> line;
+    Grid* grid = nullptr;
+    const Call* call = nullptr;
+    unsigned holders = 0;  // Workers that are in it, and blocks of it that wait.
+    unsigned waiting_blocks = 0;
+  };
+
+  // For the host. After a fault, each of these throws it.
+  void submit(const std::shared_ptr<Line>& line, Task task);
+  bool is_idle(const Line& line);
+  void wait_for(const Line& line);
+  std::optional<std::chrono::steady_clock::time_point> time_of(const Marker& marker);
+  void wait_for(const Marker& marker);
+  void wait_for_all();
+  void check();
+
+  void drain() noexcept;
+
+  // For workers. A job stays until its last holder leaves it.
+  enum class Role { kWorker, kCaller };
+  // Null when the queue has stopped, or at once if there is none and `can_sleep` is false.
+  Job* take(Role role, bool can_sleep);
+  void leave(Job& job);
+  // A block of the job has begun or ceased to wait.
+  void add_waiting_block(Job& job);
+  void remove_waiting_block(Job& job);
+  // The first fault stays for good, and no further work starts.
+  void fail(const Error& error);
+  bool has_failed() const { return has_failed_.load(std::memory_order_relaxed); }
+  void stop();
+
+ private:
+  template <class Predicate>
+  void wait_until(const Predicate& is_done);
+  void advance(std::shared_ptr<Line> line);
+  Job* find_job(Role role);
+  void leave_locked(Job& job);
+
+  std::mutex mutex_;
+  std::condition_variable has_work_, has_calls_, has_progress_;
+  std::list<Job> jobs_;
+  std::size_t unfinished_tasks_ = 0;
+  std::optional<Error> fault_;
+  std::atomic<bool> has_failed_ = false;
+  bool is_stopping_ = false;
+};
+
+}  // namespace twinwarp::sim

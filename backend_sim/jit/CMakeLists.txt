@@ -1,0 +1,2 @@
+add_library(twinwarp_sim_jit OBJECT compiler.cpp host_x86.cpp object_code.cpp)
+target_link_libraries(twinwarp_sim_jit PRIVATE twinwarp_sim_base twinwarp_llvm)

@@ -1,0 +1,84 @@
+#include "jit/object_code.h"
+
+#include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
+#include <llvm/ExecutionEngine/Orc/CompileUtils.h>
+#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/Support/TargetSelect.h>
+
+#include <atomic>
+
+#include "jit/host.h"
+
+namespace twinwarp::sim {
+namespace {
+
+void require(llvm::Error error) {
+  if (!error) return;
+  throw Error({.code = Code::kUnknown,
+               .cause = "the simulator cannot load its code: " + llvm::toString(std::move(error)),
+               .remedy = "Check that this process has memory left, and is allowed to make some of it executable."});
+}
+
+template <class T>
+T require(llvm::Expected<T> result) {
+  require(result.takeError());
+  return std::move(*result);
+}
+
+llvm::orc::JITTargetMachineBuilder describe_host() {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  auto host = require(llvm::orc::JITTargetMachineBuilder::detectHost());
+  host.addFeatures({host_tuning()});
+  host.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
+  host.setCodeGenOptLevel(llvm::CodeGenOptLevel::Default);
+  host.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  return host;
+}
+
+struct Session {
+  llvm::orc::JITTargetMachineBuilder host = describe_host();
+  std::unique_ptr<llvm::orc::LLJIT> jit = require(llvm::orc::LLJITBuilder()
+                                                      .setJITTargetMachineBuilder(host)
+                                                      .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
+                                                      .create());
+  std::atomic<std::uint64_t> libraries = 0;
+};
+
+// Never destroyed: a program may unload its modules at any point of its exit.
+Session& session() {
+  static auto* const instance = new Session;
+  return *instance;
+}
+
+}  // namespace
+
+CodeGenerator::CodeGenerator(llvm::Module& module)
+    : module_(module), machine_(require(llvm::orc::JITTargetMachineBuilder(session().host).createTargetMachine())) {
+  module.setTargetTriple(machine_->getTargetTriple());
+  module.setDataLayout(machine_->createDataLayout());
+}
+
+CodeGenerator::~CodeGenerator() = default;
+
+std::shared_ptr<void> CodeGenerator::load(const char* entry, const Natives& natives) {
+  for (llvm::Function& function : module_) function.setDoesNotThrow();
+  auto object = require(llvm::orc::SimpleCompiler(*machine_)(module_));
+
+  llvm::orc::LLJIT& jit = *session().jit;
+  llvm::Expected<llvm::orc::JITDylib&> created = jit.createJITDylib("kernel" + std::to_string(session().libraries++));
+  require(created.takeError());
+  const std::shared_ptr<llvm::orc::JITDylib> library(&*created, [&jit](llvm::orc::JITDylib* unused) {
+    llvm::consumeError(jit.getExecutionSession().removeJITDylib(*unused));
+  });
+
+  llvm::orc::SymbolMap symbols;
+  for (const auto& [name, address] : natives) {
+    symbols[jit.mangleAndIntern(name)] = {llvm::orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Callable};
+  }
+  if (!symbols.empty()) require(library->define(llvm::orc::absoluteSymbols(std::move(symbols))));
+  require(jit.addObjectFile(*library, std::move(object)));
+  return {library, require(jit.lookup(*library, entry)).toPtr<void*>()};
+}
+
+}  // namespace twinwarp::sim

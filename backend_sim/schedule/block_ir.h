@@ -1,0 +1,82 @@
+// IR that both schedules emit: reads of the BlockContext, address checks, and calls to the device.
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/IR/IRBuilder.h>
+
+#include <functional>
+
+#include "abi/block_context.h"
+#include "lift/lift.h"
+#include "lift/marks.h"
+
+namespace twinwarp::sim {
+
+// A run of bytes that an access would touch.
+struct Extent {
+  Space space;
+  llvm::Value* start;  // i64
+  std::uint64_t bytes;
+  unsigned alignment;
+};
+
+// A longer Extent could reach past the unmapped bytes that follow the device's range.
+constexpr std::uint64_t kLongestExtent = std::uint64_t{1} << 24;
+
+class BlockIr {
+ public:
+  using Emit = std::function<void()>;
+
+  // What never changes is read once, just before `preamble_end`.
+  BlockIr(llvm::IRBuilder<>& ir, llvm::Value* block, llvm::Instruction* preamble_end, Natives& natives)
+      : ir_(ir), block_(block), preamble_end_(preamble_end), natives_(natives) {}
+
+  llvm::Value* block() const { return block_; }
+  llvm::Value* field(llvm::Type* type, std::size_t offset);
+  llvm::Value* parameter(llvm::Type* type, std::size_t offset);
+
+  // Whether the extent is aligned and inside its space; for a generic one, inside the device's range.
+  llvm::Value* is_inside(const Extent& extent);
+  // The host's pointer for an address that is inside.
+  llvm::Value* pointer(Space space, llvm::Value* address, llvm::Value* thread);
+  // The same for any address: the device finds the others, or fails.
+  llvm::Value* resolve(const MemoryCall& access, llvm::Value* address, llvm::Value* thread);
+
+  // One thread's elements at a host pointer.
+  llvm::SmallVector<llvm::Value*> load(const MemoryCall& access, llvm::Value* pointer);
+  void store(const MemoryCall& access, llvm::Value* pointer, llvm::ArrayRef<llvm::Value*> elements);
+
+  template <class Function>
+  llvm::CallInst* call(llvm::StringRef name, Function* function, llvm::Type* result,
+                       llvm::ArrayRef<llvm::Value*> arguments) {
+    return call_address(name, reinterpret_cast<void*>(function), result, arguments);
+  }
+
+  // Emits `usual` and `rare` as the two sides of a branch, and goes on after them.
+  void branch(llvm::Value* is_usual, const Emit& usual, const Emit& rare);
+  // The same, where each side gives values.
+  using Values = llvm::SmallVector<llvm::Value*>;
+  Values choose(llvm::Value* is_usual, const std::function<Values()>& usual, const std::function<Values()>& rare);
+
+ private:
+  llvm::CallInst* call_address(llvm::StringRef name, void* address, llvm::Type* result,
+                               llvm::ArrayRef<llvm::Value*> arguments);
+  llvm::Value* read_once(llvm::Type* type, llvm::Value* base, std::size_t offset);
+  llvm::Value* offset_in_space(Space space, llvm::Value* address);
+  llvm::Value* wide_field(std::size_t offset);
+
+  llvm::IRBuilder<>& ir_;
+  llvm::Value* block_;
+  llvm::Instruction* preamble_end_;
+  Natives& natives_;
+  llvm::DenseMap<std::tuple<llvm::Type*, llvm::Value*, std::size_t>, llvm::Value*> reads_;
+};
+
+inline llvm::Value* byte_offset(llvm::IRBuilderBase& ir, llvm::Value* pointer, std::int64_t offset) {
+  return offset == 0 ? pointer : ir.CreatePtrAdd(pointer, ir.getInt64(offset));
+}
+
+// Makes an atomic a plain load and store if only one block can reach its memory, since one worker owns a block.
+void drop_needless_lock(llvm::Instruction& instruction);
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,98 @@
+#include "schedule/passes.h"
+
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/BasicAliasAnalysis.h>
+#include <llvm/Analysis/CycleAnalysis.h>
+#include <llvm/Analysis/LazyValueInfo.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/MemorySSA.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/InstSimplifyPass.h>
+#include <llvm/Transforms/Scalar/LICM.h>
+#include <llvm/Transforms/Scalar/LoopPassManager.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/FixIrreducible.h>
+#include <llvm/Transforms/Utils/LCSSA.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
+#include <llvm/Transforms/Utils/LowerSwitch.h>
+#include <llvm/Transforms/Utils/Mem2Reg.h>
+
+namespace twinwarp::sim {
+namespace {
+
+// PassBuilder would register these too, but it links every pass that LLVM has.
+class Analyses {
+ public:
+  Analyses() {
+    add<llvm::PassInstrumentationAnalysis, llvm::AssumptionAnalysis, llvm::BasicAA, llvm::CycleAnalysis,
+        llvm::DominatorTreeAnalysis, llvm::LazyValueAnalysis, llvm::LoopAnalysis, llvm::MemorySSAAnalysis,
+        llvm::PostDominatorTreeAnalysis, llvm::ScalarEvolutionAnalysis, llvm::TargetIRAnalysis,
+        llvm::TargetLibraryAnalysis>();
+    functions_.registerPass([] {
+      llvm::AAManager aliases;
+      aliases.registerFunctionAnalysis<llvm::BasicAA>();
+      return aliases;
+    });
+    functions_.registerPass([this] { return llvm::LoopAnalysisManagerFunctionProxy(loops_); });
+    loops_.registerPass([this] { return llvm::FunctionAnalysisManagerLoopProxy(functions_); });
+    loops_.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
+  }
+
+  llvm::FunctionAnalysisManager& functions() { return functions_; }
+
+ private:
+  template <class... Analysis>
+  void add() {
+    (functions_.registerPass([] { return Analysis(); }), ...);
+  }
+
+  llvm::LoopAnalysisManager loops_;
+  llvm::FunctionAnalysisManager functions_;
+};
+
+template <class... Pass>
+void run(llvm::Function& function, Pass... pass) {
+  Analyses analyses;
+  llvm::FunctionPassManager passes;
+  (passes.addPass(std::move(pass)), ...);
+  passes.run(function, analyses.functions());
+}
+
+}  // namespace
+
+void tidy(llvm::Function& function) {
+  run(function, llvm::SROAPass(llvm::SROAOptions::PreserveCFG), llvm::EarlyCSEPass(), llvm::SimplifyCFGPass(),
+      llvm::InstSimplifyPass(), llvm::ADCEPass());
+}
+
+void normalize_control_flow(llvm::Function& function) {
+  run(function, llvm::LowerSwitchPass(), llvm::FixIrreduciblePass(), llvm::LoopSimplifyPass(), llvm::LCSSAPass());
+}
+
+void promote_variables(llvm::Function& function) {
+  run(function, llvm::PromotePass(), llvm::InstSimplifyPass(), llvm::ADCEPass());
+}
+
+void optimize(llvm::Function& function) {
+  run(function, llvm::SimplifyCFGPass(), llvm::EarlyCSEPass(/*UseMemorySSA=*/true),
+      llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true),
+      llvm::InstSimplifyPass(), llvm::SimplifyCFGPass(), llvm::ADCEPass());
+}
+
+void with_loop_analyses(llvm::Function& function,
+                        const std::function<void(llvm::LoopInfo&, llvm::ScalarEvolution&)>& body) {
+  Analyses analyses;
+  body(analyses.functions().getResult<llvm::LoopAnalysis>(function),
+       analyses.functions().getResult<llvm::ScalarEvolutionAnalysis>(function));
+}
+
+}  // namespace twinwarp::sim

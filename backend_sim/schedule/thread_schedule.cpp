@@ -1,0 +1,161 @@
+// The thread schedule: lifted code stays scalar, and each function's first parameter becomes its thread's Strand.
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+#include "abi/device_calls.h"
+#include "schedule/block_ir.h"
+#include "schedule/canonical_nan.h"
+#include "schedule/passes.h"
+#include "schedule/schedule.h"
+#include "schedule/waits.h"
+
+namespace twinwarp::sim {
+namespace {
+
+// Lowers the marks of one function.
+class ThreadLowering {
+ public:
+  ThreadLowering(llvm::Function& function, Natives& natives, Plan& plan)
+      : function_(function),
+        natives_(natives),
+        plan_(plan),
+        strand_(function.getArg(0)),
+        ir_(end_of_preamble(function)),
+        block_(ir_, read_strand(ir_.getPtrTy(), offsetof(Strand, block)), &*ir_.GetInsertPoint(), natives),
+        thread_(read_strand(ir_.getInt32Ty(), offsetof(Strand, first_thread))) {}
+
+  void run() {
+    check_stack();
+    std::vector<llvm::CallInst*> marks;
+    for (llvm::Instruction& instruction : llvm::instructions(function_)) {
+      if (mark_of(&instruction)) marks.push_back(llvm::cast<llvm::CallInst>(&instruction));
+    }
+    for (llvm::CallInst* mark : marks) {
+      ir_.SetInsertPoint(mark);
+      replace(*mark, lower(*mark));
+    }
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function_))) {
+      drop_needless_lock(instruction);
+    }
+  }
+
+ private:
+  using Values = BlockIr::Values;
+
+  static llvm::Instruction* end_of_preamble(llvm::Function& function) {
+    llvm::BasicBlock& entry = function.getEntryBlock();
+    entry.splitBasicBlock(entry.getFirstNonPHIOrDbgOrAlloca());
+    return entry.getTerminator();
+  }
+
+  llvm::Value* read_strand(llvm::Type* type, std::size_t offset) {
+    return ir_.CreateLoad(type, byte_offset(ir_, strand_, offset));
+  }
+
+  // A fiber's stack has no guard page.
+  void check_stack() {
+    ir_.SetInsertPoint(&function_.getEntryBlock().getSingleSuccessor()->front());
+    llvm::Value* limit = read_strand(ir_.getPtrTy(), offsetof(Strand, stack_limit));
+    block_.branch(
+        ir_.CreateICmpUGT(ir_.CreateStackSave(), limit), [] {},
+        [&] { block_.call("overflow_stack", &overflow_stack, ir_.getVoidTy(), {strand_})->setDoesNotReturn(); });
+  }
+
+  void replace(llvm::CallInst& mark, const Values& results) {
+    llvm::Value* whole = llvm::PoisonValue::get(mark.getType()->isVoidTy() ? ir_.getInt32Ty() : mark.getType());
+    for (unsigned i = 0; i < results.size(); ++i) {
+      whole = mark.getType()->isStructTy() ? ir_.CreateInsertValue(whole, results[i], i) : results[i];
+    }
+    if (!mark.use_empty()) mark.replaceAllUsesWith(whole);
+    mark.eraseFromParent();
+  }
+
+  Values lower(llvm::CallInst& mark) {
+    llvm::Type* type = mark.getType();
+    switch (*mark_of(&mark)) {
+      case Mark::kBlock:
+        return {block_.block()};
+      case Mark::kContextField:
+        return {block_.field(type, immediate_of(mark))};
+      case Mark::kParameter:
+        return {block_.parameter(type, immediate_of(mark))};
+      case Mark::kThreadIndex:
+        return {thread_};
+      case Mark::kThreadId:
+        return {read_strand(type, offsetof(Strand, thread_id) + immediate_of(mark) * sizeof(std::uint32_t))};
+      case Mark::kBlockSize:
+        return {block_.field(type, offsetof(BlockContext, block_size) + immediate_of(mark) * sizeof(std::uint32_t))};
+      case Mark::kLoad:
+      case Mark::kStore:
+      case Mark::kResolve:
+        return lower_access(MemoryCall(mark));
+      case Mark::kExit:
+        plan_.needs_fibers = true;
+        block_.call("exit_thread", &exit_thread, ir_.getVoidTy(), {strand_});
+        return {};
+      default:
+        return lower_wait(describe_wait(mark, natives_));
+    }
+  }
+
+  Values lower_access(const MemoryCall& access) {
+    llvm::Value* pointer = block_.resolve(access, access.address, thread_);
+    if (!access.element) return {pointer};
+    if (access.stored.empty()) return block_.load(access, pointer);
+    block_.store(access, pointer, access.stored);
+    return {};
+  }
+
+  Values lower_wait(const Wait& wait) {
+    const auto word = [](unsigned row) { return sizeof(Strand) + row * sizeof(std::uint32_t); };
+    for (unsigned i = 0; i < wait.site.operands; ++i) {
+      ir_.CreateStore(wait.operands[i], byte_offset(ir_, strand_, word(i)));
+    }
+    ir_.CreateStore(ir_.getInt32(plan_.sites.size()), byte_offset(ir_, strand_, offsetof(Strand, site)));
+    plan_.sites.push_back(wait.site);
+    plan_.needs_fibers = true;
+    block_.call("suspend", &suspend, ir_.getVoidTy(), {strand_});
+    Values results;
+    for (unsigned i = 0; i < wait.site.results; ++i) {
+      results.push_back(read_strand(ir_.getInt32Ty(), word(wait.site.operands + i)));
+    }
+    return results;
+  }
+
+  llvm::Function& function_;
+  Natives& natives_;
+  Plan& plan_;
+  llvm::Value* strand_;
+  llvm::IRBuilder<> ir_;
+  BlockIr block_;
+  llvm::Value* thread_;
+};
+
+// Taking turns at each such access lets a lock's holder run, and keeps old warp-synchronous code in step.
+void yield_before_communication(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (!communicates(instruction)) continue;
+    llvm::IRBuilder<> ir(&instruction);
+    MarkBuilder(ir).yield();
+  }
+}
+
+}  // namespace
+
+Plan schedule_threads(LiftedKernel& kernel) {
+  Plan plan{.schedule = Schedule::kThread};
+  for (llvm::Function& function : *kernel.entry->getParent()) {
+    if (function.isDeclaration()) continue;
+    tidy(function);
+    lower_canonical_nans(function);
+    yield_before_communication(function);
+    ThreadLowering(function, kernel.natives, plan).run();
+    tidy(function);
+  }
+  plan.frame_bytes = bytes_through_rows(plan);
+  kernel.entry->setName(kEntryName);
+  kernel.entry->setLinkage(llvm::Function::ExternalLinkage);
+  return plan;
+}
+
+}  // namespace twinwarp::sim

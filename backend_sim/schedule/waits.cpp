@@ -1,0 +1,66 @@
+#include "schedule/waits.h"
+
+#include <llvm/IR/Function.h>
+#include <llvm/IR/Instructions.h>
+
+#include <algorithm>
+
+namespace twinwarp::sim {
+namespace {
+
+bool is_ordered(const llvm::Instruction& instruction, Mark mark) {
+  return mark_of(&instruction) == mark && MemoryCall(llvm::cast<llvm::CallInst>(instruction)).access.ordered;
+}
+
+bool is_atomic(const llvm::Instruction& instruction) {
+  return llvm::any_of(instruction.operand_values(),
+                      [](const llvm::Value* operand) { return mark_of(operand) == Mark::kResolve; });
+}
+
+}  // namespace
+
+bool polls(const llvm::Instruction& instruction) {
+  return !instruction.use_empty() && (is_ordered(instruction, Mark::kLoad) || is_atomic(instruction));
+}
+
+bool communicates(const llvm::Instruction& instruction) {
+  return polls(instruction) || is_ordered(instruction, Mark::kStore);
+}
+
+bool is_wait(const llvm::Instruction& instruction) {
+  const std::optional<Mark> mark = mark_of(&instruction);
+  return mark == Mark::kBarrier || mark == Mark::kCollective || mark == Mark::kActiveMask || mark == Mark::kYield;
+}
+
+Wait describe_wait(const llvm::Instruction& instruction, const Natives& natives) {
+  const auto& call = llvm::cast<llvm::CallInst>(instruction);
+  const std::optional<Mark> mark = mark_of(&call);
+  Wait wait;
+  if (mark == Mark::kBarrier) {
+    const BarrierCall barrier(call);
+    wait.site = {.kind = WaitSite::Kind::kBarrier,
+                 .line = barrier.line,
+                 .results = barrier.mode == BarrierMode::kCount ? 1U : 0U,
+                 .mode = barrier.mode};
+    if (!barrier.is_plain()) wait.operands = barrier.operands;
+  } else if (mark == Mark::kCollective) {
+    const CollectiveCall collective(call);
+    wait.site = {.kind = WaitSite::Kind::kCollective,
+                 .line = collective.line,
+                 .results = collective.results,
+                 .meaning = reinterpret_cast<Collective>(natives.at(collective.meaning->getName().str()))};
+    wait.operands = collective.operands;
+  } else if (mark == Mark::kActiveMask) {
+    wait.site = {.kind = WaitSite::Kind::kActiveMask, .line = static_cast<unsigned>(immediate_of(call)), .results = 1};
+  }
+  wait.site.operands = wait.operands.size();
+  return wait;
+}
+
+std::uint32_t bytes_through_rows(const Plan& plan) {
+  unsigned rows = 0;
+  for (const WaitSite& site : plan.sites) rows = std::max(rows, site.operands + site.results);
+  return sizeof(Strand) + llvm::alignTo(rows * plan.width * sizeof(std::uint32_t), alignof(Strand));
+}
+
+}  // namespace twinwarp::sim

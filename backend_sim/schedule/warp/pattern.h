@@ -1,0 +1,46 @@
+// Loads and stores whose lanes lie at known distances from one pointer, in as few pieces as their pattern allows.
+#pragma once
+
+#include "schedule/warp/lanes.h"
+
+namespace twinwarp::sim {
+
+class Pattern {
+ public:
+  using Values = Lanes::Values;
+
+  // Each offset is a multiple of the access's size.
+  Pattern(Lanes& lanes, const MemoryCall& access, LaneOffsets offsets);
+
+  bool is_consecutive() const;
+
+  // These touch every lane's bytes. Values are one vector for each element of the access.
+  Values load(llvm::Value* pointer) const { return load(pointer, offsets_); }
+  void store(llvm::Value* pointer, const Values& values) const { store(pointer, offsets_, values); }
+
+  // These need consecutive lanes, and touch only the active ones.
+  Values load_masked(llvm::Value* pointer, llvm::Value* mask) const;
+  void store_masked(llvm::Value* pointer, const Values& values, llvm::Value* mask) const;
+
+ private:
+  using Offsets = llvm::ArrayRef<std::int64_t>;
+
+  Values load(llvm::Value* pointer, Offsets offsets) const;
+  Values load_apart(llvm::Value* pointer, Offsets offsets) const;
+  void store(llvm::Value* pointer, Offsets offsets, const Values& values) const;
+  Values separate(llvm::Value* run, Offsets offsets, std::int64_t start) const;
+  llvm::Value* interleave(const Values& values, Offsets offsets, std::int64_t start) const;
+  llvm::Value* mask_of_elements(llvm::Value* mask) const;
+
+  Lanes& lanes_;
+  llvm::IRBuilder<>& ir_;
+  const MemoryCall& access_;
+  LaneOffsets offsets_;
+  std::int64_t element_bytes_;
+};
+
+// Only this block can reach the space, and its memory has spare bytes on both sides. So masked lanes may be read, and
+// written back unchanged.
+inline bool is_private(Space space) { return space != Space::kGlobal && space != Space::kGeneric; }
+
+}  // namespace twinwarp::sim

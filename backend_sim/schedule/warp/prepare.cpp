@@ -1,0 +1,108 @@
+#include "schedule/warp/prepare.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "schedule/canonical_nan.h"
+#include "schedule/passes.h"
+#include "schedule/waits.h"
+
+namespace twinwarp::sim {
+namespace {
+
+// Inlining can grow code exponentially, and vector code is slow to compile.
+constexpr std::size_t kMostInlinedInstructions = 100'000;
+
+bool calls_lifted_function(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call && !call->getCalledFunction()->isDeclaration();
+}
+
+std::vector<llvm::Instruction*> find_all(llvm::Function& function, bool (*is_wanted)(const llvm::Instruction&)) {
+  std::vector<llvm::Instruction*> found;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (is_wanted(instruction)) found.push_back(&instruction);
+  }
+  return found;
+}
+
+void inline_calls(llvm::Function& kernel) {
+  for (llvm::Function& function : *kernel.getParent()) {
+    if (!function.isDeclaration() && &function != &kernel) tidy(function);
+  }
+  std::vector<llvm::Instruction*> calls = find_all(kernel, calls_lifted_function);
+  for (std::size_t inlined = 0; !calls.empty();) {
+    auto* call = llvm::cast<llvm::CallInst>(calls.back());
+    calls.pop_back();
+    inlined += call->getCalledFunction()->getInstructionCount();
+    llvm::InlineFunctionInfo info;
+    if (inlined > kMostInlinedInstructions ||
+        !llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false).isSuccess()) {
+      throw NotVectorizable("its calls are too many to inline");
+    }
+    for (llvm::CallBase* inner : info.InlinedCallSites) {
+      if (calls_lifted_function(*inner)) calls.push_back(inner);
+    }
+  }
+}
+
+void specialize(llvm::Function& kernel, Dim3 block) {
+  const std::uint32_t sizes[] = {block.x, block.y, block.z};
+  const auto bound = [](llvm::CallInst& call, std::uint64_t limit) {
+    call.addRangeRetAttr(llvm::ConstantRange(llvm::APInt(32, 0), llvm::APInt(32, limit)));
+  };
+  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    const std::optional<Mark> mark = mark_of(&instruction);
+    if (!mark) continue;
+    auto& call = llvm::cast<llvm::CallInst>(instruction);
+    if (mark == Mark::kThreadIndex) bound(call, block.volume());
+    if (mark == Mark::kThreadId) bound(call, sizes[immediate_of(call)]);
+    if (mark == Mark::kBlockSize)
+      call.replaceAllUsesWith(llvm::ConstantInt::get(call.getType(), sizes[immediate_of(call)]));
+  }
+}
+
+void check_supported(llvm::Function& kernel) {
+  for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    if (llvm::isa<llvm::AllocaInst>(instruction)) throw NotVectorizable("it indexes a call's parameter at run time");
+    const bool takes_pointer = llvm::any_of(
+        instruction.operand_values(), [](const llvm::Value* operand) { return mark_of(operand) == Mark::kResolve; });
+    if ((takes_pointer && !instruction.mayReadOrWriteMemory()) || llvm::isa<llvm::InsertValueInst>(instruction) ||
+        (llvm::isa<llvm::PHINode, llvm::SelectInst>(instruction) && instruction.getType()->isAggregateType())) {
+      throw NotVectorizable(std::string("its '") + instruction.getOpcodeName() + "' has no vector form");
+    }
+  }
+}
+
+void yield_in_polling_loops(llvm::Function& kernel) {
+  with_loop_analyses(kernel, [&](llvm::LoopInfo& loops, llvm::ScalarEvolution&) {
+    llvm::SetVector<llvm::Loop*> polling;
+    for (const llvm::Instruction* poll : find_all(kernel, polls)) {
+      if (llvm::Loop* loop = loops.getLoopFor(poll->getParent())) polling.insert(loop);
+    }
+    for (llvm::Loop* loop : polling) {
+      llvm::IRBuilder<> ir(loop->getHeader(), loop->getHeader()->getFirstInsertionPt());
+      MarkBuilder(ir).yield();
+    }
+  });
+}
+
+}  // namespace
+
+void prepare_for_warps(llvm::Function& kernel, const WarpTarget& target) {
+  if (target.footprint.has_dynamic_stack) throw NotVectorizable("it has recursion or alloca");
+  inline_calls(kernel);
+  specialize(kernel, target.block);
+  tidy(kernel);
+  lower_canonical_nans(kernel);
+  normalize_control_flow(kernel);
+  check_supported(kernel);
+  yield_in_polling_loops(kernel);
+  for (llvm::Instruction* wait : find_all(kernel, is_wait)) wait->getParent()->splitBasicBlock(wait->getNextNode());
+}
+
+}  // namespace twinwarp::sim

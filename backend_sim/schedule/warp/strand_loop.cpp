@@ -1,0 +1,176 @@
+#include "schedule/warp/strand_loop.h"
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/Module.h>
+
+#include "schedule/block_ir.h"
+#include "schedule/schedule.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using BlockSet = llvm::DenseSet<const llvm::BasicBlock*>;
+
+enum Parameter { kBlock, kFirst, kFirstThread, kCount, kStarting };
+
+// Where the value must be at hand: for a phi, at the end of the edge's source.
+llvm::Instruction* place_of(const llvm::Use& use) {
+  auto* user = llvm::cast<llvm::Instruction>(use.getUser());
+  auto* phi = llvm::dyn_cast<llvm::PHINode>(user);
+  return phi ? phi->getIncomingBlock(use)->getTerminator() : user;
+}
+
+bool is_live_into(const llvm::Instruction& value, const BlockSet& blocks) {
+  llvm::SmallPtrSet<const llvm::BasicBlock*, 16> seen = {value.getParent()};
+  llvm::SmallVector<const llvm::BasicBlock*> pending;
+  for (const llvm::Use& use : value.uses()) pending.push_back(place_of(use)->getParent());
+  while (!pending.empty()) {
+    const llvm::BasicBlock* block = pending.pop_back_val();
+    if (!seen.insert(block).second) continue;
+    if (blocks.contains(block)) return true;
+    llvm::append_range(pending, llvm::predecessors(block));
+  }
+  return false;
+}
+
+// Stores the value once, where it is made, and loads it at each use elsewhere, so the code grows with neither the
+// number of waits nor that of the values which cross each. Returns the end of its slot.
+std::uint32_t keep_in_frame(llvm::Instruction& value, llvm::Value* frame, std::uint32_t offset) {
+  llvm::Type* type = value.getType();
+  llvm::IRBuilder<> ir(value.getContext());
+  const bool is_mask = type->isVectorTy() && type->getScalarType()->isIntegerTy(1);
+  llvm::Type* stored = is_mask ? ir.getIntNTy(type->getPrimitiveSizeInBits()) : type;
+  const std::uint64_t bytes = llvm::PowerOf2Ceil(value.getDataLayout().getTypeStoreSize(stored));
+  const llvm::Align alignment(std::min<std::uint64_t>(bytes, alignof(Strand)));
+  offset = llvm::alignTo(offset, alignment);
+
+  llvm::DenseMap<llvm::Instruction*, llvm::Value*> loads;  // A phi must have one value for each source.
+  for (llvm::Use& use : llvm::make_early_inc_range(value.uses())) {
+    llvm::Instruction* place = place_of(use);
+    if (place->getParent() == value.getParent()) continue;
+    llvm::Value*& load = loads[place];
+    ir.SetInsertPoint(place);
+    if (!load) load = ir.CreateBitCast(ir.CreateAlignedLoad(stored, byte_offset(ir, frame, offset), alignment), type);
+    use.set(load);
+  }
+  ir.SetInsertPoint(value.getParent(), *value.getInsertionPointAfterDef());
+  ir.CreateAlignedStore(ir.CreateBitCast(&value, stored), byte_offset(ir, frame, offset), alignment);
+  return offset + bytes;
+}
+
+}  // namespace
+
+StrandLoop::StrandLoop(llvm::Module& module, unsigned width) : width_(width) {
+  llvm::IRBuilder<> ir(module.getContext());
+  llvm::Type* word = ir.getInt32Ty();
+  function_ =
+      llvm::Function::Create(llvm::FunctionType::get(word, {ir.getPtrTy(), ir.getPtrTy(), word, word, word}, false),
+                             llvm::Function::ExternalLinkage, kEntryName, module);
+  function_->addParamAttr(kFirst, llvm::Attribute::NoAlias);
+  function_->setDoesNotThrow();
+
+  llvm::BasicBlock* preamble = llvm::BasicBlock::Create(module.getContext(), "preamble", function_);
+  head_ = llvm::BasicBlock::Create(module.getContext(), "strand", function_);
+  start_ = llvm::BasicBlock::Create(module.getContext(), "start", function_);
+  ir.SetInsertPoint(preamble);
+  ir.CreateBr(head_);
+  ir.SetInsertPoint(head_);
+  // Copies that no pass can see through, until close_loop makes them phis.
+  frame_ = ir.CreateLoad(ir.getPtrTy(), function_->getArg(kFirst), /*isVolatile=*/true);
+  first_thread_ = ir.CreateLoad(word, function_->getArg(kFirst), /*isVolatile=*/true);
+  ir.CreateBr(start_);
+}
+
+void StrandLoop::suspend(llvm::IRBuilder<>& ir, unsigned site, std::uint32_t outcome) {
+  const llvm::FunctionCallee placeholder = function_->getParent()->getOrInsertFunction("suspension", ir.getVoidTy());
+  suspensions_.push_back({ir.CreateCall(placeholder), site, outcome});
+}
+
+void StrandLoop::finish(llvm::IRBuilder<>& ir) {
+  finished_ = ir.GetInsertBlock();
+  ir.CreateRet(ir.getInt32(0));
+}
+
+std::uint32_t StrandLoop::make_resumable(std::uint32_t reserved) {
+  BlockSet resumptions;
+  for (const Suspension& suspension : suspensions_) {
+    llvm::BasicBlock* stopping = suspension.placeholder->getParent();
+    llvm::BasicBlock* resuming = stopping->splitBasicBlock(suspension.placeholder->getNextNode(), "resume");
+    resumptions.insert(resuming);
+    if (finished_ == stopping) finished_ = resuming;
+  }
+
+  std::vector<llvm::Instruction*> crossing;
+  for (llvm::BasicBlock& block : *function_) {
+    if (suspensions_.empty() || block.isEntryBlock() || &block == head_) continue;
+    for (llvm::Instruction& value : block) {
+      if (is_live_into(value, resumptions)) crossing.push_back(&value);
+    }
+  }
+  // Scalars first, so that they share cache lines.
+  std::stable_partition(crossing.begin(), crossing.end(),
+                        [](const llvm::Instruction* value) { return !value->getType()->isVectorTy(); });
+  std::uint32_t bytes = reserved;
+  for (llvm::Instruction* value : crossing) bytes = keep_in_frame(*value, frame_, bytes);
+  bytes = llvm::alignTo(bytes, alignof(Strand));
+  close_loop(bytes);
+  return bytes;
+}
+
+void StrandLoop::close_loop(std::uint32_t frame_bytes) {
+  llvm::LLVMContext& context = function_->getContext();
+  llvm::IRBuilder<> ir(llvm::BasicBlock::Create(context, "next", function_));
+  llvm::BasicBlock* next = ir.GetInsertBlock();
+  llvm::PHINode* outcome = ir.CreatePHI(ir.getInt32Ty(), suspensions_.size() + 2);
+
+  // Each of the loop's counters starts at `first`, and `step` makes its next value.
+  const auto counter = [&](llvm::Value* first, const auto& step) {
+    llvm::PHINode* phi = llvm::PHINode::Create(first->getType(), 2, "", head_->begin());
+    phi->addIncoming(first, &function_->getEntryBlock());
+    phi->addIncoming(step(phi), next);
+    return phi;
+  };
+  const auto replace = [](llvm::Value*& copy, llvm::PHINode* phi) {
+    copy->replaceAllUsesWith(phi);
+    llvm::cast<llvm::Instruction>(std::exchange(copy, phi))->eraseFromParent();
+  };
+  replace(frame_,
+          counter(function_->getArg(kFirst), [&](llvm::Value* at) { return byte_offset(ir, at, frame_bytes); }));
+  replace(first_thread_, counter(function_->getArg(kFirstThread),
+                                 [&](llvm::Value* thread) { return ir.CreateAdd(thread, ir.getInt32(width_)); }));
+  llvm::PHINode* left =
+      counter(function_->getArg(kCount), [&](llvm::Value* count) { return ir.CreateSub(count, ir.getInt32(1)); });
+  llvm::PHINode* outcomes = counter(ir.getInt32(0), [&](llvm::Value* so_far) { return ir.CreateOr(so_far, outcome); });
+  llvm::BasicBlock* done = llvm::BasicBlock::Create(context, "done", function_);
+  ir.CreateCondBr(ir.CreateIsNotNull(left->getIncomingValueForBlock(next)), head_, done);
+  ir.SetInsertPoint(done);
+  ir.CreateRet(outcomes->getIncomingValueForBlock(next));
+
+  const auto leave = [&](llvm::BasicBlock* block, std::uint32_t site, std::uint32_t stopped) {
+    block->getTerminator()->eraseFromParent();
+    ir.SetInsertPoint(block);
+    if (!suspensions_.empty()) ir.CreateStore(ir.getInt32(site), byte_offset(ir, frame_, offsetof(Strand, site)));
+    ir.CreateBr(next);
+    outcome->addIncoming(ir.getInt32(stopped), block);
+  };
+  leave(finished_, Strand::kFinished, 0);
+  if (suspensions_.empty()) return;
+
+  llvm::BasicBlock* dispatch = llvm::BasicBlock::Create(context, "dispatch", function_, start_);
+  head_->getTerminator()->eraseFromParent();
+  ir.SetInsertPoint(head_);
+  ir.CreateCondBr(ir.CreateIsNotNull(function_->getArg(kStarting)), start_, dispatch);
+  ir.SetInsertPoint(dispatch);
+  llvm::SwitchInst* resume =
+      ir.CreateSwitch(ir.CreateLoad(ir.getInt32Ty(), byte_offset(ir, frame_, offsetof(Strand, site))), next);
+  outcome->addIncoming(ir.getInt32(0), dispatch);
+  for (const Suspension& suspension : suspensions_) {
+    llvm::BasicBlock* stopping = suspension.placeholder->getParent();
+    resume->addCase(ir.getInt32(suspension.site), stopping->getSingleSuccessor());
+    suspension.placeholder->eraseFromParent();
+    leave(stopping, suspension.site, suspension.outcome);
+  }
+}
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,48 @@
+// The WarpEntry around a kernel's vector code: a loop over strands, each of which starts or resumes.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <vector>
+
+#include "abi/strand.h"
+
+namespace twinwarp::sim {
+
+class StrandLoop {
+ public:
+  StrandLoop(llvm::Module& module, unsigned width);
+
+  llvm::Function& function() const { return *function_; }
+  llvm::Value* block() const { return function_->getArg(0); }
+  llvm::Instruction* preamble_end() const { return function_->getEntryBlock().getTerminator(); }
+  llvm::Value* frame() const { return frame_; }
+  llvm::Value* first_thread() const { return first_thread_; }
+  llvm::BasicBlock* start() const { return start_; }  // Empty: the kernel's code goes here.
+
+  // The strand stops here until it is resumed. For now, the code goes straight on.
+  void suspend(llvm::IRBuilder<>& ir, unsigned site, std::uint32_t outcome);
+  // Ends the kernel's code.
+  void finish(llvm::IRBuilder<>& ir);
+
+  // Cuts the code at each suspension, and keeps what lives across one in the frame, after `reserved` bytes. Every
+  // variable must be a value by now. Returns the frame's size.
+  std::uint32_t make_resumable(std::uint32_t reserved);
+
+ private:
+  struct Suspension {
+    llvm::CallInst* placeholder;
+    unsigned site;
+    std::uint32_t outcome;
+  };
+
+  void close_loop(std::uint32_t frame_bytes);
+
+  unsigned width_;
+  llvm::Function* function_;
+  llvm::BasicBlock *head_, *start_, *finished_ = nullptr;
+  llvm::Value *frame_, *first_thread_;
+  std::vector<Suspension> suspensions_;
+};
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,91 @@
+#include "schedule/warp/wide_masks.h"
+
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/PatternMatch.h>
+
+namespace twinwarp::sim {
+namespace {
+
+class MaskWidener {
+ public:
+  MaskWidener(llvm::Function& function, unsigned width)
+      : function_(function),
+        ir_(function.getContext()),
+        narrow_(llvm::FixedVectorType::get(ir_.getInt1Ty(), width)),
+        wide_(llvm::FixedVectorType::get(ir_.getInt32Ty(), width)) {}
+
+  void run() {
+    std::vector<llvm::Instruction*> masks;
+    for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function_)) {
+      for (llvm::Instruction& instruction : *block) {
+        if (instruction.getType() == narrow_) masks.push_back(&instruction);
+      }
+    }
+    for (llvm::Instruction* mask : masks) twins_[mask] = make_twin(*mask);
+    for (llvm::Instruction* mask : masks) {
+      if (auto* phi = llvm::dyn_cast<llvm::PHINode>(mask)) {
+        for (const llvm::Use& use : phi->incoming_values()) {
+          llvm::cast<llvm::PHINode>(twins_[phi])->addIncoming(twin_of(use), phi->getIncomingBlock(use));
+        }
+      }
+      redirect_uses(*mask);
+    }
+    for (llvm::Instruction* mask : masks) {
+      if (!is_logic(*mask)) continue;
+      mask->replaceAllUsesWith(llvm::PoisonValue::get(narrow_));
+      mask->eraseFromParent();
+    }
+  }
+
+ private:
+  bool is_logic(const llvm::Value& value) const {
+    const auto* instruction = llvm::dyn_cast<llvm::Instruction>(&value);
+    return instruction && value.getType() == narrow_ &&
+           (instruction->isBitwiseLogicOp() || llvm::isa<llvm::PHINode, llvm::SelectInst>(value));
+  }
+
+  llvm::Value* twin_of(llvm::Value* mask) {
+    if (llvm::isa<llvm::UndefValue>(mask)) return llvm::UndefValue::get(wide_);
+    return llvm::isa<llvm::Constant>(mask) ? ir_.CreateSExt(mask, wide_) : twins_.lookup(mask);
+  }
+
+  llvm::Value* make_twin(llvm::Instruction& mask) {
+    if (auto* phi = llvm::dyn_cast<llvm::PHINode>(&mask)) {
+      return llvm::PHINode::Create(wide_, phi->getNumIncomingValues(), "", phi->getIterator());
+    }
+    ir_.SetInsertPoint(mask.getNextNode());
+    if (!is_logic(mask)) return ir_.CreateSExt(&mask, wide_);
+
+    llvm::Value* a = mask.getOperand(0);
+    llvm::Value* b = twin_of(mask.getOperand(1));
+    if (mask.isBinaryOp()) return ir_.CreateBinOp(llvm::cast<llvm::BinaryOperator>(mask).getOpcode(), twin_of(a), b);
+    llvm::Value* c = twin_of(mask.getOperand(2));
+    if (a->getType() != narrow_) return ir_.CreateSelect(a, b, c);
+    // No pass that could act on poison comes after this one.
+    if (llvm::PatternMatch::match(c, llvm::PatternMatch::m_Zero())) return ir_.CreateAnd(twin_of(a), b);
+    return ir_.CreateSelect(ir_.CreateIsNeg(twin_of(a)), b, c);
+  }
+
+  void redirect_uses(llvm::Instruction& mask) {
+    llvm::Value* twin = twins_[&mask];
+    for (llvm::Use& use : llvm::make_early_inc_range(mask.uses())) {
+      auto* user = llvm::cast<llvm::Instruction>(use.getUser());
+      if (is_logic(*user) || (!is_logic(mask) && user->getParent() == mask.getParent())) continue;
+      ir_.SetInsertPoint(user);
+      use.set(ir_.CreateIsNeg(twin));
+    }
+  }
+
+  llvm::Function& function_;
+  llvm::IRBuilder<> ir_;
+  llvm::Type *narrow_, *wide_;
+  llvm::DenseMap<llvm::Value*, llvm::Value*> twins_;
+};
+
+}  // namespace
+
+void widen_masks(llvm::Function& function, unsigned width) { MaskWidener(function, width).run(); }
+
+}  // namespace twinwarp::sim
