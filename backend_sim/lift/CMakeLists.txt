@@ -8,10 +8,13 @@ target_link_libraries(twinwarp_sim_lift_ir PRIVATE twinwarp_sim_base twinwarp_ll
 add_library(twinwarp_sim_lift STATIC
   $<TARGET_OBJECTS:twinwarp_sim_lift_ir>
   call_graph.cpp
+  contraction.cpp
+  flow.cpp
   form.cpp
   layout.cpp
   lift.cpp
   location.cpp
+  manual.cpp
   operands.cpp
   plan.cpp
   registers.cpp

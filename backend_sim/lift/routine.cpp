@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstddef>
 
-#include "lift/form.h"
+#include "lift/flow.h"
 #include "lift/operands.h"
 #include "lift/runtime/faults.h"
 
@@ -19,7 +19,8 @@ Scalar piece_of(const ptx::Variable& parameter) {
   return unsigned_of(8U << std::countr_zero(parameter.size() | parameter.alignment | 4));
 }
 
-Results lift_each_half(const Row& row, const Operands& in) {
+Results meaning_of(const Row& row, const Operands& in) {
+  if (row.fit != Fit::kEachHalf || in.type.count == 1) return row.lift(in);
   Values halves;
   for (unsigned i = 0; i < 2; ++i) {
     Operands half = in;
@@ -60,16 +61,15 @@ void Routine::lift() {
   open_frame(source_.is_kernel ? builder().u64(0) : arguments[1]);
   if (!source_.is_kernel) receive_parameters({arguments.begin() + 2, arguments.end()});
   registers_.commit();
-  find_jump_targets();
+  for (const std::uint32_t target : jump_targets(source_)) blocks_[target] = builder().new_block();
 
-  for (std::uint32_t index = 0; index < source_.body.size(); ++index) {
+  std::vector<Match> matches;
+  for_each_instruction([&](std::uint32_t index) { matches.push_back(match_form(source_.body[index])); });
+  contraction_ = Contraction(find_fusions(source_, matches));
+  for_each_instruction([&](std::uint32_t index) {
     begin_instruction(index);
-    try {
-      lift_instruction(source_.body[index]);
-    } catch (const Refusal& refusal) {
-      refuse(source_.body[index], refusal.what());
-    }
-  }
+    lift_instruction(source_.body[index], matches[index]);
+  });
   if (builder().is_open() || blocks_.contains(source_.body.size())) {
     begin_instruction(source_.body.size());
     leave();
@@ -77,16 +77,13 @@ void Routine::lift() {
   registers_.finish();
 }
 
-// Debug builds label nearly every instruction, so only the labels that something names start a block.
-void Routine::find_jump_targets() {
-  const auto note = [&](ptx::Symbol symbol) {
-    if (symbol.kind != SymbolKind::kLabel || source_.labels[symbol.index].kind != ptx::Label::Kind::kCode) return;
-    Block& block = blocks_[source_.labels[symbol.index].instruction];
-    if (!block) block = builder().new_block();
-  };
-  for (const ptx::Label& label : source_.labels) std::ranges::for_each(label.targets, note);
-  for (const ptx::Instruction& instruction : source_.body) {
-    for (const ptx::Operand& operand : instruction.operands) for_each_symbol(operand, note);
+void Routine::for_each_instruction(const std::function<void(std::uint32_t index)>& visit) const {
+  for (std::uint32_t index = 0; index < source_.body.size(); ++index) {
+    try {
+      visit(index);
+    } catch (const Refusal& refusal) {
+      refuse(source_.body[index], refusal.what());
+    }
   }
 }
 
@@ -161,14 +158,14 @@ void Routine::begin_instruction(std::uint32_t index) {
   registers_.enter_label();
 }
 
-void Routine::lift_instruction(const ptx::Instruction& instruction) {
-  const Match match = match_form(instruction);
+void Routine::lift_instruction(const ptx::Instruction& instruction, const Match& match) {
   const Row& row = *match.row;
   const Value guard = instruction.guard ? read_operand(*this, *instruction.guard, kBool) : Value();
   const auto run = [&] {
-    const Operands in = read_operands(*this, instruction, match);
-    const bool by_halves = row.fit == Fit::kEachHalf && in.type.count == 2;
-    write_results(in, match, by_halves ? lift_each_half(row, in) : row.lift(in));
+    Operands in = read_operands(*this, instruction, match);
+    contraction_.note_factors(instruction, in.a, in.b);
+    const Row* fused = contraction_.fuse(in);
+    write_results(in, match, meaning_of(fused ? *fused : row, in));
   };
 
   if (row.effect == Effect::kJumps) registers_.leave_block();

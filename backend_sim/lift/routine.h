@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "lift/contraction.h"
 #include "lift/plan.h"
 #include "lift/registers.h"
 #include "lift/table.h"
@@ -32,6 +33,7 @@ class Routine {
   const ptx::Function& source() const { return source_; }
   Builder& builder() const { return program_.builder; }
   Registers& registers() { return registers_; }
+  Contraction& contraction() { return contraction_; }
 
   // Null if the operand names no variable.
   const ptx::Variable* variable_of(const ptx::Operand& operand) const;
@@ -51,18 +53,19 @@ class Routine {
   void leave();
 
  private:
-  void find_jump_targets();
   void open_frame(Value stack);
   void receive_parameters(const Values& cells);
   void copy_with_frame(std::uint32_t parameter, bool to_frame);
   void begin_instruction(std::uint32_t index);
-  void lift_instruction(const ptx::Instruction& instruction);
+  void lift_instruction(const ptx::Instruction& instruction, const Match& match);
+  void for_each_instruction(const std::function<void(std::uint32_t index)>& visit) const;
   [[noreturn]] void refuse(const ptx::Instruction& instruction, std::string_view why) const;
 
   const Program& program_;
   const ptx::Function& source_;
   const Frame& frame_;
   Registers registers_;
+  Contraction contraction_;
   std::vector<Registers::Id> first_register_;
   Registers::Id carry_, stack_top_;
   std::map<std::uint32_t, Value> cells_;                   // By variable.

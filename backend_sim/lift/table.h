@@ -26,6 +26,10 @@ namespace twinwarp::sim {
 
 class Routine;
 
+inline bool has_modifier(const ptx::Instruction& instruction, std::string_view modifier) {
+  return std::ranges::find(instruction.modifiers, modifier) != instruction.modifiers.end();
+}
+
 struct Operands {
   const ptx::Instruction& instruction;
   Builder& builder;
@@ -37,9 +41,7 @@ struct Operands {
   Location location = {};
 
   unsigned line() const { return instruction.position.line; }
-  bool has(std::string_view modifier) const {
-    return std::ranges::find(instruction.modifiers, modifier) != instruction.modifiers.end();
-  }
+  bool has(std::string_view modifier) const { return has_modifier(instruction, modifier); }
   // The entry of a table whose `name` is among the modifiers, or null.
   template <class Entry, std::size_t N>
   const Entry* find(const Entry (&table)[N]) const {

@@ -1,6 +1,7 @@
 // Approximate instructions, as the hardware builds them around its special function unit.
 #include "lift/instructions/rounding.h"
 #include "lift/instructions/special_functions.h"
+#include "lift/routine.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -29,7 +30,10 @@ Results lift_div(const Operands& in) {
   const Value is_tiny = is_subnormal(in, b);
   const Value is_huge = in.has("full") ? abs(b) > kLargestDivisor : is_tiny.like(0);
   for (Value* x : {&a, &b}) *x = scale_if(is_huge, scale_if(is_tiny, *x, kLift), 0.25);
-  return float_result(in, (in.has("ftz") ? flush(a) : a) * flush(sfu::reciprocal(b)));
+  if (in.has("ftz") && in.has("full")) a = flush(a);
+  const Value reciprocal = flush(sfu::reciprocal(b));
+  in.routine.contraction().note_factors(in.instruction, a, reciprocal);
+  return float_result(in, a * reciprocal);
 }
 
 Results lift_sqrt(const Operands& in) {
@@ -62,7 +66,11 @@ Results lift_wave(const Operands& in) {
 
 template <Value (*Function)(Value)>
 Results lift_directly(const Operands& in) {
-  return float_result(in, Function(float_input(in, in.a)));
+  const Value result = Function(float_input(in, in.a));
+  if (in.type.element.is_float()) return float_result(in, result);
+  // A half is cut toward zero, but still overflows.
+  const unsigned lost = numerics::kSingle.fraction_bits - in.type.format.fraction_bits;
+  return float_result(in, (result.bits() >> lost << lost).as(kF32));
 }
 
 // These read and write only the upper word.

@@ -13,10 +13,10 @@ Value saturate(Value a, Scalar to) {
   return from.greatest() > to.greatest() ? min(a, to.greatest()) : a;
 }
 
-// `.ftz` applies to f32 alone.
+// `.ftz` applies to f32 alone, and the hardware ignores it on the way to f16.
 Value float_source(const Operands& in, Value a) {
   const Value wide = widen(a, in.second_type.format);
-  return in.has("ftz") && in.second_type.format == kSingle ? flush(wide) : wide;
+  return in.has("ftz") && in.second_type.format == kSingle && in.type.format != numerics::kHalf ? flush(wide) : wide;
 }
 
 Value to_whole(const Operands& in, Value x) {
@@ -31,8 +31,9 @@ Value float_target(const Operands& in, Value x) {
   x = clamp_result(in, x);
   if (format == kDouble) return x.to(kF64);
   if (format != kSingle) return narrow(x, format, rounding_of(in), in.has("satfinite"));
-  if (x.type() == kF64) x = to_single({x}, rounding_of(in));
-  return in.has("ftz") ? flush(x) : x;
+  if (x.type() == kF32) return x;
+  const Value single = to_single({x}, rounding_of(in));
+  return in.has("ftz") ? flush_rounded(single, to_single({x + x}, rounding_of(in))) : single;
 }
 
 Results lift_integer_from_integer(const Operands& in) {
@@ -75,15 +76,18 @@ Results lift_float_from_integer(const Operands& in) {
   return float_target(in, to == kF64 ? directed_double(exact, rounding) : round_to_odd(exact));
 }
 
-// Between f32 and f64 a NaN keeps its payload, and bf16 widens by a shift.
-bool keeps_payload(const Operands& in) {
-  const Format from = in.second_type.format;
-  return in.type.format != kSingle || from == kDouble || from == numerics::kBfloat || in.has("sat");
+Value narrowed_nan(Value x, Format format) {
+  const Value fraction = (x.bits() >> (kDouble.fraction_bits - format.fraction_bits)) & (format.least_normal() - 1);
+  return ((x.bits() >> 48) & format.sign()) | format.infinity() | format.least_normal() / 2 | fraction;
 }
 
 Results lift_float_from_float(const Operands& in) {
   const Value result = float_target(in, float_source(in, in.a));
-  return keeps_payload(in) ? result : in.builder.canonical_nan(result);
+  if (in.has("sat")) return result;
+  // A NaN keeps its payload from or to f64, and bf16 widens by a shift.
+  if (in.a.type() == kF64 && result.width() == 16) return select(!is_nan(in.a), result, narrowed_nan(in.a, in.type.format));
+  const Format from = in.second_type.format;
+  return result.type() == kF32 && from != kDouble && from != numerics::kBfloat ? in.builder.canonical_nan(result) : result;
 }
 
 Results lift_whole_float(const Operands& in) {
@@ -92,7 +96,9 @@ Results lift_whole_float(const Operands& in) {
 }
 
 Results lift_tf32(const Operands& in) {
-  return float_target(in, in.a) << (kSingle.fraction_bits - numerics::kTensorFloat.fraction_bits);
+  constexpr unsigned kLost = kSingle.fraction_bits - numerics::kTensorFloat.fraction_bits;
+  const Value rounded = float_target(in, in.a) << kLost;
+  return in.has("rna") ? select(is_nan(in.a), in.a.bits() >> kLost << kLost, rounded) : rounded;
 }
 
 Results lift_pair_from_floats(const Operands& in) { return join({float_target(in, in.b), float_target(in, in.a)}); }

@@ -44,6 +44,24 @@ Value quotient(const Operands& in, Value a, Value b) {
   return is_double(in) ? call_directed<numerics::divide>(in, "div_f64", a, b) : directed(in, a.to(kF64) / b);
 }
 
+Value product(const Operands& in, Value a, Value b) {
+  if (is_nearest(in)) return a * b;
+  return is_double(in) ? call_directed<numerics::multiply>(in, "mul_f64", a, b) : directed(in, a.to(kF64) * b);
+}
+
+Value fused(const Operands& in, Value a, Value b, Value c) {
+  if (is_nearest(in)) return fma(a, b, c);
+  if (is_double(in)) return call_directed<numerics::multiply_add>(in, "fma_f64", a, b, c);
+  return directed_sum(in, a.to(kF64) * b, c.to(kF64));
+}
+
+// Doubling an input overflows only where the result is far from tiny, or exactly zero.
+bool needs_doubled(const Operands& in) { return in.has("ftz") && in.type.element == kF32; }
+
+Value rounded_result(const Operands& in, Value (*operation)(const Operands&, Value, Value), Value a, Value b) {
+  return float_result(in, operation(in, a, b), needs_doubled(in) ? operation(in, a + a, b) : Value());
+}
+
 Results lift_add(const Operands& in) { return float_result(in, sum(in, float_input(in, in.a), float_input(in, in.b))); }
 
 Results lift_sub(const Operands& in) {
@@ -51,18 +69,11 @@ Results lift_sub(const Operands& in) {
   return float_result(in, is_nearest(in) ? a - b : sum(in, a, select(is_nan(b), b, -b)));
 }
 
-Results lift_mul(const Operands& in) {
-  const Value a = float_input(in, in.a), b = float_input(in, in.b);
-  if (is_nearest(in)) return float_result(in, a * b);
-  if (is_double(in)) return call_directed<numerics::multiply>(in, "mul_f64", a, b);
-  return float_result(in, directed(in, a.to(kF64) * b));
-}
+Results lift_mul(const Operands& in) { return rounded_result(in, product, float_input(in, in.a), float_input(in, in.b)); }
 
 Results lift_fma(const Operands& in) {
   const Value a = float_input(in, in.a), b = float_input(in, in.b), c = float_input(in, in.c);
-  if (is_nearest(in)) return float_result(in, fma(a, b, c));
-  if (is_double(in)) return call_directed<numerics::multiply_add>(in, "fma_f64", a, b, c);
-  return float_result(in, directed_sum(in, a.to(kF64) * b, c.to(kF64)));
+  return float_result(in, fused(in, a, b, c), needs_doubled(in) ? fused(in, a + a, b, c + c) : Value());
 }
 
 Results lift_half_fma(const Operands& in) {
@@ -72,11 +83,8 @@ Results lift_half_fma(const Operands& in) {
   return float_result(in, round_to_odd(exact_sum(product, float_input(in, in.c).to(wide))));
 }
 
-Results lift_div(const Operands& in) {
-  return float_result(in, quotient(in, float_input(in, in.a), float_input(in, in.b)));
-}
-
-Results lift_rcp(const Operands& in) { return float_result(in, quotient(in, in.a.like(1), float_input(in, in.a))); }
+Results lift_div(const Operands& in) { return rounded_result(in, quotient, float_input(in, in.a), float_input(in, in.b)); }
+Results lift_rcp(const Operands& in) { return rounded_result(in, quotient, in.a.like(1), float_input(in, in.a)); }
 
 Results lift_sqrt(const Operands& in) {
   const Value a = float_input(in, in.a);

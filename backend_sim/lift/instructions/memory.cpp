@@ -38,13 +38,16 @@ Results lift_cvta(const Operands& in) {
   return in.has("to") ? in.a - base : base + in.a;
 }
 
-// The constant and parameter windows lie inside the global one.
+Value is_in(const Operands& in, ptx::Space space) {
+  if (space != ptx::Space::kConst) return is_in_window(space, in.a);
+  return in.a - generic_base(in.builder, space) < in.routine.program().layout.constant_bytes;
+}
+
+// The window of the kernel's parameters counts as global.
 Results lift_isspacep(const Operands& in) {
   const ptx::Space space = *state_space_of(in.instruction);
-  if (space == ptx::Space::kConst)
-    return in.a - generic_base(in.builder, space) < in.routine.program().layout.constant_bytes;
-  if (space != ptx::Space::kGlobal) return is_in_window(space, in.a);
-  return !(is_in_window(ptx::Space::kShared, in.a) | is_in_window(ptx::Space::kLocal, in.a));
+  if (space != ptx::Space::kGlobal) return is_in(in, space);
+  return !(is_in(in, ptx::Space::kShared) | is_in(in, ptx::Space::kLocal) | is_in(in, ptx::Space::kConst));
 }
 
 Results lift_hint(const Operands& /*in*/) { return {}; }

@@ -1,5 +1,7 @@
 #include "lift/instructions/rounding.h"
 
+#include <cmath>
+
 namespace twinwarp::sim {
 namespace {
 
@@ -8,6 +10,8 @@ using numerics::kSingle;
 
 Format format_of(Value x) { return x.type() == kF32 ? kSingle : kDouble; }
 Value sign_of(Value x) { return x.as_signed() < 0; }
+
+Value zero_if_below(Value x, Value measure, const Term& bound) { return select(abs(measure) < bound, copysign(x.like(0), x), x); }
 
 // Whether an inexact result moves away from zero in a directed mode.
 Value rounds_outward(Value negative, Rounding rounding) {
@@ -38,10 +42,7 @@ Rounding rounding_of(const Operands& in) {
   return mode ? mode->rounding : Rounding::kNearestEven;
 }
 
-Value flush(Value x) {
-  const Value least_normal = x.builder().constant(x.type(), format_of(x).least_normal());
-  return select(abs(x) < least_normal, copysign(x.like(0), x), x);
-}
+Value flush(Value x) { return zero_if_below(x, x, x.builder().constant(x.type(), format_of(x).least_normal())); }
 
 Value flush(Value x, Format format) {
   if (x.type().is_float()) return flush(x);
@@ -85,8 +86,8 @@ Value narrow(Value x, Format format, Rounding rounding, bool finite) {
   if (!finite && !is_nearest) {
     limit = select(rounds_outward(negative, rounding) | (size == from.infinity()), limit, format.greatest());
   }
-  const Value result = min(rounded, limit) | ((x.bits() >> (from.bits() - format.bits())) & format.sign());
-  return select(is_nan(x), format.nan(), result).to(unsigned_of(format.bits() > 16 ? 32 : format.bits()));
+  const Value sign = (x.bits() >> (from.bits() - format.bits())) & format.sign();
+  return select(is_nan(x), format.nan(), min(rounded, limit) | sign).to(unsigned_of(format.bits() > 16 ? 32 : format.bits()));
 }
 
 Sum exact_sum(Value a, Value b) {
@@ -127,11 +128,20 @@ Value clamp_result(const Operands& in, Value x) {
   return in.has("relu") ? select(x <= 0, 0, x) : x;
 }
 
-Value float_result(const Operands& in, Value x, Rounding rounding) {
+Value flush_rounded(Value x, Value doubled) { return zero_if_below(x, doubled, 0x1p-125); }
+
+Value float_result(const Operands& in, Value x, Value doubled) {
+  const Format format = in.type.format;
+  const bool is_half = !in.type.element.is_float();
+  if (in.has("ftz") && is_half) {
+    // From the tie just below the least normal, a value rounds up to it.
+    x = zero_if_below(x, x, std::ldexp(1 - 0.25 / static_cast<double>(format.least_normal()), 1 - format.bias()));
+  } else if (in.has("ftz")) {
+    x = doubled.exists() ? flush_rounded(x, doubled) : flush(x);
+  }
   x = clamp_result(in, x);
-  if (!in.type.element.is_float()) x = narrow(x, in.type.format, rounding);
-  if (in.has("ftz")) x = flush(x, in.type.format);
-  return x.type() == kF32 && !in.has("sat") ? in.builder.canonical_nan(x) : x;
+  if (is_half) return narrow(x, format, Rounding::kNearestEven);
+  return format == kSingle && !in.has("sat") ? in.builder.canonical_nan(x) : x;
 }
 
 }  // namespace twinwarp::sim

@@ -36,7 +36,12 @@ Value round_to_odd(Sum exact);
 Value float_input(const Operands& in, Value x);
 // Applies `.sat` and `.relu`.
 Value clamp_result(const Operands& in, Value x);
-// An f32 or f64 as a result of the instruction's type, with all its modifiers applied and the hardware's NaN.
-Value float_result(const Operands& in, Value x, Rounding rounding = Rounding::kNearestEven);
+// The hardware flushes a result that would be subnormal if it were rounded with no bound on its exponent. `doubled` is
+// twice the exact value, rounded as `x` was, and so has that one more bit.
+Value flush_rounded(Value x, Value doubled);
+
+// An f32 or f64 as a result of the instruction's type, with all its modifiers applied and the hardware's NaN. `doubled`
+// is only needed under `.ftz`, where a tiny f32 may be inexact.
+Value float_result(const Operands& in, Value x, Value doubled = {});
 
 }  // namespace twinwarp::sim
