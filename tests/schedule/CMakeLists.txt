@@ -1,0 +1,2 @@
+twinwarp_add_test(schedule_test SOURCES differential_test.cpp generator.cpp LIBRARIES twinwarp_internal)
+add_dependencies(schedule_test backend_sim backend_cuda)
