@@ -13,7 +13,10 @@ add_executable(twinwarp_cli
   inspect.cpp
   launch.cpp
   launch_argument.cpp
-  main.cpp)
+  main.cpp
+  run.cpp
+  run_process.cpp
+  run_program.cpp)
 set_target_properties(twinwarp_cli PROPERTIES OUTPUT_NAME twinwarp)
 target_compile_definitions(twinwarp_cli PRIVATE "TWINWARP_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(twinwarp_cli PRIVATE twinwarp_npy twinwarp_internal CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

@@ -62,6 +62,7 @@ void require_distinct(const std::filesystem::path& output, const std::filesystem
 Command build_command();
 Command inspect_command();
 Command launch_command();
+Command run_command();
 Command devices_command();
 Command doctor_command();
 

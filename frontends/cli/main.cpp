@@ -11,7 +11,7 @@ namespace twinwarp::cli {
 namespace {
 
 constexpr Command (*kCommands[])() = {
-    build_command, inspect_command, launch_command, devices_command, doctor_command,
+    build_command, inspect_command, launch_command, run_command, devices_command, doctor_command,
 };
 
 // CLI11 would split "[1,2]" into a list, and take "-.5" for an option. It leaves alone a word that starts with this.
@@ -46,7 +46,7 @@ void add_option(CLI::App& parser, const Option& option) {
   if (option.ends_options) parser.positionals_at_end();
 }
 
-int run_command(const Command& command, std::span<const std::string> words) {
+int execute(const Command& command, std::span<const std::string> words) {
   CLI::App parser(command.summary, "twinwarp " + command.name);
   for (const Option& option : command.options) add_option(parser, option);
   std::vector<std::string> last_first;
@@ -80,7 +80,7 @@ void print_overview(std::FILE* to) {
 int dispatch(std::span<const std::string> words) {
   const std::string first = words.empty() ? "" : words.front();
   for (const auto make : kCommands) {
-    if (const Command command = make(); command.name == first) return run_command(command, words.subspan(1));
+    if (const Command command = make(); command.name == first) return execute(command, words.subspan(1));
   }
   if (first == "--version") {
     fmt::print("twinwarp {}\n", TWINWARP_VERSION);

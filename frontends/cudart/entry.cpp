@@ -1,0 +1,74 @@
+#include "entry.h"
+
+#include <new>
+#include <utility>
+
+#include "messages.h"
+
+namespace twinwarp::cudart {
+namespace {
+
+struct Failure : std::exception {
+  explicit Failure(cudaError_t error) : error(error) {}
+  cudaError_t error;
+};
+
+thread_local cudaError_t last_error = cudaSuccess;
+
+}  // namespace
+
+void fail(cudaError_t error) { throw Failure(error); }
+
+cudaError_t record(cudaError_t error) noexcept {
+  if (error != cudaSuccess && error != cudaErrorNotReady) last_error = error;
+  return error;
+}
+
+cudaError_t translate_exception() noexcept {
+  try {
+    throw;
+  } catch (const Failure& failure) {
+    return failure.error;
+  } catch (const std::bad_alloc&) {
+    return cudaErrorMemoryAllocation;
+  } catch (const std::exception& error) {
+    cuda::say_once(error.what());
+    return cudaErrorUnknown;
+  }
+}
+
+}  // namespace twinwarp::cudart
+
+using namespace twinwarp::cudart;
+
+int twinwarp::cuda::refuse_call(const char* function) noexcept {
+  return record(static_cast<cudaError_t>(refuse(function)));
+}
+
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+
+cudaError_t cudaPeekAtLastError() { return last_error; }
+
+const char* cudaGetErrorName(cudaError_t error) {
+  switch (error) {
+#define TWINWARP_RESULT(name) \
+  case name:                  \
+    return #name;
+#include "results.inc"
+  }
+  return "unrecognized error code";
+}
+
+const char* cudaGetErrorString(cudaError_t error) { return twinwarp::cuda::describe(error, cudaGetErrorName(error)); }
+
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  return guarded([&] { out(version) = CUDART_VERSION; });
+}
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  return guarded([&] { return cuDriverGetVersion(version); });
+}
+
+// They mark a range for a profiler, and none can be attached.
+TWINWARP_EXPORT cudaError_t cudaProfilerStart() { return cudaSuccess; }
+TWINWARP_EXPORT cudaError_t cudaProfilerStop() { return cudaSuccess; }

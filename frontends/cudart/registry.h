@@ -1,0 +1,21 @@
+// What nvcc's generated code has registered. Each call loads the fatbin into the current context on first use.
+#pragma once
+
+#include <cstddef>
+
+#include "entry.h"
+
+namespace twinwarp::cudart {
+
+// By the address of its stub in the host's code.
+CUfunction function_of(const void* stub);
+
+struct Variable {
+  CUdeviceptr address = 0;
+  std::size_t bytes = 0;
+};
+
+// By the address of its shadow in the host's data.
+Variable variable_of(const void* symbol);
+
+}  // namespace twinwarp::cudart

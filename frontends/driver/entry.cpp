@@ -1,0 +1,77 @@
+#include "entry.h"
+
+#include <new>
+#include <string>
+
+#include "messages.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::driver {
+namespace {
+
+struct Failure : std::exception {
+  explicit Failure(CUresult result) : result(result) {}
+  CUresult result;
+};
+
+// Programs meet these in their ordinary course, and a GPU is silent about them. The rest have a cause that the code
+// alone would hide: a kernel's fault, a refusal, a module that does not load.
+bool is_everyday(Code code) {
+  return code == Code::kInvalidValue || code == Code::kOutOfMemory || code == Code::kInvalidHandle ||
+         code == Code::kNotFound || code == Code::kNotReady;
+}
+
+const char* name_of(CUresult result) {
+  switch (result) {
+#define TWINWARP_RESULT(name) \
+  case name:                  \
+    return #name;
+#include "results.inc"
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void fail(CUresult result) { throw Failure(result); }
+
+void refuse(std::string_view what) { fail(static_cast<CUresult>(cuda::refuse(what))); }
+
+CUresult translate_exception() noexcept {
+  try {
+    throw;
+  } catch (const Failure& failure) {
+    return failure.result;
+  } catch (const Error& error) {
+    if (!is_everyday(error.code())) cuda::say_once(error.what());
+    return static_cast<CUresult>(error.code());
+  } catch (const std::bad_alloc&) {
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  } catch (const std::exception& error) {
+    cuda::say_once(error.what());
+    return CUDA_ERROR_UNKNOWN;
+  }
+}
+
+}  // namespace twinwarp::driver
+
+int twinwarp::cuda::refuse_call(const char* function) noexcept { return refuse(function); }
+
+using namespace twinwarp::driver;
+
+// By this the GPU backend tells our library from NVIDIA's.
+extern "C" TWINWARP_API void twinwarp_driver_marker() {}
+
+CUresult cuGetErrorName(CUresult result, const char** name) {
+  return guarded([&] { require((out(name) = name_of(result)) != nullptr); });
+}
+
+CUresult cuGetErrorString(CUresult result, const char** text) {
+  const CUresult known = cuGetErrorName(result, text);
+  if (known == CUDA_SUCCESS) *text = twinwarp::cuda::describe(result, *text);
+  return known;
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  return guarded([&] { out(version) = CUDA_VERSION; });
+}

@@ -1,0 +1,129 @@
+// Launches, and what a program can ask about a kernel.
+#include <algorithm>
+#include <utility>
+
+#include "context.h"
+#include "twinwarp/internal/raw.h"
+
+namespace twinwarp::driver {
+namespace {
+
+constexpr std::size_t kSharedGranule = 128;
+
+// The parameters as one buffer, from the pairs of keys and values in `extra`.
+Bytes packed_parameters(void* const* extra) {
+  const std::byte* buffer = nullptr;
+  const std::size_t* bytes = nullptr;
+  for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      buffer = static_cast<const std::byte*>(extra[1]);
+    } else {
+      require(extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE);
+      bytes = static_cast<const std::size_t*>(extra[1]);
+    }
+  }
+  return buffer != nullptr ? Bytes(buffer, out(bytes)) : Bytes();
+}
+
+// An attribute that is not here is 0.
+int attribute_of(const Kernel& kernel, const DeviceLimits& limits, CUfunction_attribute attribute) {
+  const KernelResources resources = kernel.resources();
+  const std::pair<CUfunction_attribute, std::int64_t> values[] = {
+      {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, resources.max_threads_per_block},
+      {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, resources.static_shared_bytes},
+      {CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, resources.local_bytes},
+      {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, resources.max_dynamic_shared_bytes},
+      // Nominal: the most that would not limit occupancy.
+      {CU_FUNC_ATTRIBUTE_NUM_REGS, limits.registers_per_multiprocessor / limits.max_threads_per_multiprocessor},
+      {CU_FUNC_ATTRIBUTE_PTX_VERSION, limits.compute_capability},
+      {CU_FUNC_ATTRIBUTE_BINARY_VERSION, limits.compute_capability},
+      {CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, CU_SHAREDMEM_CARVEOUT_DEFAULT},
+  };
+  for (const auto& [known, value] : values) {
+    if (known == attribute) return static_cast<int>(value);
+  }
+  return 0;
+}
+
+std::size_t resident_blocks(const KernelResources& kernel, const DeviceLimits& limits, std::size_t threads,
+                            std::size_t dynamic_shared) {
+  if (threads > kernel.max_threads_per_block || dynamic_shared > kernel.max_dynamic_shared_bytes) return 0;
+  const std::size_t shared = kernel.static_shared_bytes + dynamic_shared + limits.reserved_shared_bytes_per_block;
+  return std::min(
+      {std::size_t{limits.max_blocks_per_multiprocessor},
+       limits.max_threads_per_multiprocessor / round_up(threads, kWarpSize),
+       limits.shared_bytes_per_multiprocessor / std::max(round_up(shared, kSharedGranule), kSharedGranule)});
+}
+
+}  // namespace
+}  // namespace twinwarp::driver
+
+using namespace twinwarp::driver;
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                        unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void** parameters,
+                        void** extra) {
+  return in_context([&](Context& context) {
+    const auto kernel = context.functions.at(function);
+    const twinwarp::LaunchConfig config{{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes};
+    if (extra == nullptr)
+      return twinwarp::internal::launch_pointers(*kernel, context.stream(stream), config, parameters);
+    require(parameters == nullptr);
+    twinwarp::internal::launch_packed(*kernel, context.stream(stream), config, packed_parameters(extra));
+  });
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** parameters, void** extra) {
+  return guarded([&] {
+    const CUlaunchConfig& c = out(config);
+    for (unsigned i = 0; i < c.numAttrs; ++i) {
+      const CUlaunchAttributeID id = (&out(c.attrs))[i].id;
+      if (id != CU_LAUNCH_ATTRIBUTE_IGNORE) refuse("launch attribute " + std::to_string(id));
+    }
+    return cuLaunchKernel(function, c.gridDimX, c.gridDimY, c.gridDimZ, c.blockDimX, c.blockDimY, c.blockDimZ,
+                          c.sharedMemBytes, c.hStream, parameters, extra);
+  });
+}
+
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
+  return in_context([&](Context& context) {
+    require(attribute < CU_FUNC_ATTRIBUTE_MAX);
+    out(value) = attribute_of(*context.functions.at(function), context.device.limits(), attribute);
+  });
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  return in_context([&](Context& context) {
+    const auto kernel = context.functions.at(function);
+    require(attribute >= CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && attribute < CU_FUNC_ATTRIBUTE_MAX);
+    if (attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
+      require(value >= 0);
+      kernel->allow_dynamic_shared(value);
+    } else if (attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) {
+      require(value >= CU_SHAREDMEM_CARVEOUT_DEFAULT && value <= CU_SHAREDMEM_CARVEOUT_MAX_SHARED);
+    } else {
+      refuse("a kernel's cluster attribute");
+    }
+  });
+}
+
+CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache preference) {
+  return in_context([&](Context& context) {
+    context.functions.at(function);
+    return cuCtxSetCacheConfig(preference);
+  });
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfunction function, int threads,
+                                                              size_t shared_bytes, unsigned flags) {
+  return in_context([&](Context& context) {
+    require(threads > 0 && flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE);
+    const auto resources = context.functions.at(function)->resources();
+    out(blocks) = static_cast<int>(resident_blocks(resources, context.device.limits(), threads, shared_bytes));
+  });
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int threads,
+                                                     size_t shared_bytes) {
+  return cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared_bytes, 0);
+}

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "entry.h"
+
+namespace twinwarp::driver {
+
+// Never the same twice, and never one of the small values that name the default streams.
+inline std::uintptr_t next_handle() {
+  static std::atomic<std::uintptr_t> last = 0x1000;
+  return last += 16;
+}
+
+// The objects behind one kind of handle. A handle is a number and is never followed, so a stale or foreign one gives
+// an error and not a crash.
+template <typename Handle, typename T, CUresult kUnknown = CUDA_ERROR_INVALID_HANDLE>
+class Handles {
+ public:
+  template <typename... Arguments>
+  Handle add(Arguments&&... arguments) {
+    const auto handle = reinterpret_cast<Handle>(next_handle());
+    add_as(handle, std::forward<Arguments>(arguments)...);
+    return handle;
+  }
+
+  template <typename... Arguments>
+  void add_as(Handle handle, Arguments&&... arguments) {
+    auto object = std::make_shared<T>(std::forward<Arguments>(arguments)...);
+    const std::lock_guard lock(mutex_);
+    objects_.emplace(handle, std::move(object));
+  }
+
+  std::shared_ptr<T> at(Handle handle) const {
+    const std::lock_guard lock(mutex_);
+    const auto found = objects_.find(handle);
+    require(found != objects_.end(), kUnknown);
+    return found->second;
+  }
+
+  // The object is handed back so that it dies outside the lock: its destructor may wait for the device.
+  std::shared_ptr<T> remove(Handle handle) {
+    const std::lock_guard lock(mutex_);
+    auto node = objects_.extract(handle);
+    require(!node.empty(), kUnknown);
+    return std::move(node.mapped());
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::unordered_map<Handle, std::shared_ptr<T>> objects_;
+};
+
+}  // namespace twinwarp::driver

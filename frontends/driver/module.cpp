@@ -1,0 +1,63 @@
+#include "context.h"
+#include "twinwarp/internal/files.h"
+#include "twinwarp/internal/raw.h"
+
+using namespace twinwarp::driver;
+
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  return in_context([&](Context& context) {
+    require(module != nullptr && image != nullptr);
+    *module = context.modules.add(twinwarp::internal::load_image(context.device, image));
+  });
+}
+
+CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) { return cuModuleLoadData(module, image); }
+
+// The options tune the driver's compiler and ask for its logs, which we leave empty.
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, CUjit_option* options, void** values) {
+  if (count != 0 && (options == nullptr || values == nullptr)) return CUDA_ERROR_INVALID_VALUE;
+  for (unsigned i = 0; i < count; ++i) {
+    const bool is_log = options[i] == CU_JIT_INFO_LOG_BUFFER || options[i] == CU_JIT_ERROR_LOG_BUFFER;
+    if (is_log && values[i] != nullptr) *static_cast<char*>(values[i]) = '\0';
+    if (options[i] == CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES || options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES) {
+      values[i] = nullptr;
+    }
+  }
+  return cuModuleLoadData(module, image);
+}
+
+CUresult cuModuleLoad(CUmodule* module, const char* path) {
+  return in_context([&](Context&) {
+    require(path != nullptr);
+    return cuModuleLoadData(module, twinwarp::internal::read_file(path).c_str());
+  });
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  return in_context([&](Context& context) {
+    const auto object = context.modules.remove(module);
+    const std::lock_guard lock(object->mutex);
+    for (const auto& [name, function] : object->functions) context.functions.remove(function);
+  });
+}
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  return in_context([&](Context& context) {
+    require(function != nullptr && name != nullptr);
+    const auto object = context.modules.at(module);
+    const std::lock_guard lock(object->mutex);
+    if (!object->functions.contains(name)) {
+      object->functions.emplace(name, context.functions.add(object->module.kernel(name)));
+    }
+    *function = object->functions.at(name);
+  });
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* bytes, CUmodule module, const char* name) {
+  return in_context([&](Context& context) {
+    require(name != nullptr);
+    const auto variable = context.modules.at(module)->module.variable(name);
+    if (address != nullptr) *address = variable.address();
+    if (bytes != nullptr) *bytes = variable.size();
+  });
+}
