@@ -85,9 +85,11 @@ Results lift_float_from_float(const Operands& in) {
   const Value result = float_target(in, float_source(in, in.a));
   if (in.has("sat")) return result;
   // A NaN keeps its payload from or to f64, and bf16 widens by a shift.
-  if (in.a.type() == kF64 && result.width() == 16) return select(!is_nan(in.a), result, narrowed_nan(in.a, in.type.format));
+  if (in.a.type() == kF64 && result.width() == 16)
+    return select(!is_nan(in.a), result, narrowed_nan(in.a, in.type.format));
   const Format from = in.second_type.format;
-  return result.type() == kF32 && from != kDouble && from != numerics::kBfloat ? in.builder.canonical_nan(result) : result;
+  return result.type() == kF32 && from != kDouble && from != numerics::kBfloat ? in.builder.canonical_nan(result)
+                                                                               : result;
 }
 
 Results lift_whole_float(const Operands& in) {

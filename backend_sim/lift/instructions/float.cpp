@@ -69,7 +69,9 @@ Results lift_sub(const Operands& in) {
   return float_result(in, is_nearest(in) ? a - b : sum(in, a, select(is_nan(b), b, -b)));
 }
 
-Results lift_mul(const Operands& in) { return rounded_result(in, product, float_input(in, in.a), float_input(in, in.b)); }
+Results lift_mul(const Operands& in) {
+  return rounded_result(in, product, float_input(in, in.a), float_input(in, in.b));
+}
 
 Results lift_fma(const Operands& in) {
   const Value a = float_input(in, in.a), b = float_input(in, in.b), c = float_input(in, in.c);
@@ -83,7 +85,9 @@ Results lift_half_fma(const Operands& in) {
   return float_result(in, round_to_odd(exact_sum(product, float_input(in, in.c).to(wide))));
 }
 
-Results lift_div(const Operands& in) { return rounded_result(in, quotient, float_input(in, in.a), float_input(in, in.b)); }
+Results lift_div(const Operands& in) {
+  return rounded_result(in, quotient, float_input(in, in.a), float_input(in, in.b));
+}
 Results lift_rcp(const Operands& in) { return rounded_result(in, quotient, in.a.like(1), float_input(in, in.a)); }
 
 Results lift_sqrt(const Operands& in) {

@@ -11,7 +11,9 @@ using numerics::kSingle;
 Format format_of(Value x) { return x.type() == kF32 ? kSingle : kDouble; }
 Value sign_of(Value x) { return x.as_signed() < 0; }
 
-Value zero_if_below(Value x, Value measure, const Term& bound) { return select(abs(measure) < bound, copysign(x.like(0), x), x); }
+Value zero_if_below(Value x, Value measure, const Term& bound) {
+  return select(abs(measure) < bound, copysign(x.like(0), x), x);
+}
 
 // Whether an inexact result moves away from zero in a directed mode.
 Value rounds_outward(Value negative, Rounding rounding) {
@@ -87,7 +89,8 @@ Value narrow(Value x, Format format, Rounding rounding, bool finite) {
     limit = select(rounds_outward(negative, rounding) | (size == from.infinity()), limit, format.greatest());
   }
   const Value sign = (x.bits() >> (from.bits() - format.bits())) & format.sign();
-  return select(is_nan(x), format.nan(), min(rounded, limit) | sign).to(unsigned_of(format.bits() > 16 ? 32 : format.bits()));
+  return select(is_nan(x), format.nan(), min(rounded, limit) | sign)
+      .to(unsigned_of(format.bits() > 16 ? 32 : format.bits()));
 }
 
 Sum exact_sum(Value a, Value b) {

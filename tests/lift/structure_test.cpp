@@ -1,0 +1,102 @@
+// What the lifter works out without running anything: layouts, printf's text and the manual.
+#include <gmock/gmock.h>
+
+#include <bit>
+#include <fstream>
+#include <sstream>
+
+#include "lift/layout.h"
+#include "lift/manual.h"
+#include "lift/runtime/printf.h"
+#include "lift/snippet.h"
+#include "ptx/parse.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using testing::ElementsAre;
+
+ptx::Module parse(std::string_view text) { return ptx::parse(std::string(kHeader) + std::string(text), "test.ptx"); }
+
+KernelFootprint measure(std::string_view text) {
+  const ptx::Module module = parse(text);
+  return measure_kernel(module, *module.find_function("k"));
+}
+
+TEST(Layout, InitialValuesHoldAddressesInTheRightSpace) {
+  const ptx::Module module = parse(R"(
+    .const .u8 first = 7;
+    .const .u32 second = 9;
+    .global .u8 pad;
+    .global .u64 table[3] = {second, generic(second), table + 8};)");
+  const ModuleLayout layout = lay_out_module(module);
+  ASSERT_EQ(layout.global_bytes, 32);
+  ASSERT_EQ(layout.constant_bytes, 8);
+  std::array<std::uint64_t, 4> globals{};
+  std::array<std::uint32_t, 2> constants{};
+  write_initial_values(module, layout, {0x10000, std::as_writable_bytes(std::span(globals))},
+                       {0x20000, std::as_writable_bytes(std::span(constants))});
+  EXPECT_THAT(constants, ElementsAre(7, 9));
+  EXPECT_THAT(globals, ElementsAre(0, 4, 0x20004, 0x10010));
+}
+
+TEST(Layout, SharedMemoryCountsOnlyWhatTheKernelReaches) {
+  const KernelFootprint footprint = measure(R"(
+    .shared .u32 unused[100];
+    .shared .u8 used[5];
+    .extern .shared .align 16 .u8 dynamic[];
+    .func f() { .shared .u64 own; st.shared.u64 [own], 0; }
+    .entry k() { st.shared.u8 [used], 0; st.shared.u8 [dynamic], 0; call f, (); })");
+  EXPECT_EQ(footprint.static_shared_bytes, 16);
+  EXPECT_EQ(footprint.dynamic_shared_offset, 16);
+}
+
+TEST(Layout, LocalMemoryIsTheDeepestChainOfCalls) {
+  const KernelFootprint footprint = measure(R"(
+    .func small() { .local .u8 bytes[16]; }
+    .func large() { .local .u8 bytes[64]; call small, (); }
+    .entry k() { .local .u8 bytes[32]; call small, (); call large, (); })");
+  EXPECT_EQ(footprint.local_bytes, 32 + 64 + 16);
+  EXPECT_FALSE(footprint.has_dynamic_stack);
+  EXPECT_TRUE(measure(".func f() { call f, (); } .entry k() { call f, (); }").has_dynamic_stack);
+}
+
+class HostMemory final : public PrintfMemory {
+ public:
+  std::uint64_t read(std::uint64_t address, unsigned bytes) const override {
+    std::uint64_t value = 0;
+    std::memcpy(&value, reinterpret_cast<const void*>(address), bytes);
+    return value;
+  }
+};
+
+std::pair<std::string, int> printed(const char* text, const void* arguments) {
+  std::string result;
+  const int used =
+      format_printf(HostMemory(), std::bit_cast<std::uint64_t>(text), std::bit_cast<std::uint64_t>(arguments), result);
+  return {result, used};
+}
+
+TEST(Printf, ReadsEachArgumentAtItsOwnAlignment) {
+  const struct {
+    int small = -3;
+    double real = 2.5;
+    int width = 4, letter = 'x';
+    long long large = 1LL << 40;
+    const char* text = "abcdef";
+    const char* none = nullptr;
+  } arguments;
+  EXPECT_THAT(printed("%+04d|%6.2f|%*c|%llx|%-4.3s|%s|100%%", &arguments),
+              testing::Pair("-003|  2.50|   x|10000000000|abc |(null)|100%", 7));
+}
+
+TEST(Printf, PassesOnWhatIsNoConversion) { EXPECT_THAT(printed("%n %y 5%", nullptr), testing::Pair("%n %y 5%", 0)); }
+
+TEST(Manual, IsCurrent) {
+  std::stringstream committed;
+  committed << std::ifstream(PTX_MANUAL_PATH).rdbuf();
+  EXPECT_EQ(committed.str(), ptx_manual()) << "Run `cmake --build build --target ptx_manual`.";
+}
+
+}  // namespace
+}  // namespace twinwarp::sim
