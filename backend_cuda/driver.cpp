@@ -33,7 +33,8 @@ std::vector<std::string> driver_paths() {
   return paths;
 }
 
-// Null for twinwarp's own libcuda, and for the toolkit's stub.
+// Null for twinwarp's own libcuda, and for the toolkit's stub. The driver is linked with -Bsymbolic, so a preloaded
+// library cannot take over its calls to itself.
 void* open_if_real(const char* path) {
   void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) return nullptr;

@@ -20,4 +20,4 @@ add_executable(twinwarp_cli
 set_target_properties(twinwarp_cli PROPERTIES OUTPUT_NAME twinwarp)
 target_compile_definitions(twinwarp_cli PRIVATE "TWINWARP_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(twinwarp_cli PRIVATE twinwarp_npy twinwarp_internal CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-add_dependencies(twinwarp_cli backend_cuda)
+add_dependencies(twinwarp_cli backend_cuda backend_sim)

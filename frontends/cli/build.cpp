@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
+
 #include "command.h"
+#include "twinwarp/internal/environment.h"
 #include "twinwarp/internal/files.h"
 
 namespace twinwarp::cli {
@@ -28,6 +31,7 @@ int run(const BuildCall& call) {
     sources.push_back(Source::from_file(path));
   }
   internal::require_writable(call.output);
+  setenv("PWD", internal::kWorkingDirectory, 1);
   build(sources, options).save(call.output);
   return kSuccess;
 }

@@ -12,6 +12,17 @@
 namespace twinwarp::internal {
 namespace {
 
+std::size_t find_outside_brackets(std::string_view text, std::string_view wanted) {
+  int parentheses = 0;
+  int angles = 0;  // Inside parentheses, `<` and `>` may be operators.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (parentheses == 0 && angles == 0 && text.substr(at).starts_with(wanted)) return at;
+    parentheses += int{text[at] == '('} - int{text[at] == ')'};
+    if (parentheses == 0) angles += int{text[at] == '<'} - int{text[at] == '>'};
+  }
+  return std::string_view::npos;
+}
+
 // Of the parenthesis that the last one closes.
 std::size_t opening_of_last(std::string_view text) {
   int depth = 0;
@@ -92,18 +103,11 @@ const Info& find(std::span<const Info> items, std::string_view name, std::string
 
 std::vector<std::string> split_parameters(std::string_view list) {
   std::vector<std::string> items;
-  int parentheses = 0;
-  int angles = 0;  // Inside parentheses, `<` and `>` may be operators.
-  std::size_t start = 0;
-  for (std::size_t at = 0; at < list.size(); ++at) {
-    const char letter = list[at];
-    parentheses += int{letter == '('} - int{letter == ')'};
-    if (parentheses == 0) angles += int{letter == '<'} - int{letter == '>'};
-    if (letter != ',' || parentheses != 0 || angles != 0) continue;
-    items.emplace_back(trim(list.substr(start, at - start)));
-    start = at + 1;
+  while (!list.empty()) {
+    const std::string_view item = list.substr(0, find_outside_brackets(list, ","));
+    items.emplace_back(trim(item));
+    list.remove_prefix(std::min(item.size() + 1, list.size()));
   }
-  if (!list.empty()) items.emplace_back(trim(list.substr(start)));
   return items;
 }
 
@@ -120,9 +124,9 @@ Declaration demangle(const std::string& symbol) {
   // Only a template's symbol has a result type. A kernel's is void, however it was written.
   const std::size_t open = opening_of_last(text);
   std::string_view name = text.substr(0, open);
-  for (const std::string_view result : {"void ", "::type "}) {
-    const auto at = name.rfind(result);
-    if (at != std::string_view::npos && (at == 0 || result.starts_with(':'))) name.remove_prefix(at + result.size());
+  for (const std::string_view result_end : {"void ", "::type "}) {
+    const auto at = find_outside_brackets(name, result_end);
+    if (at != std::string_view::npos) name.remove_prefix(at + result_end.size());
   }
   return {std::string(name), split_parameters(text.substr(open + 1, text.size() - open - 2))};
 }

@@ -8,6 +8,7 @@
 #include "ptx/parse.h"
 #include "support/process.h"
 #include "support/text.h"
+#include "twinwarp/internal/environment.h"
 
 namespace twinwarp::internal {
 namespace fs = std::filesystem;
@@ -62,6 +63,7 @@ class Nvcc final : public Compiler {
     std::vector<std::string> arguments = common_flags(unit);
     arguments.insert(arguments.end(), {"--ptx", "twinwarp_source.cu", "--output-file=output.ptx",
                                        "--expt-relaxed-constexpr", "--compiler-options=-imacros,twinwarp_defines.h"});
+    arguments.insert(arguments.end(), {"-Xcicc", "--orig_src_path_name=/"});  // It names anonymous namespaces.
     for (std::size_t index = 0; index < unit.include_directories.size(); ++index) {
       fs::create_directory_symlink(unit.include_directories[index], folder.path() / link_name(index));
       arguments.push_back("--include-path=" + link_name(index));
@@ -72,10 +74,11 @@ class Nvcc final : public Compiler {
     Compiled compiled{.succeeded = finished.succeeded, .log = with_users_names(finished.output, unit)};
     if (!compiled.succeeded) return compiled;
     std::vector<fs::path> roots = unit.include_directories;
-    for (std::size_t index = 0; index < unit.include_directories.size(); ++index) {
-      roots.push_back(fs::canonical(folder.path()) / link_name(index));
+    for (const fs::path& here : {fs::path(kWorkingDirectory), fs::canonical(folder.path())}) {
+      roots.push_back(here);
+      for (std::size_t index = 0; index < unit.include_directories.size(); ++index)
+        roots.push_back(here / link_name(index));
     }
-    roots.push_back(fs::canonical(folder.path()));
     compiled.ptx = with_relative_files(read_file(folder.path() / "output.ptx"), roots);
     return compiled;
   }
@@ -101,7 +104,6 @@ std::unique_ptr<Compiler> find_nvcc() {
 }
 
 std::vector<std::string> common_flags(const Unit& unit) {
-  // The seed names anonymous namespaces.
   std::vector<std::string> flags = {"--gpu-architecture=" + unit.architecture.name("compute_"), "--std=c++20",
                                     "--frandom-seed=1"};
   if (unit.options.debug) flags.emplace_back("--device-debug");

@@ -125,6 +125,13 @@ std::vector<std::string> flags_for(const Unit& unit) {
   return flags;
 }
 
+// NVRTC takes the source, and the headers that it has from memory, to lie in the working directory.
+std::string without_working_directory(const fs::path& path, const Unit& unit) {
+  std::error_code ignored;
+  const bool from_memory = path.filename() == unit.file_name() || !fs::exists(path, ignored);
+  return from_memory && fs::equivalent(path.parent_path(), ".", ignored) ? path.filename() : path;
+}
+
 class Nvrtc final : public Compiler {
  public:
   Nvrtc() { check(api().version(&major_, &minor_)); }
@@ -136,8 +143,8 @@ class Nvrtc final : public Compiler {
     Compiled compiled{.succeeded = program.compile(flags_for(unit), instances)};
     compiled.log = replace_all("\n" + program.log(), "\n" + unit.file_name() + "(", "\n" + unit.source.name + "(");
     if (compiled.succeeded) {
-      // NVRTC takes the source to lie in the working directory.
-      compiled.ptx = with_bare_file_name(program.ptx(), fs::current_path() / unit.file_name());
+      compiled.ptx =
+          rename_files(program.ptx(), [&](const fs::path& path) { return without_working_directory(path, unit); });
       compiled.symbols = program.symbols(instances);
     }
     return compiled;

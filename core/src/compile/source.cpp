@@ -67,22 +67,6 @@ std::string relative_to(const std::string& path, const std::vector<std::filesyst
   return path.substr(longest);
 }
 
-std::string rename_files(std::string_view ptx, const std::function<std::string(const std::string&)>& rename) {
-  std::string result;
-  for (const std::string_view line : split(ptx, '\n')) {
-    const auto open = trim(line).starts_with(".file") ? line.find('"') : std::string_view::npos;
-    if (open == std::string_view::npos) {
-      result += line;
-    } else {
-      // A timestamp and a size may follow the path, and are dropped.
-      result += line.substr(0, open);
-      result += string_literal(rename(unescaped(line.substr(open + 1, line.rfind('"') - open - 1))));
-    }
-    result += '\n';
-  }
-  return result;
-}
-
 }  // namespace
 
 Language language_of(const Source& source) {
@@ -117,8 +101,20 @@ std::string with_relative_files(std::string_view ptx, const std::vector<std::fil
   return rename_files(ptx, [&](const std::string& path) { return relative_to(path, roots); });
 }
 
-std::string with_bare_file_name(std::string_view ptx, const std::filesystem::path& file) {
-  return rename_files(ptx, [&](const std::string& path) { return path == file ? file.filename().string() : path; });
+std::string rename_files(std::string_view ptx, const std::function<std::string(const std::string&)>& rename) {
+  std::string result;
+  for (const std::string_view line : split(ptx, '\n')) {
+    const auto open = trim(line).starts_with(".file") ? line.find('"') : std::string_view::npos;
+    if (open == std::string_view::npos) {
+      result += line;
+    } else {
+      // A timestamp and a size may follow the path, and are dropped.
+      result += line.substr(0, open);
+      result += string_literal(rename(unescaped(line.substr(open + 1, line.rfind('"') - open - 1))));
+    }
+    result += '\n';
+  }
+  return result;
 }
 
 std::string string_literal(const std::string& text) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,8 +24,8 @@ std::string as_ascii(std::string ptx);
 // Makes each `.file` path relative to the longest root that holds it, so that the PTX is the same wherever it was made.
 std::string with_relative_files(std::string_view ptx, const std::vector<std::filesystem::path>& roots);
 
-// Cuts one path in the `.file` directives down to its last part.
-std::string with_bare_file_name(std::string_view ptx, const std::filesystem::path& file);
+// Passes the path of each `.file` directive through `rename`.
+std::string rename_files(std::string_view ptx, const std::function<std::string(const std::string&)>& rename);
 
 // As a C string literal.
 std::string string_literal(const std::string& text);

@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "twinwarp/internal/environment.h"
+
 namespace twinwarp::internal {
 
 Finished run_program(const std::filesystem::path& program, std::vector<std::string> arguments,
@@ -16,6 +18,13 @@ Finished run_program(const std::filesystem::path& program, std::vector<std::stri
   for (std::string& argument : arguments) argv.push_back(argument.data());
   argv.push_back(nullptr);
 
+  std::string working_directory = fmt::format("PWD={}", kWorkingDirectory);
+  std::vector<char*> environment = {working_directory.data()};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (!std::string_view(*variable).starts_with("PWD=")) environment.push_back(*variable);
+  }
+  environment.push_back(nullptr);
+
   const auto log = directory.path() / "output.log";
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -24,7 +33,7 @@ Finished run_program(const std::filesystem::path& program, std::vector<std::stri
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   pid_t child = 0;
-  const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawn(&child, program.c_str(), &actions, nullptr, argv.data(), environment.data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     errno = error;
