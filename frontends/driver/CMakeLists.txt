@@ -2,5 +2,6 @@ add_subdirectory(common)
 
 twinwarp_add_cuda_library(cuda VERSION 1 PREFIX cu RESULTS "CUDA_SUCCESS|CUDA_ERROR_"
   HEADERS cuda.h cudaProfiler.h cudaGL.h cudaEGL.h cudaVDPAU.h
+  UNDECLARED cuGraphInstantiateWithFlags
   SOURCES context.cpp copy.cpp device.cpp entry.cpp event.cpp function.cpp memory.cpp module.cpp stream.cpp)
 target_link_libraries(twinwarp_cuda PRIVATE twinwarp_internal)

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "twinwarp/internal/raw.h"
+
 namespace twinwarp::driver {
 namespace {
 
@@ -107,6 +109,11 @@ std::shared_ptr<const StreamObject> Context::stream_object(CUstream handle) {
     if (handle == nullptr) handle = by_context[id] = streams.add(device.create_stream(), CU_STREAM_DEFAULT, 0);
   }
   return streams.at(handle != nullptr ? handle : CU_STREAM_LEGACY);
+}
+
+std::optional<Memory> Context::find_memory(Address address) const {
+  auto allocation = internal::find_memory(device, address);
+  return allocation ? std::move(allocation) : variables.find(address);
 }
 
 std::shared_ptr<Context> current_context() { return slot_or_current(nullptr)->context(); }

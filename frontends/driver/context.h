@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,18 @@ struct ModuleObject {
   std::map<std::string, CUfunction> functions;
 };
 
+// The variables whose addresses cuModuleGetGlobal has given out.
+class Variables {
+ public:
+  void add(CUmodule module, const Memory& variable);
+  void remove_all_of(CUmodule module);
+  std::optional<Memory> find(Address address) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<Address, std::pair<CUmodule, Memory>> by_end_;
+};
+
 // A context from its first use until it is reset or destroyed, with all that was made in it.
 struct Context {
   explicit Context(CUdevice ordinal);
@@ -56,6 +69,9 @@ struct Context {
   std::shared_ptr<const StreamObject> stream_object(CUstream handle);
   Stream stream(CUstream handle) { return stream_object(handle)->stream; }
 
+  // The allocation or the variable that holds `address`.
+  std::optional<Memory> find_memory(Address address) const;
+
   const CUdevice ordinal;
   const std::uintptr_t id = next_handle();
   const Device device;
@@ -64,6 +80,7 @@ struct Context {
   Handles<CUevent, EventObject> events;
   Handles<CUmodule, ModuleObject> modules;
   Handles<CUfunction, Kernel> functions;
+  Variables variables;
 };
 
 std::shared_ptr<Context> current_context();

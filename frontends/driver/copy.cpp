@@ -35,7 +35,7 @@ using Queue = std::optional<CUstream>;
 // The whole box is checked before any row moves. Gives whether it is in device memory.
 bool check_end(const Context& context, const End& end, const Extent& extent) {
   require(end.address != 0 && (extent.height == 1 || extent.width <= end.pitch));
-  const auto memory = internal::find_memory(context.device, end.address);
+  const auto memory = context.find_memory(end.address);
   if (!memory) {
     require(end.type != CU_MEMORYTYPE_DEVICE);
     return false;

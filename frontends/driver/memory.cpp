@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "context.h"
-#include "twinwarp/internal/raw.h"
 
 namespace twinwarp::driver {
 namespace {
@@ -25,7 +24,7 @@ void free_from(Context& context, Table& table, CUdeviceptr address) {
 }
 
 Memory memory_at(const Context& context, CUdeviceptr address, CUresult otherwise = CUDA_ERROR_INVALID_VALUE) {
-  auto memory = internal::find_memory(context.device, address);
+  auto memory = context.find_memory(address);
   require(memory.has_value(), otherwise);
   return *std::move(memory);
 }
@@ -149,7 +148,7 @@ CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdev
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr address) {
   return in_context([&](Context& context) {
     require(attributes != nullptr && values != nullptr);
-    const auto memory = twinwarp::internal::find_memory(context.device, address);
+    const auto memory = context.find_memory(address);
     for (unsigned i = 0; i < count; ++i) get_attribute(context, memory, address, attributes[i], values[i]);
   });
 }

@@ -2,6 +2,27 @@
 #include "twinwarp/internal/files.h"
 #include "twinwarp/internal/raw.h"
 
+namespace twinwarp::driver {
+
+void Variables::add(CUmodule module, const Memory& variable) {
+  const std::lock_guard lock(mutex_);
+  by_end_.try_emplace(variable.address() + variable.size(), module, variable);
+}
+
+void Variables::remove_all_of(CUmodule module) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(by_end_, [&](const auto& item) { return item.second.first == module; });
+}
+
+std::optional<Memory> Variables::find(Address address) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_end_.upper_bound(address);
+  if (found == by_end_.end() || found->second.second.address() > address) return std::nullopt;
+  return found->second.second;
+}
+
+}  // namespace twinwarp::driver
+
 using namespace twinwarp::driver;
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
@@ -36,6 +57,7 @@ CUresult cuModuleLoad(CUmodule* module, const char* path) {
 CUresult cuModuleUnload(CUmodule module) {
   return in_context([&](Context& context) {
     const auto object = context.modules.remove(module);
+    context.variables.remove_all_of(module);
     const std::lock_guard lock(object->mutex);
     for (const auto& [name, function] : object->functions) context.functions.remove(function);
   });
@@ -57,6 +79,7 @@ CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* bytes, CUmodule module,
   return in_context([&](Context& context) {
     require(name != nullptr);
     const auto variable = context.modules.at(module)->module.variable(name);
+    context.variables.add(module, variable);
     if (address != nullptr) *address = variable.address();
     if (bytes != nullptr) *bytes = variable.size();
   });

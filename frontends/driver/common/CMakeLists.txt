@@ -18,20 +18,22 @@ function(twinwarp_list_names path macro text)
 endfunction()
 
 # lib/twinwarp/cuda/libNAME.so.VERSION, which stands in for NVIDIA's library of that name. It exports every function
-# that starts with PREFIX in the toolkit's HEADERS: those that SOURCES do not define are refused by name.
+# that starts with PREFIX in the toolkit's HEADERS or is in UNDECLARED: those that SOURCES do not define are refused
+# by name.
 function(twinwarp_add_cuda_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "VERSION;PREFIX;RESULTS" "HEADERS;SOURCES")
-  set(text "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "VERSION;PREFIX;RESULTS" "HEADERS;UNDECLARED;SOURCES")
+  list(TRANSFORM arg_UNDECLARED REPLACE "(.+)" "API \\1(" OUTPUT_VARIABLE text)
   foreach(header IN LISTS arg_HEADERS)
     if(EXISTS "${TWINWARP_CUDA_ROOT}/include/${header}")
-      file(STRINGS "${TWINWARP_CUDA_ROOT}/include/${header}" lines REGEX "API|#define cu|= +[0-9]")
-      string(APPEND text "${lines}")
+      file(STRINGS "${TWINWARP_CUDA_ROOT}/include/${header}" lines REGEX "API|^cu|#define cu|= +[0-9]")
+      list(JOIN lines "\n" lines)
+      string(APPEND text "${lines}\n")
     endif()
   endforeach()
   set(function "(_*${arg_PREFIX}[A-Z][A-Za-z0-9_]*)")
   twinwarp_list_names("${CMAKE_CURRENT_BINARY_DIR}/functions.inc" TWINWARP_FUNCTION "${text}"
-    "API +${function} *\\(" "\\1"
-    "#define cu[A-Za-z0-9_]+ +${function}" "\\1"
+    "API[ \n]+${function} *\\(" "\\1"
+    "#define cu[A-Za-z0-9_]+ +(cu[A-Za-z0-9]+_v[0-9])" "\\1"
     "_PT..\\(${function}\\)" "\\1"
     "_PTDS\\(${function}\\)" "\\1_ptds"
     "_PTSZ\\(${function}\\)" "\\1_ptsz")
