@@ -1,0 +1,8 @@
+find_path(STB_INCLUDE_DIR stb/stb_image_write.h REQUIRED)
+# Static, so that the program can be carried to a machine that has only a GPU.
+find_library(STB_LIBRARY libstb.a REQUIRED)
+
+add_executable(raytrace raytrace/main.cpp)
+set_target_properties(raytrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(raytrace SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
+target_link_libraries(raytrace PRIVATE twinwarp "${STB_LIBRARY}")
