@@ -38,13 +38,15 @@ These differ from a GPU:
 | `.approx` and `div.full` | Within PTX's bounds on error, with the hardware's special values. The last bits may differ, also in math functions built on them, such as `expf`. |
 | `%clock`, `%clock64` and `%globaltimer` | The host's time in nanoseconds. |
 | A register that is read before it is written | 0. |
+| f64 arithmetic on two different NaNs | Either one's payload. |
 | `shfl.sync` from a lane outside the mask | 0. |
 
 ## Notation
 
 `{.x}` is optional, `|` parts alternatives, and an operand that ends in `?` may be left out. An operand has the
 instruction's first type, or the one after its colon: `U` is the second type, and `W` is twice as wide as the first.
-`p` and `q` are predicates, `{d}` is a vector if a modifier says so, and `[a]` is an address. Capitals abbreviate:
+`p` and `q` are predicates, `{d}` is a vector if a modifier says so, and `[a]` is an address. A form may admit
+combinations of modifiers that `ptxas` rejects when the bundle is built. Capitals abbreviate:
 
 ```text
 )";

@@ -100,7 +100,10 @@ Results lift_whole_float(const Operands& in) {
 Results lift_tf32(const Operands& in) {
   constexpr unsigned kLost = kSingle.fraction_bits - numerics::kTensorFloat.fraction_bits;
   const Value rounded = float_target(in, in.a) << kLost;
-  return in.has("rna") ? select(is_nan(in.a), in.a.bits() >> kLost << kLost, rounded) : rounded;
+  if (!in.has("rna")) return rounded;
+  // This mode is done in integers: a NaN is only cut, and `.satfinite` steps it down as it does an infinity.
+  const Value cut = in.a.bits() >> kLost << kLost;
+  return select(is_nan(in.a), in.has("satfinite") ? cut - (1 << kLost) : cut, rounded);
 }
 
 Results lift_pair_from_floats(const Operands& in) { return join({float_target(in, in.b), float_target(in, in.a)}); }

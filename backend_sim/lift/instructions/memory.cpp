@@ -4,16 +4,14 @@
 namespace twinwarp::sim {
 namespace {
 
-constexpr unsigned kWidestAccess = 256;
+constexpr unsigned kWidestAccess = 128;
 
 bool is_ordered(const Operands& in) {
   return in.has("volatile") || in.has("relaxed") || in.has("acquire") || in.has("release") || in.has("cv");
 }
 
 void require_width(const Operands& in) {
-  if (in.vector_size > 1 && (in.type.element.bits > 64 || in.type.element.bits * in.vector_size > kWidestAccess)) {
-    throw Refusal("the vector is too wide");
-  }
+  if (in.type.element.bits * in.vector_size > kWidestAccess) throw Refusal("an H100 moves at most 128 bits at once");
 }
 
 Results lift_mov(const Operands& in) { return in.elements; }

@@ -135,6 +135,9 @@ Results lift_nanosleep(const Operands& in) {
   return {};
 }
 
+// A grid starts only once the one before it in its stream has ended, so there is nothing to signal or await.
+Results lift_griddepcontrol(const Operands& /*in*/) { return {}; }
+
 constexpr Row kRows[] = {
     {"bar{.cta}.sync a:u32, b:u32?", lift_barrier, Effect::kActs},
     {"bar{.cta}.arrive a:u32, b:u32", lift_barrier, Effect::kActs},
@@ -159,6 +162,7 @@ constexpr Row kRows[] = {
     {"redux.sync.BOOL.b32 d, a, b", lift_redux, Effect::kActs},
     {"elect.sync d:u32|p, a:u32", lift_elect, Effect::kActs},
     {"activemask.b32 d", lift_activemask, Effect::kActs},
+    {"griddepcontrol.launch_dependents|wait", lift_griddepcontrol},
     {"nanosleep.u32 a", lift_nanosleep, Effect::kActs},
 };
 
