@@ -14,7 +14,7 @@ function(twinwarp_list_names path macro text)
   endwhile()
   list(REMOVE_DUPLICATES lines)
   list(JOIN lines "\n" lines)
-  file(CONFIGURE OUTPUT "${path}" CONTENT "@lines@\n" @ONLY)
+  file(CONFIGURE OUTPUT "${path}" CONTENT "// NOLINTBEGIN\n@lines@\n// NOLINTEND\n" @ONLY)
 endfunction()
 
 # lib/twinwarp/cuda/libNAME.so.VERSION, which stands in for NVIDIA's library of that name. It exports every function
