@@ -1,8 +1,10 @@
 #include "schedule/passes.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/BasicAliasAnalysis.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/CycleAnalysis.h>
 #include <llvm/Analysis/LazyValueInfo.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -20,6 +22,7 @@
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/BreakCriticalEdges.h>
 #include <llvm/Transforms/Utils/FixIrreducible.h>
 #include <llvm/Transforms/Utils/LCSSA.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
@@ -67,6 +70,11 @@ void run(llvm::Function& function, Pass... pass) {
   passes.run(function, analyses.functions());
 }
 
+bool is_irreducible(llvm::Function& function) {
+  llvm::ReversePostOrderTraversal<const llvm::Function*> order(&function);
+  return llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(order, llvm::LoopInfo(llvm::DominatorTree(function)));
+}
+
 }  // namespace
 
 void tidy(llvm::Function& function) {
@@ -75,7 +83,12 @@ void tidy(llvm::Function& function) {
 }
 
 void normalize_control_flow(llvm::Function& function) {
-  run(function, llvm::LowerSwitchPass(), llvm::FixIrreduciblePass(), llvm::LoopSimplifyPass(), llvm::LCSSAPass());
+  run(function, llvm::LowerSwitchPass());
+  if (is_irreducible(function)) {
+    // FixIrreducible loses a phi's value if it redirects one edge of a branch whose other goes to an entry too.
+    run(function, llvm::BreakCriticalEdgesPass(), llvm::FixIrreduciblePass());
+  }
+  run(function, llvm::LoopSimplifyPass(), llvm::LCSSAPass());
 }
 
 void promote_variables(llvm::Function& function) {

@@ -98,7 +98,7 @@ class Generator {
                                       &Generator::jump,    &Generator::own_memory, &Generator::load_around_overflow};
     if (place.depth < 3) {
       choices.insert(choices.end(), {&Generator::branch, &Generator::branch, &Generator::loop, &Generator::loop,
-                                     &Generator::two_entry_loop, &Generator::walk, &Generator::share});
+                                     &Generator::tangle, &Generator::walk, &Generator::share});
     }
     if (place.is_whole_block) choices.insert(choices.end(), 2, &Generator::exchange);
     if (!place.members.empty() && uses_collectives_) {
@@ -277,17 +277,24 @@ class Generator {
     line("{0}: add.u32 {1}, {1}, 1; bra {2};\n{3}:", next, round, head, end);
   }
 
-  void two_entry_loop(const Place& place) {
-    const std::string fuel = fresh(), first = label(), second = label(), end = label();
-    const Place inside{place.depth + 1, false, "", place.exits, "%scalar"};
-    line("and.b32 {}, {}, 3;", fuel, operand());
-    condition();
-    line("@%p bra {};\n{}:", second, first);
-    body(inside);
-    line("setp.eq.u32 %p, {0}, 0; sub.u32 {0}, {0}, 1; @%p bra {1};\n{2}:", fuel, end, second);
-    body(inside);
-    condition();
-    line("@%p bra {};\n{}:", first, end);
+  // Blocks that are each an entry, and jump to each other until the fuel is spent.
+  void tangle(const Place& place) {
+    const std::string fuel = fresh(), end = label();
+    std::vector<std::string> knots(2 + below(3));
+    std::ranges::generate(knots, [&] { return label(); });
+    const auto jump_to_some_knot = [&] {
+      condition();
+      line("@%p bra {}; bra {};", pick(knots), pick(knots));
+    };
+    line("and.b32 {}, {}, 7;", fuel, operand());
+    jump_to_some_knot();
+    for (const std::string& knot : knots) {
+      line("{}:", knot);
+      statements({3, false, "", place.exits}, 1);
+      line("setp.eq.u32 %p, {0}, 0; sub.u32 {0}, {0}, 1; @%p bra {1};", fuel, end);
+      jump_to_some_knot();
+    }
+    line("{}:", end);
   }
 
   void exchange(const Place& /*place*/) {
