@@ -15,6 +15,11 @@ constexpr std::uint32_t kDynamicStackBytes = 2048;
 // With fewer threads in a block, vectors would be almost empty.
 constexpr std::uint64_t kFewestThreadsForWarps = 4;
 
+// Vector code for a kernel of more instructions than this takes seconds to compile, which pays only once that many
+// threads have been launched. Neither is a time, so that a run repeats.
+constexpr std::size_t kLargeKernelInstructions = 1500;
+constexpr std::uint64_t kThreadsThatRepayWarps = std::uint64_t{1} << 18;
+
 // A strand may read as far past the parameters as it reads inside them.
 constexpr std::size_t kParameterSlack = 2;
 
@@ -67,12 +72,17 @@ Kernel::Kernel(Device& device, const ptx::Module& module, const ModuleLayout& la
   context_.multiprocessors = device.limits().multiprocessors;
 }
 
-std::shared_ptr<const Executable> Kernel::executable_for(Dim3 block) {
+bool Kernel::wants_warps(const LaunchConfig& config) {
+  if (device_.schedule() != Schedule::kAuto) return device_.schedule() == Schedule::kWarp;
+  launched_threads_ += std::min(config.grid.volume(), kThreadsThatRepayWarps) * config.block.volume();
+  return config.block.volume() >= kFewestThreadsForWarps &&
+         (source_.function.body.size() <= kLargeKernelInstructions || launched_threads_ >= kThreadsThatRepayWarps);
+}
+
+std::shared_ptr<const Executable> Kernel::executable_for(const LaunchConfig& config) {
   const std::lock_guard lock(mutex_);
-  const Schedule schedule = device_.schedule();
-  const bool wants_warps =
-      schedule == Schedule::kAuto ? block.volume() >= kFewestThreadsForWarps : schedule == Schedule::kWarp;
-  if (wants_warps && !is_refused_by_warps_) {
+  if (wants_warps(config) && !is_refused_by_warps_) {
+    const Dim3 block = config.block;
     std::shared_ptr<const Executable>& known = for_warps_[{block.x, block.y, block.z}];
     if (known) return known;
     std::string refusal;
@@ -87,7 +97,7 @@ std::shared_ptr<const Executable> Kernel::executable_for(Dim3 block) {
 
 std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parameters) {
   auto grid = std::make_shared<Grid>();
-  grid->executable = executable_for(config.block);
+  grid->executable = executable_for(config);
   grid->kernel_symbol = source_.function.name;
   grid->blocks = config.grid.volume();
   grid->threads = config.block.volume();

@@ -22,7 +22,8 @@ class Kernel final : public backend::Kernel {
   std::shared_ptr<Grid> make_grid(const LaunchConfig& config, Bytes parameters);
 
  private:
-  std::shared_ptr<const Executable> executable_for(Dim3 block);
+  bool wants_warps(const LaunchConfig& config);
+  std::shared_ptr<const Executable> executable_for(const LaunchConfig& config);
 
   Device& device_;
   KernelSource source_;
@@ -33,6 +34,7 @@ class Kernel final : public backend::Kernel {
   std::map<std::array<std::uint32_t, 3>, std::shared_ptr<const Executable>> for_warps_;
   std::shared_ptr<const Executable> for_threads_;
   bool is_refused_by_warps_ = false;
+  std::uint64_t launched_threads_ = 0;
 };
 
 }  // namespace twinwarp::sim
