@@ -51,7 +51,8 @@ class Formatter {
   }
 
   void convert() {
-    const char* start = take(1).data();
+    const std::string_view whole = rest_;
+    take(1);
     flags_ = take_among("-+ #0");
     width_ = number();
     precision_ = take_if('.') ? number() : -1;
@@ -71,7 +72,7 @@ class Formatter {
     } else if (conversion_ == 's') {
       emit("", string_at(argument(8)));
     } else {
-      to_.append(start, rest_.data());
+      to_ += whole.substr(0, whole.size() - rest_.size());
     }
   }
 
