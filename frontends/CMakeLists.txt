@@ -1,5 +1,3 @@
-foreach(frontend cli driver cudart)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${frontend}/CMakeLists.txt")
-    add_subdirectory(${frontend})
-  endif()
-endforeach()
+add_subdirectory(driver)
+add_subdirectory(cudart)
+add_subdirectory(cli)

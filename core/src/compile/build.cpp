@@ -56,6 +56,13 @@ std::vector<fs::path> include_directories(const Source& source, const BuildOptio
   return directories;
 }
 
+std::string remedy_for(std::string_view log, bool lacks_nvcc) {
+  if (lacks_nvcc) return "Host code and the host's headers need nvcc. Install CUDA Toolkit 13 and set CUDA_HOME to its folder.";
+  // What NVRTC calls the list of instances.
+  if (contains(log, "__nv_name_map")) return "Each --kernel must name a kernel of the source, or an instance of one.";
+  return "";
+}
+
 ptx::Module parse_ptx(std::string_view text, const std::string& name) {
   try {
     return ptx::parse(text, name);
@@ -153,9 +160,7 @@ class Builder {
     }
     throw Error({.code = Code::kInvalidSource,
                  .cause = fmt::format("cannot compile '{}':\n{}", unit.source.name, trim(compiled.log)),
-                 .remedy = has_host_code && !nvcc_ ? "Host code and the host's headers need nvcc. Install CUDA Toolkit "
-                                                     "13 and set CUDA_HOME to its folder."
-                                                   : ""});
+                 .remedy = remedy_for(compiled.log, has_host_code && !nvcc_)});
   }
 
   // Gives the module's kernels. Messages call the PTX `label`.
