@@ -20,8 +20,10 @@ struct Driver {
 
 // The inner macro quotes the name after cuda.h has added its version: cuMemAlloc is cuMemAlloc_v2.
 #define TWINWARP_QUOTE(name) #name
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name that is being declared.
 #define TWINWARP_ENTRY(member, name) \
   decltype(&(name)) member = reinterpret_cast<decltype(&(name))>(find(TWINWARP_QUOTE(name)))
+  // NOLINTEND(bugprone-macro-parentheses)
   TWINWARP_ENTRY(init, cuInit);
   TWINWARP_ENTRY(error_name, cuGetErrorName);
   TWINWARP_ENTRY(error_string, cuGetErrorString);

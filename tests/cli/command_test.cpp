@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <sys/wait.h>
 
 #include <cstring>
 
@@ -33,9 +32,7 @@ class Command : public InScratchFolder {
   }
 
   static int run(std::string_view words, std::string_view variables = "") {
-    const int status =
-        std::system(fmt::format("{} '{}' {} >stdout 2>stderr", variables, TWINWARP_COMMAND, words).c_str());
-    return WEXITSTATUS(status);
+    return shell(fmt::format("{} '{}' {} >stdout 2>stderr", variables, TWINWARP_COMMAND, words));
   }
   static std::string output() { return read_file("stdout"); }
   static std::string errors() { return read_file("stderr"); }

@@ -87,9 +87,7 @@ TEST_F(Runtime, LoadsTheImagesThatTheToolkitMakes) {
 
   write("store.ptx", kStorePtx);
   const auto image_of = [](std::string_view flags) {
-    EXPECT_EQ(
-        std::system(fmt::format("'{}/bin/nvcc' -arch=sm_90 store.ptx -o image {}", TWINWARP_CUDA_ROOT, flags).c_str()),
-        0);
+    EXPECT_EQ(shell(fmt::format("'{}/bin/nvcc' -arch=sm_90 store.ptx -o image {}", TWINWARP_CUDA_ROOT, flags)), 0);
     return internal::read_file("image");
   };
   for (const char* mode : {"none", "speed", "size"}) {  // Plain, LZ4 and zstd.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gmock/gmock.h>
+#include <sys/wait.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -15,6 +16,12 @@ namespace twinwarp {
 inline auto fails_with(Code code, const std::string& message) {
   using namespace testing;
   return Throws<Error>(AllOf(Property(&Error::code, code), Property(&Error::what, HasSubstr(message))));
+}
+
+// Runs a line as a user would type it, and gives its exit status.
+inline int shell(const std::string& line) {
+  const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
 // Each test works in a folder of its own, with none of twinwarp's variables set.

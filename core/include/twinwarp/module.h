@@ -25,8 +25,9 @@ struct Passed {
   static_assert(std::is_trivially_copyable_v<T>, "a kernel takes a Buffer, Memory or a trivially copyable value");
   static_assert(!std::is_array_v<T>, "a kernel cannot reach a host array: upload it first");
   operator Argument() const {
-    if constexpr (std::is_pointer_v<T>) return {type_of<T>(), type_of<std::remove_pointer_t<T>>(), &value};
-    return {type_of<T>(), {}, &value};
+    const auto* bytes = static_cast<const void*>(&value);
+    if constexpr (std::is_pointer_v<T>) return {type_of<T>(), type_of<std::remove_pointer_t<T>>(), bytes};
+    return {type_of<T>(), {}, bytes};
   }
   T value;
 };

@@ -18,13 +18,13 @@ using backend::Form;
 
 // As in the toolkit's fatbinary_section.h.
 struct FatbinWrapper {
-  static constexpr std::string_view kMagic = "\xb1\x43\x62\x46";
+  static constexpr const char* kMagic = "\xb1\x43\x62\x46";
   std::uint32_t magic, version;
   const char* fatbin;
 };
 
 struct FatbinHeader {
-  static constexpr std::string_view kMagic = "\x50\xed\x55\xba";
+  static constexpr const char* kMagic = "\x50\xed\x55\xba";
   std::uint32_t magic;
   std::uint16_t version, header_bytes;
   std::uint64_t entries_bytes;
@@ -52,19 +52,17 @@ void require(bool holds, std::string_view fault) {
 
 // An image need not be aligned.
 template <typename T>
-T read_at(const char* start) {
+T read_at(const void* start) {
   T value;
   std::memcpy(&value, start, sizeof value);
   return value;
 }
 
 // It stops at a NUL, so it never reads past the end of a short text.
-bool has_magic(const char* start, std::string_view magic) {
-  return std::strncmp(start, magic.data(), magic.size()) == 0;
-}
+bool has_magic(const char* start, const char* magic) { return std::strncmp(start, magic, std::strlen(magic)) == 0; }
 
-std::string unpack(const FatbinEntry& entry, std::string_view payload) {
-  if ((entry.flags & (FatbinEntry::kLz4 | FatbinEntry::kZstd)) == 0) return std::string(payload);
+std::string unpack(const FatbinEntry& entry, std::span<const char> payload) {
+  if ((entry.flags & (FatbinEntry::kLz4 | FatbinEntry::kZstd)) == 0) return {payload.begin(), payload.end()};
   require(entry.compressed_bytes <= payload.size() && entry.uncompressed_bytes <= LZ4_MAX_INPUT_SIZE,
           "a compressed entry has impossible sizes");
   std::string code(entry.uncompressed_bytes, '\0');
@@ -106,7 +104,7 @@ class Reader {
     std::string_view rest(start + header.header_bytes, header.entries_bytes);
     while (!rest.empty()) {
       require(rest.size() >= sizeof(FatbinEntry), "an entry is cut short");
-      const auto entry = read_at<FatbinEntry>(rest.data());
+      const auto entry = read_at<FatbinEntry>(&rest.front());
       require(entry.header_bytes >= sizeof entry && entry.header_bytes <= rest.size() &&
                   entry.payload_bytes <= rest.size() - entry.header_bytes,
               "an entry is cut short");

@@ -57,7 +57,8 @@ std::vector<fs::path> include_directories(const Source& source, const BuildOptio
 }
 
 std::string remedy_for(std::string_view log, bool lacks_nvcc) {
-  if (lacks_nvcc) return "Host code and the host's headers need nvcc. Install CUDA Toolkit 13 and set CUDA_HOME to its folder.";
+  if (lacks_nvcc)
+    return "Host code and the host's headers need nvcc. Install CUDA Toolkit 13 and set CUDA_HOME to its folder.";
   // What NVRTC calls the list of instances.
   if (contains(log, "__nv_name_map")) return "Each --kernel must name a kernel of the source, or an instance of one.";
   return "";

@@ -40,6 +40,7 @@ struct Api {
   }
 
   void* library = open_library();
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a name that is being declared.
 #define TWINWARP_ENTRY(member, name) decltype(&(name)) member = find<decltype(&(name))>(#name)
   TWINWARP_ENTRY(version, nvrtcVersion);
   TWINWARP_ENTRY(error_string, nvrtcGetErrorString);
@@ -80,7 +81,7 @@ class Program {
     check(api().create(&program_, text.c_str(), unit.file_name().c_str(), static_cast<int>(headers.size()),
                        c_strings(headers, &Header::text).data(), c_strings(headers, &Header::name).data()));
   }
-  ~Program() { api().destroy(&program_); }
+  ~Program() { destroy_(&program_); }
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
@@ -112,6 +113,7 @@ class Program {
     return text;
   }
 
+  decltype(Api::destroy) destroy_ = api().destroy;
   nvrtcProgram program_ = nullptr;
 };
 
