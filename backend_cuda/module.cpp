@@ -91,8 +91,10 @@ Kernel::Kernel(Context& context, CUfunction function, std::string symbol)
     context.call(&Driver::function_attribute, &value, which, function);
     return static_cast<std::uint32_t>(value);
   };
-  traits_.static_shared_bytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-  traits_.local_bytes = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+  traits_.use = {.registers = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
+                 .local_bytes = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+                 .static_shared_bytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+                 .constant_bytes = attribute(CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES)};
   traits_.max_threads_per_block = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
 
   // The driver has no count of parameters: it refuses the index after the last.

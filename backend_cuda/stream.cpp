@@ -45,7 +45,7 @@ class Stream final : public backend::Stream {
     std::size_t size = parameters.size();
     std::array<void*, 5> extra = {CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(parameters.data()),
                                   CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
-    const auto [grid, block, shared_bytes] = config;
+    const auto [grid, block, shared_bytes, cooperative] = config;
     context_.call(&Driver::launch, kernel.function(), grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,
                   handle_.get(), nullptr, size != 0 ? extra.data() : nullptr);
     context_.note_launch(handle_.get(), kernel.symbol());

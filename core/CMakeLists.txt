@@ -4,31 +4,8 @@ pkg_check_modules(formats REQUIRED IMPORTED_TARGET libzstd liblz4 libxxhash)
 add_library(twinwarp_backend_interface INTERFACE)
 target_include_directories(twinwarp_backend_interface INTERFACE include interface)
 
-add_library(twinwarp SHARED
-  src/bundle/architecture.cpp
-  src/bundle/bundle.cpp
-  src/bundle/format.cpp
-  src/bundle/names.cpp
-  src/bundle/raw_image.cpp
-  src/compile/build.cpp
-  src/compile/nvcc.cpp
-  src/compile/nvrtc.cpp
-  src/compile/ptxas.cpp
-  src/compile/signature.cpp
-  src/compile/source.cpp
-  src/compile/standard_headers.cpp
-  src/compile/toolkit.cpp
-  src/runtime/arguments.cpp
-  src/runtime/device.cpp
-  src/runtime/environment.cpp
-  src/runtime/kernel.cpp
-  src/runtime/memory.cpp
-  src/runtime/module.cpp
-  src/runtime/report.cpp
-  src/runtime/stream.cpp
-  src/runtime/stream_order.cpp
-  src/support/files.cpp
-  src/support/process.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(twinwarp SHARED ${sources})
 target_include_directories(twinwarp PUBLIC include PRIVATE interface internal src)
 target_link_libraries(twinwarp PRIVATE
   twinwarp_schema twinwarp_ptx twinwarp_cuda_headers

@@ -38,8 +38,9 @@ std::optional<Dim3> directive(const ptx::Function& function, std::string_view na
 }
 
 backend::KernelTraits traits_of(const KernelSource& source, const DeviceLimits& limits) {
-  backend::KernelTraits traits{.static_shared_bytes = source.footprint.static_shared_bytes,
-                               .local_bytes = source.footprint.local_bytes,
+  backend::KernelTraits traits{.use = {.local_bytes = source.footprint.local_bytes,
+                                       .static_shared_bytes = source.footprint.static_shared_bytes,
+                                       .constant_bytes = static_cast<std::uint32_t>(source.layout.constant_bytes)},
                                .max_threads_per_block = limits.max_threads_per_block,
                                .required_block = directive(source.function, "reqntid")};
   const std::vector<std::uint32_t> offsets = ptx::parameter_offsets(source.function);

@@ -59,7 +59,8 @@ class TWINWARP_API Device {
     return buffer;
   }
 
-  Module load(const Bundle& bundle) const;
+  // `callbacks` must have all that the bundle names. They run in the bundle's order.
+  Module load(const Bundle& bundle, const std::vector<ModuleCallbacks>& callbacks = {}) const;
 
   // CUDA's legacy default stream: its work waits for that of every blocking stream, and theirs for its.
   Stream default_stream() const;

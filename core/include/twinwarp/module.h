@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -44,10 +45,8 @@ inline Passed<void*> pass(const Memory& memory) { return {reinterpret_cast<void*
 inline Passed<void*> pass(std::nullptr_t) { return {nullptr}; }
 }  // namespace internal
 
-struct KernelResources {
-  std::uint32_t static_shared_bytes = 0;
+struct KernelResources : ResourceUse {
   std::uint32_t max_dynamic_shared_bytes = 0;
-  std::uint32_t local_bytes = 0;
   std::uint32_t max_threads_per_block = 0;
 };
 
@@ -55,6 +54,12 @@ class TWINWARP_API Kernel {
  public:
   const KernelInfo& info() const;
   KernelResources resources() const;
+
+  // Occupancy. It follows from the resources and the device's limits, so both backends give the same answers.
+  std::uint32_t blocks_per_multiprocessor(Dim3 block, std::uint32_t shared_bytes = 0) const;
+  std::uint32_t best_block_size(std::uint32_t shared_bytes = 0) const;  // The largest that keeps most threads alive.
+  std::uint32_t max_cooperative_blocks(Dim3 block, std::uint32_t shared_bytes = 0) const;
+
   // Lets launches have this much dynamic shared memory, up to the device's opt-in limit.
   void allow_dynamic_shared(std::uint32_t bytes) const;
 
@@ -69,7 +74,7 @@ class TWINWARP_API Kernel {
   void launch(const LaunchConfig& config, const Values&... values) const {
     launch(default_stream(), config, values...);
   }
-  // For arguments whose types are known only at run time.
+  // For arguments whose types are known only at run time. A debug kernel is waited for, and may throw KernelError.
   void launch_arguments(const Stream& stream, const LaunchConfig& config, std::span<const Argument> arguments) const;
 
  private:
@@ -91,6 +96,13 @@ class TWINWARP_API Module {
   friend struct internal::Access;
   explicit Module(std::shared_ptr<internal::ModuleState> state) : state_(std::move(state)) {}
   std::shared_ptr<internal::ModuleState> state_;
+};
+
+// Host code that goes with some device code. A bundle records only the name, so whoever loads it supplies the rest.
+struct ModuleCallbacks {
+  std::string name;
+  std::function<void(const Module&)> set_up;     // After each load on a device.
+  std::function<void(const Module&)> tear_down;  // Before each unload. It must not throw, or keep the module.
 };
 
 }  // namespace twinwarp

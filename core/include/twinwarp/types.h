@@ -25,6 +25,19 @@ struct LaunchConfig {
   Dim3 grid;
   Dim3 block;
   std::uint32_t shared_bytes = 0;  // Dynamic shared memory for each block.
+  bool cooperative = false;        // All blocks are alive at once. A kernel that syncs its grid is launched so anyway.
+
+  friend constexpr bool operator==(const LaunchConfig&, const LaunchConfig&) = default;
+};
+
+// What a kernel's machine code needs.
+struct ResourceUse {
+  std::uint32_t registers = 0;  // For each thread, as are the local bytes.
+  std::uint32_t local_bytes = 0;
+  std::uint32_t static_shared_bytes = 0;
+  std::uint32_t constant_bytes = 0;
+
+  friend constexpr bool operator==(const ResourceUse&, const ResourceUse&) = default;
 };
 
 enum class MemoryKind {

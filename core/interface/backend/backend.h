@@ -40,8 +40,7 @@ struct ParameterSlot {
 
 struct KernelTraits {
   std::vector<ParameterSlot> parameters;
-  std::uint32_t static_shared_bytes = 0;
-  std::uint32_t local_bytes = 0;
+  ResourceUse use;                          // A backend with no machine code counts no registers.
   std::uint32_t max_threads_per_block = 0;  // The least of the device's and the kernel's own bounds.
   std::optional<Dim3> required_block;
 };
@@ -142,6 +141,8 @@ class Plugin {
   // Throws, with the reason, if the backend cannot work on this machine.
   virtual std::vector<DeviceLimits> devices() = 0;
   virtual std::unique_ptr<Backend> open(const Options& options) = 0;
+  // The text of what the backend would compile an image's kernels from, if it has a form of its own.
+  virtual std::string show_code(const Image& /*image*/) { return {}; }
 
  protected:
   ~Plugin() = default;

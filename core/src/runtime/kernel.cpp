@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/state.h"
+#include "runtime/module_state.h"
 #include "twinwarp/internal/arguments.h"
 #include "twinwarp/internal/raw.h"
 
@@ -19,7 +19,7 @@ bool within(Dim3 shape, Dim3 most) {
 
 // What is left of `total` for a launch, beside the kernel's static shared memory.
 std::uint32_t dynamic_part(std::uint32_t total, const backend::KernelTraits& traits) {
-  return total - std::min(total, traits.static_shared_bytes);
+  return total - std::min(total, traits.use.static_shared_bytes);
 }
 
 [[noreturn]] void refuse(const KernelState& kernel, std::string_view with, std::string remedy,
@@ -119,10 +119,7 @@ const KernelInfo& Kernel::info() const { return state_->info; }
 Stream Kernel::default_stream() const { return state_->device.default_stream(); }
 
 KernelResources Kernel::resources() const {
-  return {.static_shared_bytes = state_->traits.static_shared_bytes,
-          .max_dynamic_shared_bytes = state_->max_dynamic_shared_bytes,
-          .local_bytes = state_->traits.local_bytes,
-          .max_threads_per_block = state_->traits.max_threads_per_block};
+  return {state_->traits.use, state_->max_dynamic_shared_bytes, state_->traits.max_threads_per_block};
 }
 
 void Kernel::allow_dynamic_shared(std::uint32_t bytes) const {

@@ -5,7 +5,7 @@
 #include "bundle/architecture.h"
 #include "bundle/names.h"
 #include "bundle/raw_image.h"
-#include "runtime/state.h"
+#include "runtime/module_state.h"
 #include "support/text.h"
 #include "twinwarp/internal/raw.h"
 
@@ -106,7 +106,7 @@ Module load_image(const Device& device, const void* image) {
 
 }  // namespace internal
 
-Module Device::load(const Bundle& bundle) const {
+Module Device::load(const Bundle& bundle, const std::vector<ModuleCallbacks>& /*callbacks*/) const {
   std::vector<backend::Image> images;
   for (const ModuleInfo& module : bundle.modules()) images.push_back(internal::image_of(module, bundle));
   return internal::Access::make<Module>(std::make_shared<internal::ModuleState>(state_, std::move(images), bundle));
