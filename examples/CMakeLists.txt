@@ -6,3 +6,13 @@ add_executable(raytrace raytrace/main.cpp)
 set_target_properties(raytrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(raytrace SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
 target_link_libraries(raytrace PRIVATE twinwarp "${STB_LIBRARY}")
+
+# The manual's examples, one program for each page. Each checks its own results.
+file(GLOB pages CONFIGURE_DEPENDS guide/*.cpp)
+foreach(page IN LISTS pages)
+  cmake_path(GET page STEM name)
+  add_executable(guide_${name} "${page}")
+  set_target_properties(guide_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples")
+  target_link_libraries(guide_${name} PRIVATE twinwarp)
+  add_dependencies(guide_${name} backend_cuda backend_sim)
+endforeach()
