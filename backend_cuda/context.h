@@ -18,6 +18,8 @@ class Context {
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
+  CUdevice device() const { return device_; }
+
   // Calls the driver with this context current. A thread that has another gets it back.
   template <typename Entry, typename... Arguments>
   CUresult attempt(Entry entry, Arguments... arguments) const noexcept {

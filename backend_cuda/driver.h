@@ -44,6 +44,8 @@ struct Driver {
   TWINWARP_ENTRY(free, cuMemFree);
   TWINWARP_ENTRY(free_host, cuMemFreeHost);
   TWINWARP_ENTRY(copy, cuMemcpyAsync);
+  TWINWARP_ENTRY(copy_rows, cuMemcpy2DAsync);
+  TWINWARP_ENTRY(pointer_attributes, cuPointerGetAttributes);
   TWINWARP_ENTRY(fill8, cuMemsetD8Async);
   TWINWARP_ENTRY(fill16, cuMemsetD16Async);
   TWINWARP_ENTRY(fill32, cuMemsetD32Async);
@@ -55,6 +57,7 @@ struct Driver {
   TWINWARP_ENTRY(function_set_attribute, cuFuncSetAttribute);
   TWINWARP_ENTRY(function_parameter, cuFuncGetParamInfo);
   TWINWARP_ENTRY(launch, cuLaunchKernel);
+  TWINWARP_ENTRY(launch_cooperative, cuLaunchCooperativeKernel);
   TWINWARP_ENTRY(launch_host, cuLaunchHostFunc);
   TWINWARP_ENTRY(stream_create, cuStreamCreate);
   TWINWARP_ENTRY(stream_destroy, cuStreamDestroy);

@@ -87,6 +87,25 @@ class Allocation final : public backend::Allocation {
   CUdeviceptr address_ = 0;
 };
 
+std::optional<backend::Region> region_of(const Context& context, Address address) {
+  backend::Region region{};
+  unsigned type = 0;
+  unsigned is_managed = 0;
+  int ordinal = 0;
+  CUdeviceptr on_device = 0;
+  std::array attributes = {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+                           CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                           CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,   CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+  std::array<void*, attributes.size()> values = {&region.start, &region.bytes, &type,
+                                                 &is_managed,   &ordinal,      &on_device};
+  context.call(&Driver::pointer_attributes, attributes.size(), attributes.data(), values.data(), address);
+  if (type == 0 || on_device != address) return std::nullopt;
+  if (type == CU_MEMORYTYPE_HOST) region.kind = MemoryKind::kPinned;
+  if (is_managed != 0) region.kind = MemoryKind::kManaged;
+  if (region.kind == MemoryKind::kDevice && device_at(ordinal) != context.device()) return std::nullopt;
+  return region;
+}
+
 class Backend final : public backend::Backend {
  public:
   explicit Backend(CUdevice device) : limits_(limits_of(device)), context_(device) {}
@@ -103,6 +122,7 @@ class Backend final : public backend::Backend {
   std::unique_ptr<backend::Allocation> allocate(std::size_t bytes, MemoryKind kind) override {
     return std::make_unique<Allocation>(context_, bytes, kind);
   }
+  std::optional<backend::Region> find_region(Address address) override { return region_of(context_, address); }
   std::unique_ptr<backend::Module> load(backend::Image image) override {
     return load_module(context_, image, limits_.compute_capability);
   }

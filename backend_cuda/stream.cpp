@@ -42,17 +42,41 @@ class Stream final : public backend::Stream {
 
   void launch(backend::Kernel& any_kernel, const LaunchConfig& config, Bytes parameters) override {
     const auto& kernel = static_cast<const Kernel&>(any_kernel);
-    std::size_t size = parameters.size();
-    std::array<void*, 5> extra = {CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(parameters.data()),
-                                  CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+    auto* values = const_cast<std::byte*>(parameters.data());
     const auto [grid, block, shared_bytes, cooperative] = config;
-    context_.call(&Driver::launch, kernel.function(), grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,
-                  handle_.get(), nullptr, size != 0 ? extra.data() : nullptr);
+    if (cooperative) {
+      std::vector<void*> pointers;
+      for (const auto& slot : kernel.traits().parameters) pointers.push_back(values + slot.offset);
+      context_.call(&Driver::launch_cooperative, kernel.function(), grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                    shared_bytes, handle_.get(), pointers.data());
+    } else {
+      std::size_t size = parameters.size();
+      std::array<void*, 5> extra = {CU_LAUNCH_PARAM_BUFFER_POINTER, values, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
+                                    CU_LAUNCH_PARAM_END};
+      context_.call(&Driver::launch, kernel.function(), grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,
+                    handle_.get(), nullptr, size != 0 ? extra.data() : nullptr);
+    }
     context_.note_launch(handle_.get(), kernel.symbol());
   }
 
   void copy(Address to, Address from, std::size_t bytes) override {
     context_.call(&Driver::copy, to, from, bytes, handle_.get());
+  }
+
+  void copy_rows(Address to, Address from, const backend::Rows& rows) override {
+    constexpr std::size_t kLargestPitch = 0x7fffffff;  // CU_DEVICE_ATTRIBUTE_MAX_PITCH.
+    if (rows.count == 1 || std::max(rows.to_pitch, rows.from_pitch) > kLargestPitch) {
+      return backend::Stream::copy_rows(to, from, rows);
+    }
+    const CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                             .srcDevice = from,
+                             .srcPitch = rows.from_pitch,
+                             .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                             .dstDevice = to,
+                             .dstPitch = rows.to_pitch,
+                             .WidthInBytes = rows.bytes,
+                             .Height = rows.count};
+    context_.call(&Driver::copy_rows, &copy, handle_.get());
   }
 
   void fill(Address to, Bytes pattern, std::size_t count) override {

@@ -106,13 +106,19 @@ std::uint64_t AddressSpace::free_bytes() const {
   return capacity_ - mapped_bytes_;
 }
 
+std::optional<backend::Region> AddressSpace::find(Address address) const {
+  const std::lock_guard lock(mutex_);
+  const auto next = allocations_.upper_bound(address);
+  if (next == allocations_.begin()) return std::nullopt;
+  const auto& [start, held] = *std::prev(next);
+  if (address - start > held.bytes) return std::nullopt;
+  return backend::Region{start, held.bytes, held.kind};
+}
+
 std::byte* AddressSpace::locate(Address address, std::size_t bytes) const {
   if (!contains(address)) return reinterpret_cast<std::byte*>(address);
-  const std::lock_guard lock(mutex_);
-  if (const auto next = allocations_.upper_bound(address); next != allocations_.begin()) {
-    const auto& [start, held] = *std::prev(next);
-    if (address - start <= held.bytes && bytes <= held.bytes - (address - start)) return memory_ + (address - start_);
-  }
+  const auto region = find(address);
+  if (region && bytes <= region->bytes - (address - region->start)) return memory_ + (address - start_);
   throw Error({.code = Code::kInvalidValue,
                .cause = fmt::format("the {} bytes at {:#x} are not inside one allocation", bytes, address),
                .remedy = "Check the size and the offset, and that the memory has not been freed."});

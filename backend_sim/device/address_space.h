@@ -7,9 +7,9 @@
 #include <mutex>
 
 #include "abi/block_context.h"
+#include "backend/backend.h"
 #include "device/free_list.h"
 #include "device/mapping.h"
-#include "twinwarp/types.h"
 
 namespace twinwarp::sim {
 
@@ -22,6 +22,8 @@ class AddressSpace {
   std::uint64_t free_bytes() const;
 
   bool contains(Address address) const { return address - start_ < size_ + kTail; }
+  // The last allocation that starts at or before `address`, if it reaches that far.
+  std::optional<backend::Region> find(Address address) const;
   // Where the host finds a run of bytes: device memory's in the second range, and its own where they are. Throws if the
   // run starts in the range and is not inside one allocation.
   std::byte* locate(Address address, std::size_t bytes) const;

@@ -19,6 +19,7 @@ class Device final : public backend::Backend {
   const DeviceLimits& limits() const override { return limits_; }
   std::uint64_t free_memory() override { return memory_.free_bytes(); }
   std::unique_ptr<backend::Allocation> allocate(std::size_t bytes, MemoryKind kind) override;
+  std::optional<backend::Region> find_region(Address address) override { return memory_.find(address); }
   std::unique_ptr<backend::Module> load(backend::Image image) override;
   std::unique_ptr<backend::Stream> create_stream() override;
   std::unique_ptr<backend::Event> create_event() override;

@@ -60,7 +60,7 @@ TEST_P(Contract, RunningOutOfMemoryLeavesTheDeviceUsable) {
 
 TEST_P(Contract, TheHostCannotOverrunOrViewDeviceMemory) {
   const auto values = upload<int>({1, 2});
-  EXPECT_THAT([&] { values.upload(std::vector{8, 9}, 1); }, fails_with(Code::kInvalidValue));
+  EXPECT_THAT([&] { values.upload(std::vector{7, 8, 9}); }, fails_with(Code::kInvalidValue));
   EXPECT_THAT([&] { values.host_view(); }, fails_with(Code::kInvalidValue));
   EXPECT_THAT(values.download(), ElementsAre(1, 2));
 }

@@ -56,7 +56,7 @@ TEST_P(Contract, TheHostReachesPinnedAndManagedMemoryInPlace) {
 
 TEST_P(Contract, APartialWriteLeavesTheRest) {
   const auto values = upload<int>({1, 2, 3, 4});
-  values.upload(std::vector{8, 9}, 1);
+  values.slice({1, 3}).upload(std::vector{8, 9});
   EXPECT_THAT(values.download(), ElementsAre(1, 8, 9, 4));
 }
 

@@ -92,7 +92,7 @@ TEST_P(Contract, EachThreadHasItsOwnLocalMemory) {
 
 TEST_P(Contract, ConstantMemoryStartsInitialisedAndTakesWrites) {
   const auto out = zeros(4);
-  Buffer<int>(module().variable("weights")).upload(std::vector{-9}, 2);
+  Buffer<int>(module().variable("weights")).select(2).upload(std::vector{-9});
   kernel("read_weights").launch({.block = 4}, out);
   EXPECT_THAT(out.download(), ElementsAre(2, 3, -9, 7));
 }

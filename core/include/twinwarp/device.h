@@ -48,15 +48,31 @@ class TWINWARP_API Device {
 
   // Not cleared. No bytes give the address 0.
   Memory allocate(std::size_t bytes, MemoryKind kind = MemoryKind::kDevice) const;
+  // In C order.
   template <typename T>
-  Buffer<T> allocate(std::size_t count, MemoryKind kind = MemoryKind::kDevice) const {
-    return Buffer<T>(allocate(Buffer<T>::bytes_for(count), kind));
+  Array<T> allocate(Shape shape, MemoryKind kind = MemoryKind::kDevice) const {
+    internal::Elements elements(0, sizeof(T), std::move(shape));
+    const Memory memory = allocate(elements.count * sizeof(T), kind);
+    elements.first = memory.address();
+    return {memory, std::move(elements)};
+  }
+  template <typename T>
+  auto upload(const HostView<T>& values) const {
+    auto array = allocate<std::remove_const_t<T>>(values.shape());
+    array.upload(values);
+    return array;
   }
   template <std::ranges::contiguous_range Range>
   auto upload(const Range& values) const {
-    auto buffer = allocate<std::ranges::range_value_t<Range>>(std::ranges::size(values));
-    buffer.upload(values);
-    return buffer;
+    return upload(HostView(values));
+  }
+
+  // An array in memory that someone else allocated on this device, and frees. No strides mean C order.
+  template <typename T>
+  Array<T> borrow(T* first, Shape shape, Strides strides = {}) const {
+    const internal::Elements elements(reinterpret_cast<Address>(first), sizeof(T), std::move(shape),
+                                      std::move(strides));
+    return {borrow_memory(elements), elements};
   }
 
   // `callbacks` must have all that the bundle names. They run in the bundle's order.
@@ -70,9 +86,13 @@ class TWINWARP_API Device {
   // Waits for every stream, and throws if a kernel has faulted. After a fault, every use of the device throws it.
   void synchronize() const;
 
+  // Whether both come from one call of `open`.
+  friend bool operator==(const Device&, const Device&) = default;
+
  private:
   friend struct internal::Access;
   explicit Device(std::shared_ptr<internal::DeviceState> state) : state_(std::move(state)) {}
+  Memory borrow_memory(const internal::Elements& elements) const;
   std::shared_ptr<internal::DeviceState> state_;
 };
 

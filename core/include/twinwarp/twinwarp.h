@@ -7,6 +7,7 @@
 //   const std::vector<float> result = values.download();
 #pragma once
 
+#include "twinwarp/array.h"
 #include "twinwarp/build.h"
 #include "twinwarp/bundle.h"
 #include "twinwarp/device.h"

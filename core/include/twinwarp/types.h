@@ -41,9 +41,10 @@ struct ResourceUse {
 };
 
 enum class MemoryKind {
-  kDevice,   // The host cannot touch it.
-  kPinned,   // Host memory that kernels reach at the same address.
-  kManaged,  // Both reach it, and it moves to whoever does.
+  kDevice,            // The host cannot touch it.
+  kPinned,            // Host memory that kernels reach at the same address.
+  kManaged,           // Both reach it, and it moves to whoever does.
+  kMapped = kPinned,  // Under unified addressing, all pinned memory is mapped.
 };
 
 // How the simulator runs a kernel's threads. A kernel that the warp schedule cannot take runs on the other.

@@ -50,6 +50,18 @@ struct Variable {
   std::size_t bytes;
 };
 
+// An allocation, whoever made it.
+struct Region {
+  Address start;
+  std::size_t bytes;
+  MemoryKind kind;
+};
+
+// Runs of `bytes`, whose starts are a pitch apart. With more than one, each pitch is at least `bytes`.
+struct Rows {
+  std::size_t bytes = 0, count = 1, to_pitch = 0, from_pitch = 0;
+};
+
 // Which launches ran where.
 struct LaunchCounts {
   struct Fallback {
@@ -102,6 +114,11 @@ class Stream {
   virtual void launch(Kernel& kernel, const LaunchConfig& config, Bytes parameters) = 0;
   // Either end may be pageable host memory, which is done with when the call returns.
   virtual void copy(Address to, Address from, std::size_t bytes) = 0;
+  virtual void copy_rows(Address to, Address from, const Rows& rows) {
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      copy(to + row * rows.to_pitch, from + row * rows.from_pitch, rows.bytes);
+    }
+  }
   // `pattern` has 1, 2 or 4 bytes, and is written `count` times.
   virtual void fill(Address to, Bytes pattern, std::size_t count) = 0;
   // Runs on a thread of the backend's. It must not throw or call the backend.
@@ -121,6 +138,8 @@ class Backend {
   virtual std::uint64_t free_memory() = 0;
   // `bytes` is not 0. The address is a multiple of 256.
   virtual std::unique_ptr<Allocation> allocate(std::size_t bytes, MemoryKind kind) = 0;
+  // The allocation that holds `address`, if this device can reach one.
+  virtual std::optional<Region> find_region(Address address) = 0;
   virtual std::unique_ptr<Module> load(Image image) = 0;
   virtual std::unique_ptr<Stream> create_stream() = 0;
   virtual std::unique_ptr<Event> create_event() = 0;

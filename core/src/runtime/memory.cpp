@@ -51,7 +51,7 @@ std::optional<Memory> find_memory(const Device& device, Address address) {
 
 namespace {
 
-void copy_and_wait(const DeviceState& device, Address to, Address from, std::size_t bytes) {
+void move_bytes(const DeviceState& device, Address to, Address from, std::size_t bytes) {
   const Stream stream = device.default_stream();
   copy(stream, to, from, bytes);
   stream.synchronize();
@@ -77,18 +77,39 @@ Memory Device::allocate(std::size_t bytes, MemoryKind kind) const {
   return internal::Access::make<Memory>(std::move(memory));
 }
 
+Memory Device::borrow_memory(const internal::Elements& elements) const {
+  const auto [low, high] = elements.bounds();
+  auto memory = std::make_shared<internal::MemoryState>();
+  memory->device = state_;
+  memory->address = low;
+  memory->size = high - low;
+  memory->borrowed = true;
+  if (elements.count != 0) {
+    const auto region = state_->watch([&] { return state_->backend->find_region(elements.first); });
+    if (!region || low < region->start || high < low || high - region->start > region->bytes) {
+      throw Error({.code = Code::kInvalidValue,
+                   .cause = fmt::format("the {} bytes at {:#x} are not inside one allocation of this device",
+                                        memory->size, low),
+                   .remedy = "Check the shape and the strides. For ordinary host memory, use a HostView."});
+    }
+    memory->kind = region->kind;
+  }
+  return internal::Access::make<Memory>(std::move(memory));
+}
+
+bool Memory::is_borrowed() const { return state_->borrowed; }
 Address Memory::address() const { return state_->address; }
 std::size_t Memory::size() const { return state_->size; }
 MemoryKind Memory::kind() const { return state_->kind; }
 
 void Memory::write(Bytes from, std::size_t offset) const {
   require_within(*state_, offset, from.size());
-  internal::copy_and_wait(*state_->device, address() + offset, internal::address_of(from.data()), from.size());
+  internal::move_bytes(*state_->device, address() + offset, internal::address_of(from.data()), from.size());
 }
 
 void Memory::read(std::span<std::byte> to, std::size_t offset) const {
   require_within(*state_, offset, to.size());
-  internal::copy_and_wait(*state_->device, internal::address_of(to.data()), address() + offset, to.size());
+  internal::move_bytes(*state_->device, internal::address_of(to.data()), address() + offset, to.size());
 }
 
 std::span<std::byte> Memory::host_view() const {

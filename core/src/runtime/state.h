@@ -71,6 +71,7 @@ struct MemoryState {
   Address address = 0;
   std::size_t size = 0;
   MemoryKind kind = MemoryKind::kDevice;
+  bool borrowed = false;
   std::unique_ptr<backend::Allocation> allocation;
   std::shared_ptr<const ModuleState> module;  // For a variable, in place of an allocation.
 };

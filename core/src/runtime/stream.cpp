@@ -92,6 +92,8 @@ float Event::milliseconds_since(const Event& start) const {
   return state_->device->watch([&] { return state_->event->milliseconds_since(*start.state_->event); });
 }
 
+Device Stream::device() const { return Access::make<Device>(state_->device.shared_from_this()); }
+
 void Stream::copy(const Memory& to, const Memory& from) const {
   internal::copy(*this, start_of(to, from.size(), *state_), start_of(from, from.size(), *state_), from.size());
 }
