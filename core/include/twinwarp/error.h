@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
 #include "twinwarp/export.h"
+#include "twinwarp/types.h"
 
 namespace twinwarp {
 
@@ -35,6 +37,7 @@ enum class Code : int {
   kInvalidAddressSpace = 717,
   kInvalidProgramCounter = 718,
   kLaunchFailed = 719,
+  kCooperativeLaunchTooLarge = 720,
   kNotSupported = 801,
   kUnknown = 999,
 };
@@ -58,6 +61,26 @@ class TWINWARP_API Error : public std::runtime_error {
 
  private:
   Details details_;
+};
+
+// A failed assertion, or a TWINWARP_RAISE, in a debug kernel. Unlike a fault, it leaves the device fit for use.
+class TWINWARP_API KernelError : public Error {
+ public:
+  // Of the first thread that failed.
+  struct Failure {
+    std::optional<int> raised_code;  // None for an assertion.
+    std::string message;             // The assertion's condition, or the code's text in the bundle's table.
+    std::string file;
+    std::uint32_t line = 0;
+    Dim3 thread, block;
+  };
+
+  KernelError(Details details, Failure failure) : Error(std::move(details)), failure_(std::move(failure)) {}
+
+  const Failure& failure() const noexcept { return failure_; }
+
+ private:
+  Failure failure_;
 };
 
 }  // namespace twinwarp
