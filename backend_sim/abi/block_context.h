@@ -37,8 +37,9 @@ struct BlockContext {
   std::uint64_t grid_id;
 
   // Device addresses.
-  std::uint64_t globals;    // The module's `.global` variables.
-  std::uint64_t constants;  // The module's `.const` variables.
+  std::uint64_t globals;         // The module's `.global` variables.
+  std::uint64_t constants;       // The module's `.const` variables.
+  std::uint64_t grid_workspace;  // Zeroed words for a cooperative launch's grid barrier; else 0.
   std::uint64_t windows;
   std::uint64_t range_start;
   std::uint64_t outside_range_bits;  // An offset from range_start is in the range if it has none of these.

@@ -14,6 +14,7 @@ constexpr std::size_t kSpareBytes = std::size_t{8} << 20;
 
 // Rounds in which some strand yields, before other blocks get a turn.
 constexpr unsigned kPatience = 128;
+constexpr unsigned kCooperativePatience = 4;  // They must all be started anyway.
 
 // Yields of one warp after which its masked lanes get a turn, even though the polling ones seem to make progress.
 constexpr std::uint32_t kMostYields = 64;
@@ -96,7 +97,7 @@ void Block::begin_scheduling() {
 }
 
 Block::Progress Block::resume() {
-  for (unsigned patience = kPatience; patience > 0;) {
+  for (unsigned patience = grid_workspace ? kCooperativePatience : kPatience; patience > 0;) {
     bool some_yielded = false;
     for (std::size_t turns = strands_.ready_count(); turns > 0; --turns) some_yielded |= step(strands_.take_ready());
     patience -= some_yielded;

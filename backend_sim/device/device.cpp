@@ -32,6 +32,10 @@ class Plugin final : public backend::Plugin {
   std::unique_ptr<backend::Backend> open(const backend::Options& options) override {
     return std::make_unique<Device>(devices().at(options.ordinal), options);
   }
+
+  std::string show_code(const backend::Image& image) override {
+    return show_lifted(image, h100_limits().compute_capability);
+  }
 };
 
 }  // namespace

@@ -25,6 +25,7 @@ struct Grid {
   std::uint32_t threads = 0;        // In a block.
   std::uint32_t most_resident = 0;  // Blocks that the device can have under way at once.
   Output* output = nullptr;
+  std::shared_ptr<void> workspace;  // Owns that of a cooperative launch.
 
   std::atomic<std::uint64_t> next_block = 0;
 };

@@ -61,6 +61,14 @@ std::uint32_t most_resident_blocks(const DeviceLimits& limits, std::uint32_t thr
   return limits.multiprocessors * std::max(1U, std::min({limits.max_blocks_per_multiprocessor, by_threads, by_shared}));
 }
 
+void add_workspace(Grid& grid, AddressSpace& memory) {
+  constexpr std::size_t kBytes = 64;
+  const Address address = memory.allocate(kBytes, MemoryKind::kDevice);
+  grid.workspace = {memory.locate(address, kBytes), [&memory, address](void*) { memory.release(address); }};
+  std::memset(grid.workspace.get(), 0, kBytes);
+  grid.context.grid_workspace = address;
+}
+
 }  // namespace
 
 Kernel::Kernel(Device& device, const ptx::Module& module, const ModuleLayout& layout, const ptx::Function& function,
@@ -117,6 +125,7 @@ std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parame
   context.parameter_memory = reinterpret_cast<std::byte*>(grid->parameters.data());
   context.grid_id = device_.count_launch(grid->executable->plan.schedule);
   grid->most_resident = most_resident_blocks(device_.limits(), grid->threads, context.shared_bytes);
+  if (config.cooperative) add_workspace(*grid, device_.memory());
   return grid;
 }
 

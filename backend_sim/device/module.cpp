@@ -87,4 +87,19 @@ std::optional<backend::Variable> Module::find_variable(std::string_view symbol) 
   return backend::Variable{segment + layout_.offsets[found - ptx_.variables.begin()], found->size()};
 }
 
+std::string show_lifted(const backend::Image& image, int capability) {
+  const ptx::Module module = parse_image(image, capability);
+  const ModuleLayout layout = lay_out_module(module);
+  std::string text;
+  for (const ptx::Function& function : module.functions) {
+    if (!function.is_kernel || !function.is_defined) continue;
+    try {
+      text += show_lifted({module, layout, function, measure_kernel(module, function)}) + "\n";
+    } catch (const Error& refusal) {
+      text += fmt::format("; {}\n\n", refusal.cause());
+    }
+  }
+  return text;
+}
+
 }  // namespace twinwarp::sim

@@ -28,4 +28,7 @@ class Module final : public backend::Module {
   std::map<const ptx::Function*, Kernel> kernels_;
 };
 
+// The lifted IR of each of the image's kernels, or as a comment, why it is refused.
+std::string show_lifted(const backend::Image& image, int capability);
+
 }  // namespace twinwarp::sim

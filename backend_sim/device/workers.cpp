@@ -36,18 +36,13 @@ class Worker {
   Worker(Queue& queue, const AddressSpace& memory, unsigned workers)
       : queue_(queue), trap_(memory), workers_(workers) {}
 
-  // It starts one more block each time that all of its waiting ones have had a turn.
+  // Each time that its waiting blocks have all had a turn, it starts a quarter as many again.
   void run() {
     for (;;) {
-      Queue::Job* job = queue_.take(Queue::Role::kWorker, /*can_sleep=*/waiting_.empty());
-      if (job) {
-        job->call ? job->call->function() : start_blocks(*job);
-        queue_.leave(*job);
-      } else if (waiting_.empty()) {
-        return;
-      } else {
-        std::this_thread::yield();
-      }
+      std::size_t wanted = 1 + waiting_.size() / 4;
+      while (wanted > 0 && do_a_job()) --wanted;
+      if (wanted > 0 && waiting_.empty()) return;
+      if (wanted > 0) std::this_thread::yield();
       std::erase_if(waiting_, [&](Waiting& waiting) { return resume(waiting); });
     }
   }
@@ -57,6 +52,14 @@ class Worker {
     Queue::Job* job;
     std::unique_ptr<Block> block;
   };
+
+  bool do_a_job() {
+    Queue::Job* job = queue_.take(Queue::Role::kWorker, /*can_sleep=*/waiting_.empty());
+    if (!job) return false;
+    job->call ? job->call->function() : start_blocks(*job);
+    queue_.leave(*job);
+    return true;
+  }
 
   // Blocks start in order. One that may wait must not have others queued behind it.
   std::uint64_t chunk_size(const Grid& grid) const {

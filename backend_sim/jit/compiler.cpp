@@ -7,6 +7,7 @@
 
 #include "jit/host.h"
 #include "jit/object_code.h"
+#include "schedule/passes.h"
 #include "schedule/schedule.h"
 
 namespace twinwarp::sim {
@@ -44,6 +45,19 @@ Executable compile_for_warps(const KernelSource& source, Dim3 block, std::string
     refusal = reason.what();
     return {};
   }
+}
+
+std::string show_lifted(const KernelSource& source) {
+  llvm::LLVMContext context;
+  llvm::Module module(source.function.name, context);
+  const CodeGenerator generator(module);
+  lift_kernel(source.module, source.layout, source.function, module);
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) tidy(function);
+  }
+  std::string text;
+  llvm::raw_string_ostream(text) << module;
+  return text;
 }
 
 }  // namespace twinwarp::sim

@@ -29,4 +29,7 @@ Executable compile_for_threads(const KernelSource& source);
 // With no entry, `refusal` says why the warp schedule cannot take the kernel.
 Executable compile_for_warps(const KernelSource& source, Dim3 block, std::string& refusal);
 
+// The kernel's lifted IR, from which both schedules start.
+std::string show_lifted(const KernelSource& source);
+
 }  // namespace twinwarp::sim

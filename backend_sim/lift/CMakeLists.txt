@@ -35,6 +35,7 @@ add_library(twinwarp_sim_lift STATIC
   instructions/special_functions.cpp
   instructions/synchronization.cpp
   runtime/faults.cpp
+  runtime/grid_sync.cpp
   runtime/library.cpp
   runtime/printf.cpp)
 target_link_libraries(twinwarp_sim_lift

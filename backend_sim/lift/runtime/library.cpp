@@ -5,6 +5,7 @@
 #include <cstring>
 #include <string>
 
+#include "lift/runtime/grid_sync.h"
 #include "lift/runtime/printf.h"
 
 namespace twinwarp::sim {
@@ -65,6 +66,9 @@ std::span<const LibraryFunction> library_functions() {
   static const LibraryFunction kFunctions[] = {
       {"vprintf", {kS32}, {kU64, kU64}, emit_printf},
       {"__assertfail", {}, {kU64, kU64, kU32, kU64, kU64}, emit_assertion},
+      {"cudaCGGetIntrinsicHandle", {kU64}, {kU32}, emit_grid_handle},
+      {"cudaCGSynchronize", {kU32}, {kU64, kU32}, emit_grid_sync},
+      {"cudaCGSynchronizeGrid", {kU32}, {kU64, kU32}, emit_grid_sync},
   };
   return kFunctions;
 }
