@@ -1,7 +1,14 @@
+// From source to a bundle.
+//
+//   twinwarp::Library math;
+//   math.add(twinwarp::Source::from_file("math.ptx"));
+//   const auto bundle = twinwarp::build({twinwarp::Source::from_file("kernel.cu")}, {.libraries = {math}});
 #pragma once
 
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,30 +16,77 @@
 
 #include "twinwarp/bundle.h"
 #include "twinwarp/export.h"
+#include "twinwarp/module.h"
 
 namespace twinwarp {
 
+namespace internal {
+struct LibraryState;
+}
+
+// CUDA source, PTX, NVVM IR, LTO-IR, a cubin, a fatbin, an object or an archive.
 struct Source {
   TWINWARP_API static Source from_file(const std::filesystem::path& path);
 
-  // Its ending gives the language: ".cu" or ".ptx". Messages show it, and `#include "..."` looks in its folder.
+  // Messages show it, and `#include "..."` looks in its folder. Its ending tells CUDA source: ".cu".
   std::string name;
-  std::string text;
+  std::string text;  // Or bytes.
+
+  friend bool operator==(const Source&, const Source&) = default;
+};
+
+// Device code to link with, and the callbacks that go with it. Copies refer to the same library.
+class TWINWARP_API Library {
+ public:
+  Library();
+
+  // Each throws if this library is finished.
+  Library& add(Source source);
+  Library& add(const Library& library);
+  Library& add(ModuleCallbacks callbacks);
+
+  // Adding it to another library, or building with it, also finishes it.
+  void finish() const;
+
+  // With those of the libraries that it holds, in the order added, each once.
+  std::vector<Source> sources() const;
+  std::vector<ModuleCallbacks> callbacks() const;
+
+ private:
+  std::shared_ptr<internal::LibraryState> state_;
+};
+
+// As `__launch_bounds__`.
+struct LaunchBounds {
+  std::uint32_t max_threads_per_block = 0;
+  std::uint32_t min_blocks_per_multiprocessor = 0;  // 0: no wish.
 };
 
 struct BuildOptions {
   std::vector<std::string> architectures;  // One cubin for each; none means "sm_90". The PTX is for the oldest.
   std::vector<std::string> kernels;        // Template instances to make: "scale<float>".
+  std::vector<Library> libraries;
   std::vector<std::filesystem::path> include_directories;
   std::vector<std::string> defines;  // "NAME" or "NAME=VALUE".
   std::optional<unsigned> max_registers;
+  std::optional<LaunchBounds> launch_bounds;  // For each kernel that states none of its own.
   bool debug = false;
   bool line_info = false;
+  bool lto = false;  // Optimises across sources. A debug build ignores it.
   bool fast_math = false;
-  std::function<void(std::string_view)> on_warning;  // Gets the compiler's log of a source that compiled.
+  // Fast math's parts. One that is set overrides `fast_math`.
+  std::optional<bool> flush_to_zero;
+  std::optional<bool> precise_division;
+  std::optional<bool> precise_square_root;
+  std::optional<bool> fuse_multiply_add;
+  std::map<int, std::string> error_messages;  // For the codes that a debug kernel raises.
+  // The names of what must be supplied at load, beside the libraries' callbacks, and at launch.
+  std::vector<std::string> callbacks;
+  std::vector<std::string> extensions;
+  std::function<void(std::string_view)> on_warning;  // Gets the tools' logs of a build that goes on.
 };
 
-// Each source becomes one module. It needs the CUDA toolkit's compiler, and no GPU.
+// Links the sources and the libraries into one module. It needs the CUDA toolkit's compiler, and no GPU.
 TWINWARP_API Bundle build(const std::vector<Source>& sources, const BuildOptions& options = {});
 
 }  // namespace twinwarp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -26,21 +27,31 @@ struct KernelInfo {
   std::size_t module = 0;                              // In Bundle::modules().
   std::optional<std::uint32_t> max_threads_per_block;  // From `__launch_bounds__`.
   std::optional<Dim3> required_block;
+  bool cooperative = false;             // It syncs its grid, so all its blocks must be alive at once.
+  std::optional<std::string> gpu_only;  // Why the simulator cannot run it: "'f' is in 'a.cubin', which has no PTX".
+  std::map<std::string, ResourceUse, std::less<>> resources;  // By the architecture of each cubin: "sm_90".
 
   // "scale(float*, int)"
   TWINWARP_API std::string signature() const;
 };
 
-// The code of one source. Its views are valid for as long as any copy of the Bundle lives.
+// Code that is linked together. Its views are valid for as long as any copy of the Bundle lives.
 struct ModuleInfo {
   struct Cubin {
     std::string_view architecture;  // "sm_90"
+    Bytes bytes;
+  };
+  struct Input {
+    std::string_view name;
     Bytes bytes;
   };
   std::string_view name;
   std::string_view ptx;
   std::string_view ptx_architecture;
   std::vector<Cubin> cubins;
+  bool debug = false;
+  std::vector<Input> inputs;  // What it was linked from. A lone file of CUDA source or PTX is not kept.
+  std::string_view link_log;
 };
 
 // Compiled kernels that run on either backend. It is verified when it is opened, never changes, and is cheap to copy.
@@ -63,6 +74,13 @@ class TWINWARP_API Bundle {
   // The options and the tools that it was built with, as text: "--fast-math", "NVRTC 13.0".
   std::span<const std::string_view> options() const;
   std::span<const std::string_view> tools() const;
+
+  // The names of the callbacks that loading it needs, in the order that they run, and of the argument extensions that
+  // launching needs.
+  std::span<const std::string_view> callbacks() const;
+  std::span<const std::string_view> extensions() const;
+  // For the codes that its debug kernels raise.
+  const std::map<int, std::string>& error_messages() const;
 
  private:
   friend struct internal::Access;

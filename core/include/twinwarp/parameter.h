@@ -52,11 +52,20 @@ constexpr Type type_of() {
   }
 }
 
+// How an array reaches a kernel.
+enum class ArrayLayout : std::uint8_t {
+  kPointer,  // Its address alone; also of a parameter that is no array.
+  kMdspan,   // A `cuda::std::mdspan`.
+  kNumba,    // Two null words, item count, item size, data, then the shape and the byte strides.
+};
+
 struct Parameter {
   std::string spelling;  // As C++ or PTX writes the type: "float const*", ".u64".
   Type type;
   Type pointee;              // For a pointer. A vector type such as float4 counts as its element.
   std::uint32_t offset = 0;  // Among the bytes that a launch passes.
+  ArrayLayout layout = ArrayLayout::kPointer;
+  std::uint32_t rank = 0;  // Of an array that has a shape. Its element is `pointee`.
 };
 
 // One argument of a launch. It refers to its value, and does not own it.

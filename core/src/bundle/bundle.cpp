@@ -33,6 +33,9 @@ std::span<const ModuleInfo> Bundle::modules() const { return state_->modules; }
 std::span<const KernelInfo> Bundle::kernels() const { return state_->kernels; }
 std::span<const std::string_view> Bundle::options() const { return state_->options; }
 std::span<const std::string_view> Bundle::tools() const { return state_->tools; }
+std::span<const std::string_view> Bundle::callbacks() const { return state_->callbacks; }
+std::span<const std::string_view> Bundle::extensions() const { return state_->extensions; }
+const std::map<int, std::string>& Bundle::error_messages() const { return state_->error_messages; }
 
 const KernelInfo& Bundle::kernel(std::string_view name) const { return internal::find_kernel(state_->kernels, name); }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "bundle/architecture.h"
+#include "link/library.h"
 #include "support/text.h"
 #include "twinwarp/error.h"
 
@@ -21,22 +22,91 @@ constexpr std::uint32_t kMostParameterBytes = 32764;  // CUDA's limit for a laun
 using Checksum = XXH64_hash_t;
 
 static_assert(static_cast<int>(schema::TypeKind::MAX) == static_cast<int>(Type::Kind::kAggregate));
+static_assert(static_cast<int>(schema::ArrayLayout::MAX) == static_cast<int>(ArrayLayout::kNumba));
 
 // Each part is made in a statement of its own: the order of a call's arguments is the compiler's choice, and the bytes
 // must not depend on it.
 class Encoder {
  public:
-  explicit Encoder(const BundleState& bundle) : bundle_(bundle) {}
+  std::string encode(const BundleState& bundle) {
+    bundle_ = &bundle;
+    const auto modules = list(bundle.modules);
+    const auto options = list(bundle.options);
+    const auto tools = list(bundle.tools);
+    const auto callbacks = list(bundle.callbacks);
+    const auto extensions = list(bundle.extensions);
+    const auto messages = list(bundle.error_messages);
+    const auto dispatcher = add_if_set(bundle.dispatcher);
+    return finish(schema::CreateBundle(out_, kFormatVersion, modules, options, tools, callbacks, extensions, messages,
+                                       dispatcher));
+  }
 
-  std::string encode() {
-    const auto modules = list(bundle_.modules);
-    const auto options = list(bundle_.options);
-    const auto tools = list(bundle_.tools);
-    schema::FinishBundleBuffer(out_, schema::CreateBundle(out_, kFormatVersion, modules, options, tools));
+  std::string encode(const BuildOptions& options) { return finish(add(options)); }
+
+ private:
+  template <typename Root>
+  std::string finish(fb::Offset<Root> root) {
+    out_.Finish(root, schema::BundleIdentifier());
     return {reinterpret_cast<const char*>(out_.GetBufferPointer()), out_.GetSize()};
   }
 
- private:
+  fb::Offset<fb::Vector<std::uint8_t>> add(Bytes bytes) {
+    return out_.CreateVector(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
+  }
+
+  fb::Offset<schema::Dim3> add(Dim3 shape) { return schema::CreateDim3(out_, shape.x, shape.y, shape.z); }
+
+  fb::Offset<schema::Resources> add(const std::pair<const std::string, ResourceUse>& entry) {
+    const auto& [architecture, use] = entry;
+    return schema::CreateResources(out_, add(architecture), use.registers, use.local_bytes, use.static_shared_bytes,
+                                   use.constant_bytes);
+  }
+
+  fb::Offset<schema::ErrorMessage> add(const std::pair<const int, std::string>& message) {
+    return schema::CreateErrorMessage(out_, message.first, add(message.second));
+  }
+
+  fb::Offset<schema::Input> add(const ModuleInfo::Input& input) {
+    const auto name = add(input.name);
+    return schema::CreateInput(out_, name, add(input.bytes));
+  }
+
+  fb::Offset<schema::Input> add(const Source& source) {
+    return add(ModuleInfo::Input{std::filesystem::path(source.name).filename().native(), bytes_of(source.text)});
+  }
+
+  fb::Offset<schema::LaunchBounds> add(LaunchBounds bounds) {
+    return schema::CreateLaunchBounds(out_, bounds.max_threads_per_block, bounds.min_blocks_per_multiprocessor);
+  }
+
+  fb::Offset<schema::Options> add(const BuildOptions& options) {
+    const auto architectures = list(options.architectures);
+    const auto kernels = list(options.kernels);
+    const auto libraries = list(linked_libraries(options).sources());
+    const auto defines = list(options.defines);
+    const auto bounds = add_if_set(options.launch_bounds);
+    const auto messages = list(options.error_messages);
+    const auto callbacks = list(callback_names(options));
+    const auto extensions = list(options.extensions);
+    return schema::CreateOptions(out_, architectures, kernels, libraries, defines, options.max_registers, bounds,
+                                 options.debug, options.line_info, options.lto, options.fast_math,
+                                 options.flush_to_zero, options.precise_division, options.precise_square_root,
+                                 options.fuse_multiply_add, messages, callbacks, extensions);
+  }
+
+  fb::Offset<schema::LaunchConfig> add(const LaunchConfig& config) {
+    const auto grid = add(config.grid);
+    return schema::CreateLaunchConfig(out_, grid, add(config.block), config.shared_bytes, config.cooperative);
+  }
+
+  fb::Offset<schema::Dispatcher> add(const DispatcherInfo& dispatcher) {
+    const auto kernel = add(dispatcher.kernel);
+    const auto config = add_if_set(dispatcher.config);
+    const auto options = add(dispatcher.options);
+    const auto sources = list(dispatcher.sources);
+    return schema::CreateDispatcher(out_, kernel, config, dispatcher.may_compile, options, sources);
+  }
+
   fb::Offset<fb::String> add(std::string_view text) { return out_.CreateString(text.data(), text.size()); }
 
   fb::Offset<schema::Type> add(Type type) {
@@ -47,16 +117,19 @@ class Encoder {
     const auto spelling = add(parameter.spelling);
     const auto type = add(parameter.type);
     const auto pointee = parameter.pointee == Type{} ? 0 : add(parameter.pointee);
-    return schema::CreateParameter(out_, spelling, type, pointee, parameter.offset);
+    return schema::CreateParameter(out_, spelling, type, pointee, parameter.offset,
+                                   static_cast<schema::ArrayLayout>(parameter.layout), parameter.rank);
   }
 
   fb::Offset<schema::Kernel> add(const KernelInfo& kernel) {
     const auto name = add(kernel.name);
     const auto symbol = add(kernel.symbol);
     const auto parameters = list(kernel.parameters);
-    const auto& shape = kernel.required_block;
-    const auto block = shape ? schema::CreateDim3(out_, shape->x, shape->y, shape->z) : 0;
-    return schema::CreateKernel(out_, name, symbol, parameters, kernel.max_threads_per_block, block);
+    const auto block = add_if_set(kernel.required_block);
+    const auto gpu_only = add_if_set(kernel.gpu_only);
+    const auto resources = list(kernel.resources);
+    return schema::CreateKernel(out_, name, symbol, parameters, kernel.max_threads_per_block, block, kernel.cooperative,
+                                gpu_only, resources);
   }
 
   fb::Offset<schema::Variable> add(const VariableInfo& variable) {
@@ -67,12 +140,11 @@ class Encoder {
   fb::Offset<schema::Cubin> add(const ModuleInfo::Cubin& cubin) {
     const auto architecture = add(cubin.architecture);
     out_.ForceVectorAlignment(cubin.bytes.size(), 1, kCubinAlignment);
-    const auto* start = reinterpret_cast<const std::uint8_t*>(cubin.bytes.data());
-    return schema::CreateCubin(out_, architecture, out_.CreateVector(start, cubin.bytes.size()));
+    return schema::CreateCubin(out_, architecture, add(cubin.bytes));
   }
 
   fb::Offset<schema::Module> add(const ModuleInfo& module) {
-    const std::size_t index = &module - bundle_.modules.data();
+    const std::size_t index = &module - bundle_->modules.data();
     const auto of_this_module = [&](auto items) {
       std::erase_if(items, [&](const auto& item) { return item.module != index; });
       return items;
@@ -81,20 +153,27 @@ class Encoder {
     const auto architecture = add(module.ptx_architecture);
     const auto ptx = out_.CreateVector(std::vector{schema::CreatePtx(out_, architecture, add(module.ptx))});
     const auto cubins = list(module.cubins);
-    const auto kernels = list(of_this_module(bundle_.kernels));
-    const auto variables = list(of_this_module(bundle_.variables));
-    return schema::CreateModule(out_, name, ptx, cubins, kernels, variables);
+    const auto kernels = list(of_this_module(bundle_->kernels));
+    const auto variables = list(of_this_module(bundle_->variables));
+    const auto inputs = list(module.inputs);
+    const auto log = add(module.link_log);
+    return schema::CreateModule(out_, name, ptx, cubins, kernels, variables, module.debug, inputs, log);
   }
 
   template <typename T>
-  auto list(const std::vector<T>& items) -> fb::Offset<fb::Vector<decltype(add(items[0]))>> {
-    std::vector<decltype(add(items[0]))> offsets;
+  auto add_if_set(const std::optional<T>& item) -> decltype(add(*item)) {
+    return item ? add(*item) : 0;
+  }
+
+  template <typename Items>
+  auto list(const Items& items) -> fb::Offset<fb::Vector<decltype(add(*items.begin()))>> {
+    std::vector<decltype(add(*items.begin()))> offsets;
     offsets.reserve(items.size());
-    for (const T& item : items) offsets.push_back(add(item));
+    for (const auto& item : items) offsets.push_back(add(item));
     return out_.CreateVector(offsets);
   }
 
-  const BundleState& bundle_;
+  const BundleState* bundle_ = nullptr;
   fb::FlatBufferBuilder out_;
 };
 
@@ -106,8 +185,12 @@ class Decoder {
     const schema::Bundle& root = verified(file.bytes);
     bundle_.file = std::move(file);
     for (const schema::Module* module : *root.modules()) read(*module);
-    for (const fb::String* option : *root.options()) bundle_.options.push_back(option->string_view());
-    for (const fb::String* tool : *root.tools()) bundle_.tools.push_back(tool->string_view());
+    read_all(root.options(), bundle_.options);
+    read_all(root.tools(), bundle_.tools);
+    read_all(root.callbacks(), bundle_.callbacks);
+    read_all(root.extensions(), bundle_.extensions);
+    read_all(root.error_messages(), bundle_.error_messages);
+    if (root.dispatcher() != nullptr) bundle_.dispatcher = read(*root.dispatcher());
     return std::move(bundle_);
   }
 
@@ -151,6 +234,71 @@ class Decoder {
     return name.string_view();
   }
 
+  // An absent list is an empty one.
+  template <typename Stored, typename Items>
+  void read_all(const Stored* stored, Items& items) const {
+    if (stored == nullptr) return;
+    for (const auto* item : *stored) items.insert(items.end(), typename Items::value_type(read(*item)));
+  }
+
+  static std::string_view read(const fb::String& text) { return text.string_view(); }
+  static Bytes read(const fb::Vector<std::uint8_t>& bytes) {
+    return std::as_bytes(std::span(bytes.data(), bytes.size()));
+  }
+  static Dim3 read(const schema::Dim3& shape) { return {shape.x(), shape.y(), shape.z()}; }
+  static ModuleInfo::Input read(const schema::Input& input) { return {read(*input.name()), read(*input.bytes())}; }
+  static std::pair<int, std::string> read(const schema::ErrorMessage& message) {
+    return {message.code(), message.text()->str()};
+  }
+
+  static std::pair<std::string, ResourceUse> read(const schema::Resources& use) {
+    return {use.architecture()->str(),
+            {use.registers(), use.local_bytes(), use.static_shared_bytes(), use.constant_bytes()}};
+  }
+
+  std::vector<Source> read_sources(const fb::Vector<fb::Offset<schema::Input>>* stored) const {
+    std::vector<ModuleInfo::Input> inputs;
+    read_all(stored, inputs);
+    std::vector<Source> sources;
+    sources.reserve(inputs.size());
+    for (const auto& [name, bytes] : inputs) sources.push_back({std::string(name), std::string(text_of(bytes))});
+    return sources;
+  }
+
+  BuildOptions read(const schema::Options& stored) const {
+    BuildOptions options{.max_registers = stored.max_registers(),
+                         .debug = stored.debug(),
+                         .line_info = stored.line_info(),
+                         .lto = stored.lto(),
+                         .fast_math = stored.fast_math(),
+                         .flush_to_zero = stored.flush_to_zero(),
+                         .precise_division = stored.precise_division(),
+                         .precise_square_root = stored.precise_square_root(),
+                         .fuse_multiply_add = stored.fuse_multiply_add()};
+    if (const schema::LaunchBounds* bounds = stored.launch_bounds())
+      options.launch_bounds = {bounds->max_threads_per_block(), bounds->min_blocks_per_multiprocessor()};
+    read_all(stored.architectures(), options.architectures);
+    read_all(stored.kernels(), options.kernels);
+    read_all(stored.defines(), options.defines);
+    read_all(stored.error_messages(), options.error_messages);
+    read_all(stored.callbacks(), options.callbacks);
+    read_all(stored.extensions(), options.extensions);
+    Library& library = options.libraries.emplace_back();
+    for (Source& source : read_sources(stored.libraries())) library.add(std::move(source));
+    return options;
+  }
+
+  DispatcherInfo read(const schema::Dispatcher& stored) const {
+    DispatcherInfo dispatcher{.kernel = stored.kernel()->str(),
+                              .may_compile = stored.may_compile(),
+                              .options = read(*stored.options()),
+                              .sources = read_sources(stored.sources())};
+    if (const schema::LaunchConfig* config = stored.config())
+      dispatcher.config = {read(*config->grid()), read(*config->block()), config->shared_bytes(),
+                           config->cooperative()};
+    return dispatcher;
+  }
+
   // A kind that a later version added is checked by its size alone.
   static Type read(const schema::Type* type) {
     if (type == nullptr) return {};
@@ -162,16 +310,20 @@ class Decoder {
     KernelInfo kernel{.name = stored.name()->str(),
                       .symbol = stored.symbol()->str(),
                       .module = bundle_.modules.size(),
-                      .max_threads_per_block = stored.max_threads_per_block()};
-    if (const schema::Dim3* block = stored.required_block())
-      kernel.required_block.emplace(block->x(), block->y(), block->z());
+                      .max_threads_per_block = stored.max_threads_per_block(),
+                      .cooperative = stored.cooperative()};
+    if (stored.required_block() != nullptr) kernel.required_block = read(*stored.required_block());
+    if (stored.gpu_only() != nullptr) kernel.gpu_only = stored.gpu_only()->str();
+    read_all(stored.resources(), kernel.resources);
     std::uint64_t end = 0;
     for (const schema::Parameter* parameter : *stored.parameters()) {
       require(parameter->offset() >= end, "a kernel's parameters overlap");
       end = std::uint64_t{parameter->offset()} + parameter->type()->size();
       require(end <= kMostParameterBytes, "a kernel's parameters are too large");
-      kernel.parameters.push_back(
-          {parameter->spelling()->str(), read(parameter->type()), read(parameter->pointee()), parameter->offset()});
+      require(parameter->layout() <= schema::ArrayLayout::MAX, "an array has an unknown layout");
+      kernel.parameters.push_back({parameter->spelling()->str(), read(parameter->type()), read(parameter->pointee()),
+                                   parameter->offset(), static_cast<ArrayLayout>(parameter->layout()),
+                                   parameter->rank()});
     }
     return kernel;
   }
@@ -181,9 +333,12 @@ class Decoder {
     const schema::Ptx& ptx = *stored.ptx()->Get(0);
     ModuleInfo module{.name = stored.name()->string_view(),
                       .ptx = ptx.text()->string_view(),
-                      .ptx_architecture = read_architecture(*ptx.architecture())};
+                      .ptx_architecture = read_architecture(*ptx.architecture()),
+                      .debug = stored.debug(),
+                      .link_log = fb::GetStringView(stored.link_log())};
+    read_all(stored.inputs(), module.inputs);
     for (const schema::Cubin* cubin : *stored.cubins()) {
-      const auto bytes = std::as_bytes(std::span(cubin->bytes()->data(), cubin->bytes()->size()));
+      const Bytes bytes = read(*cubin->bytes());
       require(text_of(bytes).starts_with("\177ELF"), "a cubin is no ELF file");
       module.cubins.push_back({read_architecture(*cubin->architecture()), bytes});
     }
@@ -200,11 +355,21 @@ class Decoder {
 
 }  // namespace
 
-SharedBytes encode_bundle(const BundleState& bundle) {
-  std::string file = Encoder(bundle).encode();
+Bundle seal(const BundleState& bundle) {
+  std::string file = Encoder().encode(bundle);
   const Checksum checksum = XXH3_64bits(file.data(), file.size());
   file.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
-  return SharedBytes::copy_of(bytes_of(file));
+  return Bundle::from_bytes(bytes_of(file));
+}
+
+std::string fingerprint(const BuildOptions& options) {
+  std::string bytes = Encoder().encode(options);
+  const auto add_path = [&](const std::filesystem::path& path) {
+    bytes += (std::filesystem::current_path() / path).native() + '\0';
+  };
+  for (const std::filesystem::path& directory : options.include_directories) add_path(directory);
+  for (const Source& source : linked_libraries(options).sources()) add_path(source.name);
+  return bytes;
 }
 
 BundleState decode_bundle(SharedBytes file, std::string_view name) { return Decoder(name).decode(std::move(file)); }

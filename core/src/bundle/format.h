@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "twinwarp/build.h"
 #include "twinwarp/bundle.h"
 
 namespace twinwarp::internal {
@@ -15,6 +16,16 @@ struct VariableInfo {
   std::size_t module = 0;
 };
 
+// What makes a bundle a dispatcher. Its overloads are the bundle's kernels.
+struct DispatcherInfo {
+  std::string kernel;
+  std::optional<LaunchConfig> config;
+  bool may_compile = false;
+  // Include folders and `on_warning` are not stored. The libraries come back as one, and their callbacks as names.
+  BuildOptions options;
+  std::vector<Source> sources;
+};
+
 // The views refer to `file`, or for a bundle that is yet to be encoded, to what its builder holds.
 struct BundleState {
   SharedBytes file;
@@ -23,9 +34,18 @@ struct BundleState {
   std::vector<VariableInfo> variables;
   std::vector<std::string_view> options;
   std::vector<std::string_view> tools;
+  std::vector<std::string_view> callbacks;
+  std::vector<std::string_view> extensions;
+  std::map<int, std::string> error_messages;
+  std::optional<DispatcherInfo> dispatcher;
 };
 
-SharedBytes encode_bundle(const BundleState& bundle);
+// Encodes it, into a bundle that refers to nothing else.
+Bundle seal(const BundleState& bundle);
+
+// Bytes that differ whenever the options would give another bundle from the same files. It covers the libraries by
+// name and content, and the include folders by path.
+std::string fingerprint(const BuildOptions& options);
 
 // Checks the checksum, the structure, and then the sense. Messages call the file `name`.
 BundleState decode_bundle(SharedBytes file, std::string_view name);

@@ -113,7 +113,7 @@ class Builder {
     add_kernels(add_module(fs::path(source.name).filename(), as_ascii(source.text), source.name));
   }
 
-  SharedBytes finish() {
+  Bundle finish() {
     for (const std::string& name : instances_left_) find_kernel(bundle_.kernels, name);
     if (bundle_.kernels.empty()) {
       throw Error({.code = Code::kInvalidSource,
@@ -121,7 +121,7 @@ class Builder {
                    .remedy = "Mark a function __global__, or name a template's instance: --kernel 'scale<float>'."});
     }
     note_tool(tool_version(require_tool("ptxas")));
-    return encode_bundle(bundle_);
+    return seal(bundle_);
   }
 
  private:
@@ -229,7 +229,7 @@ Bundle build(const std::vector<Source>& sources, const BuildOptions& options) {
         builder.add_ptx(internal::normalized(source));
       }
     }
-    return Bundle::from_bytes(builder.finish().bytes);
+    return builder.finish();
   } catch (const std::filesystem::filesystem_error& error) {
     throw Error({.code = Code::kOperatingSystem, .cause = error.what()});
   }
