@@ -37,6 +37,8 @@ const backend::Form& choose_ptx(const backend::Image& image, int capability) {
 }
 
 ptx::Module parse_image(const backend::Image& image, int capability) {
+  const auto is_ptx = [](const backend::Form& form) { return form.kind == backend::Form::Kind::kPtx; };
+  if (!image.without_ptx.empty() && std::ranges::none_of(image.forms, is_ptx)) return {};
   const Bytes text = choose_ptx(image, capability).bytes;
   try {
     ptx::Module module = ptx::parse({reinterpret_cast<const char*>(text.data()), text.size()}, image.name);
@@ -50,7 +52,10 @@ ptx::Module parse_image(const backend::Image& image, int capability) {
 }  // namespace
 
 Module::Module(Device& device, const backend::Image& image)
-    : device_(device), ptx_(parse_image(image, device.limits().compute_capability)), layout_(lay_out_module(ptx_)) {
+    : device_(device),
+      without_ptx_(image.without_ptx),
+      ptx_(parse_image(image, device.limits().compute_capability)),
+      layout_(lay_out_module(ptx_)) {
   const bool has_managed = std::ranges::any_of(ptx_.variables, &ptx::Variable::managed);
   const Segment globals =
       allocate_segment(layout_.global_bytes, has_managed ? MemoryKind::kManaged : MemoryKind::kDevice);
@@ -73,6 +78,11 @@ Segment Module::allocate_segment(std::uint64_t bytes, MemoryKind kind) {
 }
 
 backend::Kernel* Module::find_kernel(std::string_view symbol) {
+  if (const auto refused = without_ptx_.find(symbol); refused != without_ptx_.end()) {
+    throw Error({.code = Code::kNoBinaryForGpu,
+                 .cause = refused->second + ", and the simulator runs PTX",
+                 .remedy = "Link that code as source, as PTX or in a fatbin that has PTX, or run it on a GPU."});
+  }
   const ptx::Function* function = ptx_.find_function(symbol);
   if (!function || !function->is_kernel || !function->is_defined) return nullptr;
   const std::lock_guard lock(mutex_);

@@ -19,6 +19,7 @@ class Module final : public backend::Module {
   Segment allocate_segment(std::uint64_t bytes, MemoryKind kind);
 
   Device& device_;
+  decltype(backend::Image::without_ptx) without_ptx_;
   ptx::Module ptx_;
   ModuleLayout layout_;
   BlockContext context_{};

@@ -29,7 +29,10 @@ struct SignalHandler {
 
   static void handle(int signal, siginfo_t* info, void* context) {
     Trap* trap = own_trap();
-    if (trap && trap->is_armed_ && (trap->hole_ = trap->memory_.address_of(info->si_addr))) siglongjmp(trap->exit_, 1);
+    if (trap && trap->is_armed_) {
+      trap->hole_ = trap->memory_.address_of(info->si_addr);
+      if (trap->hole_) siglongjmp(trap->exit_, 1);
+    }
 
     if (previous.sa_flags & SA_SIGINFO) return previous.sa_sigaction(signal, info, context);
     if (previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN) return previous.sa_handler(signal);

@@ -8,8 +8,6 @@
 namespace twinwarp::driver {
 namespace {
 
-constexpr std::size_t kSharedGranule = 128;
-
 // The parameters as one buffer, from the pairs of keys and values in `extra`.
 Bytes packed_parameters(void* const* extra) {
   const std::byte* buffer = nullptr;
@@ -33,8 +31,11 @@ int attribute_of(const Kernel& kernel, const DeviceLimits& limits, CUfunction_at
       {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, resources.static_shared_bytes},
       {CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, resources.local_bytes},
       {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, resources.max_dynamic_shared_bytes},
-      // Nominal: the most that would not limit occupancy.
-      {CU_FUNC_ATTRIBUTE_NUM_REGS, limits.registers_per_multiprocessor / limits.max_threads_per_multiprocessor},
+      {CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES, resources.constant_bytes},
+      // With no machine code to count them in: the most that would not limit occupancy.
+      {CU_FUNC_ATTRIBUTE_NUM_REGS, resources.registers != 0
+                                       ? resources.registers
+                                       : limits.registers_per_multiprocessor / limits.max_threads_per_multiprocessor},
       {CU_FUNC_ATTRIBUTE_PTX_VERSION, limits.compute_capability},
       {CU_FUNC_ATTRIBUTE_BINARY_VERSION, limits.compute_capability},
       {CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, CU_SHAREDMEM_CARVEOUT_DEFAULT},
@@ -43,16 +44,6 @@ int attribute_of(const Kernel& kernel, const DeviceLimits& limits, CUfunction_at
     if (known == attribute) return static_cast<int>(value);
   }
   return 0;
-}
-
-std::size_t resident_blocks(const KernelResources& kernel, const DeviceLimits& limits, std::size_t threads,
-                            std::size_t dynamic_shared) {
-  if (threads > kernel.max_threads_per_block || dynamic_shared > kernel.max_dynamic_shared_bytes) return 0;
-  const std::size_t shared = kernel.static_shared_bytes + dynamic_shared + limits.reserved_shared_bytes_per_block;
-  return std::min(
-      {std::size_t{limits.max_blocks_per_multiprocessor},
-       limits.max_threads_per_multiprocessor / round_up(threads, kWarpSize),
-       limits.shared_bytes_per_multiprocessor / std::max(round_up(shared, kSharedGranule), kSharedGranule)});
 }
 
 }  // namespace
@@ -118,8 +109,8 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, CUfun
                                                               size_t shared_bytes, unsigned flags) {
   return in_context([&](Context& context) {
     require(threads > 0 && flags <= CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE);
-    const auto resources = context.functions.at(function)->resources();
-    out(blocks) = static_cast<int>(resident_blocks(resources, context.device.limits(), threads, shared_bytes));
+    const auto bytes = static_cast<std::uint32_t>(std::min<size_t>(shared_bytes, UINT32_MAX));
+    out(blocks) = static_cast<int>(context.functions.at(function)->blocks_per_multiprocessor(threads, bytes));
   });
 }
 

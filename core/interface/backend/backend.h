@@ -6,6 +6,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,6 +32,8 @@ struct Image {
   std::string name;  // For messages.
   std::vector<Form> forms;
   std::shared_ptr<const void> owner;  // Keeps the bytes alive, since code is read in place.
+  // The kernels that the PTX lacks or cannot complete, by symbol, each with what to tell whoever needs it as PTX.
+  std::map<std::string, std::string, std::less<>> without_ptx;
 };
 
 struct ParameterSlot {

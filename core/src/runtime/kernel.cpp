@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "bundle/architecture.h"
 #include "runtime/module_state.h"
+#include "runtime/occupancy.h"
 #include "twinwarp/internal/arguments.h"
 #include "twinwarp/internal/raw.h"
 
@@ -20,6 +22,20 @@ bool within(Dim3 shape, Dim3 most) {
 // What is left of `total` for a launch, beside the kernel's static shared memory.
 std::uint32_t dynamic_part(std::uint32_t total, const backend::KernelTraits& traits) {
   return total - std::min(total, traits.use.static_shared_bytes);
+}
+
+// A backend with no machine code takes the figures of the cubin that its device would run, or else of any.
+ResourceUse use_of(const KernelInfo& info, const backend::KernelTraits& traits, int capability) {
+  if (traits.use.registers != 0 || info.resources.empty()) return traits.use;
+  const auto nearest = std::ranges::max_element(info.resources, {}, [&](const auto& entry) {
+    const int number = Architecture::parse(entry.first).value_or(Architecture{0}).number;
+    return number <= capability ? number : -number;
+  });
+  return nearest->second;
+}
+
+KernelResources resources_of(const KernelState& kernel) {
+  return {kernel.use, kernel.max_dynamic_shared_bytes, kernel.max_threads_per_block};
 }
 
 [[noreturn]] void refuse(const KernelState& kernel, std::string_view with, std::string remedy,
@@ -43,10 +59,10 @@ void check_block(const KernelState& kernel, Dim3 block, const DeviceLimits& limi
   if (const auto& bound = kernel.info.max_threads_per_block; bound && block.volume() > *bound) {
     refuse_block(fmt::format("The kernel's launch bounds allow {} threads.", *bound));
   }
-  if (block.volume() > kernel.traits.max_threads_per_block) {
+  if (block.volume() > kernel.max_threads_per_block) {
     refuse_block(fmt::format("The kernel's registers allow {} threads. Use a smaller block, or build it with "
                              "--max-registers.",
-                             kernel.traits.max_threads_per_block),
+                             kernel.max_threads_per_block),
                  Code::kLaunchOutOfResources);
   }
 }
@@ -65,11 +81,26 @@ void check_config(const KernelState& kernel, const LaunchConfig& config) {
   }
 }
 
-void submit_launch(const KernelState& kernel, const Stream& stream, const LaunchConfig& config, Bytes parameters) {
+void check_cooperative(const KernelState& kernel, const LaunchConfig& config) {
+  const DeviceLimits& limits = kernel.device.backend->limits();
+  const std::uint64_t most = std::uint64_t{limits.multiprocessors} *
+                             resident_blocks(limits, resources_of(kernel), config.block.volume(), config.shared_bytes);
+  if (config.grid.volume() <= most) return;
+  refuse(kernel, fmt::format("{} blocks that must all be alive at once", config.grid.volume()),
+         fmt::format("A cooperative launch of this block size has at most {} blocks.", most),
+         Code::kCooperativeLaunchTooLarge);
+}
+
+void submit_launch(const KernelState& kernel, const Stream& stream, LaunchConfig config, Bytes parameters) {
   StreamState& queue = *Access::state(stream);
   queue.require_device(kernel.device, "kernel");
+  config.cooperative |= kernel.info.cooperative;
   check_config(kernel, config);
-  queue.submit([&](backend::Stream& raw) { raw.launch(kernel.kernel, config, parameters); });
+  if (config.cooperative) check_cooperative(kernel, config);
+  queue.submit([&](backend::Stream& raw) {
+    if (kernel.failures) return kernel.failures->launch(raw, kernel.kernel, kernel.info, config, parameters);
+    raw.launch(kernel.kernel, config, parameters);
+  });
   kernel.device.reporter.share();
 }
 
@@ -91,12 +122,18 @@ void pack_and_launch(const KernelState& kernel, const Stream& stream, const Laun
 
 }  // namespace
 
-KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info)
+KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info, FailureWatch* failures)
     : device(device),
       kernel(kernel),
       traits(kernel.traits()),
       info(std::move(info)),
+      failures(failures),
       parameter_bytes(traits.parameters.empty() ? 0 : traits.parameters.back().offset + traits.parameters.back().size),
+      use(use_of(this->info, traits, device.backend->limits().compute_capability)),
+      max_threads_per_block(
+          traits.use.registers != 0
+              ? traits.max_threads_per_block
+              : std::min(traits.max_threads_per_block, largest_block(device.backend->limits(), use.registers))),
       max_dynamic_shared_bytes(dynamic_part(device.backend->limits().shared_bytes_per_block, traits)) {}
 
 void launch_pointers(const Kernel& kernel, const Stream& stream, const LaunchConfig& config, void* const* parameters) {
@@ -118,9 +155,7 @@ void launch_packed(const Kernel& kernel, const Stream& stream, const LaunchConfi
 const KernelInfo& Kernel::info() const { return state_->info; }
 Stream Kernel::default_stream() const { return state_->device.default_stream(); }
 
-KernelResources Kernel::resources() const {
-  return {state_->traits.use, state_->max_dynamic_shared_bytes, state_->traits.max_threads_per_block};
-}
+KernelResources Kernel::resources() const { return internal::resources_of(*state_); }
 
 void Kernel::allow_dynamic_shared(std::uint32_t bytes) const {
   const auto most =

@@ -5,6 +5,7 @@
 #include "bundle/architecture.h"
 #include "bundle/names.h"
 #include "bundle/raw_image.h"
+#include "debug/device_runtime.h"
 #include "runtime/module_state.h"
 #include "support/text.h"
 #include "twinwarp/internal/raw.h"
@@ -18,14 +19,6 @@ using backend::Form;
 Form form_of(Form::Kind kind, std::string_view architecture_name, Bytes bytes) {
   const Architecture architecture = Architecture::parse(architecture_name).value();
   return {kind, architecture.number, architecture.specific(), bytes};
-}
-
-backend::Image image_of(const ModuleInfo& module, const Bundle& bundle) {
-  backend::Image image{.name = std::string(module.name), .owner = Access::state(bundle)};
-  for (const auto& cubin : module.cubins)
-    image.forms.push_back(form_of(Form::Kind::kCubin, cubin.architecture, cubin.bytes));
-  image.forms.push_back(form_of(Form::Kind::kPtx, module.ptx_architecture, bytes_of(module.ptx)));
-  return image;
 }
 
 // Of a kernel with no bundle, only the layout is known.
@@ -56,6 +49,21 @@ void require_same_layout(const KernelInfo& info, const backend::KernelTraits& tr
 
 }  // namespace
 
+backend::Image image_of(const Bundle& bundle, std::size_t index) {
+  const ModuleInfo& module = bundle.modules()[index];
+  backend::Image image{.name = std::string(module.name), .owner = Access::state(bundle)};
+  for (const auto& cubin : module.cubins) {
+    image.forms.push_back(form_of(Form::Kind::kCubin, cubin.architecture, cubin.bytes));
+  }
+  if (!module.ptx.empty())
+    image.forms.push_back(form_of(Form::Kind::kPtx, module.ptx_architecture, bytes_of(module.ptx)));
+  for (const KernelInfo& kernel : bundle.kernels()) {
+    if (kernel.module != index || !kernel.gpu_only) continue;
+    image.without_ptx[kernel.symbol] = fmt::format("kernel '{}' is GPU-only: {}", kernel.name, *kernel.gpu_only);
+  }
+  return image;
+}
+
 ModuleState::ModuleState(std::shared_ptr<DeviceState> device, std::vector<backend::Image> images,
                          std::optional<Bundle> bundle)
     : device_(std::move(device)), bundle_(std::move(bundle)) {
@@ -69,7 +77,14 @@ ModuleState::~ModuleState() {
   if (!kernels_.empty()) device_->synchronize_quietly();
 }
 
-Kernel ModuleState::kernel(std::string_view name) {
+FailureWatch* ModuleState::failures_of(const KernelInfo& kernel) {
+  if (!bundle_ || !bundle_->modules()[kernel.module].debug) return nullptr;
+  const auto record = device_->watch([&] { return modules_[kernel.module]->find_variable(kFailureVariable); });
+  if (!record) return nullptr;
+  return &failures_.try_emplace(kernel.module, record->address, bundle_->error_messages()).first->second;
+}
+
+Kernel ModuleState::kernel(const std::shared_ptr<ModuleState>& self, std::string_view name) {
   const KernelInfo* info = bundle_ ? &bundle_->kernel(name) : nullptr;
   const std::string symbol(info != nullptr ? info->symbol : name);
   backend::Module& module = *modules_[info != nullptr ? info->module : 0];
@@ -81,12 +96,13 @@ Kernel ModuleState::kernel(std::string_view name) {
   if (known == kernels_.end()) {
     KernelInfo described = info != nullptr ? *info : untyped_info(symbol, kernel->traits());
     require_same_layout(described, kernel->traits());
-    known = kernels_.try_emplace(kernel, *device_, *kernel, std::move(described)).first;
+    FailureWatch* failures = failures_of(described);
+    known = kernels_.try_emplace(kernel, *device_, *kernel, std::move(described), failures).first;
   }
-  return Access::make<Kernel>(std::shared_ptr<KernelState>(shared_from_this(), &known->second));
+  return Access::make<Kernel>(std::shared_ptr<KernelState>(self, &known->second));
 }
 
-Memory ModuleState::variable(std::string_view name) {
+Memory ModuleState::variable(const std::shared_ptr<ModuleState>& self, std::string_view name) {
   const VariableInfo info =
       bundle_ ? find_variable(Access::state(*bundle_)->variables, name) : VariableInfo{.symbol = std::string(name)};
   const auto variable = device_->watch([&] { return modules_[info.module]->find_variable(info.symbol); });
@@ -95,7 +111,7 @@ Memory ModuleState::variable(std::string_view name) {
   memory->device = device_;
   memory->address = variable->address;
   memory->size = variable->bytes;
-  memory->module = shared_from_this();
+  memory->module = self;
   return Access::make<Memory>(std::move(memory));
 }
 
@@ -106,13 +122,11 @@ Module load_image(const Device& device, const void* image) {
 
 }  // namespace internal
 
-Module Device::load(const Bundle& bundle, const std::vector<ModuleCallbacks>& /*callbacks*/) const {
-  std::vector<backend::Image> images;
-  for (const ModuleInfo& module : bundle.modules()) images.push_back(internal::image_of(module, bundle));
-  return internal::Access::make<Module>(std::make_shared<internal::ModuleState>(state_, std::move(images), bundle));
+Module Device::load(const Bundle& bundle, const std::vector<ModuleCallbacks>& callbacks) const {
+  return internal::Access::make<Module>(internal::load_with_callbacks(state_, bundle, callbacks));
 }
 
-Kernel Module::kernel(std::string_view name) const { return state_->kernel(name); }
-Memory Module::variable(std::string_view name) const { return state_->variable(name); }
+Kernel Module::kernel(std::string_view name) const { return state_->kernel(state_, name); }
+Memory Module::variable(std::string_view name) const { return state_->variable(state_, name); }
 
 }  // namespace twinwarp

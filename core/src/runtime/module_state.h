@@ -3,37 +3,51 @@
 
 #include <atomic>
 
+#include "debug/failure.h"
 #include "runtime/state.h"
 
 namespace twinwarp::internal {
 
 // A part of its module.
 struct KernelState {
-  KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info);
+  KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info, FailureWatch* failures);
 
   DeviceState& device;
   backend::Kernel& kernel;
   const backend::KernelTraits& traits;
   const KernelInfo info;
+  FailureWatch* const failures;  // For a debug kernel that can fail.
   const std::size_t parameter_bytes;
+  const ResourceUse use;
+  const std::uint32_t max_threads_per_block;
   std::atomic<std::uint32_t> max_dynamic_shared_bytes;
 };
 
-class ModuleState : public std::enable_shared_from_this<ModuleState> {
+class ModuleState {
  public:
   // With a bundle, the images are those of its modules, in order.
   ModuleState(std::shared_ptr<DeviceState> device, std::vector<backend::Image> images, std::optional<Bundle> bundle);
   ~ModuleState();
 
-  Kernel kernel(std::string_view name);
-  Memory variable(std::string_view name);
+  // `self` is what the result keeps alive.
+  Kernel kernel(const std::shared_ptr<ModuleState>& self, std::string_view name);
+  Memory variable(const std::shared_ptr<ModuleState>& self, std::string_view name);
 
  private:
+  FailureWatch* failures_of(const KernelInfo& kernel);
+
   std::shared_ptr<DeviceState> device_;
   std::optional<Bundle> bundle_;
   std::vector<std::unique_ptr<backend::Module>> modules_;
   std::mutex mutex_;
+  std::map<std::size_t, FailureWatch> failures_;  // By module.
   std::map<const backend::Kernel*, KernelState> kernels_;
 };
+
+backend::Image image_of(const Bundle& bundle, std::size_t module);
+
+// Runs the set-up of the callbacks that the bundle names. Their tear-down runs when the last copy of the result goes.
+std::shared_ptr<ModuleState> load_with_callbacks(const std::shared_ptr<DeviceState>& device, const Bundle& bundle,
+                                                 const std::vector<ModuleCallbacks>& supplied);
 
 }  // namespace twinwarp::internal

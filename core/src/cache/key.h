@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace twinwarp::internal {
+
+// All that a cached result depends on.
+class CacheKey {
+ public:
+  // Each part goes in with its length, so that no two lists of parts give one key.
+  void add(std::string_view part) { text_.append(std::to_string(part.size())).append(":").append(part); }
+  std::string digest() const;  // 32 hexadecimal digits.
+
+ private:
+  std::string text_;
+};
+
+}  // namespace twinwarp::internal
