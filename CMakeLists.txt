@@ -6,6 +6,7 @@ option(TWINWARP_BUILD_TESTS "Build the tests and the benchmarks" ON)
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Settings)
 include(Dependencies)
+include(Bundles)
 
 # A target sees only the headers of the targets that it links, which is how docs/architecture.md's layers are enforced.
 add_subdirectory(schema)
@@ -14,6 +15,12 @@ add_subdirectory(core)
 add_subdirectory(backend_cuda)
 add_subdirectory(backend_sim)
 add_subdirectory(frontends)
+
+# The installed package's names, so that this project and one that includes it use them too.
+add_library(twinwarp::twinwarp ALIAS twinwarp)
+add_executable(twinwarp::cli ALIAS twinwarp_cli)
+include(Install)
+
 add_subdirectory(examples)
 
 if(TWINWARP_BUILD_TESTS)

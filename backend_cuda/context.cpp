@@ -28,7 +28,13 @@ std::string readable(const std::string& symbol) {
 
 Context::Context(CUdevice device) : device_(device) { driver_.check(driver_.context_retain(&context_, device)); }
 
-Context::~Context() { driver_.context_release(device_); }
+Context::Context(CUcontext borrowed) : is_borrowed_(true), context_(borrowed) {
+  call(&Driver::context_device, &device_);
+}
+
+Context::~Context() {
+  if (!is_borrowed_) driver_.context_release(device_);
+}
 
 Error Context::error(CUresult result) const {
   Error plain = driver_.error(result);

@@ -10,24 +10,27 @@
 
 namespace twinwarp::cuda {
 
-// A device's primary context, which is the one that NVIDIA's runtime uses too.
+// A device's primary context, which is the one that NVIDIA's runtime uses too, or a context of the program's.
 class Context {
  public:
   explicit Context(CUdevice device);
+  explicit Context(CUcontext borrowed);
   ~Context();
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
+  CUcontext handle() const { return context_; }
   CUdevice device() const { return device_; }
 
-  // Calls the driver with this context current. A thread that has another gets it back.
+  // Calls the driver with this context current. The thread gets back the one that it had, or none.
   template <typename Entry, typename... Arguments>
   CUresult attempt(Entry entry, Arguments... arguments) const noexcept {
     CUcontext previous = nullptr;
     driver_.context_current(&previous);
-    if (previous != context_) driver_.context_set(context_);
+    if (previous == context_) return (driver_.*entry)(arguments...);
+    if (const CUresult refused = driver_.context_set(context_); refused != CUDA_SUCCESS) return refused;
     const CUresult result = (driver_.*entry)(arguments...);
-    if (previous != context_ && previous != nullptr) driver_.context_set(previous);
+    driver_.context_set(previous);
     return result;
   }
 
@@ -63,7 +66,8 @@ class Context {
   };
 
   const Driver& driver_ = Driver::get();
-  CUdevice device_;
+  CUdevice device_ = 0;
+  bool is_borrowed_ = false;
   CUcontext context_ = nullptr;
   mutable std::mutex mutex_;
   std::uint64_t launches_ = 0;

@@ -35,6 +35,7 @@ struct Driver {
   TWINWARP_ENTRY(context_retain, cuDevicePrimaryCtxRetain);
   TWINWARP_ENTRY(context_release, cuDevicePrimaryCtxRelease);
   TWINWARP_ENTRY(context_current, cuCtxGetCurrent);
+  TWINWARP_ENTRY(context_device, cuCtxGetDevice);
   TWINWARP_ENTRY(context_set, cuCtxSetCurrent);
   TWINWARP_ENTRY(context_synchronize, cuCtxSynchronize);
   TWINWARP_ENTRY(memory_info, cuMemGetInfo);
@@ -61,6 +62,7 @@ struct Driver {
   TWINWARP_ENTRY(launch_host, cuLaunchHostFunc);
   TWINWARP_ENTRY(stream_create, cuStreamCreate);
   TWINWARP_ENTRY(stream_destroy, cuStreamDestroy);
+  TWINWARP_ENTRY(stream_context, cuStreamGetCtx);
   TWINWARP_ENTRY(stream_query, cuStreamQuery);
   TWINWARP_ENTRY(stream_synchronize, cuStreamSynchronize);
   TWINWARP_ENTRY(stream_wait, cuStreamWaitEvent);

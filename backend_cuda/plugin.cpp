@@ -108,7 +108,8 @@ std::optional<backend::Region> region_of(const Context& context, Address address
 
 class Backend final : public backend::Backend {
  public:
-  explicit Backend(CUdevice device) : limits_(limits_of(device)), context_(device) {}
+  // From a CUdevice or a CUcontext.
+  explicit Backend(auto source) : context_(source), limits_(limits_of(context_.device())) {}
 
   const DeviceLimits& limits() const override { return limits_; }
 
@@ -126,14 +127,23 @@ class Backend final : public backend::Backend {
   std::unique_ptr<backend::Module> load(backend::Image image) override {
     return load_module(context_, image, limits_.compute_capability);
   }
-  std::unique_ptr<backend::Stream> create_stream() override { return cuda::create_stream(context_); }
+  std::unique_ptr<backend::Stream> create_stream(StreamKind kind) override {
+    return cuda::create_stream(context_, kind);
+  }
   std::unique_ptr<backend::Event> create_event() override { return cuda::create_event(context_); }
+  std::unique_ptr<backend::Stream> borrow_stream(NativeHandle stream) override {
+    return cuda::borrow_stream(context_, static_cast<CUstream>(stream));
+  }
+  std::unique_ptr<backend::Event> borrow_event(NativeHandle event) override {
+    return cuda::borrow_event(context_, static_cast<CUevent>(event));
+  }
+  NativeHandle native_handle() const override { return context_.handle(); }
   void synchronize() override { context_.synchronize(nullptr); }
   backend::LaunchCounts launch_counts() const override { return {.gpu = context_.launches()}; }
 
  private:
-  DeviceLimits limits_;
   Context context_;
+  DeviceLimits limits_;
 };
 
 class Plugin final : public backend::Plugin {
@@ -147,8 +157,9 @@ class Plugin final : public backend::Plugin {
     return found;
   }
 
-  std::unique_ptr<backend::Backend> open(const backend::Options& options) override {
-    return std::make_unique<Backend>(device_at(options.ordinal));
+  std::shared_ptr<backend::Backend> open(const backend::Options& options) override {
+    if (auto* context = static_cast<CUcontext>(options.borrowed_context)) return std::make_shared<Backend>(context);
+    return std::make_shared<Backend>(device_at(options.ordinal));
   }
 };
 

@@ -10,35 +10,49 @@ namespace {
 
 class Event final : public backend::Event {
  public:
-  explicit Event(Context& context) : context_(context), handle_(nullptr, {&context}) {
-    CUevent raw = nullptr;
-    context.call(&Driver::event_create, &raw, CU_EVENT_DEFAULT);
-    handle_.reset(raw);
+  explicit Event(Context& context) : context_(context) {
+    context.call(&Driver::event_create, &handle_, CU_EVENT_DEFAULT);
+    owned_.reset(handle_);
   }
+  Event(Context& context, CUevent borrowed) : context_(context), handle_(borrowed) {}
 
-  static CUevent of(const backend::Event& event) { return static_cast<const Event&>(event).handle_.get(); }
+  NativeHandle native_handle() const override { return handle_; }
+  static CUevent of(const backend::Event& event) { return static_cast<const Event&>(event).handle_; }
 
-  bool reached() override { return context_.call_unless(CUDA_ERROR_NOT_READY, &Driver::event_query, handle_.get()); }
-  void synchronize() override { context_.call(&Driver::event_synchronize, handle_.get()); }
+  bool reached() override { return context_.call_unless(CUDA_ERROR_NOT_READY, &Driver::event_query, handle_); }
+  void synchronize() override { context_.call(&Driver::event_synchronize, handle_); }
 
   float milliseconds_since(const backend::Event& start) override {
     float milliseconds = 0;
-    context_.call(&Driver::event_elapsed, &milliseconds, of(start), handle_.get());
+    context_.call(&Driver::event_elapsed, &milliseconds, of(start), handle_);
     return milliseconds;
   }
 
  private:
   Context& context_;
-  std::unique_ptr<CUevent_st, Release<&Driver::event_destroy>> handle_;
+  CUevent handle_ = nullptr;
+  std::unique_ptr<CUevent_st, Release<&Driver::event_destroy>> owned_{nullptr, {&context_}};
 };
 
 class Stream final : public backend::Stream {
  public:
-  explicit Stream(Context& context) : context_(context), handle_(nullptr, {&context}) {
-    CUstream raw = nullptr;
-    context.call(&Driver::stream_create, &raw, CU_STREAM_NON_BLOCKING);
-    handle_.reset(raw);
+  Stream(Context& context, StreamKind kind) : context_(context) {
+    context.call(&Driver::stream_create, &handle_,
+                 kind == StreamKind::kBlocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING);
+    owned_.reset(handle_);
   }
+
+  Stream(Context& context, CUstream borrowed) : context_(context), handle_(borrowed) {
+    if (borrowed == CU_STREAM_LEGACY || borrowed == CU_STREAM_PER_THREAD) return;
+    CUcontext owner = nullptr;
+    context.call(&Driver::stream_context, borrowed, &owner);
+    if (owner == context.handle()) return;
+    throw Error({.code = Code::kInvalidHandle,
+                 .cause = "the stream to borrow belongs to another context",
+                 .remedy = "Open the device with that context as its `borrowed_context`."});
+  }
+
+  NativeHandle native_handle() const override { return handle_; }
 
   void launch(backend::Kernel& any_kernel, const LaunchConfig& config, Bytes parameters) override {
     const auto& kernel = static_cast<const Kernel&>(any_kernel);
@@ -48,19 +62,19 @@ class Stream final : public backend::Stream {
       std::vector<void*> pointers;
       for (const auto& slot : kernel.traits().parameters) pointers.push_back(values + slot.offset);
       context_.call(&Driver::launch_cooperative, kernel.function(), grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                    shared_bytes, handle_.get(), pointers.data());
+                    shared_bytes, handle_, pointers.data());
     } else {
       std::size_t size = parameters.size();
       std::array<void*, 5> extra = {CU_LAUNCH_PARAM_BUFFER_POINTER, values, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
                                     CU_LAUNCH_PARAM_END};
       context_.call(&Driver::launch, kernel.function(), grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,
-                    handle_.get(), nullptr, size != 0 ? extra.data() : nullptr);
+                    handle_, nullptr, size != 0 ? extra.data() : nullptr);
     }
-    context_.note_launch(handle_.get(), kernel.symbol());
+    context_.note_launch(handle_, kernel.symbol());
   }
 
   void copy(Address to, Address from, std::size_t bytes) override {
-    context_.call(&Driver::copy, to, from, bytes, handle_.get());
+    context_.call(&Driver::copy, to, from, bytes, handle_);
   }
 
   void copy_rows(Address to, Address from, const backend::Rows& rows) override {
@@ -76,42 +90,51 @@ class Stream final : public backend::Stream {
                              .dstPitch = rows.to_pitch,
                              .WidthInBytes = rows.bytes,
                              .Height = rows.count};
-    context_.call(&Driver::copy_rows, &copy, handle_.get());
+    context_.call(&Driver::copy_rows, &copy, handle_);
   }
 
   void fill(Address to, Bytes pattern, std::size_t count) override {
     std::uint32_t value = 0;
     std::memcpy(&value, pattern.data(), pattern.size());
-    if (pattern.size() == 1) context_.call(&Driver::fill8, to, value, count, handle_.get());
-    if (pattern.size() == 2) context_.call(&Driver::fill16, to, value, count, handle_.get());
-    if (pattern.size() == 4) context_.call(&Driver::fill32, to, value, count, handle_.get());
+    if (pattern.size() == 1) context_.call(&Driver::fill8, to, value, count, handle_);
+    if (pattern.size() == 2) context_.call(&Driver::fill16, to, value, count, handle_);
+    if (pattern.size() == 4) context_.call(&Driver::fill32, to, value, count, handle_);
   }
 
   void call_host(std::function<void()> function) override {
     using Function = std::function<void()>;
     auto* owned_by_call = new Function(std::move(function));
     const CUhostFn run = [](void* data) { (*std::unique_ptr<Function>(static_cast<Function*>(data)))(); };
-    const CUresult result = context_.attempt(&Driver::launch_host, handle_.get(), run, owned_by_call);
+    const CUresult result = context_.attempt(&Driver::launch_host, handle_, run, owned_by_call);
     if (result != CUDA_SUCCESS) delete owned_by_call;
     context_.check(result);
   }
 
-  void record(backend::Event& event) override { context_.call(&Driver::event_record, Event::of(event), handle_.get()); }
+  void record(backend::Event& event) override { context_.call(&Driver::event_record, Event::of(event), handle_); }
   void wait(backend::Event& event) override {
-    context_.call(&Driver::stream_wait, handle_.get(), Event::of(event), CU_EVENT_WAIT_DEFAULT);
+    context_.call(&Driver::stream_wait, handle_, Event::of(event), CU_EVENT_WAIT_DEFAULT);
   }
 
-  bool idle() override { return context_.call_unless(CUDA_ERROR_NOT_READY, &Driver::stream_query, handle_.get()); }
-  void synchronize() override { context_.synchronize(handle_.get()); }
+  bool idle() override { return context_.call_unless(CUDA_ERROR_NOT_READY, &Driver::stream_query, handle_); }
+  void synchronize() override { context_.synchronize(handle_); }
 
  private:
   Context& context_;
-  std::unique_ptr<CUstream_st, Release<&Driver::stream_destroy>> handle_;
+  CUstream handle_ = nullptr;
+  std::unique_ptr<CUstream_st, Release<&Driver::stream_destroy>> owned_{nullptr, {&context_}};
 };
 
 }  // namespace
 
-std::unique_ptr<backend::Stream> create_stream(Context& context) { return std::make_unique<Stream>(context); }
+std::unique_ptr<backend::Stream> create_stream(Context& context, StreamKind kind) {
+  return std::make_unique<Stream>(context, kind);
+}
 std::unique_ptr<backend::Event> create_event(Context& context) { return std::make_unique<Event>(context); }
+std::unique_ptr<backend::Stream> borrow_stream(Context& context, CUstream stream) {
+  return std::make_unique<Stream>(context, stream);
+}
+std::unique_ptr<backend::Event> borrow_event(Context& context, CUevent event) {
+  return std::make_unique<Event>(context, event);
+}
 
 }  // namespace twinwarp::cuda

@@ -6,7 +6,8 @@ target_include_directories(twinwarp_backend_interface INTERFACE include interfac
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(twinwarp SHARED ${sources})
-target_include_directories(twinwarp PUBLIC include PRIVATE interface internal src)
+target_compile_features(twinwarp PUBLIC cxx_std_20)
+target_include_directories(twinwarp PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE interface internal src)
 target_link_libraries(twinwarp PRIVATE
   twinwarp_schema twinwarp_ptx twinwarp_cuda_headers
   fmt::fmt nlohmann_json::nlohmann_json PkgConfig::formats Threads::Threads ${CMAKE_DL_LIBS})

@@ -16,6 +16,7 @@ add_library(twinwarp_sim_device OBJECT
   queue.cpp
   strands.cpp
   stream.cpp
+  stream_order.cpp
   trap.cpp
   workers.cpp)
 target_link_libraries(twinwarp_sim_device PRIVATE twinwarp_sim_base Boost::context Threads::Threads)

@@ -29,9 +29,7 @@ class Plugin final : public backend::Plugin {
  public:
   std::vector<DeviceLimits> devices() override { return {h100_limits()}; }
 
-  std::unique_ptr<backend::Backend> open(const backend::Options& options) override {
-    return std::make_unique<Device>(devices().at(options.ordinal), options);
-  }
+  std::shared_ptr<backend::Backend> open(const backend::Options& options) override { return Device::open(options); }
 
   std::string show_code(const backend::Image& image) override {
     return show_lifted(image, h100_limits().compute_capability);
@@ -39,6 +37,14 @@ class Plugin final : public backend::Plugin {
 };
 
 }  // namespace
+
+std::shared_ptr<Device> Device::open(const backend::Options& options) {
+  static auto* contexts = new Handles<Device>("context");  // Still there at exit.
+  if (options.borrowed_context != nullptr) return contexts->at(options.borrowed_context);
+  auto device = std::make_shared<Device>(h100_limits(), options);
+  device->handle_ = contexts->add(device);
+  return device;
+}
 
 Device::Device(DeviceLimits limits, const backend::Options& options)
     : limits_(std::move(limits)),
@@ -61,15 +67,21 @@ std::unique_ptr<backend::Module> Device::load(backend::Image image) {
   return std::make_unique<Module>(*this, image);
 }
 
-std::unique_ptr<backend::Stream> Device::create_stream() {
+std::unique_ptr<backend::Stream> Device::create_stream(StreamKind kind) {
   queue_.check();
-  return make_stream(*this);
+  return make_stream(*this, kind);
 }
 
 std::unique_ptr<backend::Event> Device::create_event() {
   queue_.check();
   return make_event(*this);
 }
+
+std::unique_ptr<backend::Stream> Device::borrow_stream(NativeHandle stream) {
+  return sim::borrow_stream(*this, stream);
+}
+
+std::unique_ptr<backend::Event> Device::borrow_event(NativeHandle event) { return sim::borrow_event(*this, event); }
 
 void Device::synchronize() {
   wait([](Queue& queue) { queue.wait_for_all(); });

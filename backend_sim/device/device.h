@@ -7,12 +7,15 @@
 #include "device/address_space.h"
 #include "device/output.h"
 #include "device/queue.h"
+#include "device/stream_order.h"
 #include "device/workers.h"
 
 namespace twinwarp::sim {
 
 class Device final : public backend::Backend {
  public:
+  // A new device, or the one whose handle the options borrow.
+  static std::shared_ptr<Device> open(const backend::Options& options);
   Device(DeviceLimits limits, const backend::Options& options);
   ~Device() override;
 
@@ -21,14 +24,18 @@ class Device final : public backend::Backend {
   std::unique_ptr<backend::Allocation> allocate(std::size_t bytes, MemoryKind kind) override;
   std::optional<backend::Region> find_region(Address address) override { return memory_.find(address); }
   std::unique_ptr<backend::Module> load(backend::Image image) override;
-  std::unique_ptr<backend::Stream> create_stream() override;
+  std::unique_ptr<backend::Stream> create_stream(StreamKind kind) override;
   std::unique_ptr<backend::Event> create_event() override;
+  std::unique_ptr<backend::Stream> borrow_stream(NativeHandle stream) override;
+  std::unique_ptr<backend::Event> borrow_event(NativeHandle event) override;
+  NativeHandle native_handle() const override { return handle_; }
   void synchronize() override;
   backend::LaunchCounts launch_counts() const override;
 
   Schedule schedule() const { return schedule_; }
   AddressSpace& memory() { return memory_; }
   Queue& queue() { return queue_; }
+  StreamOrder& order() { return order_; }
   Output& output() { return output_; }
 
   // Waits, and writes out what kernels have printed, even if one has failed.
@@ -53,6 +60,8 @@ class Device final : public backend::Backend {
   AddressSpace memory_;
   Output output_;
   Queue queue_;
+  StreamOrder order_{queue_};
+  NativeHandle handle_ = nullptr;
   Workers workers_;
   mutable std::mutex counts_mutex_;
   backend::LaunchCounts counts_;

@@ -12,10 +12,16 @@ constexpr std::size_t kLargestStagedCopy = 64 * 1024;
 
 class Event final : public backend::Event {
  public:
-  explicit Event(Device& device) : device_(device) {}
+  explicit Event(Device& device)
+      : device_(device),
+        owned_(std::make_shared<StreamOrder::EventState>()),
+        handle_(device.order().events.add(owned_)) {}
+  Event(Device& device, NativeHandle borrowed) : device_(device), handle_(borrowed) { state(); }
 
-  std::shared_ptr<Queue::Marker> marker() const { return marker_.load(); }
-  void set_marker(std::shared_ptr<Queue::Marker> marker) { marker_ = std::move(marker); }
+  std::shared_ptr<Queue::Marker> marker() const { return state()->load(); }
+  void set_marker(std::shared_ptr<Queue::Marker> marker) { state()->store(std::move(marker)); }
+
+  NativeHandle native_handle() const override { return handle_; }
 
   bool reached() override {
     device_.queue().check();
@@ -39,13 +45,22 @@ class Event final : public backend::Event {
   }
 
  private:
+  std::shared_ptr<StreamOrder::EventState> state() const {
+    return owned_ ? owned_ : device_.order().events.at(handle_);
+  }
+
   Device& device_;
-  std::atomic<std::shared_ptr<Queue::Marker>> marker_;
+  std::shared_ptr<StreamOrder::EventState> owned_;
+  NativeHandle handle_;
 };
 
 class Stream final : public backend::Stream {
  public:
-  explicit Stream(Device& device) : device_(device) {}
+  Stream(Device& device, StreamKind kind)
+      : device_(device), owned_(device.order().create(kind)), handle_(device.order().streams.add(owned_)) {}
+  Stream(Device& device, NativeHandle borrowed) : device_(device), handle_(borrowed) { state(); }
+
+  NativeHandle native_handle() const override { return handle_; }
 
   void launch(backend::Kernel& kernel, const LaunchConfig& config, Bytes parameters) override {
     device_.queue().check();
@@ -58,7 +73,10 @@ class Stream final : public backend::Stream {
     const std::byte* source = memory.locate(from, bytes);
     if (memory.contains(to) && memory.contains(from)) {
       submit(Queue::Call{[=] { std::memmove(target, source, bytes); }});
-    } else if (memory.contains(to) && bytes <= kLargestStagedCopy && !idle()) {
+      return;
+    }
+    device_.order().take_turn(*state());
+    if (memory.contains(to) && bytes <= kLargestStagedCopy && !idle()) {
       submit(
           Queue::Call{[target, staged = std::vector(source, source + bytes)] { std::ranges::copy(staged, target); }});
     } else {
@@ -96,23 +114,40 @@ class Stream final : public backend::Stream {
     if (auto marker = static_cast<Event&>(event).marker()) submit(Queue::Await{std::move(marker)});
   }
 
-  bool idle() override { return device_.queue().is_idle(*line_); }
+  bool idle() override { return device_.order().is_idle(*state()); }
 
   void synchronize() override {
-    device_.wait([&](Queue& queue) { queue.wait_for(*line_); });
+    device_.wait([&](Queue&) { device_.order().wait_for(*state()); });
   }
 
  private:
-  void submit(Queue::Task task) { device_.queue().submit(line_, std::move(task)); }
+  std::shared_ptr<StreamOrder::StreamState> state() const { return owned_ ? owned_ : device_.order().find(handle_); }
+
+  void submit(Queue::Task task) {
+    const auto stream = state();
+    device_.order().take_turn(*stream);
+    device_.queue().submit(stream->line, std::move(task));
+  }
 
   Device& device_;
-  std::shared_ptr<Queue::Line> line_ = std::make_shared<Queue::Line>();
+  std::shared_ptr<StreamOrder::StreamState> owned_;
+  NativeHandle handle_;
 };
 
 }  // namespace
 
-std::unique_ptr<backend::Stream> make_stream(Device& device) { return std::make_unique<Stream>(device); }
+std::unique_ptr<backend::Stream> make_stream(Device& device, StreamKind kind) {
+  return std::make_unique<Stream>(device, kind);
+}
 
 std::unique_ptr<backend::Event> make_event(Device& device) { return std::make_unique<Event>(device); }
+
+std::unique_ptr<backend::Stream> borrow_stream(Device& device, NativeHandle handle) {
+  return std::make_unique<Stream>(device, handle);
+}
+
+std::unique_ptr<backend::Event> borrow_event(Device& device, NativeHandle handle) {
+  return std::make_unique<Event>(device, handle);
+}
 
 }  // namespace twinwarp::sim

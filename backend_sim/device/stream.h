@@ -4,7 +4,9 @@
 
 namespace twinwarp::sim {
 
-std::unique_ptr<backend::Stream> make_stream(Device& device);
+std::unique_ptr<backend::Stream> make_stream(Device& device, StreamKind kind);
 std::unique_ptr<backend::Event> make_event(Device& device);
+std::unique_ptr<backend::Stream> borrow_stream(Device& device, NativeHandle handle);
+std::unique_ptr<backend::Event> borrow_event(Device& device, NativeHandle handle);
 
 }  // namespace twinwarp::sim

@@ -27,6 +27,6 @@ int run() {
 
 }  // namespace
 
-Command devices_command() { return {"devices", "List the GPUs and the simulator's device", {}, run}; }
+Command devices_command() { return {"devices", "List the GPUs and the simulator's devices", {}, run}; }
 
 }  // namespace twinwarp::cli

@@ -18,7 +18,8 @@ std::atomic<const Platform*> initialised = nullptr;
 Platform find_platform() try {
   const auto chosen = internal::with_environment({}).backend;
   const Backend backend = chosen ? *chosen : internal::automatic_backend();
-  return {backend, list_devices(backend)};
+  // One simulated device, since the API lets a copy join two and the simulator does not.
+  return {backend, list_devices(backend, 1)};
 } catch (const Error& error) {
   // Even an everyday code needs its cause here: it may be a bad value in the environment.
   cuda::say_once(error.what());

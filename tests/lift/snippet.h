@@ -49,7 +49,7 @@ class Snippet : public testing::TestWithParam<Schedule> {
     const std::size_t bytes = rows.size() * sizeof(Inputs);
     const auto memory = device_->allocate(bytes, MemoryKind::kDevice);
     const Address address = memory->address(), host = reinterpret_cast<Address>(rows.data());
-    const auto stream = device_->create_stream();
+    const auto stream = device_->create_stream(StreamKind::kNonBlocking);
     const std::uint32_t block = std::min<std::size_t>(rows.size(), 32);
 
     stream->copy(address, host, bytes);
@@ -68,7 +68,7 @@ class Snippet : public testing::TestWithParam<Schedule> {
   }
 
  private:
-  std::unique_ptr<backend::Backend> device_ = twinwarp_backend_plugin()->open({.schedule = GetParam()});
+  std::shared_ptr<backend::Backend> device_ = twinwarp_backend_plugin()->open({.schedule = GetParam()});
 };
 
 inline std::string schedule_name(const testing::TestParamInfo<Schedule>& info) {

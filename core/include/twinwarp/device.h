@@ -32,11 +32,29 @@ struct DeviceOptions {
   std::optional<Backend> backend;    // TWINWARP_ENABLE_CUDASIM; else a GPU if there is one, else the simulator.
   std::optional<Schedule> schedule;  // TWINWARP_SCHEDULE
   int ordinal = 0;
-  std::optional<unsigned> workers;  // TWINWARP_THREADS; else one for each core.
+  std::optional<unsigned> workers;            // TWINWARP_THREADS; else one for each core.
+  std::optional<unsigned> simulated_devices;  // TWINWARP_SIM_DEVICES; else 1.
+  bool per_thread_default_stream = false;     // In place of the legacy stream.
+  // A context to work in, which must outlive the device and all that comes from it. `ordinal` is then not used.
+  // Without one, a GPU works in its primary context, as NVIDIA's runtime does.
+  NativeHandle borrowed_context = nullptr;
 };
 
 // Throws, with the reason, if the backend cannot work on this machine. With no GPU the code is kNoDevice.
-TWINWARP_API std::vector<DeviceLimits> list_devices(Backend backend);
+TWINWARP_API std::vector<DeviceLimits> list_devices(Backend backend, std::optional<unsigned> simulated_devices = {});
+
+// While one lives, its device frees no memory, since a free waits for all the work under way.
+class [[nodiscard]] TWINWARP_API FreeDeferral {
+ public:
+  FreeDeferral(const FreeDeferral&) = delete;
+  FreeDeferral& operator=(const FreeDeferral&) = delete;
+  ~FreeDeferral();
+
+ private:
+  friend class Device;
+  explicit FreeDeferral(std::shared_ptr<internal::DeviceState> state);
+  std::shared_ptr<internal::DeviceState> state_;
+};
 
 class TWINWARP_API Device {
  public:
@@ -75,13 +93,26 @@ class TWINWARP_API Device {
     return {borrow_memory(elements), elements};
   }
 
+  FreeDeferral defer_frees() const;
+
   // `callbacks` must have all that the bundle names. They run in the bundle's order.
   Module load(const Bundle& bundle, const std::vector<ModuleCallbacks>& callbacks = {}) const;
 
-  // CUDA's legacy default stream: its work waits for that of every blocking stream, and theirs for its.
+  // What is used where no stream is named: the legacy stream, unless the options chose the other.
   Stream default_stream() const;
+  // Its work waits for that of every blocking stream in the context, and theirs for its.
+  Stream legacy_stream() const;
+  // A blocking stream for each thread. The one object stands for the stream of whichever thread calls it.
+  Stream per_thread_stream() const;
   Stream create_stream(StreamKind kind = StreamKind::kBlocking) const;
   Event create_event() const;
+
+  // Of this device's context. The owner destroys them, after their last use here. A null stream is the legacy one.
+  Stream borrow_stream(NativeHandle stream) const;
+  Event borrow_event(NativeHandle event) const;
+
+  NativeHandle native_handle() const;  // The context.
+  bool is_borrowed() const;
 
   // Waits for every stream, and throws if a kernel has faulted. After a fault, every use of the device throws it.
   void synchronize() const;

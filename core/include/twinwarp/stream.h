@@ -28,14 +28,14 @@ class TWINWARP_API Event {
   // Throws kNotReady unless both are reached, and kInvalidHandle if either was never recorded.
   float milliseconds_since(const Event& start) const;
 
+  NativeHandle native_handle() const;
+  bool is_borrowed() const;
+
  private:
   friend struct internal::Access;
   explicit Event(std::shared_ptr<internal::EventState> state) : state_(std::move(state)) {}
   std::shared_ptr<internal::EventState> state_;
 };
-
-// Whether a stream takes turns with the default stream.
-enum class StreamKind { kBlocking, kNonBlocking };
 
 // Work that runs in order, after the call that asked for it returns. Dropping a stream does not cancel its work.
 class TWINWARP_API Stream {
@@ -72,6 +72,9 @@ class TWINWARP_API Stream {
 
   bool idle() const;
   void synchronize() const;
+
+  NativeHandle native_handle() const;
+  bool is_borrowed() const;
 
  private:
   friend struct internal::Access;

@@ -15,5 +15,6 @@
 #include "twinwarp/memory.h"
 #include "twinwarp/module.h"
 #include "twinwarp/parameter.h"
+#include "twinwarp/reduction.h"
 #include "twinwarp/stream.h"
 #include "twinwarp/types.h"

@@ -13,6 +13,9 @@ using Bytes = std::span<const std::byte>;
 // Host and device share one address space, as under CUDA's unified addressing.
 using Address = std::uint64_t;
 
+// A CUcontext, CUstream or CUevent on a GPU. On the simulator it is a name that only the simulator knows.
+using NativeHandle = void*;
+
 struct Dim3 {
   constexpr Dim3(std::uint32_t x = 1, std::uint32_t y = 1, std::uint32_t z = 1) : x(x), y(y), z(z) {}
   constexpr std::uint64_t volume() const { return std::uint64_t{x} * y * z; }
@@ -46,6 +49,9 @@ enum class MemoryKind {
   kManaged,           // Both reach it, and it moves to whoever does.
   kMapped = kPinned,  // Under unified addressing, all pinned memory is mapped.
 };
+
+// Whether a stream takes turns with the legacy stream.
+enum class StreamKind { kBlocking, kNonBlocking };
 
 // How the simulator runs a kernel's threads. A kernel that the warp schedule cannot take runs on the other.
 enum class Schedule { kAuto, kThread, kWarp };

@@ -106,10 +106,15 @@ class Event {
   virtual void synchronize() = 0;
   // Throws kNotReady unless both are reached, and kInvalidHandle if either was never recorded.
   virtual float milliseconds_since(const Event& start) = 0;
+  virtual NativeHandle native_handle() const = 0;
 };
 
-// Work on one stream runs in order. Streams never wait for each other by themselves: the default stream's rules are
-// the runtime's. Destroying a stream does not cancel or await its work.
+// The handles that every context has. The values are CUDA's.
+inline NativeHandle legacy_stream() { return reinterpret_cast<NativeHandle>(1); }
+inline NativeHandle per_thread_stream() { return reinterpret_cast<NativeHandle>(2); }
+
+// Work on one stream runs in order. Work on the legacy stream waits for that of every blocking stream, and theirs for
+// its. Destroying a stream does not cancel or await its work.
 class Stream {
  public:
   virtual ~Stream() = default;
@@ -129,6 +134,7 @@ class Stream {
   virtual void record(Event& event) = 0;
   // Later work waits for the event's latest record.
   virtual void wait(Event& event) = 0;
+  virtual NativeHandle native_handle() const = 0;
   virtual bool idle() = 0;
   virtual void synchronize() = 0;
 };
@@ -144,8 +150,12 @@ class Backend {
   // The allocation that holds `address`, if this device can reach one.
   virtual std::optional<Region> find_region(Address address) = 0;
   virtual std::unique_ptr<Module> load(Image image) = 0;
-  virtual std::unique_ptr<Stream> create_stream() = 0;
+  virtual std::unique_ptr<Stream> create_stream(StreamKind kind) = 0;
   virtual std::unique_ptr<Event> create_event() = 0;
+  // What these give never destroys the handle.
+  virtual std::unique_ptr<Stream> borrow_stream(NativeHandle stream) = 0;
+  virtual std::unique_ptr<Event> borrow_event(NativeHandle event) = 0;
+  virtual NativeHandle native_handle() const = 0;
   // Waits for every stream. Like any other wait, it also writes out what kernels have printed.
   virtual void synchronize() = 0;
   virtual LaunchCounts launch_counts() const = 0;
@@ -156,13 +166,14 @@ struct Options {
   int ordinal = 0;
   Schedule schedule = Schedule::kAuto;
   unsigned workers = 0;  // 0: one for each available core.
+  NativeHandle borrowed_context = nullptr;
 };
 
 class Plugin {
  public:
   // Throws, with the reason, if the backend cannot work on this machine.
   virtual std::vector<DeviceLimits> devices() = 0;
-  virtual std::unique_ptr<Backend> open(const Options& options) = 0;
+  virtual std::shared_ptr<Backend> open(const Options& options) = 0;
   // The text of what the backend would compile an image's kernels from, if it has a form of its own.
   virtual std::string show_code(const Image& /*image*/) { return {}; }
 

@@ -13,6 +13,7 @@ namespace twinwarp::internal {
 namespace {
 
 constexpr unsigned kMostWorkers = 4096;
+constexpr unsigned kMostDevices = 16;
 
 constexpr std::pair<std::string_view, Backend> kSwitchValues[] = {
     {"1", Backend::kSim},  {"true", Backend::kSim},   {"on", Backend::kSim},   {"yes", Backend::kSim},
@@ -31,9 +32,11 @@ auto one_of(const std::pair<std::string_view, Value> (&table)[kCount]) {
   };
 }
 
-std::optional<unsigned> to_workers(std::string_view text) {
-  const auto count = to_unsigned(text);
-  return count > 0U && count <= kMostWorkers ? count : std::nullopt;
+auto count_up_to(unsigned most) {
+  return [most](std::string_view text) -> std::optional<unsigned> {
+    const auto count = to_unsigned(text);
+    return count > 0U && count <= most ? count : std::nullopt;
+  };
 }
 
 // An empty variable counts as unset.
@@ -63,7 +66,10 @@ std::filesystem::path find_plugin_directory() {
 DeviceOptions with_environment(DeviceOptions options) {
   fill_from(options.backend, "TWINWARP_ENABLE_CUDASIM", one_of(kSwitchValues), "1 for the simulator or 0 for the GPU");
   fill_from(options.schedule, "TWINWARP_SCHEDULE", one_of(kScheduleValues), "thread, warp or auto");
-  fill_from(options.workers, "TWINWARP_THREADS", to_workers, fmt::format("a number from 1 to {}", kMostWorkers));
+  fill_from(options.workers, "TWINWARP_THREADS", count_up_to(kMostWorkers),
+            fmt::format("a number from 1 to {}", kMostWorkers));
+  fill_from(options.simulated_devices, "TWINWARP_SIM_DEVICES", count_up_to(kMostDevices),
+            fmt::format("a number from 1 to {}", kMostDevices));
   return options;
 }
 

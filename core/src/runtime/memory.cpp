@@ -29,10 +29,26 @@ std::shared_ptr<const MemoryState> Allocations::find(Address address) {
   return memory && address - memory->address < memory->size ? memory : nullptr;
 }
 
+void DeferredFrees::begin() {
+  const std::lock_guard lock(mutex_);
+  ++depth_;
+}
+
+void DeferredFrees::end() {
+  std::vector<std::shared_ptr<void>> due;  // Outlives the lock, since a free may wait.
+  const std::lock_guard lock(mutex_);
+  if (--depth_ == 0) due.swap(held_);
+}
+
+void DeferredFrees::dispose(std::shared_ptr<void> resource) {
+  const std::lock_guard lock(mutex_);
+  if (depth_ != 0) held_.push_back(std::move(resource));
+}
+
 MemoryState::~MemoryState() {
   if (!allocation) return;
   device->allocations.remove(address);
-  allocation.reset();
+  device->frees.dispose(std::move(allocation));
   device->reporter.share();  // Freeing waits for kernels.
 }
 
@@ -59,6 +75,14 @@ void move_bytes(const DeviceState& device, Address to, Address from, std::size_t
 
 }  // namespace
 }  // namespace internal
+
+FreeDeferral::FreeDeferral(std::shared_ptr<internal::DeviceState> state) : state_(std::move(state)) {
+  state_->frees.begin();
+}
+
+FreeDeferral::~FreeDeferral() { state_->frees.end(); }
+
+FreeDeferral Device::defer_frees() const { return FreeDeferral(state_); }
 
 Memory Device::allocate(std::size_t bytes, MemoryKind kind) const {
   // No machine has this much, and a backend that rounds sizes up could overflow.

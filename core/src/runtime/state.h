@@ -9,7 +9,6 @@
 #include "access.h"
 #include "backend/backend.h"
 #include "runtime/reporter.h"
-#include "runtime/stream_order.h"
 #include "twinwarp/device.h"
 
 namespace twinwarp::internal {
@@ -26,9 +25,23 @@ class Allocations {
   std::map<Address, std::weak_ptr<const MemoryState>> by_start_;
 };
 
+// What waits to be freed until the last FreeDeferral ends.
+class DeferredFrees {
+ public:
+  void begin();
+  void end();
+  // Destroys it now, or holds it.
+  void dispose(std::shared_ptr<void> resource);
+
+ private:
+  std::mutex mutex_;
+  unsigned depth_ = 0;
+  std::vector<std::shared_ptr<void>> held_;
+};
+
 class DeviceState : public std::enable_shared_from_this<DeviceState> {
  public:
-  DeviceState(Backend kind, std::unique_ptr<backend::Backend> backend);
+  DeviceState(Backend kind, std::shared_ptr<backend::Backend> backend, const DeviceOptions& options);
   ~DeviceState();
 
   // Calls that reach the device go through here, so that the report sees a fault wherever it surfaces.
@@ -49,19 +62,25 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
     reporter.share();
   }
 
-  Stream default_stream() const;
+  Stream default_stream() const { return built_in(per_thread_default_ ? per_thread_ : legacy_); }
+  Stream legacy_stream() const { return built_in(legacy_); }
+  Stream per_thread_stream() const { return built_in(per_thread_); }
   void synchronize();
   // For destructors. A fault is not lost: it is sticky, and the report has it.
   void synchronize_quietly() noexcept;
 
   const Backend kind;
-  const std::unique_ptr<backend::Backend> backend;
+  const bool borrowed;
+  const std::shared_ptr<backend::Backend> backend;
   Reporter reporter;
-  StreamOrder order;
+  DeferredFrees frees;
   Allocations allocations;
 
  private:
-  const std::unique_ptr<StreamState> default_stream_;
+  Stream built_in(const std::unique_ptr<StreamState>& stream) const;
+
+  const bool per_thread_default_;
+  const std::unique_ptr<StreamState> legacy_, per_thread_;
 };
 
 struct MemoryState {
@@ -79,36 +98,22 @@ struct MemoryState {
 struct EventState {
   std::shared_ptr<DeviceState> device;
   std::unique_ptr<backend::Event> event;
+  bool borrowed = false;
 };
 
 struct StreamState {
-  // The default stream, which is a part of its device.
-  explicit StreamState(DeviceState& device);
-  StreamState(std::shared_ptr<DeviceState> device, StreamKind kind);
-  ~StreamState();
-
-  bool is_default() const { return own == nullptr; }
-
-  // Gives `work` the backend's stream, in its turn.
   template <typename Work>
   void submit(Work&& work) {
-    device.watch([&] {
-      if (is_default()) device.order.before_default();
-      if (member) device.order.before(*member);
-      work(stream);
-      if (is_default()) device.order.after_default();
-      if (member) device.order.after(*member);
-    });
+    device.watch([&] { work(*stream); });
   }
 
   // Throws unless what is to be used on this stream belongs to its device.
   void require_device(const DeviceState& other, std::string_view what) const;
 
-  const std::shared_ptr<DeviceState> owner;
+  std::shared_ptr<DeviceState> owner;  // Null for the built-in streams, which are parts of their device.
   DeviceState& device;
-  const std::unique_ptr<backend::Stream> own;
-  backend::Stream& stream;
-  std::optional<StreamOrder::Member> member;  // For a blocking stream.
+  std::unique_ptr<backend::Stream> stream;
+  bool borrowed = false;
 };
 
 // Throws unless `bytes` from `offset` lie within the memory.

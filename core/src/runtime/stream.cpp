@@ -31,19 +31,6 @@ Address start_of(const Memory& memory, std::size_t bytes, const StreamState& str
 
 }  // namespace
 
-StreamState::StreamState(DeviceState& device) : device(device), stream(device.order.default_stream()) {}
-
-StreamState::StreamState(std::shared_ptr<DeviceState> shared, StreamKind kind)
-    : owner(std::move(shared)), device(*owner), own(device.backend->create_stream()), stream(*own) {
-  if (kind == StreamKind::kNonBlocking) return;
-  member.emplace(&stream, device.backend->create_event());
-  device.order.join(*member);
-}
-
-StreamState::~StreamState() {
-  if (member) device.order.leave(*member);
-}
-
 void StreamState::require_device(const DeviceState& other, std::string_view what) const {
   require_same_device(device, other, what);
 }
@@ -92,6 +79,9 @@ float Event::milliseconds_since(const Event& start) const {
   return state_->device->watch([&] { return state_->event->milliseconds_since(*start.state_->event); });
 }
 
+NativeHandle Event::native_handle() const { return state_->event->native_handle(); }
+bool Event::is_borrowed() const { return state_->borrowed; }
+
 Device Stream::device() const { return Access::make<Device>(state_->device.shared_from_this()); }
 
 void Stream::copy(const Memory& to, const Memory& from) const {
@@ -129,16 +119,15 @@ void Stream::wait(const Event& event) const {
 
 bool Stream::idle() const {
   bool idle = false;
-  state_->device.watch_and_share(
-      [&] { idle = state_->is_default() ? state_->device.order.default_idle() : state_->stream.idle(); });
+  state_->device.watch_and_share([&] { idle = state_->stream->idle(); });
   return idle;
 }
 
 void Stream::synchronize() const {
-  state_->device.watch_and_share([&] {
-    if (state_->is_default()) state_->device.order.before_default();
-    state_->stream.synchronize();
-  });
+  state_->device.watch_and_share([&] { state_->stream->synchronize(); });
 }
+
+NativeHandle Stream::native_handle() const { return state_->stream->native_handle(); }
+bool Stream::is_borrowed() const { return state_->borrowed; }
 
 }  // namespace twinwarp

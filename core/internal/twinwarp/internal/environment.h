@@ -13,7 +13,7 @@ namespace twinwarp::internal {
 // The compilers write PWD into debug information if it names the working directory. This name is the same everywhere.
 constexpr const char* kWorkingDirectory = "/proc/self/cwd";
 
-// Fills what is unset from TWINWARP_ENABLE_CUDASIM, TWINWARP_SCHEDULE and TWINWARP_THREADS. A bad value throws.
+// Fills what is unset from the variables that DeviceOptions names. A bad value throws.
 TWINWARP_API DeviceOptions with_environment(DeviceOptions options);
 
 // The GPU where there is one, else the simulator, with one line of notice for each process. A driver that is there
