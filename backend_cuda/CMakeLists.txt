@@ -1,2 +1,8 @@
-twinwarp_add_backend(backend_cuda context.cpp driver.cpp module.cpp plugin.cpp stream.cpp)
-target_link_libraries(backend_cuda PRIVATE twinwarp_cuda_headers fmt::fmt ${CMAKE_DL_LIBS})
+# Apart from the backend, so that tests and benchmarks can call the driver as another program would.
+add_library(twinwarp_nvidia_driver STATIC driver.cpp)
+target_include_directories(twinwarp_nvidia_driver PUBLIC .)
+target_link_libraries(twinwarp_nvidia_driver
+  PUBLIC twinwarp_cuda_headers ${CMAKE_DL_LIBS} PRIVATE twinwarp_backend_interface fmt::fmt)
+
+twinwarp_add_backend(backend_cuda context.cpp module.cpp plugin.cpp stream.cpp)
+target_link_libraries(backend_cuda PRIVATE twinwarp_nvidia_driver fmt::fmt)

@@ -1,10 +1,9 @@
 find_package(benchmark REQUIRED)
-include(Bundles)
 
-add_executable(twinwarp_bench latency.cpp main.cpp throughput.cpp)
+add_executable(twinwarp_bench latency.cpp main.cpp overhead.cpp throughput.cpp)
 set_target_properties(twinwarp_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(twinwarp_bench PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(twinwarp_bench PRIVATE twinwarp benchmark::benchmark)
+target_link_libraries(twinwarp_bench PRIVATE twinwarp twinwarp_nvidia_driver benchmark::benchmark)
 twinwarp_add_bundle(twinwarp_bench bench.twb SOURCES kernels.cu)
 add_dependencies(twinwarp_bench backend_cuda backend_sim)
 

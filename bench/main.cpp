@@ -10,11 +10,15 @@ struct Row {
   const char* name;
   void (*run)(benchmark::State&, const Target&);
   benchmark::TimeUnit unit;
+  bool needs_gpu = false;
 };
 
 constexpr Row kRows[] = {
     {"launch_and_wait", launch_and_wait, benchmark::kMicrosecond},
     {"launch_queued", launch_queued, benchmark::kMicrosecond},
+    {"launch_vs_driver", launch_vs_driver, benchmark::kMicrosecond, true},
+    {"launch_with_no_context_vs_driver", launch_with_no_context_vs_driver, benchmark::kMicrosecond, true},
+    {"open_vs_driver", open_vs_driver, benchmark::kMicrosecond, true},
     {"first_result", first_result, benchmark::kMillisecond},
     {"saxpy", saxpy, benchmark::kMillisecond},
     {"matmul", matmul, benchmark::kMillisecond},
@@ -28,6 +32,7 @@ void register_benchmarks() {
       continue;
     }
     for (const Row& row : kRows) {
+      if (row.needs_gpu && target.backend != Backend::kCuda) continue;
       const std::string name = std::string(row.name) + "/" + target.name;
       benchmark::RegisterBenchmark(name.c_str(), row.run, target)->Unit(row.unit)->UseRealTime();
     }

@@ -26,6 +26,9 @@ function(twinwarp_add_bundle target name)
 
   add_custom_command(OUTPUT "${bundle}"
     COMMAND twinwarp::cli build ${arg_SOURCES} ${arg_OPTIONS} -o "${bundle}"
+    COMMAND "${CMAKE_COMMAND}" "-DBUNDLE=${bundle}" "-DSOURCES=${arg_SOURCES}" "-DOPTIONS=${arg_OPTIONS}"
+            -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ListHeaders.cmake"
+    DEPFILE "${bundle}.d"
     DEPENDS twinwarp::cli twinwarp::twinwarp ${arg_SOURCES} ${arg_DEPENDS}
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     VERBATIM)

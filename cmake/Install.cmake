@@ -16,6 +16,6 @@ endforeach()
 
 write_basic_package_version_file(twinwarpConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT twinwarpTargets NAMESPACE twinwarp:: DESTINATION lib/cmake/twinwarp)
-install(FILES cmake/twinwarpConfig.cmake cmake/Bundles.cmake cmake/embedded.h.in cmake/embedded.cpp.in
-              "${PROJECT_BINARY_DIR}/twinwarpConfigVersion.cmake"
+install(FILES cmake/twinwarpConfig.cmake cmake/Bundles.cmake cmake/ListHeaders.cmake
+              cmake/embedded.h.in cmake/embedded.cpp.in "${PROJECT_BINARY_DIR}/twinwarpConfigVersion.cmake"
   DESTINATION lib/cmake/twinwarp)

@@ -1,12 +1,10 @@
 # To add a case, put NAME.cu and NAME.expected into a folder under cases/. A line `// nvcc: FLAGS` adds flags.
-include(Bundles)
 
 twinwarp_add_test(run_test
   SOURCES cases_test.cpp command_test.cpp process.cpp
   LIBRARIES twinwarp_internal nlohmann_json::nlohmann_json)
 add_dependencies(run_test twinwarp_cli twinwarp_cudart backend_cuda backend_sim raytrace)
-twinwarp_add_bundle(run_test raytrace.twb SOURCES ../../examples/raytrace/kernel.cu
-  DEPENDS ../../examples/raytrace/real.h ../../examples/raytrace/trace.h)
+twinwarp_add_bundle(run_test raytrace.twb SOURCES ../../examples/raytrace/kernel.cu)
 
 set(programs "${PROJECT_BINARY_DIR}/tests/programs")
 file(MAKE_DIRECTORY "${programs}")

@@ -1,0 +1,33 @@
+# A script that writes BUNDLE.d: the headers that SOURCES may include, from their own folders or those of OPTIONS' -I.
+# It ignores #if, so it may list too many, which only costs a rebuild.
+cmake_minimum_required(VERSION 3.25)
+
+string(REPLACE ";-I;" ";-I" folders ";${OPTIONS}")
+list(FILTER folders INCLUDE REGEX "^-I")
+list(TRANSFORM folders REPLACE "^-I" "")
+
+set(found "")
+set(unread ${SOURCES})
+while(unread)
+  list(POP_FRONT unread file)
+  cmake_path(ABSOLUTE_PATH file NORMALIZE)
+  if(file IN_LIST found OR NOT EXISTS "${file}" OR IS_DIRECTORY "${file}")
+    continue()
+  endif()
+  list(APPEND found "${file}")
+  cmake_path(GET file PARENT_PATH own_folder)
+  file(READ "${file}" text)
+  string(REGEX MATCHALL "#[ \t]*include[ \t]*[\"<][^\">\n]+" headers "${text}")
+  list(TRANSFORM headers REPLACE "^[^\"<]*[\"<]" "")
+  foreach(header IN LISTS headers)
+    foreach(folder IN LISTS own_folder folders)
+      cmake_path(APPEND folder "${header}")
+      list(APPEND unread "${folder}")
+    endforeach()
+  endforeach()
+endwhile()
+
+list(PREPEND found "${BUNDLE}:")
+list(TRANSFORM found REPLACE "([ #])" "\\\\\\1")
+list(JOIN found " " rule)
+file(WRITE "${BUNDLE}.d" "${rule}\n")
