@@ -44,7 +44,7 @@ struct DeviceOptions {
 TWINWARP_API std::vector<DeviceLimits> list_devices(Backend backend, std::optional<unsigned> simulated_devices = {});
 
 // While one lives, its device frees no memory, since a free waits for all the work under way.
-class [[nodiscard]] TWINWARP_API FreeDeferral {
+class TWINWARP_API FreeDeferral {
  public:
   FreeDeferral(const FreeDeferral&) = delete;
   FreeDeferral& operator=(const FreeDeferral&) = delete;
@@ -93,7 +93,7 @@ class TWINWARP_API Device {
     return {borrow_memory(elements), elements};
   }
 
-  FreeDeferral defer_frees() const;
+  [[nodiscard]] FreeDeferral defer_frees() const;
 
   // `callbacks` must have all that the bundle names. They run in the bundle's order.
   Module load(const Bundle& bundle, const std::vector<ModuleCallbacks>& callbacks = {}) const;
