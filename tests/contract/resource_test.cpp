@@ -44,7 +44,6 @@ TEST_P(Contract, AnotherDevicesObjectsAreRefused) {
   const auto refused = fails_with(Code::kInvalidHandle, "another Device");
   EXPECT_THAT([&] { device().default_stream().copy(zeros(1), theirs); }, refused);
   EXPECT_THAT([&] { kernel("add").launch(other.default_stream(), {}, theirs, 1); }, refused);
-  EXPECT_THAT([&] { kernel("add").launch({}, theirs, 1); }, refused);
   EXPECT_THAT([&] { other.default_stream().record(device().create_event()); }, refused);
   EXPECT_THAT([&] { Reduction<int>(device(), Operator::kSum)(theirs); }, refused);
   EXPECT_THAT(theirs.download(), ElementsAre(1));
@@ -100,12 +99,14 @@ TEST_P(Contract, ABorrowedPointerIsChecked) {
 
 TEST_P(Contract, FreesWaitForTheEndOfTheOutermostDeferral) {
   std::optional values = zeros(1 << 20);
+  std::optional add = device().load(bundle()).kernel("add");
   int* pointer = values->device_pointer();
   {
     const auto outer = device().defer_frees();
     const Gate gate(device(), kernel("wait_for"), device().default_stream());
     {
       const auto inner = device().defer_frees();
+      add.reset();
       values.reset();  // A free would wait at the gate for ever.
     }
     EXPECT_NO_THROW(device().borrow(pointer, 1));

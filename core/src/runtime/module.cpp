@@ -74,7 +74,12 @@ ModuleState::ModuleState(std::shared_ptr<DeviceState> device, std::vector<backen
 
 // Kernels that are under way still need their code and variables.
 ModuleState::~ModuleState() {
-  if (!kernels_.empty()) device_->synchronize_quietly();
+  using Modules = decltype(modules_);
+  const auto unload = [device = device_.get(), may_be_running = !kernels_.empty()](Modules* modules) {
+    if (may_be_running) device->synchronize_quietly();
+    delete modules;
+  };
+  device_->frees.dispose(std::shared_ptr<Modules>(new Modules(std::move(modules_)), unload));
 }
 
 FailureWatch* ModuleState::failures_of(const KernelInfo& kernel) {
