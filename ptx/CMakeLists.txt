@@ -1,11 +1,15 @@
 add_library(twinwarp_ptx STATIC
   src/body.cpp
+  src/edit.cpp
   src/expression.cpp
+  src/facts.cpp
   src/initializer.cpp
   src/lexer.cpp
+  src/link.cpp
   src/module.cpp
   src/names.cpp
   src/operand.cpp
+  src/outline.cpp
   src/parse.cpp
   src/variable.cpp)
 target_include_directories(twinwarp_ptx PUBLIC include)

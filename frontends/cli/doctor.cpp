@@ -30,6 +30,10 @@ constexpr Check kChecks[] = {
     {"ptxas", internal::describe_assembler, "building bundles"},
     {"headers", internal::describe_standard_headers, "sources that include standard headers"},
     {"nvcc", internal::describe_nvcc, "sources that hold host code"},
+    {"nvJitLink", internal::describe_jit_link, "linking several inputs"},
+    {"libNVVM", internal::describe_nvvm, "NVVM IR, and LTO-IR that other code calls"},
+    {"cudadevrt", internal::describe_device_runtime, "kernels that call the device runtime"},
+    {"nvdisasm", internal::describe_disassembler, "inspect --sass and --cfg"},
     {"settings", describe_choice, "running kernels at all", true},
 };
 

@@ -124,9 +124,9 @@ TEST_F(Build, AnInstanceIsMadeInTheSourceThatHasItsTemplate) {
   const Bundle bundle = build(
       {{"a.cu", "template <class T> __global__ void a(T) {}"}, {"b.cu", "template <class T> __global__ void b(T) {}"}},
       {.kernels = {"b<int>", "a<unsigned>"}});
-  EXPECT_EQ(bundle.kernel("a<unsigned>").module, 0U);
-  EXPECT_EQ(bundle.kernel("a<unsigned int>").module, 0U);
-  EXPECT_EQ(bundle.kernel("b").module, 1U);
+  EXPECT_EQ(bundle.kernel("a<unsigned>").symbol, "_Z1aIjEvT_");
+  EXPECT_EQ(bundle.kernel("a<unsigned int>").symbol, "_Z1aIjEvT_");
+  EXPECT_EQ(bundle.kernel("b").signature(), "b<int>(int)");
 }
 
 TEST_F(Build, KernelsAreFoundByNameSignatureOrSymbol) {

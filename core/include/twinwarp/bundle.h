@@ -35,6 +35,8 @@ struct KernelInfo {
   TWINWARP_API std::string signature() const;
 };
 
+TWINWARP_API std::string to_string(const ResourceUse& use);
+
 // Code that is linked together. Its views are valid for as long as any copy of the Bundle lives.
 struct ModuleInfo {
   struct Cubin {
@@ -57,6 +59,15 @@ struct ModuleInfo {
 // Compiled kernels that run on either backend. It is verified when it is opened, never changes, and is cheap to copy.
 class TWINWARP_API Bundle {
  public:
+  enum class View {
+    kNvvm,  // Of the inputs that were NVVM IR.
+    kPtx,
+    kLlvm,  // What the simulator makes of the PTX.
+    kLinkLog,
+    kSass,         // This and the next need nvdisasm.
+    kControlFlow,  // For Graphviz.
+  };
+
   // Maps the file and reads it in place.
   static Bundle open(const std::filesystem::path& path);
   // Copies the bytes.
@@ -70,6 +81,9 @@ class TWINWARP_API Bundle {
   std::span<const KernelInfo> kernels() const;
   // By name, signature or symbol. The error for an unknown or ambiguous name lists the kernels on offer.
   const KernelInfo& kernel(std::string_view name) const;
+
+  // The text of every module, in one form.
+  std::string show(View view) const;
 
   // The options and the tools that it was built with, as text: "--fast-math", "NVRTC 13.0".
   std::span<const std::string_view> options() const;

@@ -131,6 +131,11 @@ Declaration demangle(const std::string& symbol) {
   return {std::string(name), split_parameters(text.substr(open + 1, text.size() - open - 2))};
 }
 
+std::string readable(const std::string& symbol) {
+  const auto [name, parameters] = demangle(symbol);
+  return parameters ? fmt::format("{}({})", name, fmt::join(*parameters, ", ")) : name;
+}
+
 const KernelInfo& find_kernel(std::span<const KernelInfo> kernels, std::string_view name) {
   return find(kernels, name, "kernel");
 }

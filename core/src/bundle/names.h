@@ -18,6 +18,9 @@ struct Declaration {
 
 Declaration demangle(const std::string& symbol);
 
+// A symbol as a message shows it: "scale(float*, int)".
+std::string readable(const std::string& symbol);
+
 // Splits at the commas that no bracket encloses.
 std::vector<std::string> split_parameters(std::string_view list);
 

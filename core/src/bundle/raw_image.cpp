@@ -31,7 +31,7 @@ struct FatbinHeader {
 };
 
 struct FatbinEntry {
-  static constexpr std::uint16_t kPtx = 1, kCubin = 2;
+  static constexpr std::uint16_t kPtx = 1, kCubin = 2, kLtoIr = 8;
   static constexpr std::uint64_t kLz4 = 0x2000, kZstd = 0x8000, kArchitectureSpecific = 0x100000;
   std::uint16_t kind, version;
   std::uint32_t header_bytes;
@@ -91,6 +91,8 @@ class Reader {
     return std::move(image_);
   }
 
+  bool has_lto_ir() const { return has_lto_ir_; }
+
  private:
   void add(Form::Kind kind, int architecture, bool specific, std::string code) {
     if (kind == Form::Kind::kPtx) code.resize(std::strlen(code.c_str()));
@@ -113,6 +115,7 @@ class Reader {
             static_cast<int>(entry.architecture), (entry.flags & FatbinEntry::kArchitectureSpecific) != 0,
             unpack(entry, rest.substr(entry.header_bytes, entry.payload_bytes)));
       }
+      has_lto_ir_ |= entry.kind == FatbinEntry::kLtoIr;
       rest.remove_prefix(entry.header_bytes + entry.payload_bytes);
     }
   }
@@ -129,9 +132,7 @@ class Reader {
       // NVIDIA's own section types may describe memory that takes no room in the file.
       if (section.sh_type == SHT_PROGBITS) size = std::max(size, section.sh_offset + section.sh_size);
     }
-    constexpr int kAbiWithShiftedArchitecture = 8;
-    const int shift = header.e_ident[EI_ABIVERSION] >= kAbiWithShiftedArchitecture ? 8 : 0;
-    add(Form::Kind::kCubin, static_cast<int>((header.e_flags >> shift) & 0xff), false, std::string(start, size));
+    add(Form::Kind::kCubin, architecture_of_cubin(header), false, std::string(start, size));
   }
 
   void read_ptx(std::string_view text) {
@@ -143,10 +144,31 @@ class Reader {
   }
 
   backend::Image image_;
+  bool has_lto_ir_ = false;
   std::shared_ptr<std::deque<std::string>> code_ = std::make_shared<std::deque<std::string>>();
 };
 
 }  // namespace
+
+int architecture_of_cubin(const Elf64_Ehdr& header) {
+  constexpr int kAbiWithShiftedArchitecture = 8;
+  const int shift = header.e_ident[EI_ABIVERSION] >= kAbiWithShiftedArchitecture ? 8 : 0;
+  return static_cast<int>((header.e_flags >> shift) & 0xff);
+}
+
+std::optional<Fatbin> read_fatbin(std::string_view bytes) {
+  if (bytes.size() < sizeof(FatbinHeader) || !bytes.starts_with(FatbinHeader::kMagic)) return std::nullopt;
+  const auto header = read_at<FatbinHeader>(&bytes.front());
+  if (header.header_bytes > bytes.size() || header.entries_bytes > bytes.size() - header.header_bytes)
+    return std::nullopt;
+  try {
+    Reader reader;
+    return Fatbin{bytes.substr(0, header.header_bytes + header.entries_bytes), reader.read(&bytes.front()),
+                  reader.has_lto_ir()};
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
 
 backend::Image read_raw_image(const void* start) {
   if (start == nullptr) throw Error({.code = Code::kInvalidValue, .cause = "the module's image is a null pointer"});

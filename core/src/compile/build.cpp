@@ -7,11 +7,14 @@
 
 #include "bundle/format.h"
 #include "bundle/names.h"
+#include "bundle/raw_image.h"
 #include "compile/compiler.h"
 #include "compile/signature.h"
 #include "compile/source.h"
 #include "compile/toolkit.h"
-#include "ptx/parse.h"
+#include "link/elf_file.h"
+#include "link/library.h"
+#include "link/link.h"
 #include "support/text.h"
 
 namespace twinwarp {
@@ -23,6 +26,9 @@ constexpr int kDefaultArchitecture = 90;
 
 // What NVRTC says of a source that only nvcc can take.
 constexpr std::string_view kHostCodeSigns[] = {"JIT mode", "cannot open source file", "could not open source file"};
+
+// What it says of a kernel that launches another.
+constexpr std::string_view kNeedsLinkingSign = "separate compilation";
 
 std::set<Architecture> architectures_of(const BuildOptions& options) {
   std::set<Architecture> architectures;
@@ -44,6 +50,11 @@ std::vector<std::string> spell_options(const BuildOptions& options) {
   if (options.debug) words.emplace_back("--debug");
   if (options.line_info) words.emplace_back("--lineinfo");
   if (options.fast_math) words.emplace_back("--fast-math");
+  std::ranges::move(math_part_flags(options), std::back_inserter(words));
+  if (options.lto) words.emplace_back("--lto");
+  if (const auto& bounds = options.launch_bounds)
+    words.push_back(
+        fmt::format("--launch-bounds={},{}", bounds->max_threads_per_block, bounds->min_blocks_per_multiprocessor));
   if (options.max_registers) words.push_back(fmt::format("--max-registers={}", *options.max_registers));
   for (const std::string& define : options.defines) words.push_back("-D" + define);
   return words;
@@ -64,27 +75,81 @@ std::string remedy_for(std::string_view log, bool lacks_nvcc) {
   return "";
 }
 
-ptx::Module parse_ptx(std::string_view text, const std::string& name) {
-  try {
-    return ptx::parse(text, name);
-  } catch (const ptx::ParseError& error) {
-    throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
+// With none given, it is that of a cubin among the inputs, which no other would fit.
+Architecture oldest_of(const std::set<Architecture>& architectures, const std::vector<Source>& sources) {
+  if (!architectures.empty()) return *architectures.begin();
+  for (const Source& source : sources) {
+    if (language_of(source) != Language::kElf) continue;
+    const Elf64_Ehdr header = ElfFile(source.text, source.name).header();
+    if (header.e_machine == EM_CUDA) return {architecture_of_cubin(header)};
   }
+  return {kDefaultArchitecture};
+}
+
+void require_valid_bounds(const BuildOptions& options) {
+  constexpr std::uint32_t kMostThreads = 1024;
+  if (!options.launch_bounds) return;
+  const std::uint32_t threads = options.launch_bounds->max_threads_per_block;
+  if (threads != 0 && threads <= kMostThreads) return;
+  throw Error({.code = Code::kInvalidValue,
+               .cause = fmt::format("a launch bound of {} threads is not from 1 to {}", threads, kMostThreads)});
+}
+
+// With text made clean. A library's source that was also given directly counts once.
+std::vector<Source> inputs_of(std::vector<Source> sources, const BuildOptions& options) {
+  for (Source& source : linked_libraries(options).sources()) {
+    if (std::ranges::count(sources, source) == 0) sources.push_back(std::move(source));
+  }
+  for (Source& source : sources) {
+    language_of(source);
+    if (!binary_language_of(source.text)) source = normalized(source);
+  }
+  return sources;
 }
 
 class Builder {
  public:
-  explicit Builder(const BuildOptions& options)
-      : options_(options), architectures_(architectures_of(options)), instances_left_(options.kernels) {
+  Builder(const std::vector<Source>& sources, const BuildOptions& options)
+      : sources_(sources),
+        options_(options),
+        architectures_(architectures_of(options)),
+        oldest_(oldest_of(architectures_, sources)),
+        instances_left_(options.kernels) {
     for (std::string& word : spell_options(options)) bundle_.options.push_back(keep(std::move(word)));
+    for (std::string& name : callback_names(options)) bundle_.callbacks.push_back(keep(std::move(name)));
+    bundle_.extensions.assign(options.extensions.begin(), options.extensions.end());
+    bundle_.error_messages = options.error_messages;
     note_tool("twinwarp " TWINWARP_VERSION);
   }
 
+  Bundle build() {
+    auto cuda_left = std::ranges::count(sources_, Language::kCuda, language_of);
+    for (const Source& source : sources_) {
+      const Language language = language_of(source);
+      if (language == Language::kCuda) {
+        add_cuda(source, --cuda_left == 0);
+      } else if (language == Language::kPtx) {
+        pieces_.push_back(ptx_piece(file_name(source), source.text, source.name));
+      } else if (language == Language::kNvvm) {
+        add_nvvm(source);
+      } else {
+        std::ranges::move(unpack(source, oldest_), std::back_inserter(pieces_));
+      }
+    }
+    const LinkedModule linked = link(std::move(pieces_), oldest_, architectures_, options_);
+    for (const std::string& tool : linked.tools) note_tool(tool);
+    add_kernels(linked.kernels);
+    add_module(linked);
+    return seal(bundle_);
+  }
+
+ private:
+  static std::string file_name(const Source& source) { return fs::path(source.name).filename(); }
+
   // The last CUDA source must make every instance that no earlier one could.
   void add_cuda(const Source& source, bool is_last) {
-    const Unit unit{source, options_,
-                    architectures_.empty() ? Architecture{kDefaultArchitecture} : *architectures_.begin(),
-                    include_directories(source, options_)};
+    Unit unit{source, options_, oldest_, include_directories(source, options_),
+              sources_.size() > 1 ? Unit::Form::kRelocatable : Unit::Form::kWholeProgram};
     std::vector<std::string> instances = is_last ? instances_left_ : std::vector<std::string>();
     auto [compiler, compiled] = compile(unit, instances);
     if (!is_last) {
@@ -97,34 +162,37 @@ class Builder {
     if (!trim(compiled.log).empty()) warn(trim(compiled.log));
     note_tool(compiler->version());
 
-    const std::string ptx = as_ascii(with_relative_files(compiled.ptx, file_roots(unit)));
-    std::vector<KernelInfo> kernels = add_module(unit.file_name(), ptx, "the PTX of " + source.name);
-    for (KernelInfo& kernel : kernels) {
+    const std::string label = "the PTX of " + source.name;
+    Piece& piece =
+        pieces_.emplace_back(ptx_piece(unit.file_name(), with_relative_files(compiled.code, file_roots(unit)), label));
+    std::vector<KernelInfo> kernels;
+    for (const ptx::Function& function : parse_ptx(piece.ptx, label).functions) {
+      if (!function.is_kernel || !function.is_defined) continue;
+      KernelInfo& kernel = kernels.emplace_back(describe_kernel(function));
       // An instance goes by the name that it was asked for, which the symbol may spell otherwise.
       const auto asked = std::ranges::find(compiled.symbols, kernel.symbol);
       if (asked != compiled.symbols.end()) kernel.name = trim(instances[asked - compiled.symbols.begin()]);
     }
     resolve_types(kernels, *compiler, unit);
     for (const KernelInfo& kernel : kernels) warn_if_untyped(kernel);
-    add_kernels(std::move(kernels));
+    std::ranges::move(kernels, std::back_inserter(typed_kernels_));
+
+    if (!optimizes_across()) return;
+    unit.form = Unit::Form::kLtoIr;
+    piece.lto_ir = compile(unit, instances).second.code;
   }
 
-  void add_ptx(const Source& source) {
-    add_kernels(add_module(fs::path(source.name).filename(), as_ascii(source.text), source.name));
+  void add_nvvm(const Source& source) {
+    Unit unit{.source = source, .options = options_, .architecture = oldest_};
+    Piece& piece = pieces_.emplace_back(ptx_piece(unit.file_name(), compile_nvvm(unit), "the PTX of " + source.name));
+    note_tool(nvvm_version());
+    unit.form = Unit::Form::kLtoIr;
+    if (optimizes_across()) piece.lto_ir = compile_nvvm(unit);
   }
 
-  Bundle finish() {
-    for (const std::string& name : instances_left_) find_kernel(bundle_.kernels, name);
-    if (bundle_.kernels.empty()) {
-      throw Error({.code = Code::kInvalidSource,
-                   .cause = "the sources have no kernel",
-                   .remedy = "Mark a function __global__, or name a template's instance: --kernel 'scale<float>'."});
-    }
-    note_tool(tool_version(require_tool("ptxas")));
-    return seal(bundle_);
-  }
+  // A lone source is optimised as a whole anyway.
+  bool optimizes_across() const { return uses_lto(options_) && sources_.size() > 1; }
 
- private:
   std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
 
   void note_tool(std::string version) {
@@ -148,8 +216,12 @@ class Builder {
   }
 
   // nvcc gets whatever NVRTC refuses: host code, and also what our standard headers lack.
-  std::pair<const Compiler*, Compiled> compile(const Unit& unit, const std::vector<std::string>& instances) {
+  std::pair<const Compiler*, Compiled> compile(Unit& unit, const std::vector<std::string>& instances) {
     Compiled compiled = nvrtc().compile(unit, instances);
+    if (unit.form == Unit::Form::kWholeProgram && contains(compiled.log, kNeedsLinkingSign)) {
+      unit.form = Unit::Form::kRelocatable;
+      compiled = nvrtc().compile(unit, instances);
+    }
     if (compiled.succeeded) return {&nvrtc(), std::move(compiled)};
     const bool has_host_code =
         std::ranges::any_of(kHostCodeSigns, [&](auto sign) { return contains(compiled.log, sign); });
@@ -164,49 +236,50 @@ class Builder {
                  .remedy = remedy_for(compiled.log, has_host_code && !nvcc_)});
   }
 
-  // Gives the module's kernels. Messages call the PTX `label`.
-  std::vector<KernelInfo> add_module(std::string name, const std::string& ptx, const std::string& label) {
-    const ptx::Module parsed = parse_ptx(ptx, label);
-    const Architecture target = Architecture::of_ptx(ptx).value_or(Architecture{parsed.architecture});
-    ModuleInfo module{.name = keep(std::move(name)), .ptx = keep(ptx), .ptx_architecture = keep(target.name())};
-    const std::set by_default = {target.specific() ? target : std::max(target, Architecture{kDefaultArchitecture})};
-    for (const Architecture& architecture : architectures_.empty() ? by_default : architectures_) {
-      module.cubins.push_back(
-          {keep(architecture.name()), bytes_of(keep(assemble(ptx, label, architecture, options_)))});
-    }
-
-    const std::size_t index = bundle_.modules.size();
-    bundle_.modules.push_back(std::move(module));
-    for (const ptx::Variable& variable : parsed.variables) {
-      const bool on_device = variable.space == ptx::Space::kGlobal || variable.space == ptx::Space::kConst;
-      const bool compilers_own = variable.name.starts_with('$') || variable.name.starts_with("__");
-      if (on_device && !compilers_own)
-        bundle_.variables.push_back({demangle(variable.name).name, variable.name, index});
-    }
-    std::vector<KernelInfo> kernels;
-    for (const ptx::Function& function : parsed.functions) {
-      if (function.is_kernel && function.is_defined) kernels.emplace_back(describe_kernel(function)).module = index;
-    }
-    return kernels;
-  }
-
-  // As in a link, a template's instance may be in several sources, and anything else in one.
-  void add_kernels(std::vector<KernelInfo> kernels) {
-    for (KernelInfo& kernel : kernels) {
-      const auto earlier = std::ranges::find(bundle_.kernels, kernel.symbol, &KernelInfo::symbol);
-      if (earlier == bundle_.kernels.end()) {
-        bundle_.kernels.push_back(std::move(kernel));
-      } else if (!kernel.name.ends_with('>')) {
-        throw Error({.code = Code::kInvalidSource,
-                     .cause = fmt::format("kernel '{}' is defined in both '{}' and '{}'", kernel.name,
-                                          bundle_.modules[earlier->module].name, bundle_.modules[kernel.module].name),
-                     .remedy = "Rename one, or build two bundles."});
+  void add_kernels(const std::vector<KernelInfo>& kernels) {
+    for (KernelInfo kernel : kernels) {
+      const auto typed = std::ranges::find(typed_kernels_, kernel.symbol, &KernelInfo::symbol);
+      if (typed != typed_kernels_.end()) {
+        kernel.name = typed->name;
+        kernel.parameters = typed->parameters;
       }
+      if (kernel.gpu_only) warn(fmt::format("kernel '{}' runs only on a GPU: {}", kernel.name, *kernel.gpu_only));
+      bundle_.kernels.push_back(std::move(kernel));
+    }
+    for (const std::string& name : instances_left_) find_kernel(bundle_.kernels, name);
+    if (bundle_.kernels.empty()) {
+      throw Error({.code = Code::kInvalidSource,
+                   .cause = "the sources have no kernel",
+                   .remedy = "Mark a function __global__, or name a template's instance: --kernel 'scale<float>'."});
     }
   }
 
+  void add_module(const LinkedModule& linked) {
+    ModuleInfo module{.name = keep(file_name(sources_.front())),
+                      .ptx = linked.ptx,
+                      .ptx_architecture = keep(Architecture::of_ptx(linked.ptx).value_or(oldest_).name()),
+                      .debug = options_.debug,
+                      .link_log = linked.log};
+    for (const auto& [architecture, cubin] : linked.cubins)
+      module.cubins.push_back({keep(architecture.name()), bytes_of(cubin)});
+    for (const Source& source : sources_) {
+      const Language language = language_of(source);
+      if (sources_.size() > 1 || (language != Language::kCuda && language != Language::kPtx))
+        module.inputs.push_back({keep(file_name(source)), bytes_of(source.text)});
+    }
+    bundle_.modules.push_back(std::move(module));
+    for (const std::string& symbol : linked.variables) {
+      const bool compilers_own = symbol.starts_with('$') || symbol.starts_with("__");
+      if (!compilers_own) bundle_.variables.push_back({demangle(symbol).name, symbol});
+    }
+  }
+
+  const std::vector<Source>& sources_;
   const BuildOptions& options_;
   std::set<Architecture> architectures_;
+  Architecture oldest_;
+  std::vector<Piece> pieces_;
+  std::vector<KernelInfo> typed_kernels_;  // As their C++ source has them.
   std::vector<std::string> instances_left_;
   std::unique_ptr<Compiler> nvcc_;
   std::deque<std::string> texts_;  // What the views in `bundle_` refer to.
@@ -217,19 +290,10 @@ class Builder {
 }  // namespace internal
 
 Bundle build(const std::vector<Source>& sources, const BuildOptions& options) {
-  using internal::Language;
-  const auto is_cuda = [](const Source& source) { return internal::language_of(source) == Language::kCuda; };
-  auto cuda_left = std::ranges::count_if(sources, is_cuda);
+  internal::require_valid_bounds(options);
   try {
-    internal::Builder builder(options);
-    for (const Source& source : sources) {
-      if (is_cuda(source)) {
-        builder.add_cuda(internal::normalized(source), --cuda_left == 0);
-      } else {
-        builder.add_ptx(internal::normalized(source));
-      }
-    }
-    return builder.finish();
+    const std::vector<Source> inputs = internal::inputs_of(sources, options);
+    return internal::Builder(inputs, options).build();
   } catch (const std::filesystem::filesystem_error& error) {
     throw Error({.code = Code::kOperatingSystem, .cause = error.what()});
   }

@@ -1,4 +1,4 @@
-// CUDA C++ to PTX, and PTX to a cubin.
+// CUDA C++ and NVVM IR to PTX or LTO-IR, and PTX to a cubin.
 #pragma once
 
 #include <filesystem>
@@ -14,18 +14,21 @@ namespace twinwarp::internal {
 
 // One source, and how to compile it.
 struct Unit {
+  enum class Form { kWholeProgram, kRelocatable, kLtoIr };
+
   std::string file_name() const { return std::filesystem::path(source.name).filename(); }
 
   const Source& source;
   const BuildOptions& options;
   Architecture architecture;
   std::vector<std::filesystem::path> include_directories;  // Absolute; the source's own folder comes first.
+  Form form = Form::kWholeProgram;
 };
 
 struct Compiled {
   bool succeeded = false;
-  std::string log;  // It names files as the user does.
-  std::string ptx;
+  std::string log;                   // It names files as the user does.
+  std::string code;                  // PTX, or LTO-IR.
   std::vector<std::string> symbols;  // Of the instances, in order; empty if the compiler does not tell.
 };
 
@@ -48,9 +51,22 @@ std::unique_ptr<Compiler> find_nvcc();
 
 // The flags that both compilers spell alike.
 std::vector<std::string> common_flags(const Unit& unit);
+// Those of them that set a part of fast math. The command spells them so too.
+std::vector<std::string> math_part_flags(const BuildOptions& options);
+
+inline bool uses_lto(const BuildOptions& options) { return options.lto && !options.debug; }
+
+// Gives PTX or LTO-IR, and throws with libNVVM's log.
+std::string compile_nvvm(const Unit& unit);
+std::string nvvm_version();
+
+struct ToolOutput {
+  std::string code;
+  std::string log;
+};
 
 // Throws with ptxas's log, in which the PTX is called `name`.
-std::string assemble(std::string_view ptx, std::string_view name, const Architecture& architecture,
-                     const BuildOptions& options);
+ToolOutput assemble(std::string_view ptx, std::string_view name, const Architecture& architecture,
+                    const BuildOptions& options);
 
 }  // namespace twinwarp::internal

@@ -5,6 +5,7 @@
 #include "compile/compiler.h"
 #include "compile/source.h"
 #include "compile/toolkit.h"
+#include "debug/device_runtime.h"
 #include "ptx/parse.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -50,7 +51,7 @@ class Nvcc final : public Compiler {
     const Compiled compiled = run(unit, std::string(appendix) + uses_of(instances));
     if (!compiled.succeeded) return std::nullopt;
     std::vector<std::string> symbols;
-    for (const auto& function : ptx::parse(compiled.ptx, unit.source.name).functions) symbols.push_back(function.name);
+    for (const auto& function : ptx::parse(compiled.code, unit.source.name).functions) symbols.push_back(function.name);
     return symbols;
   }
 
@@ -60,10 +61,14 @@ class Nvcc final : public Compiler {
     folder.add("twinwarp_source.cu",
                fmt::format("#line 1 {}\n{}{}", string_literal(unit.file_name()), unit.source.text, appendix));
     folder.add("twinwarp_defines.h", defines_of(unit.options));
+    fs::create_directories((folder.path() / "headers" / kRaiseHeaderName).parent_path());
+    folder.add(fmt::format("headers/{}", kRaiseHeaderName), kRaiseHeader);
+    const bool is_lto_ir = unit.form == Unit::Form::kLtoIr;
     std::vector<std::string> arguments = common_flags(unit);
-    arguments.insert(arguments.end(), {"--ptx", "twinwarp_source.cu", "--output-file=output.ptx",
+    arguments.insert(arguments.end(), {is_lto_ir ? "--ltoir" : "--ptx", "twinwarp_source.cu", "--output-file=output",
                                        "--expt-relaxed-constexpr", "--compiler-options=-imacros,twinwarp_defines.h"});
     arguments.insert(arguments.end(), {"-Xcicc", "--orig_src_path_name=/"});  // It names anonymous namespaces.
+    arguments.emplace_back("--include-path=headers");
     for (std::size_t index = 0; index < unit.include_directories.size(); ++index) {
       fs::create_directory_symlink(unit.include_directories[index], folder.path() / link_name(index));
       arguments.push_back("--include-path=" + link_name(index));
@@ -73,13 +78,15 @@ class Nvcc final : public Compiler {
     const Finished finished = run_program(program_, std::move(arguments), folder);
     Compiled compiled{.succeeded = finished.succeeded, .log = with_users_names(finished.output, unit)};
     if (!compiled.succeeded) return compiled;
+    compiled.code = read_file(folder.path() / "output");
+    if (is_lto_ir) return compiled;
     std::vector<fs::path> roots = unit.include_directories;
     for (const fs::path& here : {fs::path(kWorkingDirectory), fs::canonical(folder.path())}) {
       roots.push_back(here);
       for (std::size_t index = 0; index < unit.include_directories.size(); ++index)
         roots.push_back(here / link_name(index));
     }
-    compiled.ptx = with_relative_files(read_file(folder.path() / "output.ptx"), roots);
+    compiled.code = with_relative_files(compiled.code, roots);
     return compiled;
   }
 
@@ -103,12 +110,27 @@ std::unique_ptr<Compiler> find_nvcc() {
   return program ? std::make_unique<Nvcc>(*program) : nullptr;
 }
 
+std::vector<std::string> math_part_flags(const BuildOptions& options) {
+  const std::pair<std::string_view, std::optional<bool>> parts[] = {{"ftz", options.flush_to_zero},
+                                                                    {"prec-div", options.precise_division},
+                                                                    {"prec-sqrt", options.precise_square_root},
+                                                                    {"fmad", options.fuse_multiply_add}};
+  std::vector<std::string> flags;
+  for (const auto& [name, value] : parts) {
+    if (value) flags.push_back(fmt::format("--{}={}", name, *value));
+  }
+  return flags;
+}
+
 std::vector<std::string> common_flags(const Unit& unit) {
   std::vector<std::string> flags = {"--gpu-architecture=" + unit.architecture.name("compute_"), "--std=c++20",
                                     "--frandom-seed=1"};
   if (unit.options.debug) flags.emplace_back("--device-debug");
   if (unit.options.line_info && !unit.options.debug) flags.emplace_back("--generate-line-info");
   if (unit.options.fast_math) flags.emplace_back("--use_fast_math");
+  for (std::string& flag : math_part_flags(unit.options)) flags.push_back(std::move(flag));
+  if (unit.form != Unit::Form::kWholeProgram) flags.emplace_back("--relocatable-device-code=true");
+  if (unit.form == Unit::Form::kLtoIr) flags.emplace_back("--dlink-time-opt");
   return flags;
 }
 

@@ -1,13 +1,11 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <nvrtc.h>
-
-#include <cstring>
 
 #include "compile/compiler.h"
 #include "compile/source.h"
 #include "compile/standard_headers.h"
 #include "compile/toolkit.h"
+#include "compile/toolkit_library.h"
 #include "support/text.h"
 #include "twinwarp/internal/environment.h"
 
@@ -15,33 +13,9 @@ namespace twinwarp::internal {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr std::string_view kLibraryName = "libnvrtc.so.13";
-
-void* open_library() {
-  for (const char* folder : {"lib64", "lib"}) {
-    const auto path = find_in_toolkit(fs::path(folder) / kLibraryName);
-    if (!path) continue;
-    // NVRTC opens its built-ins by bare name, which finds them in this folder only if they are loaded already.
-    for (const auto& entry : fs::directory_iterator(path->parent_path())) {
-      if (entry.path().filename().string().starts_with("libnvrtc-builtins.so.13."))
-        dlopen(entry.path().c_str(), RTLD_LAZY);
-    }
-    if (void* library = dlopen(path->c_str(), RTLD_LAZY)) return library;
-  }
-  if (void* library = dlopen(std::string(kLibraryName).c_str(), RTLD_LAZY)) return library;
-  throw missing_from_toolkit(kLibraryName);
-}
-
 struct Api {
-  template <typename Function>
-  Function find(const char* name) const {
-    if (void* function = dlsym(library, name)) return reinterpret_cast<Function>(function);
-    throw missing_from_toolkit(name);
-  }
-
-  void* library = open_library();
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is a name that is being declared.
-#define TWINWARP_ENTRY(member, name) decltype(&(name)) member = find<decltype(&(name))>(#name)
+  // NVRTC opens its built-ins by bare name, which finds them in its folder only if they are loaded already.
+  ToolkitLibrary library{"libnvrtc.so.13", "libnvrtc-builtins.so.13."};
   TWINWARP_ENTRY(version, nvrtcVersion);
   TWINWARP_ENTRY(error_string, nvrtcGetErrorString);
   TWINWARP_ENTRY(create, nvrtcCreateProgram);
@@ -53,7 +27,8 @@ struct Api {
   TWINWARP_ENTRY(log, nvrtcGetProgramLog);
   TWINWARP_ENTRY(ptx_size, nvrtcGetPTXSize);
   TWINWARP_ENTRY(ptx, nvrtcGetPTX);
-#undef TWINWARP_ENTRY
+  TWINWARP_ENTRY(lto_ir_size, nvrtcGetLTOIRSize);
+  TWINWARP_ENTRY(lto_ir, nvrtcGetLTOIR);
 };
 
 const Api& api() {
@@ -63,14 +38,6 @@ const Api& api() {
 
 void check(nvrtcResult result) {
   if (result != NVRTC_SUCCESS) throw Error({.code = Code::kUnknown, .cause = api().error_string(result)});
-}
-
-template <typename Items, typename Text = std::identity>
-std::vector<const char*> c_strings(const Items& items, Text text = {}) {
-  std::vector<const char*> pointers;
-  pointers.reserve(items.size());
-  for (const auto& item : items) pointers.push_back(std::invoke(text, item).c_str());
-  return pointers;
 }
 
 class Program {
@@ -100,19 +67,11 @@ class Program {
     return symbols;
   }
 
-  std::string log() const { return fetch(api().log_size, api().log); }
-  std::string ptx() const { return fetch(api().ptx_size, api().ptx); }
+  std::string log() const { return fetch_text(program_, api().log_size, api().log); }
+  std::string ptx() const { return fetch_text(program_, api().ptx_size, api().ptx); }
+  std::string lto_ir() const { return fetch_bytes(program_, api().lto_ir_size, api().lto_ir); }
 
  private:
-  std::string fetch(decltype(Api::log_size) get_size, decltype(Api::log) get) const {
-    std::size_t size = 0;
-    check(get_size(program_, &size));
-    std::string text(size, '\0');
-    check(get(program_, text.data()));
-    text.resize(std::strlen(text.c_str()));
-    return text;
-  }
-
   decltype(Api::destroy) destroy_ = api().destroy;
   nvrtcProgram program_ = nullptr;
 };
@@ -145,8 +104,10 @@ class Nvrtc final : public Compiler {
     Compiled compiled{.succeeded = program.compile(flags_for(unit), instances)};
     compiled.log = replace_all("\n" + program.log(), "\n" + unit.file_name() + "(", "\n" + unit.source.name + "(");
     if (compiled.succeeded) {
-      compiled.ptx =
-          rename_files(program.ptx(), [&](const fs::path& path) { return without_working_directory(path, unit); });
+      compiled.code =
+          unit.form == Unit::Form::kLtoIr ? program.lto_ir() : rename_files(program.ptx(), [&](const fs::path& path) {
+            return without_working_directory(path, unit);
+          });
       compiled.symbols = program.symbols(instances);
     }
     return compiled;
@@ -173,10 +134,6 @@ const Compiler& nvrtc() {
   return compiler;
 }
 
-std::string describe_nvrtc() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(api().version), &library);
-  return fmt::format("{} ({})", nvrtc().version(), library.dli_fname);
-}
+std::string describe_nvrtc() { return fmt::format("{} ({})", nvrtc().version(), api().library.path()); }
 
 }  // namespace twinwarp::internal

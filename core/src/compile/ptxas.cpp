@@ -8,8 +8,8 @@
 
 namespace twinwarp::internal {
 
-std::string assemble(std::string_view ptx, std::string_view name, const Architecture& architecture,
-                     const BuildOptions& options) {
+ToolOutput assemble(std::string_view ptx, std::string_view name, const Architecture& architecture,
+                    const BuildOptions& options) {
   const TemporaryDirectory folder;
   folder.add("module.ptx", ptx);
   std::vector<std::string> arguments = {"module.ptx", "--output-file=module.cubin",
@@ -22,15 +22,10 @@ std::string assemble(std::string_view ptx, std::string_view name, const Architec
   const Finished finished = run_program(require_tool("ptxas"), std::move(arguments), folder);
   const std::string log = replace_all(trim(finished.output), "module.ptx", name);
   if (!finished.succeeded) {
-    const bool unresolved = contains(log, "Unresolved extern");
     throw Error({.code = Code::kInvalidPtx,
-                 .cause = fmt::format("cannot assemble {} for {}:\n{}", name, architecture.name(), log),
-                 .remedy = unresolved
-                               ? "Sources are not linked to each other. Define it where it is used, or in a header."
-                               : ""});
+                 .cause = fmt::format("cannot assemble the PTX of {} for {}:\n{}", name, architecture.name(), log)});
   }
-  if (!log.empty() && options.on_warning) options.on_warning(log);
-  return read_file(folder.path() / "module.cubin");
+  return {read_file(folder.path() / "module.cubin"), log};
 }
 
 }  // namespace twinwarp::internal

@@ -69,13 +69,29 @@ std::string relative_to(const std::string& path, const std::vector<std::filesyst
 
 }  // namespace
 
+std::optional<Language> binary_language_of(std::string_view bytes) {
+  constexpr std::pair<std::string_view, Language> kMagic[] = {
+      {"\177ELF", Language::kElf},       {"\x50\xed\x55\xba", Language::kFatbin},
+      {"!<arch>\n", Language::kArchive}, {"\xed\x43\x4e\x7f", Language::kLtoIr},
+      {"BC\xc0\xde", Language::kNvvm},   {"\xde\xc0\x17\x0b", Language::kNvvm}};
+  for (const auto& [magic, language] : kMagic) {
+    if (bytes.starts_with(magic)) return language;
+  }
+  return std::nullopt;
+}
+
 Language language_of(const Source& source) {
+  if (const auto language = binary_language_of(source.text)) return *language;
   const std::string ending = to_lower(std::filesystem::path(source.name).extension().string());
   if (ending == ".cu" || ending == ".cuh") return Language::kCuda;
   if (ending == ".ptx") return Language::kPtx;
+  if (ending == ".ll" || contains(source.text, "target triple = \"nvptx")) return Language::kNvvm;
+  if (contains(source.text, ".version ") && contains(source.text, ".target ")) return Language::kPtx;
   throw Error({.code = Code::kInvalidSource,
-               .cause = fmt::format("cannot tell the language of '{}'", source.name),
-               .remedy = "A source's name ends in .cu or .ptx."});
+               .cause = fmt::format("'{}' is no PTX, NVVM IR, LTO-IR, cubin, fatbin, object or archive", source.name),
+               .remedy = source.text.starts_with("!<thin>")
+                             ? "Make the archive again with its members inside, without `ar T`."
+                             : "If it is source, give it a name that ends in .cu or .ptx. Else copy it again."});
 }
 
 Source normalized(const Source& source) {

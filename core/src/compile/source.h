@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,9 +11,11 @@
 
 namespace twinwarp::internal {
 
-enum class Language { kCuda, kPtx };
+enum class Language { kCuda, kPtx, kNvvm, kLtoIr, kElf, kFatbin, kArchive };
 
-// By the name's ending; any other throws.
+// By the first bytes; nothing for text.
+std::optional<Language> binary_language_of(std::string_view bytes);
+// By the first bytes, or else the name's ending, or else the text. What none of them tells throws.
 Language language_of(const Source& source);
 
 // As UTF-8 with no byte order mark, and with lines that end in LF. What is not text throws.

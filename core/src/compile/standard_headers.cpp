@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "debug/device_runtime.h"
 #include "support/text.h"
 
 namespace twinwarp::internal {
@@ -49,6 +50,7 @@ std::vector<Header> standard_headers() {
     headers.push_back({std::string(row.name), std::move(text)});
   }
   for (const auto& [name, text] : kBuiltIn) headers.push_back({std::string(name), std::string(text)});
+  headers.push_back({std::string(kRaiseHeaderName), std::string(kRaiseHeader)});
   return headers;
 }
 

@@ -32,10 +32,7 @@ std::vector<fs::path> toolkit_roots() {
   return roots;
 }
 
-std::string describe_tool(std::string_view name) {
-  const fs::path tool = require_tool(name);
-  return fmt::format("{} ({})", tool_version(tool), tool.string());
-}
+std::string describe_tool(const fs::path& tool) { return fmt::format("{} ({})", tool_version(tool), tool.string()); }
 
 }  // namespace
 
@@ -54,6 +51,15 @@ std::optional<fs::path> find_tool(std::string_view name) {
 fs::path require_tool(std::string_view name) {
   if (auto tool = find_tool(name)) return *std::move(tool);
   throw missing_from_toolkit(name);
+}
+
+fs::path require_disassembler() {
+  if (auto tool = find_tool("nvdisasm")) return *std::move(tool);
+  throw Error(
+      {.code = Code::kCompilerNotFound,
+       .cause = "cannot find the CUDA toolkit's nvdisasm",
+       .remedy =
+           "Install it with `pip install nvidia-cuda-nvdisasm`, and add the wheel's nvidia/cu13/bin folder to PATH."});
 }
 
 std::string tool_version(const fs::path& tool) {
@@ -79,8 +85,9 @@ Error missing_from_toolkit(std::string_view part) {
        .remedy = "Install CUDA Toolkit 13 and set CUDA_HOME to its folder, or run `make` in twinwarp's source."});
 }
 
-std::string describe_assembler() { return describe_tool("ptxas"); }
-std::string describe_nvcc() { return describe_tool("nvcc"); }
+std::string describe_assembler() { return describe_tool(require_tool("ptxas")); }
+std::string describe_nvcc() { return describe_tool(require_tool("nvcc")); }
+std::string describe_disassembler() { return describe_tool(require_disassembler()); }
 
 std::string describe_standard_headers() {
   const auto headers = find_in_toolkit("include/cccl/cuda/std");

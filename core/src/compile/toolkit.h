@@ -18,6 +18,8 @@ std::optional<std::filesystem::path> find_in_toolkit(const std::filesystem::path
 // In the toolkit, or on PATH.
 std::optional<std::filesystem::path> find_tool(std::string_view name);
 std::filesystem::path require_tool(std::string_view name);
+// nvdisasm, which comes apart from the compilers.
+std::filesystem::path require_disassembler();
 // "ptxas 13.0.88"
 std::string tool_version(const std::filesystem::path& tool);
 

@@ -27,6 +27,10 @@ TWINWARP_API std::filesystem::path plugin_directory();
 TWINWARP_API std::string describe_nvrtc();
 TWINWARP_API std::string describe_assembler();
 TWINWARP_API std::string describe_nvcc();
+TWINWARP_API std::string describe_nvvm();
+TWINWARP_API std::string describe_jit_link();
+TWINWARP_API std::string describe_device_runtime();
+TWINWARP_API std::string describe_disassembler();
 TWINWARP_API std::string describe_standard_headers();
 
 }  // namespace twinwarp::internal

@@ -1,0 +1,27 @@
+// From pieces to one module.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "link/piece.h"
+
+namespace twinwarp::internal {
+
+struct LinkedModule {
+  std::string ptx;  // It lacks the kernels that are GPU-only.
+  std::map<Architecture, std::string> cubins;
+  std::vector<KernelInfo> kernels;
+  std::set<std::string> variables;  // Their symbols.
+  std::set<std::string> tools;
+  std::string log;
+};
+
+// `oldest` is what sources were compiled for. With no `architectures`, there is one cubin: for `oldest`, or for the
+// PTX's target if that is newer.
+LinkedModule link(std::vector<Piece> pieces, const Architecture& oldest, std::set<Architecture> architectures,
+                  const BuildOptions& options);
+
+}  // namespace twinwarp::internal
