@@ -27,7 +27,7 @@ constexpr int kDefaultArchitecture = 90;
 // What NVRTC says of a source that only nvcc can take.
 constexpr std::string_view kHostCodeSigns[] = {"JIT mode", "cannot open source file", "could not open source file"};
 
-// What it says of a kernel that launches another.
+// What nvcc says of a kernel that launches another.
 constexpr std::string_view kNeedsLinkingSign = "separate compilation";
 
 std::set<Architecture> architectures_of(const BuildOptions& options) {
@@ -218,10 +218,6 @@ class Builder {
   // nvcc gets whatever NVRTC refuses: host code, and also what our standard headers lack.
   std::pair<const Compiler*, Compiled> compile(Unit& unit, const std::vector<std::string>& instances) {
     Compiled compiled = nvrtc().compile(unit, instances);
-    if (unit.form == Unit::Form::kWholeProgram && contains(compiled.log, kNeedsLinkingSign)) {
-      unit.form = Unit::Form::kRelocatable;
-      compiled = nvrtc().compile(unit, instances);
-    }
     if (compiled.succeeded) return {&nvrtc(), std::move(compiled)};
     const bool has_host_code =
         std::ranges::any_of(kHostCodeSigns, [&](auto sign) { return contains(compiled.log, sign); });
@@ -229,6 +225,10 @@ class Builder {
     if (nvcc_) {
       Compiled second = nvcc_->compile(unit, instances);
       if (second.succeeded) return {nvcc_.get(), std::move(second)};
+      if (unit.form == Unit::Form::kWholeProgram && contains(second.log, kNeedsLinkingSign)) {
+        unit.form = Unit::Form::kRelocatable;
+        return compile(unit, instances);
+      }
       if (has_host_code) compiled = std::move(second);
     }
     throw Error({.code = Code::kInvalidSource,
