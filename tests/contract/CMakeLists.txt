@@ -6,3 +6,15 @@ twinwarp_add_bundle(contract_test contract.twb SOURCES kernels.cu shifts.ptx DEP
 add_dependencies(contract_test backend_cuda backend_sim)
 target_link_libraries(contract_test PRIVATE twinwarp_nvidia_driver)
 include(LinkInputs.cmake)
+
+# The second process of the serialisation test, and the loader plug-in that keeps NVRTC from it.
+add_executable(rebuild_dispatcher rebuild_dispatcher.cpp)
+add_library(without_nvrtc MODULE without_nvrtc.cpp)
+set_target_properties(rebuild_dispatcher without_nvrtc PROPERTIES PREFIX ""
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+target_link_libraries(rebuild_dispatcher PRIVATE twinwarp)
+target_include_directories(without_nvrtc PRIVATE "${PROJECT_SOURCE_DIR}/core/include")
+target_link_options(without_nvrtc PRIVATE LINKER:--as-needed)
+target_sources(contract_test PRIVATE ../run/process.cpp)
+target_link_libraries(contract_test PRIVATE twinwarp_cuda_headers nlohmann_json::nlohmann_json)
+add_dependencies(contract_test rebuild_dispatcher without_nvrtc)

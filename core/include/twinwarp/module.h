@@ -5,8 +5,8 @@
 #include <memory>
 #include <span>
 #include <string_view>
-#include <type_traits>
 
+#include "twinwarp/argument.h"
 #include "twinwarp/bundle.h"
 #include "twinwarp/export.h"
 #include "twinwarp/memory.h"
@@ -19,30 +19,6 @@ namespace twinwarp {
 namespace internal {
 struct KernelState;
 class ModuleState;
-
-// Holds what an Argument refers to, for the length of a call.
-template <typename T>
-struct Passed {
-  static_assert(std::is_trivially_copyable_v<T>, "a kernel takes a Buffer, Memory or a trivially copyable value");
-  static_assert(!std::is_array_v<T>, "a kernel cannot reach a host array: upload it first");
-  operator Argument() const {
-    const auto* bytes = static_cast<const void*>(&value);
-    if constexpr (std::is_pointer_v<T>) return {type_of<T>(), type_of<std::remove_pointer_t<T>>(), bytes};
-    return {type_of<T>(), {}, bytes};
-  }
-  T value;
-};
-
-template <typename T>
-Passed<T> pass(const T& value) {
-  return {value};
-}
-template <typename T>
-Passed<T*> pass(const Buffer<T>& buffer) {
-  return {buffer.device_pointer()};
-}
-inline Passed<void*> pass(const Memory& memory) { return {reinterpret_cast<void*>(memory.address())}; }
-inline Passed<void*> pass(std::nullptr_t) { return {nullptr}; }
 }  // namespace internal
 
 struct KernelResources : ResourceUse {

@@ -3,12 +3,29 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 #include "twinwarp/export.h"
 #include "twinwarp/types.h"
 
 namespace twinwarp {
+
+class Memory;
+
+namespace internal {
+struct Elements;
+
+// The compiler's name for a type. With it we know CUDA's types, and need none of their headers.
+template <typename T>
+constexpr auto name_of() {
+  const std::string_view function = __PRETTY_FUNCTION__;  // "... [with T = float]"
+  const std::size_t start = function.find("T = ") + 4;
+  return function.substr(start, function.size() - start - 1);
+}
+template <typename T>
+inline constexpr std::string_view kNameOf = name_of<std::remove_cv_t<T>>();
+}  // namespace internal
 
 struct Type {
   enum class Kind : std::uint8_t {
@@ -43,8 +60,11 @@ constexpr Type type_of() {
     return {kInteger, sizeof(T)};
   } else if constexpr (std::is_integral_v<Plain>) {
     return {std::is_signed_v<Plain> ? kSigned : kUnsigned, sizeof(T)};
-  } else if constexpr (std::is_floating_point_v<Plain>) {
+  } else if constexpr (std::is_floating_point_v<Plain> || internal::kNameOf<T> == "__half" ||
+                       internal::kNameOf<T> == "_Float16") {
     return {kFloat, sizeof(T)};
+  } else if constexpr (internal::kNameOf<T> == "__nv_bfloat16") {
+    return {kBfloat, sizeof(T)};
   } else if constexpr (std::is_pointer_v<Plain>) {
     return {kPointer, sizeof(T)};
   } else {
@@ -68,11 +88,22 @@ struct Parameter {
   std::uint32_t rank = 0;  // Of an array that has a shape. Its element is `pointee`.
 };
 
+// Which way a host array travels.
+enum class Transfer : std::uint8_t { kInOut, kIn, kOut };
+
 // One argument of a launch. It refers to its value, and does not own it.
 struct Argument {
   Type type;
   Type pointee;
   const void* value = nullptr;  // `type.size` bytes.
+
+  // The rest is for a Dispatcher.
+  std::string_view name;                      // In C++, of the value's type or the pointee's. A scalar needs none.
+  const internal::Elements* array = nullptr;  // Set for an array, which is a pointer to its first element.
+  const Memory* memory = nullptr;             // The array's; null for the host's.
+  std::string_view extension;                 // The name of the Extension that made it.
+  Transfer transfer = Transfer::kInOut;
+  bool is_const = false;  // Of a pointee that the kernel must not write.
 };
 
 }  // namespace twinwarp

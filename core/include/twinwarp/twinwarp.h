@@ -11,6 +11,7 @@
 #include "twinwarp/build.h"
 #include "twinwarp/bundle.h"
 #include "twinwarp/device.h"
+#include "twinwarp/dispatcher.h"
 #include "twinwarp/error.h"
 #include "twinwarp/memory.h"
 #include "twinwarp/module.h"

@@ -99,12 +99,19 @@ class Encoder {
     return schema::CreateLaunchConfig(out_, grid, add(config.block), config.shared_bytes, config.cooperative);
   }
 
+  fb::Offset<schema::Call> add(const std::pair<const std::string, std::string>& call) {
+    const auto arguments = add(call.first);
+    return schema::CreateCall(out_, arguments, add(call.second));
+  }
+
   fb::Offset<schema::Dispatcher> add(const DispatcherInfo& dispatcher) {
     const auto kernel = add(dispatcher.kernel);
     const auto config = add_if_set(dispatcher.config);
     const auto options = add(dispatcher.options);
     const auto sources = list(dispatcher.sources);
-    return schema::CreateDispatcher(out_, kernel, config, dispatcher.may_compile, options, sources);
+    const auto calls = list(dispatcher.calls);
+    return schema::CreateDispatcher(out_, kernel, config, dispatcher.may_compile, options, sources, dispatcher.threads,
+                                    calls);
   }
 
   fb::Offset<fb::String> add(std::string_view text) { return out_.CreateString(text.data(), text.size()); }
@@ -288,11 +295,17 @@ class Decoder {
     return options;
   }
 
+  static std::pair<std::string, std::string> read(const schema::Call& call) {
+    return {call.arguments()->str(), call.signature()->str()};
+  }
+
   DispatcherInfo read(const schema::Dispatcher& stored) const {
     DispatcherInfo dispatcher{.kernel = stored.kernel()->str(),
                               .may_compile = stored.may_compile(),
                               .options = read(*stored.options()),
-                              .sources = read_sources(stored.sources())};
+                              .sources = read_sources(stored.sources()),
+                              .threads = stored.threads()};
+    read_all(stored.calls(), dispatcher.calls);
     if (const schema::LaunchConfig* config = stored.config())
       dispatcher.config = {read(*config->grid()), read(*config->block()), config->shared_bytes(),
                            config->cooperative()};

@@ -24,6 +24,8 @@ struct DispatcherInfo {
   // Include folders and `on_warning` are not stored. The libraries come back as one, and their callbacks as names.
   BuildOptions options;
   std::vector<Source> sources;
+  std::optional<std::uint64_t> threads;      // From `forall`; it decides the grid and the block.
+  std::map<std::string, std::string> calls;  // From the types of a call's arguments to the signature that it went to.
 };
 
 // The views refer to `file`, or for a bundle that is yet to be encoded, to what its builder holds.

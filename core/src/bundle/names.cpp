@@ -23,17 +23,6 @@ std::size_t find_outside_brackets(std::string_view text, std::string_view wanted
   return std::string_view::npos;
 }
 
-// Of the parenthesis that the last one closes.
-std::size_t opening_of_last(std::string_view text) {
-  int depth = 0;
-  std::size_t at = text.size();
-  do {
-    --at;
-    depth += int{text[at] == ')'} - int{text[at] == '('};
-  } while (depth != 0 && at != 0);
-  return at;
-}
-
 // The scopes that the compiler gives to names with internal linkage cannot be written in a source.
 std::string without_private_scopes(std::string_view text) {
   std::string name = replace_all(text, "(anonymous namespace)::", "");
@@ -43,20 +32,6 @@ std::string without_private_scopes(std::string_view text) {
     if (starts_name && end != std::string::npos) name.erase(at, end + 2 - at);
   }
   return name;
-}
-
-// Drops spaces, and the suffixes of integers: "sum<int, 256u>" is "sum<int,256>".
-std::string loosely(std::string_view name) {
-  std::string loose;
-  bool in_number = false;
-  char previous = ' ';
-  for (const char letter : name) {
-    const bool in_word = std::isalnum(static_cast<unsigned char>(previous)) != 0 || previous == '_';
-    if (!in_word) in_number = letter >= '0' && letter <= '9';
-    if (letter != ' ' && !(in_number && contains("uUlL", {&letter, 1}))) loose += letter;
-    previous = letter;
-  }
-  return loose;
 }
 
 // Whether `wanted` is `name` with some outer namespaces, or the template arguments, left out.
@@ -100,6 +75,29 @@ const Info& find(std::span<const Info> items, std::string_view name, std::string
 }
 
 }  // namespace
+
+std::size_t opening_of_last(std::string_view text) {
+  int depth = 0;
+  std::size_t at = text.size();
+  do {
+    --at;
+    depth += int{text[at] == ')'} - int{text[at] == '('};
+  } while (depth != 0 && at != 0);
+  return at;
+}
+
+std::string loosely(std::string_view name) {
+  std::string loose;
+  bool in_number = false;
+  char previous = ' ';
+  for (const char letter : name) {
+    const bool in_word = std::isalnum(static_cast<unsigned char>(previous)) != 0 || previous == '_';
+    if (!in_word) in_number = letter >= '0' && letter <= '9';
+    if (letter != ' ' && !(in_number && contains("uUlL", {&letter, 1}))) loose += letter;
+    previous = letter;
+  }
+  return loose;
+}
 
 std::vector<std::string> split_parameters(std::string_view list) {
   std::vector<std::string> items;

@@ -21,6 +21,12 @@ Declaration demangle(const std::string& symbol);
 // A symbol as a message shows it: "scale(float*, int)".
 std::string readable(const std::string& symbol);
 
+// The position of the parenthesis that the last one closes.
+std::size_t opening_of_last(std::string_view text);
+
+// Drops spaces, and the suffixes of integers: "sum<int, 256u>" is "sum<int,256>".
+std::string loosely(std::string_view name);
+
 // Splits at the commas that no bracket encloses.
 std::vector<std::string> split_parameters(std::string_view list);
 

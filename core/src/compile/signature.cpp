@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "bundle/names.h"
+#include "compile/array_type.h"
 #include "support/text.h"
 
 namespace twinwarp::internal {
@@ -54,12 +55,6 @@ bool remove_suffix(std::string_view& text, std::string_view suffix) {
   return true;
 }
 
-std::string_view unqualified(std::string_view type) {
-  while (remove_suffix(type, " const") || remove_suffix(type, " volatile") || remove_suffix(type, " restrict")) {
-  }
-  return type;
-}
-
 // What an array of `type` holds, as a file or a buffer would have it.
 Type element_of(std::string_view type) {
   type = unqualified(trim(type));
@@ -87,6 +82,11 @@ void apply_spelling(Parameter& parameter, const std::string& spelling) {
   if (parameter.type.size == sizeof(Address) && (remove_suffix(type, "*") || is_array_pointer)) {
     parameter.type.kind = kPointer;
     parameter.pointee = element_of(is_array_pointer ? type.substr(0, type.find(" (*) [")) : type);
+  } else if (const auto array = ArrayType::parse(type)) {
+    parameter.type.kind = kAggregate;
+    parameter.pointee = element_of(array->element);
+    parameter.layout = array->layout;
+    parameter.rank = array->extents.size();
   } else if (scalar && scalar->size == parameter.type.size) {
     parameter.type = *scalar;
   } else if (!is_scalar_in_ptx && !contains(type, ">::")) {
@@ -169,6 +169,19 @@ std::string using_directives(std::string_view text) {
 }
 
 }  // namespace
+
+std::optional<Type> scalar_named(std::string_view name) { return look_up(kScalars, name); }
+
+std::string_view scalar_name(Type type) {
+  const auto* row = std::ranges::find(kScalars, type, &NamedType::type);
+  return row != std::end(kScalars) ? row->name : "";
+}
+
+std::string_view unqualified(std::string_view type) {
+  while (remove_suffix(type, " const") || remove_suffix(type, " volatile") || remove_suffix(type, " restrict")) {
+  }
+  return type;
+}
 
 KernelInfo describe_kernel(const ptx::Function& kernel) {
   const Declaration declaration = demangle(kernel.name);

@@ -1,6 +1,8 @@
 // A kernel's parameters: the layout comes from its PTX, and the types from its C++ symbol.
 #pragma once
 
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "compile/compiler.h"
@@ -8,6 +10,11 @@
 #include "twinwarp/bundle.h"
 
 namespace twinwarp::internal {
+
+// These spell types as the demangler does.
+std::optional<Type> scalar_named(std::string_view name);
+std::string_view scalar_name(Type type);  // Empty if it is no scalar.
+std::string_view unqualified(std::string_view type);
 
 KernelInfo describe_kernel(const ptx::Function& kernel);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "debug/device_runtime.h"
+#include "compile/array_type.h"
 #include "support/text.h"
 
 namespace twinwarp::internal {
@@ -51,6 +52,7 @@ std::vector<Header> standard_headers() {
   }
   for (const auto& [name, text] : kBuiltIn) headers.push_back({std::string(name), std::string(text)});
   headers.push_back({std::string(kRaiseHeaderName), std::string(kRaiseHeader)});
+  headers.push_back({std::string(kNumbaHeaderName), std::string(kNumbaHeader)});
   return headers;
 }
 
