@@ -107,7 +107,7 @@ TEST_P(Contract, ThreadsCompileAnOverloadOnceAndOthersMeanwhile) {
   EXPECT_THAT(values.download(), ElementsAre(8));
   EXPECT_EQ(compiles, 2);
   EXPECT_EQ(loads, 3);
-  EXPECT_THAT([&] { scale.forall(1)(values, 2, 1); }, fails_saying("array", "device"));
+  EXPECT_THAT([&] { scale.forall(1)(values, 2, 1); }, fails_saying("array", "another Device"));
 }
 
 TEST_P(Contract, AConfiguredLaunchIsAValue) {

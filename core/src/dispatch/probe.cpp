@@ -21,7 +21,8 @@ constexpr std::pair<std::string_view, std::string_view> kHeaders[] = {{"__half",
                                                                       {"NumbaArray", "twinwarp/numba_array.cuh"}};
 
 // Each argument is a list of the types that it could arrive as. The search takes the first choice for which the call
-// is well formed. `AnyView` derives from every usual array type, so deduction finds the one that a parameter names.
+// is well formed. `AnyView` derives from every usual array type, so deduction finds the one that a parameter names;
+// to any other it converts.
 // Nothing here is ever called: naming an instance is enough to have it compiled.
 constexpr std::string_view kSearch = R"(
 #ifdef __CUDACC_RTC__
@@ -62,7 +63,11 @@ struct AnyView : Views<T, Rank, int, unsigned, long, unsigned long, long long, u
 #ifdef TWINWARP_NUMBA_ARRAY
     , ::twinwarp::NumbaArray<T, Rank>
 #endif
-{};
+{
+  template <class U, class Extents, class Layout> __device__ operator s::mdspan<U, Extents, Layout>() const {
+    return make<s::mdspan<U, Extents, Layout>>();
+  }
+};
 template <class T, int Rank> using Natural = View<T, Rank, s::layout_stride>;
 template <class T, int Rank>
 using Array = List<Natural<T, Rank>, View<T, Rank, s::layout_right>, AnyView<T, Rank>, AnyView<const T, Rank>, T*>;
