@@ -151,6 +151,17 @@ TEST_P(Contract, ADispatcherLaunchesCooperatively) {
   EXPECT_THAT([&] { rotate.configure({.grid = most + 1, .cooperative = true})(values); }, fails_saying("rotate"));
 }
 
+TEST_P(Contract, ASourceWithHostCodeIsSpecialisedFromItsFirstTemplateArguments) {
+  const Dispatcher fill(device(), cuda(R"(#include <stdexcept>
+    template <int Value, class T> __global__ void fill(T* values) { values[threadIdx.x] = Value; }
+    template __global__ void fill<1, int>(int*);
+    int main() { throw std::runtime_error("host code"); })"),
+                        "fill<7>");
+  std::vector<int> values(2);
+  fill.configure({.block = 2})(values);
+  EXPECT_THAT(values, ElementsAre(7, 7));
+}
+
 TEST_P(Contract, APlainBundleMakesADispatcher) {
   const Bundle built =
       build({cuda(kScale + std::string("__global__ void other() {}"))}, {.kernels = {"scale<int>", "scale<double>"}});

@@ -2,6 +2,7 @@
 // the source and the defines are files, and the include folders are links, all with fixed names.
 #include <fmt/format.h>
 
+#include "compile/array_type.h"
 #include "compile/compiler.h"
 #include "compile/source.h"
 #include "compile/toolkit.h"
@@ -63,6 +64,7 @@ class Nvcc final : public Compiler {
     folder.add("twinwarp_defines.h", defines_of(unit.options));
     fs::create_directories((folder.path() / "headers" / kRaiseHeaderName).parent_path());
     folder.add(fmt::format("headers/{}", kRaiseHeaderName), kRaiseHeader);
+    folder.add(fmt::format("headers/{}", kNumbaHeaderName), kNumbaHeader);
     const bool is_lto_ir = unit.form == Unit::Form::kLtoIr;
     std::vector<std::string> arguments = common_flags(unit);
     arguments.insert(arguments.end(), {is_lto_ir ? "--ltoir" : "--ptx", "twinwarp_source.cu", "--output-file=output",

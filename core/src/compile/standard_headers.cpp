@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "debug/device_runtime.h"
 #include "compile/array_type.h"
+#include "debug/device_runtime.h"
 #include "support/text.h"
 
 namespace twinwarp::internal {
