@@ -66,7 +66,7 @@ std::string spell_element(const Argument& argument) {
 }
 
 std::string spell_type(const Argument& argument) {
-  const std::string element = spell_element(argument);
+  std::string element = spell_element(argument);
   if (argument.type.kind != Type::Kind::kPointer) return element;
   return element + (argument.is_const ? " const*" : "*");
 }
