@@ -68,7 +68,7 @@ class TWINWARP_API Bundle {
     kControlFlow,  // For Graphviz.
   };
 
-  // Maps the file and reads it in place.
+  // A large file is mapped and read in place.
   static Bundle open(const std::filesystem::path& path);
   // Copies the bytes.
   static Bundle from_bytes(Bytes bytes);

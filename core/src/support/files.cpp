@@ -74,6 +74,11 @@ SharedBytes SharedBytes::map(const fs::path& path) {
   const Descriptor file(path, O_RDONLY);
   struct stat status{};
   const std::size_t size = fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+  // A mapping costs a page fault and a second system call, which is more than it takes to read a small file.
+  if (constexpr std::size_t kLargestRead = 64 << 10; size != 0 && size <= kLargestRead) {
+    auto copy = std::make_shared<std::vector<std::byte>>(size);
+    if (std::cmp_equal(pread(file.get(), copy->data(), size, 0), size)) return {*copy, copy};
+  }
   void* start = size == 0 ? MAP_FAILED : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (start == MAP_FAILED) return copy_of(bytes_of(read_all(file, path)));
   return {{static_cast<const std::byte*>(start), size}, {start, [size](void* mapping) { munmap(mapping, size); }}};

@@ -14,7 +14,7 @@ namespace twinwarp::internal {
 // Bytes, and what keeps them alive.
 struct SharedBytes {
   static SharedBytes copy_of(Bytes bytes);
-  // What cannot be mapped, such as a pipe, is read.
+  // A small file is read, as is what cannot be mapped, such as a pipe.
   static SharedBytes map(const std::filesystem::path& path);
 
   Bytes bytes;
