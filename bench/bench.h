@@ -23,6 +23,7 @@ void launch_queued(benchmark::State& state, const Target& target);
 void first_result(benchmark::State& state, const Target& target);
 void launch_vs_driver(benchmark::State& state, const Target& target);
 void launch_with_no_context_vs_driver(benchmark::State& state, const Target& target);
+void dispatch_vs_driver(benchmark::State& state, const Target& target);
 void open_vs_driver(benchmark::State& state, const Target& target);
 void saxpy(benchmark::State& state, const Target& target);
 void matmul(benchmark::State& state, const Target& target);

@@ -18,6 +18,7 @@ constexpr Row kRows[] = {
     {"launch_queued", launch_queued, benchmark::kMicrosecond},
     {"launch_vs_driver", launch_vs_driver, benchmark::kMicrosecond, true},
     {"launch_with_no_context_vs_driver", launch_with_no_context_vs_driver, benchmark::kMicrosecond, true},
+    {"dispatch_vs_driver", dispatch_vs_driver, benchmark::kMicrosecond, true},
     {"open_vs_driver", open_vs_driver, benchmark::kMicrosecond, true},
     {"first_result", first_result, benchmark::kMillisecond},
     {"saxpy", saxpy, benchmark::kMillisecond},

@@ -128,6 +128,14 @@ void launch_with_no_context_vs_driver(benchmark::State& state, const Target& tar
   race_kernel(state, target, false);
 }
 
+void dispatch_vs_driver(benchmark::State& state, const Target& target) {
+  const Track track(target);
+  const auto saxpy = Dispatcher::from_bundle(track.device, track.bundle, {.kernel = "saxpy"})
+                         .configure({.block = 32})
+                         .on(track.stream);
+  track.race_launches(state, true, [&] { saxpy(track.values, track.values, 2.0F, 1); });
+}
+
 // From a file to a finished kernel, and the unloading.
 void open_vs_driver(benchmark::State& state, const Target& target) {
   const Track track(target);

@@ -21,7 +21,7 @@ double seconds_for(const std::function<void()>& work) {
 
 // Each side's time is its best, which other load on the machine disturbs least.
 template <typename T>
-void race(benchmark::State& state, const Device& device, const std::function<void()>& launch, const Buffer<T>& output,
+void race(benchmark::State& state, const Device& device, const std::function<void()>& launch, const Array<T>& output,
           const std::function<void()>& loop, const std::vector<T>& loop_output) {
   launch();
   loop();

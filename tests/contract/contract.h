@@ -24,12 +24,12 @@ class Contract : public testing::TestWithParam<Target> {
   Kernel kernel(std::string_view name) const { return module_->kernel(name); }
 
   template <typename T>
-  Buffer<T> upload(const std::vector<T>& values) const {
+  Array<T> upload(const std::vector<T>& values) const {
     return device_->upload(values);
   }
 
   template <typename T = int>
-  Buffer<T> zeros(std::size_t count) const {
+  Array<T> zeros(std::size_t count) const {
     return upload(std::vector<T>(count));
   }
 

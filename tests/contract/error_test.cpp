@@ -25,7 +25,7 @@ TEST_P(Contract, WrongArgumentsAreRefusedAndNothingRuns) {
   EXPECT_THAT([&] { add.launch({}, values, 1, 2); }, refused);
   EXPECT_THAT([&] { add.launch({}, values, 1.0F); }, refused);
   EXPECT_THAT([&] { add.launch({}, values, 1LL); }, refused);
-  EXPECT_THAT([&] { add.launch({}, Buffer<float>(values.memory()), 1); }, refused);
+  EXPECT_THAT([&] { add.launch({}, Array<float>(values.memory()), 1); }, refused);
   EXPECT_THAT(values.download(), ElementsAre(1));
 }
 

@@ -22,7 +22,7 @@ class Gate {
   void open() const { std::atomic_ref(flag_.host_view()[0]).store(1); }
 
  private:
-  Buffer<int> flag_;
+  Array<int> flag_;
 };
 
 }  // namespace twinwarp::test

@@ -157,8 +157,8 @@ TEST_P(Contract, HostThreadsShareADevice) {
 TEST_P(Contract, EachLoadHasItsOwnVariables) {
   const Module other = device().load(bundle());
   kernel("read_weights").launch({.block = 4}, zeros(4));
-  EXPECT_THAT(Buffer<int>(module().variable("visits")).download(), ElementsAre(104));
-  EXPECT_THAT(Buffer<int>(other.variable("visits")).download(), ElementsAre(100));
+  EXPECT_THAT(Array<int>(module().variable("visits")).download(), ElementsAre(104));
+  EXPECT_THAT(Array<int>(other.variable("visits")).download(), ElementsAre(100));
 }
 
 TEST_P(Contract, TheSimulatorCanBeOpenBesideIt) {

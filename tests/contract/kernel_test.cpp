@@ -42,7 +42,7 @@ TEST_P(Contract, FloatsRoundAsWrittenAndKeepDenormals) {
   const auto out = zeros<float>(5);
   kernel("arithmetic").launch({}, out, in);
   // 2^-24, which only the fused form keeps; 0; 2^-127; the float after 1; and PTX's canonical NaN.
-  EXPECT_THAT(Buffer<std::uint32_t>(out.memory()).download(),
+  EXPECT_THAT(Array<std::uint32_t>(out.memory()).download(),
               ElementsAre(0x33800000U, 0U, 0x00400000U, 0x3f800001U, 0x7fffffffU));
 }
 
@@ -92,7 +92,7 @@ TEST_P(Contract, EachThreadHasItsOwnLocalMemory) {
 
 TEST_P(Contract, ConstantMemoryStartsInitialisedAndTakesWrites) {
   const auto out = zeros(4);
-  Buffer<int>(module().variable("weights")).select(2).upload(std::vector{-9});
+  Array<int>(module().variable("weights")).select(2).upload(std::vector{-9});
   kernel("read_weights").launch({.block = 4}, out);
   EXPECT_THAT(out.download(), ElementsAre(2, 3, -9, 7));
 }

@@ -44,6 +44,7 @@ TEST_P(Contract, AnotherDevicesObjectsAreRefused) {
   const auto refused = fails_with(Code::kInvalidHandle, "another Device");
   EXPECT_THAT([&] { device().default_stream().copy(zeros(1), theirs); }, refused);
   EXPECT_THAT([&] { kernel("add").launch(other.default_stream(), {}, theirs, 1); }, refused);
+  EXPECT_THAT([&] { kernel("add").launch({}, theirs, 1); }, refused);
   EXPECT_THAT([&] { other.default_stream().record(device().create_event()); }, refused);
   EXPECT_THAT([&] { Reduction<int>(device(), Operator::kSum)(theirs); }, refused);
   EXPECT_THAT(theirs.download(), ElementsAre(1));

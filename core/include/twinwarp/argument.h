@@ -42,9 +42,11 @@ struct Passed {
       argument.pointee = type_of<Named>();
       argument.is_const = std::is_const_v<Named>;
     }
+    argument.memory = memory;
     return argument;
   }
   T value;
+  const Memory* memory = nullptr;  // What the value points into.
 };
 
 template <typename T>
@@ -94,9 +96,9 @@ Passed<T> pass(const T& value) {
 template <typename T>
 Passed<T*> pass(const Array<T>& array) {
   if (!array.is_contiguous()) array.elements().require_contiguous();
-  return {array.device_pointer()};
+  return {array.device_pointer(), &array.memory()};
 }
-inline Passed<void*> pass(const Memory& memory) { return {reinterpret_cast<void*>(memory.address())}; }
+inline Passed<void*> pass(const Memory& memory) { return {reinterpret_cast<void*>(memory.address()), &memory}; }
 inline Passed<void*> pass(std::nullptr_t) { return {nullptr}; }
 
 template <typename T, template <typename...> typename Template>

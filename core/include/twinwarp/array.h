@@ -181,7 +181,4 @@ class Array : public internal::Strided<Array<T>> {
   Memory memory_;
 };
 
-template <typename T>
-using Buffer = Array<T>;
-
 }  // namespace twinwarp

@@ -172,6 +172,10 @@ void Kernel::allow_dynamic_shared(std::uint32_t bytes) const {
 void Kernel::launch_arguments(const Stream& stream, const LaunchConfig& config,
                               std::span<const Argument> arguments) const {
   internal::check_arguments(info(), arguments);
+  for (const Argument& argument : arguments) {
+    if (argument.memory == nullptr) continue;
+    internal::Access::state(stream)->require_device(*internal::Access::state(*argument.memory)->device, "array");
+  }
   internal::pack_and_launch(*state_, stream, config, [&](std::size_t index) { return arguments[index].value; });
 }
 

@@ -101,6 +101,8 @@ struct EventState {
   bool borrowed = false;
 };
 
+[[noreturn]] void throw_other_device(std::string_view what);
+
 struct StreamState {
   template <typename Work>
   void submit(Work&& work) {
@@ -108,7 +110,9 @@ struct StreamState {
   }
 
   // Throws unless what is to be used on this stream belongs to its device.
-  void require_device(const DeviceState& other, std::string_view what) const;
+  void require_device(const DeviceState& other, std::string_view what) const {
+    if (&device != &other) throw_other_device(what);
+  }
 
   std::shared_ptr<DeviceState> owner;  // Null for the built-in streams, which are parts of their device.
   DeviceState& device;

@@ -14,13 +14,6 @@ void check_range(DeviceState& device, Address start, std::size_t bytes) {
   if (const auto memory = device.allocations.find(start)) require_within(*memory, start - memory->address, bytes);
 }
 
-void require_same_device(const DeviceState& one, const DeviceState& other, std::string_view what) {
-  if (&one == &other) return;
-  throw Error({.code = Code::kInvalidHandle,
-               .cause = fmt::format("the {} belongs to another Device", what),
-               .remedy = "Use objects that come from one call of Device::open together."});
-}
-
 // The address of `bytes` at the start of `memory`, for use on `stream`.
 Address start_of(const Memory& memory, std::size_t bytes, const StreamState& stream) {
   const MemoryState& state = *Access::state(memory);
@@ -31,8 +24,10 @@ Address start_of(const Memory& memory, std::size_t bytes, const StreamState& str
 
 }  // namespace
 
-void StreamState::require_device(const DeviceState& other, std::string_view what) const {
-  require_same_device(device, other, what);
+void throw_other_device(std::string_view what) {
+  throw Error({.code = Code::kInvalidHandle,
+               .cause = fmt::format("the {} belongs to another Device", what),
+               .remedy = "Use objects that come from one call of Device::open together."});
 }
 
 void copy(const Stream& stream, Address to, Address from, std::size_t bytes) {
@@ -75,7 +70,7 @@ void Event::synchronize() const {
 }
 
 float Event::milliseconds_since(const Event& start) const {
-  internal::require_same_device(*state_->device, *start.state_->device, "event");
+  if (state_->device != start.state_->device) internal::throw_other_device("event");
   return state_->device->watch([&] { return state_->event->milliseconds_since(*start.state_->event); });
 }
 
