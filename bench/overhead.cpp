@@ -67,7 +67,7 @@ struct Track {
   }
 
   void launch_bare(CUfunction function) const {
-    float* pointer = values.device_pointer();
+    Address pointer = values.memory().address();
     float factor = 2.0F;
     int count = 1;
     void* arguments[] = {&pointer, &pointer, &factor, &count};

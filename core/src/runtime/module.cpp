@@ -47,6 +47,17 @@ void require_same_layout(const KernelInfo& info, const backend::KernelTraits& tr
   throw Error({.code = Code::kNotFound, .cause = fmt::format("the module has no {} '{}'", what, symbol)});
 }
 
+// Kernels that are under way still need their code and variables.
+struct Unloading {
+  ~Unloading() {
+    if (may_be_running) device.synchronize_quietly();
+  }
+
+  DeviceState& device;
+  std::vector<std::unique_ptr<backend::Module>> modules;
+  bool may_be_running;
+};
+
 }  // namespace
 
 backend::Image image_of(const Bundle& bundle, std::size_t index) {
@@ -72,14 +83,8 @@ ModuleState::ModuleState(std::shared_ptr<DeviceState> device, std::vector<backen
   }
 }
 
-// Kernels that are under way still need their code and variables.
 ModuleState::~ModuleState() {
-  using Modules = decltype(modules_);
-  const auto unload = [device = device_.get(), may_be_running = !kernels_.empty()](Modules* modules) {
-    if (may_be_running) device->synchronize_quietly();
-    delete modules;
-  };
-  device_->frees.dispose(std::shared_ptr<Modules>(new Modules(std::move(modules_)), unload));
+  device_->frees.dispose(std::make_shared<Unloading>(*device_, std::move(modules_), !kernels_.empty()));
 }
 
 FailureWatch* ModuleState::failures_of(const KernelInfo& kernel) {
