@@ -1,0 +1,40 @@
+// The C++ in docs/PAGE.md must stand in examples/guide/PAGE.cpp, which is compiled and run.
+#include <gtest/gtest.h>
+
+#include <cctype>
+#include <filesystem>
+#include <string>
+
+#include "twinwarp/internal/files.h"
+
+namespace twinwarp::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string without_spaces(std::string text) {
+  std::erase_if(text, [](unsigned char c) { return std::isspace(c) != 0; });
+  return text;
+}
+
+TEST(Guide, EachExampleIsPartOfAProgram) {
+  const fs::path root = TWINWARP_SOURCE_DIR;
+  const std::string opening = "```cpp\n";
+  int examples = 0;
+  for (const fs::path page : fs::directory_iterator(root / "docs")) {
+    if (page.extension() != ".md") continue;
+    const std::string text = internal::read_file(page);
+    const fs::path program = root / "examples/guide" / page.filename().replace_extension(".cpp");
+    for (std::size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at), ++examples) {
+      at += opening.size();
+      const std::string example = text.substr(at, text.find("```", at) - at);
+      EXPECT_NE(without_spaces(internal::read_file(program)).find(without_spaces(example)), std::string::npos)
+          << program << " lacks this example of " << page << ":\n"
+          << example;
+    }
+  }
+  EXPECT_GT(examples, 0);
+}
+
+}  // namespace
+}  // namespace twinwarp::test
