@@ -35,8 +35,8 @@ bool catch_a_failure(const twinwarp::Device& device) {
 bool set_up_a_module(const twinwarp::Device& device) {
   const twinwarp::Source source{"state.cu", "__device__ int state; __global__ void next() { ++state; }"};
   const twinwarp::ModuleCallbacks seed{"seed", [](const twinwarp::Module& module) {
-    twinwarp::Array<int>(module.variable("state")).upload(std::vector{42});
-  }};
+                                         twinwarp::Array<int>(module.variable("state")).upload(std::vector{42});
+                                       }};
   const auto bundle = twinwarp::build({source}, {.callbacks = {"seed"}});
   const auto module = device.load(bundle, {seed});
   module.kernel("next").launch({});

@@ -23,7 +23,8 @@ class Cache : public InScratchFolder {
   }
 
   int answer(const std::string& text = kSource, int extra = 0) const {
-    const BuildOptions options{.include_directories = {"first", "second"}, .defines = {"EXTRA=" + std::to_string(extra)}};
+    const BuildOptions options{.include_directories = {"first", "second"},
+                               .defines = {"EXTRA=" + std::to_string(extra)}};
     std::vector<int> out(1);
     Dispatcher(device_, {"k.cu", text}, "answer", {.build = options}).configure({1, 1})(out);
     return out[0];
@@ -33,7 +34,7 @@ class Cache : public InScratchFolder {
   static std::map<fs::path, ino_t> entries() {
     std::map<fs::path, ino_t> found;
     std::error_code none;
-    for (const fs::path path : fs::directory_iterator("cache é/entries", none)) {
+    for (const fs::path& path : fs::directory_iterator("cache é/entries", none)) {
       struct stat status{};
       if (stat(path.c_str(), &status) == 0) found[path] = status.st_ino;
     }

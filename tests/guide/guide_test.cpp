@@ -21,7 +21,7 @@ TEST(Guide, EachExampleIsPartOfAProgram) {
   const fs::path root = TWINWARP_SOURCE_DIR;
   const std::string opening = "```cpp\n";
   int examples = 0;
-  for (const fs::path page : fs::directory_iterator(root / "docs")) {
+  for (const fs::path& page : fs::directory_iterator(root / "docs")) {
     if (page.extension() != ".md") continue;
     const std::string text = internal::read_file(page);
     const fs::path program = root / "examples/guide" / page.filename().replace_extension(".cpp");
