@@ -38,6 +38,8 @@ struct Driver {
   TWINWARP_ENTRY(context_device, cuCtxGetDevice);
   TWINWARP_ENTRY(context_set, cuCtxSetCurrent);
   TWINWARP_ENTRY(context_synchronize, cuCtxSynchronize);
+  TWINWARP_ENTRY(limit, cuCtxGetLimit);
+  TWINWARP_ENTRY(set_limit, cuCtxSetLimit);
   TWINWARP_ENTRY(memory_info, cuMemGetInfo);
   TWINWARP_ENTRY(allocate, cuMemAlloc);
   TWINWARP_ENTRY(allocate_managed, cuMemAllocManaged);
@@ -58,7 +60,7 @@ struct Driver {
   TWINWARP_ENTRY(function_set_attribute, cuFuncSetAttribute);
   TWINWARP_ENTRY(function_parameter, cuFuncGetParamInfo);
   TWINWARP_ENTRY(launch, cuLaunchKernel);
-  TWINWARP_ENTRY(launch_cooperative, cuLaunchCooperativeKernel);
+  TWINWARP_ENTRY(launch_with_attributes, cuLaunchKernelEx);
   TWINWARP_ENTRY(launch_host, cuLaunchHostFunc);
   TWINWARP_ENTRY(stream_create, cuStreamCreate);
   TWINWARP_ENTRY(stream_destroy, cuStreamDestroy);

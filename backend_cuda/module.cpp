@@ -96,6 +96,11 @@ Kernel::Kernel(Context& context, CUfunction function, std::string symbol)
                  .static_shared_bytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
                  .constant_bytes = attribute(CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES)};
   traits_.max_threads_per_block = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  if (const std::uint32_t width = attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH)) {
+    traits_.required_cluster = {width, attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                                attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+  }
+  traits_.needs_cluster = attribute(CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET) != 0;
 
   // The driver has no count of parameters: it refuses the index after the last.
   std::size_t offset = 0;

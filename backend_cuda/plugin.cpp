@@ -113,6 +113,16 @@ class Backend final : public backend::Backend {
 
   const DeviceLimits& limits() const override { return limits_; }
 
+  std::uint64_t limit(backend::Limit which) override {
+    std::size_t bytes = 0;
+    context_.call(&Driver::limit, &bytes, static_cast<CUlimit>(which));
+    return bytes;
+  }
+
+  void set_limit(backend::Limit which, std::uint64_t bytes) override {
+    context_.call(&Driver::set_limit, static_cast<CUlimit>(which), bytes);
+  }
+
   std::uint64_t free_memory() override {
     std::size_t free = 0;
     std::size_t total = 0;

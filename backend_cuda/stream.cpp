@@ -57,12 +57,17 @@ class Stream final : public backend::Stream {
   void launch(backend::Kernel& any_kernel, const LaunchConfig& config, Bytes parameters) override {
     const auto& kernel = static_cast<const Kernel&>(any_kernel);
     auto* values = const_cast<std::byte*>(parameters.data());
-    const auto [grid, block, shared_bytes, cooperative] = config;
-    if (cooperative) {
+    const auto& [grid, block, shared_bytes, cooperative, cluster] = config;
+    if (cooperative || cluster) {
       std::vector<void*> pointers;
       for (const auto& slot : kernel.traits().parameters) pointers.push_back(values + slot.offset);
-      context_.call(&Driver::launch_cooperative, kernel.function(), grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                    shared_bytes, handle_, pointers.data());
+      std::array<CUlaunchAttribute, 2> attributes{
+          {{CU_LAUNCH_ATTRIBUTE_COOPERATIVE}, {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION}}};
+      attributes[0].value.cooperative = cooperative;
+      if (cluster) attributes[1].value.clusterDim = {cluster->x, cluster->y, cluster->z};
+      const CUlaunchConfig launch{grid.x,  grid.y,       grid.z,  block.x,           block.y,
+                                  block.z, shared_bytes, handle_, attributes.data(), cluster ? 2U : 1U};
+      context_.call(&Driver::launch_with_attributes, &launch, kernel.function(), pointers.data(), nullptr);
     } else {
       std::size_t size = parameters.size();
       std::array<void*, 5> extra = {CU_LAUNCH_PARAM_BUFFER_POINTER, values, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,

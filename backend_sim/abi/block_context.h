@@ -23,17 +23,23 @@ constexpr std::uint64_t window_offset(Space space) {
   return (static_cast<std::uint64_t>(space) - static_cast<std::uint64_t>(Space::kShared)) * kWindowBytes;
 }
 
+// The shared memory of each block of a cluster also appears in every one of them, after their own, at a step of this.
+constexpr std::uint32_t kClusterStep = std::uint32_t{1} << 19;
+
 // Generated code reads these by offset, and holds no address of its own. None changes while a block runs.
 struct BlockContext {
   std::uint32_t block_id[3];
   std::uint32_t grid_size[3];
   std::uint32_t block_size[3];
+  std::uint32_t cluster_size[3];
+  std::uint32_t has_explicit_cluster;
   std::uint32_t dynamic_shared_bytes;
   std::uint32_t shared_bytes;  // From kSharedStart: static and dynamic, rounded up as the hardware does.
   std::uint32_t local_bytes;   // For each thread.
   std::uint32_t parameter_bytes;
   std::uint32_t multiprocessor;
   std::uint32_t multiprocessors;
+  std::uint32_t warps_per_multiprocessor;
   std::uint64_t grid_id;
 
   // Device addresses.
@@ -59,6 +65,13 @@ struct BlockContext {
 // The host's pointer to `bytes` at `address`, which must be a multiple of `bytes`.
 std::byte* resolve(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
                    std::uint32_t bytes);
+
+std::uint64_t allocate_on_heap(const BlockContext* block, std::uint64_t bytes);
+void free_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t address);
+
+void arrive_in_cluster(const BlockContext* block, std::uint32_t thread);
+// Whether every live thread of the cluster has arrived as often as this one.
+std::uint32_t has_cluster_arrived(const BlockContext* block, std::uint32_t thread);
 
 // Adds to the text that the next synchronisation writes to standard output.
 void print(const BlockContext* block, std::string_view text);

@@ -34,6 +34,9 @@ void access_affine(const BlockContext* block, const AffineAccess* affine, std::u
 // `can_wait`, and fails otherwise.
 std::uint32_t try_collective(const BlockContext* block, Strand* strand, std::uint32_t can_wait);
 
+// A thread has come to a spin loop, so it has left any that it was in.
+void note_progress(const BlockContext* block);
+
 // For a thread on a fiber.
 void suspend(Strand* strand);
 [[noreturn]] void exit_thread(Strand* strand);

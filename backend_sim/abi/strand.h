@@ -20,6 +20,10 @@ struct WaitSite {
   unsigned results = 0;
   BarrierMode mode = BarrierMode::kSync;
   Collective meaning = nullptr;
+
+  // For a yield in a loop that only a write by someone else can end: who could make it.
+  enum class Spin { kNone, kOnBlock, kOnAnyone };
+  Spin spin = Spin::kNone;
 };
 
 // The head of a strand's frame. Rows of words follow it, and then, on the warp schedule, the values that live across

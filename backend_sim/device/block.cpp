@@ -14,13 +14,19 @@ constexpr std::size_t kSpareBytes = std::size_t{8} << 20;
 
 // Rounds in which some strand yields, before other blocks get a turn.
 constexpr unsigned kPatience = 128;
-constexpr unsigned kCooperativePatience = 4;  // They must all be started anyway.
+constexpr unsigned kCooperativePatience = 4;  // For blocks that must all be started anyway.
 
 // Yields of one warp after which its masked lanes get a turn, even though the polling ones seem to make progress.
 constexpr std::uint32_t kMostYields = 64;
 
+// A fiber's stack for generated code: this much, and a multiple of what recursion may use of local memory.
+constexpr std::size_t kCallBytes = 128 * 1024;
+constexpr std::size_t kCallBytesPerLocalByte = 16;
+
 // For threads that run on the worker's own stack.
 constexpr std::size_t kLoopStackBytes = std::size_t{1} << 20;
+
+constexpr const char* kWaitNames[] = {"at the barrier", "at the warp collective", "at activemask", "in the loop"};
 
 }  // namespace
 
@@ -33,16 +39,49 @@ void Block::prepare(const Grid& grid) {
   local_memory = local_.data() + kSpareBytes;
   const Plan& plan = grid.executable->plan;
   strands_.reserve(plan, grid.threads);
-  if (plan.needs_fibers) fibers_.reserve(grid.threads);
+  if (plan.needs_fibers) fibers_.reserve(grid.threads, kCallBytes + kCallBytesPerLocalByte * grid.stack_bytes);
 }
 
-Block::Progress Block::start(std::uint64_t index) {
-  const std::uint64_t row = index / grid_size[0];
-  block_id[0] = index % grid_size[0];
-  block_id[1] = row % grid_size[1];
-  block_id[2] = row / grid_size[1];
+void Block::place(std::uint64_t index, std::shared_ptr<Cluster> cluster) {
   multiprocessor = index % multiprocessors;
-  return strands_.plan().schedule == Schedule::kWarp ? start_warps() : start_threads();
+  cluster_ = std::move(cluster);
+  is_scheduling_ = false;
+  rank_ = cluster_ ? index % grid_->cluster_blocks : 0;
+  if (!cluster_) {
+    const std::uint64_t row = index / grid_size[0];
+    block_id[0] = index % grid_size[0];
+    block_id[1] = row % grid_size[1];
+    block_id[2] = row / grid_size[1];
+    return;
+  }
+  index /= grid_->cluster_blocks;
+  for (std::uint32_t axis = 0, rank = rank_; axis < 3; ++axis) {
+    const std::uint32_t clusters = grid_size[axis] / cluster_size[axis];
+    block_id[axis] = index % clusters * cluster_size[axis] + rank % cluster_size[axis];
+    index /= clusters;
+    rank /= cluster_size[axis];
+  }
+}
+
+// A block that was launched in none is a cluster by itself.
+Cluster& Block::cluster() {
+  if (!cluster_) cluster_ = std::make_shared<Cluster>(std::vector{this}, grid_->threads);
+  return *cluster_;
+}
+
+bool Block::may_be_live(std::uint32_t thread) const {
+  return !is_scheduling_ || (strands_.live_lanes(thread / kWarpSize) >> thread % kWarpSize & 1) != 0;
+}
+
+Block::Progress Block::start() {
+  return leave_if_finished(strands_.plan().schedule == Schedule::kWarp ? start_warps() : start_threads());
+}
+
+Block::Progress Block::resume() { return leave_if_finished(take_turns()); }
+
+Block::Progress Block::leave_if_finished(Progress progress) {
+  if (progress == Progress::kFinished && cluster_) cluster_->leave(rank_);
+  return progress;
 }
 
 // For as long as every strand stops at __syncthreads() or ends, each pass over them is one phase of the block, and
@@ -57,7 +96,7 @@ Block::Progress Block::start_warps() {
   for (std::uint32_t i = 0; i < strands_.first_count(); ++i) {
     if (strands_[i].site != Strand::kFinished) take_stop(strands_[i]);
   }
-  return resume();
+  return take_turns();
 }
 
 Block::Progress Block::start_threads() {
@@ -82,10 +121,11 @@ Block::Progress Block::start_threads() {
 
   begin_scheduling();
   for (std::uint32_t i = 0; i < thread; ++i) strands_.make_ready(strands_[i]);
-  return resume();
+  return take_turns();
 }
 
 void Block::begin_scheduling() {
+  is_scheduling_ = true;
   strands_.reset();
   barriers_.reset();
   collectives_.reset();
@@ -96,17 +136,28 @@ void Block::begin_scheduling() {
   }
 }
 
-Block::Progress Block::resume() {
-  for (unsigned patience = grid_workspace ? kCooperativePatience : kPatience; patience > 0;) {
+Block::Progress Block::take_turns() {
+  has_progressed_ = false;
+  for (unsigned patience = grid_workspace || cluster_ ? kCooperativePatience : kPatience; patience > 0;) {
     bool some_yielded = false;
     for (std::size_t turns = strands_.ready_count(); turns > 0; --turns) some_yielded |= step(strands_.take_ready());
     patience -= some_yielded;
     if (some_yielded || strands_.ready_count() == 0) collectives_.answer_active_masks();
     if (strands_.ready_count() > 0) continue;
-    if (strands_.live_warps() > 0) report_deadlock();
+    if (strands_.live_warps() > 0) Trap::spring(deadlock());
     return Progress::kFinished;
   }
-  return Progress::kWaiting;
+  if (has_progressed_) return Progress::kWaiting;
+  if (waits_only_for_itself()) Trap::spring(deadlock());
+  return Progress::kStuck;
+}
+
+bool Block::waits_only_for_itself() const {
+  for (std::uint32_t i = 0; i < strands_.count(); ++i) {
+    const Strand& strand = strands_[i];
+    if (strand.site != Strand::kFinished && strands_.site_of(strand).spin == WaitSite::Spin::kOnAnyone) return false;
+  }
+  return grid_->cluster_blocks == 1;
 }
 
 // Runs a strand until it stops, and returns whether it yielded.
@@ -119,6 +170,7 @@ bool Block::step(Strand& strand) {
   }
   const bool is_finished = strand.site == Strand::kFinished;
   if (const std::uint32_t exited = is_finished ? before : before & ~strand.lanes) {
+    note_progress();
     strands_.remove_live(warp_of(strand), in_warp(strand, exited));
     barriers_.after_exit(warp_of(strand));
     collectives_.after_exit(warp_of(strand));
@@ -128,6 +180,7 @@ bool Block::step(Strand& strand) {
 
 bool Block::take_stop(Strand& strand) {
   const WaitSite::Kind kind = strands_.site_of(strand).kind;
+  if (strands_.site_of(strand).spin == WaitSite::Spin::kNone || strand.active != strand.lanes) note_progress();
   if (kind == WaitSite::Kind::kYield) {
     take_yield(strand);
     return true;
@@ -152,21 +205,20 @@ void Block::let_others_go_on(Strand& strand) {
     strands_.make_ready(strands_.split_off(strand, others));
 }
 
-void Block::report_deadlock() const {
-  Fault fault{Code::kLaunchTimeout, "a deadlock:"};
-  {
-    std::map<std::uint32_t, int> threads_at;
-    for (std::uint32_t i = 0; i < strands_.count(); ++i) {
-      if (strands_[i].site != Strand::kFinished) threads_at[strands_[i].site] += std::popcount(strands_[i].lanes);
-    }
-    for (const auto& [index, threads] : threads_at) {
-      const WaitSite& site = strands_.plan().sites[index];
-      fault.cause += fmt::format(" {} thread(s) wait at the {} on PTX line {},", threads,
-                                 site.kind == WaitSite::Kind::kBarrier ? "barrier" : "warp collective", site.line);
-    }
-    fault.cause.pop_back();
+Fault Block::deadlock() const {
+  std::map<std::pair<unsigned, WaitSite::Kind>, int> threads_at;
+  for (std::uint32_t i = 0; i < strands_.count(); ++i) {
+    if (strands_[i].site == Strand::kFinished) continue;
+    const WaitSite& site = strands_.site_of(strands_[i]);
+    threads_at[{site.line, site.kind}] += std::popcount(strands_[i].lanes);
   }
-  Trap::spring(std::move(fault));
+  Fault fault{Code::kLaunchTimeout, "a deadlock:"};
+  for (const auto& [place, threads] : threads_at) {
+    fault.cause += fmt::format(" {} thread(s) wait {} on PTX line {},", threads,
+                               kWaitNames[static_cast<int>(place.second)], place.first);
+  }
+  fault.cause.pop_back();
+  return fault;
 }
 
 }  // namespace twinwarp::sim

@@ -3,9 +3,11 @@
 #include <vector>
 
 #include "device/barriers.h"
+#include "device/cluster.h"
 #include "device/collectives.h"
 #include "device/fibers.h"
 #include "device/grid.h"
+#include "device/trap.h"
 
 namespace twinwarp::sim {
 
@@ -13,7 +15,11 @@ namespace twinwarp::sim {
 // inside that worker's Trap.
 class Block : public BlockContext {
  public:
-  enum class Progress { kFinished, kWaiting };
+  enum class Progress {
+    kFinished,
+    kWaiting,  // It has polled for some time, and may need another block to run.
+    kStuck,    // The same, and only a write from outside the block can move it on.
+  };
 
   Block() : BlockContext{}, barriers_(strands_), collectives_(strands_) {}
 
@@ -22,13 +28,22 @@ class Block : public BlockContext {
   // Before any of a grid's blocks. Throws if the host is out of memory.
   void prepare(const Grid& grid);
 
-  // A block that has polled for some time is kWaiting: it may need another block to run, and must be resumed.
-  Progress start(std::uint64_t index);
+  // `index` counts through each cluster before the next.
+  void place(std::uint64_t index, std::shared_ptr<Cluster> cluster = {});
+  // Unless it has finished, it must be resumed.
+  Progress start();
   Progress resume();
 
   const Grid& grid() const { return *grid_; }
   const Strands& strands() const { return strands_; }
   Fibers& fibers() { return fibers_; }
+  Cluster& cluster();
+  Block* peer(std::uint64_t rank) { return cluster_ ? cluster_->block(rank) : nullptr; }
+  std::uint32_t rank() const { return rank_; }
+  bool may_be_live(std::uint32_t thread) const;
+  void note_progress() { has_progressed_ = true; }
+  // Where its threads wait.
+  Fault deadlock() const;
 
  private:
   // Where a warp's lanes last yielded.
@@ -43,7 +58,9 @@ class Block : public BlockContext {
   bool take_stop(Strand& strand);
   void take_yield(Strand& strand);
   void let_others_go_on(Strand& strand);
-  [[noreturn]] void report_deadlock() const;
+  Progress take_turns();
+  bool waits_only_for_itself() const;
+  Progress leave_if_finished(Progress progress);
 
   const Grid* grid_ = nullptr;
   Mapping shared_, local_;
@@ -52,6 +69,10 @@ class Block : public BlockContext {
   Collectives collectives_;
   Fibers fibers_;
   std::vector<Spin> spins_;
+  bool is_scheduling_ = false;
+  bool has_progressed_ = false;
+  std::shared_ptr<Cluster> cluster_;
+  std::uint32_t rank_ = 0;
 };
 
 }  // namespace twinwarp::sim

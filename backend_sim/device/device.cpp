@@ -1,5 +1,7 @@
 #include "device/device.h"
 
+#include <fmt/core.h>
+
 #include "device/module.h"
 #include "device/profile.h"
 #include "device/stream.h"
@@ -27,12 +29,12 @@ class Allocation final : public backend::Allocation {
 
 class Plugin final : public backend::Plugin {
  public:
-  std::vector<DeviceLimits> devices() override { return {h100_limits()}; }
+  std::vector<DeviceLimits> devices() override { return device_profiles(); }
 
   std::shared_ptr<backend::Backend> open(const backend::Options& options) override { return Device::open(options); }
 
   std::string show_code(const backend::Image& image) override {
-    return show_lifted(image, h100_limits().compute_capability);
+    return show_lifted(image, devices().front().compute_capability);
   }
 };
 
@@ -41,7 +43,7 @@ class Plugin final : public backend::Plugin {
 std::shared_ptr<Device> Device::open(const backend::Options& options) {
   static auto* contexts = new Handles<Device>("context");  // Still there at exit.
   if (options.borrowed_context != nullptr) return contexts->at(options.borrowed_context);
-  auto device = std::make_shared<Device>(h100_limits(), options);
+  auto device = std::make_shared<Device>(device_profiles().at(options.ordinal), options);
   device->handle_ = contexts->add(device);
   return device;
 }
@@ -60,6 +62,22 @@ Device::~Device() {
 std::unique_ptr<backend::Allocation> Device::allocate(std::size_t bytes, MemoryKind kind) {
   queue_.check();
   return std::make_unique<Allocation>(*this, bytes, kind);
+}
+
+std::uint64_t Device::limit(backend::Limit which) {
+  if (which == backend::Limit::kHeapBytes) return heap_.capacity();
+  return which == backend::Limit::kStackBytes ? stack_bytes_ : printf_bytes_;
+}
+
+void Device::set_limit(backend::Limit which, std::uint64_t bytes) {
+  constexpr std::uint64_t kMostStackBytes = 512 * 1024;  // A thread's local memory.
+  synchronize();
+  if (which == backend::Limit::kHeapBytes) return heap_.set_capacity(bytes);
+  if (which == backend::Limit::kStackBytes && bytes > kMostStackBytes) {
+    throw Error({Code::kInvalidValue, fmt::format("a thread cannot have a stack of {} bytes", bytes),
+                 fmt::format("It may have {}.", kMostStackBytes)});
+  }
+  (which == backend::Limit::kStackBytes ? stack_bytes_ : printf_bytes_) = round_up(bytes, 16);
 }
 
 std::unique_ptr<backend::Module> Device::load(backend::Image image) {

@@ -5,6 +5,7 @@
 
 #include "backend/backend.h"
 #include "device/address_space.h"
+#include "device/heap.h"
 #include "device/output.h"
 #include "device/queue.h"
 #include "device/stream_order.h"
@@ -21,6 +22,8 @@ class Device final : public backend::Backend {
 
   const DeviceLimits& limits() const override { return limits_; }
   std::uint64_t free_memory() override { return memory_.free_bytes(); }
+  std::uint64_t limit(backend::Limit which) override;
+  void set_limit(backend::Limit which, std::uint64_t bytes) override;
   std::unique_ptr<backend::Allocation> allocate(std::size_t bytes, MemoryKind kind) override;
   std::optional<backend::Region> find_region(Address address) override { return memory_.find(address); }
   std::unique_ptr<backend::Module> load(backend::Image image) override;
@@ -34,6 +37,7 @@ class Device final : public backend::Backend {
 
   Schedule schedule() const { return schedule_; }
   AddressSpace& memory() { return memory_; }
+  Heap& heap() { return heap_; }
   Queue& queue() { return queue_; }
   StreamOrder& order() { return order_; }
   Output& output() { return output_; }
@@ -58,6 +62,9 @@ class Device final : public backend::Backend {
   DeviceLimits limits_;
   Schedule schedule_;
   AddressSpace memory_;
+  Heap heap_{memory_};
+  // CUDA's defaults. What kernels print is never dropped here, so the second is only remembered.
+  std::atomic<std::uint64_t> stack_bytes_ = 1024, printf_bytes_ = 1 << 20;
   Output output_;
   Queue queue_;
   StreamOrder order_{queue_};

@@ -34,6 +34,10 @@ inline std::byte* find(const BlockContext& block, std::uint32_t thread, Space sp
   }
   switch (space) {
     case Space::kShared:
+      if (address >= kClusterStep) {
+        const Block* peer = Block::of(&block).peer(address / kClusterStep - 1);
+        return peer ? within(peer->shared_memory, address % kClusterStep - kSharedStart, block.shared_bytes) : nullptr;
+      }
       return within(block.shared_memory, address - kSharedStart, block.shared_bytes);
     case Space::kLocal:
       return within(block.local_memory + std::size_t{thread} * block.local_bytes, address, block.local_bytes);
@@ -109,6 +113,28 @@ std::byte* resolve(const BlockContext* block, std::uint32_t thread, Space space,
                    std::uint32_t bytes) {
   return find_or_fail(*block, thread, space, address, bytes);
 }
+
+std::uint64_t allocate_on_heap(const BlockContext* block, std::uint64_t bytes) {
+  return Block::of(block).grid().heap->allocate(bytes);
+}
+
+void free_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t address) {
+  if (address == 0 || Block::of(block).grid().heap->release(address)) return;
+  Trap::spring(
+      {Code::kLaunchFailed, fmt::format("free({:#x}), which malloc did not give or is free already", address), thread});
+}
+
+void arrive_in_cluster(const BlockContext* block, std::uint32_t thread) {
+  Block& own = Block::of(block);
+  own.cluster().arrive(own.rank(), thread);
+}
+
+std::uint32_t has_cluster_arrived(const BlockContext* block, std::uint32_t thread) {
+  Block& own = Block::of(block);
+  return own.cluster().is_complete_for(own.rank(), thread);
+}
+
+void note_progress(const BlockContext* block) { Block::of(block).note_progress(); }
 
 void print(const BlockContext* block, std::string_view text) { Block::of(block).grid().output->append(text); }
 

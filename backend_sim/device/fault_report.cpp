@@ -12,8 +12,9 @@ constexpr std::pair<Code, const char*> kRemedies[] = {
     {Code::kIllegalAddress,
      "Check the kernel's indices, and that its pointers are to device memory that is not freed."},
     {Code::kMisalignedAddress, "Align each access to its own size."},
-    {Code::kLaunchTimeout, "Every thread that a barrier or a mask names must reach it, or exit."},
-    {Code::kHardwareStackError, "Recurse less deeply, or keep less on the stack."},
+    {Code::kLaunchTimeout,
+     "Every thread that a barrier or a mask names must reach it, or exit, and each lock must be released."},
+    {Code::kHardwareStackError, "Recurse less deeply, or raise cudaLimitStackSize."},
 };
 
 std::string readable(std::string_view symbol) {

@@ -11,7 +11,6 @@ using boost::context::detail::transfer_t;
 
 namespace {
 
-constexpr std::size_t kStackBytes = 256 * 1024;
 constexpr std::size_t kNativeCallBytes = 96 * 1024;  // Below the limit, for the C++ that generated code calls.
 constexpr std::size_t kStagger = 5 * 64;             // So that the stacks' tops fall into different cache sets.
 
@@ -27,17 +26,18 @@ struct FiberStart {
   }
 };
 
-void Fibers::reserve(std::uint32_t threads) {
-  if (contexts_.size() >= threads) return;
-  stacks_.ensure(threads * kStackBytes);
-  madvise(stacks_.data(), stacks_.size(), MADV_NOHUGEPAGE);
+void Fibers::reserve(std::uint32_t threads, std::size_t call_bytes) {
+  stack_bytes_ = kNativeCallBytes + call_bytes;
   contexts_.resize(threads);
+  if (stacks_.size() >= threads * stack_bytes_) return;
+  stacks_ = Mapping(threads * stack_bytes_);
+  madvise(stacks_.data(), stacks_.size(), MADV_NOHUGEPAGE);
 }
 
 void Fibers::create(Strand& strand, ThreadEntry entry) {
   entry_ = entry;
-  std::byte* bottom = stacks_.data() + strand.first_thread * kStackBytes;
-  const std::size_t bytes = kStackBytes - strand.first_thread * kStagger % 2048;
+  std::byte* bottom = stacks_.data() + strand.first_thread * stack_bytes_;
+  const std::size_t bytes = stack_bytes_ - strand.first_thread * kStagger % 2048;
   strand.stack_limit = bottom + kNativeCallBytes;
   contexts_[strand.first_thread] = make_fcontext(bottom + bytes, bytes, FiberStart::run);
 }

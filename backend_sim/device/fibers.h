@@ -11,7 +11,8 @@ namespace twinwarp::sim {
 // so generated code checks Strand::stack_limit.
 class Fibers {
  public:
-  void reserve(std::uint32_t threads);
+  // `call_bytes` is for generated code.
+  void reserve(std::uint32_t threads, std::size_t call_bytes);
   // Forgets whatever the thread's fiber was doing.
   void create(Strand& strand, ThreadEntry entry);
   // Returns when the thread suspends or finishes.
@@ -25,6 +26,7 @@ class Fibers {
   friend struct FiberStart;
 
   Mapping stacks_;
+  std::size_t stack_bytes_ = 0;
   std::vector<void*> contexts_;
   void* scheduler_ = nullptr;
   Strand* running_ = nullptr;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "abi/block_context.h"
+#include "device/heap.h"
 #include "device/output.h"
 #include "jit/compiler.h"
 
@@ -24,6 +25,9 @@ struct Grid {
   std::uint64_t blocks = 0;
   std::uint32_t threads = 0;        // In a block.
   std::uint32_t most_resident = 0;  // Blocks that the device can have under way at once.
+  std::uint32_t cluster_blocks = 1;
+  std::uint32_t stack_bytes = 0;  // Of local memory, for recursion and alloca.
+  Heap* heap = nullptr;
   Output* output = nullptr;
   std::shared_ptr<void> workspace;  // Owns that of a cooperative launch.
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
+
+#include "ptx/facts.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -9,8 +12,8 @@ namespace {
 constexpr std::uint32_t kSharedGrain = 128;  // As an H100 allocates it.
 constexpr std::uint32_t kLocalAlignment = 32;
 
-// For recursion and alloca. CUDA's default is 1 KiB, in frames that may be half the size of ours.
-constexpr std::uint32_t kDynamicStackBytes = 2048;
+// Our frames may be twice the size of the hardware's.
+constexpr std::uint32_t kStackFactor = 2;
 
 // With fewer threads in a block, vectors would be almost empty.
 constexpr std::uint64_t kFewestThreadsForWarps = 4;
@@ -30,11 +33,8 @@ KernelFootprint footprint_of(const ptx::Module& module, const ptx::Function& fun
 }
 
 std::optional<Dim3> directive(const ptx::Function& function, std::string_view name) {
-  const auto found = function.directives.find(name);
-  if (found == function.directives.end()) return std::nullopt;
-  std::vector<std::uint32_t> sizes = found->second;
-  sizes.resize(3, 1);
-  return Dim3(sizes[0], sizes[1], sizes[2]);
+  const auto sizes = ptx::shape_of(function, name);
+  return sizes ? std::optional(std::make_from_tuple<Dim3>(*sizes)) : std::nullopt;
 }
 
 backend::KernelTraits traits_of(const KernelSource& source, const DeviceLimits& limits) {
@@ -42,15 +42,17 @@ backend::KernelTraits traits_of(const KernelSource& source, const DeviceLimits& 
                                        .static_shared_bytes = source.footprint.static_shared_bytes,
                                        .constant_bytes = static_cast<std::uint32_t>(source.layout.constant_bytes)},
                                .max_threads_per_block = limits.max_threads_per_block,
-                               .required_block = directive(source.function, "reqntid")};
+                               .required_block = directive(source.function, "reqntid"),
+                               .required_cluster = directive(source.function, "reqnctapercluster"),
+                               .needs_cluster = source.function.directives.contains("explicitcluster")};
   const std::vector<std::uint32_t> offsets = ptx::parameter_offsets(source.function);
   for (std::size_t i = 0; i < offsets.size(); ++i) {
     const auto size = static_cast<std::uint32_t>(source.function.variables[source.function.parameters[i]].size());
     traits.parameters.push_back({offsets[i], size});
   }
-  for (const auto& bound : {directive(source.function, "maxntid"), traits.required_block}) {
-    if (bound) traits.max_threads_per_block = std::min<std::uint64_t>(traits.max_threads_per_block, bound->volume());
-  }
+  const std::uint64_t bound = traits.required_block ? traits.required_block->volume()
+                                                    : ptx::max_threads_per_block(source.function).value_or(~0U);
+  traits.max_threads_per_block = std::min<std::uint64_t>(traits.max_threads_per_block, bound);
   return traits;
 }
 
@@ -77,7 +79,7 @@ Kernel::Kernel(Device& device, const ptx::Module& module, const ModuleLayout& la
       source_{module, layout, function, footprint_of(module, function)},
       context_(context),
       traits_(traits_of(source_, device.limits())) {
-  context_.local_bytes = source_.footprint.local_bytes + (source_.footprint.has_dynamic_stack ? kDynamicStackBytes : 0);
+  context_.warps_per_multiprocessor = device.limits().max_threads_per_multiprocessor / kWarpSize;
   context_.multiprocessors = device.limits().multiprocessors;
 }
 
@@ -110,6 +112,7 @@ std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parame
   grid->kernel_symbol = source_.function.name;
   grid->blocks = config.grid.volume();
   grid->threads = config.block.volume();
+  grid->heap = &device_.heap();
   grid->output = &device_.output();
   grid->parameters.resize(parameters.size() * kParameterSlack / sizeof(Grid::ParameterLine) + 1);
   std::ranges::copy(parameters, reinterpret_cast<std::byte*>(grid->parameters.data()));
@@ -117,6 +120,13 @@ std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parame
   BlockContext& context = grid->context = context_;
   std::ranges::copy(std::array{config.grid.x, config.grid.y, config.grid.z}, context.grid_size);
   std::ranges::copy(std::array{config.block.x, config.block.y, config.block.z}, context.block_size);
+  const Dim3 cluster = config.cluster.value_or(Dim3());
+  std::ranges::copy(std::array{cluster.x, cluster.y, cluster.z}, context.cluster_size);
+  context.has_explicit_cluster = config.cluster.has_value();
+  grid->cluster_blocks = cluster.volume();
+  if (source_.footprint.has_dynamic_stack)
+    grid->stack_bytes = kStackFactor * device_.limit(backend::Limit::kStackBytes);
+  context.local_bytes = source_.footprint.local_bytes + grid->stack_bytes;
   context.dynamic_shared_bytes = config.shared_bytes;
   context.shared_bytes = round_up(
       std::max(source_.footprint.static_shared_bytes, source_.footprint.dynamic_shared_offset + config.shared_bytes),

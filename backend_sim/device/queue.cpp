@@ -1,12 +1,25 @@
 #include "device/queue.h"
 
+#include <algorithm>
+#include <filesystem>
+
 namespace twinwarp::sim {
+namespace {
+
+std::size_t threads_in_process() {
+  std::error_code error;
+  const std::filesystem::directory_iterator tasks("/proc/self/task", error);
+  return error ? SIZE_MAX : std::distance(begin(tasks), end(tasks));
+}
+
+}  // namespace
 
 void Queue::submit(const std::shared_ptr<Line>& line, Task task) {
   const std::lock_guard lock(mutex_);
   if (fault_) throw Error(*fault_);
   line->tasks.push_back(std::move(task));
   ++unfinished_tasks_;
+  end_epoch();
   if (line->tasks.size() == 1) advance(line);
 }
 
@@ -43,10 +56,20 @@ void Queue::advance(std::shared_ptr<Line> line) {
   }
 }
 
+// A thread counts as waiting from when it finds its work undone until it is next woken.
+template <class Predicate>
+void Queue::wait_as_host(std::unique_lock<std::mutex>& lock, const Predicate& is_done) {
+  while (!is_done()) {
+    ++waiting_hosts_;
+    end_epoch();  // It may have written to memory just before.
+    has_progress_.wait(lock, [this, before = wakings_] { return wakings_ != before; });
+  }
+}
+
 template <class Predicate>
 void Queue::wait_until(const Predicate& is_done) {
   std::unique_lock lock(mutex_);
-  has_progress_.wait(lock, [&] { return fault_ || is_done(); });
+  wait_as_host(lock, [&] { return fault_ || is_done(); });
   if (fault_) throw Error(*fault_);
 }
 
@@ -80,7 +103,7 @@ void Queue::wait_for_all() {
 
 void Queue::drain() noexcept {
   std::unique_lock lock(mutex_);
-  has_progress_.wait(lock, [&] { return unfinished_tasks_ == 0; });
+  wait_as_host(lock, [&] { return unfinished_tasks_ == 0; });
 }
 
 Queue::Job* Queue::find_job(Role role) {
@@ -98,10 +121,14 @@ Queue::Job* Queue::find_job(Role role) {
 Queue::Job* Queue::take(Role role, bool can_sleep) {
   std::unique_lock lock(mutex_);
   Job* job = nullptr;
+  const bool may_idle = role == Role::kWorker && can_sleep;
+  idle_workers_ += may_idle;
   (role == Role::kWorker ? has_work_ : has_calls_).wait(lock, [&] {
     return (job = find_job(role)) || is_stopping_ || !can_sleep;
   });
+  idle_workers_ -= may_idle;
   if (!job) return nullptr;
+  end_epoch();
   ++job->holders;
   // Behind the others, so that a grid whose blocks wait for another's work does not keep it from starting.
   jobs_.splice(jobs_.end(), jobs_, std::find_if(jobs_.begin(), jobs_.end(), [&](const Job& j) { return &j == job; }));
@@ -114,13 +141,14 @@ void Queue::leave(Job& job) {
 }
 
 void Queue::leave_locked(Job& job) {
+  end_epoch();
   if (--job.holders > 0 || (job.grid && job.grid->next_block < job.grid->blocks)) return;
   std::shared_ptr<Line> line = std::move(job.line);
   jobs_.remove_if([&](const Job& other) { return &other == &job; });
   line->tasks.pop_front();
   --unfinished_tasks_;
   advance(std::move(line));
-  has_progress_.notify_all();
+  wake_hosts();
 }
 
 void Queue::add_waiting_block(Job& job) {
@@ -135,11 +163,42 @@ void Queue::remove_waiting_block(Job& job) {
   leave_locked(job);
 }
 
+void Queue::wake_hosts() {
+  waiting_hosts_ = 0;
+  ++wakings_;
+  has_progress_.notify_all();
+}
+
+void Queue::end_epoch() {
+  ++epoch_;
+  stuck_workers_ = 0;
+}
+
+std::uint64_t Queue::epoch() {
+  const std::lock_guard lock(mutex_);
+  return epoch_;
+}
+
+void Queue::note_progress() {
+  const std::lock_guard lock(mutex_);
+  end_epoch();
+}
+
+bool Queue::is_at_standstill(std::uint64_t epoch, bool is_news, unsigned workers) {
+  const std::lock_guard lock(mutex_);
+  if (epoch != epoch_) return false;
+  stuck_workers_ += is_news;
+  const bool has_call = std::ranges::any_of(jobs_, [](const Job& job) { return job.call != nullptr; });
+  if (stuck_workers_ + idle_workers_ < workers || waiting_hosts_ == 0 || has_call || find_job(Role::kWorker))
+    return false;
+  return threads_in_process() <= workers + 1 + waiting_hosts_;  // One more runs the program's callbacks.
+}
+
 void Queue::fail(const Error& error) {
   const std::lock_guard lock(mutex_);
   if (!fault_) fault_ = error;
   has_failed_ = true;
-  has_progress_.notify_all();
+  wake_hosts();
 }
 
 void Queue::stop() {

@@ -69,6 +69,12 @@ class Queue {
   // A block of the job has begun or ceased to wait.
   void add_waiting_block(Job& job);
   void remove_waiting_block(Job& job);
+  // The epoch ends whenever anything happens that could free a stuck block.
+  std::uint64_t epoch();
+  void note_progress();
+  // For a worker whose blocks were all stuck for a turn that began in `epoch`. It says whether all the others are stuck
+  // or idle too, and no thread of the program is free to help.
+  bool is_at_standstill(std::uint64_t epoch, bool is_news, unsigned workers);
   // The first fault stays for good, and no further work starts.
   void fail(const Error& error);
   bool has_failed() const { return has_failed_.load(std::memory_order_relaxed); }
@@ -77,14 +83,20 @@ class Queue {
  private:
   template <class Predicate>
   void wait_until(const Predicate& is_done);
+  template <class Predicate>
+  void wait_as_host(std::unique_lock<std::mutex>& lock, const Predicate& is_done);
+  void wake_hosts();
   void advance(std::shared_ptr<Line> line);
   Job* find_job(Role role);
+  void end_epoch();
   void leave_locked(Job& job);
 
   std::mutex mutex_;
   std::condition_variable has_work_, has_calls_, has_progress_;
   std::list<Job> jobs_;
   std::size_t unfinished_tasks_ = 0;
+  std::uint64_t epoch_ = 0, wakings_ = 0;
+  unsigned stuck_workers_ = 0, idle_workers_ = 0, waiting_hosts_ = 0;
   std::optional<Error> fault_;
   std::atomic<bool> has_failed_ = false;
   bool is_stopping_ = false;

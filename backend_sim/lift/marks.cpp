@@ -75,9 +75,9 @@ std::vector<llvm::Value*> emit_several(llvm::IRBuilderBase& ir, Mark mark, llvm:
 }
 
 llvm::SmallVector<llvm::Value*> access_arguments(llvm::IRBuilderBase& ir, Access access, unsigned bytes,
-                                                 llvm::Value* address) {
+                                                 llvm::Value* address, unsigned line) {
   return {ir.getInt32(static_cast<std::uint32_t>(access.space)), ir.getInt1(access.ordered), ir.getInt32(bytes),
-          address};
+          address, ir.getInt32(line)};
 }
 
 unsigned bytes_of(llvm::Type* element, std::size_t count) { return element->getScalarSizeInBits() / 8 * count; }
@@ -122,18 +122,18 @@ llvm::Value* MarkBuilder::canonical_nan(llvm::Value* value) {
 }
 
 std::vector<llvm::Value*> MarkBuilder::load(Access access, llvm::Value* address, llvm::Type* element, unsigned count) {
-  const auto arguments = access_arguments(ir_, access, bytes_of(element, count), address);
+  const auto arguments = access_arguments(ir_, access, bytes_of(element, count), address, line_);
   return emit_several(ir_, Mark::kLoad, element, count, arguments);
 }
 
 void MarkBuilder::store(Access access, llvm::Value* address, Values elements) {
-  auto arguments = access_arguments(ir_, access, bytes_of(elements[0]->getType(), elements.size()), address);
+  auto arguments = access_arguments(ir_, access, bytes_of(elements[0]->getType(), elements.size()), address, line_);
   arguments.append(elements.begin(), elements.end());
   emit(ir_, Mark::kStore, ir_.getVoidTy(), arguments);
 }
 
 llvm::Value* MarkBuilder::resolve(Space space, llvm::Value* address, unsigned bytes) {
-  return emit(ir_, Mark::kResolve, ir_.getPtrTy(), access_arguments(ir_, {space}, bytes, address));
+  return emit(ir_, Mark::kResolve, ir_.getPtrTy(), access_arguments(ir_, {space}, bytes, address, line_));
 }
 
 llvm::Value* MarkBuilder::barrier(BarrierMode mode, llvm::Value* id, llvm::Value* threads, llvm::Value* vote,
@@ -154,7 +154,7 @@ llvm::Value* MarkBuilder::active_mask(unsigned line) {
   return emit(ir_, Mark::kActiveMask, ir_.getInt32Ty(), {ir_.getInt32(line)});
 }
 
-void MarkBuilder::yield() { emit(ir_, Mark::kYield, ir_.getVoidTy(), {}); }
+void MarkBuilder::yield() { emit(ir_, Mark::kYield, ir_.getVoidTy(), {ir_.getInt32(line_)}); }
 
 void MarkBuilder::exit() { emit(ir_, Mark::kExit, ir_.getVoidTy(), {}); }
 
@@ -176,7 +176,8 @@ MemoryCall::MemoryCall(const llvm::CallInst& call)
     : access{static_cast<Space>(constant(call, 0)), constant(call, 1) != 0},
       address(call.getArgOperand(3)),
       bytes(constant(call, 2)),
-      stored(arguments_from(call, 4)) {
+      line(constant(call, 4)),
+      stored(arguments_from(call, 5)) {
   if (!stored.empty()) {
     element = stored[0]->getType();
     count = stored.size();

@@ -7,7 +7,7 @@
 // - direct calls to lifted functions, whose first parameter, like the kernel's only one, is an opaque `ptr` that is
 //   just passed on;
 // - calls to native functions, which take and return scalars. One that is declared `memory(none)` is pure; any other
-//   runs once for each thread;
+//   runs once for each thread. One whose name contains "poll_" only looks at what other threads do;
 // - `fence`; and `atomicrmw` and `cmpxchg` on a pointer from `resolve`, with the single-thread scope if only this
 //   block can reach the memory.
 #pragma once
@@ -68,6 +68,8 @@ class MarkBuilder {
 
   explicit MarkBuilder(llvm::IRBuilderBase& ir) : ir_(ir) {}
 
+  void set_line(unsigned line) { line_ = line; }  // For the accesses and yields that follow.
+
   llvm::Value* block();  // `const BlockContext*`, for native functions.
   llvm::Value* context_field(llvm::Type* type, std::size_t offset);
   llvm::Value* parameter(llvm::Type* type, std::size_t offset);  // Of the kernel, at an offset known to be inside.
@@ -95,13 +97,14 @@ class MarkBuilder {
 
  private:
   llvm::IRBuilderBase& ir_;
+  unsigned line_ = 0;
 };
 
 std::optional<Mark> mark_of(const llvm::Value* value);
 
 // The parts of a marked call, named as MarkBuilder's parameters are. Loads and collectives return a struct.
 
-std::uint64_t immediate_of(const llvm::CallInst& call);  // An offset or an axis.
+std::uint64_t immediate_of(const llvm::CallInst& call);  // An offset, an axis or a line.
 
 struct MemoryCall {
   explicit MemoryCall(const llvm::CallInst& call);  // kLoad, kStore or kResolve.
@@ -110,6 +113,7 @@ struct MemoryCall {
   llvm::Type* element = nullptr;
   unsigned count = 1;
   unsigned bytes;
+  unsigned line;
   std::vector<llvm::Value*> stored;
 };
 

@@ -160,6 +160,7 @@ void Routine::begin_instruction(std::uint32_t index) {
 
 void Routine::lift_instruction(const ptx::Instruction& instruction, const Match& match) {
   const Row& row = *match.row;
+  builder().set_line(instruction.position.line);
   const Value guard = instruction.guard ? read_operand(*this, *instruction.guard, kBool) : Value();
   const auto run = [&] {
     Operands in = read_operands(*this, instruction, match);

@@ -6,16 +6,28 @@
 #include <chrono>
 #include <cstddef>
 
+#include "lift/cluster.h"
 #include "lift/refusal.h"
 
 namespace twinwarp::sim {
 namespace {
 
-constexpr unsigned kWarpsPerMultiprocessor = 64;
-
 template <std::size_t Offset, unsigned Bits = 32>
 Value field(Builder& builder, unsigned axis) {
   return builder.context_field(unsigned_of(Bits), Offset + axis * sizeof(std::uint32_t));
+}
+
+template <std::size_t Offset>
+Value in_clusters(Builder& builder, unsigned axis) {
+  return field<Offset>(builder, axis) / cluster_size(builder, axis);
+}
+
+Value cluster_blocks(Builder& builder, unsigned /*axis*/) {
+  return cluster_size(builder, 0) * cluster_size(builder, 1) * cluster_size(builder, 2);
+}
+
+Value is_explicit_cluster(Builder& builder, unsigned /*axis*/) {
+  return field<offsetof(BlockContext, has_explicit_cluster)>(builder, 0) != 0;
 }
 
 // `Pattern` is the mask of lane 0.
@@ -41,9 +53,16 @@ constexpr SpecialRegister kRegisters[] = {
     {"ntid", [](Builder& builder, unsigned axis) { return builder.block_size(axis); }, true},
     {"ctaid", field<offsetof(BlockContext, block_id)>, true},
     {"nctaid", field<offsetof(BlockContext, grid_size)>, true},
+    {"clusterid", in_clusters<offsetof(BlockContext, block_id)>, true},
+    {"nclusterid", in_clusters<offsetof(BlockContext, grid_size)>, true},
+    {"cluster_ctaid", place_in_cluster, true},
+    {"cluster_nctaid", cluster_size, true},
+    {"cluster_ctarank", [](Builder& builder, unsigned) { return cluster_rank(builder); }},
+    {"cluster_nctarank", cluster_blocks},
+    {"is_explicit_cluster", is_explicit_cluster},
     {"laneid", [](Builder& builder, unsigned) { return lane_id(builder); }},
     {"warpid", [](Builder& builder, unsigned) { return builder.thread_index() >> 5; }},
-    {"nwarpid", [](Builder& builder, unsigned) { return builder.u32(kWarpsPerMultiprocessor); }},
+    {"nwarpid", field<offsetof(BlockContext, warps_per_multiprocessor)>},
     {"smid", field<offsetof(BlockContext, multiprocessor)>},
     {"nsmid", field<offsetof(BlockContext, multiprocessors)>},
     {"gridid", field<offsetof(BlockContext, grid_id), 64>},

@@ -3,10 +3,21 @@
 namespace twinwarp::sim {
 
 std::span<const Family> families() {
+  // clang-format off
   static const Family kFamilies[] = {
-      integer_family(),    logic_family(),  float_family(),  approximate_family(),     comparison_family(),
-      conversion_family(), memory_family(), atomic_family(), synchronization_family(), control_family(),
+      integer_family(),
+      logic_family(),
+      float_family(),
+      approximate_family(),
+      comparison_family(),
+      conversion_family(),
+      memory_family(),
+      atomic_family(),
+      synchronization_family(),
+      cluster_family(),
+      control_family(),
   };
+  // clang-format on
   return kFamilies;
 }
 
@@ -30,7 +41,7 @@ std::span<const Abbreviation> abbreviations() {
       {"FORDER", "ORDER|equ|neu|ltu|leu|gtu|geu|num|nan"},
       {"BOOL", "and|or|xor"},
       {"VECTOR", "v2|v4|v8"},
-      {"SHARED", "shared|shared::cta"},
+      {"SHARED", "shared|shared::cta|shared::cluster"},
       {"PARAM", "param|param::entry|param::func"},
       {"SPACE", "global|SHARED|local|const|PARAM"},
       {"SCOPE", "cta|cluster|gpu|sys"},

@@ -91,6 +91,12 @@ Family conversion_family();
 Family memory_family();
 Family atomic_family();
 Family synchronization_family();
+Family video_family();
+Family matrix_family();
+Family warpgroup_family();
+Family mbarrier_family();
+Family copy_family();
+Family cluster_family();
 Family control_family();
 
 std::span<const Family> families();

@@ -2,6 +2,7 @@ add_library(twinwarp_sim_schedule OBJECT
   block_ir.cpp
   canonical_nan.cpp
   passes.cpp
+  spins.cpp
   thread_schedule.cpp
   waits.cpp
   warp/bounds.cpp

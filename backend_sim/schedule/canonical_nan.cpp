@@ -24,7 +24,8 @@ bool passes_nan_on(const llvm::Instruction& user) {
   const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&user);
   return call &&
          llvm::is_contained({llvm::Intrinsic::fma, llvm::Intrinsic::sqrt, llvm::Intrinsic::fabs, llvm::Intrinsic::floor,
-                             llvm::Intrinsic::ceil, llvm::Intrinsic::trunc, llvm::Intrinsic::roundeven},
+                             llvm::Intrinsic::ceil, llvm::Intrinsic::trunc, llvm::Intrinsic::roundeven,
+                             llvm::Intrinsic::minimumnum, llvm::Intrinsic::maximumnum},
                             call->getIntrinsicID());
 }
 

@@ -7,6 +7,7 @@
 #include "schedule/canonical_nan.h"
 #include "schedule/passes.h"
 #include "schedule/schedule.h"
+#include "schedule/spins.h"
 #include "schedule/waits.h"
 
 namespace twinwarp::sim {
@@ -134,9 +135,7 @@ class ThreadLowering {
 // Taking turns at each such access lets a lock's holder run, and keeps old warp-synchronous code in step.
 void yield_before_communication(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
-    if (!communicates(instruction)) continue;
-    llvm::IRBuilder<> ir(&instruction);
-    MarkBuilder(ir).yield();
+    if (communicates(instruction)) yield_for(instruction, instruction);
   }
 }
 
@@ -149,6 +148,7 @@ Plan schedule_threads(LiftedKernel& kernel) {
     tidy(function);
     lower_canonical_nans(function);
     yield_before_communication(function);
+    mark_spins(function, kernel.natives);
     ThreadLowering(function, kernel.natives, plan).run();
     tidy(function);
   }

@@ -1,9 +1,11 @@
 #include "schedule/waits.h"
 
 #include <llvm/IR/Function.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IRBuilder.h>
 
 #include <algorithm>
+
+#include "schedule/spins.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -12,10 +14,9 @@ bool is_ordered(const llvm::Instruction& instruction, Mark mark) {
   return mark_of(&instruction) == mark && MemoryCall(llvm::cast<llvm::CallInst>(instruction)).access.ordered;
 }
 
-bool is_atomic(const llvm::Instruction& instruction) {
-  return llvm::any_of(instruction.operand_values(),
-                      [](const llvm::Value* operand) { return mark_of(operand) == Mark::kResolve; });
-}
+bool is_cell(const llvm::Value* value) { return mark_of(value) == Mark::kResolve; }
+
+bool is_atomic(const llvm::Instruction& instruction) { return llvm::any_of(instruction.operand_values(), is_cell); }
 
 }  // namespace
 
@@ -25,6 +26,14 @@ bool polls(const llvm::Instruction& instruction) {
 
 bool communicates(const llvm::Instruction& instruction) {
   return polls(instruction) || is_ordered(instruction, Mark::kStore);
+}
+
+void yield_for(const llvm::Instruction& access, llvm::Instruction& before) {
+  const llvm::Value* marked = mark_of(&access) ? &access : *llvm::find_if(access.operand_values(), is_cell);
+  llvm::IRBuilder<> ir(&before);
+  MarkBuilder marks(ir);
+  marks.set_line(MemoryCall(*llvm::cast<llvm::CallInst>(marked)).line);
+  marks.yield();
 }
 
 bool is_wait(const llvm::Instruction& instruction) {
@@ -52,6 +61,8 @@ Wait describe_wait(const llvm::Instruction& instruction, const Natives& natives)
     wait.operands = collective.operands;
   } else if (mark == Mark::kActiveMask) {
     wait.site = {.kind = WaitSite::Kind::kActiveMask, .line = static_cast<unsigned>(immediate_of(call)), .results = 1};
+  } else {
+    wait.site = {.line = static_cast<unsigned>(immediate_of(call)), .spin = spin_of(call)};
   }
   wait.site.operands = wait.operands.size();
   return wait;

@@ -20,6 +20,9 @@ bool polls(const llvm::Instruction& instruction);
 // It polls, or is a store that another thread may be polling.
 bool communicates(const llvm::Instruction& instruction);
 
+// Adds a yield, with the line of an access that communicates.
+void yield_for(const llvm::Instruction& access, llvm::Instruction& before);
+
 bool is_wait(const llvm::Instruction& instruction);
 
 // A marked call at which a strand can stop.

@@ -53,6 +53,14 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
 
 cudaError_t cudaDeviceSynchronize() { return forward_to(cuCtxSynchronize); }
 
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  return forward_to(cuCtxGetLimit, value, static_cast<CUlimit>(limit));
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return forward_to(cuCtxSetLimit, static_cast<CUlimit>(limit), value);
+}
+
 cudaError_t cudaDeviceReset() {
   return in_context([] { return cuDevicePrimaryCtxReset(current_device()); });
 }

@@ -66,6 +66,14 @@ cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** par
   return cudaLaunchKernelExC(&config, stub, parameters);
 }
 
+cudaError_t cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block, void** parameters, size_t shared_bytes,
+                                        cudaStream_t stream) {
+  cudaLaunchAttribute cooperative{cudaLaunchAttributeCooperative};
+  cooperative.val.cooperative = 1;
+  const cudaLaunchConfig_t config{grid, block, shared_bytes, stream, &cooperative, 1};
+  return cudaLaunchKernelExC(&config, stub, parameters);
+}
+
 // Every call that takes a stub takes a kernel's handle too, so the handle is the stub.
 cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* stub) {
   return guarded([&] { out(kernel) = static_cast<cudaKernel_t>(const_cast<void*>(stub)); });

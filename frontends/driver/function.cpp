@@ -23,6 +23,39 @@ Bytes packed_parameters(void* const* extra) {
   return buffer != nullptr ? Bytes(buffer, out(bytes)) : Bytes();
 }
 
+// These let a launch start early, or bear only on its speed.
+constexpr CUlaunchAttributeID kHints[] = {CU_LAUNCH_ATTRIBUTE_IGNORE,
+                                          CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW,
+                                          CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+                                          CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                          CU_LAUNCH_ATTRIBUTE_PRIORITY,
+                                          CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP,
+                                          CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN,
+                                          CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT};
+
+LaunchConfig config_of(const CUlaunchConfig& given) {
+  LaunchConfig config{{given.gridDimX, given.gridDimY, given.gridDimZ},
+                      {given.blockDimX, given.blockDimY, given.blockDimZ},
+                      given.sharedMemBytes};
+  for (unsigned i = 0; i < given.numAttrs; ++i) {
+    const CUlaunchAttribute& attribute = (&out(given.attrs))[i];
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+      config.cooperative = attribute.value.cooperative != 0;
+    } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+      config.cluster = {attribute.value.clusterDim.x, attribute.value.clusterDim.y, attribute.value.clusterDim.z};
+    } else if (std::ranges::count(kHints, attribute.id) == 0) {
+      refuse("launch attribute " + std::to_string(attribute.id));
+    }
+  }
+  return config;
+}
+
+CUlimit known(CUlimit limit) {
+  require(limit < CU_LIMIT_MAX);
+  if (limit > CU_LIMIT_MALLOC_HEAP_SIZE) refuse("limit " + std::to_string(limit));
+  return limit;
+}
+
 // An attribute that is not here is 0.
 int attribute_of(const Kernel& kernel, const DeviceLimits& limits, CUfunction_attribute attribute) {
   const KernelResources resources = kernel.resources();
@@ -54,26 +87,36 @@ using namespace twinwarp::driver;
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                         unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void** parameters,
                         void** extra) {
+  const CUlaunchConfig config{grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream};
+  return cuLaunchKernelEx(&config, function, parameters, extra);
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                   CUstream stream, void** parameters) {
+  CUlaunchAttribute cooperative{CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
+  cooperative.value.cooperative = 1;
+  const CUlaunchConfig config{grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream, &cooperative, 1};
+  return cuLaunchKernelEx(&config, function, parameters, nullptr);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* given, CUfunction function, void** parameters, void** extra) {
   return in_context([&](Context& context) {
     const auto kernel = context.functions.at(function);
-    const twinwarp::LaunchConfig config{{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes};
-    if (extra == nullptr)
-      return twinwarp::internal::launch_pointers(*kernel, context.stream(stream), config, parameters);
+    const twinwarp::LaunchConfig config = config_of(out(given));
+    const twinwarp::Stream stream = context.stream(given->hStream);
+    if (extra == nullptr) return twinwarp::internal::launch_pointers(*kernel, stream, config, parameters);
     require(parameters == nullptr);
-    twinwarp::internal::launch_packed(*kernel, context.stream(stream), config, packed_parameters(extra));
+    twinwarp::internal::launch_packed(*kernel, stream, config, packed_parameters(extra));
   });
 }
 
-CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** parameters, void** extra) {
-  return guarded([&] {
-    const CUlaunchConfig& c = out(config);
-    for (unsigned i = 0; i < c.numAttrs; ++i) {
-      const CUlaunchAttributeID id = (&out(c.attrs))[i].id;
-      if (id != CU_LAUNCH_ATTRIBUTE_IGNORE) refuse("launch attribute " + std::to_string(id));
-    }
-    return cuLaunchKernel(function, c.gridDimX, c.gridDimY, c.gridDimZ, c.blockDimX, c.blockDimY, c.blockDimZ,
-                          c.sharedMemBytes, c.hStream, parameters, extra);
-  });
+CUresult cuCtxGetLimit(size_t* value, CUlimit limit) {
+  return in_context([&](Context& context) { out(value) = twinwarp::internal::limit(context.device, known(limit)); });
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
+  return in_context([&](Context& context) { twinwarp::internal::set_limit(context.device, known(limit), value); });
 }
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {

@@ -6,14 +6,6 @@
 namespace twinwarp::ptx {
 namespace {
 
-std::optional<std::array<std::uint32_t, 3>> shape_of(const Function& kernel, std::string_view directive) {
-  const auto found = kernel.directives.find(directive);
-  if (found == kernel.directives.end()) return std::nullopt;
-  std::array<std::uint32_t, 3> shape = {1, 1, 1};
-  std::copy_n(found->second.begin(), std::min(found->second.size(), shape.size()), shape.begin());
-  return shape;
-}
-
 class GridSyncSearch {
  public:
   explicit GridSyncSearch(const Module& module) : module_(module) {}
@@ -67,8 +59,12 @@ class GridSyncSearch {
 
 }  // namespace
 
-std::optional<std::array<std::uint32_t, 3>> required_block(const Function& kernel) {
-  return shape_of(kernel, "reqntid");
+std::optional<std::array<std::uint32_t, 3>> shape_of(const Function& kernel, std::string_view directive) {
+  const auto found = kernel.directives.find(directive);
+  if (found == kernel.directives.end()) return std::nullopt;
+  std::array<std::uint32_t, 3> shape = {1, 1, 1};
+  std::copy_n(found->second.begin(), std::min(found->second.size(), shape.size()), shape.begin());
+  return shape;
 }
 
 std::optional<std::uint64_t> max_threads_per_block(const Function& kernel) {

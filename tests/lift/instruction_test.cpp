@@ -149,7 +149,7 @@ TEST_P(Instructions, AnUnknownInstructionIsRefusedWithItsPlace) {
 }
 
 TEST_P(Instructions, AnUnknownModifierIsRefused) {
-  expect_error("ld.shared::cluster.u32 d32, [a32];", Code::kNotSupported, "modifier .shared::cluster");
+  expect_error("ld.shared::galaxy.u32 d32, [a32];", Code::kNotSupported, "modifier .shared::galaxy");
 }
 
 TEST_P(Instructions, AnUnknownOperandShapeIsRefused) {

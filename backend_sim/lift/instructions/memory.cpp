@@ -44,6 +44,9 @@ Value is_in(const Operands& in, ptx::Space space) {
 // The window of the kernel's parameters counts as global.
 Results lift_isspacep(const Operands& in) {
   const ptx::Space space = *state_space_of(in.instruction);
+  if (space == ptx::Space::kShared && !in.has("shared::cluster")) {
+    return in.a - generic_base(in.builder, space) < kClusterStep;
+  }
   if (space != ptx::Space::kGlobal) return is_in(in, space);
   return !(is_in(in, ptx::Space::kShared) | is_in(in, ptx::Space::kLocal) | is_in(in, ptx::Space::kConst));
 }

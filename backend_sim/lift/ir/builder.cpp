@@ -75,6 +75,7 @@ Values Builder::wrap(const std::vector<llvm::Value*>& raw, Scalar type) {
   return values;
 }
 
+void Builder::set_line(unsigned line) { state_->marks.set_line(line); }
 Value Builder::block() { return {*this, state_->marks.block(), kPointer}; }
 Value Builder::context_field(Scalar type, std::size_t offset) {
   return {*this, state_->marks.context_field(type_of(type), offset), type};

@@ -56,6 +56,7 @@ class Builder {
   Value u64(std::uint64_t number) { return constant(kU64, number); }
 
   // The marks of marks.h.
+  void set_line(unsigned line);
   Value block();
   Value context_field(Scalar type, std::size_t offset);
   Value parameter(Scalar type, std::size_t offset);

@@ -60,12 +60,22 @@ Value emit_assertion(Builder& builder, const Values& in) {
                              in[1], in[2], in[3]);
 }
 
+Value emit_malloc(Builder& builder, const Values& in) {
+  return builder.call_native("malloc", Purity::kImpure, allocate_on_heap, builder.block(), in[0]);
+}
+
+Value emit_free(Builder& builder, const Values& in) {
+  return builder.call_native("free", Purity::kImpure, free_on_heap, builder.block(), builder.thread_index(), in[0]);
+}
+
 }  // namespace
 
 std::span<const LibraryFunction> library_functions() {
   static const LibraryFunction kFunctions[] = {
       {"vprintf", {kS32}, {kU64, kU64}, emit_printf},
       {"__assertfail", {}, {kU64, kU64, kU32, kU64, kU64}, emit_assertion},
+      {"malloc", {kU64}, {kU64}, emit_malloc},
+      {"free", {}, {kU64}, emit_free},
       {"cudaCGGetIntrinsicHandle", {kU64}, {kU32}, emit_grid_handle},
       {"cudaCGSynchronize", {kU32}, {kU64, kU32}, emit_grid_sync},
       {"cudaCGSynchronizeGrid", {kU32}, {kU64, kU32}, emit_grid_sync},

@@ -1,6 +1,5 @@
 #include "schedule/warp/prepare.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -9,6 +8,7 @@
 
 #include "schedule/canonical_nan.h"
 #include "schedule/passes.h"
+#include "schedule/spins.h"
 #include "schedule/waits.h"
 
 namespace twinwarp::sim {
@@ -80,20 +80,18 @@ void check_supported(llvm::Function& kernel) {
 
 void yield_in_polling_loops(llvm::Function& kernel) {
   with_loop_analyses(kernel, [&](llvm::LoopInfo& loops, llvm::ScalarEvolution&) {
-    llvm::SetVector<llvm::Loop*> polling;
+    llvm::SmallPtrSet<llvm::Loop*, 8> polling;
     for (const llvm::Instruction* poll : find_all(kernel, polls)) {
-      if (llvm::Loop* loop = loops.getLoopFor(poll->getParent())) polling.insert(loop);
-    }
-    for (llvm::Loop* loop : polling) {
-      llvm::IRBuilder<> ir(loop->getHeader(), loop->getHeader()->getFirstInsertionPt());
-      MarkBuilder(ir).yield();
+      llvm::Loop* loop = loops.getLoopFor(poll->getParent());
+      if (loop && polling.insert(loop).second) yield_for(*poll, *loop->getHeader()->getFirstInsertionPt());
     }
   });
 }
 
 }  // namespace
 
-void prepare_for_warps(llvm::Function& kernel, const WarpTarget& target) {
+void prepare_for_warps(LiftedKernel& lifted, const WarpTarget& target) {
+  llvm::Function& kernel = *lifted.entry;
   if (target.footprint.has_dynamic_stack) throw NotVectorizable("it has recursion or alloca");
   inline_calls(kernel);
   specialize(kernel, target.block);
@@ -102,6 +100,7 @@ void prepare_for_warps(llvm::Function& kernel, const WarpTarget& target) {
   normalize_control_flow(kernel);
   check_supported(kernel);
   yield_in_polling_loops(kernel);
+  mark_spins(kernel, lifted.natives);
   for (llvm::Instruction* wait : find_all(kernel, is_wait)) wait->getParent()->splitBasicBlock(wait->getNextNode());
 }
 

@@ -30,7 +30,7 @@ void remove_lifted_code(llvm::Module& module, const llvm::Function& kept) {
 
 Plan schedule_warps(LiftedKernel& kernel, const WarpTarget& target) {
   llvm::Function& lifted = *kernel.entry;
-  prepare_for_warps(lifted, target);
+  prepare_for_warps(kernel, target);
   Plan plan{.schedule = Schedule::kWarp, .width = choose_width(lifted, target.unit)};
 
   StrandLoop loop(*lifted.getParent(), plan.width);

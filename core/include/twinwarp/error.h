@@ -39,6 +39,7 @@ enum class Code : int {
   kLaunchFailed = 719,
   kCooperativeLaunchTooLarge = 720,
   kNotSupported = 801,
+  kInvalidClusterSize = 912,
   kUnknown = 999,
 };
 

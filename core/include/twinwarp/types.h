@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -29,6 +30,7 @@ struct LaunchConfig {
   Dim3 block;
   std::uint32_t shared_bytes = 0;  // Dynamic shared memory for each block.
   bool cooperative = false;        // All blocks are alive at once. A kernel that syncs its grid is launched so anyway.
+  std::optional<Dim3> cluster;     // In blocks. By default the kernel's own, or else one block.
 
   friend constexpr bool operator==(const LaunchConfig&, const LaunchConfig&) = default;
 };

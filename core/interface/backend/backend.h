@@ -46,6 +46,8 @@ struct KernelTraits {
   ResourceUse use;                          // A backend with no machine code counts no registers.
   std::uint32_t max_threads_per_block = 0;  // The least of the device's and the kernel's own bounds.
   std::optional<Dim3> required_block;
+  std::optional<Dim3> required_cluster;
+  bool needs_cluster = false;  // A launch must give one, unless the kernel does.
 };
 
 struct Variable {
@@ -139,12 +141,17 @@ class Stream {
   virtual void synchronize() = 0;
 };
 
+// The values are those of CUDA's CUlimit.
+enum class Limit { kStackBytes, kPrintfBytes, kHeapBytes };
+
 // One open device.
 class Backend {
  public:
   virtual ~Backend() = default;
   virtual const DeviceLimits& limits() const = 0;
   virtual std::uint64_t free_memory() = 0;
+  virtual std::uint64_t limit(Limit which) = 0;
+  virtual void set_limit(Limit which, std::uint64_t bytes) = 0;
   // `bytes` is not 0. The address is a multiple of 256.
   virtual std::unique_ptr<Allocation> allocate(std::size_t bytes, MemoryKind kind) = 0;
   // The allocation that holds `address`, if this device can reach one.
@@ -171,7 +178,7 @@ struct Options {
 
 class Plugin {
  public:
-  // Throws, with the reason, if the backend cannot work on this machine.
+  // Throws, with the reason, if the backend cannot work on this machine. A simulator lists the models that it can be.
   virtual std::vector<DeviceLimits> devices() = 0;
   virtual std::shared_ptr<Backend> open(const Options& options) = 0;
   // The text of what the backend would compile an image's kernels from, if it has a form of its own.

@@ -96,7 +96,8 @@ class Encoder {
 
   fb::Offset<schema::LaunchConfig> add(const LaunchConfig& config) {
     const auto grid = add(config.grid);
-    return schema::CreateLaunchConfig(out_, grid, add(config.block), config.shared_bytes, config.cooperative);
+    const auto cluster = config.cluster ? add(*config.cluster) : 0;
+    return schema::CreateLaunchConfig(out_, grid, add(config.block), config.shared_bytes, config.cooperative, cluster);
   }
 
   fb::Offset<schema::Call> add(const std::pair<const std::string, std::string>& call) {
@@ -306,9 +307,11 @@ class Decoder {
                               .sources = read_sources(stored.sources()),
                               .threads = stored.threads()};
     read_all(stored.calls(), dispatcher.calls);
-    if (const schema::LaunchConfig* config = stored.config())
+    if (const schema::LaunchConfig* config = stored.config()) {
       dispatcher.config = {read(*config->grid()), read(*config->block()), config->shared_bytes(),
                            config->cooperative()};
+      if (config->cluster() != nullptr) dispatcher.config->cluster = read(*config->cluster());
+    }
     return dispatcher;
   }
 

@@ -4,6 +4,7 @@
 
 #include "bundle/names.h"
 #include "compile/array_type.h"
+#include "ptx/facts.h"
 #include "support/text.h"
 
 namespace twinwarp::internal {
@@ -118,14 +119,6 @@ Parameter parameter_of(const ptx::Variable& variable, std::uint32_t offset) {
   return parameter;
 }
 
-std::optional<Dim3> shape_of(const ptx::Function& kernel, std::string_view directive) {
-  const auto found = kernel.directives.find(directive);
-  if (found == kernel.directives.end()) return std::nullopt;
-  std::vector<std::uint32_t> sizes = found->second;
-  sizes.resize(3, 1);
-  return Dim3(sizes[0], sizes[1], sizes[2]);
-}
-
 bool needs_resolving(const KernelInfo& kernel) {
   return std::ranges::any_of(kernel.parameters, [](const Parameter& parameter) {
     const std::string& type = parameter.spelling;
@@ -185,8 +178,9 @@ std::string_view unqualified(std::string_view type) {
 
 KernelInfo describe_kernel(const ptx::Function& kernel) {
   const Declaration declaration = demangle(kernel.name);
-  KernelInfo info{.name = declaration.name, .symbol = kernel.name, .required_block = shape_of(kernel, "reqntid")};
-  if (const auto most = shape_of(kernel, "maxntid")) info.max_threads_per_block = most->volume();
+  KernelInfo info{.name = declaration.name, .symbol = kernel.name};
+  if (const auto shape = ptx::shape_of(kernel, "reqntid")) info.required_block = std::make_from_tuple<Dim3>(*shape);
+  info.max_threads_per_block = ptx::max_threads_per_block(kernel);
   const std::vector<std::uint32_t> offsets = ptx::parameter_offsets(kernel);
   for (std::size_t index = 0; index < offsets.size(); ++index) {
     info.parameters.push_back(parameter_of(kernel.variables[kernel.parameters[index]], offsets[index]));

@@ -61,7 +61,7 @@ std::vector<DeviceLimits> list_devices(Backend backend, std::optional<unsigned> 
   std::vector<DeviceLimits> devices = internal::plugin_for(backend).devices();
   if (backend != Backend::kSim) return devices;
   const auto chosen = internal::with_environment({.backend = backend, .simulated_devices = simulated_devices});
-  return {chosen.simulated_devices.value_or(1), devices.front()};
+  return {chosen.simulated_devices.value_or(1), devices[internal::simulated_model(devices)]};
 }
 
 Device Device::open(const DeviceOptions& options) {
@@ -75,7 +75,10 @@ Device Device::open(const DeviceOptions& options) {
          .cause = fmt::format("the {} backend has no device {}: it has {}", to_string(kind), chosen.ordinal, count),
          .remedy = "`twinwarp devices` lists them."});
   }
-  auto backend = plugin.open({.ordinal = chosen.ordinal,
+  // The simulator's devices are all of one model, which is what it is asked for.
+  const int ordinal =
+      kind == Backend::kSim ? static_cast<int>(internal::simulated_model(plugin.devices())) : chosen.ordinal;
+  auto backend = plugin.open({.ordinal = ordinal,
                               .schedule = chosen.schedule.value_or(Schedule::kAuto),
                               .workers = chosen.workers.value_or(0),
                               .borrowed_context = chosen.borrowed_context});

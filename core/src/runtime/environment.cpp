@@ -73,6 +73,18 @@ DeviceOptions with_environment(DeviceOptions options) {
   return options;
 }
 
+std::size_t simulated_model(const std::vector<DeviceLimits>& models) {
+  const auto by_name = [&](std::string_view name) -> std::optional<std::size_t> {
+    for (std::size_t index = 0; index < models.size(); ++index) {
+      if (contains(to_lower(replace_all(models[index].name, "-", " ")), fmt::format(" {} ", name))) return index;
+    }
+    return std::nullopt;
+  };
+  std::optional<std::size_t> model;
+  fill_from(model, "TWINWARP_SIM_MODEL", by_name, "h100, l4, a100 or t4");
+  return model.value_or(0);
+}
+
 Backend automatic_backend() {
   try {
     if (!list_devices(Backend::kCuda).empty()) return Backend::kCuda;

@@ -81,6 +81,27 @@ void check_config(const KernelState& kernel, const LaunchConfig& config) {
   }
 }
 
+void check_cluster(const KernelState& kernel, const LaunchConfig& config) {
+  constexpr int kFirstWithClusters = 90;
+  constexpr std::uint32_t kMostBlocks = 8;
+  const auto refuse_cluster = [&](std::string remedy) {
+    refuse(kernel, config.cluster ? fmt::format("clusters of {} blocks", to_string(*config.cluster)) : "no cluster",
+           std::move(remedy), Code::kInvalidClusterSize);
+  };
+  if (!config.cluster) refuse_cluster("The kernel needs the launch to give one.");
+  const Dim3 cluster = *config.cluster;
+  if (const auto& required = kernel.traits.required_cluster; required && cluster != *required) {
+    refuse_cluster(fmt::format("The kernel requires clusters of {}.", to_string(*required)));
+  }
+  const std::uint32_t most = kernel.device.backend->limits().compute_capability >= kFirstWithClusters ? kMostBlocks : 1;
+  if (!within(cluster, {most, most, most}) || cluster.volume() > most) {
+    refuse_cluster(fmt::format("On this device a cluster has at most {} block(s).", most));
+  }
+  if (config.grid.x % cluster.x != 0 || config.grid.y % cluster.y != 0 || config.grid.z % cluster.z != 0) {
+    refuse_cluster(fmt::format("The grid of {} must be a whole number of them.", to_string(config.grid)));
+  }
+}
+
 void check_cooperative(const KernelState& kernel, const LaunchConfig& config) {
   const DeviceLimits& limits = kernel.device.backend->limits();
   const std::uint64_t most = std::uint64_t{limits.multiprocessors} *
@@ -96,6 +117,8 @@ void submit_launch(const KernelState& kernel, const Stream& stream, LaunchConfig
   queue.require_device(kernel.device, "kernel");
   config.cooperative |= kernel.info.cooperative;
   check_config(kernel, config);
+  if (!config.cluster) config.cluster = kernel.traits.required_cluster;
+  if (config.cluster || kernel.traits.needs_cluster) check_cluster(kernel, config);
   if (config.cooperative) check_cooperative(kernel, config);
   queue.submit([&](backend::Stream& raw) {
     if (kernel.failures) return kernel.failures->launch(raw, kernel.kernel, kernel.info, config, parameters);

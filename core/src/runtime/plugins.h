@@ -8,4 +8,7 @@ namespace twinwarp::internal {
 // Loaded on first use, and never unloaded.
 backend::Plugin& plugin_for(Backend backend);
 
+// Which of the simulator's models TWINWARP_SIM_MODEL names; by default the first.
+std::size_t simulated_model(const std::vector<DeviceLimits>& models);
+
 }  // namespace twinwarp::internal

@@ -9,8 +9,8 @@
 
 namespace twinwarp::ptx {
 
-// By `.reqntid`: x, y and z.
-std::optional<std::array<std::uint32_t, 3>> required_block(const Function& kernel);
+// The x, y and z of a directive such as "reqntid".
+std::optional<std::array<std::uint32_t, 3>> shape_of(const Function& kernel, std::string_view directive);
 // By `.maxntid`, which bounds the product alone.
 std::optional<std::uint64_t> max_threads_per_block(const Function& kernel);
 

@@ -22,6 +22,10 @@ TWINWARP_API void copy(const Stream& stream, Address to, Address from, std::size
 // `pattern` has 1, 2 or 4 bytes, and is written `count` times.
 TWINWARP_API void fill(const Stream& stream, Address to, Bytes pattern, std::size_t count);
 
+// `which` is CUDA's CUlimit for the stack, the printf buffer or the heap.
+TWINWARP_API std::uint64_t limit(const Device& device, unsigned which);
+TWINWARP_API void set_limit(const Device& device, unsigned which, std::uint64_t bytes);
+
 // The live allocation that holds `address`.
 TWINWARP_API std::optional<Memory> find_memory(const Device& device, Address address);
 
