@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <random>
 
@@ -42,7 +41,10 @@ Words run(const Device& device, const GeneratedKernel& kernel, std::uint64_t see
   Address addresses[] = {in.memory().address(), out.memory().address(), common.memory().address()};
   std::uint32_t scalar = seed % 61;
   void* const parameters[] = {&addresses[0], &addresses[1], &addresses[2], &scalar};
-  const Module module = internal::load_image(device, kernel.ptx.c_str());
+  // ptxas 13.0's optimiser can break a barrier that follows an irreducible loop, so a GPU gets those unoptimised.
+  const bool optimized = device.backend() == Backend::kSim || !kernel.may_be_irreducible;
+  const Module module = optimized ? internal::load_image(device, kernel.ptx.c_str())
+                                  : device.load(build({{"generated.ptx", kernel.ptx}}, {.debug = true}));
   internal::launch_pointers(module.kernel("generated"), device.default_stream(), kernel.config, parameters);
 
   Words results = out.download();

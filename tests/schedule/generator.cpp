@@ -34,7 +34,7 @@ class Generator {
     text_ += "END:\n";
     for (int i = 0; i < kValues; ++i) line("st.global.u32 [%column+{}], %v{};", 4 * i * total_, i);
     line("ret;\n}}");
-    return {text_, {kBlocks, block}};
+    return {text_, {kBlocks, block}, has_tangle_};
   }
 
  private:
@@ -280,6 +280,7 @@ class Generator {
   // Blocks that are each an entry, and jump to each other until the fuel is spent.
   void tangle(const Place& place) {
     const std::string fuel = fresh(), end = label();
+    has_tangle_ = true;
     std::vector<std::string> knots(2 + below(3));
     std::ranges::generate(knots, [&] { return label(); });
     const auto jump_to_some_knot = [&] {
@@ -343,6 +344,7 @@ class Generator {
   std::mt19937_64 random_;
   bool uses_collectives_ = below(2);  // Without them, a strand may be narrower than a warp.
   std::uint32_t threads_ = 0, total_ = 0;
+  bool has_tangle_ = false;
   std::string text_;
   int labels_ = 0, registers_ = 0;
 };

@@ -16,6 +16,7 @@ struct GeneratedKernel {
 
   std::string ptx;
   LaunchConfig config;
+  bool may_be_irreducible = false;
 };
 
 GeneratedKernel generate_kernel(std::uint64_t seed);
