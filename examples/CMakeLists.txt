@@ -17,3 +17,9 @@ foreach(page IN LISTS pages)
   add_dependencies(guide_${name} backend_cuda backend_sim)
 endforeach()
 twinwarp_add_bundle(guide_library kernels SOURCES guide/library.cu)
+
+# embed/ is a project of its own, which a test builds against an installation. Here it is compiled for the linters.
+add_executable(embed embed/main.cpp)
+set_target_properties(embed PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples/embedded")
+target_link_libraries(embed PRIVATE twinwarp)
+twinwarp_add_bundle(embed kernels SOURCES embed/kernels.cu)

@@ -143,7 +143,7 @@ auto hold(Value&& value) {
   } else if constexpr (kIsA<Plain, HostView> || std::ranges::contiguous_range<Value>) {
     static_assert(kIsA<Plain, HostView> || std::ranges::borrowed_range<Value>,
                   "an extension must give a view of a host array that outlives the call");
-    const HostView view(value);
+    const HostView view(value);  // NOLINT(performance-unnecessary-copy-initialization): it may convert a range.
     return std::make_tuple(PassedHostArray<std::remove_pointer_t<decltype(view.data())>>{view});
   } else {
     return std::make_tuple(pass(value));

@@ -30,8 +30,8 @@ bool is_in_device_runtime(std::string_view symbol) {
 
 // A cubin also runs on the later members of its generation.
 const std::string& cubin_for(const Piece& piece, const Architecture& architecture) {
-  auto after = piece.cubins.upper_bound(architecture.number);
-  if (after != piece.cubins.begin() && (--after)->first / 10 == architecture.number / 10) return after->second;
+  const auto newest = std::make_reverse_iterator(piece.cubins.upper_bound(architecture.number));
+  if (newest != piece.cubins.rend() && newest->first / 10 == architecture.number / 10) return newest->second;
   throw Error({.code = Code::kNoBinaryForGpu,
                .cause = fmt::format("'{}' has no code for {}", piece.name, architecture.name()),
                .remedy = fmt::format("Build for sm_{}, or compile it again with PTX.", piece.cubins.begin()->first)});
@@ -172,6 +172,7 @@ class Linker {
       return take("ptxas", architecture, assemble(texts_[0], portable_[0].name, architecture, options_));
     }
     std::vector<JitInput> inputs;
+    inputs.reserve(texts_.size() + native_.size());
     for (std::size_t index = 0; index < texts_.size(); ++index)
       inputs.push_back({portable_[index].name, texts_[index]});
     for (const Piece& piece : native_) {
