@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "device/in_flight.h"
 #include "device/trap.h"
 
 namespace twinwarp::sim {
@@ -30,6 +31,9 @@ constexpr const char* kWaitNames[] = {"at the barrier", "at the warp collective"
 
 }  // namespace
 
+Block::Block() : BlockContext{}, barriers_(strands_), collectives_(strands_) {}
+Block::~Block() = default;
+
 void Block::prepare(const Grid& grid) {
   grid_ = &grid;
   static_cast<BlockContext&>(*this) = grid.context;
@@ -46,6 +50,7 @@ void Block::place(std::uint64_t index, std::shared_ptr<Cluster> cluster) {
   multiprocessor = index % multiprocessors;
   cluster_ = std::move(cluster);
   is_scheduling_ = false;
+  in_flight_.reset();
   rank_ = cluster_ ? index % grid_->cluster_blocks : 0;
   if (!cluster_) {
     const std::uint64_t row = index / grid_size[0];
@@ -69,6 +74,20 @@ Cluster& Block::cluster() {
   return *cluster_;
 }
 
+InFlight& Block::in_flight() {
+  if (!in_flight_) in_flight_ = std::make_unique<InFlight>(grid_->threads);
+  return *in_flight_;
+}
+
+// Its shared memory is about to go, so what it has sent to its peers lands too.
+void Block::land_in_flight() {
+  in_flight_->land_queues();
+  for (std::uint32_t rank = 0; rank < grid_->cluster_blocks; ++rank) {
+    const Block* receiver = rank == rank_ ? this : peer(rank);
+    if (receiver && receiver->in_flight_) receiver->in_flight_->land_from(this);
+  }
+}
+
 bool Block::may_be_live(std::uint32_t thread) const {
   return !is_scheduling_ || (strands_.live_lanes(thread / kWarpSize) >> thread % kWarpSize & 1) != 0;
 }
@@ -80,6 +99,7 @@ Block::Progress Block::start() {
 Block::Progress Block::resume() { return leave_if_finished(take_turns()); }
 
 Block::Progress Block::leave_if_finished(Progress progress) {
+  if (progress == Progress::kFinished && in_flight_) land_in_flight();
   if (progress == Progress::kFinished && cluster_) cluster_->leave(rank_);
   return progress;
 }

@@ -11,6 +11,8 @@
 
 namespace twinwarp::sim {
 
+class InFlight;
+
 // The memory and the state of one block that is under way, used again for the next. It belongs to one worker, and runs
 // inside that worker's Trap.
 class Block : public BlockContext {
@@ -21,7 +23,8 @@ class Block : public BlockContext {
     kStuck,    // The same, and only a write from outside the block can move it on.
   };
 
-  Block() : BlockContext{}, barriers_(strands_), collectives_(strands_) {}
+  Block();
+  ~Block();
 
   static Block& of(const BlockContext* context) { return *static_cast<Block*>(const_cast<BlockContext*>(context)); }
 
@@ -38,6 +41,7 @@ class Block : public BlockContext {
   const Strands& strands() const { return strands_; }
   Fibers& fibers() { return fibers_; }
   Cluster& cluster();
+  InFlight& in_flight();
   Block* peer(std::uint64_t rank) { return cluster_ ? cluster_->block(rank) : nullptr; }
   std::uint32_t rank() const { return rank_; }
   bool may_be_live(std::uint32_t thread) const;
@@ -61,6 +65,7 @@ class Block : public BlockContext {
   Progress take_turns();
   bool waits_only_for_itself() const;
   Progress leave_if_finished(Progress progress);
+  void land_in_flight();
 
   const Grid* grid_ = nullptr;
   Mapping shared_, local_;
@@ -73,6 +78,7 @@ class Block : public BlockContext {
   bool has_progressed_ = false;
   std::shared_ptr<Cluster> cluster_;
   std::uint32_t rank_ = 0;
+  std::unique_ptr<InFlight> in_flight_;  // Null until the block uses one.
 };
 
 }  // namespace twinwarp::sim

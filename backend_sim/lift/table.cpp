@@ -14,6 +14,8 @@ std::span<const Family> families() {
       memory_family(),
       atomic_family(),
       synchronization_family(),
+      mbarrier_family(),
+      copy_family(),
       cluster_family(),
       control_family(),
   };

@@ -1,0 +1,128 @@
+#include "device/in_flight.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+#include "numerics/soft_float.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using numerics::Bits;
+using numerics::Format;
+using numerics::kSingle;
+
+struct ElementRow {
+  unsigned bytes;
+  bool is_signed = false;
+  Format format = {};
+};
+
+constexpr ElementRow kElements[] = {
+    {1},
+    {2},
+    {4},
+    {4, true},
+    {8},
+    {8, true},
+    {2, true, numerics::kHalf},
+    {4, true, kSingle},
+    {4, true, kSingle},
+    {8, true, numerics::kDouble},
+    {2, true, numerics::kBfloat},
+};
+
+const ElementRow& row_of(ElementType type) { return kElements[static_cast<unsigned>(type)]; }
+
+Bits reduce_floats(Reduction reduction, ElementType type, Bits old, Bits operand) {
+  const Format format = row_of(type).format;
+  if (reduction == Reduction::kMin) return numerics::minimum(format, old, operand);
+  if (reduction == Reduction::kMax) return numerics::maximum(format, old, operand);
+  const auto flushed = [&](Bits bits) {
+    return type == ElementType::kF32Ftz && (bits & format.infinity()) == 0 ? bits & format.sign() : bits;
+  };
+  return flushed(numerics::add(format, flushed(old), flushed(operand), numerics::Rounding::kNearestEven));
+}
+
+Bits reduce(Reduction reduction, ElementType type, Bits old, Bits operand) {
+  const ElementRow& row = row_of(type);
+  if (row.format != Format{}) return reduce_floats(reduction, type, old, operand);
+  const Bits sign = Bits{row.is_signed} << (8 * row.bytes - 1);
+  const bool is_less = (operand ^ sign) < (old ^ sign);
+  const Bits outcomes[] = {
+      operand,
+      old + operand,
+      is_less ? operand : old,
+      is_less ? old : operand,
+      old >= operand ? 0 : old + 1,
+      old == 0 || old > operand ? operand : old - 1,
+      old & operand,
+      old | operand,
+      old ^ operand,
+  };
+  return outcomes[static_cast<unsigned>(reduction)];
+}
+
+// Each element is atomic, since blocks on other workers may reduce into it too.
+template <class Word>
+void reduce_words(const Piece& piece, const std::byte* operands) {
+  for (std::uint32_t offset = 0; offset < piece.bytes; offset += sizeof(Word)) {
+    Word operand;
+    std::memcpy(&operand, operands + offset, sizeof operand);
+    const std::atomic_ref<Word> cell(*reinterpret_cast<Word*>(piece.to + offset));
+    Word old = cell.load(std::memory_order_relaxed);
+    while (!cell.compare_exchange_weak(old, reduce(piece.reduction, piece.type, old, operand))) {
+    }
+  }
+}
+
+}  // namespace
+
+unsigned bytes_of(ElementType type) { return row_of(type).bytes; }
+
+void Piece::land() const {
+  const auto* pattern = reinterpret_cast<const std::byte*>(fill.data());
+  if (reduction != Reduction::kNone) {
+    const std::byte* operands = from ? from : pattern;
+    if (bytes_of(type) == 2) return reduce_words<std::uint16_t>(*this, operands);
+    return bytes_of(type) == 4 ? reduce_words<std::uint32_t>(*this, operands)
+                               : reduce_words<std::uint64_t>(*this, operands);
+  }
+  if (source_bytes != 0) std::memmove(to, from, source_bytes);
+  for (std::uint32_t i = source_bytes; i < bytes; ++i) to[i] = pattern[i % sizeof fill];
+}
+
+void CopyQueue::land_first(std::uint64_t count) {
+  if (count <= landed_) return;
+  const auto end = pieces_.begin() + static_cast<std::ptrdiff_t>(count - landed_);
+  std::for_each(pieces_.begin(), end, [](const Piece& piece) { piece.land(); });
+  pieces_.erase(pieces_.begin(), end);
+  landed_ = count;
+}
+
+void CopyQueue::land_all_but(std::uint32_t groups) {
+  if (group_ends_.size() <= groups) return;
+  const auto end = group_ends_.end() - groups;
+  land_first(end[-1]);
+  group_ends_.erase(group_ends_.begin(), end);
+}
+
+void Delivery::land() {
+  for (const Piece& piece : pieces) piece.land();
+  pieces.clear();
+}
+
+void InFlight::land_queues() {
+  for (auto& kinds : queues_) {
+    for (CopyQueue& queue : kinds) queue.land_first(queue.issued());
+  }
+}
+
+void InFlight::land_from(const BlockContext* sender) {
+  for (Delivery& delivery : deliveries_) {
+    if (delivery.sender == sender) delivery.land();
+  }
+}
+
+}  // namespace twinwarp::sim

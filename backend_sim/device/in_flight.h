@@ -1,0 +1,89 @@
+// A block's asynchronous copies that nobody has waited for yet.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "abi/async_calls.h"
+
+namespace twinwarp::sim {
+
+// A run of bytes on its way.
+struct Piece {
+  std::byte* to;
+  const std::byte* from;
+  std::uint32_t bytes;
+  std::uint32_t source_bytes = bytes;  // The rest is `fill`, over and over.
+  Reduction reduction = Reduction::kNone;
+  ElementType type = ElementType::kU8;
+  std::array<std::uint64_t, 2> fill = {};
+
+  void land() const;
+};
+
+unsigned bytes_of(ElementType type);
+
+// One thread's copies of one kind, in the order of their issue.
+class CopyQueue {
+ public:
+  void add(const Piece& piece) { pieces_.push_back(piece); }
+  void commit() { group_ends_.push_back(issued()); }
+  std::uint64_t issued() const { return landed_ + pieces_.size(); }
+  void land_first(std::uint64_t count);  // Of all that were ever issued.
+  void land_all_but(std::uint32_t groups);
+
+ private:
+  std::vector<Piece> pieces_;
+  std::vector<std::uint64_t> group_ends_;
+  std::uint64_t landed_ = 0;
+};
+
+// What an mbarrier is told when it is next tested: that bytes have come, or that a thread's copies have.
+struct Delivery {
+  MbarrierState* mbarrier;
+  const BlockContext* sender;
+  std::uint32_t thread;
+  std::vector<Piece> pieces = {};
+  std::uint32_t bytes = 0;
+  bool is_arrival = false;
+  std::uint64_t copies = 0;  // Of an arrival: how many the thread had issued.
+
+  void land();
+};
+
+class InFlight {
+ public:
+  explicit InFlight(std::uint32_t threads) : queues_(threads) {}
+
+  CopyQueue& queue(std::uint32_t thread, CopyGroup kind) { return queues_[thread][static_cast<unsigned>(kind)]; }
+  // To this block's mbarriers.
+  std::vector<Delivery>& deliveries() { return deliveries_; }
+
+  void land_queues();
+  void land_from(const BlockContext* sender);
+
+ private:
+  std::vector<std::array<CopyQueue, 2>> queues_;
+  std::vector<Delivery> deliveries_;
+};
+
+// The host's pointer to `bytes` from an address that is a multiple of 16. Fails as `resolve` does.
+std::byte* resolve_range(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                         std::uint32_t bytes);
+
+// A new, empty delivery to the mbarrier, which must lie in the same block as the shared address `to`.
+Delivery& deliver(const BlockContext* block, std::uint32_t thread, std::uint64_t mbarrier, std::uint64_t to);
+
+// The same shared address in another block of the cluster.
+std::uint64_t in_rank(const BlockContext* block, std::uint64_t address, std::uint32_t rank);
+
+// Calls `visit` with the destination and the mbarrier in each block that a load goes to.
+void for_each_receiver(const BlockContext* block, std::uint32_t ranks, std::uint64_t to, std::uint64_t mbarrier,
+                       const auto& visit) {
+  if (ranks == kNoMulticast) return visit(to, mbarrier);
+  for (std::uint32_t rank = 0; ranks >> rank != 0; ++rank) {
+    if ((ranks >> rank & 1) != 0) visit(in_rank(block, to, rank), in_rank(block, mbarrier, rank));
+  }
+}
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,170 @@
+// Asynchronous copies. They have several addresses, each in a state space of its own, so they read those themselves.
+#include "abi/async_calls.h"
+#include "lift/operands.h"
+#include "lift/routine.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+
+const ptx::Operand& operand_at(const Operands& in, std::size_t index) {
+  if (index >= in.instruction.operands.size()) throw Refusal("an operand is missing");
+  return in.instruction.operands[index];
+}
+
+// In `space`, or generic if there is none.
+Value address_at(const Operands& in, std::size_t index, std::optional<ptx::Space> space) {
+  const ptx::Operand& operand = operand_at(in, index);
+  if (!operand.indexed && (operand.kind != Kind::kAddress || operand.items.empty())) throw Refusal("an address is due");
+  const ptx::Operand& base = operand.indexed ? operand : operand.items[0];
+  const ptx::Variable* variable = in.routine.variable_of(base);
+  if (!variable) throw Refusal("an address must start from a register or a variable");
+  const std::int64_t offset = operand.indexed ? 0 : operand.integer;
+  if (variable->space == ptx::Space::kReg)
+    return (read_operand(in.routine, base, unsigned_of(scalar_of(*variable).bits)) + offset).to(kU64);
+  if (space && space != variable->space) throw Refusal("'" + variable->name + "' lies in another state space");
+  const Value address = read_operand(in.routine, base, kU64) + offset;
+  return space ? address : generic_base(in.builder, variable->space) + address;
+}
+
+Value shared_at(const Operands& in, std::size_t index) {
+  if (state_space_of(in.instruction)) return address_at(in, index, ptx::Space::kShared);
+  return address_at(in, index, std::nullopt) - generic_base(in.builder, ptx::Space::kShared);
+}
+
+Value global_at(const Operands& in, std::size_t index) { return address_at(in, index, ptx::Space::kGlobal); }
+
+Value constant(const Operands& in, auto enumerator) { return in.builder.u32(static_cast<std::uint32_t>(enumerator)); }
+
+Value call(const Operands& in, std::string_view name, auto native, auto... arguments) {
+  Builder& builder = in.builder;
+  return builder.call_native(name, Purity::kImpure, native, builder.block(), builder.thread_index(), arguments...);
+}
+
+template <class Meaning>
+struct Named {
+  std::string_view name;
+  Meaning meaning;
+};
+
+Value reduction_of(const Operands& in) {
+  static constexpr Named<Reduction> kReductions[] = {
+      {"add", Reduction::kAdd},       {"min", Reduction::kMin},       {"max", Reduction::kMax},
+      {"inc", Reduction::kIncrement}, {"dec", Reduction::kDecrement}, {"and", Reduction::kAnd},
+      {"or", Reduction::kOr},         {"xor", Reduction::kXor},
+  };
+  const auto* found = in.find(kReductions);
+  return constant(in, found ? found->meaning : Reduction::kNone);
+}
+
+Value element_type_of(const Operands& in) {
+  static constexpr Named<ElementType> kTypes[] = {
+      {"b32", ElementType::kU32},    {"u32", ElementType::kU32}, {"s32", ElementType::kS32},
+      {"b64", ElementType::kU64},    {"u64", ElementType::kU64}, {"s64", ElementType::kS64},
+      {"f32", ElementType::kF32Ftz}, {"f64", ElementType::kF64}, {"f16", ElementType::kF16},
+      {"bf16", ElementType::kBf16},
+  };
+  const auto* found = in.find(kTypes);
+  return constant(in, found ? found->meaning : ElementType::kU8);
+}
+
+Value ranks_at(const Operands& in, std::size_t index) {
+  if (!in.has("multicast::cluster")) return in.builder.u32(kNoMulticast);
+  return read_operand(in.routine, operand_at(in, index), kU16);
+}
+
+// The fourth operand is a size, or a predicate that stands for a size of 0, or the cache policy.
+Value source_bytes_of(const Operands& in) {
+  if (in.instruction.operands.size() < (in.has("L2::cache_hint") ? 5 : 4)) return in.a;
+  const ptx::Operand& operand = operand_at(in, 3);
+  const ptx::Variable* variable = in.routine.variable_of(operand);
+  if (variable && scalar_of(*variable) == kBool) return select(read_operand(in.routine, operand, kBool), 0, in.a);
+  return read_operand(in.routine, operand, kU32);
+}
+
+Results lift_copy(const Operands& in) {
+  const std::uint64_t bytes = in.a.known().value_or(0);
+  if (bytes != 16 && (in.has("cg") || (bytes != 4 && bytes != 8)))
+    throw Refusal("its size must be 16, or with .ca 4 or 8");
+  return call(in, "copy_async", copy_async, shared_at(in, 0), global_at(in, 1), in.a, source_bytes_of(in));
+}
+
+Value group_of(const Operands& in) { return constant(in, in.has("bulk") ? CopyGroup::kBulk : CopyGroup::kPlain); }
+
+Results lift_commit(const Operands& in) { return call(in, "commit_copies", commit_copies, group_of(in)); }
+
+Results lift_wait(const Operands& in) {
+  if (in.has("wait_all")) lift_commit(in);
+  return call(in, "await_copies", await_copies, group_of(in), in.a.exists() ? in.a : in.builder.u32(0));
+}
+
+Results lift_bulk_load(const Operands& in) {
+  return call(in, "load_bulk", load_bulk, shared_at(in, 0), global_at(in, 1), in.a, shared_at(in, 3), ranks_at(in, 4));
+}
+
+Results lift_bulk_store(const Operands& in) {
+  return call(in, "store_bulk", store_bulk, global_at(in, 0), shared_at(in, 1), in.a, reduction_of(in),
+              element_type_of(in));
+}
+
+Results lift_bulk_send(const Operands& in) {
+  return call(in, "send_bulk", send_bulk, shared_at(in, 0), shared_at(in, 1), in.a, shared_at(in, 3), reduction_of(in),
+              element_type_of(in));
+}
+
+Results lift_send(const Operands& in) {
+  Values parts;
+  for (const Value element : in.elements) parts.push_back(element.bits());
+  const unsigned bytes = parts.size() * parts[0].width() / 8;
+  if (bytes > 16) throw Refusal("it stores more than 16 bytes");
+  const Values words = split((parts.size() == 1 ? parts[0] : join(parts)).to(unsigned_of(128)), 2);
+  return call(in, "send_value", send_value, shared_at(in, 0), words[0], words[1], in.builder.u32(bytes),
+              shared_at(in, 2), reduction_of(in), element_type_of(in));
+}
+
+Results lift_prefetch(const Operands& /*in*/) { return {}; }
+
+#define TWINWARP_TRACKED ".mbarrier::complete_tx::bytes"
+#define TWINWARP_STORE ".global.shared::cta.bulk_group{.L2::cache_hint}"
+#define TWINWARP_LOAD ".shared::cta|shared::cluster.global" TWINWARP_TRACKED "{.multicast::cluster}{.L2::cache_hint}"
+#define TWINWARP_REDUCE_OUT(operations) "cp.reduce.async.bulk" TWINWARP_STORE operations " to, from, a:u32, policy?"
+#define TWINWARP_REDUCE_ACROSS(operations) \
+  "cp.reduce.async.bulk.shared::cluster.shared::cta" TWINWARP_TRACKED operations " to, from, a:u32, mbarrier"
+#define TWINWARP_RED(operations) \
+  "red.async.relaxed.cluster{.shared::cluster}" TWINWARP_TRACKED operations " to, {b}, mbarrier"
+
+constexpr Row kRows[] = {
+    {"cp.async.ca|cg.shared|shared::cta.global{.L2::cache_hint}{.PREFETCH} to, from, a:u32, size?, policy?", lift_copy,
+     Effect::kActs},
+    {"cp.async{.bulk}.commit_group", lift_commit, Effect::kActs},
+    {"cp.async.wait_group a:u32", lift_wait, Effect::kActs},
+    {"cp.async.wait_all", lift_wait, Effect::kActs},
+    {"cp.async.bulk.wait_group{.read} a:u32", lift_wait, Effect::kActs},
+    {"cp.async.bulk" TWINWARP_LOAD " to, from, a:u32, mbarrier, ranks?, policy?", lift_bulk_load, Effect::kActs},
+    {"cp.async.bulk" TWINWARP_STORE " to, from, a:u32, policy?", lift_bulk_store, Effect::kActs},
+    {"cp.async.bulk.shared::cluster.shared::cta" TWINWARP_TRACKED " to, from, a:u32, mbarrier", lift_bulk_send,
+     Effect::kActs},
+    {"cp.async.bulk.prefetch.L2.global{.L2::cache_hint} from, size, policy?", lift_prefetch},
+    {TWINWARP_REDUCE_OUT(".add.u32|s32|u64|f32|f64"), lift_bulk_store, Effect::kActs},
+    {TWINWARP_REDUCE_OUT(".add.noftz.f16|bf16"), lift_bulk_store, Effect::kActs},
+    {TWINWARP_REDUCE_OUT(".min|max.WORD|f16|bf16"), lift_bulk_store, Effect::kActs},
+    {TWINWARP_REDUCE_OUT(".inc|dec.u32"), lift_bulk_store, Effect::kActs},
+    {TWINWARP_REDUCE_OUT(".BOOL.b32|b64"), lift_bulk_store, Effect::kActs},
+    {TWINWARP_REDUCE_ACROSS(".add.u32|s32|u64"), lift_bulk_send, Effect::kActs},
+    {TWINWARP_REDUCE_ACROSS(".min|max.u32|s32"), lift_bulk_send, Effect::kActs},
+    {TWINWARP_REDUCE_ACROSS(".inc|dec.u32"), lift_bulk_send, Effect::kActs},
+    {TWINWARP_REDUCE_ACROSS(".BOOL.b32"), lift_bulk_send, Effect::kActs},
+    {"st.async{.weak}{.cluster}{.shared::cluster}" TWINWARP_TRACKED "{.v2|v4}.b32|b64|WORD|f32|f64 to, {b}, mbarrier",
+     lift_send, Effect::kActs},
+    {TWINWARP_RED(".add.u32|s32|u64|s64"), lift_send, Effect::kActs},
+    {TWINWARP_RED(".min|max.u32|s32"), lift_send, Effect::kActs},
+    {TWINWARP_RED(".inc|dec.u32"), lift_send, Effect::kActs},
+    {TWINWARP_RED(".BOOL.b32"), lift_send, Effect::kActs},
+};
+
+}  // namespace
+
+Family copy_family() { return {"Asynchronous copies", kRows}; }
+
+}  // namespace twinwarp::sim
