@@ -5,6 +5,8 @@
 #include <optional>
 #include <unordered_map>
 
+#include "lift/refused.h"
+
 namespace twinwarp::sim {
 namespace {
 
@@ -141,7 +143,6 @@ std::string explain_modifiers(std::span<const Form> forms, const ptx::Instructio
 
 Match match_form(const ptx::Instruction& instruction) {
   const std::span<const Form> forms = forms_of(instruction.opcode);
-  if (forms.empty()) throw Refusal("the instruction is not supported");
   const std::size_t count = instruction.operands.size();
   bool modifiers_fit = false;
   for (const Form& form : forms) {
@@ -151,6 +152,8 @@ Match match_form(const ptx::Instruction& instruction) {
     types->resize(2);
     return {form.row, std::span(form.operands).first(std::min(count, form.operands.size())), (*types)[0], (*types)[1]};
   }
+  if (const auto reason = reason_to_refuse(instruction)) throw Refusal(std::string(*reason));
+  if (forms.empty()) throw Refusal("the instruction is not supported");
   throw Refusal(modifiers_fit ? fmt::format("it has no form with {} operands", count)
                               : explain_modifiers(forms, instruction));
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lift/refused.h"
 #include "lift/runtime/library.h"
 #include "lift/special_registers.h"
 #include "lift/table.h"
@@ -63,10 +64,13 @@ std::string ptx_manual() {
   }
   next_section("Special registers");
   for (const SpecialRegister& each : special_registers())
-    text += fmt::format("%{}{}\n", each.name, each.has_axes ? ".x|y|z" : "");
+    text += fmt::format("%{}{}\n", each.name, each.has_axes ? "{.x|y|z|w}" : "");
+  text += "%aggr_smem_size\n%envreg0..31\n%pm0..7\n%pm0_64..7_64\n";
   next_section("Functions of the device runtime");
   for (const LibraryFunction& each : library_functions()) text += fmt::format("{}\n", each.name);
-  return text + "```\n";
+  text += "```\n\n## Refused instructions\n\n| Instructions | Refused because |\n| --- | --- |\n";
+  for (const RefusedGroup& group : refused_groups()) text += fmt::format("| `{}` | {} |\n", group.names, group.reason);
+  return text;
 }
 
 }  // namespace twinwarp::sim

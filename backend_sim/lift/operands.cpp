@@ -41,8 +41,9 @@ unsigned checked_width(const ptx::Variable& variable, Scalar type, Fit fit) {
 std::vector<ptx::Operand> elements_of(const Routine& routine, const ptx::Operand& operand) {
   if (operand.kind == Kind::kVector) return operand.items;
   const ptx::Variable* variable = register_variable(routine, operand);
-  if (!variable || variable->vector == 1 || !operand.selector.empty()) return {};
-  std::vector<ptx::Operand> elements(variable->vector, operand);
+  const bool is_vector = variable && variable->vector > 1 && operand.selector.empty();
+  if (!is_vector && !is_vector_register(operand)) return {};
+  std::vector<ptx::Operand> elements(is_vector ? variable->vector : 4, operand);
   for (std::size_t i = 0; i < elements.size(); ++i) elements[i].selector = std::string(1, "xyzw"[i % 4]);
   return elements;
 }
@@ -94,7 +95,9 @@ Value read_plain(Routine& routine, const ptx::Operand& operand, Scalar type, Fit
   }
   const Scalar bits = unsigned_of(type.bits);
   if (operand.kind == Kind::kSymbol) return (routine.address_of(operand.symbol) + operand.integer).to(bits).as(type);
-  if (operand.kind == Kind::kSpecial) return read_special_register(routine.builder(), operand).to(bits).as(type);
+  if (operand.kind == Kind::kSpecial) {
+    return read_special_register(routine.builder(), routine.program().plan.footprint, operand).to(bits).as(type);
+  }
   throw Refusal("an operand is not a value");
 }
 

@@ -48,6 +48,14 @@ Value clock(Builder& builder, unsigned /*axis*/) {
   return (builder.call_native("nanoseconds", Purity::kImpure, nanoseconds) >> Shift).to(unsigned_of(Bits));
 }
 
+template <std::uint64_t Number>
+Value fixed(Builder& builder, unsigned /*axis*/) {
+  return builder.u64(Number);
+}
+
+// The rest of the driver's registers, and the performance counters, which count only under a profiler.
+bool is_always_zero(std::string_view name) { return name.starts_with("envreg") || name.starts_with("pm"); }
+
 constexpr SpecialRegister kRegisters[] = {
     {"tid", [](Builder& builder, unsigned axis) { return builder.thread_id(axis); }, true},
     {"ntid", [](Builder& builder, unsigned axis) { return builder.block_size(axis); }, true},
@@ -66,7 +74,6 @@ constexpr SpecialRegister kRegisters[] = {
     {"smid", field<offsetof(BlockContext, multiprocessor)>},
     {"nsmid", field<offsetof(BlockContext, multiprocessors)>},
     {"gridid", field<offsetof(BlockContext, grid_id), 64>},
-    {"envreg0", [](Builder& builder, unsigned) { return builder.u32(0); }},
     {"envreg1", field<offsetof(BlockContext, grid_workspace) + sizeof(std::uint32_t)>},
     {"envreg2", field<offsetof(BlockContext, grid_workspace)>},
     {"lanemask_eq", lane_mask<1>},
@@ -76,6 +83,12 @@ constexpr SpecialRegister kRegisters[] = {
     {"lanemask_le", lane_mask<~1U, true>},
     {"dynamic_smem_size", field<offsetof(BlockContext, dynamic_shared_bytes)>},
     {"total_smem_size", field<offsetof(BlockContext, shared_bytes)>},
+    {"reserved_smem_offset_begin", fixed<0>},
+    {"reserved_smem_offset_end", fixed<0x120>},
+    {"reserved_smem_offset_cap", fixed<kSharedStart>},
+    {"reserved_smem_offset_0", fixed<0>},
+    {"reserved_smem_offset_1", fixed<0>},
+    {"current_graph_exec", fixed<0>},
     {"clock", clock<0, 32>},
     {"clock_hi", clock<32, 32>},
     {"clock64", clock<0, 64>},
@@ -84,18 +97,37 @@ constexpr SpecialRegister kRegisters[] = {
     {"globaltimer_hi", clock<32, 32>},
 };
 
+const SpecialRegister* find_register(const ptx::Operand& operand) {
+  const SpecialRegister* row = std::ranges::find(kRegisters, operand.name, &SpecialRegister::name);
+  return row == std::end(kRegisters) ? nullptr : row;
+}
+
 }  // namespace
 
 std::span<const SpecialRegister> special_registers() { return kRegisters; }
 
-Value read_special_register(Builder& builder, const ptx::Operand& operand) {
-  const SpecialRegister* row = std::ranges::find(kRegisters, operand.name, &SpecialRegister::name);
-  const std::size_t axis = std::string_view("xyz").find(operand.selector);
-  if (row == std::end(kRegisters) || operand.selector.size() != (row->has_axes ? 1 : 0) || axis > 2) {
-    throw Refusal(fmt::format("the register %{}{}{} is not supported", operand.name,
-                              operand.selector.empty() ? "" : ".", operand.selector));
+bool is_vector_register(const ptx::Operand& operand) {
+  if (operand.kind != ptx::Operand::Kind::kSpecial || !operand.selector.empty()) return false;
+  const SpecialRegister* row = find_register(operand);
+  return row && row->has_axes;
+}
+
+Value read_special_register(Builder& builder, const KernelFootprint& footprint, const ptx::Operand& operand) {
+  const SpecialRegister* row = find_register(operand);
+  if (row && row->has_axes) {
+    const std::size_t letter = std::string_view("xyzwrgba").find(operand.selector);
+    if (operand.selector.size() == 1 && letter < 8)
+      return letter % 4 == 3 ? builder.u32(0) : row->read(builder, letter % 4);
+  } else if (operand.selector.empty()) {
+    if (row) return row->read(builder, 0);
+    if (is_always_zero(operand.name)) return builder.u64(0);
+    if (operand.name == "aggr_smem_size") {
+      return field<offsetof(BlockContext, dynamic_shared_bytes)>(builder, 0) +
+             (kSharedStart + footprint.dynamic_shared_offset);
+    }
   }
-  return row->read(builder, axis);
+  throw Refusal(fmt::format("the register %{}{}{} is not supported", operand.name, operand.selector.empty() ? "" : ".",
+                            operand.selector));
 }
 
 Value lane_id(Builder& builder) { return builder.thread_index() & (kWarpSize - 1); }

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "lift/ir/builder.h"
+#include "lift/layout.h"
 #include "ptx/module.h"
 
 namespace twinwarp::sim {
@@ -16,8 +17,10 @@ struct SpecialRegister {
 
 std::span<const SpecialRegister> special_registers();
 
+bool is_vector_register(const ptx::Operand& operand);  // `%tid`, with no axis.
+
 // Throws Refusal.
-Value read_special_register(Builder& builder, const ptx::Operand& operand);
+Value read_special_register(Builder& builder, const KernelFootprint& footprint, const ptx::Operand& operand);
 
 Value lane_id(Builder& builder);
 

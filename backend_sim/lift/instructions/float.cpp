@@ -85,10 +85,20 @@ Results lift_half_fma(const Operands& in) {
   return float_result(in, round_to_odd(exact_sum(product, float_input(in, in.c).to(wide))));
 }
 
+// A tensor copy fills what is out of bounds with this NaN.
+Value is_out_of_bounds(Value half) { return (half & 0x7fff) == 0x7ff7; }
+
+Results lift_oob_fma(const Operands& in) {
+  return select(is_out_of_bounds(in.a) | is_out_of_bounds(in.b), 0, lift_half_fma(in)[0]);
+}
+
 Results lift_div(const Operands& in) {
   return rounded_result(in, quotient, float_input(in, in.a), float_input(in, in.b));
 }
 Results lift_rcp(const Operands& in) { return rounded_result(in, quotient, in.a.like(1), float_input(in, in.a)); }
+
+// The hardware keeps subnormals here, even under `.ftz`.
+Results lift_double_rcp(const Operands& in) { return quotient(in, in.a.like(1), in.a); }
 
 Results lift_sqrt(const Operands& in) {
   const Value a = float_input(in, in.a);
@@ -147,12 +157,15 @@ constexpr Row kRows[] = {
     {"fma.ROUND.f64 d, a, b, c", lift_fma},
     halves("fma.rn{.ftz}{.sat|relu}.HALF d, a, b, c", lift_half_fma),
     halves("fma.rn{.relu}.BFLOAT d, a, b, c", lift_half_fma),
+    halves("fma.rz|rm|rp.bf16x2 d, a, b, c", lift_half_fma),  // An H100 rounds these to the nearest too.
+    halves("fma.rn.oob{.sat|relu}.HALF d, a, b, c", lift_oob_fma),
+    halves("fma.rn.oob{.relu}.BFLOAT d, a, b, c", lift_oob_fma),
     {"mad.ROUND{.ftz}{.sat}.f32 d, a, b, c", lift_fma},
     {"mad.ROUND.f64 d, a, b, c", lift_fma},
     {"div.ROUND{.ftz}.f32 d, a, b", lift_div},
     {"div.ROUND.f64 d, a, b", lift_div},
     {"rcp.ROUND{.ftz}.f32 d, a", lift_rcp},
-    {"rcp.ROUND.f64 d, a", lift_rcp},
+    {"rcp.ROUND{.ftz}.f64 d, a", lift_double_rcp},
     {"sqrt.ROUND{.ftz}.f32 d, a", lift_sqrt},
     {"sqrt.ROUND.f64 d, a", lift_sqrt},
     halves("neg{.ftz}.f32|HALF d, a", lift_neg),

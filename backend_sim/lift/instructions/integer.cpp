@@ -54,6 +54,9 @@ Results lift_madc(const Operands& in) { return sum_with_carry(in, product(in), i
 // The hardware adds the complement, so its flag is set where there is no borrow.
 Results lift_subc(const Operands& in) { return sum_with_carry(in, in.a, ~in.b, carry_in(in, true)); }
 
+Results lift_addc_sat(const Operands& in) { return saturate(doubled(in.a) + in.b + in.routine.carry()); }
+Results lift_subc_sat(const Operands& in) { return saturate(doubled(in.a) + ~in.b + in.routine.carry()); }
+
 Results lift_sad(const Operands& in) { return max(in.a, in.b) - min(in.a, in.b) + in.c; }
 Results lift_abs(const Operands& in) { return abs(in.a); }
 Results lift_neg(const Operands& in) { return -in.a; }
@@ -90,10 +93,12 @@ constexpr Row kRows[] = {
     {"add.sat.s32 d, a, b", lift_add},
     {"add.cc.WORD d, a, b", lift_addc},
     {"addc{.cc}.WORD d, a, b", lift_addc},
+    {"addc.sat.s32 d, a, b", lift_addc_sat},
     {"sub.INT d, a, b", lift_sub},
     {"sub.sat.s32 d, a, b", lift_sub},
     {"sub.cc.WORD d, a, b", lift_subc},
     {"subc{.cc}.WORD d, a, b", lift_subc},
+    {"subc.sat.s32 d, a, b", lift_subc_sat},
     {"mul.lo|hi.INT d, a, b", lift_mul},
     {"mul.wide.s16|u16|s32|u32 d:W, a, b", lift_mul},
     {"mad.lo|hi.INT d, a, b, c", lift_mad},
@@ -101,6 +106,7 @@ constexpr Row kRows[] = {
     {"mad.hi.sat.s32 d, a, b, c", lift_mad},
     {"mad.lo|hi.cc.WORD d, a, b, c", lift_madc},
     {"madc.lo|hi{.cc}.WORD d, a, b, c", lift_madc},
+    {"madc.hi.sat.s32 d, a, b, c", lift_madc},  // An H100 does not saturate it.
     {"mul24.lo|hi.s32|u32 d, a, b", lift_mul24},
     {"mad24.lo|hi.s32|u32 d, a, b, c", lift_mad24},
     {"mad24.hi.sat.s32 d, a, b, c", lift_mad24},

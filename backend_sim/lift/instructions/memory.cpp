@@ -6,7 +6,9 @@ namespace {
 
 constexpr unsigned kWidestAccess = 128;
 
+// `.cg` and `.cv` pass by the multiprocessor's own cache, so kernels poll with them.
 bool is_ordered(const Operands& in) {
+  if (in.has("cg")) return !in.has("nc");
   return in.has("volatile") || in.has("relaxed") || in.has("acquire") || in.has("release") || in.has("cv");
 }
 
@@ -94,6 +96,7 @@ constexpr Row kRows[] = {
     {"isspacep.SPACE p, a:u64", lift_isspacep},
     {"prefetch{.global|local}.L1|L2|L2::evict_last|L2::evict_normal [a]", lift_hint},
     {"prefetchu.L1 [a]", lift_hint},
+    {"pmevent{.mask} event", lift_hint},
     {"applypriority{.global}.L2::evict_normal [a], size", lift_hint},
     {"discard{.global}.L2 [a], size", lift_hint},
     {"createpolicy.fractional.PRIORITY{.PRIORITY}.b64 d, fraction?", lift_createpolicy},

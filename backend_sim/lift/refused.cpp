@@ -1,0 +1,36 @@
+#include "lift/refused.h"
+
+#include <ranges>
+
+#include "lift/table.h"
+
+namespace twinwarp::sim {
+namespace {
+
+constexpr RefusedGroup kGroups[] = {
+    {"the simulator has no textures or surfaces", "tex tld4 txq suld sust sured suq istypep"},
+    {"it needs several GPUs, and the simulator is one", "multimem"},
+    {"it stops in a debugger, and the simulator has none", "brkpt"},
+    {"it needs an architecture later than sm_90a", "tcgen05 clusterlaunchcontrol st.bulk"},
+};
+
+bool names(std::string_view name, const ptx::Instruction& instruction) {
+  const std::size_t dot = name.find('.');
+  return name.substr(0, dot) == instruction.opcode &&
+         (dot == std::string_view::npos || has_modifier(instruction, name.substr(dot + 1)));
+}
+
+}  // namespace
+
+std::span<const RefusedGroup> refused_groups() { return kGroups; }
+
+std::optional<std::string_view> reason_to_refuse(const ptx::Instruction& instruction) {
+  for (const RefusedGroup& group : kGroups) {
+    for (const auto name : std::views::split(group.names, ' ')) {
+      if (names({name.begin(), name.end()}, instruction)) return group.reason;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace twinwarp::sim
