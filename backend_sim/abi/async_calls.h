@@ -3,6 +3,7 @@
 #pragma once
 
 #include "abi/block_context.h"
+#include "tensor_map.h"
 
 namespace twinwarp::sim {
 
@@ -10,6 +11,7 @@ enum class CopyGroup : std::uint32_t { kPlain, kBulk };
 
 // How a copy meets what is at its destination.
 enum class Reduction : std::uint32_t { kNone, kAdd, kMin, kMax, kIncrement, kDecrement, kAnd, kOr, kXor };
+// Numbered as in a tensor map.
 enum class ElementType : std::uint32_t { kU8, kU16, kU32, kS32, kU64, kS64, kF16, kF32, kF32Ftz, kF64, kBf16 };
 
 // For a copy that goes to one block only.
@@ -35,6 +37,9 @@ void load_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t 
                  std::uint32_t ranks);
 void store_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t from, std::uint64_t map,
                   std::uint32_t rank, std::uint64_t xy, std::uint64_t zw, std::uint32_t v, Reduction reduction);
+void replace_in_map(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t map,
+                    TensorMap::Field field, std::uint32_t axis, std::uint64_t value);
+void publish_map(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from);
 
 // The flags of an arrival.
 constexpr std::uint32_t kDrops = 1, kMustNotComplete = 2;

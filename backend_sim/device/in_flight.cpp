@@ -77,6 +77,13 @@ void reduce_words(const Piece& piece, const std::byte* operands) {
   }
 }
 
+void round_to_tf32(std::byte* cell) {
+  constexpr std::uint32_t kUnit = 1U << (kSingle.fraction_bits - numerics::kTensorFloat.fraction_bits);
+  auto& word = *reinterpret_cast<std::uint32_t*>(cell);
+  const bool is_nan = (word & ~kSingle.sign()) > kSingle.infinity();
+  word = (is_nan ? kSingle.nan() : word + kUnit / 2 - 1 + word / kUnit % 2) & -kUnit;
+}
+
 }  // namespace
 
 unsigned bytes_of(ElementType type) { return row_of(type).bytes; }
@@ -90,6 +97,7 @@ void Piece::land() const {
                                : reduce_words<std::uint64_t>(*this, operands);
   }
   if (source_bytes != 0) std::memmove(to, from, source_bytes);
+  for (std::uint32_t i = 0; rounds_to_tf32 && i < source_bytes; i += sizeof(float)) round_to_tf32(to + i);
   for (std::uint32_t i = source_bytes; i < bytes; ++i) to[i] = pattern[i % sizeof fill];
 }
 

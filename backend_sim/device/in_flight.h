@@ -17,6 +17,7 @@ struct Piece {
   Reduction reduction = Reduction::kNone;
   ElementType type = ElementType::kU8;
   std::array<std::uint64_t, 2> fill = {};
+  bool rounds_to_tf32 = false;
 
   void land() const;
 };

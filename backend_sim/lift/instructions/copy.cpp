@@ -60,10 +60,9 @@ Value reduction_of(const Operands& in) {
 
 Value element_type_of(const Operands& in) {
   static constexpr Named<ElementType> kTypes[] = {
-      {"b32", ElementType::kU32},    {"u32", ElementType::kU32}, {"s32", ElementType::kS32},
-      {"b64", ElementType::kU64},    {"u64", ElementType::kU64}, {"s64", ElementType::kS64},
-      {"f32", ElementType::kF32Ftz}, {"f64", ElementType::kF64}, {"f16", ElementType::kF16},
-      {"bf16", ElementType::kBf16},
+      {"b32", ElementType::kU32}, {"u32", ElementType::kU32},   {"s32", ElementType::kS32}, {"b64", ElementType::kU64},
+      {"u64", ElementType::kU64}, {"s64", ElementType::kS64},   {"f32", ElementType::kF32}, {"f64", ElementType::kF64},
+      {"f16", ElementType::kF16}, {"bf16", ElementType::kBf16},
   };
   const auto* found = in.find(kTypes);
   return constant(in, found ? found->meaning : ElementType::kU8);
@@ -123,6 +122,74 @@ Results lift_send(const Operands& in) {
               shared_at(in, 2), reduction_of(in), element_type_of(in));
 }
 
+struct Corner {
+  Value map, rank, xy, zw, v;
+};
+
+// Of `[map, {x, y}]`.
+Corner corner_at(const Operands& in, std::size_t index) {
+  static constexpr Named<unsigned> kRanks[] = {{"1d", 1}, {"2d", 2}, {"3d", 3}, {"4d", 4}, {"5d", 5}};
+  const unsigned rank = in.find(kRanks)->meaning;
+  const std::vector<ptx::Operand>& parts = operand_at(in, index).items;
+  if (parts.size() != 2 || (parts[1].kind == Kind::kVector ? parts[1].items.size() : 1) != rank)
+    throw Refusal("a tensor map and one coordinate for each dimension are due");
+  Values at(TensorMap::kMostAxes, in.builder.u32(0));
+  for (unsigned axis = 0; axis < rank; ++axis)
+    at[axis] = read_operand(in.routine, parts[1].kind == Kind::kVector ? parts[1].items[axis] : parts[1], kU32);
+  return {address_at(in, index, std::nullopt), in.builder.u32(rank), join({at[0], at[1]}), join({at[2], at[3]}), at[4]};
+}
+
+Results lift_tensor_load(const Operands& in) {
+  const Corner at = corner_at(in, 1);
+  return call(in, "load_tensor", load_tensor, shared_at(in, 0), at.map, at.rank, at.xy, at.zw, at.v, shared_at(in, 2),
+              ranks_at(in, 3));
+}
+
+Results lift_tensor_store(const Operands& in) {
+  const Corner at = corner_at(in, 0);
+  return call(in, "store_tensor", store_tensor, shared_at(in, 1), at.map, at.rank, at.xy, at.zw, at.v,
+              reduction_of(in));
+}
+
+Results lift_replace(const Operands& in) {
+  using Field = TensorMap::Field;
+  struct Replaced {
+    std::string_view name;
+    Field field;
+    unsigned axes = 1;
+    std::uint64_t choices = 0;  // Of a field whose value must be a constant.
+  };
+  static constexpr Replaced kFields[] = {
+      {"global_address", Field::kAddress},
+      {"rank", Field::kLastAxis},
+      {"box_dim", Field::kBox, TensorMap::kMostAxes},
+      {"global_dim", Field::kExtent, TensorMap::kMostAxes},
+      {"global_stride", Field::kStride, TensorMap::kMostAxes - 1},
+      {"element_stride", Field::kStep, TensorMap::kMostAxes},
+      {"elemtype", Field::kType, 1, TensorMap::kTypes},
+      {"interleave_layout", Field::kInterleave, 1, 3},
+      {"swizzle_mode", Field::kSwizzle, 1, 4},
+      {"fill_mode", Field::kFillsWithNan, 1, 2},
+  };
+  const Replaced& replaced = *in.find(kFields);
+  const std::uint64_t axis = in.c.exists() ? in.c.known().value_or(replaced.axes) : 0;
+  if (axis >= replaced.axes) throw Refusal("its dimension is out of range");
+  if (replaced.choices != 0 && in.b.known().value_or(replaced.choices) >= replaced.choices)
+    throw Refusal("its new value is not one that sm_90 has");
+  return call(in, "replace_in_map", replace_in_map, constant(in, in.location.space), in.location.address,
+              constant(in, replaced.field), in.builder.u32(axis), in.b);
+}
+
+void meet(std::uint32_t /*members*/, const LaneWords* /*operands*/, LaneWords* /*results*/) {}
+
+// The warp meets first, since one lane usually has written the map.
+Results lift_publish(const Operands& in) {
+  in.builder.collective({"meet_to_publish", meet, 0}, in.builder.u32(~0U), {}, in.line());
+  call(in, "publish_map", publish_map, global_at(in, 0), shared_at(in, 1));
+  in.builder.fence(Reach::kDevice);
+  return {};
+}
+
 Results lift_prefetch(const Operands& /*in*/) { return {}; }
 
 #define TWINWARP_TRACKED ".mbarrier::complete_tx::bytes"
@@ -133,6 +200,9 @@ Results lift_prefetch(const Operands& /*in*/) { return {}; }
   "cp.reduce.async.bulk.shared::cluster.shared::cta" TWINWARP_TRACKED operations " to, from, a:u32, mbarrier"
 #define TWINWARP_RED(operations) \
   "red.async.relaxed.cluster{.shared::cluster}" TWINWARP_TRACKED operations " to, {b}, mbarrier"
+
+#define TWINWARP_TENSOR ".tensor.1d|2d|3d|4d|5d{.tile}"
+#define TWINWARP_REPLACE(fields) "tensormap.replace.tile." fields "{.global|shared::cta}.b1024"
 
 constexpr Row kRows[] = {
     {"cp.async.ca|cg.shared|shared::cta.global{.L2::cache_hint}{.PREFETCH} to, from, a:u32, size?, policy?", lift_copy,
@@ -155,6 +225,20 @@ constexpr Row kRows[] = {
     {TWINWARP_REDUCE_ACROSS(".min|max.u32|s32"), lift_bulk_send, Effect::kActs},
     {TWINWARP_REDUCE_ACROSS(".inc|dec.u32"), lift_bulk_send, Effect::kActs},
     {TWINWARP_REDUCE_ACROSS(".BOOL.b32"), lift_bulk_send, Effect::kActs},
+    {"cp.async.bulk" TWINWARP_TENSOR TWINWARP_LOAD " to, box, mbarrier, ranks?, policy?", lift_tensor_load,
+     Effect::kActs},
+    {"cp.async.bulk" TWINWARP_TENSOR TWINWARP_STORE " box, from, policy?", lift_tensor_store, Effect::kActs},
+    {"cp.reduce.async.bulk" TWINWARP_TENSOR TWINWARP_STORE ".add|min|max|inc|dec|BOOL box, from, policy?",
+     lift_tensor_store, Effect::kActs},
+    {"cp.async.bulk.prefetch" TWINWARP_TENSOR ".L2.global{.L2::cache_hint} box, policy?", lift_prefetch},
+    {"prefetch{.const|param}.tensormap map", lift_prefetch},
+    {TWINWARP_REPLACE("global_address") ".b64 [a], b", lift_replace, Effect::kActs},
+    {TWINWARP_REPLACE("global_stride") ".b64 [a], c:u32, b", lift_replace, Effect::kActs},
+    {TWINWARP_REPLACE("box_dim|global_dim|element_stride") ".b32 [a], c, b", lift_replace, Effect::kActs},
+    {TWINWARP_REPLACE("rank|elemtype|interleave_layout|swizzle_mode|fill_mode") ".b32 [a], b", lift_replace,
+     Effect::kActs},
+    {"tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.SCOPE.sync.aligned to, from, size",
+     lift_publish, Effect::kActs},
     {"st.async{.weak}{.cluster}{.shared::cluster}" TWINWARP_TRACKED "{.v2|v4}.b32|b64|WORD|f32|f64 to, {b}, mbarrier",
      lift_send, Effect::kActs},
     {TWINWARP_RED(".add.u32|s32|u64|s64"), lift_send, Effect::kActs},

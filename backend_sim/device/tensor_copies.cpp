@@ -1,0 +1,156 @@
+// Copies between a box of a tensor in global memory and a tile in shared memory.
+#include <algorithm>
+#include <cstring>
+
+#include "device/block.h"
+#include "device/in_flight.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using Field = TensorMap::Field;
+
+constexpr std::uint32_t kChunkBytes = 16;  // What a swizzle moves as one.
+constexpr std::uint32_t kLineBytes = 128;
+constexpr std::uint64_t kNanFill = 0x7ff77ff77ff77ff7;
+
+// A kernel's parameters lie at no particular alignment on the host.
+TensorMap read_map(const BlockContext* block, std::uint32_t thread, std::uint64_t address) {
+  constexpr std::uint32_t kAlignment = 64;
+  TensorMap map;
+  resolve(block, thread, Space::kGeneric, address, kAlignment);
+  std::memcpy(&map, resolve_range(block, thread, Space::kGeneric, address, sizeof map), sizeof map);
+  return map;
+}
+
+class Box {
+ public:
+  Box(const BlockContext* block, std::uint32_t thread, std::uint64_t map, std::uint32_t rank, std::uint64_t xy,
+      std::uint64_t zw, std::uint32_t v)
+      : block_(block), thread_(thread), map_(read_map(block, thread, map)), rank_(rank) {
+    const std::uint64_t coordinates[] = {xy, xy >> 32, zw, zw >> 32, v};
+    for (unsigned axis = 0; axis < rank; ++axis) corner_[axis] = static_cast<std::int32_t>(coordinates[axis]);
+    require(map_.get(Field::kLastAxis) + 1 == rank, "a tensor copy whose map has another number of dimensions");
+    require(map_.get(Field::kType) <= TensorMap::kBf16, "a tensor copy whose map has no valid element type");
+    element_bytes_ = bytes_of(type());
+    row_bytes_ = count(0) * element_bytes_;
+    require(map_.get(Field::kInterleave) == 0, "an interleaved tensor map is not supported", Code::kNotSupported);
+    require(map_.get(Field::kStep) == 1, "a tensor map whose innermost element stride is not 1 is not supported",
+            Code::kNotSupported);
+    require(row_bytes_ % kChunkBytes == 0 && row_bytes_ <= pitch(), "a tensor copy whose box has rows of a wrong size");
+    require(corner_[0] * element_bytes_ % kChunkBytes == 0, "a tensor copy that starts at no multiple of 16 bytes");
+  }
+
+  ElementType type() const { return static_cast<ElementType>(map_.get(Field::kType)); }
+  bool rounds_to_tf32() const { return map_.get(Field::kRoundsToTf32) != 0; }
+  std::uint64_t fill() const { return map_.get(Field::kFillsWithNan) != 0 ? kNanFill : 0; }
+  bool starts_below_zero() const { return std::ranges::min(corner_) < 0; }
+
+  // Calls `visit` with each chunk of the tile, its place in the tensor, and how many of its bytes lie inside that.
+  void for_each_chunk(std::uint64_t tile, const auto& visit) const {
+    require(tile % kLineBytes == 0, "a tensor copy whose tile is not aligned to 128 bytes", Code::kMisalignedAddress);
+    const std::uint64_t swizzle_mask = (1U << map_.get(Field::kSwizzle)) - 1;
+    const std::int64_t start = corner_[0] * element_bytes_, end = map_.get(Field::kExtent) * element_bytes_;
+    std::uint64_t rows = 1;
+    for (unsigned axis = 1; axis < rank_; ++axis) rows *= count(axis);
+    for (std::uint64_t row = 0; row < rows; ++row) {
+      const std::optional<std::uint64_t> base = address_of_row(row);
+      for (std::int64_t offset = 0; offset < row_bytes_; offset += kChunkBytes) {
+        const std::int64_t x = start + offset;
+        const std::uint32_t inside = base && x >= 0 ? std::clamp<std::int64_t>(end - x, 0, kChunkBytes) : 0;
+        std::uint64_t place = tile + row * pitch() + offset;
+        place ^= (place / kLineBytes & swizzle_mask) * kChunkBytes;
+        visit(resolve(block_, thread_, Space::kShared, place, kChunkBytes),
+              inside == 0 ? nullptr : resolve(block_, thread_, Space::kGlobal, *base + x, kChunkBytes), inside);
+      }
+    }
+  }
+
+  void require(bool holds, std::string_view otherwise, Code code = Code::kIllegalInstruction) const {
+    if (!holds) fail(block_, thread_, code, otherwise);
+  }
+
+ private:
+  std::uint64_t count(unsigned axis) const {
+    return (map_.get(Field::kBox, axis) - 1) / map_.get(Field::kStep, axis) + 1;
+  }
+
+  std::int64_t pitch() const {
+    const std::uint64_t swizzle = map_.get(Field::kSwizzle);
+    return swizzle == 0 ? row_bytes_ : kChunkBytes << swizzle;
+  }
+
+  // Nothing if it lies outside the tensor.
+  std::optional<std::uint64_t> address_of_row(std::uint64_t row) const {
+    std::uint64_t address = map_.get(Field::kAddress);
+    for (unsigned axis = 1; axis < rank_; row /= count(axis++)) {
+      const std::uint64_t index = corner_[axis] + row % count(axis) * map_.get(Field::kStep, axis);
+      if (index >= map_.get(Field::kExtent, axis)) return std::nullopt;
+      address += index * map_.get(Field::kStride, axis - 1);
+    }
+    return address;
+  }
+
+  const BlockContext* block_;
+  std::uint32_t thread_;
+  TensorMap map_;
+  std::uint32_t rank_;
+  std::int64_t corner_[TensorMap::kMostAxes] = {}, element_bytes_ = 0, row_bytes_ = 0;
+};
+
+// The ISA's table of the types that each operation takes.
+bool can_reduce(Reduction reduction, ElementType type) {
+  using enum ElementType;
+  const auto is_among = [type](std::initializer_list<ElementType> types) {
+    return std::ranges::count(types, type) > 0;
+  };
+  if (reduction == Reduction::kNone) return true;
+  if (reduction == Reduction::kAdd) return !is_among({kU8, kU16, kS64});
+  if (reduction <= Reduction::kMax) return is_among({kU32, kS32, kU64, kS64, kF16, kBf16});
+  return reduction <= Reduction::kDecrement ? type == kU32 : is_among({kU32, kS32, kU64});
+}
+
+}  // namespace
+
+void load_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t map,
+                 std::uint32_t rank, std::uint64_t xy, std::uint64_t zw, std::uint32_t v, std::uint64_t mbarrier,
+                 std::uint32_t ranks) {
+  const Box box(block, thread, map, rank, xy, zw, v);
+  for_each_receiver(block, ranks, to, mbarrier, [&](std::uint64_t tile, std::uint64_t tracker) {
+    Delivery& delivery = deliver(block, thread, tracker, tile);
+    box.for_each_chunk(tile, [&](std::byte* shared, const std::byte* global, std::uint32_t inside) {
+      delivery.pieces.push_back({.to = shared,
+                                 .from = global,
+                                 .bytes = kChunkBytes,
+                                 .source_bytes = inside,
+                                 .fill = {box.fill(), box.fill()},
+                                 .rounds_to_tf32 = box.rounds_to_tf32()});
+      delivery.bytes += kChunkBytes;
+    });
+  });
+}
+
+void store_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t from, std::uint64_t map,
+                  std::uint32_t rank, std::uint64_t xy, std::uint64_t zw, std::uint32_t v, Reduction reduction) {
+  const Box box(block, thread, map, rank, xy, zw, v);
+  box.require(!box.starts_below_zero(), "a tensor store with a negative coordinate");
+  box.require(can_reduce(reduction, box.type()), "a tensor reduction that its map's element type does not have");
+  CopyQueue& queue = Block::of(block).in_flight().queue(thread, CopyGroup::kBulk);
+  box.for_each_chunk(from, [&](const std::byte* shared, std::byte* global, std::uint32_t inside) {
+    // A GPU writes all of a chunk that the end of a row cuts through.
+    if (inside != 0)
+      queue.add({.to = global, .from = shared, .bytes = kChunkBytes, .reduction = reduction, .type = box.type()});
+  });
+}
+
+void replace_in_map(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t map,
+                    TensorMap::Field field, std::uint32_t axis, std::uint64_t value) {
+  reinterpret_cast<TensorMap*>(resolve(block, thread, space, map, sizeof(TensorMap)))->set(field, value, axis);
+}
+
+void publish_map(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from) {
+  std::memcpy(resolve(block, thread, Space::kGlobal, to, sizeof(TensorMap)),
+              resolve(block, thread, Space::kShared, from, sizeof(TensorMap)), sizeof(TensorMap));
+}
+
+}  // namespace twinwarp::sim
