@@ -191,7 +191,12 @@ bool Queue::is_at_standstill(std::uint64_t epoch, bool is_news, unsigned workers
   const bool has_call = std::ranges::any_of(jobs_, [](const Job& job) { return job.call != nullptr; });
   if (stuck_workers_ + idle_workers_ < workers || waiting_hosts_ == 0 || has_call || find_job(Role::kWorker))
     return false;
-  return threads_in_process() <= workers + 1 + waiting_hosts_;  // One more runs the program's callbacks.
+  if (threads_in_process() > workers + 1 + waiting_hosts_) return false;  // One more runs the program's callbacks.
+  if (epoch_ == confirming_epoch_) return true;
+  // A thread may have written and then ended since the blocks last looked, so they all look once more.
+  end_epoch();
+  confirming_epoch_ = epoch_;
+  return false;
 }
 
 void Queue::fail(const Error& error) {

@@ -95,7 +95,7 @@ class Queue {
   std::condition_variable has_work_, has_calls_, has_progress_;
   std::list<Job> jobs_;
   std::size_t unfinished_tasks_ = 0;
-  std::uint64_t epoch_ = 0, wakings_ = 0;
+  std::uint64_t epoch_ = 0, confirming_epoch_ = 0, wakings_ = 0;
   unsigned stuck_workers_ = 0, idle_workers_ = 0, waiting_hosts_ = 0;
   std::optional<Error> fault_;
   std::atomic<bool> has_failed_ = false;

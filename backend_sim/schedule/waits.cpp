@@ -1,5 +1,6 @@
 #include "schedule/waits.h"
 
+#include <llvm/IR/CFG.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/IRBuilder.h>
 
@@ -14,6 +15,13 @@ bool is_ordered(const llvm::Instruction& instruction, Mark mark) {
   return mark_of(&instruction) == mark && MemoryCall(llvm::cast<llvm::CallInst>(instruction)).access.ordered;
 }
 
+// `while (*flag == 0) __threadfence();` is no ordered load, but it works on a GPU.
+bool is_fenced_in_own_loop(const llvm::Instruction& instruction) {
+  const llvm::BasicBlock* block = instruction.getParent();
+  return mark_of(&instruction) == Mark::kLoad && llvm::is_contained(llvm::successors(block), block) &&
+         llvm::any_of(*block, llvm::IsaPred<llvm::FenceInst>);
+}
+
 bool is_cell(const llvm::Value* value) { return mark_of(value) == Mark::kResolve; }
 
 bool is_atomic(const llvm::Instruction& instruction) { return llvm::any_of(instruction.operand_values(), is_cell); }
@@ -21,7 +29,8 @@ bool is_atomic(const llvm::Instruction& instruction) { return llvm::any_of(instr
 }  // namespace
 
 bool polls(const llvm::Instruction& instruction) {
-  return !instruction.use_empty() && (is_ordered(instruction, Mark::kLoad) || is_atomic(instruction));
+  if (instruction.use_empty()) return false;
+  return is_ordered(instruction, Mark::kLoad) || is_atomic(instruction) || is_fenced_in_own_loop(instruction);
 }
 
 bool communicates(const llvm::Instruction& instruction) {

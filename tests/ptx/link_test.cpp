@@ -22,6 +22,7 @@ TEST(Link, AStrongDefinitionBeatsAWeakOneAndComesBeforeItsUse) {
           .text,
       "linked");
   std::vector<std::string> names;
+  names.reserve(module.variables.size());
   for (const Variable& variable : module.variables) names.push_back(variable.name);
   EXPECT_THAT(names, ElementsAre("x", "p", "q", "p$1"));
   EXPECT_EQ(module.variables[0].initial.at(0), 2);

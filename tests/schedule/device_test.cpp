@@ -85,6 +85,15 @@ TEST_P(Waiting, ForALaterBlockEndsOnOneWorker) {
   EXPECT_EQ(cells[0], 40);
 }
 
+TEST_P(Waiting, ByAPlainLoadAndAFenceLetsTheWriterRun) {
+  const auto cells = run(R"(setp.eq.u32 %p, %t, 63; @%p bra writer;
+    spin: membar.gl; ld.global.u32 %r0, [%cells]; setp.eq.u32 %p, %r0, 0; @%p bra spin;
+    red.global.add.u32 [%cells+4], %r0; ret;
+    writer: st.global.u32 [%cells], 2;)",
+                         {1, 64});
+  EXPECT_EQ(cells[1], 2 * 63);
+}
+
 TEST_P(Waiting, ForAnotherThreadOfTheHostIsNoDeadlock) {
   const Device device = Device::open({.backend = Backend::kSim, .schedule = GetParam()});
   const auto cells = device.allocate<int>(1, MemoryKind::kPinned);
