@@ -12,13 +12,15 @@ namespace {
 
 constexpr std::string_view kIntroduction = R"(# PTX on the simulator
 
-This page lists every form of instruction that the simulator runs. It is generated from the table in
-`backend_sim/lift/instructions/`: after a change there, run `cmake --build build --target ptx_manual`.
+The simulator runs the PTX ISA 9.0 up to `sm_90a`, from nvcc, NVRTC, clang, Numba or Triton. This page lists every form
+that it runs and, [at the end](#refused-instructions), the instructions that it refuses. It is generated from the tables
+in `backend_sim/lift/`: after a change there, run `cmake --build build --target ptx_manual`.
 
-A kernel that can reach any other instruction, modifier, special register or undefined function fails at its first
-launch with `CUDA_ERROR_NOT_SUPPORTED`. The message names the instruction, the kernel, the PTX line and, with
-`--lineinfo`, the source line. The module's other kernels still run. Video, tensor-core, asynchronous-copy, `mbarrier`,
-cluster, texture and surface instructions are refused in this way, and so are `malloc` and `free`.
+A kernel that can reach an instruction, modifier, special register or undefined function that is not listed as running
+fails at its first launch with `CUDA_ERROR_NOT_SUPPORTED`. The message names the instruction, the kernel, the PTX line
+and, with `--lineinfo`, the source line. The module's other kernels still run.
+
+An asynchronous copy lands when it is waited for, so a missing wait gives a wrong result even where a GPU hides it.
 
 ## Results
 
@@ -31,6 +33,8 @@ Where PTX leaves a result open, the simulator follows an H100.
 | `cvt` of a NaN to an integer | 0, or the top bit alone from f64 or into 64 bits. |
 | `atom.add.f32` and `red.add.f32` | Subnormals are flushed in global memory, and kept in shared memory. |
 | `mul` and `add` or `sub` with no rounding modifier | Fused as by `ptxas`: when every use of the product is such a sum in the same basic block. |
+| A scalar video instruction with `.sat`, `.min`, `.max` or a result in `.h1`, and `vmad` | As an H100, which departs from the ISA's pseudocode. |
+| `madc.hi.sat`, `rcp.ROUND.ftz.f64` and `fma.rz.bf16x2` | As an H100, which ignores the `.sat`, the `.ftz` and the directed rounding. |
 
 These differ from a GPU:
 
@@ -38,6 +42,8 @@ These differ from a GPU:
 | --- | --- |
 | `.approx` and `div.full` | Within PTX's bounds on error, with the hardware's special values. The last bits may differ, also in math functions built on them, such as `expf`. |
 | `%clock`, `%clock64` and `%globaltimer` | The host's time in nanoseconds. |
+| `%envreg0`, `%envreg3` to `%envreg31`, `%pm0` to `%pm7` and `%current_graph_exec` | 0. |
+| `setmaxnreg` | It never waits for registers. |
 | A register that is read before it is written | 0. |
 | f64 arithmetic on two different NaNs | Either one's payload. |
 | `shfl.sync` from a lane outside the mask | 0. |

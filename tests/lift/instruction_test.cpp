@@ -143,9 +143,24 @@ TEST_P(Instructions, EndlessRecursionIsAStackError) {
 TEST_P(Instructions, ATrapFailsTheLaunch) { expect_error("trap;", Code::kLaunchFailed, "trap"); }
 
 TEST_P(Instructions, AnUnknownInstructionIsRefusedWithItsPlace) {
-  expect_error(".loc 1 42 0\nvadd.u32.u32.u32 d32, a32, b32;", Code::kNotSupported,
-               "`vadd.u32.u32.u32` in kernel 'snippet' (line 15 of snippet.ptx, from video.cu:42)",
-               ".file 1 \"video.cu\"");
+  expect_error(".loc 1 42 0\nblend.u32 d32, a32, b32;", Code::kNotSupported,
+               "`blend.u32` in kernel 'snippet' (line 15 of snippet.ptx, from blend.cu:42)", ".file 1 \"blend.cu\"");
+}
+
+TEST_P(Instructions, ARefusedInstructionHasItsReason) {
+  expect_error("brkpt;", Code::kNotSupported, "debugger");
+  expect_error("multimem.st.b32 [a64], b32;", Code::kNotSupported, "several GPUs");
+  expect_error("st.bulk.weak [a64], 16, 0;", Code::kNotSupported, "later than sm_90a");
+}
+
+TEST_P(Instructions, ABadVideoSelectorIsRefused) {
+  expect_error("vadd.u32.u32.u32 d32, a32.b4, b32;", Code::kNotSupported, "selector .b4");
+  expect_error("vadd4.u32.u32.u32 d32, a32.b10, b32, c32;", Code::kNotSupported, "must name 4 lanes");
+  expect_error("vadd.u32.u32.u32.add d32, a32, b32;", Code::kNotSupported, "fourth operand");
+}
+
+TEST_P(Instructions, MovingRegistersBetweenWarpsChangesNoValue) {
+  expect({{"setmaxnreg.dec.sync.aligned.u32 40; mov.u32 d32, a32; setmaxnreg.inc.sync.aligned.u32 64;", {7}, 7}});
 }
 
 TEST_P(Instructions, AnUnknownModifierIsRefused) {

@@ -96,6 +96,7 @@ constexpr Row kRows[] = {
     {"isspacep.SPACE p, a:u64", lift_isspacep},
     {"prefetch{.global|local}.L1|L2|L2::evict_last|L2::evict_normal [a]", lift_hint},
     {"prefetchu.L1 [a]", lift_hint},
+    {"setmaxnreg.inc|dec.sync.aligned.u32 count", lift_hint},
     {"pmevent{.mask} event", lift_hint},
     {"applypriority{.global}.L2::evict_normal [a], size", lift_hint},
     {"discard{.global}.L2 [a], size", lift_hint},
