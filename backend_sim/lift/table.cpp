@@ -17,6 +17,8 @@ std::span<const Family> families() {
       synchronization_family(),
       mbarrier_family(),
       copy_family(),
+      matrix_family(),
+      warpgroup_family(),
       cluster_family(),
       control_family(),
   };

@@ -1,0 +1,113 @@
+// What a warp's matrix product is, as data, and how its matrices are spread over the lanes' registers.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "abi/block_context.h"
+#include "numerics/format.h"
+
+namespace twinwarp::sim {
+
+enum class Element : std::uint8_t { kF16, kBf16, kTf32, kE4m3, kE5m2, kS8, kU8, kS4, kU4, kB1, kF32, kF64, kS32 };
+
+struct ElementType {
+  std::string_view name;
+  unsigned bits;
+  numerics::Format format = {};  // Of a float, which lies in the high bits.
+
+  constexpr bool is_float() const { return format.exponent_bits != 0; }
+};
+
+// In the order of Element.
+inline constexpr ElementType kElementTypes[] = {
+    {"f16", 16, numerics::kHalf},
+    {"bf16", 16, numerics::kBfloat},
+    {"tf32", 32, numerics::kTensorFloat},
+    {"e4m3", 8, numerics::kE4m3},
+    {"e5m2", 8, numerics::kE5m2},
+    {"s8", 8},
+    {"u8", 8},
+    {"s4", 4},
+    {"u4", 4},
+    {"b1", 1},
+    {"f32", 32, numerics::kSingle},
+    {"f64", 64, numerics::kDouble},
+    {"s32", 32},
+};
+
+constexpr const ElementType& type_of(Element element) { return kElementTypes[static_cast<unsigned>(element)]; }
+
+struct Cell {
+  unsigned row, column;
+};
+
+// A matrix is cut into tiles of 8 rows. Four lanes share a row of a tile, and each holds a run of its elements. Tiles
+// go down a band of rows, then across, and then to the next band.
+struct Fragment {
+  Element element;
+  unsigned rows, columns;
+  unsigned run;
+  unsigned band;
+  bool is_transposed = false;  // The product counts these rows as its columns.
+  unsigned copies = 1;         // A lane's registers repeat this often.
+
+  constexpr unsigned count() const { return rows * columns / kWarpSize; }  // Of one lane's distinct elements.
+  constexpr unsigned words() const { return count() * type_of(element).bits / 32; }
+
+  // Lane 0's element is at this cell. Another lane's is `lane / 4` rows and `lane % 4` runs further.
+  constexpr Cell first_cell(unsigned index) const {
+    const unsigned tile = index / run, down = band / 8, in_band = down * columns / (4 * run);
+    return {tile / in_band * band + tile % down * 8, tile % in_band / down * 4 * run + index % run};
+  }
+};
+
+enum class Unit : std::uint8_t {
+  kMma,
+  kQuadPairs,  // mma.m8n8k4 on halves: four products, each by eight lanes.
+  kWmma,
+  kWgmma,  // One warp's 16 rows.
+};
+
+// D = A * B + C. B is held as n rows of k, as A is m rows of k. It travels to the native as its own bytes.
+struct Product {
+  enum Flag : std::uint16_t {
+    kSparse = 1,
+    kSaturate = 2,
+    kXor = 4,
+    kNegate = 8,
+    kSharedA = 16,
+    kTransposedA = 32,  // Elements that are neighbours in m, or n, are so in memory or in a register.
+    kTransposedB = 64,
+  };
+
+  std::uint16_t m = 0, n = 0, k = 0;
+  std::uint16_t flags = 0;
+  Element a = {}, b = {}, c = {}, d = {};
+  Unit unit = Unit::kMma;
+  std::uint8_t selector = 0;   // Which lanes of each four hold a sparse A's metadata.
+  std::uint16_t rounding = 0;  // A numerics::Rounding, for f64.
+
+  constexpr bool has(Flag flag) const { return (flags & flag) != 0; }
+  constexpr unsigned stored_k() const { return has(kSparse) ? k / 2 : k; }
+
+  constexpr Fragment fragment_a() const { return factor(a, m, stored_k(), std::min<unsigned>(m, 16)); }
+  // The hardware runs a wmma of 8 by 32 as its transpose.
+  constexpr Fragment fragment_b() const { return factor(b, n, k, is_wide_wmma() ? 16 : 8); }
+  constexpr Fragment fragment_of_sums(Element element) const {
+    if (is_wide_wmma()) return {element, n, m, 2, 16, true};
+    return {element, m * groups(), n, 2, std::min<unsigned>(m, 16)};
+  }
+  constexpr unsigned groups() const { return unit == Unit::kQuadPairs ? 4 : 1; }
+
+ private:
+  constexpr bool is_wide_wmma() const { return unit == Unit::kWmma && n == 32; }
+  constexpr Fragment factor(Element element, unsigned rows, unsigned columns, unsigned band) const {
+    Fragment fragment{element, rows * groups(), columns, std::max(32 / type_of(element).bits, 1U), band};
+    if (unit == Unit::kWmma && element == Element::kF16) fragment.copies = 8 / fragment.words();
+    return fragment;
+  }
+};
+
+}  // namespace twinwarp::sim
