@@ -6,6 +6,7 @@
 
 #include "lift/instructions/matrix_operands.h"
 #include "lift/operands.h"
+#include "lift/routine.h"
 #include "lift/runtime/matrix_product.h"
 
 namespace twinwarp::sim {
@@ -31,6 +32,7 @@ void read_options(const Operands& in, std::size_t first, Product& product) {
 }
 
 Results lift_wgmma(const Operands& in) {
+  if (!in.routine.program().module.architecture_specific) throw Refusal("it needs the target sm_90a");
   Product product = shape_of(in, Unit::kWgmma);
   product.m /= 4;
   const std::vector<Element> types = element_types(in);
