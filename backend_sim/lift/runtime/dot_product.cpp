@@ -2,6 +2,7 @@
 #include "lift/runtime/dot_product.h"
 
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "numerics/soft_float.h"
@@ -33,10 +34,11 @@ std::uint64_t of_integers(const Product& product, Factors a, Factors b, std::uin
   return static_cast<std::uint32_t>(static_cast<std::int64_t>(sum));
 }
 
+// Of several NaNs, B's comes first, then the sum's, then A's.
 std::uint64_t of_doubles(const Product& product, Factors a, Factors b, std::uint64_t c) {
   for (std::size_t k = 0; k < a.size(); ++k) {
-    c = multiply_add(kDouble, std::bit_cast<Bits>(a[k].value), std::bit_cast<Bits>(b[k].value), c,
-                     static_cast<Rounding>(product.rounding));
+    const Bits left = std::isnan(std::bit_cast<double>(c)) ? 0 : std::bit_cast<Bits>(a[k].value);
+    c = multiply_add(kDouble, std::bit_cast<Bits>(b[k].value), left, c, static_cast<Rounding>(product.rounding));
   }
   return c;
 }
@@ -74,13 +76,15 @@ std::uint64_t of_widened_bytes(const Product& product, Factors a, Factors b, std
   return add(adder.result, to_bits(adder.result, sum), c, Rounding::kNearestEven);
 }
 
+// Ordinary arithmetic in f32, which holds each product exactly. C is added last.
 std::uint64_t of_quad_pairs(const Product& product, Factors a, Factors b, std::uint64_t c) {
-  Bits sum = to_bits(kSingle, decode(product.c, c).value);
-  for (std::size_t k = 0; k < a.size(); ++k) {
-    sum =
-        multiply_add(kSingle, to_bits(kSingle, a[k].value), to_bits(kSingle, b[k].value), sum, Rounding::kNearestEven);
-  }
-  return encode_sum(product, to_number(kSingle, sum).value);
+  double sum = 0;
+  const auto add_term = [&](double term) {
+    sum = to_number(kSingle, add(kSingle, to_bits(kSingle, sum), to_bits(kSingle, term), Rounding::kNearestEven)).value;
+  };
+  for (std::size_t k = 0; k < a.size(); ++k) add_term(a[k].value * b[k].value);
+  add_term(decode(product.c, c).value);
+  return encode_sum(product, sum);
 }
 
 }  // namespace
