@@ -203,3 +203,22 @@ THIN("m64n16k32.f16.f16.f16", "", 4, 4, A4, "%24, 0, 1, 1, 1, 0", F16X2, F16X2)
 THIN("m64n16k16.f32.tf32.tf32", "", 4, 8, A4, "%24, 1, 1, 1, 1", F32, F32)
 THIN("m64n16k64.f32.e4m3.e4m3", "", 4, 8, ", %25", "%24, 0, 1, 1, 1", E4M3X4, F32)
 THIN("m64n16k64.satfinite.s32.s8.s8", "", 4, 8, A4, "%24, 0, 1", I32, I32)
+THIN("m64n8k64.f16.e5m2.e4m3", "", 4, 2, A4, "%24, 0, 1, 1, 1", E5M2X4, F16X2)
+ORDERED("m16n8k16.row.col.f16.f16.f16.f16", 1, 2, 2, F16X2, F16X2, F16X2)
+SPARSE(".sync.aligned.m16n8k128.row.col.s32.u4.s4.s32", 0, 4, 4, I32, I32, I32)
+
+// Sums that cross a limit and come back show when the clamp comes.
+constexpr Type NEAR8 = I32.drawn(Draw::Range, 0x7fffc000, 0x7fffffff), NEAR4 = I32.drawn(Draw::Range, 0x7fffffc0, 0x7fffffff);
+#define REG_NEAR8 "r"
+#define REG_NEAR4 "r"
+MMA("m16n8k32.row.col.satfinite.s32.s8.u8.s32", 4, 2, 4, I8X4, I8X4, NEAR8)
+MMA("m8n8k32.row.col.satfinite.s32.s4.s4.s32", 1, 1, 2, I8X4, I8X4, NEAR4)
+MMA("m16n8k32.row.col.satfinite.s32.s4.s4.s32", 2, 1, 4, I8X4, I8X4, NEAR4)
+MMA("m16n8k64.row.col.satfinite.s32.s4.u4.s32", 4, 2, 4, I8X4, I8X4, NEAR4)
+ORDERED("m16n8k64.row.col.satfinite.s32.s8.u8.s32", 0, 4, 4, I8X4, I8X4, NEAR8)
+ORDERED("m16n8k64.row.col.satfinite.s32.s4.s4.s32", 0, 2, 4, I8X4, I8X4, NEAR4)
+ORDERED("m16n8k128.row.col.satfinite.s32.s4.u4.s32", 0, 4, 4, I8X4, I8X4, NEAR4)
+WMMA("row.col.m8n8k32.s32.s4.s4.s32.satfinite", 1, 1, 2, 2, I8X4, NEAR4, I32)
+WMMA("row.col.m16n16k16.s32.s8.s8.s32.satfinite", 2, 2, 8, 8, I8X4, NEAR8, I32)
+DENSE("m64n8k32.satfinite.s32.s8.u8", "", 1, 4, A4, "1", I8X4, NEAR8)
+THIN("m64n8k64.satfinite.s32.s8.u8", "", 1, 4, ", %25", "%24, 0, 1", I8X4, NEAR8)
