@@ -1,4 +1,6 @@
 // A warp's matrix products, and the moves that fill and empty their fragments.
+#include <fmt/core.h>
+
 #include "lift/instructions/matrix_operands.h"
 #include "lift/runtime/matrix_product.h"
 #include "lift/special_registers.h"
@@ -56,6 +58,15 @@ Results lift_quad_pair_mma(const Operands& in) {
 // Loading has put the fragments in one order, whatever their layouts were.
 Results lift_wmma(const Operands& in) { return multiply_fragments(in, typed_product(in, Unit::kWmma)); }
 
+void report_misaligned_rows(const BlockContext* block, std::uint32_t thread, std::uint32_t line) {
+  char text[128];
+  const char* end =
+      fmt::format_to_n(text, sizeof text,
+                       "a wmma load at PTX line {} whose address or stride is not a multiple of 16 bytes", line)
+          .out;
+  fail(block, thread, Code::kMisalignedAddress, {text, end});
+}
+
 // The matrix that a wmma loads or stores. A lane moves it in pieces: whole runs if those lie together in memory.
 class StoredMatrix {
  public:
@@ -70,6 +81,17 @@ class StoredMatrix {
     const Value row = lane >> 2, column = (lane & 3) * fragment_.run;
     origin_ = in.location.address + (runs_lie_together_ ? stride_ * row + (lane & 3) * (fragment_.run * bits / 8)
                                                         : stride_ * column + row * (bits / 8));
+  }
+
+  // CUDA demands this, and it matters where ptxas can load whole rows, as ldmatrix does.
+  void require_aligned_rows() const {
+    if (in_.location.space != Space::kShared || in_.has("c") || type_of(fragment_.element).bits != 16) return;
+    Builder& builder = in_.builder;
+    builder.when(((in_.location.address | stride_) & 15) != 0, [&] {
+      builder.call_native("misaligned_rows", Purity::kImpure, report_misaligned_rows, builder.block(),
+                          builder.thread_index(), builder.u32(in_.line()));
+      builder.exit();
+    });
   }
 
   const Fragment& fragment() const { return fragment_; }
@@ -120,6 +142,7 @@ void require_memory(const Operands& in) {
 Results lift_wmma_load(const Operands& in) {
   require_memory(in);
   const StoredMatrix matrix(in);
+  matrix.require_aligned_rows();
   Values pieces;
   for (unsigned i = 0; i < matrix.pieces(); ++i) {
     pieces.push_back(load(in.builder, matrix.location_of(i), matrix.piece(), 1, false)[0]);
