@@ -3,12 +3,15 @@
 
 #include <bit>
 #include <fstream>
+#include <iterator>
 #include <sstream>
 
 #include "lift/layout.h"
 #include "lift/manual.h"
+#include "lift/refused.h"
 #include "lift/runtime/printf.h"
 #include "lift/snippet.h"
+#include "lift/table.h"
 #include "ptx/parse.h"
 
 namespace twinwarp::sim {
@@ -91,6 +94,50 @@ TEST(Printf, ReadsEachArgumentAtItsOwnAlignment) {
 }
 
 TEST(Printf, PassesOnWhatIsNoConversion) { EXPECT_THAT(printed("%n %y 5%", nullptr), testing::Pair("%n %y 5%", 0)); }
+
+// The headings of the PTX ISA 9.0's chapter "Instructions".
+constexpr std::string_view kInstructionNames = R"(
+    add sub mul mad mul24 mad24 sad div rem abs neg min max popc clz bfind fns brev bfe bfi szext bmsk dp4a dp2a
+    add.cc addc sub.cc subc mad.cc madc testp copysign fma rcp sqrt rsqrt sin cos lg2 ex2 tanh set setp selp slct
+    and or xor not cnot lop3 shf shl shr mov shfl.sync prmt ld ld.global.nc ldu st st.async st.bulk
+    multimem.ld_reduce multimem.st multimem.red prefetch prefetchu applypriority discard createpolicy isspacep cvta
+    cvt cvt.pack mapa getctarank cp.async cp.async.commit_group cp.async.wait_group cp.async.wait_all cp.async.bulk
+    cp.reduce.async.bulk cp.async.bulk.prefetch cp.async.bulk.tensor cp.reduce.async.bulk.tensor
+    cp.async.bulk.prefetch.tensor cp.async.bulk.commit_group cp.async.bulk.wait_group tensormap.replace
+    tex tld4 txq istypep suld sust sured suq bra brx.idx call ret exit bar barrier bar.warp.sync barrier.cluster
+    membar fence atom red red.async vote.sync match.sync activemask redux.sync griddepcontrol elect.sync
+    mbarrier.init mbarrier.inval mbarrier.expect_tx mbarrier.complete_tx mbarrier.arrive mbarrier.arrive_drop
+    cp.async.mbarrier.arrive mbarrier.test_wait mbarrier.try_wait mbarrier.pending_count tensormap.cp_fenceproxy
+    clusterlaunchcontrol.try_cancel clusterlaunchcontrol.query_cancel wmma.load wmma.store wmma.mma mma mma.sp
+    ldmatrix stmatrix movmatrix wgmma.mma_async wgmma.mma_async.sp wgmma.fence wgmma.commit_group wgmma.wait_group
+    tcgen05 stacksave stackrestore alloca vadd vsub vabsdiff vmin vmax vshl vshr vmad vset
+    vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4
+    brkpt nanosleep pmevent trap setmaxnreg)";
+
+std::vector<std::string> words_of(std::string_view name) {
+  std::string text(name.substr(0, name.find(' ')));
+  std::ranges::replace_if(text, [](char c) { return c == '.' || c == '|' || c == '{' || c == '}'; }, ' ');
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+bool has_row(const std::vector<std::string>& name) {
+  const auto covers = [&](const Row& row) {
+    const std::vector<std::string> words = words_of(row.form);
+    return words[0] == name[0] && testing::Matches(testing::IsSupersetOf(name))(words);
+  };
+  return std::ranges::any_of(families(),
+                             [&](const Family& family) { return std::ranges::any_of(family.rows, covers); });
+}
+
+TEST(Table, RunsOrRefusesEveryInstructionOfTheIsa) {
+  std::istringstream names{std::string(kInstructionNames)};
+  for (std::string name; names >> name;) {
+    const std::vector<std::string> words = words_of(name);
+    const ptx::Instruction instruction{.opcode = words[0], .modifiers = {words.begin() + 1, words.end()}};
+    EXPECT_NE(has_row(words), reason_to_refuse(instruction).has_value()) << name;
+  }
+}
 
 TEST(Manual, IsCurrent) {
   std::stringstream committed;
