@@ -41,7 +41,7 @@ class Waiting : public testing::TestWithParam<Schedule> {
   std::vector<int> run(const std::string& body, const LaunchConfig& config, unsigned workers = 2) {
     const Device device = Device::open({.backend = Backend::kSim, .schedule = GetParam(), .workers = workers});
     const auto cells = device.upload(std::vector<int>(2));
-    launch(device, kernel_with(body), config, cells);
+    launch(device, kernel_with(body, "sm_90"), config, cells);
     return cells.download();
   }
 
@@ -75,6 +75,33 @@ TEST_P(Waiting, ThatGivesUpByItselfIsNoDeadlock) {
     setp.lt.and.u32 %p, %r1, 50000, %p; @%p bra spin; st.global.u32 [%cells], %r1;)",
                          {1, 4});
   EXPECT_EQ(cells[0], 50000);
+}
+
+TEST_P(Waiting, ForAGroupOfCopiesLandsThatGroupAlone) {
+  const auto cells = run(R"(.shared .u32 later; st.shared.u32 [later], 0; st.global.u32 [%cells], 7;
+    cp.async.ca.shared.global [word], [%cells], 4; cp.async.commit_group;
+    cp.async.ca.shared.global [later], [%cells], 4; cp.async.commit_group;
+    cp.async.wait_group 1; ld.shared.u32 %r0, [word]; ld.shared.u32 %r1, [later];
+    st.global.v2.u32 [%cells], {%r0, %r1};)",
+                         {1, 1});
+  EXPECT_THAT(cells, testing::ElementsAre(7, 0));
+}
+
+TEST_P(Waiting, AtAnMbarrierIsWhatLandsItsCopies) {
+  const auto cells = run(R"(.shared .b64 gate; mbarrier.init.shared.b64 [gate], 1; st.global.u32 [%cells], 7;
+    cp.async.ca.shared.global [word], [%cells], 4; cp.async.mbarrier.arrive.noinc.shared.b64 [gate];
+    mbarrier.test_wait.parity.shared.b64 %p, [gate], 1; ld.shared.u32 %r0, [word];
+    spin: mbarrier.try_wait.parity.shared.b64 %p, [gate], 0; @!%p bra spin; ld.shared.u32 %r1, [word];
+    st.global.v2.u32 [%cells], {%r0, %r1};)",
+                         {1, 1});
+  EXPECT_THAT(cells, testing::ElementsAre(0, 7));
+}
+
+TEST_P(Waiting, AtAnMbarrierThatLacksAnArrivalIsADeadlock) {
+  expect_deadlock(R"(.shared .b64 gate; setp.eq.u32 %p, %t, 0; @%p mbarrier.init.shared.b64 [gate], 65;
+    bar.sync 0; mbarrier.arrive.shared.b64 _, [gate];
+    spin: mbarrier.try_wait.parity.shared.b64 %p, [gate], 0; @!%p bra spin;)",
+                  {2, 64}, HasSubstr("64 thread(s) wait in the loop on PTX line 8"));
 }
 
 TEST_P(Waiting, ForALaterBlockEndsOnOneWorker) {
