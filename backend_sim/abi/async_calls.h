@@ -31,12 +31,16 @@ void send_bulk(const BlockContext* block, std::uint32_t thread, std::uint64_t to
 void send_value(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t low,
                 std::uint64_t high, std::uint32_t bytes, std::uint64_t mbarrier, Reduction reduction, ElementType type);
 
+constexpr std::uint64_t kTiled = ~std::uint64_t{0};
+
+// `taps` is kTiled, or the offsets of im2col mode in 16 bits each.
 // `map` is a generic address. The box's corner has `rank` coordinates of 32 bits, from the low half of `xy` on.
 void load_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t map,
-                 std::uint32_t rank, std::uint64_t xy, std::uint64_t zw, std::uint32_t v, std::uint64_t mbarrier,
-                 std::uint32_t ranks);
+                 std::uint32_t rank, std::uint64_t xy, std::uint64_t zw, std::uint32_t v, std::uint64_t taps,
+                 std::uint64_t mbarrier, std::uint32_t ranks);
 void store_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t from, std::uint64_t map,
-                  std::uint32_t rank, std::uint64_t xy, std::uint64_t zw, std::uint32_t v, Reduction reduction);
+                  std::uint32_t rank, std::uint64_t xy, std::uint64_t zw, std::uint32_t v, std::uint64_t taps,
+                  Reduction reduction);
 void replace_in_map(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t map,
                     TensorMap::Field field, std::uint32_t axis, std::uint64_t value);
 void publish_map(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from);

@@ -39,6 +39,10 @@ Bits reduce_floats(Reduction reduction, ElementType type, Bits old, Bits operand
   const Format format = row_of(type).format;
   if (reduction == Reduction::kMin) return numerics::minimum(format, old, operand);
   if (reduction == Reduction::kMax) return numerics::maximum(format, old, operand);
+  // A double's NaN passes through as it is, even a signalling one.
+  for (const Bits bits : {operand, old}) {
+    if (type == ElementType::kF64 && (bits & ~format.sign()) > format.infinity()) return bits;
+  }
   const auto flushed = [&](Bits bits) {
     return type == ElementType::kF32Ftz && (bits & format.infinity()) == 0 ? bits & format.sign() : bits;
   };

@@ -23,15 +23,22 @@ TensorMap read_map(const BlockContext* block, std::uint32_t thread, std::uint64_
   return map;
 }
 
+using Place = std::array<std::int64_t, TensorMap::kMostAxes>;
+
 class Box {
  public:
   Box(const BlockContext* block, std::uint32_t thread, std::uint64_t map, std::uint32_t rank, std::uint64_t xy,
-      std::uint64_t zw, std::uint32_t v)
-      : block_(block), thread_(thread), map_(read_map(block, thread, map)), rank_(rank) {
+      std::uint64_t zw, std::uint32_t v, std::uint64_t taps)
+      : block_(block), thread_(thread), map_(read_map(block, thread, map)), rank_(rank), taps_(taps) {
     const std::uint64_t coordinates[] = {xy, xy >> 32, zw, zw >> 32, v};
     for (unsigned axis = 0; axis < rank; ++axis) corner_[axis] = static_cast<std::int32_t>(coordinates[axis]);
     require(map_.get(Field::kLastAxis) + 1 == rank, "a tensor copy whose map has another number of dimensions");
     require(map_.get(Field::kType) <= TensorMap::kBf16, "a tensor copy whose map has no valid element type");
+    require((map_.get(Field::kIsIm2col) != 0) == is_im2col(), "a tensor copy whose map is for another mode");
+    for (unsigned axis = 1; is_im2col() && axis + 1 < rank; ++axis) {
+      require(corner_[axis] >= first(axis) && corner_[axis] < end(axis),
+              "an im2col copy that starts outside its bounding box");
+    }
     element_bytes_ = bytes_of(type());
     row_bytes_ = count(0) * element_bytes_;
     require(map_.get(Field::kInterleave) == 0, "an interleaved tensor map is not supported", Code::kNotSupported);
@@ -44,20 +51,26 @@ class Box {
   ElementType type() const { return static_cast<ElementType>(map_.get(Field::kType)); }
   bool rounds_to_tf32() const { return map_.get(Field::kRoundsToTf32) != 0; }
   std::uint64_t fill() const { return map_.get(Field::kFillsWithNan) != 0 ? kNanFill : 0; }
-  bool starts_below_zero() const { return std::ranges::min(corner_) < 0; }
+
+  void check_for_store() const {
+    require(std::ranges::min(corner_) >= 0, "a tensor store with a negative coordinate");
+    for (unsigned axis = 1; is_im2col() && axis + 1 < rank_; ++axis) {
+      require(first(axis) >= 0 && map_.margin(TensorMap::End::kUpper, axis) <= 0,
+              "an im2col store whose bounding box reaches outside the tensor");
+    }
+  }
 
   // Calls `visit` with each chunk of the tile, its place in the tensor, and how many of its bytes lie inside that.
   void for_each_chunk(std::uint64_t tile, const auto& visit) const {
     require(tile % kLineBytes == 0, "a tensor copy whose tile is not aligned to 128 bytes", Code::kMisalignedAddress);
     const std::uint64_t swizzle_mask = (1U << map_.get(Field::kSwizzle)) - 1;
-    const std::int64_t start = corner_[0] * element_bytes_, end = map_.get(Field::kExtent) * element_bytes_;
-    std::uint64_t rows = 1;
-    for (unsigned axis = 1; axis < rank_; ++axis) rows *= count(axis);
-    for (std::uint64_t row = 0; row < rows; ++row) {
-      const std::optional<std::uint64_t> base = address_of_row(row);
+    const std::int64_t start = corner_[0] * element_bytes_, limit = map_.get(Field::kExtent) * element_bytes_;
+    Place at = corner_;
+    for (std::uint64_t row = 0, rows = row_count(); row < rows; ++row, advance(at)) {
+      const std::optional<std::uint64_t> base = address_of_row(at);
       for (std::int64_t offset = 0; offset < row_bytes_; offset += kChunkBytes) {
         const std::int64_t x = start + offset;
-        const std::uint32_t inside = base && x >= 0 ? std::clamp<std::int64_t>(end - x, 0, kChunkBytes) : 0;
+        const std::uint32_t inside = base && x >= 0 ? std::clamp<std::int64_t>(limit - x, 0, kChunkBytes) : 0;
         std::uint64_t place = tile + row * pitch() + offset;
         place ^= (place / kLineBytes & swizzle_mask) * kChunkBytes;
         visit(resolve(block_, thread_, Space::kShared, place, kChunkBytes),
@@ -75,16 +88,42 @@ class Box {
     return (map_.get(Field::kBox, axis) - 1) / map_.get(Field::kStep, axis) + 1;
   }
 
+  bool is_im2col() const { return taps_ != kTiled; }
+
+  std::uint64_t row_count() const {
+    if (is_im2col()) return map_.get(Field::kPixels);
+    std::uint64_t rows = 1;
+    for (unsigned axis = 1; axis < rank_; ++axis) rows *= count(axis);
+    return rows;
+  }
+
+  // The range of the walk along an axis that is neither the first nor the last.
+  std::int64_t first(unsigned axis) const {
+    return is_im2col() ? map_.margin(TensorMap::End::kLower, axis) : corner_[axis];
+  }
+  std::int64_t end(unsigned axis) const {
+    return is_im2col() ? map_.get(Field::kExtent, axis) + map_.margin(TensorMap::End::kUpper, axis)
+                       : corner_[axis] + map_.get(Field::kBox, axis);
+  }
+
+  void advance(Place& at) const {
+    for (unsigned axis = 1; axis < rank_; ++axis) {
+      at[axis] += map_.get(Field::kStep, axis);
+      if (axis + 1 == rank_ || at[axis] < end(axis)) return;
+      at[axis] = first(axis);
+    }
+  }
+
   std::int64_t pitch() const {
     const std::uint64_t swizzle = map_.get(Field::kSwizzle);
     return swizzle == 0 ? row_bytes_ : kChunkBytes << swizzle;
   }
 
   // Nothing if it lies outside the tensor.
-  std::optional<std::uint64_t> address_of_row(std::uint64_t row) const {
+  std::optional<std::uint64_t> address_of_row(const Place& at) const {
     std::uint64_t address = map_.get(Field::kAddress);
-    for (unsigned axis = 1; axis < rank_; row /= count(axis++)) {
-      const std::uint64_t index = corner_[axis] + row % count(axis) * map_.get(Field::kStep, axis);
+    for (unsigned axis = 1; axis < rank_; ++axis) {
+      const std::uint64_t index = at[axis] + (is_im2col() ? taps_ >> 16 * (axis - 1) & 0xffff : 0);
       if (index >= map_.get(Field::kExtent, axis)) return std::nullopt;
       address += index * map_.get(Field::kStride, axis - 1);
     }
@@ -95,7 +134,9 @@ class Box {
   std::uint32_t thread_;
   TensorMap map_;
   std::uint32_t rank_;
-  std::int64_t corner_[TensorMap::kMostAxes] = {}, element_bytes_ = 0, row_bytes_ = 0;
+  std::uint64_t taps_;
+  Place corner_ = {};
+  std::int64_t element_bytes_ = 0, row_bytes_ = 0;
 };
 
 // The ISA's table of the types that each operation takes.
@@ -113,9 +154,9 @@ bool can_reduce(Reduction reduction, ElementType type) {
 }  // namespace
 
 void load_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t map,
-                 std::uint32_t rank, std::uint64_t xy, std::uint64_t zw, std::uint32_t v, std::uint64_t mbarrier,
-                 std::uint32_t ranks) {
-  const Box box(block, thread, map, rank, xy, zw, v);
+                 std::uint32_t rank, std::uint64_t xy, std::uint64_t zw, std::uint32_t v, std::uint64_t taps,
+                 std::uint64_t mbarrier, std::uint32_t ranks) {
+  const Box box(block, thread, map, rank, xy, zw, v, taps);
   for_each_receiver(block, ranks, to, mbarrier, [&](std::uint64_t tile, std::uint64_t tracker) {
     Delivery& delivery = deliver(block, thread, tracker, tile);
     box.for_each_chunk(tile, [&](std::byte* shared, const std::byte* global, std::uint32_t inside) {
@@ -131,9 +172,10 @@ void load_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t 
 }
 
 void store_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t from, std::uint64_t map,
-                  std::uint32_t rank, std::uint64_t xy, std::uint64_t zw, std::uint32_t v, Reduction reduction) {
-  const Box box(block, thread, map, rank, xy, zw, v);
-  box.require(!box.starts_below_zero(), "a tensor store with a negative coordinate");
+                  std::uint32_t rank, std::uint64_t xy, std::uint64_t zw, std::uint32_t v, std::uint64_t taps,
+                  Reduction reduction) {
+  const Box box(block, thread, map, rank, xy, zw, v, taps);
+  box.check_for_store();
   box.require(can_reduce(reduction, box.type()), "a tensor reduction that its map's element type does not have");
   CopyQueue& queue = Block::of(block).in_flight().queue(thread, CopyGroup::kBulk);
   box.for_each_chunk(from, [&](const std::byte* shared, std::byte* global, std::uint32_t inside) {

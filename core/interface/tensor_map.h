@@ -23,6 +23,8 @@ class TensorMap {
     kPromotion,
     kBoxBytes,
     kSwizzlePeriod,
+    kIsIm2col,
+    kPixels,
     // One for each axis.
     kStride,  // In bytes, from one index of the next axis to another.
     kExtent,
@@ -43,12 +45,25 @@ class TensorMap {
       value /= kStrideUnit;
       write(kHighStrides + 4 * axis, 4, value >> 32);
     }
-    if (field == Field::kType) {
-      write(place_of(Field::kRoundsToTf32).first, 1, value >= kTf32);
-      if (value >= kTf32) value -= kTf32 - kF32;
+    if (field == Field::kType && value >= kTf32) {
+      // As on a GPU, no later type clears it.
+      write(place_of(Field::kRoundsToTf32).first, 1, 1);
+      value -= kTf32 - kF32;
     }
     write(place.first + axis * place.bits, place.bits, value - place.least);
   }
+
+  // In im2col mode, the axes between the channels and the images have margins, which move the ends of the walk.
+  enum class End : unsigned { kLower, kUpper };
+
+  unsigned margin_bits() const { return kMarginsBits / (get(Field::kLastAxis) - 1); }
+
+  std::int64_t margin(End end, unsigned axis) const {
+    const std::int64_t sign = std::int64_t{1} << (margin_bits() - 1);
+    return (read(margin_place(end, axis), margin_bits()) ^ sign) - sign;
+  }
+
+  void set_margin(End end, unsigned axis, std::int64_t value) { write(margin_place(end, axis), margin_bits(), value); }
 
  private:
   // In bits. None crosses from one word to the next.
@@ -56,12 +71,16 @@ class TensorMap {
     unsigned first, bits, least = 0;
   };
 
-  static constexpr unsigned kHighStrides = 224;
+  static constexpr unsigned kHighStrides = 224, kMargins = 448, kMarginsBits = 16;
+
+  unsigned margin_place(End end, unsigned axis) const {
+    return kMargins + static_cast<unsigned>(end) * kMarginsBits + (axis - 1) * margin_bits();
+  }
 
   static const Place& place_of(Field field) {
     static constexpr Place kPlaces[] = {
-        {0, 64}, {68, 3},   {71, 4},   {75, 2},  {77, 2},      {79, 1},     {80, 1},
-        {81, 2}, {512, 32}, {576, 32}, {96, 32}, {256, 32, 1}, {416, 3, 1}, {440, 8, 1},
+        {0, 64},   {68, 3},   {71, 4}, {75, 2},      {77, 2},  {79, 1},      {80, 1},     {81, 2},
+        {512, 32}, {576, 32}, {64, 1}, {480, 10, 1}, {96, 32}, {256, 32, 1}, {416, 3, 1}, {440, 8, 1},
     };
     return kPlaces[static_cast<unsigned>(field)];
   }

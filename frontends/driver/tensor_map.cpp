@@ -1,7 +1,7 @@
 // Tensor maps, in the bytes that NVIDIA's driver writes for sm_90, so that a GPU can read them too.
 #include "tensor_map.h"
 
-#include <bit>
+#include <cstring>
 
 #include "context.h"
 
@@ -25,13 +25,13 @@ constexpr DataType kDataTypes[] = {
 
 constexpr std::uint64_t kMostExtent = std::uint64_t{1} << 32, kStrideBound = std::uint64_t{1} << 40,
                         kAddressBound = std::uint64_t{1} << 57, kMostBoxBytes = 228 * 1024;
-constexpr unsigned kMostBox = 256, kMostStep = 8, kAlignment = 16, kMapAlignment = 64;
+constexpr unsigned kMostBox = 256, kMostStep = 8, kAlignment = 16, kMostPixels = 1024;
 
 void check_map(const Context& context, const CUtensorMap* map) {
   const int capability = platform()->limits(context.ordinal).compute_capability;
   require(capability >= 90, CUDA_ERROR_NOT_SUPPORTED);
   if (capability != 90) refuse("a tensor map for a GPU newer than sm_90");
-  require(map != nullptr && address_of(map) % kMapAlignment == 0);
+  require(map != nullptr);
 }
 
 void set_address(TensorMap& map, const void* address) {
@@ -45,6 +45,55 @@ void set_within(TensorMap& map, Field field, std::uint64_t value, std::uint64_t 
   map.set(field, value, axis);
 }
 
+// What the two modes have in common.
+struct Layout {
+  CUtensorMapDataType type;
+  cuuint32_t rank;
+  const void* address;
+  const cuuint64_t *extents, *strides;
+  const cuuint32_t* steps;
+  CUtensorMapInterleave interleave;
+  CUtensorMapSwizzle swizzle;
+  CUtensorMapL2promotion promotion;
+  CUtensorMapFloatOOBfill fill;
+};
+
+TensorMap encode(const Layout& layout, unsigned row_elements) {
+  require(layout.extents && layout.strides && layout.steps);
+  require(static_cast<unsigned>(layout.type) < std::size(kDataTypes));
+  const DataType& element = kDataTypes[layout.type];
+  TensorMap map;
+  set_address(map, layout.address);
+  map.set(Field::kType, element.type);
+  set_within(map, Field::kLastAxis, layout.rank - 1, 0, TensorMap::kMostAxes - 1);
+  set_within(map, Field::kInterleave, layout.interleave, 0, layout.rank >= 3 ? CU_TENSOR_MAP_INTERLEAVE_32B : 0);
+  if (layout.interleave != CU_TENSOR_MAP_INTERLEAVE_NONE) refuse("an interleaved tensor map");
+  set_within(map, Field::kSwizzle, layout.swizzle, 0, CU_TENSOR_MAP_SWIZZLE_128B);
+  set_within(map, Field::kPromotion, layout.promotion, 0, CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
+  set_within(map, Field::kFillsWithNan, layout.fill, 0, element.type >= TensorMap::kF16 ? 1 : 0);
+  for (unsigned axis = 0; axis < layout.rank; ++axis) {
+    set_within(map, Field::kExtent, layout.extents[axis], 1, kMostExtent, axis);
+    set_within(map, Field::kStep, layout.steps[axis], 1, kMostStep, axis);
+    if (axis + 1 == layout.rank) break;
+    require(layout.strides[axis] % kAlignment == 0);
+    set_within(map, Field::kStride, layout.strides[axis], 0, kStrideBound - 1, axis);
+  }
+  set_within(map, Field::kBox, row_elements, 1, kMostBox);
+  const unsigned row_bytes = row_elements * element.bytes, span = kAlignment << layout.swizzle;
+  const bool is_swizzled = layout.swizzle != CU_TENSOR_MAP_SWIZZLE_NONE;
+  require(row_bytes % kAlignment == 0 && (!is_swizzled || row_bytes <= span));
+  map.set(Field::kSwizzlePeriod, is_swizzled ? 8 * span : span);
+  return map;
+}
+
+void set_margin(TensorMap& map, TensorMap::End end, unsigned axis, int margin) {
+  map.set_margin(end, axis, margin);
+  require(map.margin(end, axis) == margin);
+}
+
+// A caller's map need not have its type's alignment.
+void store(void* to, const TensorMap& map) { std::memcpy(to, &map, sizeof map); }
+
 }  // namespace
 }  // namespace twinwarp::driver
 
@@ -57,42 +106,46 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
                                 CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
   return in_context([&](Context& context) {
     check_map(context, result);
-    require(extents && box && steps && (strides || rank == 1));
-    require(static_cast<unsigned>(type) < std::size(kDataTypes));
-    const DataType& element = kDataTypes[type];
-    TensorMap map;
-    set_address(map, address);
-    map.set(Field::kType, element.type);
-    set_within(map, Field::kLastAxis, rank - 1, 0, TensorMap::kMostAxes - 1);
-    set_within(map, Field::kInterleave, interleave, 0, rank >= 3 ? CU_TENSOR_MAP_INTERLEAVE_32B : 0);
-    if (interleave != CU_TENSOR_MAP_INTERLEAVE_NONE) refuse("an interleaved tensor map");
-    set_within(map, Field::kSwizzle, swizzle, 0, CU_TENSOR_MAP_SWIZZLE_128B);
-    set_within(map, Field::kPromotion, promotion, 0, CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
-    set_within(map, Field::kFillsWithNan, fill, 0, element.type >= TensorMap::kF16 ? 1 : 0);
-    std::uint64_t box_bytes = element.bytes;
+    TensorMap map =
+        encode({type, rank, address, extents, strides, steps, interleave, swizzle, promotion, fill}, out(box));
+    std::uint64_t box_bytes = kDataTypes[type].bytes;
     for (unsigned axis = 0; axis < rank; ++axis) {
-      set_within(map, Field::kExtent, extents[axis], 1, kMostExtent, axis);
       set_within(map, Field::kBox, box[axis], 1, kMostBox, axis);
-      set_within(map, Field::kStep, steps[axis], 1, kMostStep, axis);
       box_bytes *= box[axis] / steps[axis];
-      if (axis + 1 == rank) break;
-      require(strides[axis] % kAlignment == 0);
-      set_within(map, Field::kStride, strides[axis], 0, kStrideBound - 1, axis);
     }
-    const unsigned row_bytes = box[0] * element.bytes, span = kAlignment << swizzle;
-    const bool is_swizzled = swizzle != CU_TENSOR_MAP_SWIZZLE_NONE;
-    require(row_bytes % kAlignment == 0 && (!is_swizzled || row_bytes <= span));
     set_within(map, Field::kBoxBytes, box_bytes, 0, kMostBoxBytes);
-    map.set(Field::kSwizzlePeriod, is_swizzled ? 8 * span : span);
-    *result = std::bit_cast<CUtensorMap>(map);
+    store(result, map);
+  });
+}
+
+CUresult cuTensorMapEncodeIm2col(CUtensorMap* result, CUtensorMapDataType type, cuuint32_t rank, void* address,
+                                 const cuuint64_t* extents, const cuuint64_t* strides, const int* lower,
+                                 const int* upper, cuuint32_t channels, cuuint32_t pixels, const cuuint32_t* steps,
+                                 CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
+                                 CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
+  return in_context([&](Context& context) {
+    check_map(context, result);
+    require(rank >= 3 && lower && upper);
+    TensorMap map =
+        encode({type, rank, address, extents, strides, steps, interleave, swizzle, promotion, fill}, channels);
+    map.set(Field::kIsIm2col, 1);
+    set_within(map, Field::kPixels, pixels, 1, kMostPixels);
+    for (unsigned axis = 1; axis + 1 < rank; ++axis) {
+      set_margin(map, TensorMap::End::kLower, axis, lower[axis - 1]);
+      set_margin(map, TensorMap::End::kUpper, axis, upper[axis - 1]);
+      require(static_cast<std::int32_t>(extents[axis] + upper[axis - 1]) > lower[axis - 1]);
+    }
+    set_within(map, Field::kBoxBytes, kDataTypes[type].bytes * channels * pixels, 0, kMostBoxBytes);
+    store(result, map);
   });
 }
 
 CUresult cuTensorMapReplaceAddress(CUtensorMap* changed, void* address) {
   return in_context([&](Context& context) {
     check_map(context, changed);
-    auto map = std::bit_cast<TensorMap>(*changed);
+    TensorMap map;
+    std::memcpy(static_cast<void*>(&map), static_cast<const void*>(changed), sizeof map);
     set_address(map, address);
-    *changed = std::bit_cast<CUtensorMap>(map);
+    store(changed, map);
   });
 }

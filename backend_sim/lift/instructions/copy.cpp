@@ -122,8 +122,22 @@ Results lift_send(const Operands& in) {
               shared_at(in, 2), reduction_of(in), element_type_of(in));
 }
 
+// Of a list in braces, with zeros after them up to `room`.
+Values read_list(const Operands& in, const ptx::Operand& list, unsigned count, Scalar type, unsigned room) {
+  const bool has_braces = list.kind == Kind::kVector;
+  if ((has_braces ? list.items.size() : 1) != count) throw Refusal("a list does not fit the number of dimensions");
+  Values values(room, in.builder.constant(type, 0));
+  for (unsigned i = 0; i < count; ++i) values[i] = read_operand(in.routine, has_braces ? list.items[i] : list, type);
+  return values;
+}
+
+Value taps_of(const Operands& in, unsigned rank) {
+  if (!in.has("im2col")) return in.builder.u64(in.has("im2col_no_offs") ? 0 : kTiled);
+  return join(read_list(in, operand_at(in, 3), rank - 2, kU16, 4));
+}
+
 struct Corner {
-  Value map, rank, xy, zw, v;
+  Value map, rank, xy, zw, v, taps;
 };
 
 // Of `[map, {x, y}]`.
@@ -131,23 +145,25 @@ Corner corner_at(const Operands& in, std::size_t index) {
   static constexpr Named<unsigned> kRanks[] = {{"1d", 1}, {"2d", 2}, {"3d", 3}, {"4d", 4}, {"5d", 5}};
   const unsigned rank = in.find(kRanks)->meaning;
   const std::vector<ptx::Operand>& parts = operand_at(in, index).items;
-  if (parts.size() != 2 || (parts[1].kind == Kind::kVector ? parts[1].items.size() : 1) != rank)
-    throw Refusal("a tensor map and one coordinate for each dimension are due");
-  Values at(TensorMap::kMostAxes, in.builder.u32(0));
-  for (unsigned axis = 0; axis < rank; ++axis)
-    at[axis] = read_operand(in.routine, parts[1].kind == Kind::kVector ? parts[1].items[axis] : parts[1], kU32);
-  return {address_at(in, index, std::nullopt), in.builder.u32(rank), join({at[0], at[1]}), join({at[2], at[3]}), at[4]};
+  if (parts.size() != 2) throw Refusal("a tensor map and its coordinates are due");
+  const Values at = read_list(in, parts[1], rank, kU32, TensorMap::kMostAxes);
+  return {address_at(in, index, std::nullopt),
+          in.builder.u32(rank),
+          join({at[0], at[1]}),
+          join({at[2], at[3]}),
+          at[4],
+          taps_of(in, rank)};
 }
 
 Results lift_tensor_load(const Operands& in) {
   const Corner at = corner_at(in, 1);
-  return call(in, "load_tensor", load_tensor, shared_at(in, 0), at.map, at.rank, at.xy, at.zw, at.v, shared_at(in, 2),
-              ranks_at(in, 3));
+  return call(in, "load_tensor", load_tensor, shared_at(in, 0), at.map, at.rank, at.xy, at.zw, at.v, at.taps,
+              shared_at(in, 2), ranks_at(in, in.has("im2col") ? 4 : 3));
 }
 
 Results lift_tensor_store(const Operands& in) {
   const Corner at = corner_at(in, 0);
-  return call(in, "store_tensor", store_tensor, shared_at(in, 1), at.map, at.rank, at.xy, at.zw, at.v,
+  return call(in, "store_tensor", store_tensor, shared_at(in, 1), at.map, at.rank, at.xy, at.zw, at.v, at.taps,
               reduction_of(in));
 }
 
@@ -202,6 +218,7 @@ Results lift_prefetch(const Operands& /*in*/) { return {}; }
   "red.async.relaxed.cluster{.shared::cluster}" TWINWARP_TRACKED operations " to, {b}, mbarrier"
 
 #define TWINWARP_TENSOR ".tensor.1d|2d|3d|4d|5d{.tile}"
+#define TWINWARP_IM2COL ".tensor.3d|4d|5d.im2col"
 #define TWINWARP_REPLACE(fields) "tensormap.replace.tile." fields "{.global|shared::cta}.b1024"
 
 constexpr Row kRows[] = {
@@ -231,6 +248,12 @@ constexpr Row kRows[] = {
     {"cp.reduce.async.bulk" TWINWARP_TENSOR TWINWARP_STORE ".add|min|max|inc|dec|BOOL box, from, policy?",
      lift_tensor_store, Effect::kActs},
     {"cp.async.bulk.prefetch" TWINWARP_TENSOR ".L2.global{.L2::cache_hint} box, policy?", lift_prefetch},
+    {"cp.async.bulk" TWINWARP_IM2COL TWINWARP_LOAD " to, box, mbarrier, offsets, ranks?, policy?", lift_tensor_load,
+     Effect::kActs},
+    {"cp.async.bulk" TWINWARP_IM2COL "_no_offs" TWINWARP_STORE " box, from, policy?", lift_tensor_store, Effect::kActs},
+    {"cp.reduce.async.bulk" TWINWARP_IM2COL "_no_offs" TWINWARP_STORE ".add|min|max|inc|dec|BOOL box, from, policy?",
+     lift_tensor_store, Effect::kActs},
+    {"cp.async.bulk.prefetch" TWINWARP_IM2COL ".L2.global{.L2::cache_hint} box, offsets, policy?", lift_prefetch},
     {"prefetch{.const|param}.tensormap map", lift_prefetch},
     {TWINWARP_REPLACE("global_address") ".b64 [a], b", lift_replace, Effect::kActs},
     {TWINWARP_REPLACE("global_stride") ".b64 [a], c:u32, b", lift_replace, Effect::kActs},
