@@ -20,6 +20,9 @@ constexpr unsigned kCooperativePatience = 4;  // For blocks that must all be sta
 // Yields of one warp after which its masked lanes get a turn, even though the polling ones seem to make progress.
 constexpr std::uint32_t kMostYields = 64;
 
+// A thread that is ahead of others of its warp waits for them, as on a GPU, but they might be waiting for it.
+constexpr std::uint32_t kRoundsInStep = 1024;
+
 // A fiber's stack for generated code: this much, and a multiple of what recursion may use of local memory.
 constexpr std::size_t kCallBytes = 128 * 1024;
 constexpr std::size_t kCallBytesPerLocalByte = 16;
@@ -146,6 +149,7 @@ Block::Progress Block::start_threads() {
 
 void Block::begin_scheduling() {
   is_scheduling_ = true;
+  rounds_ = 0;
   strands_.reset();
   barriers_.reset();
   collectives_.reset();
@@ -159,10 +163,22 @@ void Block::begin_scheduling() {
 Block::Progress Block::take_turns() {
   has_progressed_ = false;
   for (unsigned patience = grid_workspace || cluster_ ? kCooperativePatience : kPatience; patience > 0;) {
-    bool some_yielded = false;
-    for (std::size_t turns = strands_.ready_count(); turns > 0; --turns) some_yielded |= step(strands_.take_ready());
+    const bool is_fair_round = ++rounds_ % kRoundsInStep == 0;
+    if (strands_.plan().needs_fibers) strands_.find_hindmost();
+    bool some_yielded = false, some_are_on_their_way = false;
+    for (std::size_t turns = strands_.ready_count(); turns > 0; --turns) {
+      Strand& strand = strands_.take_ready();
+      if (strands_.plan().needs_fibers && !is_fair_round && strands_.is_ahead(strand)) {
+        strands_.make_ready(strand);
+      } else if (step(strand)) {
+        some_yielded = true;
+        some_are_on_their_way |= strands_.site_of(strand).spin == WaitSite::Spin::kNone;
+      }
+    }
     patience -= some_yielded;
-    if (some_yielded || strands_.ready_count() == 0) collectives_.answer_active_masks();
+    if (strands_.ready_count() == 0 || is_fair_round || (some_yielded && !some_are_on_their_way)) {
+      collectives_.answer_active_masks();
+    }
     if (strands_.ready_count() > 0) continue;
     if (strands_.live_warps() > 0) Trap::spring(deadlock());
     return Progress::kFinished;

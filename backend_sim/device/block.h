@@ -75,6 +75,7 @@ class Block : public BlockContext {
   Fibers fibers_;
   std::vector<Spin> spins_;
   bool is_scheduling_ = false;
+  std::uint32_t rounds_ = 0;
   bool has_progressed_ = false;
   std::shared_ptr<Cluster> cluster_;
   std::uint32_t rank_ = 0;

@@ -1,5 +1,6 @@
 #include "device/strands.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace twinwarp::sim {
@@ -38,6 +39,23 @@ void Strands::remove_live(unsigned warp, std::uint32_t lanes) {
   live_[warp] &= ~lanes;
   live_warps_ -= live_[warp] == 0;
 }
+
+// One that has just left a barrier or a collective could yield anywhere next, so it counts as furthest back.
+std::optional<std::uint64_t> Strands::place_of(const Strand& strand) const {
+  if (plan_->sites.empty() || site_of(strand).kind != WaitSite::Kind::kYield) return 0;
+  if (site_of(strand).spin != WaitSite::Spin::kNone) return std::nullopt;
+  return std::uint64_t{site_of(strand).line} << 32 | strand.site;
+}
+
+void Strands::find_hindmost() {
+  hindmost_.assign(warps(), UINT64_MAX);
+  for (const Strand* strand : ready_) {
+    std::uint64_t& hindmost = hindmost_[warp_of(*strand)];
+    hindmost = std::min(hindmost, place_of(*strand).value_or(UINT64_MAX));
+  }
+}
+
+bool Strands::is_ahead(const Strand& strand) const { return place_of(strand).value_or(0) > hindmost_[warp_of(strand)]; }
 
 Strand& Strands::take_ready() {
   Strand* strand = ready_.front();

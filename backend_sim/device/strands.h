@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "abi/strand.h"
@@ -52,7 +53,13 @@ class Strands {
   std::size_t ready_count() const { return ready_.size(); }
   Strand& take_ready();
 
+  // Notes how far back in the PTX each warp's ready strands stand. Those in a spin are neither behind nor ahead.
+  void find_hindmost();
+  bool is_ahead(const Strand& strand) const;
+
  private:
+  std::optional<std::uint64_t> place_of(const Strand& strand) const;
+
   const Plan* plan_ = nullptr;
   std::uint32_t threads_ = 0;
   std::uint32_t count_ = 0;
@@ -60,6 +67,7 @@ class Strands {
   std::vector<std::uint32_t> live_;
   std::uint32_t live_warps_ = 0;
   std::deque<Strand*> ready_;
+  std::vector<std::uint64_t> hindmost_;
 };
 
 }  // namespace twinwarp::sim

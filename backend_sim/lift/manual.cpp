@@ -44,6 +44,10 @@ These differ from a GPU:
 | `%clock`, `%clock64` and `%globaltimer` | The host's time in nanoseconds. |
 | `%envreg0`, `%envreg3` to `%envreg31`, `%pm0` to `%pm7` and `%current_graph_exec` | 0. |
 | `setmaxnreg` | It never waits for registers. |
+| `wgmma` | It runs as it is issued, so a missing `wgmma.wait_group` does not show. |
+| `cp.async.bulk.wait_group.read`, and proxy fences | The first lands the whole copy, and a missing fence does not show. |
+| Tensor copies | Interleaved maps, and an innermost element stride other than 1, are refused. |
+| Tensor cores on another `TWINWARP_SIM_MODEL` | An H100's rounding and `wmma` layouts. |
 | A register that is read before it is written | 0. |
 | f64 arithmetic on two different NaNs | Either one's payload. |
 | `shfl.sync` from a lane outside the mask | 0. |

@@ -121,6 +121,17 @@ TEST_P(Waiting, ByAPlainLoadAndAFenceLetsTheWriterRun) {
   EXPECT_EQ(cells[1], 2 * 63);
 }
 
+// Lane t goes round t times, and then the last lane's count must be there for all.
+TEST_P(Waiting, AWarpComesTogetherAgainAfterAnUnevenLoop) {
+  const auto cells = run(R"(mov.u32 %r1, 0;
+    again: setp.ge.u32 %p, %r1, %t; @%p bra done; add.u32 %r1, %r1, 1;
+    st.volatile.shared.u32 [word], %r1; bra again;
+    done: ld.volatile.shared.u32 %r0, [word]; red.global.add.u32 [%cells], %r0;
+    activemask.b32 %r0; popc.b32 %r0, %r0; red.global.add.u32 [%cells+4], %r0;)",
+                         {1, 32});
+  EXPECT_THAT(cells, testing::ElementsAre(32 * 31, 32 * 32));
+}
+
 TEST_P(Waiting, ForAnotherThreadOfTheHostIsNoDeadlock) {
   const Device device = Device::open({.backend = Backend::kSim, .schedule = GetParam()});
   const auto cells = device.allocate<int>(1, MemoryKind::kPinned);
