@@ -34,6 +34,9 @@ inline std::byte* find(const BlockContext& block, std::uint32_t thread, Space sp
   }
   switch (space) {
     case Space::kShared:
+      if (address < kSharedStart && Block::of(&block).grid().uses_reserved_shared) {
+        return within(block.shared_memory - kSharedStart, address, kSharedStart);
+      }
       if (address >= kClusterStep) {
         const Block* peer = Block::of(&block).peer(address / kClusterStep - 1);
         return peer ? within(peer->shared_memory, address % kClusterStep - kSharedStart, block.shared_bytes) : nullptr;

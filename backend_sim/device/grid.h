@@ -26,7 +26,8 @@ struct Grid {
   std::uint32_t threads = 0;        // In a block.
   std::uint32_t most_resident = 0;  // Blocks that the device can have under way at once.
   std::uint32_t cluster_blocks = 1;
-  std::uint32_t stack_bytes = 0;  // Of local memory, for recursion and alloca.
+  std::uint32_t stack_bytes = 0;      // Of local memory, for recursion and alloca.
+  bool uses_reserved_shared = false;  // Else an address below kSharedStart is a stray one.
   Heap* heap = nullptr;
   Output* output = nullptr;
   std::shared_ptr<void> workspace;  // Owns that of a cooperative launch.

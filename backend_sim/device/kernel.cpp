@@ -56,6 +56,19 @@ backend::KernelTraits traits_of(const KernelSource& source, const DeviceLimits& 
   return traits;
 }
 
+// Cooperative groups keep the state of tiles wider than a warp there.
+bool may_use_reserved_shared(const ptx::Module& module, const ptx::Function& kernel) {
+  for (const ptx::Function& function : module.functions) {
+    if (function.is_kernel && &function != &kernel) continue;
+    for (const ptx::Instruction& instruction : function.body) {
+      for (const ptx::Operand& operand : instruction.operands) {
+        if (operand.name.starts_with("reserved_smem")) return true;
+      }
+    }
+  }
+  return false;
+}
+
 std::uint32_t most_resident_blocks(const DeviceLimits& limits, std::uint32_t threads, std::uint32_t shared_bytes) {
   const std::uint32_t by_threads = limits.max_threads_per_multiprocessor / round_up(threads, kWarpSize);
   const std::uint32_t by_shared =
@@ -78,7 +91,8 @@ Kernel::Kernel(Device& device, const ptx::Module& module, const ModuleLayout& la
     : device_(device),
       source_{module, layout, function, footprint_of(module, function)},
       context_(context),
-      traits_(traits_of(source_, device.limits())) {
+      traits_(traits_of(source_, device.limits())),
+      uses_reserved_shared_(may_use_reserved_shared(module, function)) {
   context_.warps_per_multiprocessor = device.limits().max_threads_per_multiprocessor / kWarpSize;
   context_.multiprocessors = device.limits().multiprocessors;
 }
@@ -112,6 +126,7 @@ std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parame
   grid->kernel_symbol = source_.function.name;
   grid->blocks = config.grid.volume();
   grid->threads = config.block.volume();
+  grid->uses_reserved_shared = uses_reserved_shared_;
   grid->heap = &device_.heap();
   grid->output = &device_.output();
   grid->parameters.resize(parameters.size() * kParameterSlack / sizeof(Grid::ParameterLine) + 1);

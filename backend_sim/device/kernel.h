@@ -29,6 +29,7 @@ class Kernel final : public backend::Kernel {
   KernelSource source_;
   BlockContext context_;
   backend::KernelTraits traits_;
+  bool uses_reserved_shared_;
 
   std::mutex mutex_;
   std::map<std::array<std::uint32_t, 3>, std::shared_ptr<const Executable>> for_warps_;
