@@ -24,6 +24,8 @@ constexpr std::pair<int P::*, cudaDeviceAttr> kNumbers[] = {
     {&P::managedMemory, cudaDevAttrManagedMemory},
     {&P::concurrentManagedAccess, cudaDevAttrConcurrentManagedAccess},
     {&P::concurrentKernels, cudaDevAttrConcurrentKernels},
+    {&P::cooperativeLaunch, cudaDevAttrCooperativeLaunch},
+    {&P::clusterLaunch, cudaDevAttrClusterLaunch},
     {&P::asyncEngineCount, cudaDevAttrAsyncEngineCount},
     {&P::streamPrioritiesSupported, cudaDevAttrStreamPrioritiesSupported},
     {&P::globalL1CacheSupported, cudaDevAttrGlobalL1CacheSupported},
