@@ -32,7 +32,7 @@ const backend::Form& choose_ptx(const backend::Image& image, int capability) {
                                           other->architecture, other->architecture_specific ? "a" : "", capability)
                             : fmt::format("'{}' has only SASS, and the simulator runs PTX", image.name),
                .remedy = fmt::format("Build it with `twinwarp build --arch sm_{0}`, or with "
-                                     "`nvcc -gencode arch=compute_{0},code=compute_{0}` and no `-rdc=true`.",
+                                     "`nvcc -gencode arch=compute_{0},code=compute_{0}`.",
                                      capability)});
 }
 

@@ -9,6 +9,8 @@
 #include <deque>
 
 #include "bundle/architecture.h"
+#include "ptx/link.h"
+#include "ptx/parse.h"
 #include "support/text.h"
 
 namespace twinwarp::internal {
@@ -19,8 +21,10 @@ using backend::Form;
 // As in the toolkit's fatbinary_section.h.
 struct FatbinWrapper {
   static constexpr const char* kMagic = "\xb1\x43\x62\x46";
+  static constexpr std::uint32_t kLinkedVersion = 2;
   std::uint32_t magic, version;
   const char* fatbin;
+  const char* const* inputs;  // Of a linked one: the fatbins that it was made from, and then a null.
 };
 
 struct FatbinHeader {
@@ -78,7 +82,9 @@ std::string unpack(const FatbinEntry& entry, std::span<const char> payload) {
 class Reader {
  public:
   backend::Image read(const char* start) {
-    if (has_magic(start, FatbinWrapper::kMagic)) start = read_at<FatbinWrapper>(start).fatbin;
+    const bool is_wrapped = has_magic(start, FatbinWrapper::kMagic);
+    const FatbinWrapper wrapper = is_wrapped ? read_at<FatbinWrapper>(start) : FatbinWrapper{.fatbin = start};
+    start = wrapper.fatbin;
     require(start != nullptr, "its wrapper is empty");
     if (has_magic(start, FatbinHeader::kMagic)) {
       read_fatbin(start);
@@ -87,6 +93,7 @@ class Reader {
     } else {
       read_ptx(start);
     }
+    if (wrapper.version == FatbinWrapper::kLinkedVersion && wrapper.inputs != nullptr) link_ptx(wrapper.inputs);
     image_.owner = code_;
     return std::move(image_);
   }
@@ -118,6 +125,34 @@ class Reader {
       has_lto_ir_ |= entry.kind == FatbinEntry::kLtoIr;
       rest.remove_prefix(entry.header_bytes + entry.payload_bytes);
     }
+  }
+
+  // `-rdc=true` leaves PTX only in the unlinked fatbins. Each cubin gets the link of the newest PTX that fits it.
+  void link_ptx(const char* const* fatbins) {
+    std::vector<backend::Image> inputs;
+    for (; *fatbins != nullptr; ++fatbins) inputs.push_back(Reader().read(*fatbins));
+    for (const Form& cubin : std::vector(image_.forms)) {
+      std::vector<std::string> modules;
+      for (const backend::Image& input : inputs) {
+        const Form* newest = nullptr;
+        for (const Form& form : input.forms) {
+          const bool fits = form.kind == Form::Kind::kPtx && form.architecture <= cubin.architecture;
+          if (fits && (newest == nullptr || form.architecture > newest->architecture)) newest = &form;
+        }
+        if (newest != nullptr) modules.emplace_back(text_of(newest->bytes));
+      }
+      if (!modules.empty()) add_linked(std::move(modules));
+    }
+  }
+
+  void add_linked(std::vector<std::string> modules) try {
+    for (const std::string& module : modules) ptx::parse(module, image_.name);
+    ptx::rename_apart(modules, {});
+    std::string text = ptx::link(modules, {}).text;
+    const Architecture target = Architecture::of_ptx(text).value_or(Architecture{});
+    add(Form::Kind::kPtx, target.number, target.specific(), std::move(text));
+  } catch (const ptx::ParseError& error) {
+    throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
   }
 
   // An ELF file does not state its size: it ends with the last of its tables and sections.
