@@ -1,9 +1,13 @@
 # A front for CMake. Each goal first installs what it lacks.
 BUILD ?= build
 JOBS ?= $(shell nproc)
+SANITIZER ?= address
+READERS ?= ptx fatbin bundle capture npy
+FUZZ_SECONDS ?= 600
+sanitized = $(BUILD)-$(SANITIZER)
 ninja = ninja -C "$(BUILD)" -j "$(JOBS)"
 
-.PHONY: all demo test bench lint format clean configure
+.PHONY: all demo test bench package sanitize fuzz lint format clean configure configure-sanitized python-env
 .NOTPARALLEL:
 
 all: configure
@@ -14,7 +18,7 @@ demo: all
 	"$(BUILD)/bin/twinwarp" inspect "$(BUILD)/raytrace.twb"
 	"$(BUILD)/examples/raytrace" "$(BUILD)/raytrace.twb" "$(BUILD)/raytrace.png"
 
-test: configure
+test: python-env
 	$(ninja)
 	ctest --test-dir "$(BUILD)" -j "$(JOBS)" --output-on-failure --no-tests=error
 
@@ -22,8 +26,22 @@ bench: all
 	$(ninja) bench/all
 	"$(BUILD)/bench/twinwarp_bench"
 
+package: python-env all
+	@scripts/install-packages package
+	scripts/package "$(BUILD)"
+
+# `make sanitize` is AddressSanitizer with UBSan, and `make sanitize SANITIZER=thread` the other.
+sanitize: configure-sanitized
+	@[ "$(SANITIZER)" = thread ] || scripts/python-env "$(sanitized)"
+	scripts/sanitize "$(sanitized)" "$(JOBS)"
+
+# `make fuzz READERS=ptx FUZZ_SECONDS=60`
+fuzz: configure-sanitized
+	ninja -C "$(sanitized)" -j "$(JOBS)" fuzzer twinwarp_cli
+	scripts/fuzz "$(sanitized)" "$(FUZZ_SECONDS)" $(READERS)
+
 # clang-tidy reads generated headers.
-lint: all
+lint: python-env all
 	@scripts/install-packages lint
 	scripts/lint "$(BUILD)" "$(JOBS)"
 
@@ -37,3 +55,11 @@ clean:
 configure:
 	@scripts/install-packages build
 	@scripts/configure "$(BUILD)"
+
+configure-sanitized:
+	@scripts/install-packages build
+	@scripts/install-packages sanitize
+	@CC=clang-22 CXX=clang++-22 scripts/configure "$(sanitized)" "-DTWINWARP_SANITIZE=$(SANITIZER)"
+
+python-env: configure
+	@scripts/python-env "$(BUILD)"

@@ -4,5 +4,7 @@ target_include_directories(twinwarp_nvidia_driver PUBLIC .)
 target_link_libraries(twinwarp_nvidia_driver
   PUBLIC twinwarp_cuda_headers ${CMAKE_DL_LIBS} PRIVATE twinwarp_backend_interface fmt::fmt)
 
-twinwarp_add_backend(backend_cuda context.cpp module.cpp plugin.cpp stream.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/driver.cpp$")
+twinwarp_add_backend(backend_cuda ${sources})
 target_link_libraries(backend_cuda PRIVATE twinwarp_nvidia_driver fmt::fmt)

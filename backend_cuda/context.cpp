@@ -1,11 +1,12 @@
 #include "context.h"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <set>
+
+#include "backend/symbols.h"
 
 namespace twinwarp::cuda {
 namespace {
@@ -17,12 +18,6 @@ constexpr CUresult kFaults[] = {
     CUDA_ERROR_HARDWARE_STACK_ERROR,  CUDA_ERROR_ILLEGAL_INSTRUCTION, CUDA_ERROR_MISALIGNED_ADDRESS,
     CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_INVALID_PC,          CUDA_ERROR_LAUNCH_FAILED,
 };
-
-std::string readable(const std::string& symbol) {
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr, &std::free);
-  return name ? name.get() : symbol;
-}
 
 }  // namespace
 
@@ -41,7 +36,7 @@ Error Context::error(CUresult result) const {
   const std::lock_guard lock(mutex_);
   if (std::ranges::count(kFaults, result) == 0 || unfinished_.empty()) return plain;
   std::set<std::string> suspects;
-  for (const Launch& launch : unfinished_) suspects.insert(readable(*launch.kernel));
+  for (const Launch& launch : unfinished_) suspects.insert(backend::demangled(*launch.kernel));
   return Error({.code = plain.code(),
                 .cause = fmt::format("kernel '{}' faulted: {}", fmt::join(suspects, "' or '"), plain.cause()),
                 .remedy = "Run it on the simulator to learn more. The device cannot be used again in this process."});

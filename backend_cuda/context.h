@@ -10,6 +10,8 @@
 
 namespace twinwarp::cuda {
 
+class Watchdog;
+
 // A device's primary context, which is the one that NVIDIA's runtime uses too, or a context of the program's.
 class Context {
  public:
@@ -27,9 +29,9 @@ class Context {
   CUresult attempt(Entry entry, Arguments... arguments) const noexcept {
     CUcontext previous = nullptr;
     driver_.context_current(&previous);
-    if (previous == context_) return (driver_.*entry)(arguments...);
+    if (previous == context_) return function_of(entry)(arguments...);
     if (const CUresult refused = driver_.context_set(context_); refused != CUDA_SUCCESS) return refused;
-    const CUresult result = (driver_.*entry)(arguments...);
+    const CUresult result = function_of(entry)(arguments...);
     driver_.context_set(previous);
     return result;
   }
@@ -58,7 +60,18 @@ class Context {
   void synchronize(CUstream stream);
   std::uint64_t launches() const;
 
+  const Watchdog* watchdog = nullptr;  // If launches have a time limit.
+
  private:
+  template <typename Entry>
+  auto function_of(Entry entry) const {
+    if constexpr (std::is_member_pointer_v<Entry>) {
+      return driver_.*entry;
+    } else {
+      return entry;
+    }
+  }
+
   struct Launch {
     CUstream stream;
     std::shared_ptr<const std::string> kernel;

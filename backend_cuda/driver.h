@@ -75,10 +75,12 @@ struct Driver {
   TWINWARP_ENTRY(event_synchronize, cuEventSynchronize);
   TWINWARP_ENTRY(event_elapsed, cuEventElapsedTime);
 #undef TWINWARP_ENTRY
-#undef TWINWARP_QUOTE
 
- private:
   void* find(const char* symbol) const;
 };
+
+// A function that few programs need, looked up where it is called.
+#define TWINWARP_NVIDIA(name) \
+  reinterpret_cast<decltype(&(name))>(twinwarp::cuda::Driver::get().find(TWINWARP_QUOTE(name)))
 
 }  // namespace twinwarp::cuda

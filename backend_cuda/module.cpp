@@ -7,17 +7,13 @@
 #include <map>
 #include <tuple>
 
+#include "backend/forms.h"
+
 namespace twinwarp::cuda {
 namespace {
 
 using backend::Form;
 using ModuleHandle = std::unique_ptr<CUmod_st, Release<&Driver::module_unload>>;
-
-// A cubin also runs on later devices of its major version, and PTX on any later device.
-bool runs_on(const Form& form, int device) {
-  if (form.architecture_specific) return form.architecture == device;
-  return form.architecture <= device && (form.kind == Form::Kind::kPtx || form.architecture / 10 == device / 10);
-}
 
 const Form& best_form(const backend::Image& image, int device) {
   const auto best = std::ranges::max_element(image.forms, {}, [&](const Form& form) {
@@ -114,6 +110,11 @@ Kernel::Kernel(Context& context, CUfunction function, std::string symbol)
 void Kernel::allow_dynamic_shared(std::uint32_t bytes) {
   context_.call(&Driver::function_set_attribute, function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                 static_cast<int>(bytes));
+}
+
+void Kernel::allow_large_clusters(bool allowed) {
+  context_.call(&Driver::function_set_attribute, function_, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                allowed ? 1 : 0);
 }
 
 std::unique_ptr<backend::Module> load_module(Context& context, const backend::Image& image, int compute_capability) {

@@ -11,6 +11,7 @@ class Kernel final : public backend::Kernel {
 
   const backend::KernelTraits& traits() const override { return traits_; }
   void allow_dynamic_shared(std::uint32_t bytes) override;
+  void allow_large_clusters(bool allowed) override;
 
   CUfunction function() const { return function_; }
   const std::shared_ptr<const std::string>& symbol() const { return symbol_; }

@@ -3,7 +3,13 @@
 #include <array>
 
 #include "module.h"
+#include "replayed_pages.h"
+#include "sharing.h"
+#include "snapshots.h"
 #include "stream.h"
+#include "textures.h"
+#include "virtual_memory.h"
+#include "watchdog.h"
 
 namespace twinwarp::cuda {
 namespace {
@@ -77,7 +83,8 @@ class Allocation final : public backend::Allocation {
     if (kind_ == MemoryKind::kManaged)
       return context_.attempt(&Driver::allocate_managed, &address_, bytes, CU_MEM_ATTACH_GLOBAL);
     void* host = nullptr;
-    const CUresult result = context_.attempt(&Driver::allocate_host, &host, bytes, CU_MEMHOSTALLOC_DEVICEMAP);
+    const CUresult result =
+        context_.attempt(&Driver::allocate_host, &host, bytes, CU_MEMHOSTALLOC_DEVICEMAP | CU_MEMHOSTALLOC_PORTABLE);
     address_ = reinterpret_cast<CUdeviceptr>(host);
     return result;
   }
@@ -109,7 +116,10 @@ std::optional<backend::Region> region_of(const Context& context, Address address
 class Backend final : public backend::Backend {
  public:
   // From a CUdevice or a CUcontext.
-  explicit Backend(auto source) : context_(source), limits_(limits_of(context_.device())) {}
+  Backend(auto source, Placeholders& placeholders, const backend::Options& options)
+      : context_(source), replayed_(context_, placeholders), limits_(limits_of(context_.device())) {
+    if (options.timeout) context_.watchdog = &watchdog_.emplace(context_, *options.timeout);
+  }
 
   const DeviceLimits& limits() const override { return limits_; }
 
@@ -137,6 +147,9 @@ class Backend final : public backend::Backend {
   std::unique_ptr<backend::Module> load(backend::Image image) override {
     return load_module(context_, image, limits_.compute_capability);
   }
+  backend::Textures& textures() override { return *textures_; }
+  std::unique_ptr<backend::Snapshots> create_snapshots() override { return make_snapshots(context_, replayed_); }
+  backend::Sharing& sharing() override { return *sharing_; }
   std::unique_ptr<backend::Stream> create_stream(StreamKind kind) override {
     return cuda::create_stream(context_, kind);
   }
@@ -153,7 +166,11 @@ class Backend final : public backend::Backend {
 
  private:
   Context context_;
+  std::optional<Watchdog> watchdog_;
+  ReplayedPages replayed_;
   DeviceLimits limits_;
+  std::unique_ptr<backend::Textures> textures_ = make_textures(context_);
+  std::unique_ptr<backend::Sharing> sharing_ = make_sharing(context_);
 };
 
 class Plugin final : public backend::Plugin {
@@ -167,9 +184,15 @@ class Plugin final : public backend::Plugin {
     return found;
   }
 
+  backend::VirtualMemory& virtual_memory(std::uint64_t /*device_bytes*/) override { return cuda::virtual_memory(); }
+
   std::shared_ptr<backend::Backend> open(const backend::Options& options) override {
-    if (auto* context = static_cast<CUcontext>(options.borrowed_context)) return std::make_shared<Backend>(context);
-    return std::make_shared<Backend>(device_at(options.ordinal));
+    Driver::get();  // First, since the driver never uses addresses that were taken when it started.
+    Placeholders placeholders(options.replayed);
+    if (auto* context = static_cast<CUcontext>(options.borrowed_context)) {
+      return std::make_shared<Backend>(context, placeholders, options);
+    }
+    return std::make_shared<Backend>(device_at(options.ordinal), placeholders, options);
   }
 };
 

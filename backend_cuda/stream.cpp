@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "module.h"
+#include "watchdog.h"
 
 namespace twinwarp::cuda {
 namespace {
@@ -14,7 +15,9 @@ class Event final : public backend::Event {
     context.call(&Driver::event_create, &handle_, CU_EVENT_DEFAULT);
     owned_.reset(handle_);
   }
-  Event(Context& context, CUevent borrowed) : context_(context), handle_(borrowed) {}
+  Event(Context& context, CUevent handle, bool is_owned) : context_(context), handle_(handle) {
+    if (is_owned) owned_.reset(handle);
+  }
 
   NativeHandle native_handle() const override { return handle_; }
   static CUevent of(const backend::Event& event) { return static_cast<const Event&>(event).handle_; }
@@ -58,6 +61,7 @@ class Stream final : public backend::Stream {
     const auto& kernel = static_cast<const Kernel&>(any_kernel);
     auto* values = const_cast<std::byte*>(parameters.data());
     const auto& [grid, block, shared_bytes, cooperative, cluster] = config;
+    const auto watched = context_.watchdog != nullptr ? context_.watchdog->watch(handle_, *kernel.symbol()) : nullptr;
     if (cooperative || cluster) {
       std::vector<void*> pointers;
       for (const auto& slot : kernel.traits().parameters) pointers.push_back(values + slot.offset);
@@ -120,6 +124,19 @@ class Stream final : public backend::Stream {
     context_.call(&Driver::stream_wait, handle_, Event::of(event), CU_EVENT_WAIT_DEFAULT);
   }
 
+  void write_word(const backend::Word& word) override {
+    if (word.bytes == 8)
+      return context_.call(TWINWARP_NVIDIA(cuStreamWriteValue64), handle_, word.address, word.value, 0);
+    context_.call(TWINWARP_NVIDIA(cuStreamWriteValue32), handle_, word.address, word.value, 0);
+  }
+
+  void wait_for_word(const backend::Word& word, backend::Word::Test test) override {
+    const auto flags = static_cast<unsigned>(test);
+    if (word.bytes == 8)
+      return context_.call(TWINWARP_NVIDIA(cuStreamWaitValue64), handle_, word.address, word.value, flags);
+    context_.call(TWINWARP_NVIDIA(cuStreamWaitValue32), handle_, word.address, word.value, flags);
+  }
+
   bool idle() override { return context_.call_unless(CUDA_ERROR_NOT_READY, &Driver::stream_query, handle_); }
   void synchronize() override { context_.synchronize(handle_); }
 
@@ -139,7 +156,10 @@ std::unique_ptr<backend::Stream> borrow_stream(Context& context, CUstream stream
   return std::make_unique<Stream>(context, stream);
 }
 std::unique_ptr<backend::Event> borrow_event(Context& context, CUevent event) {
-  return std::make_unique<Event>(context, event);
+  return std::make_unique<Event>(context, event, /*is_owned=*/false);
+}
+std::unique_ptr<backend::Event> own_event(Context& context, CUevent event) {
+  return std::make_unique<Event>(context, event, /*is_owned=*/true);
 }
 
 }  // namespace twinwarp::cuda

@@ -11,10 +11,12 @@ add_library(twinwarp_sim_base INTERFACE)
 target_include_directories(twinwarp_sim_base INTERFACE .)
 target_link_libraries(twinwarp_sim_base INTERFACE twinwarp_backend_interface twinwarp_ptx fmt::fmt)
 
+add_compile_options(${TWINWARP_SIMULATOR_OPTIONS})
 add_subdirectory(lift)
 add_subdirectory(schedule)
 add_subdirectory(jit)
+add_subdirectory(check)
 add_subdirectory(device)
 
 twinwarp_add_backend(backend_sim)
-target_link_libraries(backend_sim PRIVATE twinwarp_sim_device twinwarp_sim_jit twinwarp_sim_schedule twinwarp_sim_lift)
+target_link_libraries(backend_sim PRIVATE twinwarp_sim_device twinwarp_sim_check twinwarp_sim_jit twinwarp_sim_schedule twinwarp_sim_lift)

@@ -1,11 +1,16 @@
 find_package(benchmark REQUIRED)
 
-add_executable(twinwarp_bench latency.cpp main.cpp overhead.cpp throughput.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB kernels CONFIGURE_DEPENDS *.cu)
+list(FILTER kernels EXCLUDE REGEX "/recording.cu$")
+add_executable(twinwarp_bench ${sources})
 set_target_properties(twinwarp_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(twinwarp_bench PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(twinwarp_bench PRIVATE twinwarp twinwarp_nvidia_driver benchmark::benchmark)
-twinwarp_add_bundle(twinwarp_bench bench.twb SOURCES kernels.cu)
+target_link_libraries(twinwarp_bench PRIVATE twinwarp twinwarp_internal twinwarp_nvidia_driver benchmark::benchmark)
+twinwarp_add_bundle(twinwarp_bench bench.twb SOURCES ${kernels})
 add_dependencies(twinwarp_bench backend_cuda backend_sim)
 
 # The simulator compiles for this machine, so its peer gets the same.
-set_source_files_properties(throughput.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+set_source_files_properties(tensor.cpp throughput.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+set_source_files_properties(scale.cpp PROPERTIES COMPILE_OPTIONS -O3)
+add_subdirectory(suite)

@@ -36,6 +36,7 @@ function(twinwarp_add_bundle target name)
 endfunction()
 
 function(_twinwarp_embed target name bundle)
+  string(MAKE_C_IDENTIFIER "of_${target}" scope)
   # Quoted once for the assembler, and then again for C++.
   string(REGEX REPLACE "([\\\\\"])" "\\\\\\\\\\\\\\1" quoted_bundle "${bundle}")
   configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embedded.h.in" "${bundle}.h" @ONLY)

@@ -8,6 +8,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -36,11 +37,22 @@ if(MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 
+if(TWINWARP_SANITIZE)
+  include(Sanitizers)
+endif()
+
+function(twinwarp_hide_other_symbols target)
+  set(script "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${script}" LINKER:--undefined-version)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${script}")
+endfunction()
+
 # A backend: lib/twinwarp/NAME.so, which sees core's interface and not its implementation.
 function(twinwarp_add_backend name)
   add_library(${name} MODULE ${ARGN})
   set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${TWINWARP_PLUGIN_DIRECTORY}")
   target_link_libraries(${name} PRIVATE twinwarp_backend_interface)
+  twinwarp_hide_other_symbols(${name})
   # Libraries and threads that a backend has started cannot be taken back.
   target_link_options(${name} PRIVATE LINKER:-z,nodelete)
 endfunction()

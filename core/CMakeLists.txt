@@ -6,6 +6,11 @@ target_include_directories(twinwarp_backend_interface INTERFACE include interfac
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(twinwarp SHARED ${sources})
+twinwarp_hide_other_symbols(twinwarp)
+# Source keeps working from release to release, and a binary only within one minor version. A wheel holds no links.
+if(NOT SKBUILD)
+  set_target_properties(twinwarp PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
 target_compile_features(twinwarp PUBLIC cxx_std_20)
 target_include_directories(twinwarp PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>" PRIVATE interface internal src)
 target_link_libraries(twinwarp PRIVATE

@@ -9,6 +9,9 @@ target_link_libraries(raytrace PRIVATE twinwarp "${STB_LIBRARY}")
 
 # The manual's examples, one program for each page. Each checks its own results.
 file(GLOB pages CONFIGURE_DEPENDS guide/*.cpp)
+if(NOT TWINWARP_BUILD_TESTS)
+  list(FILTER pages EXCLUDE REGEX "/capture.cpp$")  # It needs GoogleTest.
+endif()
 foreach(page IN LISTS pages)
   cmake_path(GET page STEM name)
   add_executable(guide_${name} "${page}")
@@ -17,6 +20,11 @@ foreach(page IN LISTS pages)
   add_dependencies(guide_${name} backend_cuda backend_sim)
 endforeach()
 twinwarp_add_bundle(guide_library kernels SOURCES guide/library.cu)
+if(TWINWARP_BUILD_TESTS)
+  find_package(GTest REQUIRED)
+  target_link_libraries(guide_capture PRIVATE GTest::gtest_main)
+  twinwarp_add_bundle(guide_capture kernels SOURCES guide/library.cu)
+endif()
 
 # embed/ is a project of its own, which a test builds against an installation. Here it is compiled for the linters.
 add_executable(embed embed/main.cpp)

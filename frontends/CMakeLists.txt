@@ -1,3 +1,7 @@
 add_subdirectory(driver)
 add_subdirectory(cudart)
 add_subdirectory(cli)
+add_subdirectory(jit_shim)
+if(EXISTS "${TWINWARP_PYTHON}")
+  add_subdirectory(python)
+endif()

@@ -15,6 +15,35 @@ function(twinwarp_add_test name)
     ENVIRONMENT "TWINWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
 endfunction()
 
+set(programs "${PROJECT_BINARY_DIR}/tests/programs")
+file(MAKE_DIRECTORY "${programs}")
+
+# A program for `test` to run. Further arguments, and a line `// nvcc: FLAGS` in the source, go to nvcc.
+# The RPATH leads to NVIDIA's runtime, as in most programs that CMake builds.
+function(twinwarp_add_cuda_program test name source)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  file(STRINGS "${source}" flags REGEX "^// nvcc:")
+  string(REPLACE "// nvcc:" "" flags "${flags}")
+  separate_arguments(flags UNIX_COMMAND "${flags}")
+  if(NOT flags MATCHES "-gencode")
+    list(APPEND flags -arch=sm_90)
+  endif()
+  if(NOT flags MATCHES "-cudart")
+    list(APPEND flags -cudart shared)
+  endif()
+  if("-G" IN_LIST flags)
+    list(REMOVE_ITEM ARGN -lineinfo)  # It is implied, and nvcc warns of both.
+  endif()
+  cmake_path(GET source PARENT_PATH folder)
+  file(GLOB headers "${folder}/*.h")
+  add_custom_command(OUTPUT "${programs}/${name}"
+    COMMAND "${TWINWARP_CUDA_ROOT}/bin/nvcc" -std=c++17 -O1 "${source}" ${flags} ${ARGN} -o "${programs}/${name}"
+            -L "$<TARGET_FILE_DIR:twinwarp_cuda>" -Xlinker "--disable-new-dtags,-rpath,${TWINWARP_CUDA_ROOT}/lib64"
+    DEPENDS "${source}" ${headers}
+    VERBATIM)
+  target_sources(${test} PRIVATE "${programs}/${name}")
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS "*/CMakeLists.txt")
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

@@ -9,6 +9,10 @@
 
 namespace twinwarp::sim {
 
+namespace check {
+class BlockChecks;
+}
+
 constexpr unsigned kWarpSize = 32;
 
 // Constant memory is not among them: it lies in global memory, from BlockContext::constants.
@@ -55,6 +59,11 @@ struct BlockContext {
   std::byte* shared_memory;  // Of shared address kSharedStart.
   std::byte* local_memory;   // Each thread's in turn.
   std::byte* parameter_memory;
+
+  check::BlockChecks* checks;  // Null unless the kernel is checked.
+  std::uint32_t first_site;    // A PTX line plus this is a number that no other module's has.
+
+  std::uint32_t loop_line;  // Written, where the kernel notes its loops: the PTX line of the latest jump back.
 };
 
 // Services for native functions. `thread` is an index in the block. A failure ends the launch and does not return. It
@@ -66,7 +75,11 @@ struct BlockContext {
 std::byte* resolve(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
                    std::uint32_t bytes);
 
-std::uint64_t allocate_on_heap(const BlockContext* block, std::uint64_t bytes);
+// The same, for bytes that the caller is about to set.
+std::byte* resolve_to_fill(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                           std::uint32_t bytes);
+
+std::uint64_t allocate_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t bytes);
 void free_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t address);
 
 void arrive_in_cluster(const BlockContext* block, std::uint32_t thread);

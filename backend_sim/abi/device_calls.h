@@ -25,6 +25,10 @@ struct AffineAccess {
   std::uint32_t distances[kWarpSize];
 };
 
+// As `resolve`, but that it fails for memory that the device may only read.
+std::byte* resolve_to_write(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                            std::uint32_t bytes);
+
 void access_lanes(const BlockContext* block, const LaneAccess* access, std::uint32_t first_thread, std::uint32_t lanes,
                   std::byte* data, const std::uint64_t* addresses);
 void access_affine(const BlockContext* block, const AffineAccess* affine, std::uint32_t first_thread,

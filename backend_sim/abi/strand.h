@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "abi/block_context.h"
-#include "lift/marks.h"
+#include "abi/meetings.h"
 #include "twinwarp/types.h"
 
 namespace twinwarp::sim {

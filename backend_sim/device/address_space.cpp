@@ -1,110 +1,211 @@
 #include "device/address_space.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include <algorithm>
 #include <bit>
+#include <cstring>
+
+#include "check/checker.h"
+#include "device/write_tracker.h"
 
 namespace twinwarp::sim {
 namespace {
 
 constexpr std::uint64_t kGrain = 512;  // As cuMemAlloc's.
-constexpr std::uint64_t kLargestPiece = std::uint64_t{1} << 20;
+constexpr std::uint64_t kQuarantinedPieceBytes = std::uint64_t{64} << 20;
 constexpr std::uint64_t kSmallestRange = std::uint64_t{1} << 28;
+constexpr std::uint64_t kRoomForHost = std::uint64_t{1} << 30;  // The range leaves this to the program and to LLVM.
+// A small device can still use much of the host's memory.
+constexpr std::uint64_t kUsualRange = std::uint64_t{1} << 38;
+constexpr std::uint64_t kLargestRange = std::uint64_t{1} << 39;
 
-bool map_at(void* place, std::size_t bytes, int protection, int file = -1) {
-  const int sharing = file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
-  return mmap(place, bytes, protection, sharing | MAP_FIXED, file, 0) != MAP_FAILED;
+std::uint64_t next_id() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
 }
 
-bool map_twice(void* first, void* second, std::size_t bytes) {
-  const int file = memfd_create("twinwarp", MFD_CLOEXEC);
-  if (file < 0) return false;
-  const bool is_mapped = ftruncate(file, static_cast<off_t>(bytes)) == 0 &&
-                         map_at(first, bytes, PROT_READ | PROT_WRITE, file) &&
-                         map_at(second, bytes, PROT_READ | PROT_WRITE, file);
-  close(file);
-  return is_mapped;
+bool host_has(Address address) { return msync(reinterpret_cast<void*>(address / 4096 * 4096), 1, MS_ASYNC) == 0; }
+
+// Zeros are skipped, so that what was never touched still costs nothing.
+void copy_sparsely(std::byte* to, const std::byte* from, std::size_t bytes) {
+  static constexpr std::array<std::byte, 4096> kZeros{};
+  for (std::size_t at = 0; at < bytes; at += kZeros.size()) {
+    if (std::memcmp(from + at, kZeros.data(), kZeros.size()) != 0) std::memcpy(to + at, from + at, kZeros.size());
+  }
 }
 
 }  // namespace
 
 // Twice the capacity leaves room for the gaps. Under a limit on address space, a smaller range must do.
-AddressSpace::AddressSpace(std::uint64_t capacity) : capacity_(capacity), size_(std::bit_ceil(2 * capacity)) {
+AddressSpace::AddressSpace(int device, std::uint64_t capacity, const std::vector<backend::Range>& replayed,
+                           bool is_checked)
+    : device_(device),
+      capacity_(capacity),
+      is_checked_(is_checked),
+      size_(std::clamp(std::bit_ceil(2 * capacity), kUsualRange, kLargestRange)),
+      replayed_(replayed),
+      id_(next_id()) {
   for (;; size_ /= 2) {
     try {
-      visible_ = {};
-      visible_ = Mapping(size_ + kTail + kPage, PROT_NONE);
-      backing_ = Mapping(size_ + kTail + kPage, PROT_NONE);
+      const Mapping room = size_ > kSmallestRange ? Mapping(kRoomForHost, PROT_NONE) : Mapping();
+      reserve_range();
+      backing_ = Mapping(size_ + kTail + replayed_.lay_out({start_, size_}, kTail) + kPage, PROT_NONE);
       break;
     } catch (const Error&) {
       if (size_ <= kSmallestRange) throw;
     }
   }
-  start_ = round_up(reinterpret_cast<Address>(visible_.data()), kPage);
   memory_ = reinterpret_cast<std::byte*>(round_up(reinterpret_cast<Address>(backing_.data()), kPage));
-  pages_.give({kPage, size_ - kPage});
+  replayed_.set_backing(memory_);
+  if (chunks_.empty()) offer_pages(start_ + kPage, start_ + size_);
+  for (Address chunk = start_ + kChunk; !chunks_.empty() && chunk < start_ + size_; chunk += kChunk) {
+    if (contains(chunk)) offer_pages(chunk, chunk + kChunk);
+  }
+  if (is_checked) {
+    freed_pages_ = Quarantine(size_ / 4);
+    freed_pieces_ = Quarantine(std::min(kQuarantinedPieceBytes, capacity / 64));
+  }
+  Machine::get().add(*this);
+}
+
+void AddressSpace::reserve_range() {
+  visible_ = {};
+  if (reserve_over_replayed()) return;
+  chunks_.clear();
+  visible_ = Mapping(size_ + kTail + kPage, PROT_NONE);
+  start_ = round_up(reinterpret_cast<Address>(visible_.data()), kPage);
+}
+
+// The space's own allocations go where the host has nothing, so it needs some such chunks.
+bool AddressSpace::reserve_over_replayed() {
+  const auto start = replayed_.best_start(size_, kTail);
+  if (!start) return false;
+  start_ = *start;
+  chunks_.clear();
+  for (Address chunk = start_; chunk < start_ + size_ + kTail; chunk += kChunk) {
+    chunks_.push_back(Mapping::reserve_at(chunk, kChunk));
+  }
+  return std::ranges::count(chunks_, kChunk, &Mapping::size) > std::ssize(chunks_) / 8;
+}
+
+void AddressSpace::offer_pages(Address start, Address end) {
+  for (const backend::Range& gap : replayed_.gaps({start, end - start})) {
+    unused_pages_.give({gap.start - start_, gap.bytes});
+  }
+}
+
+AddressSpace::~AddressSpace() {
+  Machine::get().remove(*this);
+  for (const auto& [offset, pages] : pages_) Machine::get().refund(device_, pages.is_charged ? pages.bytes : 0);
 }
 
 // An unmapped page follows each run of pages.
-std::uint64_t AddressSpace::map_pages(std::uint64_t bytes, MemoryKind kind) {
-  const auto offset = bytes <= capacity_ - mapped_bytes_ ? pages_.take(bytes + kPage) : std::nullopt;
+std::uint64_t AddressSpace::map_pages(std::uint64_t bytes, MemoryKind kind, const SharedFile* imported) {
+  constexpr int kReadWrite = PROT_READ | PROT_WRITE;
+  const bool is_charged = kind == MemoryKind::kDevice && imported == nullptr;
+  if (is_charged) Machine::get().charge(device_, bytes, capacity_);
+  auto offset = unused_pages_.take(bytes + kPage);
+  while (!offset && freed_pages_.release_oldest([&](FreeList::Run run) { unused_pages_.give(run); }))
+    offset = unused_pages_.take(bytes + kPage);
   if (!offset) {
+    if (is_charged) Machine::get().refund(device_, bytes);
     throw Error({.code = Code::kOutOfMemory,
-                 .cause = fmt::format("the simulated device has no {} bytes left: {} of its {} are in use", bytes,
-                                      mapped_bytes_, capacity_),
-                 .remedy = "Free some device memory, or ask for less."});
+                 .cause = fmt::format("the simulated device has no run of {} addresses left", bytes),
+                 .remedy = "Free some memory, or ask for less."});
   }
-  mapped_bytes_ += bytes;
-  std::byte* place = memory_ + *offset;
-  if (kind == MemoryKind::kDevice ? !map_at(place, bytes, PROT_READ | PROT_WRITE)
-                                  : !map_twice(place, reinterpret_cast<void*>(start_ + *offset), bytes)) {
-    const int reason = errno;
-    unmap_pages(*offset, bytes);
-    errno = reason;
-    throw_out_of_host_memory(bytes);
+  pages_.emplace(*offset, Pages{.bytes = bytes, .is_charged = is_charged, .kind = kind});
+  try {
+    std::byte* place = memory_ + *offset;
+    if (imported != nullptr) {
+      imported->map_at(place, bytes, kReadWrite);
+    } else if (kind != MemoryKind::kDevice) {
+      const SharedFile file = SharedFile::create(bytes);
+      file.map_at(place, bytes, kReadWrite);
+      file.map_at(reinterpret_cast<void*>(start_ + *offset), bytes, kReadWrite);
+    } else if (!map_blank(place, bytes, kReadWrite)) {
+      throw_out_of_host_memory(bytes);
+    }
+  } catch (const Error&) {
+    unmap_pages(*offset);
+    throw;
   }
   return *offset;
 }
 
-void AddressSpace::unmap_pages(std::uint64_t offset, std::uint64_t bytes) {
-  map_at(memory_ + offset, bytes, PROT_NONE);
-  map_at(reinterpret_cast<void*>(start_ + offset), bytes, PROT_NONE);
-  mapped_bytes_ -= bytes;
-  pages_.give({offset, bytes + kPage});
+void AddressSpace::unmap_pages(std::uint64_t offset) {
+  const Pages pages = std::move(pages_.extract(offset).mapped());
+  WriteTracker::drop({memory_ + offset, pages.bytes});
+  map_blank(memory_ + offset, pages.bytes, PROT_NONE);
+  map_blank(reinterpret_cast<void*>(start_ + offset), pages.bytes, PROT_NONE);
+  if (pages.is_charged) Machine::get().refund(device_, pages.bytes);
+  freed_pages_.add({offset, pages.bytes + kPage}, [&](FreeList::Run run) { unused_pages_.give(run); });
+}
+
+// With checks a gap follows, so that a pointer to the end of one allocation, or a little before the next, is in
+// neither.
+std::uint64_t AddressSpace::piece_bytes(std::size_t bytes) const {
+  constexpr std::size_t kLeastGap = 1024, kLargestGap = 64 * 1024;
+  return round_up(bytes + (is_checked_ ? std::clamp(bytes, kLeastGap, kLargestGap) : 0), kGrain);
+}
+
+void AddressSpace::note_added(Address start, std::uint64_t bytes) const {
+  if (is_checked_) check::Checker::get().add_object(start, bytes, check::Object::Kind::kOpaque);
 }
 
 Address AddressSpace::allocate(std::size_t bytes, MemoryKind kind) {
+  const Address start = take(bytes, kind);
+  note_added(start, bytes);
+  return start;
+}
+
+Address AddressSpace::take(std::size_t bytes, MemoryKind kind) {
   const std::lock_guard lock(mutex_);
   std::optional<std::uint64_t> offset;
-  if (bytes > kLargestPiece) {
-    const std::uint64_t rounded = bytes > capacity_ ? bytes : round_up(bytes, kPage);
-    offset = map_pages(rounded, kind);
-    madvise(memory_ + *offset, rounded, MADV_HUGEPAGE);
+  const bool owns_pages = bytes > kLargestPiece;
+  if (owns_pages) {
+    offset = map_pages(round_up(bytes, kPage), kind);
+    madvise(memory_ + *offset, round_up(bytes, kPage), MADV_HUGEPAGE);
   }
-  while (!offset && !(offset = pieces(kind).take(round_up(bytes, kGrain)))) {
+  while (!offset && !(offset = pieces(kind).take(piece_bytes(bytes)))) {
     pieces(kind).give({map_pages(kPage, kind), kPage});
   }
-  allocations_[start_ + *offset] = {bytes, kind};
+  allocations_[start_ + *offset] = {bytes, kind, owns_pages};
+  WriteTracker::expect_write({memory_ + *offset, bytes});
   return start_ + *offset;
 }
 
+void AddressSpace::place(const backend::Range& range) {
+  std::unique_lock lock(mutex_);
+  const auto next = allocations_.lower_bound(range.start + range.bytes);
+  if (next != allocations_.begin() && std::prev(next)->first + std::prev(next)->second.bytes > range.start) {
+    throw Error({Code::kInvalidValue, fmt::format("the {} bytes at {:#x} are in use", range.bytes, range.start)});
+  }
+  replayed_.hold(range);
+  allocations_[range.start] = {.bytes = range.bytes, .kind = MemoryKind::kDevice, .is_placed = true};
+  lock.unlock();
+  if (is_checked_) check::Checker::get().add_object(range.start, range.bytes, check::Object::Kind::kMapping);
+}
+
 void AddressSpace::release(Address address) {
+  if (is_checked_) check::Checker::get().free_object(address);
   const std::lock_guard lock(mutex_);
   const Held held = allocations_.extract(address).mapped();
-  if (held.bytes > kLargestPiece) return unmap_pages(address - start_, round_up(held.bytes, kPage));
+  if (has_visitors_) Machine::get().forget_reaches();
+  if (held.is_placed) return replayed_.release({address, held.bytes});
+  if (held.owns_pages) return unmap_pages(page_of(address));
+  freed_pieces_.add({address - start_, piece_bytes(held.bytes)}, [&](FreeList::Run piece) { give_piece(piece); });
+}
 
-  FreeList& list = pieces(held.kind);
-  const FreeList::Run unused = list.give({address - start_, round_up(held.bytes, kGrain)});
+void AddressSpace::give_piece(FreeList::Run piece) {
+  FreeList& list = pieces(pages_.at(page_of(start_ + piece.start)).kind);
+  const FreeList::Run unused = list.give(piece);
   if (unused.bytes < kPage) return;
   list.remove(unused);
-  unmap_pages(unused.start, kPage);
+  unmap_pages(unused.start);
 }
 
-std::uint64_t AddressSpace::free_bytes() const {
-  const std::lock_guard lock(mutex_);
-  return capacity_ - mapped_bytes_;
-}
+std::uint64_t AddressSpace::free_bytes() const { return capacity_ - std::min(capacity_, Machine::get().used(device_)); }
 
 std::optional<backend::Region> AddressSpace::find(Address address) const {
   const std::lock_guard lock(mutex_);
@@ -115,13 +216,46 @@ std::optional<backend::Region> AddressSpace::find(Address address) const {
   return backend::Region{start, held.bytes, held.kind};
 }
 
-std::byte* AddressSpace::locate(Address address, std::size_t bytes) const {
-  if (!contains(address)) return reinterpret_cast<std::byte*>(address);
+std::byte* AddressSpace::locate_own(Address address, std::size_t bytes) const {
   const auto region = find(address);
-  if (region && bytes <= region->bytes - (address - region->start)) return memory_ + (address - start_);
-  throw Error({.code = Code::kInvalidValue,
-               .cause = fmt::format("the {} bytes at {:#x} are not inside one allocation", bytes, address),
-               .remedy = "Check the size and the offset, and that the memory has not been freed."});
+  if (!region || bytes > region->bytes - (address - region->start)) throw_not_in_one_allocation(address, bytes);
+  std::byte* placed = replayed_.locate(address);
+  return placed != nullptr ? placed : memory_ + (address - start_);
+}
+
+bool AddressSpace::is_placed(Address address) const { return replayed_.locate(address) != nullptr && find(address); }
+
+bool AddressSpace::is_private(Address address) const {
+  const auto region = find(address);
+  if (!region || address - region->start == region->bytes) return false;
+  if (replayed_.locate(address) != nullptr) return true;
+  const std::lock_guard lock(mutex_);
+  const Pages& pages = pages_.at(page_of(region->start));
+  return pages.is_charged && !pages.exported;
+}
+
+std::optional<Reach> AddressSpace::reach_replayed(Address address) const {
+  if (replayed_.locate(address) == nullptr) return std::nullopt;
+  const std::lock_guard lock(mutex_);
+  return replayed_.reach(address);
+}
+
+std::byte* AddressSpace::locate_known(Address address, std::size_t bytes) const {
+  if (!contains(address) && is_placed(address) && host_has(address)) {
+    throw Error({.code = Code::kNotSupported,
+                 .cause = fmt::format("{:#x} is an address of both replayed memory and this process", address),
+                 .remedy = "Read and write replayed memory through the device's snapshots."});
+  }
+  return locate_on_device(address, bytes);
+}
+
+std::byte* AddressSpace::locate_on_device(Address address, std::size_t bytes) const {
+  return contains(address) || is_placed(address) ? locate_own(address, bytes) : Machine::get().locate(address, bytes);
+}
+
+std::byte* AddressSpace::locate(Address address, std::size_t bytes) const {
+  std::byte* known = locate_on_device(address, bytes);
+  return known != nullptr ? known : reinterpret_cast<std::byte*>(address);
 }
 
 std::optional<Address> AddressSpace::address_of(const void* pointer) const {
@@ -134,6 +268,75 @@ void AddressSpace::describe(BlockContext& context) const {
   context.outside_range_bits = ~(size_ - 1);
   context.range_memory = memory_;
   context.windows = start_ + size_;
+}
+
+std::byte* AddressSpace::locate_for_visitor(Address address, std::size_t bytes) const {
+  has_visitors_ = true;
+  return locate_own(address, bytes);
+}
+
+Reach AddressSpace::reach_from(const AddressSpace& visitor, Address address) const {
+  const std::lock_guard lock(mutex_);
+  const auto next = allocations_.upper_bound(address);
+  if (next == allocations_.begin()) return {};
+  has_visitors_ = true;
+  const auto& [start, held] = *std::prev(next);
+  const bool is_open =
+      held.kind != MemoryKind::kDevice || visitor.device_ == device_ || admitted_.contains(visitor.id_);
+  const Protection usual = is_open ? Protection::kReadWrite : Protection::kNone;
+  return {start, round_up(held.bytes, kGrain), memory_ + (start - start_),
+          held.protections ? (*held.protections)[visitor.device_] : usual};
+}
+
+void AddressSpace::admit(const AddressSpace& visitor, bool is_admitted) {
+  const std::lock_guard lock(mutex_);
+  has_visitors_ = true;
+  admitted_.erase(visitor.id_);
+  if (is_admitted) admitted_.insert(visitor.id_);
+  Machine::get().forget_reaches();
+}
+
+void AddressSpace::protect(Address start, const Protections& protections) {
+  const std::lock_guard lock(mutex_);
+  allocations_.at(start).protections = protections;
+  if (std::ranges::count(protections, Protection::kNone) + 1 < std::ssize(protections)) has_visitors_ = true;
+  Machine::get().forget_reaches();
+}
+
+bool AddressSpace::is_exported(Address start) const {
+  const std::lock_guard lock(mutex_);
+  return pages_.at(page_of(start)).exported.has_value();
+}
+
+AddressSpace::Export AddressSpace::export_pages(Address start) {
+  if (is_checked_) {
+    const std::lock_guard lock(check::Checker::get());
+    check::Checker::get().objects.make_opaque(start);
+  }
+  const std::lock_guard lock(mutex_);
+  Pages& pages = pages_.at(page_of(start));
+  if (!pages.exported) {
+    std::byte* place = memory_ + page_of(start);
+    SharedFile file = SharedFile::create(pages.bytes);
+    const Mapping view(pages.bytes, PROT_NONE);
+    file.map_at(view.data(), pages.bytes, PROT_READ | PROT_WRITE);
+    copy_sparsely(view.data(), place, pages.bytes);
+    WriteTracker::drop({place, pages.bytes});
+    file.map_at(place, pages.bytes, PROT_READ | PROT_WRITE);
+    pages.exported.emplace(std::move(file));
+  }
+  return {pages.exported->name(), start % kPage, allocations_.at(start).bytes};
+}
+
+Address AddressSpace::import_pages(const SharedFile& file, std::uint64_t offset, std::uint64_t bytes) {
+  const std::uint64_t size = file.size();
+  if (offset >= kPage || size < kPage || bytes > size - offset) throw_not_in_one_allocation(offset, bytes);
+  std::unique_lock lock(mutex_);
+  const Address start = start_ + map_pages(round_up(size, kPage), MemoryKind::kDevice, &file) + offset;
+  allocations_[start] = {bytes, MemoryKind::kDevice, /*owns_pages=*/true};
+  lock.unlock();
+  note_added(start, bytes);
+  return start;
 }
 
 }  // namespace twinwarp::sim

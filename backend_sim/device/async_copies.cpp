@@ -26,7 +26,7 @@ Piece bulk_piece(const BlockContext* block, std::uint32_t thread, Space to_space
 void send(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t mbarrier,
           const Piece& piece) {
   Delivery& delivery = deliver(block, thread, mbarrier, to);
-  delivery.pieces.push_back(piece);
+  delivery.pieces.push_back(issued(block, thread, piece));
   delivery.bytes = piece.bytes;
 }
 
@@ -49,11 +49,9 @@ void copy_async(const BlockContext* block, std::uint32_t thread, std::uint64_t t
                 std::uint32_t bytes, std::uint32_t source_bytes) {
   if (source_bytes > bytes)
     fail(block, thread, Code::kIllegalInstruction, "a cp.async whose source size is greater than its copy size");
-  queue_of(block, thread, CopyGroup::kPlain)
-      .add({.to = resolve(block, thread, Space::kShared, to, bytes),
-            .from = source_bytes == 0 ? nullptr : resolve(block, thread, Space::kGlobal, from, bytes),
-            .bytes = bytes,
-            .source_bytes = source_bytes});
+  std::byte* target = resolve(block, thread, Space::kShared, to, bytes);
+  const std::byte* source = source_bytes == 0 ? nullptr : resolve(block, thread, Space::kGlobal, from, bytes);
+  queue_of(block, thread, CopyGroup::kPlain).add(issued(block, thread, {target, source, bytes, source_bytes}));
 }
 
 void commit_copies(const BlockContext* block, std::uint32_t thread, CopyGroup kind) {
@@ -74,7 +72,8 @@ void load_bulk(const BlockContext* block, std::uint32_t thread, std::uint64_t to
 void store_bulk(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from,
                 std::uint32_t bytes, Reduction reduction, ElementType type) {
   queue_of(block, thread, CopyGroup::kBulk)
-      .add(bulk_piece(block, thread, Space::kGlobal, to, Space::kShared, from, bytes, reduction, type));
+      .add(issued(block, thread,
+                  bulk_piece(block, thread, Space::kGlobal, to, Space::kShared, from, bytes, reduction, type)));
 }
 
 void send_bulk(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "check/block_checks.h"
 #include "device/trap.h"
 
 namespace twinwarp::sim {
@@ -58,6 +59,7 @@ void Barriers::settle(Barrier& barrier, unsigned warp) {
   Barrier::Gathering& gathering = barrier.gathering[warp];
   if (gathering.lanes != 0 && gathering.lanes == strands_.live_lanes(warp)) {
     ++barrier.warps;
+    if (block_.checks) block_.checks->arrive(&barrier - barriers_.data(), warp, gathering.lanes);
     for (Strand* strand : gathering.strands) {
       const BarrierMode mode = strands_.site_of(*strand).mode;
       if (mode == BarrierMode::kCount) {
@@ -77,6 +79,12 @@ void Barriers::settle(Barrier& barrier, unsigned warp) {
 }
 
 void Barriers::release(Barrier& barrier) {
+  if (block_.checks) {
+    std::uint32_t warps = 0;
+    for (const Strand* strand : barrier.waiting) warps |= 1U << warp_of(*strand);
+    block_.checks->pass(&barrier - barriers_.data(), warps,
+                        std::cmp_equal(std::popcount(warps), strands_.live_warps()));
+  }
   const unsigned width = strands_.plan().width;
   for (Strand* strand : barrier.waiting) {
     const WaitSite& site = strands_.site_of(*strand);

@@ -10,7 +10,7 @@ namespace twinwarp::sim {
 // A block's named barriers. As on the hardware, they count warps: one arrives when all its live lanes have.
 class Barriers {
  public:
-  explicit Barriers(Strands& strands) : strands_(strands) {}
+  Barriers(Strands& strands, const BlockContext& block) : strands_(strands), block_(block) {}
 
   void reset();
   // All of the strand's lanes must be at the barrier.
@@ -36,6 +36,7 @@ class Barriers {
   void release(Barrier& barrier);
 
   Strands& strands_;
+  const BlockContext& block_;
   std::array<Barrier, 16> barriers_;
   std::uint32_t used_ = 0;  // A bit for each.
 };

@@ -4,6 +4,9 @@
 
 #include <map>
 
+#include "check/block_checks.h"
+#include "device/fault_report.h"
+#include "device/grid_shaker.h"
 #include "device/in_flight.h"
 #include "device/trap.h"
 
@@ -30,31 +33,43 @@ constexpr std::size_t kCallBytesPerLocalByte = 16;
 // For threads that run on the worker's own stack.
 constexpr std::size_t kLoopStackBytes = std::size_t{1} << 20;
 
+constexpr std::string_view kDeadlock = "a deadlock:";
 constexpr const char* kWaitNames[] = {"at the barrier", "at the warp collective", "at activemask", "in the loop"};
 
 }  // namespace
 
-Block::Block() : BlockContext{}, barriers_(strands_), collectives_(strands_) {}
+Block::Block() : BlockContext{}, barriers_(strands_, *this), collectives_(strands_, *this) {}
 Block::~Block() = default;
 
 void Block::prepare(const Grid& grid) {
   grid_ = &grid;
   static_cast<BlockContext&>(*this) = grid.context;
+  if (grid.checks && !checks_) checks_ = std::make_unique<check::BlockChecks>(*this);
+  checks = checks_.get();
   shared_.ensure(shared_bytes + 2 * kSpareBytes);
   shared_memory = shared_.data() + kSpareBytes;
   local_.ensure(round_up(grid.threads, kWarpSize) * local_bytes + 2 * kSpareBytes);
   local_memory = local_.data() + kSpareBytes;
   const Plan& plan = grid.executable->plan;
   strands_.reserve(plan, grid.threads);
-  if (plan.needs_fibers) fibers_.reserve(grid.threads, kCallBytes + kCallBytesPerLocalByte * grid.stack_bytes);
+  if (plan.needs_fibers)
+    fibers_.reserve(grid.threads,
+                    kCallBytes + grid.executable->stack_bytes + kCallBytesPerLocalByte * grid.stack_bytes);
 }
 
 void Block::place(std::uint64_t index, std::shared_ptr<Cluster> cluster) {
+  if (grid_->shaker) index = grid_->shaker->block_for(index);
   multiprocessor = index % multiprocessors;
   cluster_ = std::move(cluster);
   is_scheduling_ = false;
+  loop_line = 0;
   in_flight_.reset();
   rank_ = cluster_ ? index % grid_->cluster_blocks : 0;
+  if (checks) {
+    const auto peers = cluster_ ? cluster_->checks() : std::make_shared<check::ClusterChecks>();
+    peers->blocks.push_back(checks);
+    checks->start(*grid_->checks, index, peers);
+  }
   if (!cluster_) {
     const std::uint64_t row = index / grid_size[0];
     block_id[0] = index % grid_size[0];
@@ -104,6 +119,7 @@ Block::Progress Block::resume() { return leave_if_finished(take_turns()); }
 Block::Progress Block::leave_if_finished(Progress progress) {
   if (progress == Progress::kFinished && in_flight_) land_in_flight();
   if (progress == Progress::kFinished && cluster_) cluster_->leave(rank_);
+  if (progress == Progress::kFinished && checks) checks->finish();
   return progress;
 }
 
@@ -125,19 +141,27 @@ Block::Progress Block::start_warps() {
 Block::Progress Block::start_threads() {
   const auto entry = reinterpret_cast<ThreadEntry>(grid_->executable->entry.get());
   const bool on_fibers = strands_.plan().needs_fibers;
+  const auto start_thread = [&](std::uint32_t thread, std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+    Strand& strand = strands_[on_fibers ? thread : 0];
+    strand = {.first_thread = thread,
+              .lanes = 1,
+              .active = 1,
+              .thread_id = {x, y, z},
+              .block = this,
+              .stack_limit = static_cast<std::byte*>(__builtin_frame_address(0)) - kLoopStackBytes};
+    on_fibers ? fibers_.create(strand, entry) : entry(&strand);
+  };
+  if (grid_->shaker && !on_fibers) {
+    for (const std::uint32_t thread : grid_->shaker->thread_order()) {
+      const std::uint32_t row = thread / block_size[0];
+      start_thread(thread, thread % block_size[0], row % block_size[1], row / block_size[1]);
+    }
+    return Progress::kFinished;
+  }
   std::uint32_t thread = 0;
   for (std::uint32_t z = 0; z < block_size[2]; ++z) {
     for (std::uint32_t y = 0; y < block_size[1]; ++y) {
-      for (std::uint32_t x = 0; x < block_size[0]; ++x, ++thread) {
-        Strand& strand = strands_[on_fibers ? thread : 0];
-        strand = {.first_thread = thread,
-                  .lanes = 1,
-                  .active = 1,
-                  .thread_id = {x, y, z},
-                  .block = this,
-                  .stack_limit = static_cast<std::byte*>(__builtin_frame_address(0)) - kLoopStackBytes};
-        on_fibers ? fibers_.create(strand, entry) : entry(&strand);
-      }
+      for (std::uint32_t x = 0; x < block_size[0]; ++x) start_thread(thread++, x, y, z);
     }
   }
   if (!on_fibers) return Progress::kFinished;
@@ -161,14 +185,16 @@ void Block::begin_scheduling() {
 }
 
 Block::Progress Block::take_turns() {
+  const bool keeps_in_step = strands_.plan().needs_fibers && grid_->may_wait();
   has_progressed_ = false;
   for (unsigned patience = grid_workspace || cluster_ ? kCooperativePatience : kPatience; patience > 0;) {
     const bool is_fair_round = ++rounds_ % kRoundsInStep == 0;
-    if (strands_.plan().needs_fibers) strands_.find_hindmost();
+    if (keeps_in_step) strands_.find_hindmost();
     bool some_yielded = false, some_are_on_their_way = false;
-    for (std::size_t turns = strands_.ready_count(); turns > 0; --turns) {
+    GridShaker* shaker = grid_->shaker.get();
+    for (std::size_t turns = shaker ? strands_.shake(*shaker) : strands_.ready_count(); turns > 0; --turns) {
       Strand& strand = strands_.take_ready();
-      if (strands_.plan().needs_fibers && !is_fair_round && strands_.is_ahead(strand)) {
+      if (keeps_in_step && !is_fair_round && strands_.is_ahead(strand)) {
         strands_.make_ready(strand);
       } else if (step(strand)) {
         some_yielded = true;
@@ -179,6 +205,7 @@ Block::Progress Block::take_turns() {
     if (strands_.ready_count() == 0 || is_fair_round || (some_yielded && !some_are_on_their_way)) {
       collectives_.answer_active_masks();
     }
+    if (shaker && some_yielded && has_progressed_ && shaker->sets_block_aside()) patience = 0;
     if (strands_.ready_count() > 0) continue;
     if (strands_.live_warps() > 0) Trap::spring(deadlock());
     return Progress::kFinished;
@@ -248,13 +275,25 @@ Fault Block::deadlock() const {
     const WaitSite& site = strands_.site_of(strands_[i]);
     threads_at[{site.line, site.kind}] += std::popcount(strands_[i].lanes);
   }
-  Fault fault{Code::kLaunchTimeout, "a deadlock:"};
+  Fault fault{Code::kLaunchTimeout, std::string(kDeadlock)};
   for (const auto& [place, threads] : threads_at) {
     fault.cause += fmt::format(" {} thread(s) wait {} on PTX line {},", threads,
                                kWaitNames[static_cast<int>(place.second)], place.first);
   }
   fault.cause.pop_back();
+  if (collectives_.has_disagreement()) fault.kind = "bad-mask";
   return fault;
+}
+
+void Block::report(const Fault& fault) const {
+  if (fault.code == Code::kLaunchFailed && fault.kind.empty()) return;  // A trap is what the kernel has asked for.
+  std::vector<std::uint32_t> threads;
+  for (std::uint32_t thread = 0; fault.code == Code::kLaunchTimeout && thread < grid_->threads; ++thread) {
+    if (may_be_live(thread)) threads.push_back(thread);
+  }
+  if (threads.empty()) threads.push_back(fault.thread.value_or(checks->latest_thread()));
+  checks->report_fault(kind_of(fault),
+                       fault.cause.substr(fault.cause.starts_with(kDeadlock) ? kDeadlock.size() + 1 : 0), threads);
 }
 
 }  // namespace twinwarp::sim

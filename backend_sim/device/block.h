@@ -48,6 +48,8 @@ class Block : public BlockContext {
   void note_progress() { has_progressed_ = true; }
   // Where its threads wait.
   Fault deadlock() const;
+  // For a checked kernel: makes a finding of what has ended it.
+  void report(const Fault& fault) const;
 
  private:
   // Where a warp's lanes last yielded.
@@ -79,6 +81,7 @@ class Block : public BlockContext {
   bool has_progressed_ = false;
   std::shared_ptr<Cluster> cluster_;
   std::uint32_t rank_ = 0;
+  std::unique_ptr<check::BlockChecks> checks_;
   std::unique_ptr<InFlight> in_flight_;  // Null until the block uses one.
 };
 

@@ -1,8 +1,14 @@
 #include "device/cluster.h"
 
+#include "check/block_checks.h"
 #include "device/block.h"
 
 namespace twinwarp::sim {
+
+const std::shared_ptr<check::ClusterChecks>& Cluster::checks() {
+  if (!checks_) checks_ = std::make_shared<check::ClusterChecks>();
+  return checks_;
+}
 
 bool Cluster::is_complete_for(std::uint32_t rank, std::uint32_t thread) {
   while (arrivals_[rank * threads_ + thread] > completed_) {

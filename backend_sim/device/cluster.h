@@ -1,10 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "abi/block_context.h"
 
 namespace twinwarp::sim {
+
+namespace check {
+struct ClusterChecks;
+}
 
 class Block;
 
@@ -21,7 +26,10 @@ class Cluster {
   void arrive(std::uint32_t rank, std::uint32_t thread) { ++arrivals_[rank * threads_ + thread]; }
   bool is_complete_for(std::uint32_t rank, std::uint32_t thread);
 
+  const std::shared_ptr<check::ClusterChecks>& checks();
+
  private:
+  std::shared_ptr<check::ClusterChecks> checks_;
   std::vector<Block*> blocks_;
   std::uint32_t threads_;
   std::vector<std::uint32_t> arrivals_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "check/block_checks.h"
 #include "device/trap.h"
 
 namespace twinwarp::sim {
@@ -12,7 +13,7 @@ void require_own_lane(const Strand& strand, const WaitSite& site, unsigned lane,
   Trap::spring(
       {Code::kIllegalInstruction,
        fmt::format("a warp collective at PTX line {} whose mask {:#010x} leaves out its own lane", site.line, members),
-       warp_of(strand) * kWarpSize + lane});
+       warp_of(strand) * kWarpSize + lane, "bad-mask"});
 }
 
 }  // namespace
@@ -38,7 +39,7 @@ bool Collectives::run_alone(Strand& strand, const WaitSite& site) {
   return true;
 }
 
-std::uint32_t& Collectives::word(Warp& warp, unsigned lane, unsigned row) const {
+std::uint32_t& Collectives::word(const Warp& warp, unsigned lane, unsigned row) const {
   const unsigned width = strands_.plan().width;
   return warp.strands[lane]->row(row, width)[lane & (width - 1)];
 }
@@ -88,6 +89,7 @@ void Collectives::try_group(unsigned index, unsigned lane) {
       word(warp, member, row) = rows_[row][member];
     }
   });
+  if (block_.checks) block_.checks->meet_lanes(index, members, strands_.live_lanes(index));
   warp.at_collective &= ~members;
   wake(warp, members);
 }
@@ -100,6 +102,17 @@ void Collectives::wake(Warp& warp, std::uint32_t lanes) {
     lanes &= ~in_warp(strand, own);
     strands_.make_ready(own == strand.lanes ? strand : strands_.split_off(strand, own));
   }
+}
+
+bool Collectives::has_disagreement() const {
+  bool found = false;
+  for (unsigned index = 0; index < warps_.size(); ++index) {
+    const Warp& warp = warps_[index];
+    for_each_lane(warp.at_collective, [&](unsigned lane) {
+      found |= (word(warp, lane, 0) & strands_.live_lanes(index) & ~warp.at_collective) == 0;
+    });
+  }
+  return found;
 }
 
 bool Collectives::answer_active_masks() {

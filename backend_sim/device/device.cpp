@@ -2,29 +2,36 @@
 
 #include <fmt/core.h>
 
+#include "check/checker.h"
 #include "device/module.h"
 #include "device/profile.h"
 #include "device/stream.h"
+#include "device/virtual_memory.h"
 
 namespace twinwarp::sim {
 namespace {
 
 class Allocation final : public backend::Allocation {
  public:
-  Allocation(Device& device, std::size_t bytes, MemoryKind kind)
-      : device_(device), address_(device.memory().allocate(bytes, kind)) {}
+  Allocation(Device& device, Address address, MemoryKind kind) : device_(device), address_(address), kind_(kind) {}
 
   ~Allocation() override {
-    device_.queue().drain();
-    device_.output().flush();
+    if (may_be_in_use_) {
+      device_.drain();
+      if (kind_ != MemoryKind::kDevice || device_.memory().has_visitors()) Machine::get().drain();
+      device_.output().flush();
+    }
     device_.memory().release(address_);
   }
 
   Address address() const override { return address_; }
+  void mark_unused() override { may_be_in_use_ = false; }
 
  private:
   Device& device_;
   Address address_;
+  MemoryKind kind_;
+  bool may_be_in_use_ = true;
 };
 
 class Plugin final : public backend::Plugin {
@@ -32,6 +39,10 @@ class Plugin final : public backend::Plugin {
   std::vector<DeviceLimits> devices() override { return device_profiles(); }
 
   std::shared_ptr<backend::Backend> open(const backend::Options& options) override { return Device::open(options); }
+
+  backend::VirtualMemory& virtual_memory(std::uint64_t device_bytes) override {
+    return sim::virtual_memory(device_bytes);
+  }
 
   std::string show_code(const backend::Image& image) override {
     return show_lifted(image, devices().front().compute_capability);
@@ -43,45 +54,84 @@ class Plugin final : public backend::Plugin {
 std::shared_ptr<Device> Device::open(const backend::Options& options) {
   static auto* contexts = new Handles<Device>("context");  // Still there at exit.
   if (options.borrowed_context != nullptr) return contexts->at(options.borrowed_context);
-  auto device = std::make_shared<Device>(device_profiles().at(options.ordinal), options);
+  DeviceLimits limits = device_profiles().at(options.model);
+  if (options.memory_bytes != 0) limits.memory_bytes = options.memory_bytes;
+  // In a forked child, the destructor would wait for threads that are not there.
+  const std::shared_ptr<Device> device(new Device(std::move(limits), options), [](Device* unused) {
+    if (!unused->queue_.is_inherited()) delete unused;
+  });
+  Machine::get().add(std::shared_ptr<Queue>(device, &device->queue_));
   device->handle_ = contexts->add(device);
   return device;
 }
 
 Device::Device(DeviceLimits limits, const backend::Options& options)
     : limits_(std::move(limits)),
-      schedule_(options.schedule),
-      memory_(limits_.memory_bytes),
-      workers_(queue_, memory_, options.workers) {}
+      checks_(options.checks),
+      shake_seed_(options.shake_seed),
+      schedule_(checks_ || shake_seed_ ? Schedule::kThread : options.schedule),
+      has_timeout_(options.timeout.has_value()),
+      code_cache_(options.code_cache),
+      memory_(options.ordinal, limits_.memory_bytes, options.replayed, checks_.has_value()),
+      queue_(shake_seed_),
+      workers_(queue_, memory_, checks_ || shake_seed_ ? 1 : options.workers,
+               {options.timeout, options.show_progress}) {
+  if (checks_) check::Checker::get();
+}
+
+void Device::drain() {
+  queue_.drain();
+  if (checks_) check::Checker::get().timeline.host_waits(order_.clocks);
+}
 
 Device::~Device() {
-  queue_.drain();
+  drain();
+  if (memory_.has_visitors()) Machine::get().drain();
   output_.flush();
 }
 
 std::unique_ptr<backend::Allocation> Device::allocate(std::size_t bytes, MemoryKind kind) {
+  using enum check::Object::Kind;
+  auto allocation = allocate_opaque(bytes, kind);
+  if (checks_)
+    check::Checker::get().add_object(allocation->address(), bytes, kind == MemoryKind::kDevice ? kDevice : kHosts);
+  return allocation;
+}
+
+std::unique_ptr<backend::Allocation> Device::allocate_opaque(std::size_t bytes, MemoryKind kind) {
   queue_.check();
-  return std::make_unique<Allocation>(*this, bytes, kind);
+  return own(memory_.allocate(bytes, kind), kind);
+}
+
+std::unique_ptr<backend::Allocation> Device::own(Address address, MemoryKind kind) {
+  return std::make_unique<Allocation>(*this, address, kind);
+}
+
+std::uint64_t Device::free_memory() {
+  queue_.check();
+  return memory_.free_bytes();
 }
 
 std::uint64_t Device::limit(backend::Limit which) {
   if (which == backend::Limit::kHeapBytes) return heap_.capacity();
+  if (which == backend::Limit::kPendingLaunches) return pending_launches_;
   return which == backend::Limit::kStackBytes ? stack_bytes_ : printf_bytes_;
 }
 
 void Device::set_limit(backend::Limit which, std::uint64_t bytes) {
-  constexpr std::uint64_t kMostStackBytes = 512 * 1024;  // A thread's local memory.
   synchronize();
   if (which == backend::Limit::kHeapBytes) return heap_.set_capacity(bytes);
-  if (which == backend::Limit::kStackBytes && bytes > kMostStackBytes) {
+  if (which == backend::Limit::kPendingLaunches) return pending_launches_.store(bytes);
+  if (which == backend::Limit::kStackBytes && bytes > kMostLocalBytes) {
     throw Error({Code::kInvalidValue, fmt::format("a thread cannot have a stack of {} bytes", bytes),
-                 fmt::format("It may have {}.", kMostStackBytes)});
+                 fmt::format("It may have {}.", kMostLocalBytes)});
   }
   (which == backend::Limit::kStackBytes ? stack_bytes_ : printf_bytes_) = round_up(bytes, 16);
 }
 
 std::unique_ptr<backend::Module> Device::load(backend::Image image) {
   queue_.check();
+  const auto busy = queue_.note_busy_host();
   return std::make_unique<Module>(*this, image);
 }
 
@@ -103,6 +153,23 @@ std::unique_ptr<backend::Event> Device::borrow_event(NativeHandle event) { retur
 
 void Device::synchronize() {
   wait([](Queue& queue) { queue.wait_for_all(); });
+  if (checks_) check::Checker::get().timeline.host_waits(order_.clocks);
+}
+
+std::optional<Device::History> Device::history_of(Address address) {
+  if (!checks_) return std::nullopt;
+  const std::lock_guard lock(check::Checker::get());
+  const check::Object* object = check::Checker::get().objects.at_or_before(address);
+  if (object == nullptr || !object->holds(address, 1)) return std::nullopt;
+  return History{object->start, object->bytes, object->allocated, object->freed};
+}
+
+void Device::retire(backend::Stream& stream, Address start) {
+  if (!checks_) return;
+  submit_call(stream, [start, stack = check::host_stack()] {
+    const std::lock_guard lock(check::Checker::get());
+    check::Checker::get().objects.free(start, stack);
+  });
 }
 
 backend::LaunchCounts Device::launch_counts() const {
@@ -118,7 +185,8 @@ std::uint64_t Device::count_launch(Schedule schedule) {
 
 void Device::note_fallback(backend::LaunchCounts::Fallback fallback) {
   const std::lock_guard lock(counts_mutex_);
-  counts_.fallbacks.push_back(std::move(fallback));
+  // A module may be loaded any number of times.
+  if (std::ranges::count(counts_.fallbacks, fallback) == 0) counts_.fallbacks.push_back(std::move(fallback));
 }
 
 }  // namespace twinwarp::sim

@@ -4,16 +4,20 @@
 #include <mutex>
 
 #include "backend/backend.h"
+#include "backend/interruptible.h"
 #include "device/address_space.h"
 #include "device/heap.h"
 #include "device/output.h"
 #include "device/queue.h"
+#include "device/sharing.h"
+#include "device/snapshots.h"
 #include "device/stream_order.h"
+#include "device/textures.h"
 #include "device/workers.h"
 
 namespace twinwarp::sim {
 
-class Device final : public backend::Backend {
+class Device final : public backend::Backend, public backend::Interruptible, public backend::Checking {
  public:
   // A new device, or the one whose handle the options borrow.
   static std::shared_ptr<Device> open(const backend::Options& options);
@@ -21,12 +25,15 @@ class Device final : public backend::Backend {
   ~Device() override;
 
   const DeviceLimits& limits() const override { return limits_; }
-  std::uint64_t free_memory() override { return memory_.free_bytes(); }
+  std::uint64_t free_memory() override;
   std::uint64_t limit(backend::Limit which) override;
   void set_limit(backend::Limit which, std::uint64_t bytes) override;
   std::unique_ptr<backend::Allocation> allocate(std::size_t bytes, MemoryKind kind) override;
   std::optional<backend::Region> find_region(Address address) override { return memory_.find(address); }
   std::unique_ptr<backend::Module> load(backend::Image image) override;
+  backend::Textures& textures() override { return *textures_; }
+  std::unique_ptr<backend::Snapshots> create_snapshots() override { return make_snapshots(*this); }
+  backend::Sharing& sharing() override { return *sharing_; }
   std::unique_ptr<backend::Stream> create_stream(StreamKind kind) override;
   std::unique_ptr<backend::Event> create_event() override;
   std::unique_ptr<backend::Stream> borrow_stream(NativeHandle stream) override;
@@ -34,8 +41,18 @@ class Device final : public backend::Backend {
   NativeHandle native_handle() const override { return handle_; }
   void synchronize() override;
   backend::LaunchCounts launch_counts() const override;
+  void interrupt(const Error& reason) override { workers_.interrupt(reason); }
+  void while_waiting(std::function<void()> poll) override { queue_.while_waiting(std::move(poll)); }
+  std::optional<History> history_of(Address address) override;
+  void retire(backend::Stream& stream, Address start) override;
 
+  const backend::CheckOptions* checks() const { return checks_ ? &*checks_ : nullptr; }
+  // Waits for all its work, even after a fault.
+  void drain();
+  std::optional<std::uint64_t> shake_seed() const { return shake_seed_; }
   Schedule schedule() const { return schedule_; }
+  bool has_timeout() const { return has_timeout_; }
+  const backend::CodeCache* code_cache() const { return code_cache_.get(); }
   AddressSpace& memory() { return memory_; }
   Heap& heap() { return heap_; }
   Queue& queue() { return queue_; }
@@ -54,17 +71,28 @@ class Device final : public backend::Backend {
     output_.flush();
   }
 
+  // For the simulator's own use, which the checks do not see all of.
+  std::unique_ptr<backend::Allocation> allocate_opaque(std::size_t bytes, MemoryKind kind);
+  // Takes over an allocation of `memory()`.
+  std::unique_ptr<backend::Allocation> own(Address address, MemoryKind kind);
+
   // Returns the launch's number, from 1.
   std::uint64_t count_launch(Schedule schedule);
   void note_fallback(backend::LaunchCounts::Fallback fallback);
 
  private:
   DeviceLimits limits_;
+  std::optional<backend::CheckOptions> checks_;
+  std::optional<std::uint64_t> shake_seed_;
   Schedule schedule_;
+  bool has_timeout_;
+  std::shared_ptr<const backend::CodeCache> code_cache_;
   AddressSpace memory_;
-  Heap heap_{memory_};
+  Heap heap_{memory_, checks_.has_value()};
   // CUDA's defaults. What kernels print is never dropped here, so the second is only remembered.
-  std::atomic<std::uint64_t> stack_bytes_ = 1024, printf_bytes_ = 1 << 20;
+  std::atomic<std::uint64_t> stack_bytes_ = 1024, printf_bytes_ = 1 << 20, pending_launches_ = 2048;
+  std::unique_ptr<backend::Textures> textures_ = make_textures(*this);
+  std::unique_ptr<backend::Sharing> sharing_ = make_sharing(*this);
   Output output_;
   Queue queue_;
   StreamOrder order_{queue_};

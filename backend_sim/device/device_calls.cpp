@@ -5,7 +5,9 @@
 
 #include <cstring>
 
+#include "check/block_checks.h"
 #include "device/block.h"
+#include "device/device.h"
 #include "device/trap.h"
 
 namespace twinwarp::sim {
@@ -22,9 +24,13 @@ constexpr const char* kSpaceNames[] = {"generic", "global", "shared", "local", "
                 thread});
 }
 
+[[gnu::noinline]] std::byte* find_outside(const BlockContext& block, std::uint64_t address, bool writes) {
+  return Machine::get().reach(Block::of(&block).grid().device->memory(), address, writes);
+}
+
 // Null outside the space.
 inline std::byte* find(const BlockContext& block, std::uint32_t thread, Space space, std::uint64_t address,
-                       std::uint32_t bytes) {
+                       std::uint32_t bytes, bool writes) {
   const auto within = [bytes](std::byte* memory, std::uint64_t offset, std::uint32_t size) {
     return offset < size && bytes <= size - offset ? memory + offset : nullptr;
   };
@@ -48,14 +54,15 @@ inline std::byte* find(const BlockContext& block, std::uint32_t thread, Space sp
       return within(block.parameter_memory, address, block.parameter_bytes);
     default:
       const std::uint64_t offset = address - block.range_start;
-      return (offset & block.outside_range_bits) == 0 ? block.range_memory + offset : nullptr;
+      return (offset & block.outside_range_bits) == 0 ? block.range_memory + offset
+                                                      : find_outside(block, address, writes);
   }
 }
 
 inline std::byte* find_or_fail(const BlockContext& block, std::uint32_t thread, Space space, std::uint64_t address,
-                               std::uint32_t bytes) {
+                               std::uint32_t bytes, bool writes) {
   if ((address & (bytes - 1)) != 0) fail_access(thread, Code::kMisalignedAddress, space, address, bytes);
-  std::byte* pointer = find(block, thread, space, address, bytes);
+  std::byte* pointer = find(block, thread, space, address, bytes, writes);
   if (!pointer) fail_access(thread, Code::kIllegalAddress, space, address, bytes);
   return pointer;
 }
@@ -67,14 +74,51 @@ struct LaneRequest {
   std::byte* data;
 };
 
+// Addresses that are found without a search.
+struct Span {
+  std::uint64_t start = 0;
+  std::uint64_t limit = 0;  // An access fits if it begins less than this far from the start.
+  std::byte* memory = nullptr;
+  std::size_t lane_bytes = 0;
+};
+
+// The lanes of an access are mostly all in the space of one of them.
+inline Span span_around(const LaneRequest& request, std::uint64_t address, std::uint32_t bytes) {
+  const BlockContext& block = request.block;
+  Space space = request.access.space;
+  std::uint64_t window = 0;
+  for (const Space own : {Space::kShared, Space::kLocal}) {
+    if (space != Space::kGeneric || address - block.windows - window_offset(own) >= kWindowBytes) continue;
+    space = own;
+    window = block.windows + window_offset(own);
+  }
+  const auto limit = [bytes](std::uint32_t size) { return size < bytes ? 0 : size - bytes + 1; };
+  switch (space) {
+    case Space::kShared:
+      return {window + kSharedStart, limit(block.shared_bytes), block.shared_memory};
+    case Space::kLocal:
+      return {window, limit(block.local_bytes),
+              block.local_memory + std::size_t{request.first_thread} * block.local_bytes, block.local_bytes};
+    case Space::kParam:
+      return {};
+    default:
+      return {block.range_start, block.outside_range_bits & -block.outside_range_bits, block.range_memory};
+  }
+}
+
 template <class Element, class AddressOf>
 void transfer(const LaneRequest& request, const AddressOf& address_of) {
   const LaneAccess access = request.access;
   const std::uint32_t bytes = sizeof(Element) * access.count;
   auto* rows = reinterpret_cast<Element*>(request.data);
+  const Span span = span_around(request, address_of(first_lane(request.lanes)), bytes);
   const auto cell = [&](unsigned lane) {
-    return reinterpret_cast<Element*>(
-        find_or_fail(request.block, request.first_thread + lane, access.space, address_of(lane), bytes));
+    const std::uint64_t offset = address_of(lane) - span.start;
+    if (offset < span.limit && (offset & (bytes - 1)) == 0) [[likely]] {
+      return reinterpret_cast<Element*>(span.memory + lane * span.lane_bytes + offset);
+    }
+    return reinterpret_cast<Element*>((access.is_store ? resolve_to_write : resolve)(
+        &request.block, request.first_thread + lane, access.space, address_of(lane), bytes));
   };
   if (access.count == 1) {
     if (access.is_store) return for_each_lane(request.lanes, [&](unsigned lane) { *cell(lane) = rows[lane]; });
@@ -114,27 +158,45 @@ void fail(const BlockContext* /*block*/, std::uint32_t thread, Code code, std::s
 
 std::byte* resolve(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
                    std::uint32_t bytes) {
-  return find_or_fail(*block, thread, space, address, bytes);
+  return find_or_fail(*block, thread, space, address, bytes, /*writes=*/false);
 }
 
-std::uint64_t allocate_on_heap(const BlockContext* block, std::uint64_t bytes) {
-  return Block::of(block).grid().heap->allocate(bytes);
+std::byte* resolve_to_write(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                            std::uint32_t bytes) {
+  return find_or_fail(*block, thread, space, address, bytes, /*writes=*/true);
+}
+
+std::byte* resolve_to_fill(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                           std::uint32_t bytes) {
+  std::byte* pointer = resolve_to_write(block, thread, space, address, bytes);
+  if (block->checks) block->checks->set_bytes(thread, space, address, bytes);
+  return pointer;
+}
+
+std::uint64_t allocate_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t bytes) {
+  const Address address = Block::of(block).grid().heap->allocate(bytes);
+  if (block->checks && address != 0) block->checks->allocate(thread, address, bytes);
+  return address;
 }
 
 void free_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t address) {
+  if (block->checks && !block->checks->free(thread, address)) return;
   if (address == 0 || Block::of(block).grid().heap->release(address)) return;
-  Trap::spring(
-      {Code::kLaunchFailed, fmt::format("free({:#x}), which malloc did not give or is free already", address), thread});
+  Trap::spring({Code::kLaunchFailed, fmt::format("free({:#x}), which malloc did not give or is free already", address),
+                thread, "fault"});
 }
 
 void arrive_in_cluster(const BlockContext* block, std::uint32_t thread) {
   Block& own = Block::of(block);
   own.cluster().arrive(own.rank(), thread);
+  if (block->checks) block->checks->arrive_in_cluster(thread);
 }
 
 std::uint32_t has_cluster_arrived(const BlockContext* block, std::uint32_t thread) {
   Block& own = Block::of(block);
-  return own.cluster().is_complete_for(own.rank(), thread);
+  const bool has_arrived = own.cluster().is_complete_for(own.rank(), thread);
+  if (has_arrived && block->checks) block->checks->pass_in_cluster(thread);
+  return has_arrived;
 }
 
 void note_progress(const BlockContext* block) { Block::of(block).note_progress(); }

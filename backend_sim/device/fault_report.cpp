@@ -1,9 +1,9 @@
 #include "device/fault_report.h"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
-#include <cstdlib>
+#include "backend/symbols.h"
+#include "device/module.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -17,15 +17,30 @@ constexpr std::pair<Code, const char*> kRemedies[] = {
     {Code::kHardwareStackError, "Recurse less deeply, or raise cudaLimitStackSize."},
 };
 
-std::string readable(std::string_view symbol) {
-  std::string name(symbol);
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> demangled(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                         std::free);
-  return demangled ? demangled.get() : name;
+}  // namespace
+
+std::string kernel_name(const Grid& grid) { return backend::demangled(grid.kernel_symbol); }
+
+Fault timed_out(const Grid& grid, const BlockContext& block, std::chrono::duration<double> limit) {
+  const std::string place = block.loop_line != 0
+                                ? "in the loop at " + grid.module->describe_line(block.loop_line)
+                                : fmt::format("with {} of its {} blocks begun", grid.blocks_begun(), grid.blocks);
+  return {.code = Code::kLaunchTimeout,
+          .cause = fmt::format("it was still running after {:g} s, {}", limit.count(), place),
+          .kind = "timeout",
+          .remedy = "If it is only slow, raise --timeout or TWINWARP_TIMEOUT."};
 }
 
-}  // namespace
+std::string_view kind_of(const Fault& fault) {
+  constexpr std::pair<Code, std::string_view> kKinds[] = {{Code::kIllegalAddress, "out-of-bounds"},
+                                                          {Code::kMisalignedAddress, "misaligned"},
+                                                          {Code::kAssert, "assert"},
+                                                          {Code::kLaunchTimeout, "deadlock"}};
+  for (const auto& [code, kind] : kKinds) {
+    if (fault.kind.empty() && code == fault.code) return kind;
+  }
+  return fault.kind.empty() ? "fault" : fault.kind;
+}
 
 Error to_error(const Fault& fault, const Grid& grid, const BlockContext& block) {
   std::string place = fmt::format("block ({}, {}, {})", block.block_id[0], block.block_id[1], block.block_id[2]);
@@ -34,10 +49,10 @@ Error to_error(const Fault& fault, const Grid& grid, const BlockContext& block) 
     place += fmt::format(", thread ({}, {}, {})", *fault.thread % block.block_size[0], row % block.block_size[1],
                          row / block.block_size[1]);
   }
-  Error::Details details{fault.code,
-                         fmt::format("kernel '{}' failed in {}: {}", readable(grid.kernel_symbol), place, fault.cause)};
+  Error::Details details{fault.code, fmt::format("kernel '{}' failed in {}: {}", kernel_name(grid), place, fault.cause),
+                         std::string(fault.remedy)};
   for (const auto& [code, remedy] : kRemedies) {
-    if (code == fault.code) details.remedy = remedy;
+    if (code == fault.code && fault.remedy.empty()) details.remedy = remedy;
   }
   return Error(std::move(details));
 }

@@ -36,8 +36,9 @@ Address Heap::allocate(std::uint64_t bytes) {
     is_in_use_ = true;
   }
   if (bytes > capacity_) return 0;
-  bytes = round_up(std::max(bytes, kAlignment), kAlignment);
-  const std::optional<Address> address = free_.take(bytes);
+  bytes = round_up(std::max(bytes, kAlignment), kAlignment) + (is_checked_ ? kAlignment : 0);
+  std::optional<Address> address = free_.take(bytes);
+  while (!address && freed_.release_oldest([&](FreeList::Run run) { free_.give(run); })) address = free_.take(bytes);
   if (address) allocations_[*address] = bytes;
   return address.value_or(0);
 }
@@ -45,7 +46,7 @@ Address Heap::allocate(std::uint64_t bytes) {
 bool Heap::release(Address address) {
   const std::lock_guard lock(mutex_);
   const auto held = allocations_.extract(address);
-  if (held) free_.give({address, held.mapped()});
+  if (held) freed_.add({address, held.mapped()}, [&](FreeList::Run run) { free_.give(run); });
   return !held.empty();
 }
 

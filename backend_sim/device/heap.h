@@ -10,7 +10,9 @@ namespace twinwarp::sim {
 // What `malloc` and `free` use in a kernel. Its memory is taken at the first call.
 class Heap {
  public:
-  explicit Heap(AddressSpace& memory) : memory_(memory) {}
+  // With checks, allocations have gaps between them, and addresses are used again only when they must be.
+  Heap(AddressSpace& memory, bool is_checked)
+      : memory_(memory), is_checked_(is_checked), freed_(is_checked ? UINT64_MAX : 0) {}
 
   std::uint64_t capacity();
   // Throws once a kernel has used the heap.
@@ -21,6 +23,8 @@ class Heap {
 
  private:
   AddressSpace& memory_;
+  bool is_checked_;
+  Quarantine freed_;
   std::mutex mutex_;
   std::uint64_t capacity_ = std::uint64_t{8} << 20;  // CUDA's default.
   bool is_in_use_ = false;

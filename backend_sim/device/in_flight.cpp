@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "check/block_checks.h"
 #include "numerics/soft_float.h"
 
 namespace twinwarp::sim {
@@ -92,7 +93,14 @@ void round_to_tf32(std::byte* cell) {
 
 unsigned bytes_of(ElementType type) { return row_of(type).bytes; }
 
-void Piece::land() const {
+void Piece::issue_checked() const {
+  checks->issue(thread, {to, from, bytes, source_bytes, reduction != Reduction::kNone});
+}
+void Piece::land_checked() const {
+  checks->land(thread, {to, from, bytes, source_bytes, reduction != Reduction::kNone});
+}
+
+void Piece::land_any() const {
   const auto* pattern = reinterpret_cast<const std::byte*>(fill.data());
   if (reduction != Reduction::kNone) {
     const std::byte* operands = from ? from : pattern;
@@ -105,29 +113,24 @@ void Piece::land() const {
   for (std::uint32_t i = source_bytes; i < bytes; ++i) to[i] = pattern[i % sizeof fill];
 }
 
-void CopyQueue::land_first(std::uint64_t count) {
-  if (count <= landed_) return;
-  const auto end = pieces_.begin() + static_cast<std::ptrdiff_t>(count - landed_);
-  std::for_each(pieces_.begin(), end, [](const Piece& piece) { piece.land(); });
-  pieces_.erase(pieces_.begin(), end);
-  landed_ = count;
-}
-
-void CopyQueue::land_all_but(std::uint32_t groups) {
-  if (group_ends_.size() <= groups) return;
-  const auto end = group_ends_.end() - groups;
-  land_first(end[-1]);
-  group_ends_.erase(group_ends_.begin(), end);
+void CopyQueue::grow() {
+  std::vector<Entry> larger(std::max<std::size_t>(2 * ring_.size(), 8));
+  for (std::uint64_t i = landed_; i < issued_; ++i) larger[i & (larger.size() - 1)] = at(i);
+  ring_ = std::move(larger);
 }
 
 void Delivery::land() {
   for (const Piece& piece : pieces) piece.land();
+  if (arrived && !pieces.empty()) *arrived |= sender->checks->order().release(thread);
   pieces.clear();
 }
 
 void InFlight::land_queues() {
-  for (auto& kinds : queues_) {
-    for (CopyQueue& queue : kinds) queue.land_first(queue.issued());
+  for (std::uint32_t thread = 0; thread < threads_; ++thread) {
+    for (const CopyGroup kind : {CopyGroup::kPlain, CopyGroup::kBulk}) {
+      CopyQueue& copies = queue(thread, kind);
+      copies.land_first(copies.issued());
+    }
   }
 }
 

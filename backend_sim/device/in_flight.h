@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <vector>
 
 #include "abi/async_calls.h"
+#include "check/clock.h"
 
 namespace twinwarp::sim {
 
@@ -12,31 +14,70 @@ namespace twinwarp::sim {
 struct Piece {
   std::byte* to;
   const std::byte* from;
-  std::uint32_t bytes;
+  std::uint32_t bytes = 0;
   std::uint32_t source_bytes = bytes;  // The rest is `fill`, over and over.
   Reduction reduction = Reduction::kNone;
   ElementType type = ElementType::kU8;
   std::array<std::uint64_t, 2> fill = {};
   bool rounds_to_tf32 = false;
+  std::uint16_t thread = 0;
+  check::BlockChecks* checks = nullptr;  // Of the block that issued it.
 
-  void land() const;
+  void issue_checked() const;
+  void land() const {
+    if (checks) land_checked();
+    if (bytes != source_bytes || reduction != Reduction::kNone || rounds_to_tf32) return land_any();
+    // The sizes of cp.async need no call.
+    if (bytes == 16) {
+      std::memmove(to, from, 16);
+    } else if (bytes == 4) {
+      std::memmove(to, from, 4);
+    } else {
+      land_any();
+    }
+  }
+
+ private:
+  void land_any() const;
+  void land_checked() const;
 };
+
+inline Piece issued(const BlockContext* block, std::uint32_t thread, Piece piece) {
+  piece.thread = thread;
+  piece.checks = block->checks;
+  if (piece.checks) piece.issue_checked();
+  return piece;
+}
 
 unsigned bytes_of(ElementType type);
 
 // One thread's copies of one kind, in the order of their issue.
 class CopyQueue {
  public:
-  void add(const Piece& piece) { pieces_.push_back(piece); }
-  void commit() { group_ends_.push_back(issued()); }
-  std::uint64_t issued() const { return landed_ + pieces_.size(); }
-  void land_first(std::uint64_t count);  // Of all that were ever issued.
-  void land_all_but(std::uint32_t groups);
+  void add(const Piece& piece) {
+    if (issued_ - landed_ == ring_.size()) grow();
+    at(issued_++) = {piece, groups_};
+  }
+  void commit() { ++groups_; }
+  std::uint64_t issued() const { return issued_; }
+  void land_first(std::uint64_t count) {  // Of all that were ever issued.
+    while (landed_ < count) at(landed_++).piece.land();
+  }
+  void land_all_but(std::uint32_t groups) {
+    while (landed_ < issued_ && at(landed_).group + groups < groups_) at(landed_++).piece.land();
+  }
 
  private:
-  std::vector<Piece> pieces_;
-  std::vector<std::uint64_t> group_ends_;
-  std::uint64_t landed_ = 0;
+  struct Entry {
+    Piece piece;
+    std::uint64_t group;
+  };
+
+  Entry& at(std::uint64_t index) { return ring_[index & (ring_.size() - 1)]; }
+  void grow();
+
+  std::vector<Entry> ring_;  // Its size is a power of two.
+  std::uint64_t issued_ = 0, landed_ = 0, groups_ = 0;
 };
 
 // What an mbarrier is told when it is next tested: that bytes have come, or that a thread's copies have.
@@ -49,14 +90,18 @@ struct Delivery {
   bool is_arrival = false;
   std::uint64_t copies = 0;  // Of an arrival: how many the thread had issued.
 
+  check::Clock* arrived = nullptr;  // In a checked kernel: what the mbarrier has been told.
+
   void land();
 };
 
 class InFlight {
  public:
-  explicit InFlight(std::uint32_t threads) : queues_(threads) {}
+  explicit InFlight(std::uint32_t threads) : threads_(threads), queues_(2 * threads) {}
 
-  CopyQueue& queue(std::uint32_t thread, CopyGroup kind) { return queues_[thread][static_cast<unsigned>(kind)]; }
+  CopyQueue& queue(std::uint32_t thread, CopyGroup kind) {
+    return queues_[static_cast<unsigned>(kind) * threads_ + thread];
+  }
   // To this block's mbarriers.
   std::vector<Delivery>& deliveries() { return deliveries_; }
 
@@ -64,7 +109,8 @@ class InFlight {
   void land_from(const BlockContext* sender);
 
  private:
-  std::vector<std::array<CopyQueue, 2>> queues_;
+  std::uint32_t threads_;
+  std::vector<CopyQueue> queues_;
   std::vector<Delivery> deliveries_;
 };
 

@@ -4,6 +4,10 @@
 #include <cstring>
 #include <tuple>
 
+#include "check/block_checks.h"
+#include "device/grid_shaker.h"
+#include "device/module.h"
+#include "lift/check/variables.h"
 #include "ptx/facts.h"
 
 namespace twinwarp::sim {
@@ -18,18 +22,22 @@ constexpr std::uint32_t kStackFactor = 2;
 // With fewer threads in a block, vectors would be almost empty.
 constexpr std::uint64_t kFewestThreadsForWarps = 4;
 
-// Vector code for a kernel of more instructions than this takes seconds to compile, which pays only once that many
-// threads have been launched. Neither is a time, so that a run repeats.
+// Better code for a kernel of over so many instructions takes long to compile, which pays only once so many threads
+// have been launched. None of these is a time, so that a run repeats.
+constexpr std::size_t kMediumKernelInstructions = 300;
+constexpr std::uint64_t kThreadsThatRepayWarps = std::uint64_t{1} << 14;
 constexpr std::size_t kLargeKernelInstructions = 1500;
-constexpr std::uint64_t kThreadsThatRepayWarps = std::uint64_t{1} << 18;
+constexpr std::uint64_t kThreadsThatRepayEffort = std::uint64_t{1} << 18;
+// A launch of fewer threads counts as this many, since they may loop for long.
+constexpr std::uint64_t kFewestCountedThreads = 2048;
 
 // A strand may read as far past the parameters as it reads inside them.
 constexpr std::size_t kParameterSlack = 2;
 
-KernelFootprint footprint_of(const ptx::Module& module, const ptx::Function& function) {
-  KernelFootprint footprint = measure_kernel(module, function);
-  footprint.local_bytes = round_up(footprint.local_bytes, kLocalAlignment);
-  return footprint;
+KernelSource with_footprint(KernelSource source) {
+  source.footprint = measure_kernel(source.module, source.function);
+  source.footprint.local_bytes = round_up(source.footprint.local_bytes, kLocalAlignment);
+  return source;
 }
 
 std::optional<Dim3> directive(const ptx::Function& function, std::string_view name) {
@@ -58,15 +66,22 @@ backend::KernelTraits traits_of(const KernelSource& source, const DeviceLimits& 
 
 // Cooperative groups keep the state of tiles wider than a warp there.
 bool may_use_reserved_shared(const ptx::Module& module, const ptx::Function& kernel) {
-  for (const ptx::Function& function : module.functions) {
-    if (function.is_kernel && &function != &kernel) continue;
-    for (const ptx::Instruction& instruction : function.body) {
+  const KernelPlan plan(module, kernel);
+  for (const ptx::Function* function : plan.functions) {
+    for (const ptx::Instruction& instruction : function->body) {
       for (const ptx::Operand& operand : instruction.operands) {
         if (operand.name.starts_with("reserved_smem")) return true;
       }
     }
   }
   return false;
+}
+
+// On the thread schedule, each of these switches fibers 32 times, and moves its fragments word by word.
+bool has_matrix_products(const ptx::Function& kernel) {
+  return std::ranges::any_of(kernel.body, [](const ptx::Instruction& instruction) {
+    return instruction.opcode == "mma" || instruction.opcode == "wmma" || instruction.opcode == "wgmma";
+  });
 }
 
 std::uint32_t most_resident_blocks(const DeviceLimits& limits, std::uint32_t threads, std::uint32_t shared_bytes) {
@@ -86,47 +101,82 @@ void add_workspace(Grid& grid, AddressSpace& memory) {
 
 }  // namespace
 
-Kernel::Kernel(Device& device, const ptx::Module& module, const ModuleLayout& layout, const ptx::Function& function,
-               const BlockContext& context)
+Kernel::Kernel(Device& device, Module& owner, const KernelSource& source, const BlockContext& context)
     : device_(device),
-      source_{module, layout, function, footprint_of(module, function)},
+      owner_(owner),
+      source_(with_footprint(source)),
       context_(context),
       traits_(traits_of(source_, device.limits())),
-      uses_reserved_shared_(may_use_reserved_shared(module, function)) {
+      uses_reserved_shared_(may_use_reserved_shared(source.module, source.function)) {
+  owner.declared_sizes().check_kernel(source_);
   context_.warps_per_multiprocessor = device.limits().max_threads_per_multiprocessor / kWarpSize;
   context_.multiprocessors = device.limits().multiprocessors;
 }
 
-bool Kernel::wants_warps(const LaunchConfig& config) {
-  if (device_.schedule() != Schedule::kAuto) return device_.schedule() == Schedule::kWarp;
-  launched_threads_ += std::min(config.grid.volume(), kThreadsThatRepayWarps) * config.block.volume();
-  return config.block.volume() >= kFewestThreadsForWarps &&
-         (source_.function.body.size() <= kLargeKernelInstructions || launched_threads_ >= kThreadsThatRepayWarps);
+Kernel::Choice Kernel::choose(const LaunchConfig& config) {
+  const std::uint64_t threads = std::min(config.grid.volume(), kThreadsThatRepayEffort) * config.block.volume();
+  launched_threads_ += std::max(threads, kFewestCountedThreads);
+  const std::size_t size = source_.function.body.size();
+  // Checks make code several times as long.
+  const bool repays_effort = size <= (device_.checks() ? kMediumKernelInstructions : kLargeKernelInstructions) ||
+                             launched_threads_ >= kThreadsThatRepayEffort;
+  const Effort effort = repays_effort ? Effort::kFull : Effort::kQuick;
+  if (device_.schedule() != Schedule::kAuto) return {device_.schedule(), effort};
+  if (size > kMediumKernelInstructions && launched_threads_ < kThreadsThatRepayWarps &&
+      !has_matrix_products(source_.function)) {
+    return {Schedule::kThread, Effort::kQuick};
+  }
+  return {config.block.volume() >= kFewestThreadsForWarps ? Schedule::kWarp : Schedule::kThread, effort};
 }
 
 std::shared_ptr<const Executable> Kernel::executable_for(const LaunchConfig& config) {
   const std::lock_guard lock(mutex_);
-  if (wants_warps(config) && !is_refused_by_warps_) {
+  const auto [schedule, effort] = choose(config);
+  if (schedule == Schedule::kWarp && !is_refused_by_warps_) {
     const Dim3 block = config.block;
-    std::shared_ptr<const Executable>& known = for_warps_[{block.x, block.y, block.z}];
-    if (known) return known;
+    Code& code = for_warps_[{block.x, block.y, block.z}];
+    if (code.serves(effort)) return code.executable;
     std::string refusal;
-    Executable executable = compile_for_warps(source_, block, refusal);
-    if (executable.entry) return known = std::make_shared<Executable>(std::move(executable));
+    if (Executable executable = compile_for_warps(source_, block, effort, refusal); executable.entry) {
+      code = {std::make_shared<Executable>(std::move(executable)), effort};
+      return code.executable;
+    }
     is_refused_by_warps_ = true;
     device_.note_fallback({source_.function.name, refusal});
   }
-  if (!for_threads_) for_threads_ = std::make_shared<Executable>(compile_for_threads(source_));
-  return for_threads_;
+  if (!for_threads_.serves(effort))
+    for_threads_ = {std::make_shared<Executable>(compile_for_threads(source_, effort)), effort};
+  return for_threads_.executable;
+}
+
+void Kernel::add_checks(Grid& grid) {
+  check::Checker& checker = check::Checker::get();
+  if (!variables_.load()) {
+    const KernelPlan plan(source_.module, source_.function);
+    const std::lock_guard lock(checker);
+    for (const ptx::Function* function : plan.functions)
+      checker.sites.add_function(context_.first_site, source_.module, *function);
+    variables_ = std::make_shared<const std::vector<Variable>>(Variables(source_.module, source_.layout, plan).all());
+  }
+  const std::uint32_t dynamic = grid.context.dynamic_shared_bytes;
+  const std::uint32_t shared =
+      dynamic != 0 ? source_.footprint.dynamic_shared_offset + dynamic : source_.footprint.static_shared_bytes;
+  grid.checks = std::make_shared<check::Launch>(variables_, kSharedStart + shared, *device_.checks());
+  const std::string& symbol = source_.function.name;
+  grid.checks->trusts_shared_memory =
+      !device_.checks()->strict && (symbol.starts_with("_ZN3cub") || symbol.starts_with("_ZN6thrust"));
 }
 
 std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parameters) {
+  DeclaredSizes::check_launch(source_);
   auto grid = std::make_shared<Grid>();
   grid->executable = executable_for(config);
   grid->kernel_symbol = source_.function.name;
   grid->blocks = config.grid.volume();
   grid->threads = config.block.volume();
   grid->uses_reserved_shared = uses_reserved_shared_;
+  grid->device = &device_;
+  grid->module = &owner_;
   grid->heap = &device_.heap();
   grid->output = &device_.output();
   grid->parameters.resize(parameters.size() * kParameterSlack / sizeof(Grid::ParameterLine) + 1);
@@ -150,6 +200,8 @@ std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parame
   context.parameter_memory = reinterpret_cast<std::byte*>(grid->parameters.data());
   context.grid_id = device_.count_launch(grid->executable->plan.schedule);
   grid->most_resident = most_resident_blocks(device_.limits(), grid->threads, context.shared_bytes);
+  if (device_.checks()) add_checks(*grid);
+  if (const auto seed = device_.shake_seed()) grid->shaker = std::make_shared<GridShaker>(*seed, *grid);
   if (config.cooperative) add_workspace(*grid, device_.memory());
   return grid;
 }

@@ -4,38 +4,54 @@
 #include <map>
 #include <mutex>
 
+#include "abi/check_calls.h"
 #include "device/device.h"
 #include "jit/compiler.h"
 
 namespace twinwarp::sim {
 
-// It is compiled on its first launch and, for the warp schedule, again for each shape of block.
+// It is compiled on its first launch and, for the warp schedule, again for each shape of block. A large one is compiled
+// again, and better, as its launches add up.
 class Kernel final : public backend::Kernel {
  public:
-  // `context` holds the module's addresses.
-  Kernel(Device& device, const ptx::Module& module, const ModuleLayout& layout, const ptx::Function& function,
-         const BlockContext& context);
+  // It measures the source's footprint itself. `context` holds the module's addresses.
+  Kernel(Device& device, Module& owner, const KernelSource& source, const BlockContext& context);
 
   const backend::KernelTraits& traits() const override { return traits_; }
   void allow_dynamic_shared(std::uint32_t /*bytes*/) override {}  // The runtime has checked, and there is room.
+  void allow_large_clusters(bool /*allowed*/) override {}
 
   std::shared_ptr<Grid> make_grid(const LaunchConfig& config, Bytes parameters);
 
  private:
-  bool wants_warps(const LaunchConfig& config);
+  struct Choice {
+    Schedule schedule;
+    Effort effort;
+  };
+  struct Code {
+    std::shared_ptr<const Executable> executable;
+    Effort effort = Effort::kQuick;
+
+    bool serves(Effort wanted) const { return executable && effort >= wanted; }
+  };
+
+  Choice choose(const LaunchConfig& config);
   std::shared_ptr<const Executable> executable_for(const LaunchConfig& config);
+  void add_checks(Grid& grid);
 
   Device& device_;
+  Module& owner_;
   KernelSource source_;
   BlockContext context_;
   backend::KernelTraits traits_;
   bool uses_reserved_shared_;
 
   std::mutex mutex_;
-  std::map<std::array<std::uint32_t, 3>, std::shared_ptr<const Executable>> for_warps_;
-  std::shared_ptr<const Executable> for_threads_;
+  std::map<std::array<std::uint32_t, 3>, Code> for_warps_;
+  Code for_threads_;
   bool is_refused_by_warps_ = false;
   std::uint64_t launched_threads_ = 0;
+  std::atomic<std::shared_ptr<const std::vector<Variable>>> variables_;  // From its first checked launch.
 };
 
 }  // namespace twinwarp::sim

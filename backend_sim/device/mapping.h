@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <memory>
 
-namespace twinwarp::sim {
+#include "round_up.h"
 
-constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t step) { return (value + step - 1) / step * step; }
+namespace twinwarp::sim {
 
 // Anonymous pages, which cost nothing until they are touched.
 class Mapping {
@@ -16,6 +16,9 @@ class Mapping {
   Mapping() = default;
   // Throws kOutOfMemory.
   explicit Mapping(std::size_t bytes, int protection = PROT_READ | PROT_WRITE);
+
+  // Addresses that nobody can touch, at `start` or not at all: it is empty if any of them is taken.
+  static Mapping reserve_at(std::uint64_t start, std::size_t bytes);
 
   std::byte* data() const { return pages_.get(); }
   std::size_t size() const { return pages_ ? pages_.get_deleter().bytes : 0; }
@@ -32,6 +35,9 @@ class Mapping {
   };
   std::unique_ptr<std::byte, Unmap> pages_;
 };
+
+// Puts anonymous pages in place of what is there.
+bool map_blank(void* place, std::size_t bytes, int protection);
 
 [[noreturn]] void throw_out_of_host_memory(std::size_t bytes);
 

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "abi/device_calls.h"
+#include "check/block_checks.h"
 #include "device/block.h"
 #include "device/in_flight.h"
 
@@ -18,11 +19,16 @@ Block& owner_of(const BlockContext* block, std::uint64_t address) {
 
 class Mbarrier {
  public:
-  Mbarrier(const BlockContext* block, std::uint32_t thread, std::uint64_t address)
+  Mbarrier(const BlockContext* block, std::uint32_t thread, std::uint64_t address, bool initialises = false)
       : block_(block),
         thread_(thread),
         state_(*reinterpret_cast<MbarrierState*>(resolve(block, thread, Space::kShared, address, sizeof state_))),
-        owner_(owner_of(block, address)) {}
+        owner_(owner_of(block, address)),
+        clocks_(block->checks ? &owner_.checks->mbarrier(&state_) : nullptr) {
+    if (clocks_) block->checks->touch_mbarrier(thread, address, initialises);
+  }
+
+  check::BlockChecks::Mbarrier* clocks() const { return clocks_; }
 
   Block& owner() const { return owner_; }
 
@@ -62,13 +68,14 @@ class Mbarrier {
     take_deliveries([&](const Delivery& delivery) {
       if (!delivery.is_arrival) return expect(-std::int64_t{delivery.bytes});
       owner_.in_flight().queue(delivery.thread, CopyGroup::kPlain).land_first(delivery.copies);
+      if (clocks_) clocks_->arrived |= owner_.checks->order().release(delivery.thread);
       arrive(1, 0);
     });
   }
 
  private:
   void require(bool holds, std::string_view otherwise) const {
-    if (!holds) fail(block_, thread_, Code::kLaunchFailed, otherwise);
+    if (!holds) Trap::spring({Code::kLaunchFailed, std::string(otherwise), thread_, "mbarrier"});
   }
 
   bool is_complete() const { return state_.pending == 0 && state_.bytes_due == 0; }
@@ -77,6 +84,7 @@ class Mbarrier {
     if (!is_complete()) return;
     state_.pending = state_.expected;
     state_.parity ^= 1;
+    if (clocks_) clocks_->passed = clocks_->arrived;
     note_progress(block_);
   }
 
@@ -95,6 +103,7 @@ class Mbarrier {
   std::uint32_t thread_;
   MbarrierState& state_;
   Block& owner_;
+  check::BlockChecks::Mbarrier* clocks_;
 };
 
 }  // namespace
@@ -106,11 +115,15 @@ Delivery& deliver(const BlockContext* block, std::uint32_t thread, std::uint64_t
     fail(block, thread, Code::kIllegalInstruction, "a copy whose mbarrier is not in the block of its destination");
   Block::of(block).in_flight();  // So that the sender looks for its deliveries when it finishes.
   MbarrierState* state = &tracker.state();
-  return tracker.owner().in_flight().deliveries().emplace_back(Delivery{state, block, thread});
+  return tracker.owner().in_flight().deliveries().emplace_back(
+      Delivery{.mbarrier = state,
+               .sender = block,
+               .thread = thread,
+               .arrived = tracker.clocks() ? &tracker.clocks()->arrived : nullptr});
 }
 
 void init_mbarrier(const BlockContext* block, std::uint32_t thread, std::uint64_t mbarrier, std::uint32_t count) {
-  Mbarrier(block, thread, mbarrier).init(count);
+  Mbarrier(block, thread, mbarrier, /*initialises=*/true).init(count);
 }
 
 void invalidate_mbarrier(const BlockContext* block, std::uint32_t thread, std::uint64_t mbarrier) {
@@ -126,6 +139,7 @@ std::uint64_t arrive_at_mbarrier(const BlockContext* block, std::uint32_t thread
   const Mbarrier target(block, thread, mbarrier);
   if (target.state().pending == 0) target.receive();
   const auto before = std::bit_cast<std::uint64_t>(target.state());
+  if (target.clocks()) target.clocks()->arrived |= block->checks->order().release(thread);
   target.arrive(count, flags);
   return before;
 }
@@ -143,7 +157,9 @@ std::uint32_t has_phase_ended(const BlockContext* block, std::uint32_t thread, s
                               std::uint32_t parity) {
   const Mbarrier tested(block, thread, mbarrier);
   if (tested.state().parity == parity) tested.receive();
-  return tested.state().parity != parity;
+  const bool has_ended = tested.state().parity != parity;
+  if (has_ended && tested.clocks()) block->checks->order().acquire(thread, tested.clocks()->passed);
+  return has_ended;
 }
 
 }  // namespace twinwarp::sim

@@ -3,7 +3,9 @@
 #include <map>
 #include <mutex>
 
+#include "device/declared_sizes.h"
 #include "device/kernel.h"
+#include "ptx/lazy_module.h"
 
 namespace twinwarp::sim {
 
@@ -15,15 +17,29 @@ class Module final : public backend::Module {
   backend::Kernel* find_kernel(std::string_view symbol) override;
   std::optional<backend::Variable> find_variable(std::string_view symbol) override;
 
+  // By the address that device code has for it; null if that is no kernel's.
+  Kernel* kernel_at(std::uint64_t address);
+  // "PTX line 31, from kernel.cu:7"
+  std::string describe_line(std::uint32_t line);
+  const DeclaredSizes& declared_sizes() const { return declared_sizes_; }
+  // Its count of users is one more than that of the nested launches that have not ended.
+  const std::shared_ptr<void>& pending_token() const { return pending_token_; }
+
  private:
+  Kernel* kernel_of(const ptx::Function* function);
   Segment allocate_segment(std::uint64_t bytes, MemoryKind kind);
 
   Device& device_;
   decltype(backend::Image::without_ptx) without_ptx_;
-  ptx::Module ptx_;
+  std::shared_ptr<const void> text_owner_;
+  ptx::LazyModule parsed_;
+  const ptx::Module& ptx_ = parsed_.module();
+  std::string digest_;
   ModuleLayout layout_;
+  DeclaredSizes declared_sizes_;
   BlockContext context_{};
   std::vector<std::unique_ptr<backend::Allocation>> segments_;
+  const std::shared_ptr<void> pending_token_ = std::make_shared<char>();
 
   std::mutex mutex_;
   std::map<const ptx::Function*, Kernel> kernels_;

@@ -1,10 +1,34 @@
 #include "device/queue.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <filesystem>
+#include <thread>
+
+#include "device/nested.h"
+#include "device/stream_shaker.h"
 
 namespace twinwarp::sim {
 namespace {
+
+constexpr std::chrono::microseconds kPollingPeriod(50);
+constexpr std::chrono::milliseconds kHostPollingPeriod(50);
+
+// Sleeping and waking cost more than a small kernel, so a thread first looks for a change for this long. It yields
+// meanwhile, since whoever makes the change may need its core.
+constexpr std::chrono::microseconds kSpinPeriod(40);
+
+void spin_until_changed(const std::atomic<std::uint64_t>& counter, std::unique_lock<std::mutex>& lock) {
+  const std::uint64_t before = counter;
+  lock.unlock();
+  const auto end = std::chrono::steady_clock::now() + kSpinPeriod;
+  do {
+    if (counter.load(std::memory_order_relaxed) != before && lock.try_lock()) return;
+    std::this_thread::yield();
+  } while (std::chrono::steady_clock::now() < end);
+  lock.lock();
+}
 
 std::size_t threads_in_process() {
   std::error_code error;
@@ -12,10 +36,55 @@ std::size_t threads_in_process() {
   return error ? SIZE_MAX : std::distance(begin(tasks), end(tasks));
 }
 
+// Asking for the process's id would cost each launch a system call.
+unsigned forks_so_far() {
+  static std::atomic<unsigned> forks = 0;
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+  return forks.load(std::memory_order_relaxed);
+}
+
 }  // namespace
 
+Queue::Queue(std::optional<std::uint64_t> shake_seed)
+    : forks_(forks_so_far()), shaker_(shake_seed ? std::make_unique<StreamShaker>(*this, *shake_seed) : nullptr) {}
+
+Queue::~Queue() = default;
+
+bool Queue::is_inherited() const { return forks_ != forks_so_far(); }
+
+void Queue::require_own_process() const {
+  if (!is_inherited()) return;
+  throw Error({.code = Code::kNotInitialized,
+               .cause = "a forked process cannot use its parent's device",
+               .remedy = "Open a device in the child, or fork before the first is opened."});
+}
+
+void Queue::note_poll() {
+  if (!shaker_ || is_inherited()) return;
+  std::unique_lock lock(mutex_);
+  shaker_->poll(lock);
+}
+
+std::shared_ptr<void> Queue::note_busy_host() {
+  if (!shaker_) return nullptr;
+  const auto note = [this](bool is_busy) {
+    const std::lock_guard lock(mutex_);
+    shaker_->note_busy(is_busy);
+  };
+  note(true);
+  return {nullptr, [note](void*) { note(false); }};
+}
+
+void Queue::wait_for_turn() {
+  if (!shaker_) return;
+  std::unique_lock lock(mutex_);
+  shaker_->wait_for_turn(lock);
+}
+
 void Queue::submit(const std::shared_ptr<Line>& line, Task task) {
-  const std::lock_guard lock(mutex_);
+  require_own_process();
+  std::unique_lock lock(mutex_);
+  if (shaker_) shaker_->note_submission(lock);
   if (fault_) throw Error(*fault_);
   line->tasks.push_back(std::move(task));
   ++unfinished_tasks_;
@@ -31,13 +100,13 @@ void Queue::advance(std::shared_ptr<Line> line) {
     const Await* await = std::get_if<Await>(task);
     if (const Signal* signal = std::get_if<Signal>(task)) {
       signal->marker->reached = std::chrono::steady_clock::now();
+      signal->marker->is_reached = true;
       freed.insert(freed.end(), signal->marker->waiting.begin(), signal->marker->waiting.end());
       signal->marker->waiting.clear();
     } else if (task && !fault_ && !await) {
       const auto* grid = std::get_if<std::shared_ptr<Grid>>(task);
       const Job& job = jobs_.emplace_back(Job{line, grid ? grid->get() : nullptr, std::get_if<Call>(task)});
-      std::condition_variable& takers = job.call && job.call->may_block ? has_calls_ : has_work_;
-      job.grid&& job.grid->blocks > 1 ? takers.notify_all() : takers.notify_one();
+      job.call&& job.call->may_block ? has_calls_.notify_one() : wake_workers(job.grid ? job.grid->blocks : 1);
       task = nullptr;
     } else if (await && !await->marker->reached) {
       await->marker->waiting.push_back(line);
@@ -56,25 +125,51 @@ void Queue::advance(std::shared_ptr<Line> line) {
   }
 }
 
+// Those that still spin see the counter, and need no waking.
+void Queue::wake_workers(std::uint64_t wanted) {
+  ++postings_;
+  if (wanted >= idle_workers_) return has_work_.notify_all();
+  for (std::uint64_t awake = spinning_workers_ - std::min<std::size_t>(spinning_workers_, jobs_.size() - 1);
+       awake < wanted; ++awake) {
+    has_work_.notify_one();
+  }
+}
+
 // A thread counts as waiting from when it finds its work undone until it is next woken.
 template <class Predicate>
 void Queue::wait_as_host(std::unique_lock<std::mutex>& lock, const Predicate& is_done) {
+  auto next_poll = std::chrono::steady_clock::time_point::max();
   while (!is_done()) {
     ++waiting_hosts_;
+    if (shaker_) shaker_->note_wait();
     end_epoch();  // It may have written to memory just before.
-    has_progress_.wait(lock, [this, before = wakings_] { return wakings_ != before; });
+    const std::uint64_t before = wakings_;
+    spin_until_changed(wakings_, lock);
+    while (wakings_ == before) {
+      if (!poll_) {
+        has_progress_.wait(lock);
+        continue;
+      }
+      next_poll = std::min(next_poll, std::chrono::steady_clock::now() + kHostPollingPeriod);
+      if (has_progress_.wait_until(lock, next_poll) != std::cv_status::timeout) continue;
+      lock.unlock();
+      poll_();
+      lock.lock();
+      next_poll = std::chrono::steady_clock::time_point::max();
+    }
   }
 }
 
 template <class Predicate>
 void Queue::wait_until(const Predicate& is_done) {
+  require_own_process();
   std::unique_lock lock(mutex_);
   wait_as_host(lock, [&] { return fault_ || is_done(); });
   if (fault_) throw Error(*fault_);
 }
 
 void Queue::check() {
-  if (has_failed()) wait_until([] { return true; });
+  if (has_failed() || is_inherited()) wait_until([] { return true; });
 }
 
 bool Queue::is_idle(const Line& line) {
@@ -102,30 +197,57 @@ void Queue::wait_for_all() {
 }
 
 void Queue::drain() noexcept {
+  if (is_inherited()) return;
   std::unique_lock lock(mutex_);
   wait_as_host(lock, [&] { return unfinished_tasks_ == 0; });
 }
 
-Queue::Job* Queue::find_job(Role role) {
-  for (Job& job : jobs_) {
-    if (job.call) {
-      if (job.holders == 0 && job.call->may_block == (role == Role::kCaller)) return &job;
-    } else if (role == Role::kWorker && job.grid->next_block < job.grid->blocks &&
-               job.waiting_blocks < job.grid->most_resident) {
-      return &job;
-    }
+bool Queue::is_running_kernels() {
+  bool is_running = false;
+  for_each_running([&](const Grid&) { is_running = true; });
+  return is_running;
+}
+
+void Queue::for_each_running(const std::function<void(Grid&)>& visit) {
+  const std::lock_guard lock(mutex_);
+  for (const Job& job : jobs_) {
+    if (job.grid != nullptr && job.holders != 0) visit(*job.grid);
   }
-  return nullptr;
+}
+
+bool Queue::can_take(const Job& job, Role role) const {
+  if (job.grid) {
+    return role == Role::kWorker && job.grid->next_block < job.grid->blocks &&
+           job.waiting_blocks < job.grid->most_resident;
+  }
+  if (job.holders != 0 || job.call->may_block != (role == Role::kCaller)) return false;
+  return !job.call->is_ready || fault_ || job.call->is_ready();
+}
+
+Queue::Job* Queue::find_job(Role role) {
+  const auto found = std::ranges::find_if(jobs_, [&](const Job& job) { return can_take(job, role); });
+  return found == jobs_.end() ? nullptr : &*found;
 }
 
 Queue::Job* Queue::take(Role role, bool can_sleep) {
   std::unique_lock lock(mutex_);
+  if (shaker_) return shaker_->take(lock, role, can_sleep);
   Job* job = nullptr;
   const bool may_idle = role == Role::kWorker && can_sleep;
   idle_workers_ += may_idle;
-  (role == Role::kWorker ? has_work_ : has_calls_).wait(lock, [&] {
-    return (job = find_job(role)) || is_stopping_ || !can_sleep;
-  });
+  const auto is_polled = [](const Job& other) { return other.call && other.call->is_ready; };
+  bool may_spin = may_idle;
+  while (!(job = find_job(role)) && !is_stopping_ && can_sleep) {
+    if (std::exchange(may_spin, false)) {
+      ++spinning_workers_;
+      spin_until_changed(postings_, lock);
+      --spinning_workers_;
+    } else if (role == Role::kCaller && std::ranges::any_of(jobs_, is_polled)) {
+      has_calls_.wait_for(lock, kPollingPeriod);
+    } else {
+      (role == Role::kWorker ? has_work_ : has_calls_).wait(lock);
+    }
+  }
   idle_workers_ -= may_idle;
   if (!job) return nullptr;
   end_epoch();
@@ -144,9 +266,16 @@ void Queue::leave_locked(Job& job) {
   end_epoch();
   if (--job.holders > 0 || (job.grid && job.grid->next_block < job.grid->blocks)) return;
   std::shared_ptr<Line> line = std::move(job.line);
+  const std::shared_ptr<Children> children = job.grid ? job.grid->children : nullptr;
   jobs_.remove_if([&](const Job& other) { return &other == &job; });
   line->tasks.pop_front();
   --unfinished_tasks_;
+  if (children) {
+    for (std::vector<Task>* tasks : {&children->tail, &children->work}) {
+      line->tasks.insert(line->tasks.begin(), std::move_iterator(tasks->begin()), std::move_iterator(tasks->end()));
+      unfinished_tasks_ += tasks->size();
+    }
+  }
   advance(std::move(line));
   wake_hosts();
 }
@@ -184,14 +313,14 @@ void Queue::note_progress() {
   end_epoch();
 }
 
-bool Queue::is_at_standstill(std::uint64_t epoch, bool is_news, unsigned workers) {
+bool Queue::is_at_standstill(std::uint64_t epoch, bool is_news, unsigned workers, unsigned helpers) {
   const std::lock_guard lock(mutex_);
   if (epoch != epoch_) return false;
   stuck_workers_ += is_news;
   const bool has_call = std::ranges::any_of(jobs_, [](const Job& job) { return job.call != nullptr; });
   if (stuck_workers_ + idle_workers_ < workers || waiting_hosts_ == 0 || has_call || find_job(Role::kWorker))
     return false;
-  if (threads_in_process() > workers + 1 + waiting_hosts_) return false;  // One more runs the program's callbacks.
+  if (threads_in_process() > workers + helpers + waiting_hosts_) return false;
   if (epoch_ == confirming_epoch_) return true;
   // A thread may have written and then ended since the blocks last looked, so they all look once more.
   end_epoch();
@@ -203,12 +332,16 @@ void Queue::fail(const Error& error) {
   const std::lock_guard lock(mutex_);
   if (!fault_) fault_ = error;
   has_failed_ = true;
+  for (const Job& job : jobs_) {
+    if (job.grid != nullptr) job.grid->must_stop = true;
+  }
   wake_hosts();
 }
 
 void Queue::stop() {
   const std::lock_guard lock(mutex_);
   is_stopping_ = true;
+  if (shaker_) shaker_->note_stop();
   has_work_.notify_all();
   has_calls_.notify_all();
 }

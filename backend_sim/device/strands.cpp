@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/grid_shaker.h"
+
 namespace twinwarp::sim {
 
 // Each strand that is split off takes a lane with it for good, so there are never more strands than threads.
@@ -56,6 +58,8 @@ void Strands::find_hindmost() {
 }
 
 bool Strands::is_ahead(const Strand& strand) const { return place_of(strand).value_or(0) > hindmost_[warp_of(strand)]; }
+
+std::size_t Strands::shake(GridShaker& shaker) { return shaker.arrange(ready_, *this); }
 
 Strand& Strands::take_ready() {
   Strand* strand = ready_.front();

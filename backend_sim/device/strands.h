@@ -10,6 +10,8 @@
 
 namespace twinwarp::sim {
 
+class GridShaker;
+
 inline unsigned first_lane(std::uint32_t lanes) { return std::countr_zero(lanes); }
 
 template <class Body>
@@ -52,6 +54,8 @@ class Strands {
   void make_ready(Strand& strand) { ready_.push_back(&strand); }
   std::size_t ready_count() const { return ready_.size(); }
   Strand& take_ready();
+  // Puts the ready ones in another order, and returns how many to take.
+  std::size_t shake(GridShaker& shaker);
 
   // Notes how far back in the PTX each warp's ready strands stand. Those in a spin are neither behind nor ahead.
   void find_hindmost();

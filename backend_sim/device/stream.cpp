@@ -1,14 +1,24 @@
 #include "device/stream.h"
 
+#include <atomic>
 #include <cstring>
 
+#include "check/checker.h"
+#include "device/checked_stream.h"
 #include "device/kernel.h"
+#include "device/shared_event.h"
+#include "device/write_tracker.h"
 
 namespace twinwarp::sim {
 namespace {
 
 // Up to this size, a copy from pageable memory is staged and does not wait for its stream, as with NVIDIA's driver.
 constexpr std::size_t kLargestStagedCopy = 64 * 1024;
+
+void move_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {
+  WriteTracker::expect_write({to, bytes});
+  std::memmove(to, from, bytes);
+}
 
 class Event final : public backend::Event {
  public:
@@ -21,17 +31,22 @@ class Event final : public backend::Event {
   std::shared_ptr<Queue::Marker> marker() const { return state()->load(); }
   void set_marker(std::shared_ptr<Queue::Marker> marker) { state()->store(std::move(marker)); }
 
+  bool belongs_to(const Device& device) const { return &device == &device_; }
   NativeHandle native_handle() const override { return handle_; }
 
   bool reached() override {
     device_.queue().check();
     const auto latest = marker();
-    return !latest || device_.queue().time_of(*latest);
+    if (latest && !latest->is_reached) device_.queue().note_poll();
+    if (latest && !device_.queue().time_of(*latest)) return false;
+    note_reached(latest);
+    return true;
   }
 
   void synchronize() override {
     const auto latest = marker();
     device_.wait([&](Queue& queue) { latest ? queue.wait_for(*latest) : queue.check(); });
+    note_reached(latest);
   }
 
   float milliseconds_since(const backend::Event& start) override {
@@ -45,6 +60,10 @@ class Event final : public backend::Event {
   }
 
  private:
+  void note_reached(const std::shared_ptr<Queue::Marker>& marker) const {
+    if (marker && device_.checks()) check::Checker::get().timeline.host_waits(marker->clock);
+  }
+
   std::shared_ptr<StreamOrder::EventState> state() const {
     return owned_ ? owned_ : device_.order().events.at(handle_);
   }
@@ -53,6 +72,15 @@ class Event final : public backend::Event {
   std::shared_ptr<StreamOrder::EventState> owned_;
   NativeHandle handle_;
 };
+
+template <typename T>
+bool passes(std::byte* place, T value, backend::Word::Test test) {
+  using enum backend::Word::Test;
+  const T found = std::atomic_ref(*reinterpret_cast<T*>(place)).load();
+  if (test == kAtLeast) return static_cast<std::make_signed_t<T>>(found - value) >= 0;
+  if (test == kEqual) return found == value;
+  return (test == kAnd ? found & value : ~(found | value)) != 0;
+}
 
 class Stream final : public backend::Stream {
  public:
@@ -64,69 +92,125 @@ class Stream final : public backend::Stream {
 
   void launch(backend::Kernel& kernel, const LaunchConfig& config, Bytes parameters) override {
     device_.queue().check();
-    submit(static_cast<Kernel&>(kernel).make_grid(config, parameters));
+    const auto busy = device_.queue().note_busy_host();  // It may compile.
+    std::shared_ptr<Grid> grid = static_cast<Kernel&>(kernel).make_grid(config, parameters);
+    if (grid->checks) checked().launch(*grid, config);
+    submit(std::move(grid));
   }
 
   void copy(Address to, Address from, std::size_t bytes) override {
     const AddressSpace& memory = device_.memory();
-    std::byte* target = memory.locate(to, bytes);
-    const std::byte* source = memory.locate(from, bytes);
-    if (memory.contains(to) && memory.contains(from)) {
-      submit(Queue::Call{[=] { std::memmove(target, source, bytes); }});
+    std::byte* target = memory.locate_known(to, bytes);
+    const std::byte* source = memory.locate_known(from, bytes);
+    const bool can_stage = target != nullptr && bytes <= kLargestStagedCopy;
+    if (target != nullptr && source != nullptr) {
+      submit(Queue::Call{checked().copy(to, from, bytes, [=] { move_bytes(target, source, bytes); })});
       return;
     }
+    if (target == nullptr) target = reinterpret_cast<std::byte*>(to);
+    if (source == nullptr) source = reinterpret_cast<const std::byte*>(from);
     device_.order().take_turn(*state());
-    if (memory.contains(to) && bytes <= kLargestStagedCopy && !idle()) {
-      submit(
-          Queue::Call{[target, staged = std::vector(source, source + bytes)] { std::ranges::copy(staged, target); }});
-    } else {
-      synchronize();
-      std::memmove(target, source, bytes);
+    if (can_stage && !device_.order().is_idle(*state())) {
+      submit(Queue::Call{checked().copy(to, from, bytes, [target, staged = std::vector(source, source + bytes)] {
+        move_bytes(target, staged.data(), staged.size());
+      })});
+      return;
     }
+    const auto work = checked().copy(to, from, bytes, [=] { move_bytes(target, source, bytes); });
+    wait_for_work();
+    work();
+    if (!can_stage) checked().host_waits();
   }
 
   void fill(Address to, Bytes pattern, std::size_t count) override {
-    if (!device_.memory().contains(to) || to % pattern.size() != 0) {
+    std::byte* target = device_.memory().locate_on_device(to, pattern.size() * count);
+    if (target == nullptr || to % pattern.size() != 0) {
       throw Error({Code::kInvalidValue, "the memory to fill is not device memory, or not aligned to the pattern",
                    "Pass an aligned address from an allocation of this device."});
     }
-    std::byte* target = device_.memory().locate(to, pattern.size() * count);
     std::uint32_t word = 0;
     std::memcpy(&word, pattern.data(), pattern.size());
-    submit(Queue::Call{[target, word, count, size = pattern.size()] {
-      if (size == 1) std::memset(target, static_cast<int>(word), count);
-      if (size == 2) std::fill_n(reinterpret_cast<std::uint16_t*>(target), count, word);
-      if (size == 4) std::fill_n(reinterpret_cast<std::uint32_t*>(target), count, word);
-    }});
+    submit(Queue::Call{
+        checked().copy(to, std::nullopt, pattern.size() * count, [target, word, count, size = pattern.size()] {
+          WriteTracker::expect_write({target, size * count});
+          if (size == 1) std::memset(target, static_cast<int>(word), count);
+          if (size == 2) std::fill_n(reinterpret_cast<std::uint16_t*>(target), count, word);
+          if (size == 4) std::fill_n(reinterpret_cast<std::uint32_t*>(target), count, word);
+        })});
   }
 
   void call_host(std::function<void()> function) override {
-    submit(Queue::Call{std::move(function), /*may_block=*/true});
+    submit(Queue::Call{checked().call_host(std::move(function)), /*may_block=*/true});
   }
 
   void record(backend::Event& event) override {
+    if (auto* shared = dynamic_cast<SharedEvent*>(&event)) {
+      device_.queue().check();
+      return submit(Queue::Call{shared->begin_record()});
+    }
     auto marker = std::make_shared<Queue::Marker>();
+    marker->clock = checked().record();
     submit(Queue::Signal{marker});
     static_cast<Event&>(event).set_marker(std::move(marker));
   }
 
   void wait(backend::Event& event) override {
-    if (auto marker = static_cast<Event&>(event).marker()) submit(Queue::Await{std::move(marker)});
+    if (auto* shared = dynamic_cast<SharedEvent*>(&event)) return wait_for_unknown_work(shared->latest_record());
+    auto marker = static_cast<Event&>(event).marker();
+    if (!marker) return;
+    checked().wait(marker->clock);
+    if (static_cast<Event&>(event).belongs_to(device_)) return submit(Queue::Await{std::move(marker)});
+    wait_until([marker] { return marker->is_reached.load(); });
   }
 
-  bool idle() override { return device_.order().is_idle(*state()); }
+  void write_word(const backend::Word& word) override {
+    if (device_.checks()) check::Checker::get().set_bytes(word.address, word.bytes);
+    submit(Queue::Call{[word, place = device_.memory().locate(word.address, word.bytes)] {
+      if (word.bytes == 8) return std::atomic_ref(*reinterpret_cast<std::uint64_t*>(place)).store(word.value);
+      std::atomic_ref(*reinterpret_cast<std::uint32_t*>(place)).store(word.value);
+    }});
+  }
+
+  void wait_for_word(const backend::Word& word, backend::Word::Test test) override {
+    wait_for_unknown_work([word, test, place = device_.memory().locate(word.address, word.bytes)] {
+      return word.bytes == 8 ? passes(place, word.value, test) : passes<std::uint32_t>(place, word.value, test);
+    });
+  }
+
+  bool idle() override {
+    device_.queue().note_poll();
+    const bool is_idle = device_.order().is_idle(*state());
+    if (is_idle) checked().host_waits();
+    return is_idle;
+  }
 
   void synchronize() override {
-    device_.wait([&](Queue&) { device_.order().wait_for(*state()); });
+    wait_for_work();
+    checked().host_waits();
   }
-
- private:
-  std::shared_ptr<StreamOrder::StreamState> state() const { return owned_ ? owned_ : device_.order().find(handle_); }
 
   void submit(Queue::Task task) {
     const auto stream = state();
     device_.order().take_turn(*stream);
     device_.queue().submit(stream->line, std::move(task));
+  }
+
+ private:
+  std::shared_ptr<StreamOrder::StreamState> state() const { return owned_ ? owned_ : device_.order().find(handle_); }
+
+  CheckedStream checked() const { return {device_, device_.checks() ? state() : nullptr}; }
+
+  void wait_for_work() {
+    device_.wait([&](Queue&) { device_.order().wait_for(*state()); });
+  }
+
+  void wait_for_unknown_work(std::function<bool()> holds) {
+    wait_until(std::move(holds));
+    if (device_.checks()) submit(Queue::Call{[] { check::Checker::get().timeline.end_era(); }});
+  }
+
+  void wait_until(std::function<bool()> holds) {
+    submit(Queue::Call{[] {}, /*may_block=*/true, std::move(holds)});
   }
 
   Device& device_;
@@ -138,6 +222,10 @@ class Stream final : public backend::Stream {
 
 std::unique_ptr<backend::Stream> make_stream(Device& device, StreamKind kind) {
   return std::make_unique<Stream>(device, kind);
+}
+
+void submit_call(backend::Stream& stream, std::function<void()> function) {
+  static_cast<Stream&>(stream).submit(Queue::Call{std::move(function)});
 }
 
 std::unique_ptr<backend::Event> make_event(Device& device) { return std::make_unique<Event>(device); }

@@ -3,6 +3,7 @@
 #include <map>
 #include <thread>
 
+#include "check/timeline.h"
 #include "device/handles.h"
 #include "device/queue.h"
 
@@ -15,6 +16,7 @@ class StreamOrder {
   struct StreamState {
     StreamKind kind;
     std::shared_ptr<Queue::Line> line = std::make_shared<Queue::Line>();
+    check::StreamClock clock;
   };
   using EventState = std::atomic<std::shared_ptr<Queue::Marker>>;  // The latest record.
 
@@ -26,11 +28,13 @@ class StreamOrder {
 
   // Makes the stream's later work wait as the rule says.
   void take_turn(const StreamState& stream);
+  bool is_legacy(const StreamState& stream) const { return &stream == legacy_.get(); }
   bool is_idle(const StreamState& stream);
   void wait_for(const StreamState& stream);
 
   Handles<StreamState> streams{"stream"};
   Handles<EventState> events{"event"};
+  check::DeviceClocks clocks;
 
  private:
   using Line = std::shared_ptr<Queue::Line>;

@@ -160,12 +160,13 @@ void load_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t 
   for_each_receiver(block, ranks, to, mbarrier, [&](std::uint64_t tile, std::uint64_t tracker) {
     Delivery& delivery = deliver(block, thread, tracker, tile);
     box.for_each_chunk(tile, [&](std::byte* shared, const std::byte* global, std::uint32_t inside) {
-      delivery.pieces.push_back({.to = shared,
-                                 .from = global,
-                                 .bytes = kChunkBytes,
-                                 .source_bytes = inside,
-                                 .fill = {box.fill(), box.fill()},
-                                 .rounds_to_tf32 = box.rounds_to_tf32()});
+      delivery.pieces.push_back(issued(block, thread,
+                                       {.to = shared,
+                                        .from = global,
+                                        .bytes = kChunkBytes,
+                                        .source_bytes = inside,
+                                        .fill = {box.fill(), box.fill()},
+                                        .rounds_to_tf32 = box.rounds_to_tf32()}));
       delivery.bytes += kChunkBytes;
     });
   });
@@ -181,7 +182,9 @@ void store_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t
   box.for_each_chunk(from, [&](const std::byte* shared, std::byte* global, std::uint32_t inside) {
     // A GPU writes all of a chunk that the end of a row cuts through.
     if (inside != 0)
-      queue.add({.to = global, .from = shared, .bytes = kChunkBytes, .reduction = reduction, .type = box.type()});
+      queue.add(
+          issued(block, thread,
+                 {.to = global, .from = shared, .bytes = kChunkBytes, .reduction = reduction, .type = box.type()}));
   });
 }
 
@@ -191,7 +194,7 @@ void replace_in_map(const BlockContext* block, std::uint32_t thread, Space space
 }
 
 void publish_map(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from) {
-  std::memcpy(resolve(block, thread, Space::kGlobal, to, sizeof(TensorMap)),
+  std::memcpy(resolve_to_fill(block, thread, Space::kGlobal, to, sizeof(TensorMap)),
               resolve(block, thread, Space::kShared, from, sizeof(TensorMap)), sizeof(TensorMap));
 }
 

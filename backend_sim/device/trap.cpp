@@ -1,9 +1,14 @@
 #include "device/trap.h"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <pthread.h>
 
 #include <csignal>
+#include <utility>
+
+#include "device/signal_context.h"
+#include "device/write_tracker.h"
 
 namespace twinwarp::sim {
 
@@ -23,40 +28,80 @@ struct SignalHandler {
     action.sa_sigaction = handle;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;  // Not deferred, so that the jump need restore no mask.
     sigaction(SIGSEGV, &action, &previous);
+    chain_to(&previous);
+  }
+
+  // Under `twinwarp run`, an action that the program sets later goes there, and ours stays first.
+  static void chain_to(struct sigaction* action) {
+    static void* const hook = dlsym(RTLD_DEFAULT, "twinwarp_chain_segv_to");
+    if (hook != nullptr) reinterpret_cast<void (*)(struct sigaction*)>(hook)(action);
+  }
+
+  // As the kernel would have called it.
+  static void call_previous(int signal, siginfo_t* info, void* context) {
+    struct sigaction action = previous;
+    if (action.sa_flags & SA_RESETHAND) previous = {};
+    if (!(action.sa_flags & SA_NODEFER)) sigaddset(&action.sa_mask, signal);
+    pthread_sigmask(SIG_BLOCK, &action.sa_mask, nullptr);
+    action.sa_flags& SA_SIGINFO ? action.sa_sigaction(signal, info, context) : action.sa_handler(signal);
   }
 
   static Trap* own_trap() { return static_cast<Trap*>(pthread_getspecific(trap_key)); }
 
   static void handle(int signal, siginfo_t* info, void* context) {
+    if (info->si_code == SEGV_ACCERR && WriteTracker::absorb_fault(info->si_addr)) return;
     Trap* trap = own_trap();
     if (trap && trap->is_armed_) {
       trap->hole_ = trap->memory_.address_of(info->si_addr);
       if (trap->hole_) siglongjmp(trap->exit_, 1);
     }
 
-    if (previous.sa_flags & SA_SIGINFO) return previous.sa_sigaction(signal, info, context);
-    if (previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN) return previous.sa_handler(signal);
+    if (previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN) return call_previous(signal, info, context);
+    const bool was_sent = info->si_code <= 0;
+    if (was_sent && previous.sa_handler == SIG_IGN) return;
     // A fault happens again on return, now to the default action. A signal that was sent must be sent again.
+    chain_to(nullptr);
     sigaction(signal, &previous, nullptr);
-    if (info->si_code <= 0) raise(signal);
+    if (was_sent) raise(signal);
+  }
+
+  // Generated code is the only code that lies in no loaded file.
+  static void handle_interrupt(int /*signal*/, siginfo_t* /*info*/, void* context) {
+    Trap* trap = own_trap();
+    dl_find_object file;
+    if (!trap || !trap->is_armed_ || !*trap->may_interrupt_) return;
+    if (_dl_find_object(program_counter(context), &file) != 0) siglongjmp(trap->exit_, 1);
   }
 };
 
-Trap::Trap(const AddressSpace& memory) : memory_(memory), signal_stack_(256 * 1024) {
-  SignalHandler::installed();
+void block_asynchronous_signals() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF}) sigdelset(&signals, fault);
+  sigdelset(&signals, Trap::kInterruptSignal);
+  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
+}
+
+void Trap::install_handler() { SignalHandler::installed(); }
+
+Trap::Trap(const AddressSpace& memory) : memory_(memory), signal_stack_(256 * 1024) { install_handler(); }
+
+void Trap::take_thread() {
   const stack_t stack = {.ss_sp = signal_stack_.data(), .ss_size = signal_stack_.size()};
   sigaltstack(&stack, nullptr);
   pthread_setspecific(SignalHandler::trap_key, this);
 }
 
 Trap::~Trap() {
+  if (SignalHandler::own_trap() != this) return;
   pthread_setspecific(SignalHandler::trap_key, nullptr);
   const stack_t none = {.ss_flags = SS_DISABLE};
   sigaltstack(&none, nullptr);
 }
 
-std::optional<Fault> Trap::guard(const std::function<void()>& body) {
+std::optional<Fault> Trap::guard(const std::function<void()>& body, const std::atomic<bool>& may_interrupt) {
   hole_.reset();
+  may_interrupt_ = &may_interrupt;
   if (sigsetjmp(exit_, 0) == 0) {
     is_armed_ = true;
     body();
@@ -64,8 +109,17 @@ std::optional<Fault> Trap::guard(const std::function<void()>& body) {
     return std::nullopt;
   }
   is_armed_ = false;
-  if (!hole_) return std::move(fault_);
+  if (!hole_) return std::exchange(fault_, {});
   return Fault{Code::kIllegalAddress, fmt::format("illegal address {:#x}, which is in no allocation", *hole_)};
+}
+
+void Trap::interrupt(pthread_t thread) {
+  install_handler();
+  struct sigaction action = {};
+  action.sa_sigaction = SignalHandler::handle_interrupt;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
+  sigaction(kInterruptSignal, &action, nullptr);
+  pthread_kill(thread, kInterruptSignal);
 }
 
 void Trap::spring(Fault&& fault) {

@@ -2,43 +2,34 @@
 
 #include <fmt/core.h>
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cfenv>
 #include <csignal>
+#include <ranges>
 
+#include "check/block_checks.h"
 #include "device/block.h"
+#include "device/cores.h"
 #include "device/fault_report.h"
+#include "device/grid_shaker.h"
 #include "device/trap.h"
 
 namespace twinwarp::sim {
 namespace {
 
-constexpr std::uint64_t kLargestChunk = 64;
+constexpr std::uint64_t kLargestChunk = 128;
 constexpr std::size_t kMostSpares = 8;  // Enough for a cluster.
-
-unsigned available_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
-
-// The program's signals belong on its own threads.
-void block_asynchronous_signals() {
-  sigset_t signals;
-  sigfillset(&signals);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF}) sigdelset(&signals, fault);
-  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
-}
+constexpr std::size_t kMostUnsorted = 16;
 
 class Worker {
  public:
-  Worker(Queue& queue, const AddressSpace& memory, unsigned workers)
-      : queue_(queue), trap_(memory), workers_(workers) {}
+  Worker(Queue& queue, const AddressSpace& memory, unsigned workers, const Watchdog::Duties& duties)
+      : queue_(queue), trap_(memory), workers_(workers), helpers_(duties.has_any() ? 2 : 1), timeout_(duties.timeout) {}
 
   // Each time that its waiting blocks have all had a turn, it starts a quarter as many again.
   void run() {
+    trap_.take_thread();
     for (;;) {
       std::size_t wanted = 1 + waiting_.size() / 4;
       while (wanted > 0 && do_a_job()) --wanted;
@@ -56,6 +47,7 @@ class Worker {
 
   void resume_waiting_blocks() {
     if (waiting_.empty()) return;
+    if (waiting_.size() > kMostUnsorted && waiting_.front().job->grid->shaker) sort_waiting_blocks();
     const std::uint64_t epoch = queue_.epoch();
     bool are_all_stuck = true;
     std::erase_if(waiting_, [&](Waiting& waiting) {
@@ -66,9 +58,17 @@ class Worker {
     if (!are_all_stuck) return queue_.note_progress();
     // The queue must see this worker as stuck once for each epoch.
     const bool is_news = std::exchange(stuck_in_, epoch) != epoch;
-    if (!queue_.is_at_standstill(epoch, is_news, workers_)) return;
+    if (!queue_.is_at_standstill(epoch, is_news, workers_, helpers_)) return;
     const Block& block = *waiting_.front().block;
-    queue_.fail(to_error(block.deadlock(), block.grid(), block));
+    fail(block.deadlock(), block);
+  }
+
+  // In a shaken order, a chain of blocks that each wait for the one before would take a turn of all for each link.
+  void sort_waiting_blocks() {
+    std::ranges::stable_sort(waiting_, {}, [](const Waiting& waiting) {
+      const auto& id = waiting.block->block_id;
+      return std::array{id[2], id[1], id[0]};
+    });
   }
 
   bool do_a_job() {
@@ -79,11 +79,10 @@ class Worker {
     return true;
   }
 
-  // Blocks start in order. One that may wait must not have others queued behind it.
+  // Chunks shrink towards the end, so that the workers finish together.
   std::uint64_t chunk_size(const Grid& grid) const {
-    const auto yields = [](const WaitSite& site) { return site.kind == WaitSite::Kind::kYield; };
-    if (std::ranges::any_of(grid.executable->plan.sites, yields)) return 1;
-    return std::clamp<std::uint64_t>(grid.blocks / (16 * workers_), 1, kLargestChunk);
+    const std::uint64_t left = grid.blocks - grid.blocks_begun();
+    return std::clamp<std::uint64_t>(left / (8 * workers_), 1, kLargestChunk);
   }
 
   std::unique_ptr<Block> prepared_block(const Grid& grid) {
@@ -102,8 +101,11 @@ class Worker {
       if (blocks.size() == 1) {
         progress[0] = start_until_one_waits(grid, *blocks[0]);
       } else if (place_cluster(grid, blocks)) {
-        for (std::size_t rank = 0; rank < blocks.size(); ++rank)
+        const std::size_t first_rank = grid.shaker ? grid.shaker->first_rank() : 0;
+        for (std::size_t turn = 0; turn < blocks.size(); ++turn) {
+          const std::size_t rank = (first_rank + turn) % blocks.size();
           progress[rank] = (running_ = blocks[rank].get())->start();
+        }
       }
     });
     if (queue_.has_failed()) grid.next_block = grid.blocks;
@@ -119,11 +121,14 @@ class Worker {
 
   Block::Progress start_until_one_waits(Grid& grid, Block& block) {
     running_ = &block;
-    const std::uint64_t chunk = chunk_size(grid);
+    // Blocks start in order. One that may wait must not have others queued behind it.
+    const bool one_at_a_time = grid.may_wait();
     while (!queue_.has_failed()) {
+      const std::uint64_t chunk = one_at_a_time ? 1 : chunk_size(grid);
       const std::uint64_t first = grid.next_block.fetch_add(chunk);
       if (first >= grid.blocks) break;
       for (std::uint64_t index = first; index < std::min(first + chunk, grid.blocks); ++index) {
+        if (grid.checks) check::Checker::get().let_others_in();
         block.place(index);
         if (const Block::Progress progress = block.start(); progress != Block::Progress::kFinished) return progress;
       }
@@ -144,7 +149,10 @@ class Worker {
   Block::Progress resume(Waiting& waiting) {
     Block::Progress progress = Block::Progress::kFinished;
     running_ = waiting.block.get();
-    if (!queue_.has_failed()) guarded(*waiting.job->grid, [&] { progress = running_->resume(); });
+    queue_.wait_for_turn();
+    const Grid& grid = *waiting.job->grid;
+    if (grid.must_stop) stop(*running_);
+    if (!queue_.has_failed()) guarded(grid, [&] { progress = running_->resume(); });
     if (progress != Block::Progress::kFinished) return progress;
     keep_spare(std::move(waiting.block));
     queue_.remove_waiting_block(*waiting.job);
@@ -155,19 +163,44 @@ class Worker {
     if (spares_.size() < kMostSpares) spares_.push_back(std::move(block));
   }
 
+  // Unless its time is up, the queue has failed already.
+  void stop(const Block& block) {
+    if (!queue_.has_failed()) fail(timed_out(block.grid(), block, *timeout_), block);
+  }
+
+  void fail(const Fault& fault, const Block& block) {
+    if (block.checks && !queue_.has_failed()) {
+      const std::lock_guard lock(check::Checker::get());
+      block.report(fault);
+    }
+    queue_.fail(to_error(fault, block.grid(), block));
+  }
+
+  std::optional<Fault> guard_checked(const Grid& grid, const std::function<void()>& body) {
+    const std::lock_guard lock(check::Checker::get());
+    check::Checker::get().let_others_in();
+    std::optional<Fault> fault = trap_.guard(body, grid.must_stop);
+    grid.checks->findings.report_repeats();
+    return fault;
+  }
+
   void guarded(const Grid& grid, const std::function<void()>& body) {
     try {
-      if (const std::optional<Fault> fault = trap_.guard(body)) queue_.fail(to_error(*fault, grid, *running_));
+      const std::optional<Fault> fault = grid.checks ? guard_checked(grid, body) : trap_.guard(body, grid.must_stop);
+      if (fault) fault->cause.empty() ? stop(*running_) : fail(*fault, *running_);
     } catch (const Error& error) {
       queue_.fail(error);
     } catch (const std::bad_alloc&) {
-      queue_.fail(Error({Code::kOutOfMemory, "the host ran out of memory during a launch", "Use less memory."}));
+      queue_.fail(Error({Code::kOutOfMemory, "the host ran out of memory during a launch",
+                         "Use less memory, or raise the process's limits (`ulimit -v`)."}));
     }
   }
 
   Queue& queue_;
   Trap trap_;
   unsigned workers_;
+  unsigned helpers_;  // The thread for the program's callbacks, and any watchdog.
+  std::optional<std::chrono::duration<double>> timeout_;
   Block* running_ = nullptr;
   std::optional<std::uint64_t> stuck_in_;
   std::vector<std::unique_ptr<Block>> spares_;
@@ -176,7 +209,7 @@ class Worker {
 
 }  // namespace
 
-Workers::Workers(Queue& queue, const AddressSpace& memory, unsigned count) : queue_(queue) {
+Workers::Workers(Queue& queue, const AddressSpace& memory, unsigned count, Watchdog::Duties duties) : queue_(queue) {
   if (count == 0) count = available_cores();
   try {
     threads_.emplace_back([&queue] {
@@ -187,17 +220,24 @@ Workers::Workers(Queue& queue, const AddressSpace& memory, unsigned count) : que
       }
     });
     for (unsigned i = 0; i < count; ++i) {
-      threads_.emplace_back([&queue, &memory, count] {
+      // Whatever can fail is made here, where an error has somewhere to go.
+      threads_.emplace_back([worker = std::make_unique<Worker>(queue, memory, count, duties)] {
         block_asynchronous_signals();
         std::fesetenv(FE_DFL_ENV);  // A thread inherits its creator's rounding mode and denormal flags.
-        Worker(queue, memory, count).run();
+        worker->run();
       });
     }
+    if (duties.has_any()) watchdog_.emplace(queue, std::move(duties), [this] { signal_workers(); });
   } catch (const std::system_error& error) {
     stop();
-    throw Error({.code = Code::kOperatingSystem,
-                 .cause = fmt::format("the simulator cannot start {} workers: {}", count, error.what()),
-                 .remedy = "Set TWINWARP_THREADS to a smaller number."});
+    throw Error(
+        {.code = Code::kOperatingSystem,
+         .cause = fmt::format("the simulator cannot start {} workers: {}", count, error.what()),
+         .remedy =
+             "Set TWINWARP_THREADS to a smaller number, or raise the process's limits (`ulimit -v`, `ulimit -u`)."});
+  } catch (...) {
+    stop();
+    throw;
   }
 }
 
@@ -206,7 +246,21 @@ Workers::~Workers() {
   stop();
 }
 
+// A worker that is in native code ignores the signal, so it is sent until it finds each one in a kernel's own.
+void Workers::interrupt(const Error& reason) {
+  queue_.fail(reason);
+  while (queue_.is_running_kernels()) {
+    signal_workers();
+    std::this_thread::sleep_for(Trap::kInterruptPeriod);
+  }
+}
+
+void Workers::signal_workers() {
+  for (std::thread& thread : threads_ | std::views::drop(1)) Trap::interrupt(thread.native_handle());
+}
+
 void Workers::stop() {
+  watchdog_.reset();
   queue_.stop();
   for (std::thread& thread : threads_) thread.join();
 }

@@ -6,6 +6,7 @@
 
 #include "device/address_space.h"
 #include "device/queue.h"
+#include "device/watchdog.h"
 
 namespace twinwarp::sim {
 
@@ -13,15 +14,20 @@ namespace twinwarp::sim {
 class Workers {
  public:
   // With a `count` of 0, one for each core that the process may use.
-  Workers(Queue& queue, const AddressSpace& memory, unsigned count);
+  Workers(Queue& queue, const AddressSpace& memory, unsigned count, Watchdog::Duties duties);
   // Finishes all the work first.
   ~Workers();
 
+  // Fails the queue, and returns once every worker has left its kernel.
+  void interrupt(const Error& reason);
+
  private:
+  void signal_workers();
   void stop();
 
   Queue& queue_;
   std::vector<std::thread> threads_;
+  std::optional<Watchdog> watchdog_;
 };
 
 }  // namespace twinwarp::sim

@@ -5,7 +5,9 @@
 #include <string>
 
 #include "abi/strand.h"
-#include "lift/layout.h"
+#include "backend/code_cache.h"
+#include "jit/effort.h"
+#include "lift/lift.h"
 #include "ptx/module.h"
 
 namespace twinwarp::sim {
@@ -15,19 +17,25 @@ struct KernelSource {
   const ModuleLayout& layout;
   const ptx::Function& function;
   KernelFootprint footprint;
+  const backend::CodeCache* cache = nullptr;
+  std::string_view module_digest;  // Of the module's text. With a cache, it must be there.
+  Probes probes;
 };
+
+std::string digest_of(std::string_view text);
 
 struct Executable {
   Plan plan;
-  std::shared_ptr<void> entry;  // A WarpEntry or a ThreadEntry, as the plan says. It owns the code.
+  std::shared_ptr<void> entry;    // A WarpEntry or a ThreadEntry, as the plan says. It owns the code.
+  std::uint64_t stack_bytes = 0;  // With no recursion, the most that its frames take.
 };
 
 // Both throw Error for PTX that the simulator cannot run, and may be called from several threads at once.
 
-Executable compile_for_threads(const KernelSource& source);
+Executable compile_for_threads(const KernelSource& source, Effort effort);
 
 // With no entry, `refusal` says why the warp schedule cannot take the kernel.
-Executable compile_for_warps(const KernelSource& source, Dim3 block, std::string& refusal);
+Executable compile_for_warps(const KernelSource& source, Dim3 block, Effort effort, std::string& refusal);
 
 // The kernel's lifted IR, from which both schedules start.
 std::string show_lifted(const KernelSource& source);

@@ -3,6 +3,7 @@
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/Support/TargetSelect.h>
 
 #include <atomic>
@@ -14,9 +15,11 @@ namespace {
 
 void require(llvm::Error error) {
   if (!error) return;
-  throw Error({.code = Code::kUnknown,
-               .cause = "the simulator cannot load its code: " + llvm::toString(std::move(error)),
-               .remedy = "Check that this process has memory left, and is allowed to make some of it executable."});
+  throw Error(
+      {.code = Code::kUnknown,
+       .cause = "the simulator cannot load its code: " + llvm::toString(std::move(error)),
+       .remedy =
+           "Check that this process has memory left (`ulimit -v`), and is allowed to make some of it executable."});
 }
 
 template <class T>
@@ -26,6 +29,7 @@ T require(llvm::Expected<T> result) {
 }
 
 llvm::orc::JITTargetMachineBuilder describe_host() {
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });  // It would abort.
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   auto host = require(llvm::orc::JITTargetMachineBuilder::detectHost());
@@ -42,6 +46,7 @@ struct Session {
                                                       .setJITTargetMachineBuilder(host)
                                                       .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
                                                       .create());
+  std::string target = host.getTargetTriple().str() + " " + host.getCPU() + " " + host.getFeatures().getString();
   std::atomic<std::uint64_t> libraries = 0;
 };
 
@@ -51,20 +56,48 @@ Session& session() {
   return *instance;
 }
 
+std::unique_ptr<llvm::TargetMachine> create_machine(Effort effort) {
+  llvm::orc::JITTargetMachineBuilder host = session().host;
+  if (effort == Effort::kQuick) host.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
+  return require(host.createTargetMachine());
+}
+
+// LLVM tells the size of a frame only as a warning.
+class FrameCounter final : public llvm::DiagnosticHandler {
+ public:
+  bool handleDiagnostics(const llvm::DiagnosticInfo& info) override {
+    const auto* frame = llvm::dyn_cast<llvm::DiagnosticInfoStackSize>(&info);
+    if (frame != nullptr) bytes += frame->getStackSize();
+    return frame != nullptr;
+  }
+
+  std::uint64_t bytes = 0;
+};
+
 }  // namespace
 
-CodeGenerator::CodeGenerator(llvm::Module& module)
-    : module_(module), machine_(require(llvm::orc::JITTargetMachineBuilder(session().host).createTargetMachine())) {
+CodeGenerator::CodeGenerator(llvm::Module& module, Effort effort) : module_(module), machine_(create_machine(effort)) {
   module.setTargetTriple(machine_->getTargetTriple());
   module.setDataLayout(machine_->createDataLayout());
 }
 
 CodeGenerator::~CodeGenerator() = default;
 
-std::shared_ptr<void> CodeGenerator::load(const char* entry, const Natives& natives) {
-  for (llvm::Function& function : module_) function.setDoesNotThrow();
-  auto object = require(llvm::orc::SimpleCompiler(*machine_)(module_));
+ObjectCode CodeGenerator::generate() {
+  for (llvm::Function& function : module_) {
+    function.setDoesNotThrow();
+    if (!function.isDeclaration()) function.addFnAttr("warn-stack-size", "0");
+  }
+  auto handler = std::make_unique<FrameCounter>();
+  const FrameCounter& frames = *handler;
+  module_.getContext().setDiagnosticHandler(std::move(handler));
+  const auto file = require(llvm::orc::SimpleCompiler(*machine_)(module_));
+  return {file->getBuffer().str(), frames.bytes};
+}
 
+const std::string& host_target() { return session().target; }
+
+std::shared_ptr<void> load_object(std::string_view object, const char* entry, const Natives& natives) {
   llvm::orc::LLJIT& jit = *session().jit;
   llvm::Expected<llvm::orc::JITDylib&> created = jit.createJITDylib("kernel" + std::to_string(session().libraries++));
   require(created.takeError());
@@ -77,7 +110,7 @@ std::shared_ptr<void> CodeGenerator::load(const char* entry, const Natives& nati
     symbols[jit.mangleAndIntern(name)] = {llvm::orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Callable};
   }
   if (!symbols.empty()) require(library->define(llvm::orc::absoluteSymbols(std::move(symbols))));
-  require(jit.addObjectFile(*library, std::move(object)));
+  require(jit.addObjectFile(*library, llvm::MemoryBuffer::getMemBufferCopy(object)));
   return {library, require(jit.lookup(*library, entry)).toPtr<void*>()};
 }
 

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <string_view>
 
+#include "jit/effort.h"
 #include "lift/lift.h"
 
 namespace llvm {
@@ -11,18 +14,28 @@ class TargetMachine;
 
 namespace twinwarp::sim {
 
+struct ObjectCode {
+  std::string file;
+  std::uint64_t stack_bytes = 0;  // The frames of all its functions.
+};
+
 class CodeGenerator {
  public:
   // Gives the module the host's target, which it needs before it gets any code.
-  explicit CodeGenerator(llvm::Module& module);
+  CodeGenerator(llvm::Module& module, Effort effort);
   ~CodeGenerator();
 
-  // Compiles the module and links it into this process. The code is unloaded when the last owner of `entry` goes.
-  std::shared_ptr<void> load(const char* entry, const Natives& natives);
+  ObjectCode generate();
 
  private:
   llvm::Module& module_;
   std::unique_ptr<llvm::TargetMachine> machine_;
 };
+
+// The CPU that code is generated for, and its features.
+const std::string& host_target();
+
+// Links an object file into this process. The code is unloaded when the last owner of `entry` goes.
+std::shared_ptr<void> load_object(std::string_view object, const char* entry, const Natives& natives);
 
 }  // namespace twinwarp::sim

@@ -23,7 +23,7 @@ ModuleLayout lay_out_module(const ptx::Module& module) {
     std::uint64_t offset = 0;
     if (is_allocated(variable)) {
       std::uint64_t& end = variable.space == ptx::Space::kGlobal ? layout.global_bytes : layout.constant_bytes;
-      offset = align_up(end, variable.alignment);
+      offset = round_up(end, variable.alignment);
       end = offset + variable.size();
     }
     layout.offsets.push_back(offset);

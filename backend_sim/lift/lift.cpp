@@ -20,7 +20,7 @@ llvm::Function* declare(Builder& builder, const ptx::Function& function) {
 }  // namespace
 
 LiftedKernel lift_kernel(const ptx::Module& module, const ModuleLayout& layout, const ptx::Function& kernel,
-                         llvm::Module& into) {
+                         llvm::Module& into, Probes probes) {
   if (module.address_size != 64) {
     throw Error({.code = Code::kNotSupported,
                  .cause = fmt::format("kernel '{}' of {} has 32-bit addresses", kernel.name, module.name),
@@ -28,7 +28,8 @@ LiftedKernel lift_kernel(const ptx::Module& module, const ModuleLayout& layout, 
   }
   const KernelPlan plan(module, kernel);
   Builder builder(into);
-  Program program{module, layout, kernel, plan, builder};
+  const auto variables = probes.checks ? std::make_unique<Variables>(module, layout, plan) : nullptr;
+  Program program{module, layout, kernel, plan, builder, variables.get(), probes.loops};
   for (const ptx::Function* function : plan.functions) program.functions[function] = declare(builder, *function);
   for (const ptx::Function* function : plan.functions) Routine(program, *function).lift();
   return {program.functions.at(&kernel), builder.take_natives()};

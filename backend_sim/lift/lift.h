@@ -21,9 +21,15 @@ struct LiftedKernel {
   Natives natives;
 };
 
+// What is added to a kernel's own code.
+struct Probes {
+  bool checks = false;
+  bool loops = false;  // So that a kernel that is stopped can say where it was.
+};
+
 // Adds a kernel and its call graph to `into`, as the IR that marks.h describes. Throws Error for the first instruction
 // that it cannot run, by name and line.
 LiftedKernel lift_kernel(const ptx::Module& module, const ModuleLayout& layout, const ptx::Function& kernel,
-                         llvm::Module& into);
+                         llvm::Module& into, Probes probes = {});
 
 }  // namespace twinwarp::sim

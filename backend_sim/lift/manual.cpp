@@ -29,6 +29,7 @@ Where PTX leaves a result open, the simulator follows an H100.
 | Case | Result |
 | --- | --- |
 | A NaN in f32, f16 or bf16 arithmetic | All ones but the sign. f64 keeps an operand's payload. |
+| `.approx` and `div.full` | [The hardware's bits](parity.md). On a constant, the nearest float, as `ptxas` folds it. |
 | Integer `div` or `rem` by zero | All ones. |
 | `cvt` of a NaN to an integer | 0, or the top bit alone from f64 or into 64 bits. |
 | `atom.add.f32` and `red.add.f32` | Subnormals are flushed in global memory, and kept in shared memory. |
@@ -40,7 +41,6 @@ These differ from a GPU:
 
 | Case | Result |
 | --- | --- |
-| `.approx` and `div.full` | Within PTX's bounds on error, with the hardware's special values. The last bits may differ, also in math functions built on them, such as `expf`. |
 | `%clock`, `%clock64` and `%globaltimer` | The host's time in nanoseconds. |
 | `%envreg0`, `%envreg3` to `%envreg31`, `%pm0` to `%pm7` and `%current_graph_exec` | 0. |
 | `setmaxnreg` | It never waits for registers. |
@@ -49,7 +49,7 @@ These differ from a GPU:
 | Tensor copies | Interleaved maps, and an innermost element stride other than 1, are refused. |
 | Tensor cores on another `TWINWARP_SIM_MODEL` | An H100's rounding and `wmma` layouts. |
 | A register that is read before it is written | 0. |
-| f64 arithmetic on two different NaNs | Either one's payload. |
+| f64 arithmetic on two different NaNs | The payload that a GPU keeps, unless `ptxas` orders the operands in [an unusual way](parity.md#what-can-differ). |
 | `shfl.sync` from a lane outside the mask | 0. |
 
 ## Notation

@@ -33,6 +33,7 @@ constexpr std::array<MarkRow, static_cast<std::size_t>(Mark::kExit) + 1> kMarks 
     {"collective", Effect::kMeets},
     {"active_mask", Effect::kMeets},
     {"yield", Effect::kMemory},
+    {"note_loop", Effect::kMemory},
     {"exit", Effect::kEnds},
 }};
 
@@ -155,6 +156,8 @@ llvm::Value* MarkBuilder::active_mask(unsigned line) {
 }
 
 void MarkBuilder::yield() { emit(ir_, Mark::kYield, ir_.getVoidTy(), {ir_.getInt32(line_)}); }
+
+void MarkBuilder::note_loop() { emit(ir_, Mark::kNoteLoop, ir_.getVoidTy(), {ir_.getInt32(line_)}); }
 
 void MarkBuilder::exit() { emit(ir_, Mark::kExit, ir_.getVoidTy(), {}); }
 

@@ -2,12 +2,14 @@
 // how threads are run is a call to a marked function, which each schedule lowers in its own way.
 //
 // Besides marks, lifted IR holds:
-// - scalar arithmetic on integers, float and double, and the intrinsics that LLVM can widen; never a vector;
+// - scalar arithmetic on integers, float and double, and the intrinsics that LLVM can widen;
+// - no vector but the constant tables of ir/look_up.h;
 // - allocas that SROA can remove once every call is inlined;
 // - direct calls to lifted functions, whose first parameter, like the kernel's only one, is an opaque `ptr` that is
 //   just passed on;
 // - calls to native functions, which take and return scalars. One that is declared `memory(none)` is pure; any other
-//   runs once for each thread. One whose name contains "poll_" only looks at what other threads do;
+//   runs once for each thread. One whose name contains "poll_" only looks at what other threads do, and
+//   one with "check_" does nothing that the kernel could see;
 // - `fence`; and `atomicrmw` and `cmpxchg` on a pointer from `resolve`, with the single-thread scope if only this
 //   block can reach the memory.
 #pragma once
@@ -18,6 +20,7 @@
 #include <vector>
 
 #include "abi/block_context.h"
+#include "abi/meetings.h"
 
 namespace llvm {
 class CallInst;
@@ -44,17 +47,9 @@ enum class Mark {
   kCollective,
   kActiveMask,
   kYield,
+  kNoteLoop,
   kExit,
 };
-
-enum class BarrierMode : std::uint32_t { kSync, kArrive, kCount };
-
-// One 32-bit word of each lane of a warp.
-using LaneWords = std::uint32_t[kWarpSize];
-
-// A warp collective's meaning. It reads and writes only the lanes in `members`, which leaves out those that have
-// exited. Lanes meet if they name the same function and mask, even from different instructions.
-using Collective = void (*)(std::uint32_t members, const LaneWords* operands, LaneWords* results);
 
 struct Access {
   Space space;
@@ -92,8 +87,9 @@ class MarkBuilder {
   std::vector<llvm::Value*> collective(llvm::Function* meaning, llvm::Value* members, Values operands, unsigned results,
                                        unsigned line);
   llvm::Value* active_mask(unsigned line);
-  void yield();  // A sleep: other threads may run.
-  void exit();   // Ends the thread from any depth of calls. It is followed by `unreachable`.
+  void yield();      // A sleep: other threads may run.
+  void note_loop();  // Sets BlockContext::loop_line.
+  void exit();       // Ends the thread from any depth of calls. It is followed by `unreachable`.
 
  private:
   llvm::IRBuilderBase& ir_;

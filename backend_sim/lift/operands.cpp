@@ -37,17 +37,6 @@ unsigned checked_width(const ptx::Variable& variable, Scalar type, Fit fit) {
   throw Refusal(fmt::format("register '{}' has {} bits where {} are due", variable.name, width, type.bits));
 }
 
-// The items in braces, or the elements of a whole vector register. Empty for a scalar.
-std::vector<ptx::Operand> elements_of(const Routine& routine, const ptx::Operand& operand) {
-  if (operand.kind == Kind::kVector) return operand.items;
-  const ptx::Variable* variable = register_variable(routine, operand);
-  const bool is_vector = variable && variable->vector > 1 && operand.selector.empty();
-  if (!is_vector && !is_vector_register(operand)) return {};
-  std::vector<ptx::Operand> elements(is_vector ? variable->vector : 4, operand);
-  for (std::size_t i = 0; i < elements.size(); ++i) elements[i].selector = std::string(1, "xyzw"[i % 4]);
-  return elements;
-}
-
 std::vector<ptx::Operand> exact_elements(const Routine& routine, const ptx::Operand& operand, unsigned count) {
   std::vector<ptx::Operand> elements = elements_of(routine, operand);
   if (elements.size() != count) throw Refusal(fmt::format("a vector of {} elements is due", count));
@@ -156,6 +145,16 @@ Value& input_named(Operands& in, char name) {
 }
 
 }  // namespace
+
+std::vector<ptx::Operand> elements_of(const Routine& routine, const ptx::Operand& operand) {
+  if (operand.kind == Kind::kVector) return operand.items;
+  const ptx::Variable* variable = register_variable(routine, operand);
+  const bool is_vector = variable && variable->vector > 1 && operand.selector.empty();
+  if (!is_vector && !is_vector_register(operand)) return {};
+  std::vector<ptx::Operand> elements(is_vector ? variable->vector : 4, operand);
+  for (std::size_t i = 0; i < elements.size(); ++i) elements[i].selector = std::string(1, "xyzw"[i % 4]);
+  return elements;
+}
 
 Value read_operand(Routine& routine, const ptx::Operand& operand, Scalar type, Fit fit) {
   if (operand.negated && type != kBool) throw Refusal("only a predicate can be negated");

@@ -1,5 +1,7 @@
 #include "lift/plan.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <limits>
 #include <set>
@@ -10,6 +12,8 @@ namespace twinwarp::sim {
 namespace {
 
 using Callees = std::map<const ptx::Function*, std::set<std::uint32_t>>;
+
+constexpr std::size_t kLongestCallChain = 4096;  // It is followed on our own stack.
 
 // A size that no device has must not wrap around to one that fits.
 std::uint32_t saturate(std::uint64_t bytes) {
@@ -32,7 +36,7 @@ Frame lay_out_frame(const ptx::Function& function) {
   Frame frame;
   const auto place = [&](std::uint32_t index) {
     const ptx::Variable& variable = function.variables[index];
-    frame.offsets[index] = align_up(frame.bytes, variable.alignment);
+    frame.offsets[index] = round_up(frame.bytes, variable.alignment);
     frame.bytes = frame.offsets[index] + variable.size();
     frame.alignment = std::max(frame.alignment, variable.alignment);
   };
@@ -53,6 +57,12 @@ class Planner {
   Planner(const ptx::Module& module, KernelPlan& plan) : module_(module), plan_(plan) {}
 
   void visit(const ptx::Function& function) {
+    if (active_.size() == kLongestCallChain) {
+      throw Error({.code = Code::kNotSupported,
+                   .cause = fmt::format("kernel '{}' has a chain of more than {} functions that each call the next",
+                                        plan_.functions.front()->name, kLongestCallChain),
+                   .remedy = "Let the compiler inline some of them."});
+    }
     plan_.functions.push_back(&function);
     plan_.frames[&function] = lay_out_frame(function);
     for (const ptx::Instruction& instruction : function.body) scan(function, instruction);
@@ -76,7 +86,7 @@ class Planner {
     const Frame& frame = plan_.frames[&function];
     const bool is_dynamic = plan_.footprint.has_dynamic_stack;
     std::uint64_t own = std::max<std::uint64_t>(frame.bytes, is_dynamic ? kStackStep : 0);
-    if (is_dynamic || deepest != 0) own = align_up(own, kStackStep);
+    if (is_dynamic || deepest != 0) own = round_up(own, kStackStep);
     const std::uint64_t padding = function.is_kernel ? 0 : frame.alignment - kStackStep;
     return entry->second = padding + own + deepest;
   }
@@ -97,10 +107,10 @@ class Planner {
       if (variable->elements == 0) {
         dynamic_alignment = std::max({dynamic_alignment, variable->alignment, 16U});
       } else {
-        end = (plan_.shared_addresses[variable] = align_up(end, variable->alignment)) + variable->size();
+        end = (plan_.shared_addresses[variable] = round_up(end, variable->alignment)) + variable->size();
       }
     }
-    const std::uint64_t dynamic_start = align_up(end, dynamic_alignment);
+    const std::uint64_t dynamic_start = round_up(end, dynamic_alignment);
     for (const ptx::Variable* variable : used) {
       if (variable->elements == 0) plan_.shared_addresses[variable] = dynamic_start;
     }

@@ -7,12 +7,9 @@
 
 #include "lift/call_graph.h"
 #include "lift/layout.h"
+#include "round_up.h"
 
 namespace twinwarp::sim {
-
-constexpr std::uint64_t align_up(std::uint64_t n, std::uint64_t alignment) {
-  return (n + alignment - 1) / alignment * alignment;
-}
 
 // The stack grows upward in steps of this size. Where its depth is not known, each call takes at least one.
 constexpr std::uint32_t kStackStep = 16;

@@ -8,7 +8,11 @@ namespace twinwarp::sim {
 namespace {
 
 constexpr RefusedGroup kGroups[] = {
-    {"the simulator has no textures or surfaces", "tex tld4 txq suld sust sured suq istypep"},
+    {"CUDA cannot make a texture with several samples", "tex.2dms tex.a2dms"},
+    {"only references answer this query, and a GPU does not load it either",
+     "txq.array_size txq.num_mipmap_levels txq.num_samples txq.channel_data_type txq.channel_order "
+     "txq.normalized_coords txq.force_unnormalized_coords txq.filter_mode txq.addr_mode_0 txq.addr_mode_1 "
+     "txq.addr_mode_2 suq.array_size suq.channel_data_type suq.channel_order suq.memory_layout"},
     {"it needs several GPUs, and the simulator is one", "multimem"},
     {"it stops in a debugger, and the simulator has none", "brkpt"},
     {"it needs an architecture later than sm_90a", "tcgen05 clusterlaunchcontrol st.bulk"},

@@ -33,6 +33,13 @@ Results meaning_of(const Row& row, const Operands& in) {
   return join(halves);
 }
 
+bool may_jump_back(const ptx::Function& function, const ptx::Instruction& instruction) {
+  if (instruction.opcode != "bra") return instruction.opcode == "brx";
+  const ptx::Symbol target = instruction.operands[0].symbol;
+  return target.kind == SymbolKind::kLabel &&
+         function.labels[target.index].instruction <= &instruction - function.body.data();
+}
+
 }  // namespace
 
 Scalar scalar_of(const ptx::Variable& variable) {
@@ -58,6 +65,7 @@ Routine::Routine(const Program& program, const ptx::Function& source)
 void Routine::lift() {
   const Values arguments = builder().begin(program_.functions.at(&source_));
   opaque_ = arguments[0];
+  if (program_.variables) checks_ = std::make_unique<Checks>(*this);
   open_frame(source_.is_kernel ? builder().u64(0) : arguments[1]);
   if (!source_.is_kernel) receive_parameters({arguments.begin() + 2, arguments.end()});
   registers_.commit();
@@ -91,7 +99,7 @@ void Routine::open_frame(Value stack) {
   const bool is_overaligned = frame_.alignment > kStackStep;
   frame_start_ = is_overaligned ? (stack + (frame_.alignment - 1)) & -std::int64_t{frame_.alignment} : stack;
   const std::uint64_t least = program_.plan.footprint.has_dynamic_stack ? kStackStep : 0;
-  set_stack_top(frame_start_ + align_up(std::max(frame_.bytes, least), kStackStep));
+  set_stack_top(frame_start_ + round_up(std::max(frame_.bytes, least), kStackStep));
 }
 
 void Routine::set_stack_top(Value top) {
@@ -161,12 +169,17 @@ void Routine::begin_instruction(std::uint32_t index) {
 void Routine::lift_instruction(const ptx::Instruction& instruction, const Match& match) {
   const Row& row = *match.row;
   builder().set_line(instruction.position.line);
+  if (program_.notes_loops && may_jump_back(source_, instruction)) builder().note_loop();
   const Value guard = instruction.guard ? read_operand(*this, *instruction.guard, kBool) : Value();
+  if (checks_) checks_->at_guard(instruction, row);
   const auto run = [&] {
     Operands in = read_operands(*this, instruction, match);
+    if (checks_) checks_->before(in, row);
     contraction_.note_factors(instruction, in.a, in.b);
     const Row* fused = contraction_.fuse(in);
-    write_results(in, match, meaning_of(fused ? *fused : row, in));
+    const Results results = meaning_of(fused ? *fused : row, in);
+    write_results(in, match, results);
+    if (checks_) checks_->after(in, match, results);
   };
 
   if (row.effect == Effect::kJumps) registers_.leave_block();
@@ -247,9 +260,14 @@ Value Routine::cell_of(std::uint32_t parameter) {
   Value& cell = cells_[parameter];
   if (!cell.exists()) {
     const Scalar piece = variable.is_array ? piece_of(variable) : scalar_of(variable);
-    cell = builder().new_cell(piece, 8 * variable.size() / piece.bits);
+    cell = new_parameter_cell(piece, variable.size());
   }
   return cell;
+}
+
+Value Routine::new_parameter_cell(Scalar piece, std::size_t bytes) {
+  return checks_ ? builder().new_cell(kU64, Checks::cell_bytes(bytes) / 8)
+                 : builder().new_cell(piece, 8 * bytes / piece.bits);
 }
 
 Block Routine::block_of(ptx::Symbol label) {

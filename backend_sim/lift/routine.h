@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "lift/check/checks.h"
+#include "lift/check/variables.h"
 #include "lift/contraction.h"
 #include "lift/plan.h"
 #include "lift/registers.h"
@@ -19,6 +21,8 @@ struct Program {
   const ptx::Function& kernel;
   const KernelPlan& plan;
   Builder& builder;
+  const Variables* variables;  // Null unless the kernel is checked.
+  bool notes_loops;
   // A device function takes the opaque pointer, the top of the stack, and a cell for each result and parameter.
   std::map<const ptx::Function*, llvm::Function*> functions;
 };
@@ -34,6 +38,8 @@ class Routine {
   Builder& builder() const { return program_.builder; }
   Registers& registers() { return registers_; }
   Contraction& contraction() { return contraction_; }
+  Checks* checks() { return checks_.get(); }  // Null unless the kernel is checked.
+  Value frame_start() const { return frame_start_; }
 
   // Null if the operand names no variable.
   const ptx::Variable* variable_of(const ptx::Operand& operand) const;
@@ -42,6 +48,7 @@ class Routine {
   // Of a parameter that is not in memory.
   std::optional<Location> parameter_location(std::uint32_t variable, std::int64_t offset);
   Value cell_of(std::uint32_t parameter);
+  Value new_parameter_cell(Scalar piece, std::size_t bytes);
 
   Value carry() { return registers_.read(carry_, kBool); }
   void set_carry(Value carry) { registers_.write(carry_, carry); }
@@ -72,6 +79,7 @@ class Routine {
   std::map<std::uint32_t, std::uint32_t> kernel_offsets_;  // Of a kernel's parameters, by variable.
   std::map<std::uint32_t, Block> blocks_;                  // By instruction.
   Value opaque_, frame_start_;
+  std::unique_ptr<Checks> checks_;
 };
 
 // The type in which a register variable's elements are held.

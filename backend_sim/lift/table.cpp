@@ -17,6 +17,7 @@ std::span<const Family> families() {
       synchronization_family(),
       mbarrier_family(),
       copy_family(),
+      texture_family(),
       matrix_family(),
       warpgroup_family(),
       cluster_family(),

@@ -96,6 +96,7 @@ Family matrix_family();
 Family warpgroup_family();
 Family mbarrier_family();
 Family copy_family();
+Family texture_family();
 Family cluster_family();
 Family control_family();
 

@@ -1,6 +1,7 @@
 add_library(twinwarp_sim_schedule OBJECT
   block_ir.cpp
   canonical_nan.cpp
+  look_ups.cpp
   passes.cpp
   spins.cpp
   thread_schedule.cpp
@@ -8,11 +9,18 @@ add_library(twinwarp_sim_schedule OBJECT
   warp/bounds.cpp
   warp/control.cpp
   warp/divergence.cpp
+  warp/division.cpp
+  warp/exchange.cpp
   warp/flow.cpp
+  warp/gather.cpp
+  warp/indexed.cpp
   warp/lanes.cpp
   warp/memory.cpp
+  warp/neighbours.cpp
   warp/pattern.cpp
   warp/prepare.cpp
+  warp/scalar_code.cpp
+  warp/scattered.cpp
   warp/shape.cpp
   warp/strand_ir.cpp
   warp/strand_loop.cpp

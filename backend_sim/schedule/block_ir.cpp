@@ -2,10 +2,17 @@
 
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
+
+#include "abi/device_calls.h"
 
 namespace twinwarp::sim {
 namespace {
+
+// Scalar accesses this near one address share its check, which counts from an origin as far into the device's range.
+// Nothing is allocated before that origin, and unmapped bytes follow the range.
+constexpr std::int64_t kNear = 256;
 
 struct SpaceFields {
   std::size_t memory;
@@ -25,6 +32,12 @@ SpaceFields fields_of(Space space) {
   }
 }
 
+// The scalar for each lane, if `model` has lanes.
+llvm::Value* like(llvm::IRBuilder<>& ir, const llvm::Value* model, llvm::Value* scalar) {
+  const auto* type = llvm::dyn_cast<llvm::VectorType>(model->getType());
+  return type ? ir.CreateVectorSplat(type->getElementCount(), scalar) : scalar;
+}
+
 }  // namespace
 
 llvm::Value* BlockIr::read_once(llvm::Type* type, llvm::Value* base, std::size_t offset) {
@@ -40,6 +53,10 @@ llvm::Value* BlockIr::read_once(llvm::Type* type, llvm::Value* base, std::size_t
 
 llvm::Value* BlockIr::field(llvm::Type* type, std::size_t offset) { return read_once(type, block_, offset); }
 
+void BlockIr::note_loop(unsigned line) {
+  ir_.CreateStore(ir_.getInt32(line), byte_offset(ir_, block_, offsetof(BlockContext, loop_line)), /*isVolatile=*/true);
+}
+
 llvm::Value* BlockIr::wide_field(std::size_t offset) {
   return ir_.CreateZExt(field(ir_.getInt32Ty(), offset), ir_.getInt64Ty());
 }
@@ -49,22 +66,29 @@ llvm::Value* BlockIr::parameter(llvm::Type* type, std::size_t offset) {
 }
 
 llvm::Value* BlockIr::offset_in_space(Space space, llvm::Value* address) {
-  if (space == Space::kShared) return ir_.CreateSub(address, ir_.getInt64(kSharedStart));
+  if (space == Space::kShared) return ir_.CreateSub(address, like(ir_, address, ir_.getInt64(kSharedStart)));
   if (fields_of(space).bytes != 0) return address;
-  return ir_.CreateSub(address, field(ir_.getInt64Ty(), offsetof(BlockContext, range_start)));
+  return ir_.CreateSub(address, like(ir_, address, field(ir_.getInt64Ty(), offsetof(BlockContext, range_start))));
+}
+
+llvm::Value* BlockIr::size_of(Space space) {
+  if (fields_of(space).bytes != 0) return wide_field(fields_of(space).bytes);
+  return ir_.CreateNeg(field(ir_.getInt64Ty(), offsetof(BlockContext, outside_range_bits)));
+}
+
+llvm::Value* BlockIr::is_in_range(llvm::Value* offset, unsigned alignment) {
+  llvm::Value* outside_bits = field(ir_.getInt64Ty(), offsetof(BlockContext, outside_range_bits));
+  return ir_.CreateIsNull(ir_.CreateAnd(offset, like(ir_, offset, ir_.CreateOr(outside_bits, alignment - 1))));
 }
 
 llvm::Value* BlockIr::is_inside(const Extent& extent) {
   llvm::Value* offset = offset_in_space(extent.space, extent.start);
-  llvm::Value* misaligned_bits = ir_.getInt64(extent.alignment - 1);
   const SpaceFields fields = fields_of(extent.space);
-  if (fields.bytes == 0) {
-    llvm::Value* outside_bits = field(ir_.getInt64Ty(), offsetof(BlockContext, outside_range_bits));
-    return ir_.CreateIsNull(ir_.CreateAnd(offset, ir_.CreateOr(outside_bits, misaligned_bits)));
-  }
+  if (fields.bytes == 0) return is_in_range(offset, extent.alignment);
   llvm::Value* limit =
       ir_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, wide_field(fields.bytes), ir_.getInt64(extent.bytes - 1));
-  return ir_.CreateAnd(ir_.CreateICmpULT(offset, limit), ir_.CreateIsNull(ir_.CreateAnd(offset, misaligned_bits)));
+  return ir_.CreateAnd(ir_.CreateICmpULT(offset, like(ir_, offset, limit)),
+                       ir_.CreateIsNull(ir_.CreateAnd(offset, extent.alignment - 1)));
 }
 
 llvm::Value* BlockIr::pointer(Space space, llvm::Value* address, llvm::Value* thread) {
@@ -77,15 +101,65 @@ llvm::Value* BlockIr::pointer(Space space, llvm::Value* address, llvm::Value* th
   return ir_.CreatePtrAdd(memory, offset_in_space(space, address));
 }
 
+llvm::Value* BlockIr::ask_device(const MemoryCall& access, llvm::Value* address, llvm::Value* thread) {
+  llvm::Value* space = ir_.getInt32(static_cast<std::uint32_t>(access.access.space));
+  const bool writes = !access.stored.empty() || access.element == nullptr;  // An atomic has no element.
+  return call(writes ? "resolve_to_write" : "resolve", writes ? &resolve_to_write : &sim::resolve, ir_.getPtrTy(),
+              {block_, thread, space, address, ir_.getInt32(access.bytes)});
+}
+
 llvm::Value* BlockIr::resolve(const MemoryCall& access, llvm::Value* address, llvm::Value* thread) {
   const Space space = access.access.space;
   const auto inside = [&] { return Values{pointer(space, address, thread)}; };
-  const auto elsewhere = [&] {
-    llvm::Value* space_code = ir_.getInt32(static_cast<std::uint32_t>(space));
-    return Values{call("resolve", &sim::resolve, ir_.getPtrTy(),
-                       {block_, thread, space_code, address, ir_.getInt32(access.bytes)})};
-  };
+  const auto elsewhere = [&] { return Values{ask_device(access, address, thread)}; };
   return choose(is_inside({space, address, access.bytes, access.bytes}), inside, elsewhere)[0];
+}
+
+llvm::Value* BlockIr::origin() {
+  llvm::Value* start = field(ir_.getInt64Ty(), offsetof(BlockContext, range_start));
+  return llvm::IRBuilder<>(preamble_end_).CreateAdd(start, ir_.getInt64(kNear));
+}
+
+// Where an address is a sum with a parameter in it, the origin is taken from that, once for the whole block.
+llvm::Value* BlockIr::distance_by_parameter(llvm::Value* address, unsigned depth) {
+  constexpr unsigned kDeepest = 8;
+  if (const auto known = distances_.find(address); known != distances_.end()) return known->second;
+  auto* instruction = llvm::dyn_cast<llvm::Instruction>(address);
+  if (!instruction || depth == kDeepest) return nullptr;
+  llvm::Value* distance = nullptr;
+  if (instruction->getParent() == preamble_end_->getParent()) {
+    distance = llvm::IRBuilder<>(preamble_end_).CreateSub(address, origin());
+  }
+  for (unsigned side = 0; side < 2 && !distance && instruction->getOpcode() == llvm::Instruction::Add; ++side) {
+    llvm::Value* part = distance_by_parameter(instruction->getOperand(side), depth + 1);
+    if (part) distance = llvm::IRBuilder<>(instruction).CreateAdd(part, instruction->getOperand(1 - side));
+  }
+  return distances_[address] = distance;
+}
+
+BlockIr::Values BlockIr::with_pointer(const MemoryCall& access, llvm::Value* address, llvm::Value* thread,
+                                      const std::function<Values(llvm::Value*)>& use) {
+  if (access.access.space != Space::kGlobal) return use(resolve(access, address, thread));
+
+  namespace pattern = llvm::PatternMatch;
+  llvm::Value* root = nullptr;
+  const llvm::APInt* constant = nullptr;
+  const bool is_near = pattern::match(address, pattern::m_Add(pattern::m_Value(root), pattern::m_APInt(constant))) &&
+                       constant->abs().ule(kNear) && constant->urem(access.bytes) == 0;
+  if (!is_near) root = address;
+  const std::int64_t after = is_near ? constant->getSExtValue() : 0;
+
+  llvm::Value* distance = distance_by_parameter(root);
+  // Frozen, or LLVM would step a register through a loop for each of its uses.
+  distance = ir_.CreateFreeze(distance ? distance : ir_.CreateSub(root, origin()));
+  const auto inside = [&] {
+    llvm::Value* memory = field(ir_.getPtrTy(), offsetof(BlockContext, range_memory));
+    return use(byte_offset(ir_, ir_.CreatePtrAdd(memory, distance), kNear + after));
+  };
+  const auto elsewhere = [&] {
+    return use(ask_device(access, ir_.CreateAdd(ir_.CreateAdd(distance, ir_.getInt64(after)), origin()), thread));
+  };
+  return choose(is_in_range(distance, access.bytes), inside, elsewhere);
 }
 
 llvm::SmallVector<llvm::Value*> BlockIr::load(const MemoryCall& access, llvm::Value* pointer) {
@@ -110,6 +184,13 @@ void BlockIr::store(const MemoryCall& access, llvm::Value* pointer, llvm::ArrayR
     for (unsigned i = 0; i < access.count; ++i) whole = ir_.CreateInsertElement(whole, elements[i], i);
   }
   ir_.CreateAlignedStore(whole, pointer, llvm::Align(access.bytes), access.access.ordered);
+}
+
+void BlockIr::prefetch(llvm::Value* pointer, bool for_writing) {
+  llvm::Value* into_every_cache = ir_.getInt32(3);
+  llvm::Value* as_data = ir_.getInt32(1);
+  ir_.CreateIntrinsic(llvm::Intrinsic::prefetch, {ir_.getPtrTy()},
+                      {pointer, ir_.getInt32(for_writing ? 1 : 0), into_every_cache, as_data});
 }
 
 llvm::CallInst* BlockIr::call_address(llvm::StringRef name, void* address, llvm::Type* result,

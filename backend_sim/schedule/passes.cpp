@@ -14,6 +14,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/PassInstrumentation.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
@@ -27,7 +28,8 @@
 #include <llvm/Transforms/Utils/LCSSA.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Utils/LowerSwitch.h>
-#include <llvm/Transforms/Utils/Mem2Reg.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 namespace twinwarp::sim {
 namespace {
@@ -75,6 +77,20 @@ bool is_irreducible(llvm::Function& function) {
   return llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(order, llvm::LoopInfo(llvm::DominatorTree(function)));
 }
 
+bool is_access(const llvm::User* user) { return llvm::isa<llvm::LoadInst, llvm::StoreInst>(user); }
+
+// This takes time by how far the variable lives. LLVM's own pass looks at all the code after it, for each variable.
+void promote(llvm::AllocaInst& variable) {
+  if (!llvm::all_of(variable.users(), is_access)) return;
+  // A read before any write would else give poison, which spreads through masks.
+  llvm::IRBuilder<>(variable.getNextNode()).CreateStore(llvm::UndefValue::get(variable.getAllocatedType()), &variable);
+  llvm::SmallVector<llvm::Instruction*> accesses;
+  for (llvm::User* user : variable.users()) accesses.push_back(llvm::cast<llvm::Instruction>(user));
+  llvm::SSAUpdater updater;
+  llvm::LoadAndStorePromoter(accesses, updater).run(accesses);
+  variable.eraseFromParent();
+}
+
 }  // namespace
 
 void tidy(llvm::Function& function) {
@@ -92,7 +108,13 @@ void normalize_control_flow(llvm::Function& function) {
 }
 
 void promote_variables(llvm::Function& function) {
-  run(function, llvm::PromotePass(), llvm::InstSimplifyPass(), llvm::ADCEPass());
+  std::vector<llvm::AllocaInst*> variables;
+  for (llvm::Instruction& instruction : function.getEntryBlock()) {
+    auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (variable != nullptr && llvm::isAllocaPromotable(variable)) variables.push_back(variable);
+  }
+  for (llvm::AllocaInst* variable : variables) promote(*variable);
+  run(function, llvm::InstSimplifyPass(), llvm::ADCEPass());
 }
 
 void optimize(llvm::Function& function) {

@@ -18,6 +18,7 @@ Plan schedule_threads(LiftedKernel& kernel);
 struct VectorUnit {
   unsigned lanes;  // The best number for a strand, where it need not be a whole warp.
   bool has_mask_registers;
+  bool has_avx;
 };
 
 struct WarpTarget {

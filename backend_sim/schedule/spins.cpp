@@ -7,6 +7,7 @@
 #include <llvm/IR/Module.h>
 
 #include "abi/device_calls.h"
+#include "lift/marks.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -17,10 +18,12 @@ constexpr const char* kOnBlock = "spins.on_block";
 constexpr const char* kOnAnyone = "spins.on_anyone";
 constexpr const char* kNoteProgress = "device.note_progress";
 
-bool is_polling_native(const llvm::Instruction& instruction) {
+bool calls_native(const llvm::Instruction& instruction, llvm::StringRef word) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  return call && call->getCalledFunction()->isDeclaration() && call->getCalledFunction()->getName().contains("poll_");
+  return call && call->getCalledFunction()->isDeclaration() && call->getCalledFunction()->getName().contains(word);
 }
+
+bool is_polling_native(const llvm::Instruction& instruction) { return calls_native(instruction, "poll_"); }
 
 // Doing it again with the same operands changes nothing more.
 bool is_idempotent(const llvm::Instruction& instruction) {
@@ -32,7 +35,8 @@ bool is_idempotent(const llvm::Instruction& instruction) {
                               update->getOperation());
   }
   const std::optional<Mark> mark = mark_of(&instruction);
-  return mark == Mark::kLoad || mark == Mark::kResolve || mark == Mark::kYield || is_polling_native(instruction) ||
+  return mark == Mark::kLoad || mark == Mark::kResolve || mark == Mark::kYield || mark == Mark::kNoteLoop ||
+         is_polling_native(instruction) || calls_native(instruction, "native.check_") ||
          llvm::isa<llvm::AtomicCmpXchgInst, llvm::FenceInst>(instruction) || !instruction.mayReadOrWriteMemory();
 }
 

@@ -5,6 +5,7 @@
 #include "abi/device_calls.h"
 #include "schedule/block_ir.h"
 #include "schedule/canonical_nan.h"
+#include "schedule/look_ups.h"
 #include "schedule/passes.h"
 #include "schedule/schedule.h"
 #include "schedule/spins.h"
@@ -90,6 +91,9 @@ class ThreadLowering {
       case Mark::kStore:
       case Mark::kResolve:
         return lower_access(MemoryCall(mark));
+      case Mark::kNoteLoop:
+        block_.note_loop(immediate_of(mark));
+        return {};
       case Mark::kExit:
         plan_.needs_fibers = true;
         block_.call("exit_thread", &exit_thread, ir_.getVoidTy(), {strand_});
@@ -151,6 +155,7 @@ Plan schedule_threads(LiftedKernel& kernel) {
     mark_spins(function, kernel.natives);
     ThreadLowering(function, kernel.natives, plan).run();
     tidy(function);
+    lower_look_ups(function);
   }
   plan.frame_bytes = bytes_through_rows(plan);
   kernel.entry->setName(kEntryName);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "lift/marks.h"
 #include "schedule/spins.h"
 
 namespace twinwarp::sim {

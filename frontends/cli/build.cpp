@@ -20,9 +20,8 @@ struct BuildCall {
 
 std::optional<bool> parse_choice(const std::string& text, std::string_view what) {
   if (text.empty()) return std::nullopt;
-  if (text != "true" && text != "false")
-    throw UsageError(fmt::format("{} takes true or false, and got '{}'", what, text));
-  return text == "true";
+  if (const std::optional<bool> choice = internal::to_switch(text)) return choice;
+  throw UsageError(fmt::format("{} takes true or false, and got '{}'", what, text));
 }
 
 std::optional<LaunchBounds> parse_bounds(const std::string& text) {

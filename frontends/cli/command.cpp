@@ -2,38 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
-#include "twinwarp/internal/environment.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::cli {
 
-Option DeviceFlags::backend_option() {
-  return {"--backend", &backend, "Where kernels run; it overrides TWINWARP_ENABLE_CUDASIM", "sim|cuda|auto"};
-}
-
-Option DeviceFlags::report_option() {
-  return {"--report", &report, "Write findings and launch counts as JSON", "FILE"};
-}
-
-Backend DeviceFlags::chosen_backend() const {
-  for (const Backend named : {Backend::kSim, Backend::kCuda}) {
-    if (backend == to_string(named)) return named;
-  }
-  if (!backend.empty() && backend != "auto") {
-    throw UsageError(fmt::format("--backend takes sim, cuda or auto, and got '{}'", backend));
-  }
-  const auto from_environment = backend.empty() ? internal::with_environment({}).backend : std::nullopt;
-  return from_environment ? *from_environment : internal::automatic_backend();
-}
-
 std::uint64_t parse_count(std::string_view text, std::string_view what, std::uint64_t most) {
-  std::uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc() || end != text.end() || count > most) {
+  const auto count = internal::to_number<std::uint64_t>(text);
+  if (!count || *count > most) {
     throw UsageError(fmt::format("{} takes whole numbers up to {}, and got '{}'", what, most, text));
   }
-  return count;
+  return *count;
 }
 
 std::vector<std::uint64_t> parse_counts(std::string_view text, std::string_view what, std::uint64_t most) {

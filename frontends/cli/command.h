@@ -40,17 +40,6 @@ struct Command {
   std::function<int()> run;  // Gives the exit status. It owns what the options point to.
 };
 
-// The options of every command that runs kernels.
-struct DeviceFlags {
-  std::string backend;
-  std::string report;
-
-  Option backend_option();
-  Option report_option();
-  // By the flag, or else the environment, or else what the machine has.
-  Backend chosen_backend() const;
-};
-
 // A whole number in decimal. Anything else is a wrong call, whose message names `what`.
 std::uint64_t parse_count(std::string_view text, std::string_view what, std::uint64_t most = UINT32_MAX);
 // Counts with a comma or an `x` between them.
@@ -63,6 +52,8 @@ Command build_command();
 Command inspect_command();
 Command launch_command();
 Command run_command();
+Command replay_command();
+Command parity_command();
 Command devices_command();
 Command doctor_command();
 

@@ -36,7 +36,7 @@ Json describe(const Parameter& parameter) {
   Json json = {{"spelling", parameter.spelling},
                {"type", to_string(parameter.type)},
                {"offset", parameter.offset},
-               {"size", parameter.type.size}};
+               {"bytes", parameter.type.size}};
   if (parameter.type.kind == Type::Kind::kPointer) json["pointee"] = to_string(parameter.pointee);
   return json;
 }
@@ -48,7 +48,8 @@ Json describe(const KernelInfo& kernel) {
   if (kernel.max_threads_per_block) json["max_threads_per_block"] = *kernel.max_threads_per_block;
   if (const auto& block = kernel.required_block) json["required_block"] = {block->x, block->y, block->z};
   json["cooperative"] = kernel.cooperative;
-  if (kernel.gpu_only) json["gpu_only"] = *kernel.gpu_only;
+  if (kernel.gpu_only) json["gpu_only_reason"] = *kernel.gpu_only;
+  json["resources"] = Json::object();
   for (const auto& [architecture, use] : kernel.resources) {
     json["resources"][architecture] = {{"registers", use.registers},
                                        {"local_bytes", use.local_bytes},

@@ -3,7 +3,10 @@
 #include <deque>
 
 #include "command.h"
+#include "device_flags.h"
 #include "launch_argument.h"
+#include "record_flags.h"
+#include "twinwarp/dispatcher.h"
 #include "twinwarp/error.h"
 #include "twinwarp/internal/arguments.h"
 #include "twinwarp/internal/files.h"
@@ -17,6 +20,7 @@ struct LaunchCall {
   std::string shared = "0";
   std::vector<std::string> arguments;
   DeviceFlags flags;
+  RecordFlags record;
 };
 
 Dim3 parse_shape(std::string_view text, std::string_view option) {
@@ -26,13 +30,34 @@ Dim3 parse_shape(std::string_view text, std::string_view option) {
   return Dim3(sizes[0], sizes[1], sizes[2]);
 }
 
-std::vector<LaunchArgument> parse_arguments(const LaunchCall& call, const KernelInfo& kernel) {
-  internal::check_argument_count(kernel, call.arguments.size());
+struct Choice {
+  const KernelInfo* kernel;
+  std::vector<internal::CallParameter> formals;
   std::vector<LaunchArgument> arguments;
-  arguments.reserve(call.arguments.size());
-  for (const std::string& word : call.arguments)
-    arguments.push_back(LaunchArgument::parse(word, kernel, arguments.size()));
-  return arguments;
+};
+
+Choice parse_arguments(const LaunchCall& call, const Bundle& bundle, const KernelInfo& kernel) {
+  Choice choice{&kernel, internal::call_parameters(bundle, kernel)};
+  internal::check_argument_count(kernel, choice.formals.size(), call.arguments.size());
+  for (const std::string& word : call.arguments) {
+    const std::size_t index = choice.arguments.size();
+    choice.arguments.push_back(LaunchArgument::parse(word, kernel, choice.formals[index], index));
+  }
+  return choice;
+}
+
+// Of several kernels with the name, the one that takes the arguments. If there is no such one, the error lists them.
+Choice choose_overload(const LaunchCall& call, const Bundle& bundle) {
+  std::vector<Choice> fitting;
+  const bool is_overloaded = std::ranges::count(bundle.kernels(), call.kernel, &KernelInfo::name) > 1;
+  for (const KernelInfo& kernel : bundle.kernels()) {
+    try {
+      if (is_overloaded && kernel.name == call.kernel) fitting.push_back(parse_arguments(call, bundle, kernel));
+    } catch (const Error& error) {
+      if (error.code() != Code::kInvalidValue) throw;
+    }
+  }
+  return fitting.size() == 1 ? std::move(fitting[0]) : parse_arguments(call, bundle, bundle.kernel(call.kernel));
 }
 
 // Before the kernel runs, so that its work is not lost to a bad path.
@@ -46,9 +71,9 @@ void check_outputs(const LaunchCall& call, const std::vector<LaunchArgument>& ar
   for (const LaunchArgument& argument : arguments) {
     if (argument.is_output) claim(argument.path);
   }
-  if (call.flags.report.empty()) return;
   for (const LaunchArgument& argument : arguments) taken.push_back(argument.path);
-  claim(call.flags.report);
+  if (!call.record.path.empty()) claim(call.record.path);
+  call.flags.require_writable_outputs(taken);
 }
 
 // Leaves the results in the arguments' arrays.
@@ -81,6 +106,28 @@ void run_kernel(const Device& device, const Kernel& kernel, const LaunchConfig& 
   }
 }
 
+// For a kernel that takes arrays with their shapes, in whatever order it wants them.
+void dispatch_kernel(const Device& device, const Bundle& bundle, const LaunchConfig& config, Choice& choice) {
+  std::deque<internal::Elements> arrays;
+  std::vector<Argument> values;
+  for (LaunchArgument& argument : choice.arguments) {
+    const internal::CallParameter& formal = choice.formals[values.size()];
+    Argument& value =
+        values.emplace_back(Argument{.type = formal.parameter.type, .value = &argument.value, .name = formal.element});
+    if (!argument.is_array()) continue;
+    Array& array = argument.array;
+    array.data.resize(*array.size_in_bytes());
+    argument.value = reinterpret_cast<Address>(array.data.data());
+    value.type = type_of<void*>();
+    value.pointee = formal.parameter.pointee;
+    value.array = &arrays.emplace_back(argument.value, array.dtype->size(),
+                                       std::vector<std::int64_t>(array.shape.begin(), array.shape.end()));
+    value.transfer = argument.is_output ? Transfer::kInOut : Transfer::kIn;
+  }
+  Dispatcher::from_bundle(device, bundle, {.kernel = choice.kernel->symbol}).configure(config).launch_arguments(values);
+  device.synchronize();
+}
+
 // Every file is written in full before any takes its place.
 void write_outputs(const std::vector<LaunchArgument>& arguments) {
   std::deque<internal::PendingFile> files;
@@ -97,41 +144,44 @@ int run(const LaunchCall& call) {
   const LaunchConfig config{parse_shape(call.grid, "--grid"), parse_shape(call.block, "--block"),
                             static_cast<std::uint32_t>(parse_count(call.shared, "--shared"))};
   const Bundle bundle = Bundle::open(call.bundle);
-  const KernelInfo& info = bundle.kernel(call.kernel);
-  std::vector<LaunchArgument> arguments = parse_arguments(call, info);
+  Choice choice = choose_overload(call, bundle);
+  std::vector<LaunchArgument>& arguments = choice.arguments;
   check_outputs(call, arguments);
 
-  const Device device = Device::open({.backend = call.flags.chosen_backend()});
-  const auto write_report = [&] {
-    if (!call.flags.report.empty()) internal::write_report(internal::report_of(device), call.flags.report);
-  };
+  const Device device = Device::open({.backend = call.flags.apply()});
+  std::optional<Recording> recording;
+  if (!call.record.path.empty()) recording.emplace(device, call.record.path);
   try {
-    run_kernel(device, device.load(bundle).kernel(info.symbol), config, arguments);
+    if (std::ranges::any_of(choice.formals, [](const auto& formal) { return formal.rank.has_value(); })) {
+      dispatch_kernel(device, bundle, config, choice);
+    } else {
+      run_kernel(device, device.load(bundle).kernel(choice.kernel->symbol), config, arguments);
+    }
   } catch (const Error&) {
-    write_report();
+    call.flags.deliver(internal::report_of(device));
     throw;
   }
-  write_report();
+  const bool has_failed = call.flags.deliver(internal::report_of(device));
   write_outputs(arguments);
-  return kSuccess;
+  return has_failed ? kFailure : kSuccess;
 }
 
 }  // namespace
 
 Command launch_command() {
   const auto call = std::make_shared<LaunchCall>();
-  return {"launch",
-          "Run one kernel of a bundle on .npy files",
-          {
+  return {"launch", "Run one kernel of a bundle on .npy files",
+          call->flags.options_after({
               {"BUNDLE", &call->bundle, "A .twb file", "", true},
               {"KERNEL", &call->kernel, "A kernel's name, signature or symbol", "", true},
               {"ARG", &call->arguments, "A number, in:F.npy, inout:F.npy or out:F.npy:DTYPE:SHAPE"},
               {"--grid", &call->grid, "Blocks in the grid", "X[,Y,Z]", true},
               {"--block", &call->block, "Threads in a block", "X[,Y,Z]", true},
               {"--shared", &call->shared, "Dynamic shared memory for each block", "BYTES"},
-              call->flags.backend_option(),
               call->flags.report_option(),
-          },
+              call->flags.timeout_option(),
+              call->record.record_option(),
+          }),
           [call] { return run(*call); }};
 }
 

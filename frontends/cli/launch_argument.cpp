@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <charconv>
 #include <cmath>
 
 #include "command.h"
 #include "twinwarp/internal/arguments.h"
+#include "twinwarp/internal/environment.h"
 #include "twinwarp/internal/files.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::cli {
 namespace {
@@ -22,17 +23,10 @@ bool take_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-template <typename Number, typename... Base>
-std::optional<Number> parse_whole(std::string_view text, Base... base) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base...);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
 Bits integer_bits(std::string_view text, Type type) {
   const bool negative = take_prefix(text, "-");
   const int base = take_prefix(text, "0x") || take_prefix(text, "0X") ? 16 : 10;
-  const Bits magnitude = parse_whole<std::uint64_t>(text, base);
+  const Bits magnitude = internal::to_number<std::uint64_t>(text, base);
   const std::uint64_t all_ones = ~std::uint64_t{0} >> (64 - type.size * 8);
   const std::uint64_t most_positive = type.kind == kSigned ? all_ones / 2 : all_ones;
   const std::uint64_t most_negative = type.kind == kUnsigned ? 0 : all_ones / 2 + 1;
@@ -53,10 +47,10 @@ std::uint16_t to_bfloat(double value) {
 
 Bits float_bits(std::string_view text, Type type) {
   if (type.size == sizeof(float)) {
-    const auto value = parse_whole<float>(text);
+    const auto value = internal::to_number<float>(text);
     return value ? Bits(std::bit_cast<std::uint32_t>(*value)) : std::nullopt;
   }
-  const auto value = parse_whole<double>(text);
+  const auto value = internal::to_number<double>(text);
   if (!value) return std::nullopt;
   if (type.size == sizeof(double)) return std::bit_cast<std::uint64_t>(*value);
   const bool is_bfloat = type.kind == kBfloat;
@@ -70,8 +64,10 @@ Bits number_bits(std::string_view text, Type type) {
   if (type.kind == kPointer || type.kind == kAggregate || type.size == 0 || type.size > sizeof(std::uint64_t))
     return std::nullopt;
   take_prefix(text, "+");
-  if (type.kind == kBool)
-    return text == "1" || text == "true" ? 1 : text == "0" || text == "false" ? Bits(0) : std::nullopt;
+  if (type.kind == kBool) {
+    const std::optional<bool> is_on = internal::to_switch(text);
+    return is_on ? Bits(*is_on) : std::nullopt;
+  }
   if (type.kind == kFloat || type.kind == kBfloat) return float_bits(text, type);
   const Bits integer = integer_bits(text, type);
   // PTX's `.b32` does not say what it holds, so the way that the number is written decides.
@@ -92,12 +88,14 @@ void parse_output(LaunchArgument& argument, std::string_view text) {
   if (!argument.is_array()) throw UsageError(fmt::format("'{}' is not one of {}", dtype, Dtype::all_names()));
   argument.array.shape = parse_counts(text.substr(shape_at + 1), "a shape", INT64_MAX);
   if (!argument.array.size_in_bytes()) throw UsageError(fmt::format("the shape of '{}' is too large", argument.path));
+  require_room(*argument.array.size_in_bytes(), argument.path);
 }
 
 }  // namespace
 
-LaunchArgument LaunchArgument::parse(std::string_view word, const KernelInfo& kernel, std::size_t index) {
-  const Parameter& parameter = kernel.parameters[index];
+LaunchArgument LaunchArgument::parse(std::string_view word, const KernelInfo& kernel,
+                                     const internal::CallParameter& formal, std::size_t index) {
+  const Parameter& parameter = formal.parameter;
   LaunchArgument argument;
   const bool is_both = take_prefix(word, "inout:");
   argument.is_input = is_both || take_prefix(word, "in:");
@@ -105,21 +103,29 @@ LaunchArgument LaunchArgument::parse(std::string_view word, const KernelInfo& ke
 
   if (argument.is_input) {
     argument.path = word;
-    argument.array = parse_npy(internal::read_file(argument.path), word);
+    argument.array = parse_npy(internal::text_of(internal::SharedBytes::map(argument.path).bytes), word);
   } else if (argument.is_output) {
     parse_output(argument, word);
-  } else if (const Bits bits = number_bits(word, parameter.type)) {
+  } else if (const Bits bits = formal.rank ? std::nullopt : number_bits(word, parameter.type)) {
     argument.value = *bits;
     return argument;
   } else {
-    const bool wants_array = parameter.type.kind == kPointer;
+    const bool wants_array = parameter.type.kind == kPointer || formal.rank;
     internal::throw_wrong_argument(
-        kernel, index, fmt::format("'{}'{}", word, wants_array ? " (an array starts with in:, inout: or out:)" : ""));
+        kernel, parameter, index,
+        fmt::format("'{}'{}", word, wants_array ? " (an array starts with in:, inout: or out:)" : ""));
   }
 
   const Dtype& dtype = *argument.array.dtype;
-  if (!internal::fits(parameter, {type_of<void*>(), dtype.scalar})) {
-    internal::throw_wrong_argument(kernel, index, fmt::format("'{}', an array of {}", argument.path, dtype.name));
+  const std::size_t rank = argument.array.shape.size();
+  // An array with a shape counts its elements, so they must be the very same.
+  const bool fits = formal.rank
+                        ? formal.rank == rank && parameter.pointee == dtype.scalar && formal.parts == dtype.parts
+                        : internal::fits(parameter, {type_of<void*>(), dtype.scalar});
+  if (!fits) {
+    const std::string axes = formal.rank ? fmt::format(" of rank {}", rank) : "";
+    internal::throw_wrong_argument(kernel, parameter, index,
+                                   fmt::format("'{}', an array of {}{}", argument.path, dtype.name, axes));
   }
   return argument;
 }

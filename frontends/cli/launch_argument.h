@@ -3,14 +3,15 @@
 #include <string>
 
 #include "npy.h"
-#include "twinwarp/bundle.h"
+#include "twinwarp/internal/arguments.h"
 
 namespace twinwarp::cli {
 
 // One ARG of `launch`: a number, or an array with its file.
 struct LaunchArgument {
-  // Reads any input file, and throws unless the argument fits parameter `index`.
-  static LaunchArgument parse(std::string_view word, const KernelInfo& kernel, std::size_t index);
+  // Reads any input file, and throws unless the argument fits.
+  static LaunchArgument parse(std::string_view word, const KernelInfo& kernel, const internal::CallParameter& formal,
+                              std::size_t index);
 
   bool is_array() const { return array.dtype != nullptr; }
 

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <span>
 
@@ -11,7 +12,8 @@ namespace twinwarp::cli {
 namespace {
 
 constexpr Command (*kCommands[])() = {
-    build_command, inspect_command, launch_command, run_command, devices_command, doctor_command,
+    build_command,  inspect_command, launch_command,  run_command,
+    replay_command, parity_command,  devices_command, doctor_command,
 };
 
 // CLI11 would split "[1,2]" into a list, and take "-.5" for an option. It leaves alone a word that starts with this.
@@ -99,12 +101,14 @@ int dispatch(std::span<const std::string> words) {
 }  // namespace twinwarp::cli
 
 int main(int argc, char** argv) {
+  // A write past `ulimit -f` then fails with a message. A program that we start would inherit SIG_IGN, but not this.
+  if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
   try {
     const int status = twinwarp::cli::dispatch(std::vector<std::string>(argv + 1, argv + argc));
     if (std::fflush(stdout) == 0) return status;
     std::perror("twinwarp: cannot write to standard output");
   } catch (const std::bad_alloc&) {
-    std::fputs("twinwarp: out of memory\n", stderr);
+    std::fputs("twinwarp: out of memory\nUse less, or raise the process's limits (`ulimit -v`).\n", stderr);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "twinwarp: %s\n", error.what());
   }

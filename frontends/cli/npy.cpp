@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "twinwarp/error.h"
+#include "twinwarp/internal/files.h"
 
 namespace twinwarp::cli {
 namespace {
@@ -60,14 +61,15 @@ class Parser {
  public:
   explicit Parser(std::string_view name) : name_(name) {}
 
-  Array parse(std::string file) {
+  Array parse(std::string_view file) {
     const std::size_t data_start = find_header(file);
     read_header();
     const auto bytes = array_.size_in_bytes();
     require(bytes.has_value(), "its shape is too large");
     require(*bytes == file.size() - data_start,
             fmt::format("its shape needs {} bytes of data, and it has {}", *bytes, file.size() - data_start));
-    array_.data = std::move(file.erase(0, data_start));
+    require_room(*bytes, name_);
+    array_.data = file.substr(data_start);
     if (big_endian_) swap_bytes(array_);
     if (*fortran_order_) reorder_from_fortran(array_);
     return std::move(array_);
@@ -180,7 +182,12 @@ std::optional<std::size_t> Array::size_in_bytes() const {
   return bytes;
 }
 
-Array parse_npy(std::string file, std::string_view name) { return Parser(name).parse(std::move(file)); }
+void require_room(std::uint64_t bytes, std::string_view name) {
+  internal::require_at_most(bytes, internal::host_memory_bytes() / 2, fmt::format("'{}'", name),
+                            "The limit is half of the host's memory. Launch on parts of the array.");
+}
+
+Array parse_npy(std::string_view file, std::string_view name) { return Parser(name).parse(file); }
 
 std::string npy_header(const Array& array) {
   constexpr std::size_t kAlignment = 64;

@@ -34,8 +34,11 @@ struct Array {
   std::string data;
 };
 
+// Throws unless an array of this size fits in memory twice: here, and on a simulated device.
+void require_room(std::uint64_t bytes, std::string_view name);
+
 // Throws Error, whose message calls the file `name`.
-Array parse_npy(std::string file, std::string_view name);
+Array parse_npy(std::string_view file, std::string_view name);
 
 // What goes before the data.
 std::string npy_header(const Array& array);

@@ -1,22 +1,29 @@
 #include "run.h"
 
+#include <sys/wait.h>
+
 #include <cstdlib>
 #include <memory>
 
 #include "command.h"
+#include "device_flags.h"
+#include "record_flags.h"
 #include "twinwarp/error.h"
 #include "twinwarp/internal/environment.h"
-#include "twinwarp/internal/files.h"
+#include "twinwarp/internal/recording.h"
 #include "twinwarp/internal/report.h"
 
 namespace twinwarp::cli {
 namespace {
 
 // Bare names, since a space in a path splits LD_PRELOAD. They carry NVIDIA's SONAMEs, so the loader looks no further.
-constexpr const char* kLibraries[] = {"libtwinwarp_cuda.so", "libtwinwarp_cudart.so"};
+constexpr const char* kLibraries[] = {
+    "libtwinwarp_cuda.so",    "libtwinwarp_cudart.so",      "libtwinwarp_cudart12.so",   "libtwinwarp_nvrtc13.so",
+    "libtwinwarp_nvrtc12.so", "libtwinwarp_nvjitlink13.so", "libtwinwarp_nvjitlink12.so"};
 
 struct RunOptions {
   DeviceFlags flags;
+  RecordFlags record;
   std::vector<std::string> words;
 };
 
@@ -50,47 +57,73 @@ void preload_our_libraries() {
   set_list("ASAN_OPTIONS", value_of("ASAN_OPTIONS"), "verify_asan_link_order=0");
 }
 
+// A program that starts nvcc, as PyCUDA does, then gets cubins that hold their PTX. The flag changes no machine code.
+void keep_ptx_in_nvcc_cubins() {
+  const std::string flags = value_of("NVCC_APPEND_FLAGS");
+  setenv("NVCC_APPEND_FLAGS", (flags + (flags.empty() ? "" : " ") + "-lineinfo").c_str(), 1);
+}
+
 // The report is gathered outside the program, so it is there however the program ends.
-int run_with_report(const Program& program, const std::filesystem::path& path) {
-  internal::require_writable(path);
+int run_with_report(const Program& program, const DeviceFlags& flags) {
   const internal::SharedReport report;
   setenv(internal::SharedReport::kVariable, report.path().c_str(), 1);
   const int status = supervise(program);
-  internal::write_report(report.read(), path);
-  return status;
+  const bool has_failed = flags.deliver(report.read());
+  return has_failed && status == 0 ? W_EXITCODE(kFailure, 0) : status;
 }
 
 int run(const RunOptions& options) {
-  const Backend backend = options.flags.chosen_backend();
-  const bool reporting = !options.flags.report.empty();
-  const Program program = find_program(options.words);
-  // A missing GPU or a bad setting is our error, and not one for the program to shrug off.
-  internal::with_environment({.backend = backend});
-  if (backend == Backend::kCuda) list_devices(backend);
-
-  setenv("TWINWARP_ENABLE_CUDASIM", backend == Backend::kSim ? "1" : "0", 1);
-  if (backend == Backend::kSim || reporting) {
-    require_shared_runtime(program.file);
-    preload_our_libraries();
+  const Backend backend = options.flags.apply();
+  const RecordFlags& record = options.record;
+  const bool reporting = options.flags.needs_report();
+  const bool recording = !record.path.empty();
+  if (!recording && !(record.kernels.empty() && record.launches.empty())) {
+    throw UsageError("--kernel and --launches choose what to record, so they need --record");
   }
+  const RecordOptions filter = record.filter();
+  const Program program = find_program(options.words);
+  if (recording) require_distinct(record.path, program.file);
+  options.flags.require_writable_outputs({program.file, record.path});
+
+  select_backend(backend);
+  const bool is_timed = internal::with_environment({.backend = backend}).timeout > std::chrono::seconds(0);
+  if (backend == Backend::kSim || reporting || recording || is_timed) use_our_libraries(program);
+  if (recording) internal::record_every_device(std::filesystem::absolute(record.path), filter);
   if (!reporting) become(program);
-  return pass_on(run_with_report(program, options.flags.report));
+  return pass_on(run_with_report(program, options.flags));
 }
 
 }  // namespace
+
+Option program_option(std::vector<std::string>& words) {
+  return {.names = "program",
+          .value = &words,
+          .help = "The program and its arguments",
+          .placeholder = "PROGRAM ARG",
+          .required = true,
+          .ends_options = true};
+}
+
+void select_backend(Backend backend) {
+  // A missing GPU or a bad setting is our error, and not one for the program to shrug off.
+  internal::with_environment({.backend = backend});
+  if (backend == Backend::kCuda) list_devices(backend);
+  setenv("TWINWARP_ENABLE_CUDASIM", backend == Backend::kSim ? "1" : "0", 1);
+}
+
+void use_our_libraries(const Program& program) {
+  require_shared_runtime(program.file);
+  preload_our_libraries();
+  keep_ptx_in_nvcc_cubins();
+}
 
 Command run_command() {
   const auto options = std::make_shared<RunOptions>();
   return {.name = "run",
           .summary = "Run an unmodified CUDA program",
-          .options = {options->flags.backend_option(),
-                      options->flags.report_option(),
-                      {.names = "program",
-                       .value = &options->words,
-                       .help = "The program and its arguments",
-                       .placeholder = "PROGRAM ARG",
-                       .required = true,
-                       .ends_options = true}},
+          .options = options->flags.options_after({options->flags.report_option(), options->flags.timeout_option(),
+                                                   options->record.record_option(), options->record.kernel_option(),
+                                                   options->record.launches_option(), program_option(options->words)}),
           .run = [options] { return run(*options); }};
 }
 

@@ -19,6 +19,7 @@ namespace {
 constexpr int kForwardedSignals[] = {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
 std::atomic<pid_t> child = 0;
+struct sigaction former_actions[NSIG];
 
 // A signal from the terminal has reached the child already.
 void forward_signal(int signal, siginfo_t* info, void* /*context*/) {
@@ -40,7 +41,7 @@ void forward_signals() {
   struct sigaction action = {};
   action.sa_sigaction = forward_signal;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
-  for (const int signal : kForwardedSignals) sigaction(signal, &action, nullptr);
+  for (const int signal : kForwardedSignals) sigaction(signal, &action, &former_actions[signal]);
 }
 
 [[noreturn]] void throw_errno(const std::string& what) {
@@ -67,6 +68,7 @@ void become(const Program& program) {
   arguments.reserve(program.words.size() + 1);
   for (const std::string& word : program.words) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
+  if (program.prints_to_standard_error) dup2(STDERR_FILENO, STDOUT_FILENO);
   execv(program.file.c_str(), arguments.data());
   throw_errno("cannot run '" + program.file.string() + "'");
 }
@@ -88,6 +90,10 @@ int supervise(const Program& program) {
   }
   child = 0;
   return status;
+}
+
+void stop_forwarding_signals() {
+  for (const int signal : kForwardedSignals) sigaction(signal, &former_actions[signal], nullptr);
 }
 
 int pass_on(int wait_status) {

@@ -91,10 +91,11 @@ void require_shared_runtime(const fs::path& file) {
   Sections sections(file);
   if (!sections.has(".nvFatBinSegment")) return;
   const std::string imports = sections.contents(".dynstr");
-  if (imports.find("libcudart.so.13") != std::string::npos) return;
+  if (imports.find("libcudart.so.13") != std::string::npos || imports.find("libcudart.so.12") != std::string::npos)
+    return;
   if (imports.find("libcudart.so") != std::string::npos) {
     throw Error({.code = Code::kNotSupported,
-                 .cause = "'" + file.string() + "' needs a CUDA runtime other than version 13",
+                 .cause = "'" + file.string() + "' needs a CUDA runtime other than version 12 or 13",
                  .remedy = "Rebuild it with the CUDA 13 toolkit."});
   }
   throw Error({.code = Code::kNotSupported,

@@ -3,7 +3,9 @@
 #include <new>
 #include <utility>
 
+#include "error_texts.h"
 #include "messages.h"
+#include "per_thread.h"
 
 namespace twinwarp::cudart {
 namespace {
@@ -49,17 +51,11 @@ cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); 
 
 cudaError_t cudaPeekAtLastError() { return last_error; }
 
-const char* cudaGetErrorName(cudaError_t error) {
-  switch (error) {
-#define TWINWARP_RESULT(name) \
-  case name:                  \
-    return #name;
-#include "results.inc"
-  }
-  return "unrecognized error code";
-}
+const char* cudaGetErrorName(cudaError_t error) { return twinwarp::runtime_error_text(error).runtime_name; }
+const char* cudaGetErrorString(cudaError_t error) { return twinwarp::runtime_error_text(error).text; }
 
-const char* cudaGetErrorString(cudaError_t error) { return twinwarp::cuda::describe(error, cudaGetErrorName(error)); }
+// For our libcudart.so.12, where some calls fail with another code.
+TWINWARP_EXPORT cudaError_t twinwarp_record_error(cudaError_t error) { return record(error); }
 
 cudaError_t cudaRuntimeGetVersion(int* version) {
   return guarded([&] { out(version) = CUDART_VERSION; });
@@ -72,3 +68,17 @@ cudaError_t cudaDriverGetVersion(int* version) {
 // They mark a range for a profiler, and none can be attached.
 TWINWARP_EXPORT cudaError_t cudaProfilerStart() { return cudaSuccess; }
 TWINWARP_EXPORT cudaError_t cudaProfilerStop() { return cudaSuccess; }
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
+                                             unsigned long long flags, cudaDriverEntryPointQueryResult* status) {
+  if (flags == cudaEnableDefault && twinwarp_uses_per_thread_stream()) flags = cudaEnablePerThreadDefaultStream;
+  return guarded([&] {
+    return cuGetProcAddress(name, function, static_cast<int>(version), flags,
+                            reinterpret_cast<CUdriverProcAddressQueryResult*>(status));
+  });
+}
+
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
+                                    cudaDriverEntryPointQueryResult* status) {
+  return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, status);
+}

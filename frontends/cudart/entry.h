@@ -8,8 +8,7 @@
 
 #include <type_traits>
 
-// For a function that nvcc's generated code calls, and that no header of ours declares.
-#define TWINWARP_EXPORT extern "C" __attribute__((visibility("default")))
+#include "words.h"
 
 namespace twinwarp::cudart {
 

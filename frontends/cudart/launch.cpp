@@ -28,7 +28,22 @@ constexpr std::pair<int A::*, CUfunction_attribute> kNumbers[] = {
     {&A::binaryVersion, CU_FUNC_ATTRIBUTE_BINARY_VERSION},
     {&A::maxDynamicSharedSizeBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
     {&A::preferredShmemCarveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT},
+    {&A::clusterDimMustBeSet, CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET},
+    {&A::requiredClusterWidth, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH},
+    {&A::requiredClusterHeight, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT},
+    {&A::requiredClusterDepth, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH},
+    {&A::clusterSchedulingPolicyPreference, CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE},
+    {&A::nonPortableClusterSizeAllowed, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED},
 };
+
+CUlaunchConfig to_driver(const cudaLaunchConfig_t* config) {
+  static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute));
+  const auto& [grid, block, shared_bytes, stream, attributes, count] = out(config);
+  require(shared_bytes <= UINT_MAX);
+  const auto bytes = static_cast<unsigned>(shared_bytes);
+  auto* const same_attributes = reinterpret_cast<CUlaunchAttribute*>(attributes);
+  return {grid.x, grid.y, grid.z, block.x, block.y, block.z, bytes, stream, same_attributes, count};
+}
 
 int attribute_of(CUfunction function, CUfunction_attribute attribute) {
   int value = 0;
@@ -42,20 +57,8 @@ int attribute_of(CUfunction function, CUfunction_attribute attribute) {
 using namespace twinwarp::cudart;
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* stub, void** parameters) {
-  static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute));
   return in_context([&] {
-    const auto& [grid, block, shared_bytes, stream, attributes, count] = out(config);
-    require(shared_bytes <= UINT_MAX);
-    const CUlaunchConfig launch{grid.x,
-                                grid.y,
-                                grid.z,
-                                block.x,
-                                block.y,
-                                block.z,
-                                static_cast<unsigned>(shared_bytes),
-                                stream,
-                                reinterpret_cast<CUlaunchAttribute*>(attributes),
-                                count};
+    const CUlaunchConfig launch = to_driver(config);
     return cuLaunchKernelEx(&launch, function_of(stub), parameters, nullptr);
   });
 }
@@ -74,15 +77,20 @@ cudaError_t cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block,
   return cudaLaunchKernelExC(&config, stub, parameters);
 }
 
-// Every call that takes a stub takes a kernel's handle too, so the handle is the stub.
 cudaError_t cudaGetKernel(cudaKernel_t* kernel, const void* stub) {
-  return guarded([&] { out(kernel) = static_cast<cudaKernel_t>(const_cast<void*>(stub)); });
+  return in_context([&] { out(kernel) = kernel_of(stub); });
+}
+
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* stub) {
+  return in_context([&] { out(function) = function_of(stub); });
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 
+// Generated code asks once, and ignores a failure. With the stub as the handle, each launch can report its own.
 TWINWARP_EXPORT cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* stub) {
-  return cudaGetKernel(kernel, stub);
+  *kernel = static_cast<cudaKernel_t>(const_cast<void*>(stub));
+  return cudaSuccess;
 }
 
 TWINWARP_EXPORT cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** parameters,
@@ -128,6 +136,36 @@ cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, 
 
 cudaError_t cudaFuncSetCacheConfig(const void* stub, cudaFuncCache preference) {
   return in_context([&] { return cuFuncSetCacheConfig(function_of(stub), static_cast<CUfunc_cache>(preference)); });
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void* stub, cudaSharedMemConfig banks) {
+  return in_context([&] { return cuFuncSetSharedMemConfig(function_of(stub), static_cast<CUsharedconfig>(banks)); });
+}
+
+cudaError_t cudaFuncGetName(const char** name, const void* stub) {
+  return in_context([&] { return cuFuncGetName(name, function_of(stub)); });
+}
+
+cudaError_t cudaFuncGetParamInfo(const void* stub, size_t index, size_t* offset, size_t* bytes) {
+  return in_context([&] { return cuFuncGetParamInfo(function_of(stub), index, offset, bytes); });
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* stub, int blocks, int threads) {
+  return in_context([&] { return cuOccupancyAvailableDynamicSMemPerBlock(bytes, function_of(stub), blocks, threads); });
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* stub, const cudaLaunchConfig_t* config) {
+  return in_context([&] {
+    const CUlaunchConfig launch = to_driver(config);
+    return cuOccupancyMaxActiveClusters(clusters, function_of(stub), &launch);
+  });
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* stub, const cudaLaunchConfig_t* config) {
+  return in_context([&] {
+    const CUlaunchConfig launch = to_driver(config);
+    return cuOccupancyMaxPotentialClusterSize(blocks, function_of(stub), &launch);
+  });
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* stub, int threads,

@@ -8,7 +8,7 @@ namespace {
 
 using P = cudaDeviceProp;
 
-// A field that is in neither table is 0, as its attribute is.
+// A field that is in no table is 0, as its attribute is.
 constexpr std::pair<int P::*, cudaDeviceAttr> kNumbers[] = {
     {&P::major, cudaDevAttrComputeCapabilityMajor},
     {&P::minor, cudaDevAttrComputeCapabilityMinor},
@@ -32,6 +32,22 @@ constexpr std::pair<int P::*, cudaDeviceAttr> kNumbers[] = {
     {&P::localL1CacheSupported, cudaDevAttrLocalL1CacheSupported},
     {&P::memoryBusWidth, cudaDevAttrGlobalMemoryBusWidth},
     {&P::l2CacheSize, cudaDevAttrL2CacheSize},
+    {&P::maxTexture1D, cudaDevAttrMaxTexture1DWidth},
+    {&P::maxTexture1DMipmap, cudaDevAttrMaxTexture1DMipmappedWidth},
+    {&P::maxTextureCubemap, cudaDevAttrMaxTextureCubemapWidth},
+    {&P::maxSurface1D, cudaDevAttrMaxSurface1DWidth},
+    {&P::maxSurfaceCubemap, cudaDevAttrMaxSurfaceCubemapWidth},
+    {&P::ECCEnabled, cudaDevAttrEccEnabled},
+    {&P::pciBusID, cudaDevAttrPciBusId},
+    {&P::persistingL2CacheMaxSize, cudaDevAttrMaxPersistingL2CacheSize},
+    {&P::computePreemptionSupported, cudaDevAttrComputePreemptionSupported},
+    {&P::canUseHostPointerForRegisteredMem, cudaDevAttrCanUseHostPointerForRegisteredMem},
+    {&P::accessPolicyMaxWindowSize, cudaDevAttrMaxAccessPolicyWindowSize},
+    {&P::hostRegisterSupported, cudaDevAttrHostRegisterSupported},
+    {&P::hostRegisterReadOnlySupported, cudaDevAttrHostRegisterReadOnlySupported},
+    {&P::memoryPoolsSupported, cudaDevAttrMemoryPoolsSupported},
+    {&P::ipcEventSupported, cudaDevAttrIpcEventSupport},
+    {&P::deviceNumaId, cudaDevAttrNumaId},
 };
 
 constexpr std::pair<size_t P::*, cudaDeviceAttr> kSizes[] = {
@@ -42,6 +58,31 @@ constexpr std::pair<size_t P::*, cudaDeviceAttr> kSizes[] = {
     {&P::totalConstMem, cudaDevAttrTotalConstantMemory},
     {&P::memPitch, cudaDevAttrMaxPitch},
     {&P::textureAlignment, cudaDevAttrTextureAlignment},
+    {&P::texturePitchAlignment, cudaDevAttrTexturePitchAlignment},
+    {&P::surfaceAlignment, cudaDevAttrSurfaceAlignment},
+};
+
+// The attributes of an array follow one another.
+constexpr std::pair<int (P::*)[2], cudaDeviceAttr> kPairs[] = {
+    {&P::maxTexture2D, cudaDevAttrMaxTexture2DWidth},
+    {&P::maxTexture2DMipmap, cudaDevAttrMaxTexture2DMipmappedWidth},
+    {&P::maxTexture2DGather, cudaDevAttrMaxTexture2DGatherWidth},
+    {&P::maxTexture1DLayered, cudaDevAttrMaxTexture1DLayeredWidth},
+    {&P::maxTextureCubemapLayered, cudaDevAttrMaxTextureCubemapLayeredWidth},
+    {&P::maxSurface2D, cudaDevAttrMaxSurface2DWidth},
+    {&P::maxSurface1DLayered, cudaDevAttrMaxSurface1DLayeredWidth},
+    {&P::maxSurfaceCubemapLayered, cudaDevAttrMaxSurfaceCubemapLayeredWidth},
+};
+
+constexpr std::pair<int (P::*)[3], cudaDeviceAttr> kTriples[] = {
+    {&P::maxThreadsDim, cudaDevAttrMaxBlockDimX},
+    {&P::maxGridSize, cudaDevAttrMaxGridDimX},
+    {&P::maxTexture2DLinear, cudaDevAttrMaxTexture2DLinearWidth},
+    {&P::maxTexture3D, cudaDevAttrMaxTexture3DWidth},
+    {&P::maxTexture3DAlt, cudaDevAttrMaxTexture3DWidthAlt},
+    {&P::maxTexture2DLayered, cudaDevAttrMaxTexture2DLayeredWidth},
+    {&P::maxSurface3D, cudaDevAttrMaxSurface3DWidth},
+    {&P::maxSurface2DLayered, cudaDevAttrMaxSurface2DLayeredWidth},
 };
 
 // The two APIs number the attributes alike.
@@ -67,10 +108,13 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* result, int device) {
     check(cuDeviceTotalMem(&properties.totalGlobalMem, device));
     for (const auto& [field, attribute] : kNumbers) properties.*field = attribute_of(device, attribute);
     for (const auto& [field, attribute] : kSizes) properties.*field = attribute_of(device, attribute);
-    for (int axis = 0; axis < 3; ++axis) {
-      properties.maxThreadsDim[axis] = attribute_of(device, cudaDevAttrMaxBlockDimX + axis);
-      properties.maxGridSize[axis] = attribute_of(device, cudaDevAttrMaxGridDimX + axis);
-    }
+    const auto fill = [&](auto& array, int attribute) {
+      for (int& value : array) value = attribute_of(device, attribute++);
+    };
+    for (const auto& [field, first] : kPairs) fill(properties.*field, first);
+    for (const auto& [field, first] : kTriples) fill(properties.*field, first);
+    properties.memoryPoolSupportedHandleTypes = attribute_of(device, cudaDevAttrMemoryPoolSupportedHandleTypes);
+    check(cuDeviceGetUuid(&properties.uuid, device));
     out(result) = properties;
   });
 }

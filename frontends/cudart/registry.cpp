@@ -1,25 +1,16 @@
 #include "registry.h"
 
 #include <cstdlib>
-#include <map>
 #include <mutex>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "messages.h"
 
 namespace twinwarp::cudart {
 namespace {
-
-// A reset gives a context a new id, so what was loaded before it is never used again.
-using ContextId = unsigned long long;
-
-ContextId current_context() {
-  ContextId id = 0;
-  check(cuCtxGetId(nullptr, &id));
-  return id;
-}
 
 // The host's code reaches a `__managed__` variable through a pointer that we must set.
 struct ManagedVariable {
@@ -30,19 +21,23 @@ struct ManagedVariable {
 struct Fatbin {
   const void* image;
   std::vector<ManagedVariable> managed;
-  std::map<ContextId, CUmodule> modules;
+  CUlibrary library = nullptr;
+  unsigned long long bound_in = 0;  // The context whose managed variables the host's pointers lead to.
 };
 
 // The names lie in the program's own data, for as long as it stays registered.
 struct Entry {
   Fatbin* fatbin;
   const char* name;
-  std::map<ContextId, CUfunction> functions;
+  CUkernel kernel = nullptr;
 };
 
 struct Registry {
   std::mutex mutex;
   std::unordered_map<const void*, Entry> kernels, variables;
+  std::unordered_map<CUfunction, const void*> stubs;
+  // Of shared libraries that were closed. Unloading waits for kernels, so it is put off: the process may be ending.
+  std::vector<CUlibrary> retired;
 };
 
 // Never destroyed: a program's static destructors still call CUDA.
@@ -54,17 +49,31 @@ Registry& registry() {
 Fatbin* fatbin_of(void** handle) { return reinterpret_cast<Fatbin*>(handle); }
 
 // The caller holds the registry's lock.
-CUmodule module_of(Fatbin& fatbin, ContextId context) {
-  CUmodule& module = fatbin.modules[context];
-  if (module != nullptr) return module;
-  check(cuModuleLoadData(&module, fatbin.image));
+CUlibrary library_of(Fatbin& fatbin) {
+  if (fatbin.library == nullptr) {
+    for (const CUlibrary closed : std::exchange(registry().retired, {})) cuLibraryUnload(closed);
+    check(cuLibraryLoadData(&fatbin.library, fatbin.image, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  }
+  if (fatbin.managed.empty()) return fatbin.library;
+  unsigned long long context = 0;
+  check(cuCtxGetId(nullptr, &context));
+  if (context == fatbin.bound_in) return fatbin.library;
+  // Code that cannot run here says why, where its variables would only be missing.
+  CUmodule module = nullptr;
+  check(cuLibraryGetModule(&module, fatbin.library));
   for (const auto& [pointer, name] : fatbin.managed) {
     CUdeviceptr address = 0;
-    check(cuModuleGetGlobal(&address, nullptr, module, name));
+    const CUresult result = cuLibraryGetManaged(&address, nullptr, fatbin.library, name);
+    if (result == CUDA_ERROR_NOT_FOUND) {
+      cuda::say_once(std::string("the __managed__ variable '") + name +
+                     "' was linked with no PTX\nBuild the file that defines it with `nvcc -arch=sm_90`.");
+    }
+    check(result);
     *pointer = reinterpret_cast<void*>(address);
     registry().variables.insert_or_assign(*pointer, Entry{&fatbin, name});
   }
-  return module;
+  fatbin.bound_in = context;
+  return fatbin.library;
 }
 
 void add(std::unordered_map<const void*, Entry>& entries, const void* key, void** handle, const char* name) {
@@ -74,25 +83,40 @@ void add(std::unordered_map<const void*, Entry>& entries, const void* key, void*
 
 }  // namespace
 
-CUfunction function_of(const void* stub) {
-  const ContextId context = current_context();
+CUkernel kernel_of(const void* stub) {
+  require(stub != nullptr, cudaErrorInvalidDeviceFunction);
   const std::lock_guard lock(registry().mutex);
   const auto found = registry().kernels.find(stub);
-  require(found != registry().kernels.end(), cudaErrorInvalidDeviceFunction);
+  if (found == registry().kernels.end()) return static_cast<CUkernel>(const_cast<void*>(stub));
   Entry& entry = found->second;
-  CUfunction& function = entry.functions[context];
-  if (function == nullptr) check(cuModuleGetFunction(&function, module_of(*entry.fatbin, context), entry.name));
+  const CUlibrary library = library_of(*entry.fatbin);
+  if (entry.kernel == nullptr) check(cuLibraryGetKernel(&entry.kernel, library, entry.name));
+  return entry.kernel;
+}
+
+CUfunction function_of(const void* stub) {
+  const CUkernel kernel = kernel_of(stub);
+  auto function = reinterpret_cast<CUfunction>(kernel);
+  if (kernel == stub && cuFuncLoad(function) == CUDA_SUCCESS) return function;
+  check(cuKernelGetFunction(&function, kernel));
+  const std::lock_guard lock(registry().mutex);
+  registry().stubs[function] = stub;
   return function;
 }
 
+const void* stub_of(CUfunction function) {
+  const std::lock_guard lock(registry().mutex);
+  const auto found = registry().stubs.find(function);
+  return found != registry().stubs.end() ? found->second : function;
+}
+
 Variable variable_of(const void* symbol) {
-  const ContextId context = current_context();
   const std::lock_guard lock(registry().mutex);
   const auto found = registry().variables.find(symbol);
   require(found != registry().variables.end(), cudaErrorInvalidSymbol);
-  const Entry& entry = found->second;
+  const Entry entry = found->second;
   Variable variable;
-  check(cuModuleGetGlobal(&variable.address, &variable.bytes, module_of(*entry.fatbin, context), entry.name));
+  check(cuLibraryGetGlobal(&variable.address, &variable.bytes, library_of(*entry.fatbin), entry.name));
   return variable;
 }
 
@@ -107,12 +131,16 @@ TWINWARP_EXPORT void** __cudaRegisterFatBinary(void* image) { return reinterpret
 // Nothing is loaded before it is used, so there is nothing to finish.
 TWINWARP_EXPORT void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
 
-// The modules stay in their contexts: this runs at exit, which must not wait for kernels.
 TWINWARP_EXPORT void __cudaUnregisterFatBinary(void** handle) {
   const std::lock_guard lock(registry().mutex);
   const auto is_its = [&](const auto& item) { return item.second.fatbin == fatbin_of(handle); };
+  std::erase_if(registry().stubs, [&](const auto& item) {
+    const auto kernel = registry().kernels.find(item.second);
+    return kernel != registry().kernels.end() && is_its(*kernel);
+  });
   std::erase_if(registry().kernels, is_its);
   std::erase_if(registry().variables, is_its);
+  if (const CUlibrary library = fatbin_of(handle)->library) registry().retired.push_back(library);
   delete fatbin_of(handle);
 }
 
@@ -133,9 +161,8 @@ TWINWARP_EXPORT void __cudaRegisterManagedVar(void** handle, void** pointer, cha
 // Called before the host's first use of a `__managed__` variable. The caller follows the pointer whatever we return.
 TWINWARP_EXPORT char __cudaInitModule(void** handle) {
   const cudaError_t error = in_context([&] {
-    const ContextId context = current_context();
     const std::lock_guard lock(registry().mutex);
-    module_of(*fatbin_of(handle), context);
+    library_of(*fatbin_of(handle));
   });
   if (error == cudaSuccess) return 1;
   twinwarp::cuda::say_once(std::string("the __managed__ variables cannot be set up: ") + cudaGetErrorString(error));

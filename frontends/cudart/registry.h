@@ -7,8 +7,12 @@
 
 namespace twinwarp::cudart {
 
-// By the address of its stub in the host's code.
+// By the address of its stub in the host's code. Each also takes what it gives, as NVIDIA's runtime does.
+CUkernel kernel_of(const void* stub);
 CUfunction function_of(const void* stub);
+
+// The reverse. A function that the program loaded itself stands for itself.
+const void* stub_of(CUfunction function);
 
 struct Variable {
   CUdeviceptr address = 0;

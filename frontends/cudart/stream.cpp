@@ -1,7 +1,7 @@
 // Streams and events, whose handles and flags are the driver's.
 #include <memory>
 
-#include "entry.h"
+#include "graph/same.h"
 
 namespace twinwarp::cudart {
 namespace {
@@ -46,8 +46,25 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
   return forward_to(cuStreamGetPriority, stream, priority);
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return forward_to(cuStreamIsCapturing, stream, reinterpret_cast<CUstreamCaptureStatus*>(status));
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
+  return forward_to(cuStreamGetId, stream, id);
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  return forward_to(cuStreamGetDevice, stream, device);
+}
+
+cudaError_t cudaStreamGetAttribute(cudaStream_t stream, cudaStreamAttrID id, cudaStreamAttrValue* value) {
+  return forward_to(cuStreamGetAttribute, stream, static_cast<CUstreamAttrID>(id), same<CUstreamAttrValue>(value));
+}
+
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID id, const cudaStreamAttrValue* value) {
+  return forward_to(cuStreamSetAttribute, stream, static_cast<CUstreamAttrID>(id),
+                    same<const CUstreamAttrValue>(value));
+}
+
+cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
+  return forward_to(cuStreamCopyAttributes, to, from);
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {

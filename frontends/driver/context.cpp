@@ -1,8 +1,11 @@
 #include "context.h"
 
+#include <bit>
 #include <utility>
 
-#include "twinwarp/internal/raw.h"
+#include "checks.h"
+#include "graph/capture.h"
+#include "thread_state.h"
 
 namespace twinwarp::driver {
 namespace {
@@ -10,38 +13,43 @@ namespace {
 // What a CUcontext stands for. A primary context's handle outlives a reset, and the Context does not.
 class Slot {
  public:
-  Slot(CUdevice device, unsigned flags, bool is_primary) : device(device), is_primary(is_primary), flags(flags) {}
+  Slot(CUcontext handle, CUdevice device, unsigned flags, bool is_primary)
+      : handle(handle), device(device), is_primary(is_primary), flags(flags) {}
 
   std::shared_ptr<Context> context() {
-    const std::lock_guard lock(mutex_);
-    require(users_ > 0, CUDA_ERROR_CONTEXT_IS_DESTROYED);
-    if (!context_) context_ = std::make_shared<Context>(device);
-    return context_;
+    auto live = peek();
+    require(live != nullptr, CUDA_ERROR_CONTEXT_IS_DESTROYED);
+    return live;
   }
 
   void retain() {
     const std::lock_guard lock(mutex_);
+    if (!context_) context_ = std::make_shared<Context>(device, handle);
     ++users_;
   }
 
-  void release() {
+  // Gives whether it was the last.
+  bool release() {
     std::shared_ptr<Context> last;
     const std::lock_guard lock(mutex_);
     require(users_ > 0, CUDA_ERROR_INVALID_CONTEXT);
     if (--users_ == 0) last = std::move(context_);
+    return users_ == 0;
   }
 
   void reset() {
     std::shared_ptr<Context> last;
     const std::lock_guard lock(mutex_);
     last = std::move(context_);
+    flags = 0;
   }
 
-  bool active() {
+  std::shared_ptr<Context> peek() {
     const std::lock_guard lock(mutex_);
-    return context_ != nullptr;
+    return context_;
   }
 
+  const CUcontext handle;
   const CUdevice device;
   const bool is_primary;
   std::atomic<unsigned> flags;
@@ -58,11 +66,17 @@ auto& slots() {
   return all;
 }
 
+CUcontext add_slot(CUdevice device, unsigned flags, bool is_primary) {
+  const auto handle = reinterpret_cast<CUcontext>(next_handle());
+  slots().add_as(handle, handle, device, flags, is_primary);
+  return handle;
+}
+
 CUcontext primary_handle(CUdevice device) {
   platform()->limits(device);
   static const auto& handles = *[] {
     auto* made = new std::vector<CUcontext>;
-    for (CUdevice i = 0; std::cmp_less(i, platform()->devices.size()); ++i) made->push_back(slots().add(i, 0, true));
+    for (CUdevice i = 0; std::cmp_less(i, platform()->devices.size()); ++i) made->push_back(add_slot(i, 0, true));
     return made;
   }();
   return handles[device];
@@ -70,9 +84,25 @@ CUcontext primary_handle(CUdevice device) {
 
 std::shared_ptr<Slot> primary(CUdevice device) { return slots().at(primary_handle(device)); }
 
+// The devices on which a context has ended with a fault. As on a GPU, only a new process can use one again.
+std::atomic<std::uint64_t> lost_devices = 0;
+
+std::uint64_t bit_of(CUdevice device) { return std::uint64_t{1} << device % 64; }
+
+Device open_device(CUdevice ordinal) {
+  require((lost_devices & bit_of(ordinal)) == 0, CUDA_ERROR_DEVICE_UNAVAILABLE);
+  return Device::open({.backend = platform()->backend, .ordinal = ordinal});
+}
+
+// They choose how the host waits, and the like, which changes no result.
+unsigned checked_flags(unsigned flags) {
+  require((flags & ~CU_CTX_FLAGS_MASK) == 0 && std::popcount(flags & CU_CTX_SCHED_MASK) <= 1);
+  return flags;
+}
+
 // The top of the stack is apart, and has no destructor, so that it is still there when exit handlers run.
 thread_local CUcontext current = nullptr;
-thread_local std::vector<CUcontext> below_current;
+struct BelowCurrent : std::vector<CUcontext> {};
 
 std::shared_ptr<Slot> slot_or_current(CUcontext handle) {
   platform();
@@ -80,11 +110,12 @@ std::shared_ptr<Slot> slot_or_current(CUcontext handle) {
 }
 
 void push(CUcontext handle) {
-  if (current != nullptr) below_current.push_back(current);
+  if (current != nullptr) thread_state<BelowCurrent>().push_back(current);
   current = handle;
 }
 
 CUcontext pop() {
+  auto& below_current = thread_state<BelowCurrent>();
   const CUcontext popped = std::exchange(current, below_current.empty() ? nullptr : below_current.back());
   if (current != nullptr) below_current.pop_back();
   return popped;
@@ -92,31 +123,38 @@ CUcontext pop() {
 
 }  // namespace
 
-Context::Context(CUdevice ordinal)
-    : ordinal(ordinal), device(Device::open({.backend = platform()->backend, .ordinal = ordinal})) {
-  streams.add_as(CU_STREAM_LEGACY, device.default_stream(), CU_STREAM_DEFAULT, 0);
+Context::Context(CUdevice ordinal, CUcontext handle) : ordinal(ordinal), handle(handle), device(open_device(ordinal)) {
+  watch_for_leaks(*this);
 }
 
 // What kernels have printed comes out, and so does the cause of a fault that the program never asked about.
 Context::~Context() {
-  guarded([this] { device.synchronize(); });
+  if (is_fault(guarded([this] { device.synchronize(); }))) lost_devices |= bit_of(ordinal);
 }
 
-std::shared_ptr<const StreamObject> Context::stream_object(CUstream handle) {
-  if (handle == CU_STREAM_PER_THREAD) {
-    thread_local std::map<std::uintptr_t, CUstream> by_context;
-    handle = by_context[id];
-    if (handle == nullptr) handle = by_context[id] = streams.add(device.create_stream(), CU_STREAM_DEFAULT, 0);
+std::shared_ptr<Context> context_of(CUcontext handle) { return slot_or_current(handle)->context(); }
+
+std::vector<std::shared_ptr<Context>> live_contexts() {
+  std::vector<std::shared_ptr<Context>> live;
+  for (const auto& slot : slots().all()) {
+    if (auto context = slot->peek()) live.push_back(std::move(context));
   }
-  return streams.at(handle != nullptr ? handle : CU_STREAM_LEGACY);
+  return live;
 }
 
-std::optional<Memory> Context::find_memory(Address address) const {
-  auto allocation = internal::find_memory(device, address);
-  return allocation ? std::move(allocation) : variables.find(address);
+std::shared_ptr<Context> primary_context(CUdevice device) {
+  const auto slot = primary(device);
+  if (!slot->peek()) slot->retain();
+  return slot->context();
 }
 
 std::shared_ptr<Context> current_context() { return slot_or_current(nullptr)->context(); }
+
+std::shared_ptr<Context> working_context() {
+  auto context = current_context();
+  if (has_seen_fault()) context->device.legacy_stream().idle();
+  return context;
+}
 
 }  // namespace twinwarp::driver
 
@@ -137,29 +175,28 @@ CUresult cuDevicePrimaryCtxReset(CUdevice device) {
   return guarded([&] { primary(device)->reset(); });
 }
 
-// The flags choose how the host waits, which changes no result.
 CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags) {
   return guarded([&] {
-    require((flags & ~CU_CTX_FLAGS_MASK) == 0);
-    primary(device)->flags = flags;
+    require((flags & CU_CTX_MAP_HOST) == 0);  // A primary context always has it.
+    primary(device)->flags = checked_flags(flags);
   });
 }
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
   return guarded([&] {
     out(flags) = primary(device)->flags;
-    out(active) = primary(device)->active() ? 1 : 0;
+    out(active) = primary(device)->peek() ? 1 : 0;
   });
 }
 
 CUresult cuCtxCreate(CUcontext* handle, CUctxCreateParams* parameters, unsigned flags, CUdevice device) {
   return guarded([&] {
     platform()->limits(device);
-    require(handle != nullptr && (flags & ~CU_CTX_FLAGS_MASK) == 0);
+    require(handle != nullptr);
     if (parameters != nullptr && (parameters->execAffinityParams != nullptr || parameters->cigParams != nullptr)) {
       refuse("a context with execution affinity or for graphics");
     }
-    *handle = slots().add(device, flags, false);
+    *handle = add_slot(device, checked_flags(flags), false);
     slots().at(*handle)->retain();
     push(*handle);
   });
@@ -169,8 +206,25 @@ CUresult cuCtxDestroy(CUcontext handle) {
   return guarded([&] {
     require(handle != nullptr);
     require(!slot_or_current(handle)->is_primary, CUDA_ERROR_INVALID_CONTEXT);
-    slots().remove(handle);
+    // The slot stays, since other threads may still have it as their current one.
+    require(slots().at(handle)->peek() != nullptr, CUDA_ERROR_INVALID_CONTEXT);
+    slots().at(handle)->reset();
     if (handle == current) pop();
+  });
+}
+
+CUresult cuCtxAttach(CUcontext* handle, unsigned flags) {
+  return in_context([&](Context& context) {
+    require(flags == 0);
+    out(handle) = context.handle;
+    slots().at(context.handle)->retain();
+  });
+}
+
+CUresult cuCtxDetach(CUcontext handle) {
+  return guarded([&] {
+    require(handle != nullptr && handle == current, CUDA_ERROR_INVALID_CONTEXT);
+    if (slots().at(handle)->release()) pop();
   });
 }
 
@@ -207,23 +261,40 @@ CUresult cuCtxPopCurrent(CUcontext* handle) {
   });
 }
 
-CUresult cuCtxGetDevice(CUdevice* device) {
-  return guarded([&] { out(device) = slot_or_current(nullptr)->device; });
+CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext handle) {
+  return guarded([&] { out(device) = slot_or_current(handle)->device; });
 }
 
+CUresult cuCtxGetDevice(CUdevice* device) { return cuCtxGetDevice_v2(device, nullptr); }
+
 CUresult cuCtxGetFlags(unsigned* flags) {
-  return guarded([&] { out(flags) = slot_or_current(nullptr)->flags; });
+  return guarded([&] {
+    const auto slot = slot_or_current(nullptr);
+    out(flags) = slot->flags | (slot->is_primary ? CU_CTX_MAP_HOST : 0);
+  });
+}
+
+CUresult cuCtxSetFlags(unsigned flags) {
+  return guarded([&] { slot_or_current(nullptr)->flags = checked_flags(flags); });
+}
+
+CUresult cuCtxGetApiVersion(CUcontext handle, unsigned* version) {
+  return guarded([&] {
+    slot_or_current(handle);
+    out(version) = 3020;  // When addresses became 64 bits wide.
+  });
 }
 
 CUresult cuCtxGetId(CUcontext handle, unsigned long long* id) {
   return guarded([&] { out(id) = slot_or_current(handle)->context()->id; });
 }
 
-CUresult cuCtxSynchronize() {
-  return in_context([](Context& context) { context.device.synchronize(); });
+CUresult cuCtxSynchronize_v2(CUcontext handle) {
+  return guarded([&] {
+    const auto context = context_of(handle);
+    forbid_wait_for_capture(*context);
+    context->device.synchronize();
+  });
 }
 
-// A preference, which a GPU may ignore too.
-CUresult cuCtxSetCacheConfig(CUfunc_cache preference) {
-  return in_context([&](Context&) { require(preference <= CU_FUNC_CACHE_PREFER_EQUAL); });
-}
+CUresult cuCtxSynchronize() { return cuCtxSynchronize_v2(nullptr); }

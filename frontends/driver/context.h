@@ -6,10 +6,12 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <typeindex>
 #include <vector>
 
 #include "entry.h"
 #include "handles.h"
+#include "round_up.h"
 #include "twinwarp/device.h"
 
 namespace twinwarp::driver {
@@ -17,7 +19,7 @@ namespace twinwarp::driver {
 constexpr unsigned kWarpSize = 32;
 constexpr unsigned kPitchAlignment = 512;
 
-constexpr std::size_t round_up(std::size_t value, std::size_t step) { return (value + step - 1) / step * step; }
+using twinwarp::round_up;
 
 struct Platform {
   Backend backend;
@@ -29,65 +31,104 @@ struct Platform {
 // Fails unless cuInit has succeeded.
 const Platform* platform();
 
-struct StreamObject {
-  Stream stream;
-  unsigned flags;
-  int priority;
-};
-
-struct EventObject {
-  Event event;
-  bool timed;
-};
-
-struct ModuleObject {
-  explicit ModuleObject(Module module) : module(std::move(module)) {}
-
-  const Module module;
-  std::mutex mutex;
-  std::map<std::string, CUfunction> functions;
-};
-
-// The variables whose addresses cuModuleGetGlobal has given out.
-class Variables {
- public:
-  void add(CUmodule module, const Memory& variable);
-  void remove_all_of(CUmodule module);
-  std::optional<Memory> find(Address address) const;
-
- private:
-  mutable std::mutex mutex_;
-  std::map<Address, std::pair<CUmodule, Memory>> by_end_;
-};
+int attribute_of(CUdevice device, CUdevice_attribute attribute);
 
 // A context from its first use until it is reset or destroyed, with all that was made in it.
-struct Context {
-  explicit Context(CUdevice ordinal);
+class Context : public std::enable_shared_from_this<Context> {
+ public:
+  Context(CUdevice ordinal, CUcontext handle);
   ~Context();
 
-  // Also for the default streams' handles.
-  std::shared_ptr<const StreamObject> stream_object(CUstream handle);
-  Stream stream(CUstream handle) { return stream_object(handle)->stream; }
-
-  // The allocation or the variable that holds `address`.
-  std::optional<Memory> find_memory(Address address) const;
+  // What one family of calls keeps here. It is made on first use, from the context if it takes one, and dies with the
+  // context, once the device is idle.
+  template <typename Part>
+  Part& part() {
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<void>& known = parts_[typeid(Part)];
+    if (!known) {
+      if constexpr (std::is_constructible_v<Part, Context&>) {
+        known = std::make_shared<Part>(*this);
+      } else {
+        known = std::make_shared<Part>();
+      }
+    }
+    return *static_cast<Part*>(known.get());
+  }
 
   const CUdevice ordinal;
+  const CUcontext handle;
   const std::uintptr_t id = next_handle();
   const Device device;
-  Handles<CUdeviceptr, Memory, CUDA_ERROR_INVALID_VALUE> device_memory, host_memory;
-  Handles<CUstream, StreamObject> streams;
-  Handles<CUevent, EventObject> events;
-  Handles<CUmodule, ModuleObject> modules;
-  Handles<CUfunction, Kernel> functions;
-  Variables variables;
+
+ private:
+  std::recursive_mutex mutex_;
+  std::map<std::type_index, std::shared_ptr<void>> parts_;
 };
 
+// Objects that belong to one context and die with it, and whose handles work whichever context is current.
+template <typename Handle, typename T, CUresult kUnknown = CUDA_ERROR_INVALID_HANDLE>
+class Owned {
+ public:
+  // It keeps the context alive for the length of a call, and is not for storing.
+  struct Found {
+    std::shared_ptr<Context> context;
+    std::shared_ptr<T> object;
+
+    T& operator*() const { return *object; }
+    T* operator->() const { return object.get(); }
+  };
+
+  template <typename... Arguments>
+  static Handle add(Context& context, Arguments&&... arguments) {
+    const Handle handle = context.part<Table>().add(std::forward<Arguments>(arguments)...);
+    owners().add_as(handle, context.weak_from_this());
+    return handle;
+  }
+
+  static std::optional<Found> find(Handle handle) {
+    const auto owner = owners().find(handle);
+    auto context = owner ? owner->lock() : nullptr;
+    auto object = context ? context->template part<Table>().find(handle) : nullptr;
+    return object ? std::optional(Found{std::move(context), std::move(object)}) : std::nullopt;
+  }
+
+  static Found at(Handle handle) {
+    platform();
+    auto found = find(handle);
+    require(found.has_value(), kUnknown);
+    return *std::move(found);
+  }
+
+  static Found remove(Handle handle) {
+    Found found = at(handle);
+    owners().remove(handle);
+    found.context->template part<Table>().remove(handle);
+    return found;
+  }
+
+ private:
+  using Table = Handles<Handle, T, kUnknown>;
+
+  // Never destroyed: a program's static destructors still call CUDA.
+  static auto& owners() {
+    static auto& all = *new Handles<Handle, std::weak_ptr<Context>, kUnknown>;
+    return all;
+  }
+};
+
+// A null handle means the current context.
+std::shared_ptr<Context> context_of(CUcontext handle);
+// Those that are in use, on every device.
+std::vector<std::shared_ptr<Context>> live_contexts();
+// It is made, and retained for good, if it was not in use.
+std::shared_ptr<Context> primary_context(CUdevice device);
 std::shared_ptr<Context> current_context();
+// The same, but it fails once a fault in it is known.
+std::shared_ptr<Context> working_context();
 
 template <typename Body>
 CUresult in_context(Body body) noexcept {
-  return guarded(body, current_context);
+  return guarded(body, working_context);
 }
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }

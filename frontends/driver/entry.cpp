@@ -1,8 +1,10 @@
 #include "entry.h"
 
+#include <atomic>
 #include <new>
 #include <string>
 
+#include "error_texts.h"
 #include "messages.h"
 #include "twinwarp/error.h"
 
@@ -18,8 +20,10 @@ struct Failure : std::exception {
 // alone would hide: a kernel's fault, a refusal, a module that does not load.
 bool is_everyday(Code code) {
   return code == Code::kInvalidValue || code == Code::kOutOfMemory || code == Code::kInvalidHandle ||
-         code == Code::kNotFound || code == Code::kNotReady;
+         code == Code::kNotFound || code == Code::kNotReady || code == Code::kFileNotFound;
 }
+
+std::atomic<bool> seen_fault = false;
 
 const char* name_of(CUresult result) {
   switch (result) {
@@ -33,6 +37,13 @@ const char* name_of(CUresult result) {
 
 }  // namespace
 
+bool is_fault(CUresult result) {
+  return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT || result == CUDA_ERROR_ASSERT ||
+         (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+bool has_seen_fault() { return seen_fault; }
+
 void fail(CUresult result) { throw Failure(result); }
 
 void refuse(std::string_view what) { fail(static_cast<CUresult>(cuda::refuse(what))); }
@@ -44,7 +55,9 @@ CUresult translate_exception() noexcept {
     return failure.result;
   } catch (const Error& error) {
     if (!is_everyday(error.code())) cuda::say_once(error.what());
-    return static_cast<CUresult>(error.code());
+    const auto result = static_cast<CUresult>(error.code());
+    if (is_fault(result)) seen_fault = true;
+    return result;
   } catch (const std::bad_alloc&) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   } catch (const std::exception& error) {
@@ -68,7 +81,8 @@ CUresult cuGetErrorName(CUresult result, const char** name) {
 
 CUresult cuGetErrorString(CUresult result, const char** text) {
   const CUresult known = cuGetErrorName(result, text);
-  if (known == CUDA_SUCCESS) *text = twinwarp::cuda::describe(result, *text);
+  const twinwarp::ErrorText* found = twinwarp::find_error_text(result);
+  if (known == CUDA_SUCCESS && found != nullptr) *text = found->text;
   return known;
 }
 

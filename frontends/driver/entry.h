@@ -26,6 +26,11 @@ T& out(T* pointer) {
   return *pointer;
 }
 
+// A kernel's failure, which stays.
+bool is_fault(CUresult result);
+// Whether any call has met one.
+bool has_seen_fault();
+
 // Call it in a catch block. It is the one place where an exception becomes a code.
 CUresult translate_exception() noexcept;
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+#include <vector>
 
 #include "entry.h"
 
@@ -35,11 +36,24 @@ class Handles {
     objects_.emplace(handle, std::move(object));
   }
 
-  std::shared_ptr<T> at(Handle handle) const {
+  std::shared_ptr<T> find(Handle handle) const {
     const std::lock_guard lock(mutex_);
     const auto found = objects_.find(handle);
-    require(found != objects_.end(), kUnknown);
-    return found->second;
+    return found != objects_.end() ? found->second : nullptr;
+  }
+
+  std::shared_ptr<T> at(Handle handle) const {
+    auto object = find(handle);
+    require(object != nullptr, kUnknown);
+    return object;
+  }
+
+  std::vector<std::shared_ptr<T>> all() const {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::shared_ptr<T>> objects;
+    objects.reserve(objects_.size());
+    for (const auto& [handle, object] : objects_) objects.push_back(object);
+    return objects;
   }
 
   // The object is handed back so that it dies outside the lock: its destructor may wait for the device.

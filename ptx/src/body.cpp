@@ -46,16 +46,25 @@ SourceLocation parse_source_location(Lexer& lexer) {
   return {parse_u32(lexer, "a file's number"), parse_u32(lexer, "a line"), parse_u32(lexer, "a column")};
 }
 
-void parse_loc(Parser& parser) {
+// The call may have been inlined too, as the latest `.loc` of its place says.
+std::uint32_t parse_inlining(Parser& parser) {
   Lexer& lexer = parser.lexer;
-  parser.source = parse_source_location(lexer);
-  if (!lexer.accept(",")) return;
   lexer.expect("function_name");
   if (!lexer.accept(".debug_str")) lexer.expect(Token::Kind::kName, "a label");
   parse_offset(lexer);
   lexer.expect(",");
   lexer.expect("inlined_at");
-  parse_source_location(lexer);
+  SourceLocation call = parse_source_location(lexer);
+  call.inlined_at = parser.inlinings[{call.file, call.line, call.column}];
+  parser.inlined_calls.push_back(call);
+  return parser.inlined_calls.size();
+}
+
+void parse_loc(Parser& parser) {
+  Lexer& lexer = parser.lexer;
+  parser.source = parse_source_location(lexer);
+  if (lexer.accept(",")) parser.source.inlined_at = parse_inlining(parser);
+  parser.inlinings[{parser.source.file, parser.source.line, parser.source.column}] = parser.source.inlined_at;
 }
 
 void parse_file(Parser& parser) {

@@ -95,6 +95,45 @@ std::string Lexer::expect_string() {
   return value;
 }
 
+void Lexer::skip_block() {
+  static constexpr auto kMatters = [] {
+    std::array<bool, 256> matters{};
+    for (const unsigned char c : std::string_view("{}\"/#@\n")) matters.at(c) = true;
+    return matters;
+  }();
+  const Position start = first_.position;
+  place_at(first_);
+  std::size_t depth = 0;
+  do {
+    const std::string_view rest = text_.substr(offset_);
+    offset_ += std::ranges::find_if(rest, [](unsigned char c) { return kMatters[c]; }) - rest.begin();
+    if (offset_ == text_.size()) fail(start, "this '{' has no '}'");
+    if (look() == '"') {
+      scan_string();
+    } else if (at_ignored_line() || (look() == '/' && look(1) == '*')) {
+      skip_blanks();
+    } else {
+      if (look() == '{') ++depth;
+      if (look() == '}') --depth;
+      step();
+    }
+  } while (depth != 0);
+  first_ = scan();
+  second_ = scan();
+}
+
+void Lexer::go_back_to(const Token& token) {
+  place_at(token);
+  first_ = scan();
+  second_ = scan();
+}
+
+void Lexer::place_at(const Token& token) {
+  offset_ = token.text.data() - text_.data();
+  line_ = token.position.line;
+  line_start_ = offset_ - (token.position.column - 1);
+}
+
 void Lexer::fail(Position position, std::string_view cause) const { throw ParseError(module_name_, position, cause); }
 
 void Lexer::fail_expecting(std::string_view what) const {

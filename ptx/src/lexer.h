@@ -50,10 +50,16 @@ class Lexer {
   Token expect(Token::Kind kind, std::string_view what);
   std::string expect_string();  // With its escapes undone.
 
+  // From a `{` to past its `}`, with no tokens made of what is between.
+  void skip_block();
+  // To a token that it has given before.
+  void go_back_to(const Token& token);
+
   [[noreturn]] void fail(Position position, std::string_view cause) const;
   [[noreturn]] void fail_expecting(std::string_view what) const;
 
  private:
+  void place_at(const Token& token);
   Token scan();
   Token::Kind scan_token();
   void scan_directive();

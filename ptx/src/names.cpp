@@ -7,6 +7,7 @@ namespace twinwarp::ptx {
 namespace {
 
 constexpr std::size_t kMaxExpandedNames = 1 << 18;
+constexpr std::uint64_t kMaxRegisters = 1 << 24;  // They cost us nothing, and ptxas some bytes each.
 
 template <typename T>
 std::uint32_t next_index(const std::vector<T>& items) {
@@ -16,6 +17,7 @@ std::uint32_t next_index(const std::vector<T>& items) {
 }  // namespace
 
 void Names::open_scope(Function& function) {
+  if (scopes_.empty()) registers_in_ranges_ = 0;
   function_ = &function;
   scopes_.emplace_back();
 }
@@ -62,9 +64,12 @@ std::uint32_t Names::declare_in_module(const Token& name, Variable variable) {
 void Names::declare_range(const Token& prefix, std::uint32_t count, const Variable& pattern) {
   if (scopes_.empty()) {
     for (const Token& name : expand(prefix, count)) declare(name, pattern);
-  } else if (!scopes_.back().ranges.emplace(prefix.text, Range{count, pattern}).second) {
-    fail_repeated(prefix);
+    return;
   }
+  registers_in_ranges_ += count;
+  if (registers_in_ranges_ > kMaxRegisters)
+    lexer_.fail(prefix.position, "the function declares more than 2^24 registers");
+  if (!scopes_.back().ranges.emplace(prefix.text, Range{count, pattern}).second) fail_repeated(prefix);
 }
 
 void Names::declare(const Token& name, Label label) {
@@ -176,14 +181,16 @@ void Names::resolve() {
     }
   }
   resolve(module_.variables);
-  for (Function& function : module_.functions) {
-    resolve(function.variables);
-    for (Label& label : function.labels) {
-      for (Symbol& target : label.targets) resolve(target);
-    }
-    for (Instruction& instruction : function.body) {
-      for (Operand& operand : instruction.operands) resolve(operand);
-    }
+  for (Function& function : module_.functions) resolve(function);
+}
+
+void Names::resolve(Function& function) const {
+  resolve(function.variables);
+  for (Label& label : function.labels) {
+    for (Symbol& target : label.targets) resolve(target);
+  }
+  for (Instruction& instruction : function.body) {
+    for (Operand& operand : instruction.operands) resolve(operand);
   }
 }
 

@@ -35,6 +35,9 @@ class Names {
   // A stand-in for a name that may be declared further down, which `resolve` replaces.
   Symbol refer(const Token& name);
   void resolve();
+  void resolve(Function& function) const;
+  // After an error inside a function.
+  void abandon_scopes() { scopes_.clear(); }
 
   // The names that `prefix<count>` stands for.
   std::vector<Token> expand(const Token& prefix, std::uint32_t count);
@@ -73,6 +76,7 @@ class Names {
   const Lexer& lexer_;
   Module& module_;
   Function* function_ = nullptr;
+  std::uint64_t registers_in_ranges_ = 0;  // Of the function at hand.
   std::vector<Scope> scopes_;
   std::unordered_map<std::string_view, Symbol> globals_;
   std::unordered_map<std::uint32_t, Token> aliases_;  // From a function to the name of its target.

@@ -89,10 +89,13 @@ std::vector<std::uint32_t> declare_parameters(Parser& parser) {
   return indices;
 }
 
-void parse_function(Parser& parser, Linkage linkage) {
+std::pair<Token, Function> parse_function(Parser& parser, Linkage linkage) {
   Lexer& lexer = parser.lexer;
-  Function function{.linkage = linkage, .is_kernel = lexer.take().text == ".entry"};
+  const Token start = lexer.take();
+  Function function{.linkage = linkage, .is_kernel = start.text == ".entry"};
   parser.source = {};
+  parser.inlined_calls.clear();
+  parser.inlinings.clear();
   parser.names.open_scope(function);
   if (lexer.accept(".attribute")) parse_attributes(lexer);
   if (!function.is_kernel) function.results = declare_parameters(parser);
@@ -102,18 +105,26 @@ void parse_function(Parser& parser, Linkage linkage) {
   function.parameters = declare_parameters(parser);
   parse_function_directives(parser, function);
   function.is_defined = lexer.at("{");
-  if (function.is_defined) {
+  if (function.is_defined && function.is_kernel && parser.skips_kernels) {
+    parser.skipped.emplace(name.text, start);
+    lexer.skip_block();
+  } else if (function.is_defined) {
     parse_block(parser, function);
+    function.inlined_calls = std::exchange(parser.inlined_calls, {});
+    parser.inlinings.clear();
   } else if (!lexer.accept(";") && !lexer.at(Token::Kind::kDirective)) {
     lexer.fail_expecting("'{' or ';'");
   }
   parser.names.close_scope();
-  parser.names.declare(name, std::move(function));
+  return {name, std::move(function)};
 }
 
 void parse_declaration(Parser& parser) {
   const Linkage linkage = parse_linkage(parser.lexer);
-  if (parser.lexer.at(".entry") || parser.lexer.at(".func")) return parse_function(parser, linkage);
+  if (parser.lexer.at(".entry") || parser.lexer.at(".func")) {
+    auto [name, function] = parse_function(parser, linkage);
+    return parser.names.declare(name, std::move(function));
+  }
   if (!at_variables(parser.lexer)) parser.lexer.fail_expecting("a function or a variable");
   parse_variables(parser, linkage);
 }
@@ -135,13 +146,33 @@ void parse_statement(Parser& parser) {
 
 }  // namespace
 
+void parse_module(Parser& parser) {
+  parser.module.version = parse_version(parser.lexer);
+  parse_target(parser.lexer, parser.module);
+  while (!parser.lexer.at(Token::Kind::kEnd)) parse_statement(parser);
+  parser.names.resolve();
+}
+
+void parse_skipped_kernel(Parser& parser, Function& kernel) {
+  const auto skipped = parser.skipped.find(kernel.name);
+  if (skipped == parser.skipped.end()) return;
+  parser.skips_kernels = false;
+  parser.names.abandon_scopes();
+  parser.lexer.go_back_to(skipped->second);
+  Function whole = parse_function(parser, kernel.linkage).second;
+  parser.names.resolve(whole);
+  // Other threads may be reading the rest.
+  kernel.variables = std::move(whole.variables);
+  kernel.labels = std::move(whole.labels);
+  kernel.body = std::move(whole.body);
+  kernel.inlined_calls = std::move(whole.inlined_calls);
+  parser.skipped.erase(skipped);
+}
+
 Module parse(std::string_view text, std::string name) {
   Module module{.name = std::move(name)};
   Parser parser(text, module);
-  module.version = parse_version(parser.lexer);
-  parse_target(parser.lexer, module);
-  while (!parser.lexer.at(Token::Kind::kEnd)) parse_statement(parser);
-  parser.names.resolve();
+  parse_module(parser);
   return module;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -21,7 +22,11 @@ struct Parser {
   Lexer lexer;
   Names names;
   Module& module;
-  SourceLocation source;  // By the last `.loc`.
+  SourceLocation source;                                            // By the last `.loc`.
+  std::vector<SourceLocation> inlined_calls;                        // Of the function at hand.
+  std::map<std::array<std::uint32_t, 3>, std::uint32_t> inlinings;  // Each place's latest `inlined_at`.
+  bool skips_kernels = false;
+  std::unordered_map<std::string_view, Token> skipped;  // The `.entry` of each kernel whose body is still unread.
 };
 
 // `item` once or more, with commas between.
@@ -38,6 +43,10 @@ void parse_list_until(Lexer& lexer, std::string_view close, Item item) {
   if (!lexer.at(close)) parse_separated(lexer, item);
   lexer.expect(close);
 }
+
+// parse.cpp
+void parse_module(Parser& parser);
+void parse_skipped_kernel(Parser& parser, Function& kernel);  // Does nothing for any other function.
 
 // variable.cpp
 Linkage parse_linkage(Lexer& lexer);

@@ -26,7 +26,6 @@ inline constexpr auto kTypes = std::to_array<TypeRow>({
 // clang-format on
 static_assert(kTypes.size() == static_cast<std::size_t>(Type::kSurfref) + 1);
 
-constexpr bool is_bits(Type type) { return type >= Type::kB8 && type <= Type::kB128; }
 constexpr bool is_integer(Type type) { return type >= Type::kB8 && type <= Type::kS64; }
 constexpr bool is_opaque(Type type) { return type >= Type::kTexref; }
 

@@ -10,7 +10,7 @@
 namespace twinwarp::ptx {
 namespace {
 
-constexpr std::uint64_t kMaxParameterBytes = std::uint64_t{1} << 30;  // Of a whole list, so that offsets fit 32 bits.
+constexpr std::uint64_t kMaxParameterBytes = 1 << 20;  // Of a whole list. It is twice a thread's largest stack.
 constexpr std::uint64_t kMaxAlignment = std::uint64_t{1} << 28;
 
 constexpr std::pair<std::string_view, Space> kSpaces[] = {
@@ -100,6 +100,8 @@ std::vector<std::uint64_t> parse_dimensions(Lexer& lexer, Variable& variable) {
     if (length == 0 && !dimensions.empty()) lexer.fail(position, "only an array's first dimension may be empty");
     if (length > kMaxVariableBytes / bytes) lexer.fail(position, "an array must hold between 0 and 2^40 bytes");
     bytes *= std::max<std::uint64_t>(length, 1);
+    if (variable.space == Space::kParam && bytes > kMaxParameterBytes)
+      lexer.fail(position, "the parameter takes more than 2^20 bytes");
     variable.elements *= length;
     variable.is_array = true;
     dimensions.push_back(length);
@@ -167,7 +169,7 @@ std::vector<std::pair<Token, Variable>> parse_parameters(Lexer& lexer) {
     variable.position = name.position;
     parse_dimensions(lexer, variable);
     bytes += variable.size() + variable.alignment;
-    if (bytes > kMaxParameterBytes) lexer.fail(name.position, "the parameters take more than 2^30 bytes");
+    if (bytes > kMaxParameterBytes) lexer.fail(name.position, "the parameters take more than 2^20 bytes");
     parameters.emplace_back(name, std::move(variable));
   });
   return parameters;

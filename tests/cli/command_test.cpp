@@ -1,8 +1,7 @@
-#include <fmt/format.h>
+#include "cli/command.h"
 
 #include <cstring>
 
-#include "core/support.h"
 #include "npy.h"
 
 namespace twinwarp::cli {
@@ -22,20 +21,13 @@ __global__ void numbers(double* out, signed char a, bool b, unsigned long long c
 __global__ void wild(float* y) { y[1ULL << 45] = 1; }
 )";
 
-class Command : public InScratchFolder {
+class Command : public AtTheShell {
  protected:
   Command() {
     write("k.cu", kKernels);
     std::filesystem::copy(TWINWARP_NPY_FILES, ".");
-    setenv("TWINWARP_ENABLE_CUDASIM", "1", 1);
     EXPECT_EQ(run("build k.cu -o k.twb"), 0) << errors();
   }
-
-  static int run(std::string_view words, std::string_view variables = "") {
-    return shell(fmt::format("{} '{}' {} >stdout 2>stderr", variables, TWINWARP_COMMAND, words));
-  }
-  static std::string output() { return read_file("stdout"); }
-  static std::string errors() { return read_file("stderr"); }
 
   template <typename T>
   static std::vector<T> load(const char* path) {
@@ -69,6 +61,19 @@ TEST_F(Command, NumbersTakeTheirParametersTypes) {
   ASSERT_EQ(run("launch k.twb numbers --grid 1 --block 1 out:y.npy:float64:4 -128 true 0x100000000 1e-3"), 0)
       << errors();
   EXPECT_THAT(load<double>("y.npy"), ElementsAre(-128, 1, 4294967296.0, 1e-3));
+}
+
+TEST_F(Command, ASwitchTakesAnySpellingAndLetterCase) {
+  for (const std::string on : {"1", "true", "ON", "Yes"}) {
+    ASSERT_EQ(run("launch k.twb numbers --grid 1 --block 1 out:y.npy:float64:4 0 " + on + " 0 0 --backend SIM"), 0);
+    EXPECT_THAT(load<double>("y.npy"), ElementsAre(0, 1, 0, 0)) << on;
+  }
+  ASSERT_EQ(run("build k.cu --ftz YES -o on.twb"), 0) << errors();
+  ASSERT_EQ(run("inspect on.twb --ptx"), 0);
+  EXPECT_THAT(output(), HasSubstr("mul.ftz.f32"));
+  ASSERT_EQ(run("build k.cu --fast-math --ftz Off -o off.twb"), 0) << errors();
+  ASSERT_EQ(run("inspect off.twb --ptx"), 0);
+  EXPECT_THAT(output(), HasSubstr("mul.f32"));
 }
 
 TEST_F(Command, InspectShowsKernelsAndCode) {

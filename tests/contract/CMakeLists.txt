@@ -14,7 +14,8 @@ set_target_properties(rebuild_dispatcher without_nvrtc PROPERTIES PREFIX ""
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 target_link_libraries(rebuild_dispatcher PRIVATE twinwarp)
 target_include_directories(without_nvrtc PRIVATE "${PROJECT_SOURCE_DIR}/core/include")
-target_link_options(without_nvrtc PRIVATE LINKER:--as-needed)
+# The loader gives it a namespace of its own, where a second sanitizer cannot start.
+set_target_properties(without_nvrtc PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS LINKER:--as-needed)
 target_sources(contract_test PRIVATE ../run/process.cpp)
 target_link_libraries(contract_test PRIVATE twinwarp_cuda_headers nlohmann_json::nlohmann_json)
 add_dependencies(contract_test rebuild_dispatcher without_nvrtc)

@@ -128,8 +128,8 @@ TEST_F(Runtime, ASharedReportOutlivesTheProcessesThatAddToIt) {
 
   const internal::Report report = shared.read();
   EXPECT_EQ(report.launches.thread, 4U);
-  const auto out_of_bounds = testing::Field(&internal::Report::Finding::kind, "out-of-bounds");
-  EXPECT_THAT(report.findings, ElementsAre(out_of_bounds, out_of_bounds));
+  const auto out_of_bounds = testing::Field(&Finding::kind, "out-of-bounds");
+  EXPECT_THAT(report.findings, ElementsAre(testing::AllOf(out_of_bounds, testing::Field(&Finding::count, 2))));
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ TEST(BadPtx, EachMistakeIsNamed) {
       {".global .u8 x = 0xf0(1);", "select one byte"},
       {".global .u64 x = nowhere;", "'nowhere' is not declared"},
       {".shared .u32 x = 1;", "only .global and .const"},
-      {".entry k(.param .b8 a[2000000000]) {}", "more than 2^30 bytes"},
+      {".entry k(.param .b8 a[2000000000]) {}", "more than 2^20 bytes"},
       {".func f() {} .func f() {}", "defined twice"},
       {".func f(.param .b32 a); .func f() {}", "does not match its declaration"},
       {".func f(); .alias f, f;", "its target must have one"},

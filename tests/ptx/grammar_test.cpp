@@ -125,8 +125,7 @@ TEST(Ptx, ParametersAreLaidOutByTheirOwnAlignment) {
 }
 
 TEST(Ptx, ARangeCostsOnlyTheRegistersThatAreUsed) {
-  const Function kernel =
-      module_of(".entry k() { .reg .b32 r<4000000000>; add.u32 r3999999999, r1, r01; }").functions[0];
+  const Function kernel = module_of(".entry k() { .reg .b32 r<16000000>; add.u32 r15999999, r1, r01; }").functions[0];
   EXPECT_EQ(kernel.variables.size(), 2);
   EXPECT_EQ(kernel.body.at(0).operands.at(1).symbol, kernel.body[0].operands.at(2).symbol);
 }
@@ -235,9 +234,10 @@ TEST(Ptx, DebugDirectivesPlaceInstructionsInTheSource) {
       .file 2 "/usr" "a.h"
       .section .debug_str { $L__info_string0: .b8 95, 0 .b32 .debug_abbrev+4 .b64 end-start })");
   const auto& body = module.functions.at(0).body;
-  EXPECT_THAT(body.at(0).source, FieldsAre(0, 0, 0));
-  EXPECT_THAT(body.at(1).source, FieldsAre(1, 7, 3));
-  EXPECT_THAT(body.at(2).source, FieldsAre(2, 9, 1));
+  EXPECT_THAT(body.at(0).source, FieldsAre(0, 0, 0, 0));
+  EXPECT_THAT(body.at(1).source, FieldsAre(1, 7, 3, 0));
+  EXPECT_THAT(body.at(2).source, FieldsAre(2, 9, 1, 1));
+  EXPECT_THAT(module.functions.at(0).inlined_calls, ElementsAre(FieldsAre(1, 7, 3, 0)));
   EXPECT_THAT(module.files, ElementsAre(Pair(1, "caf\xc3\xa9 \"x\".cu"), Pair(2, "/usr/a.h")));
 }
 

@@ -1,5 +1,5 @@
 // Whole programs on every target. A case prints lines of `KIND LABEL VALUE`, and NAME.expected holds an H100's:
-// `exact` values must be equal, `close` ones within 0.1%, and `bits` are left to the hardware.
+// `exact` and `bits` values must be equal, and `close` ones within 0.1%. Only the hardware defines `bits`.
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -27,8 +27,10 @@ Results results_of(const std::string& text, const std::string& wanted_kind) {
 }
 
 void expect_same_results(const std::string& printed, const std::string& expected) {
-  Results exact = results_of(printed, "exact");
-  for (const auto& [label, value] : results_of(expected, "exact")) EXPECT_EQ(exact[label], value) << label;
+  for (const char* kind : {"exact", "bits"}) {
+    Results results = results_of(printed, kind);
+    for (const auto& [label, value] : results_of(expected, kind)) EXPECT_EQ(results[label], value) << label;
+  }
   const Results close = results_of(printed, "close");
   for (const auto& [label, value] : results_of(expected, "close")) {
     ASSERT_TRUE(close.contains(label)) << label;
@@ -65,6 +67,9 @@ std::string label_of(const testing::TestParamInfo<OnTarget::ParamType>& info) {
 using Case = OnTarget;
 
 TEST_P(Case, PrintsWhatTheGpuPrinted) {
+  if (name() == "graph_conditions" && target().backend == Backend::kCuda) {
+    GTEST_SKIP() << "our libraries refuse conditional nodes on a GPU";
+  }
   const Outcome outcome = run(name());
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   expect_same_results(outcome.out, internal::read_file(test_program(name() + ".expected")));

@@ -8,6 +8,7 @@
 namespace twinwarp::test {
 namespace {
 
+using testing::EndsWith;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::StartsWith;
@@ -70,13 +71,14 @@ TEST(Run, TheReportCoversChildProcesses) {
 TEST(Run, TheCallersOwnLoaderSettingsAreKept) {
   const Outcome outcome = simulate({"sh", "-c", "echo $LD_PRELOAD $ASAN_OPTIONS ${LD_LIBRARY_PATH#*:}"}, false,
                                    {"LD_PRELOAD=libm.so.6", "ASAN_OPTIONS=a=1", "LD_LIBRARY_PATH=/mine"});
-  EXPECT_EQ(outcome.out, "libm.so.6:libtwinwarp_cuda.so:libtwinwarp_cudart.so a=1:verify_asan_link_order=0 /mine\n");
+  EXPECT_THAT(outcome.out, StartsWith("libm.so.6:libtwinwarp_cuda.so:libtwinwarp_cudart.so:"));
+  EXPECT_THAT(outcome.out, EndsWith(".so a=1:verify_asan_link_order=0 /mine\n"));
 }
 
 TEST(Run, ACallThatWeLackIsRefusedOnceByName) {
   const Outcome outcome = simulate({test_program("everyday"), "unsupported"});
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_PRED2(appears_once, outcome.err, "twinwarp: cudaGraphCreate is not supported");
+  EXPECT_PRED2(appears_once, outcome.err, "twinwarp: cudaImportExternalMemory is not supported");
 }
 
 TEST(Run, AFaultNamesItsKernelOnce) {

@@ -139,8 +139,9 @@ void driver() {
 void exit_during_launch() { say<<<1, 1>>>(1); }
 
 void unsupported() {
-  cudaGraph_t graph;
-  for (int i = 0; i < 2; ++i) EXPECT(cudaGraphCreate(&graph, 0) == cudaErrorNotSupported);
+  cudaExternalMemory_t memory;
+  const cudaExternalMemoryHandleDesc handle{};
+  for (int i = 0; i < 2; ++i) EXPECT(cudaImportExternalMemory(&memory, &handle) == cudaErrorNotSupported);
   EXPECT(cudaGetLastError() == cudaErrorNotSupported);
 }
 

@@ -171,7 +171,7 @@ TEST_F(Model, RefusesWhatItsDeviceCouldNotRun) {
   const auto cells = t4.upload(std::vector{0});
   const std::string body = "st.global.u32 [%cells], 1;";
   EXPECT_THAT([&] { launch(t4, kernel_with(body, "sm_80"), {}, cells); },
-              fails_with(Code::kNoBinaryForGpu, HasSubstr("sm_75")));
+              fails_with(Code::kInvalidPtx, HasSubstr("sm_75")));
   EXPECT_THAT([&] { launch(t4, kernel_with(body), {.grid = 2, .cluster = Dim3(2)}, cells); },
               fails_with(Code::kInvalidClusterSize, HasSubstr("clusters of 2")));
   EXPECT_THAT([&] { launch(t4, kernel_with(body), {.grid = 41, .block = 1024, .cooperative = true}, cells); },

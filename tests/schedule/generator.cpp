@@ -93,9 +93,10 @@ class Generator {
 
   void statements(const Place& place, int count) {
     using Statement = void (Generator::*)(const Place&);
-    std::vector<Statement> choices = {&Generator::compute, &Generator::compute,    &Generator::compute,
-                                      &Generator::widen,   &Generator::load,       &Generator::store,
-                                      &Generator::jump,    &Generator::own_memory, &Generator::load_around_overflow};
+    std::vector<Statement> choices = {&Generator::compute,    &Generator::compute,    &Generator::compute,
+                                      &Generator::widen,      &Generator::load,       &Generator::store,
+                                      &Generator::jump,       &Generator::own_memory, &Generator::load_around_overflow,
+                                      &Generator::load_fields};
     if (place.depth < 3) {
       choices.insert(choices.end(), {&Generator::branch, &Generator::branch, &Generator::loop, &Generator::loop,
                                      &Generator::tangle, &Generator::walk, &Generator::share});
@@ -166,6 +167,20 @@ class Generator {
     line("ld{}.{}, [%w]; xor.b32 %a, %a, %b; add.u32 {}, %a, %d;", word({".global", ""}), form, value());
   }
 
+  // Some of the neighbours of one address, in any order. In the thread's own row, a store may come between.
+  void load_fields(const Place& /*place*/) {
+    const bool is_own = below(3) == 0;
+    const int bytes = pick<int>({1, 2, 4, 4});
+    line("and.b32 %a, {}, {};", operand(), is_own ? 3 : 1023);
+    line("mad.wide.{} %w, %a, {}, {};", word({"s32", "u32"}), is_own ? bytes : bytes * pick<int>({1, 3}),
+         is_own ? "%row" : "%in");
+    const std::string sum = value();
+    for (int loads = 2 + below(6); loads > 0; --loads) {
+      if (is_own && below(4) == 0) line("st.global.u{} [%w+{}], {};", 8 * bytes, bytes * below(5), sum);
+      line("ld.global.u{0} %a, [%w+{1}]; mad.lo.u32 {2}, {2}, 3, %a;", 8 * bytes, bytes * below(5), sum);
+    }
+  }
+
   // An index that overflows for some lanes; those on one side of the overflow use it.
   void load_around_overflow(const Place& /*place*/) {
     const bool is_signed = below(2);
@@ -180,7 +195,8 @@ class Generator {
 
   void walk(const Place& /*place*/) {
     const std::string again = label(), left = fresh();
-    line("add.s32 %a, %global, %scalar; and.b32 {}, {}, 3; mad.wide.s32 %pointer, %a, 4, %in;", left, operand());
+    below(2) ? line("add.s32 %a, %global, %scalar;") : line("and.b32 %a, {}, 1023;", operand());
+    line("and.b32 {}, {}, 3; mad.wide.s32 %pointer, %a, 4, %in;", left, operand());
     line("{0}: ld.global.u32 %a, [%pointer]; add.u32 {1}, {1}, %a; add.u64 %pointer, %pointer, 260;", again, value());
     line("setp.ne.u32 %p, {0}, 0; sub.u32 {0}, {0}, 1; @%p bra {1};", left, again);
     line("ld.global.u32 {}, [%pointer];", value());
@@ -188,11 +204,14 @@ class Generator {
 
   void store(const Place& /*place*/) {
     const std::string a = operand(), b = operand();
-    switch (below(4)) {
+    switch (below(5)) {
       case 0:
         return line("st.global.v4.u32 [%row+{0}], {{{1}, {2}, {2}, {1}}};", 16 * below(2), a, b);
       case 1:
         return line("st.global.{} [%row+{}], {};", word({"u32", "u8"}), 4 * below(8), a);
+      case 2:
+        line("and.b32 %a, {}, 3; mad.lo.u32 %a, %global, 4, %a; mad.wide.u32 %w, %a, 8, %out;", b);
+        return below(2) ? line("st.global.v2.u32 [%w], {{{}, {}}};", a, b) : line("st.global.u16 [%w+2], {};", a);
       default:
         line("st.global.u32 [%column+{}], {};", 4 * (kValues + below(6)) * total_, a);
     }

@@ -1,4 +1,8 @@
 // Approximate instructions, as the hardware builds them around its special function unit.
+#include <bit>
+#include <cmath>
+#include <limits>
+
 #include "lift/instructions/rounding.h"
 #include "lift/instructions/special_functions.h"
 #include "lift/routine.h"
@@ -7,6 +11,7 @@ namespace twinwarp::sim {
 namespace {
 
 constexpr double kLeastNormal = 0x1p-126, kLargestDivisor = 0x1p126, kLift = 0x1p24;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // False under `.ftz`, which leaves no subnormal to scale.
 Value is_subnormal(const Operands& in, Value x) {
@@ -17,11 +22,57 @@ Value scale_if(Value condition, Value x, double factor) {
   return condition.known() == 0 ? x : x * select(condition, x.like(factor), 1);
 }
 
-Results lift_rcp(const Operands& in) {
-  const Value a = float_input(in, in.a);
-  if (in.has("ftz")) return float_result(in, sfu::reciprocal(a));
+Value approximate_reciprocal(const Operands& in, Value a) {
+  if (in.has("ftz")) return sfu::reciprocal(a);
   const Value scale = select(is_subnormal(in, a), kLift, select(abs(a) > kLargestDivisor, a.like(0.25), 1));
-  return float_result(in, sfu::reciprocal(a * scale) * scale);
+  return in.builder.canonical_nan(sfu::reciprocal(a * scale) * scale);
+}
+
+// Corrects the result of a scaled input. The unit's own result needs no care for its NaN.
+Value correct_if(const Operands& in, Value condition, Value corrected, Value result) {
+  return condition.known() == 0 ? result : select(condition, in.builder.canonical_nan(corrected), result);
+}
+
+Value approximate_root(const Operands& in, Value a) {
+  const Value is_tiny = is_subnormal(in, a), root = sfu::root(scale_if(is_tiny, a, kLift));
+  return correct_if(in, is_tiny, root * 0x1p-12, root);
+}
+
+Value approximate_reciprocal_root(const Operands& in, Value a) {
+  const Value is_tiny = is_subnormal(in, a), root = sfu::reciprocal_root(scale_if(is_tiny, a, kLift));
+  return correct_if(in, is_tiny, root * 0x1p12, root);
+}
+
+Value approximate_log2(const Operands& in, Value a) {
+  const Value is_tiny = is_subnormal(in, a), logarithm = sfu::log2(scale_if(is_tiny, a, kLift));
+  return correct_if(in, is_tiny, logarithm - 24, logarithm);
+}
+
+Value approximate_exp2(const Operands& in, Value a) {
+  if (in.has("ftz")) return sfu::exp2(a);
+  const Value is_tiny = a < -126, power = sfu::exp2(scale_if(is_tiny, a, 0.5));
+  return in.builder.canonical_nan(power * select(is_tiny, power, 1));
+}
+
+Value approximate_sin(const Operands&, Value a) { return sfu::sin(a); }
+Value approximate_cos(const Operands&, Value a) { return sfu::cos(a); }
+
+double exact_reciprocal(double x) { return 1 / x; }
+double exact_root(double x) { return std::sqrt(x); }
+double exact_reciprocal_root(double x) { return 1 / std::sqrt(x); }
+double exact_log2(double x) { return std::log2(x); }
+double exact_exp2(double x) { return std::exp2(x); }
+double exact_sin(double x) { return std::sin(x); }
+double exact_cos(double x) { return std::cos(x); }
+
+// ptxas works out a function of a constant itself, and rounds it to the nearest.
+template <Value (*Approximate)(const Operands&, Value), double (*Exact)(double)>
+Results lift_function(const Operands& in) {
+  const auto bits = in.a.bits().known();
+  if (!bits) return Approximate(in, in.a);
+  const auto a = std::bit_cast<float>(static_cast<std::uint32_t>(*bits));
+  const bool is_flushed = std::abs(a) < kLeastNormal && (in.has("ftz") || in.instruction.opcode == "sin");
+  return float_result(in, in.a.like(Exact(is_flushed ? std::copysign(0.0, a) : double{a})));
 }
 
 // Without `.full`, a huge divisor's reciprocal is zero.
@@ -31,73 +82,47 @@ Results lift_div(const Operands& in) {
   const Value is_huge = in.has("full") ? abs(b) > kLargestDivisor : is_tiny.like(0);
   for (Value* x : {&a, &b}) *x = scale_if(is_huge, scale_if(is_tiny, *x, kLift), 0.25);
   if (in.has("ftz") && in.has("full")) a = flush(a);
-  const Value reciprocal = flush(sfu::reciprocal(b));
+  const Value reciprocal = in.b.bits().known() ? flush(b.like(1) / b) : sfu::reciprocal(b);
   in.routine.contraction().note_factors(in.instruction, a, reciprocal);
-  return float_result(in, a * reciprocal);
-}
-
-Results lift_sqrt(const Operands& in) {
-  const Value a = float_input(in, in.a), is_tiny = is_subnormal(in, a);
-  return in.builder.canonical_nan(scale_if(is_tiny, sfu::root(scale_if(is_tiny, a, kLift)), 0x1p-12));
-}
-
-Results lift_rsqrt(const Operands& in) {
-  const Value a = float_input(in, in.a), is_tiny = is_subnormal(in, a);
-  return in.builder.canonical_nan(scale_if(is_tiny, sfu::reciprocal_root(scale_if(is_tiny, a, kLift)), 0x1p12));
-}
-
-Results lift_lg2(const Operands& in) {
-  const Value a = float_input(in, in.a), is_tiny = is_subnormal(in, a);
-  const Value logarithm = sfu::log2(scale_if(is_tiny, a, kLift));
-  return in.builder.canonical_nan(select(is_tiny, logarithm - 24, logarithm));
-}
-
-Results lift_ex2(const Operands& in) {
-  if (in.has("ftz")) return in.builder.canonical_nan(sfu::exp2(in.a));
-  const Value is_tiny = in.a < -126;
-  const Value power = sfu::exp2(scale_if(is_tiny, in.a, 0.5));
-  return in.builder.canonical_nan(select(is_tiny, power * power, power));
-}
-
-template <Value (*Function)(Value)>
-Results lift_wave(const Operands& in) {
-  return in.builder.canonical_nan(flush(Function(flush(in.a))));
+  return float_result(in, a * reciprocal, in.has("ftz") ? (a + a) * reciprocal : Value());
 }
 
 template <Value (*Function)(Value)>
 Results lift_directly(const Operands& in) {
-  const Value result = Function(float_input(in, in.a));
-  if (in.type.element.is_float()) return float_result(in, result);
+  const Value result = Function(widen(in.a, in.type.format));
+  if (in.type.element.is_float()) return result;
   // A half is cut toward zero, but still overflows.
-  const unsigned lost = numerics::kSingle.fraction_bits - in.type.format.fraction_bits;
-  return float_result(in, (result.bits() >> lost << lost).as(kF32));
+  const Value overflows = result >= std::ldexp(2, in.type.format.bias());
+  return narrow(select(overflows, kInfinity, result), in.type.format, Rounding::kTowardZero);
 }
 
-// These read and write only the upper word.
-template <Value (*Function)(Value)>
-Results lift_upper_word(const Operands& in) {
-  constexpr std::uint64_t kUpperWord = 0xffffffff00000000;
-  const Value result = flush(Function(flush((in.a.bits() & kUpperWord).as(kF64))));
-  return select(is_nan(result), numerics::kDouble.nan(), result.bits()) & kUpperWord;
+// One step of third order from the unit's estimate.
+Results lift_double_rsqrt(const Operands& in) {
+  constexpr auto kDouble = numerics::kDouble;
+  constexpr std::uint64_t kQuiet = kDouble.least_normal() / 2;
+  const Value is_tiny = in.a < 0x1p-1022, a = scale_if(is_tiny, in.a, 0x1p54);
+  const Value estimate = sfu::upper_reciprocal_root(a);
+  const Value error = fma(-(estimate * estimate), a, 1);
+  const Value refined = scale_if(is_tiny, fma(fma(error, 0.375, 0.5), estimate * error, estimate), 0x1p27);
+  const Value number = select((a == 0) | (a == kInfinity), estimate, refined).bits();
+  const Value invalid = select(a < 0, kDouble.sign() | kDouble.infinity(), in.a.bits()) | kQuiet;
+  return select(a >= 0, number, invalid);
 }
-
-Value exact_reciprocal(Value x) { return x.like(1) / x; }
-Value exact_reciprocal_root(Value x) { return x.like(1) / sqrt(x); }
 
 constexpr Row kRows[] = {
-    {"rcp.approx{.ftz}.f32 d, a", lift_rcp},
-    {"rcp.approx.ftz.f64 d, a", lift_upper_word<exact_reciprocal>},
+    {"rcp.approx{.ftz}.f32 d, a", lift_function<approximate_reciprocal, exact_reciprocal>},
+    {"rcp.approx.ftz.f64 d, a", lift_directly<sfu::upper_reciprocal>},
     {"div.approx|full{.ftz}.f32 d, a, b", lift_div},
-    {"sqrt.approx{.ftz}.f32 d, a", lift_sqrt},
-    {"rsqrt.approx{.ftz}.f32 d, a", lift_rsqrt},
-    {"rsqrt.approx.f64 d, a", lift_directly<exact_reciprocal_root>},
-    {"rsqrt.approx.ftz.f64 d, a", lift_upper_word<exact_reciprocal_root>},
-    {"lg2.approx{.ftz}.f32 d, a", lift_lg2},
-    {"ex2.approx{.ftz}.f32 d, a", lift_ex2},
+    {"sqrt.approx{.ftz}.f32 d, a", lift_function<approximate_root, exact_root>},
+    {"rsqrt.approx{.ftz}.f32 d, a", lift_function<approximate_reciprocal_root, exact_reciprocal_root>},
+    {"rsqrt.approx.f64 d, a", lift_double_rsqrt},
+    {"rsqrt.approx.ftz.f64 d, a", lift_directly<sfu::upper_reciprocal_root>},
+    {"lg2.approx{.ftz}.f32 d, a", lift_function<approximate_log2, exact_log2>},
+    {"ex2.approx{.ftz}.f32 d, a", lift_function<approximate_exp2, exact_exp2>},
     {"ex2.approx.HALF d, a", lift_directly<sfu::exp2>, Effect::kPure, Fit::kEachHalf},
     {"ex2.approx.ftz.BFLOAT d, a", lift_directly<sfu::exp2>, Effect::kPure, Fit::kEachHalf},
-    {"sin.approx{.ftz}.f32 d, a", lift_wave<sfu::sin>},
-    {"cos.approx{.ftz}.f32 d, a", lift_wave<sfu::cos>},
+    {"sin.approx{.ftz}.f32 d, a", lift_function<approximate_sin, exact_sin>},
+    {"cos.approx{.ftz}.f32 d, a", lift_function<approximate_cos, exact_cos>},
     {"tanh.approx.f32|HALF|BFLOAT d, a", lift_directly<sfu::tanh>, Effect::kPure, Fit::kEachHalf},
 };
 

@@ -1,6 +1,7 @@
 // Atomics, reductions and fences. Every one is sequentially consistent, which is at least what it asks for.
 #include <atomic>
 #include <bit>
+#include <cmath>
 
 #include "lift/table.h"
 #include "numerics/soft_float.h"
@@ -36,6 +37,19 @@ std::uint32_t add_single(void* cell, std::uint32_t operand, std::uint32_t is_sha
                                [&](std::uint32_t old) { return flushed(single_sum(flushed(old), flushed(operand))); });
 }
 
+// Global memory passes a NaN on unchanged, the operand's first. Shared memory quiets it, and takes the cell's first.
+std::uint64_t add_double(void* cell, double operand, std::uint32_t is_shared) {
+  auto& number = *static_cast<double*>(cell);
+  if (is_shared != 0) {
+    return std::bit_cast<std::uint64_t>(std::exchange(number, number + (std::isnan(number) ? 0 : operand)));
+  }
+  return update<std::uint64_t>(cell, [&](std::uint64_t bits) {
+    const auto old = std::bit_cast<double>(bits);
+    if (std::isnan(operand)) return std::bit_cast<std::uint64_t>(operand);
+    return std::isnan(old) ? bits : std::bit_cast<std::uint64_t>(old + operand);
+  });
+}
+
 Bits combine_halves(AtomicOp op, Format format, Bits a, Bits b) {
   if (op == AtomicOp::kAdd) return numerics::add(format, a, b, numerics::Rounding::kNearestEven);
   return op == AtomicOp::kMin ? numerics::minimum(format, a, b) : numerics::maximum(format, a, b);
@@ -64,13 +78,16 @@ Value resolve_cell(const Operands& in, unsigned offset, unsigned bytes) {
 
 Value apply(const Operands& in, AtomicOp op, Value cell, Value operand) {
   Builder& builder = in.builder;
-  if (in.type.format == kSingle) {
+  if (operand.type().is_float()) {
     const Value is_shared = in.location.space == Space::kGeneric
                                 ? is_in_window(ptx::Space::kShared, in.location.address)
                                 : builder.u32(reach_of(in) == Reach::kBlock);
+    if (operand.type() == kF64) {
+      return builder.call_native("atomic_add_f64", Purity::kImpure, add_double, cell, operand, is_shared);
+    }
     return builder.call_native("atomic_add_f32", Purity::kImpure, add_single, cell, operand.bits(), is_shared);
   }
-  if (!in.type.is_float() || operand.type() == kF64) return builder.atomic(op, cell, operand, reach_of(in));
+  if (!in.type.is_float()) return builder.atomic(op, cell, operand, reach_of(in));
   const bool is_pair = in.type.count == 2;
   const Value old = builder.call_native(is_pair ? "atomic_halves" : "atomic_half", Purity::kImpure,
                                         is_pair ? update_halves<std::uint32_t> : update_halves<std::uint16_t>, cell,

@@ -4,7 +4,7 @@
 #include "lift/operands.h"
 #include "lift/routine.h"
 #include "lift/runtime/faults.h"
-#include "lift/runtime/library.h"
+#include "lift/runtime/nested.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -48,27 +48,37 @@ bool is_parameter(const Routine& routine, const ptx::Operand& operand) {
 Value cell_for(const Operands& in, const ptx::Operand& operand, const ptx::Variable& formal, bool is_argument) {
   if (is_parameter(in.routine, operand)) return in.routine.cell_of(operand.symbol.index);
   if (formal.is_array || formal.vector != 1) throw Refusal("an array or a vector must be passed in a .param variable");
-  const Value cell = in.builder.new_cell(scalar_of(formal));
+  const Value cell = in.routine.new_parameter_cell(scalar_of(formal), formal.size());
   if (is_argument) in.builder.write_cell(cell, read_operand(in.routine, operand, scalar_of(formal)));
   return cell;
 }
 
 void call_library(const Operands& in, const ptx::Function& callee, const Values& cells) {
   const auto functions = library_functions();
-  const auto function = std::ranges::find(functions, callee.name, &LibraryFunction::name);
-  if (function == functions.end()) {
+  const auto row = std::ranges::find(functions, callee.name, &LibraryFunction::name);
+  const LibraryFunction* function = row != functions.end() ? &*row : find_nested_function(callee.name);
+  if (function == nullptr) {
     throw Refusal(fmt::format("neither the module nor the simulator defines the function '{}'", callee.name));
   }
   const auto has_size = [&](std::uint32_t formal, Scalar type) {
     return 8 * callee.variables[formal].size() == type.bits;
   };
-  if (!std::ranges::equal(callee.results, function->results, has_size) ||
-      !std::ranges::equal(callee.parameters, function->parameters, has_size)) {
-    throw Refusal(fmt::format("'{}' is not declared as CUDA declares it", callee.name));
-  }
+  bool is_as_declared = std::ranges::equal(callee.results, function->results, has_size);
+  // A struct is several of the row's parameters.
   Values arguments;
-  for (const Scalar type : function->parameters) {
-    arguments.push_back(in.builder.read_cell(cells[function->results.size() + arguments.size()], type));
+  for (std::size_t index = 0; index < callee.parameters.size() && is_as_declared; ++index) {
+    const std::uint64_t size = callee.variables[callee.parameters[index]].size();
+    for (std::uint64_t offset = 0; offset < size;) {
+      is_as_declared = arguments.size() < function->parameters.size() &&
+                       offset + function->parameters[arguments.size()].bits / 8 <= size;
+      if (!is_as_declared) break;
+      const Scalar type = function->parameters[arguments.size()];
+      arguments.push_back(in.builder.read_cell(cells[callee.results.size() + index], type, offset));
+      offset += type.bits / 8;
+    }
+  }
+  if (!is_as_declared || arguments.size() != function->parameters.size()) {
+    throw Refusal(fmt::format("'{}' is not declared as CUDA declares it", callee.name));
   }
   const Value result = function->emit(in.builder, arguments);
   if (!function->results.empty()) in.builder.write_cell(cells[0], result);

@@ -1,4 +1,5 @@
 // Float arithmetic with IEEE results. Halves are computed in f32, which is wide enough that rounding twice is harmless.
+#include "lift/instructions/nan_order.h"
 #include "lift/instructions/rounding.h"
 #include "numerics/soft_float.h"
 
@@ -35,24 +36,47 @@ Value directed_sum(const Operands& in, Value a, Value b) {
 Value directed(const Operands& in, Value wide) { return to_single({wide}, rounding_of(in)); }
 
 Value sum(const Operands& in, Value a, Value b) {
+  keep_one_nan(in, a, b);
   if (is_nearest(in)) return a + b;
   return is_double(in) ? call_directed<numerics::add>(in, "add_f64", a, b) : directed_sum(in, a.to(kF64), b.to(kF64));
 }
 
 Value quotient(const Operands& in, Value a, Value b) {
+  keep_one_nan(in, a, b);
   if (is_nearest(in)) return a / b;
   return is_double(in) ? call_directed<numerics::divide>(in, "div_f64", a, b) : directed(in, a.to(kF64) / b);
 }
 
 Value product(const Operands& in, Value a, Value b) {
+  keep_one_nan(in, a, b);
   if (is_nearest(in)) return a * b;
   return is_double(in) ? call_directed<numerics::multiply>(in, "mul_f64", a, b) : directed(in, a.to(kF64) * b);
 }
 
+// In f64 the product is exact, and so is the larger term less the nearest f32.
+Value directed_wide_fma(Value a, Value b, Value c, Value near, Rounding rounding) {
+  const Value product = a.to(kF64) * b, addend = c.to(kF64);
+  const Value shortfall = select(abs(product) > abs(addend), product - near + addend, addend - near + product);
+  return from_nearest(near, shortfall, rounding);
+}
+
+// Where the product is small beside the addend, the step from that is exact in f32. What a second fma leaves of it
+// may underflow, but keeps its sign.
+Value directed_fma(Value a, Value b, Value c, Rounding rounding) {
+  const Value near = fma(a, b, c);
+  if (rounding != Rounding::kUp) return directed_wide_fma(a, b, c, near, rounding);
+  const Value step = near - c, is_short = fma(-a, b, step).as_signed() >> 31;
+  const Value close = (near.bits() + (((near.as_signed() >> 31) | 1) & is_short).bits()).as(kF32);
+  return a.builder().replace_unless(abs(step + step) < abs(c), close,
+                                    [&] { return directed_wide_fma(a, b, c, near, rounding); });
+}
+
 Value fused(const Operands& in, Value a, Value b, Value c) {
+  keep_one_nan(in, a, b, c);
   if (is_nearest(in)) return fma(a, b, c);
   if (is_double(in)) return call_directed<numerics::multiply_add>(in, "fma_f64", a, b, c);
-  return directed_sum(in, a.to(kF64) * b, c.to(kF64));
+  if (rounding_of(in) == Rounding::kDown) return -directed_fma(-a, b, -c, Rounding::kUp);
+  return directed_fma(a, b, c, rounding_of(in));
 }
 
 // Doubling an input overflows only where the result is far from tiny, or exactly zero.
@@ -65,8 +89,10 @@ Value rounded_result(const Operands& in, Value (*operation)(const Operands&, Val
 Results lift_add(const Operands& in) { return float_result(in, sum(in, float_input(in, in.a), float_input(in, in.b))); }
 
 Results lift_sub(const Operands& in) {
-  const Value a = float_input(in, in.a), b = float_input(in, in.b);
-  return float_result(in, is_nearest(in) ? a - b : sum(in, a, select(is_nan(b), b, -b)));
+  Value a = float_input(in, in.a), b = float_input(in, in.b);
+  if (!is_nearest(in)) return float_result(in, sum(in, a, select(is_nan(b), b, -b)));
+  keep_one_nan(in, a, b);
+  return float_result(in, a - b);
 }
 
 Results lift_mul(const Operands& in) {
@@ -107,10 +133,12 @@ Results lift_sqrt(const Operands& in) {
   return float_result(in, directed(in, sqrt(a.to(kF64))));
 }
 
+Value quieted(Value nan) { return (nan.bits() | kDouble.least_normal() / 2).as(kF64); }
+
 // The hardware adds zero, so an f64 NaN is quieted and keeps its sign.
 Value change_sign(const Operands& in, Value changed) {
   if (!is_double(in)) return float_result(in, changed);
-  return select(is_nan(in.a), (in.a.bits() | kDouble.least_normal() / 2).as(kF64), changed);
+  return select(is_nan(in.a), quieted(in.a), changed);
 }
 
 Results lift_neg(const Operands& in) { return change_sign(in, -float_input(in, in.a)); }
@@ -122,6 +150,7 @@ Results lift_extreme(const Operands& in) {
   const Value a = float_input(in, in.a), b = float_input(in, in.b);
   Value chosen = in.has("xorsign") ? copysign(Choose(abs(a), abs(b)), (a.bits() ^ b.bits()).as(kF32)) : Choose(a, b);
   if (in.has("NaN")) chosen = select(compare(kUnordered, a, b), a + b, chosen);
+  if (is_double(in)) chosen = select(is_nan(chosen), quieted(b), chosen);
   return float_result(in, chosen);
 }
 

@@ -1,6 +1,8 @@
 // A warp's matrix products, and the moves that fill and empty their fragments.
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "lift/instructions/matrix_operands.h"
 #include "lift/runtime/matrix_product.h"
 #include "lift/special_registers.h"
@@ -172,12 +174,15 @@ Place in_rows(unsigned matrix, Cell cell) { return {cell.column / 2, matrix * 8 
 
 template <Holding From, Holding To, unsigned Matrices = 4>
 void move_halves(std::uint32_t /*members*/, const LaneWords* operands, LaneWords* results) {
-  for (unsigned word = 0; word < Matrices; ++word) std::ranges::fill(results[word], 0);
+  std::uint16_t before[Matrices][kWarpSize][2], after[Matrices][kWarpSize][2];
+  std::memcpy(before, operands, sizeof before);
+#pragma GCC unroll 256  // So that every place is a constant.
   for (unsigned i = 0; i < Matrices * 64; ++i) {
     const Cell cell = {i / 8 % 8, i % 8};
     const Place from = From(i / 64, cell), to = To(i / 64, cell);
-    results[to.word][to.lane] |= (operands[from.word][from.lane] >> 16 * from.half & 0xffff) << 16 * to.half;
+    after[to.word][to.lane][to.half] = before[from.word][from.lane][from.half];
   }
+  std::memcpy(results, after, sizeof after);
 }
 
 Values move_in_warp(const Operands& in, const NamedCollective& move, const Values& words) {

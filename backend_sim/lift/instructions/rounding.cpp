@@ -99,6 +99,16 @@ Sum exact_sum(Value a, Value b) {
   return {sum, (a - (sum - b_part)) + (b - b_part)};
 }
 
+Value from_nearest(Value near, Value shortfall, Rounding rounding) {
+  const Value negative = sign_of(near);
+  if (rounding == Rounding::kTowardZero) {
+    return (near.bits() - (select(negative, -shortfall, shortfall) < 0)).as(kF32);
+  }
+  const Value upward = select(negative, near.bits().like(-1), 1);
+  const Value moved = rounding == Rounding::kUp ? near.bits() + upward : near.bits() - upward;
+  return select(rounding == Rounding::kUp ? shortfall > 0 : shortfall < 0, moved.as(kF32), near);
+}
+
 Value to_single(Sum exact, Rounding rounding) {
   const Value near = exact.rounded.to(kF32);
   if (rounding == Rounding::kNearestEven && !exact.error.exists()) return near;
@@ -107,13 +117,7 @@ Value to_single(Sum exact, Rounding rounding) {
   // The nearest float is the result or its neighbour. The shortfall is NaN where the value is not finite.
   Value shortfall = exact.rounded - near;
   if (exact.error.exists()) shortfall = shortfall + exact.error;
-  const Value negative = sign_of(near);
-  if (rounding == Rounding::kTowardZero) {
-    return (near.bits() - (select(negative, -shortfall, shortfall) < 0)).as(kF32);
-  }
-  const Value upward = select(negative, near.bits().like(-1), 1);
-  const Value moved = rounding == Rounding::kUp ? near.bits() + upward : near.bits() - upward;
-  return select(rounding == Rounding::kUp ? shortfall > 0 : shortfall < 0, moved.as(kF32), near);
+  return from_nearest(near, shortfall, rounding);
 }
 
 Value round_to_odd(Sum exact) {

@@ -26,6 +26,8 @@ struct Sum {
 };
 Sum exact_sum(Value a, Value b);
 
+// Rounds toward a side, given the nearest f32 and a float with the sign of the exact value less that one.
+Value from_nearest(Value near, Value shortfall, Rounding rounding);
 // Rounds an f64, or a sum of two, in any mode.
 Value to_single(Sum exact, Rounding rounding);
 // Of the two floats around the exact value, the one whose last bit is set. A narrower format rounds it as it would the

@@ -1,101 +1,166 @@
 #include "lift/instructions/special_functions.h"
 
 #include <array>
-#include <limits>
-#include <numbers>
-#include <span>
+#include <cmath>
 
+#include "lift/ir/builder.h"
+#include "lift/ir/look_up.h"
 #include "numerics/format.h"
+#include "numerics/sfu_tables.h"
 
 namespace twinwarp::sim::sfu {
 namespace {
 
+using namespace numerics::sfu;
+using numerics::Format;
+using numerics::kDouble;
 using numerics::kSingle;
-using std::numbers::ln2;
-using std::numbers::log2e;
 
-constexpr double kTurn = 2 * std::numbers::pi;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr Format kUpperWord = {kDouble.exponent_bits, kDouble.fraction_bits - 32};
+constexpr int kFractionBits = kSingle.fraction_bits;
+constexpr std::uint32_t kFractionMask = kSingle.least_normal() - 1;
 
-// Every `step`th coefficient of the series of exp(scale * x), from the power `first`, with each times `sign` again.
-template <std::size_t N>
-constexpr std::array<double, N> taylor(double scale, int first, int step, double sign) {
-  std::array<double, N> coefficients{};
-  double term = 1;
-  int power = 0;
-  for (std::size_t i = 0; i < N; ++i, term *= sign) {
-    while (power < first + static_cast<int>(i) * step) term *= scale / ++power;
-    coefficients[i] = term;
+// A table's sum has 41 bits. It is (high << kBaseShift) + low, which keeps the arithmetic in 32.
+struct Sum {
+  Value high, low;
+  int scale;
+
+  // The sum's bits down to that many after the point.
+  Value fixed(int bits) const { return (high + (low >> kBaseShift).bits()) >> (scale - kBaseShift - bits); }
+  // In its own units.
+  Value exact() const { return high.as_signed().to(kF64) * (1 << kBaseShift) + low; }
+};
+
+Value add_signed(Value sum, int sign, Value term) { return sign > 0 ? sum + term : sum - term; }
+
+Sum interpolate(const Table& table, Value row, Value offset) {
+  const Value k = offset & ((1 << kOffsetBits) - 1);
+  const Value factors = look_up(table.factors, row);
+  const Value slope = factors >> kCurveBits, curve = factors & ((1 << kCurveBits) - 1);
+  const Value linear = add_signed(k.like(table.bias), table.shape.slope_sign, slope * (k & ((1 << kBaseShift) - 1)));
+  return {add_signed(look_up(table.bases, row), table.shape.slope_sign, slope * (k >> kBaseShift)),
+          add_signed(linear, table.shape.curve_sign, curve * truncated_square(k)).as_signed(), table.shape.scale};
+}
+
+// Bits above those that choose a row are ignored.
+Sum interpolate(const Table& table, Value argument) { return interpolate(table, argument >> kOffsetBits, argument); }
+
+Value cut_to_single(Value wide) {
+  constexpr int kLost = kDouble.fraction_bits - kFractionBits;
+  return (wide.bits() >> kLost << kLost).as(kF64).to(kF32);
+}
+
+Value sign_bit(Value bits) { return bits & kSingle.sign(); }
+Value magnitude(Value bits) { return bits & ~kSingle.sign(); }
+
+// Each of the next three takes and gives a word in `format`. Adding a significand raises the exponent by one.
+
+Value reciprocal_word(Value x, Format format) {
+  const unsigned point = format.fraction_bits;
+  const Value size = magnitude(x), fraction = size << (kFractionBits - point + 1);
+  const Value significand = interpolate(kReciprocalTable, fraction).fixed(static_cast<int>(point) + 1);
+  const Value result = x.like(2 * format.one() - 2 * format.least_normal()) - (x & format.infinity()) + significand;
+  const Value finite = select(result.as_signed() < format.least_normal(), 0, result);
+  const Value number = select(size < format.least_normal(), format.infinity(), finite) | sign_bit(x);
+  return select(size > format.infinity(), format.nan(), number);
+}
+
+// The exponent's parity chooses a half of the table.
+Value root_word(Value x, Format format, bool is_reciprocal) {
+  const unsigned point = format.fraction_bits;
+  const Value from_one = x - format.one();
+  const Sum sum = interpolate(is_reciprocal ? kReciprocalRootTable : kRootTable, from_one << (kFractionBits - point));
+  const Value halved = (from_one.as_signed() >> (point + 1) << point).bits();
+  Value result;
+  if (is_reciprocal) {
+    const Value is_power_of_four = (from_one & (2 * format.least_normal() - 1)) == 0;
+    const Value significand =
+        select(is_power_of_four, 2 * format.least_normal(), sum.fixed(static_cast<int>(point) + 1));
+    result = significand + (format.one() - 2 * format.least_normal()) - halved;
+  } else {
+    result = sum.fixed(static_cast<int>(point)) + (format.one() - format.least_normal()) + halved;
   }
-  return coefficients;
+  const std::uint64_t of_zero = is_reciprocal ? format.infinity() : 0;
+  result = select(x == format.infinity(), of_zero ^ format.infinity(), result);
+  result = select(x > format.infinity(), format.nan(), result);
+  return select((x & format.infinity()) == 0, sign_bit(x) | of_zero, result);
 }
 
-// The constant term is first.
-Value polynomial(Value x, std::span<const double> coefficients) {
-  Value sum = x.like(coefficients.back());
-  for (std::size_t i = coefficients.size() - 1; i-- > 0;) sum = fma(sum, x, coefficients[i]);
-  return sum;
+Value upper_word(Value x) { return split(x, 2)[1]; }
+Value from_upper_word(Value word) { return join({word.like(0), word}).as(kF64); }
+
+// The fraction of a turn, in 25 bits. The product is rounded toward zero.
+Value turn_of(Value x) {
+  constexpr double kTurnsPerRadian = 0x1.45f306p-3;
+  // Larger angles are whole turns too.
+  const Value size = select(abs(x) < 0x1p40, abs(x), 0);
+  const Value nearest = size * kTurnsPerRadian;
+  const Value turns = (nearest.bits() - (fma(size, kTurnsPerRadian, -nearest) < 0)).as(kF32);
+  return ((turns - floor(turns)) * 0x1p25).to(kS32).bits();
 }
 
-// From -1/2 to 1/2.
-Value fraction_of_turn(Value x) {
-  const Value turns = x * (1 / kTurn);
-  return turns - round_even(turns);
+// The table holds a quarter of a wave.
+Value wave(Value x, Value turn, Value sign) {
+  const Sum sum = interpolate(kSineTable, select((turn & 1 << kFractionBits) != 0, ~turn, turn));
+  const Value size = cut_to_single(sum.exact()) * std::ldexp(1, -sum.scale);
+  const Value result = size.bits() | sign_bit(turn << (30 - kFractionBits) ^ sign);
+  return select(magnitude(x.bits()) < kSingle.infinity(), result, kSingle.nan()).as(kF32);
 }
 
-// The sine of up to a quarter turn.
-Value quarter_wave(Value turns) {
-  constexpr auto kSine = taylor<5>(kTurn, 1, 2, -1);
-  constexpr auto kCosine = taylor<5>(kTurn, 0, 2, -1);
-  const Value rest = turns - 0.25;
-  return select(turns > 0.125, polynomial(rest * rest, kCosine), turns * polynomial(turns * turns, kSine));
-}
+// For each binade of tanh, a byte each: its first row, the bits that choose a row, and the exponent of its unit.
+constexpr auto kTanhLayout = [] {
+  std::array<std::uint32_t, kTanhBinades.size()> words{};
+  std::uint32_t first_row = 0;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    words[i] = first_row | kTanhBinades[i].row_bits << 8 | (kSingle.bias() - kTanhBinades[i].scale) << 16;
+    first_row += 1 << kTanhBinades[i].row_bits;
+  }
+  return words;
+}();
 
 }  // namespace
 
-Value reciprocal(Value x) { return x.like(1) / x; }
-Value root(Value x) { return sqrt(x); }
-Value reciprocal_root(Value x) { return x.like(1) / sqrt(x); }
+Value reciprocal(Value x) { return reciprocal_word(x.bits(), kSingle).as(kF32); }
+Value root(Value x) { return root_word(x.bits(), kSingle, false).as(kF32); }
+Value reciprocal_root(Value x) { return root_word(x.bits(), kSingle, true).as(kF32); }
+Value upper_reciprocal(Value x) { return from_upper_word(reciprocal_word(upper_word(x), kUpperWord)); }
+Value upper_reciprocal_root(Value x) { return from_upper_word(root_word(upper_word(x), kUpperWord, true)); }
 
 Value exp2(Value x) {
-  constexpr auto kSeries = taylor<8>(ln2, 0, 1, 1);
-  // Adding this leaves the nearest whole number in the low bits.
-  constexpr double kShifter = 0x1.8p23;
-  const Value shifted = x + kShifter;
-  const Value near_one = polynomial(x - (shifted - kShifter), kSeries);
-  const Value scaled = (near_one.bits() + (shifted.bits() << kSingle.fraction_bits)).as(kF32);
-  return select(x < 128, select(x < -126, 0, scaled), x + kInfinity);
+  // A negative fraction is a one's complement. Where the conversion overflows, its result is not used.
+  const Value cut = (x * 0x1p23).to(kS32).bits();
+  const Value fixed = select((x < 0) & ((cut & kFractionMask) != 0), cut - 1, cut);
+  const Value significand = interpolate(kExp2Table, fixed).fixed(kFractionBits);
+  const Value result = (fixed & ~kFractionMask) + (kSingle.one() - kSingle.least_normal()) + significand;
+  const Value beyond = select(is_nan(x), kSingle.nan(), select(x < 0, x.bits().like(0), kSingle.infinity()));
+  return select((x >= -126) & (x < 128), result, beyond).as(kF32);
 }
 
 Value log2(Value x) {
-  constexpr std::array kSeries = {2 * log2e, 2 * log2e / 3, 2 * log2e / 5, 2 * log2e / 7, 2 * log2e / 9};
-  const Value exponent = (x.as_signed() - x.like(std::numbers::sqrt2 / 2).as_signed()) >> kSingle.fraction_bits;
-  const Value near_one = (x.as_signed() - (exponent << kSingle.fraction_bits)).as(kF32);
-  const Value ratio = (near_one - 1) / (near_one + 1);
-  const Value finite = fma(ratio, polynomial(ratio * ratio, kSeries), exponent);
-  const Value special = select(x == 0, -kInfinity, select(x > 0, x, std::numeric_limits<double>::quiet_NaN()));
-  return select((x > 0) & (x < kInfinity), finite, special);
+  constexpr int kLost = kLog2.scale - kLog2FractionBits;
+  const Value bits = x.bits();
+  Sum sum = interpolate(kLog2Table, bits);
+  // The unit negates by complementing, which falls short by one in the last bit.
+  sum.low = ((sum.low >> kLost) + (bits < kSingle.one())) << kLost;
+  const Value exponent = (bits.as_signed() >> kFractionBits) - kSingle.bias();
+  Value result = cut_to_single(sum.exact() * std::ldexp(1, -sum.scale) + exponent).bits();
+  result = select(bits == kSingle.one(), 0, result);
+  result = select(bits < kSingle.infinity(), result, select(bits == kSingle.infinity(), bits, kSingle.nan()));
+  return select((bits & kSingle.infinity()) == 0, kSingle.sign() | kSingle.infinity(), result).as(kF32);
 }
 
-Value sin(Value x) {
-  const Value turns = fraction_of_turn(abs(x));
-  const Value size = abs(turns);
-  return copysign(quarter_wave(select(size > 0.25, x.like(0.5) - size, size)), turns) * copysign(x.like(1), x);
-}
-
-Value cos(Value x) {
-  const Value turns = x.like(0.25) - abs(fraction_of_turn(x));
-  return copysign(quarter_wave(abs(turns)), turns);
-}
+Value sin(Value x) { return wave(x, turn_of(x), x.bits()); }
+Value cos(Value x) { return wave(x, turn_of(x) + (1 << kFractionBits), x.bits().like(0)); }
 
 Value tanh(Value x) {
-  // Near zero, where the exponential would cancel, a continued fraction's convergent.
-  constexpr std::array kAbove = {1.0, 105.0 / 945, 1.0 / 945}, kBelow = {1.0, 420.0 / 945, 15.0 / 945};
-  const Value size = abs(x), square = x * x;
-  const Value is_small = size < 0.5;
-  const Value power = exp2(select(size > 16, 16, size) * (2 * log2e));
-  const Value above = select(is_small, size * polynomial(square, kAbove), power - 1);
-  return copysign(above / select(is_small, polynomial(square, kBelow), power + 1), x);
+  const Value size = magnitude(x.bits());
+  const Value binade = (size >> kFractionBits).as_signed() - (kSingle.bias() + kFirstTanhExponent);
+  const Value layout = look_up(kTanhLayout, binade);
+  const Value argument = (size & kFractionMask) >> (size.like(kFractionBits - kOffsetBits) - (layout >> 8 & 7));
+  const Sum sum = interpolate(kTanhTable, layout + (argument >> kOffsetBits), argument);
+  const Value inside = cut_to_single(sum.exact()) * (layout >> 16 << kFractionBits).as(kF32);
+  const Value result = select(binade < 0, size, select(binade < kTanhBinades.size(), inside.bits(), kSingle.one()));
+  return select(is_nan(x), kSingle.nan(), result | sign_bit(x.bits())).as(kF32);
 }
 
 }  // namespace twinwarp::sim::sfu

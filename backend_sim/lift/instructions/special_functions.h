@@ -1,5 +1,5 @@
-// The special function unit: f32 in and out. These are within PTX's bounds on error and have the hardware's special
-// values, but not its last bits. They are not meant for subnormal inputs or results, which callers scale or flush.
+// The special function unit, bit for bit: f32 in and out. It reads a subnormal as zero and gives none, except that tanh
+// passes a small input on. Its NaN is 0x7fffffff.
 #pragma once
 
 #include "lift/ir/value.h"
@@ -11,8 +11,12 @@ Value root(Value x);
 Value reciprocal_root(Value x);
 Value exp2(Value x);
 Value log2(Value x);
-Value sin(Value x);
+Value sin(Value x);  // With the multiplication by 1/2π that comes before the unit.
 Value cos(Value x);
 Value tanh(Value x);
+
+// These take an f64 and give one, but read and write only the upper word.
+Value upper_reciprocal(Value x);
+Value upper_reciprocal_root(Value x);
 
 }  // namespace twinwarp::sim::sfu

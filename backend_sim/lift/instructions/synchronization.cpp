@@ -2,8 +2,8 @@
 #include <bit>
 #include <functional>
 
+#include "lift/routine.h"
 #include "lift/special_registers.h"
-#include "lift/table.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -72,8 +72,9 @@ Results lift_shfl(const Operands& in) {
   };
   const Value source = source_lane();
   const Value in_range = in.has("up") ? bound <= source : bound >= source;
-  return {in.builder.collective({"permute", permute, 1}, in.e, {in.a, select(in_range, source, lane)}, in.line())[0],
-          in_range};
+  const Value chosen = select(in_range, source, lane);
+  if (Checks* checks = in.routine.checks()) checks->shuffle(in, chosen);
+  return {in.builder.collective({"permute", permute, 1}, in.e, {in.a, chosen}, in.line())[0], in_range};
 }
 
 Results lift_vote(const Operands& in) {

@@ -32,7 +32,6 @@ Rmw::BinOp operation_of(AtomicOp op, Scalar type) {
   // In the order of AtomicOp.
   constexpr std::array kUnsigned = {Rmw::Xchg, Rmw::Add,  Rmw::And,      Rmw::Or,      Rmw::Xor,
                                     Rmw::UMin, Rmw::UMax, Rmw::UIncWrap, Rmw::UDecWrap};
-  if (type.is_float()) return Rmw::FAdd;
   if (type.is_signed() && op == AtomicOp::kMin) return Rmw::Min;
   if (type.is_signed() && op == AtomicOp::kMax) return Rmw::Max;
   return kUnsigned[static_cast<std::size_t>(op)];
@@ -88,12 +87,18 @@ Value Builder::thread_id(unsigned axis) { return {*this, state_->marks.thread_id
 Value Builder::block_size(unsigned axis) { return {*this, state_->marks.block_size(axis), kU32}; }
 Value Builder::canonical_nan(Value value) { return {*this, state_->marks.canonical_nan(value.raw()), kF32}; }
 Values Builder::load(Access access, Value address, Scalar element, unsigned count) {
-  return wrap(state_->marks.load(access, address.raw(), type_of(element), count), element);
+  if (observer_) observer_->before_access(access, address, element, count, {});
+  Values loaded = wrap(state_->marks.load(access, address.raw(), type_of(element), count), element);
+  if (observer_) observer_->after_access();
+  return loaded;
 }
 void Builder::store(Access access, Value address, const Values& elements) {
+  if (observer_) observer_->before_access(access, address, elements[0].type(), elements.size(), elements);
   state_->marks.store(access, address.raw(), raw_values(elements));
+  if (observer_) observer_->after_access();
 }
 Value Builder::resolve(Space space, Value address, unsigned bytes) {
+  if (observer_) observer_->before_atomic(space, address, bytes);
   return {*this, state_->marks.resolve(space, address.raw(), bytes), kPointer};
 }
 Value Builder::barrier(BarrierMode mode, Value id, Value threads, Value vote, unsigned line) {
@@ -106,6 +111,7 @@ Values Builder::collective(const NamedCollective& collective, Value members, con
 }
 Value Builder::active_mask(unsigned line) { return {*this, state_->marks.active_mask(line), kU32}; }
 void Builder::yield() { state_->marks.yield(); }
+void Builder::note_loop() { state_->marks.note_loop(); }
 void Builder::exit() {
   state_->marks.exit();
   ir().CreateUnreachable();
@@ -146,7 +152,10 @@ Value Builder::compare_exchange(Value pointer, Value expected, Value desired, Re
   return {*this, ir().CreateExtractValue(pair, 0), desired.type()};
 }
 
-void Builder::fence(Reach reach) { ir().CreateFence(kOrdering, scope_of(reach)); }
+void Builder::fence(Reach reach) {
+  ir().CreateFence(kOrdering, scope_of(reach));
+  if (observer_) observer_->at_fence(reach);
+}
 
 Value Builder::new_cell(Scalar element, std::size_t count) {
   const llvm::IRBuilderBase::InsertPointGuard guard(ir());
@@ -223,6 +232,17 @@ void Builder::at_end_of(Block ended, const std::function<void()>& body) {
   const llvm::IRBuilderBase::InsertPointGuard guard(ir());
   ir().SetInsertPoint(ended->getTerminator());
   body();
+}
+
+Value Builder::replace_unless(Value is_right, Value usual, const std::function<Value()>& rare) {
+  const Block before = current_block();
+  Block last = nullptr;
+  Value replacement;
+  when(!is_right, [&] {
+    replacement = rare();
+    last = current_block();
+  });
+  return merge(usual, before, replacement, last);
 }
 
 void Builder::when(Value condition, const std::function<void()>& body) {

@@ -42,6 +42,19 @@ constexpr Scalar scalar_of() {
   }
 }
 
+// Is told of all that lifted code does to memory.
+class MemoryObserver {
+ public:
+  virtual void before_access(Access access, Value address, Scalar element, unsigned count, const Values& stored) = 0;
+  virtual void after_access() = 0;
+  virtual void before_atomic(Space space, Value address, unsigned bytes) = 0;
+  virtual void after_atomics() = 0;  // For whoever has emitted them to call.
+  virtual void at_fence(Reach reach) = 0;
+
+ protected:
+  ~MemoryObserver() = default;
+};
+
 class Builder {
  public:
   explicit Builder(llvm::Module& module);
@@ -49,6 +62,8 @@ class Builder {
 
   llvm::IRBuilderBase& ir();
   llvm::Type* type_of(Scalar type);
+  MemoryObserver* observer() const { return observer_; }
+  void set_observer(MemoryObserver* observer) { observer_ = observer; }
   Natives take_natives() { return std::move(natives_); }
 
   Value constant(Scalar type, std::uint64_t bits);
@@ -71,6 +86,7 @@ class Builder {
   Values collective(const NamedCollective& collective, Value members, const Values& operands, unsigned line);
   Value active_mask(unsigned line);
   void yield();
+  void note_loop();
   void exit();
 
   // Arguments are converted to the C++ function's parameter types. A name belongs to one function.
@@ -105,6 +121,7 @@ class Builder {
   void choose(Value key, const std::vector<std::pair<std::uint64_t, Block>>& cases, Block otherwise);
   Value merge(Value first, Block from_first, Value second, Block from_second);
   void at_end_of(Block ended, const std::function<void()>& body);  // Adds code just before its last jump.
+  Value replace_unless(Value is_right, Value usual, const std::function<Value()>& rare);
   void when(Value condition, const std::function<void()>& body);
 
  private:
@@ -117,6 +134,7 @@ class Builder {
 
   std::unique_ptr<State> state_;
   Natives natives_;
+  MemoryObserver* observer_ = nullptr;
 };
 
 }  // namespace twinwarp::sim

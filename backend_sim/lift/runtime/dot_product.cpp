@@ -43,10 +43,17 @@ std::uint64_t of_doubles(const Product& product, Factors a, Factors b, std::uint
   return c;
 }
 
+Steps steps_of_wide_types(const Product& product) {
+  const bool is_halved = product.unit == Unit::kWmma && product.a == Element::kTf32;
+  return {adder_for(std::max(product.c, product.d)), is_halved ? 4 : product.stored_k()};
+}
+
+const Adder& adder_of_bytes(const Product& product) {
+  return product.d == Element::kF16 ? kHalfAdderOfBytes : kSingleAdderOfBytes;
+}
+
 std::uint64_t in_steps(const Product& product, Factors a, Factors b, std::uint64_t c) {
-  const Element wider = std::max(product.c, product.d);
-  const Adder& adder = adder_for(wider);
-  const std::size_t step = product.unit == Unit::kWmma && product.a == Element::kTf32 ? 4 : a.size();
+  const auto [adder, step] = steps_of_wide_types(product);
   double sum = decode(product.c, c).value;
   for (std::size_t k = 0; k < a.size(); k += step) {
     sum = add_products(adder, a.subspan(k, step), b.subspan(k, step), held_in(adder.result, sum));
@@ -55,8 +62,7 @@ std::uint64_t in_steps(const Product& product, Factors a, Factors b, std::uint64
 }
 
 std::uint64_t of_bytes(const Product& product, Factors a, Factors b, std::uint64_t c) {
-  const Adder& adder = product.d == Element::kF16 ? kHalfAdderOfBytes : kSingleAdderOfBytes;
-  return encode_sum(product, add_products(adder, a, b, decode(product.c, c)));
+  return encode_sum(product, add_products(adder_of_bytes(product), a, b, decode(product.c, c)));
 }
 
 // The low halves of the registers make one step on f16, and the high halves another. C is added last.
@@ -93,7 +99,7 @@ Number decode(Element element, std::uint64_t bits) {
   const ElementType& type = type_of(element);
   if (element == Element::kF64) return {std::bit_cast<double>(bits), 0};
   if (type.is_float()) return to_number(type.format, bits >> (type.bits - type.format.bits()));
-  const std::uint64_t sign = type.name.starts_with('s') ? std::uint64_t{1} << (type.bits - 1) : 0;
+  const std::uint64_t sign = type.is_signed() ? std::uint64_t{1} << (type.bits - 1) : 0;
   return {static_cast<double>(static_cast<std::int64_t>((bits ^ sign) - sign)), 0};
 }
 
@@ -103,6 +109,13 @@ DotProduct dot_product_of(const Product& product) {
   if (product.unit == Unit::kQuadPairs) return of_quad_pairs;
   if (type_of(product.a).bits != 8) return in_steps;
   return product.unit == Unit::kWgmma ? of_bytes : of_widened_bytes;
+}
+
+std::optional<Steps> steps_of(const Product& product) {
+  const DotProduct dot = dot_product_of(product);
+  if (dot == in_steps) return steps_of_wide_types(product);
+  if (dot == of_bytes) return Steps{adder_of_bytes(product), product.stored_k()};
+  return std::nullopt;
 }
 
 }  // namespace twinwarp::sim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "lift/runtime/fragment.h"
@@ -14,5 +15,13 @@ using Factors = std::span<const numerics::Number>;
 using DotProduct = std::uint64_t (*)(const Product& product, Factors a, Factors b, std::uint64_t c);
 
 DotProduct dot_product_of(const Product& product);
+
+// How a product of floats is summed, where that is by nothing but the tensor cores' adder.
+struct Steps {
+  numerics::Adder adder;
+  unsigned length;
+};
+
+std::optional<Steps> steps_of(const Product& product);
 
 }  // namespace twinwarp::sim

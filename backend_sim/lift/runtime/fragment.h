@@ -18,6 +18,7 @@ struct ElementType {
   numerics::Format format = {};  // Of a float, which lies in the high bits.
 
   constexpr bool is_float() const { return format.exponent_bits != 0; }
+  constexpr bool is_signed() const { return name[0] == 's'; }  // Of an integer.
 };
 
 // In the order of Element.
@@ -88,6 +89,8 @@ struct Product {
   Unit unit = Unit::kMma;
   std::uint8_t selector = 0;   // Which lanes of each four hold a sparse A's metadata.
   std::uint16_t rounding = 0;  // A numerics::Rounding, for f64.
+
+  friend constexpr bool operator==(const Product&, const Product&) = default;
 
   constexpr bool has(Flag flag) const { return (flags & flag) != 0; }
   constexpr unsigned stored_k() const { return has(kSparse) ? k / 2 : k; }

@@ -33,6 +33,7 @@ Value emit_grid_sync(Builder& builder, const Values& arguments) {
     builder.fence(Reach::kDevice);
     const Value cell = builder.resolve(Space::kGlobal, arrivals, sizeof(std::uint64_t));
     const Value before = builder.atomic(AtomicOp::kAdd, cell, builder.u64(1), Reach::kDevice);
+    if (builder.observer()) builder.observer()->after_atomics();
     const Value blocks = block_count(builder);
     const Value complete = before - before % blocks + blocks;
 

@@ -61,11 +61,18 @@ Value emit_assertion(Builder& builder, const Values& in) {
 }
 
 Value emit_malloc(Builder& builder, const Values& in) {
-  return builder.call_native("malloc", Purity::kImpure, allocate_on_heap, builder.block(), in[0]);
+  return builder.call_native("malloc", Purity::kImpure, allocate_on_heap, builder.block(), builder.thread_index(),
+                             in[0]);
 }
 
 Value emit_free(Builder& builder, const Values& in) {
   return builder.call_native("free", Purity::kImpure, free_on_heap, builder.block(), builder.thread_index(), in[0]);
+}
+
+// Our driver's handle is the address of the value.
+Value emit_set_condition(Builder& builder, const Values& in) {
+  builder.store({Space::kGlobal}, in[0], {in[1]});
+  return {};
 }
 
 }  // namespace
@@ -79,6 +86,7 @@ std::span<const LibraryFunction> library_functions() {
       {"cudaCGGetIntrinsicHandle", {kU64}, {kU32}, emit_grid_handle},
       {"cudaCGSynchronize", {kU32}, {kU64, kU32}, emit_grid_sync},
       {"cudaCGSynchronizeGrid", {kU32}, {kU64, kU32}, emit_grid_sync},
+      {"cudaGraphSetConditional", {}, {kU64, kU32}, emit_set_condition},
   };
   return kFunctions;
 }

@@ -5,53 +5,30 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <memory>
 #include <vector>
 
-#include "lift/runtime/dot_product.h"
+#include "lift/runtime/dense_product.h"
+#include "lift/runtime/fragment_map.h"
 
 namespace twinwarp::sim {
 namespace {
 
-using numerics::Number;
 using ProductWords = std::array<std::uint32_t, sizeof(Product) / 4>;
 
 // The collective's operands, after the words of the Product. C, A and B follow.
 enum Slot : std::uint8_t { kBlock = sizeof(Product) / 4, kThread = kBlock + 2, kLine, kMetadata, kAddsC, kMatrices };
 
 constexpr std::uint32_t kWholeWarp = ~0U;
-constexpr unsigned kLongestSparseRow = 64;
 
-std::uint64_t read_element(const LaneWords* words, unsigned lane, unsigned bits, unsigned index) {
-  const LaneWords* word = words + index * bits / 32;
-  if (bits == 64) return word[0][lane] | std::uint64_t{word[1][lane]} << 32;
-  return word[0][lane] >> index * bits % 32 & ~0U >> (32 - bits);
+std::uint64_t read_pair(const LaneWords* words, unsigned lane) {
+  return words[0][lane] | std::uint64_t{words[1][lane]} << 32;
 }
 
-// A word's elements must be written in order.
-void write_element(LaneWords* words, unsigned lane, unsigned bits, unsigned index, std::uint64_t element) {
-  LaneWords* word = words + index * bits / 32;
-  const unsigned shift = index * bits % 32;
-  word[0][lane] = (shift == 0 ? 0 : word[0][lane]) | static_cast<std::uint32_t>(element) << shift;
-  if (bits == 64) word[1][lane] = element >> 32;
-}
-
-// In mma.m8n8k4, lanes 4q to 4q + 3 and those 16 further make rows 8q to 8q + 7.
-Cell cell_of_quad_pair(const Fragment& fragment, bool transposed, unsigned lane, unsigned index) {
-  const unsigned first = lane / 4 % 4 * 8 + lane / 16 * 4;
-  if (fragment.element == Element::kF32) return {first + (lane & 1) + (index & 2), (index & 5) + (lane & 2)};
-  return transposed ? Cell{first + index, lane % 4} : Cell{first + lane % 4, index};
-}
-
-void for_each_element(const Product& product, const Fragment& fragment, bool transposed, const auto& visit) {
-  for (unsigned index = 0; index < fragment.count(); ++index) {
-    const bool in_quad_pairs = product.unit == Unit::kQuadPairs;
-    const Cell first = in_quad_pairs ? Cell{} : fragment.first_cell(index);
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      Cell cell = {first.row + lane / 4, first.column + lane % 4 * fragment.run};
-      if (in_quad_pairs) cell = cell_of_quad_pair(fragment, transposed, lane, index);
-      visit(lane, index, fragment.is_transposed ? Cell{cell.column, cell.row} : cell);
-    }
-  }
+bool is_in_every_lane(const LaneWords& words, std::uint32_t value) {
+  std::uint32_t differences = 0;
+  for (const std::uint32_t word : words) differences |= word ^ value;
+  return differences == 0;
 }
 
 // A wgmma matrix in shared memory, made of rows of `width` bytes in groups of eight.
@@ -69,24 +46,50 @@ struct Descriptor {
   unsigned address(unsigned line, unsigned byte, bool transposed) const {
     const bool swapped = transposed && width == 16;
     const unsigned plain = start + line % 8 * width + line / 8 * (swapped ? leading : stride) +
-                           byte / width * (swapped ? stride : leading) + byte % width;
+                           (byte >> std::countr_zero(width)) * (swapped ? stride : leading) + (byte & (width - 1));
     return plain ^ ((plain / 128 - phase) * 16 & (width - 16));
   }
 
   unsigned start, leading, stride, phase, width;
 };
 
-// A failure does not unwind, so the buffers outlive the call.
-struct Buffers {
-  std::vector<Number> a, b;
-  std::vector<std::uint64_t> sums;
+// What a worker keeps for each kind of product. A failure does not unwind, so the buffers outlive the call.
+template <class Word>
+struct Workspace {
+  explicit Workspace(const Product& kind)
+      : product(kind),
+        rows(padded_rows(kind)),
+        map_a(kind, kind.fragment_a(), kind.has(Product::kTransposedA), {1, rows}),
+        map_b(kind, kind.fragment_b(), kind.has(Product::kTransposedB), {kind.k, 1}),
+        map_c(kind, kind.fragment_of_sums(kind.c), false, {1, rows}),
+        map_d(kind, kind.fragment_of_sums(kind.d), false, {1, rows}),
+        a(rows * kind.stored_k()),
+        b(kind.groups() * kind.n * kind.k + kBandRows),
+        c(rows * kind.n),
+        d(c.size()),
+        depths(a.size()) {}
+
+  static Workspace& of(const Product& product) {
+    thread_local std::vector<std::unique_ptr<Workspace>> all;
+    for (const auto& known : all) {
+      if (known->product == product) return *known;
+    }
+    return *all.emplace_back(std::make_unique<Workspace>(product));
+  }
+
+  Product product;
+  unsigned rows;
+  FragmentMap map_a, map_b, map_c, map_d;
+  std::vector<Word> a, b, c, d;
+  std::vector<std::uint8_t> depths;
+  numerics::Vectors vectors = numerics::widest_vectors();
 };
 
 class Multiplication {
  public:
   Multiplication(const LaneWords* operands, unsigned lane)
       : operands_(operands),
-        block_(reinterpret_cast<const BlockContext*>(read_element(operands + kBlock, lane, 64, 0))),
+        block_(reinterpret_cast<const BlockContext*>(read_pair(operands + kBlock, lane))),
         thread_(operands[kThread][lane]),
         line_(operands[kLine][lane]) {
     ProductWords words;
@@ -94,16 +97,10 @@ class Multiplication {
     product_ = std::bit_cast<Product>(words);
   }
 
-  void run(std::uint32_t members, Buffers& buffers, LaneWords* results) const {
-    const auto is_here = [&](std::uint32_t line) { return line == line_; };
-    if (members != kWholeWarp || !std::ranges::all_of(operands_[kLine], is_here))
-      refuse("that only part of a warp runs");
-    read_matrices(buffers);
-    accumulate(buffers);
-    const Fragment d = product_.fragment_of_sums(product_.d);
-    for_each_element(product_, d, false, [&](unsigned lane, unsigned index, Cell cell) {
-      write_element(results, lane, type_of(d.element).bits, index, buffers.sums[cell.row * product_.n + cell.column]);
-    });
+  void run(std::uint32_t members, LaneWords* results) const {
+    if (members != kWholeWarp || !is_in_every_lane(operands_[kLine], line_)) refuse("that only part of a warp runs");
+    if (product_.d == Element::kF64) return run_in(Workspace<std::uint64_t>::of(product_), results);
+    run_in(Workspace<std::uint32_t>::of(product_), results);
   }
 
  private:
@@ -113,57 +110,53 @@ class Multiplication {
     fail(block_, thread_, Code::kIllegalInstruction, {text, end});
   }
 
-  void read_matrices(Buffers& buffers) const {
-    const Fragment a = product_.fragment_a(), b = product_.fragment_b(), c = product_.fragment_of_sums(product_.c);
+  template <class Word>
+  void run_in(Workspace<Word>& space, LaneWords* results) const {
+    read_matrices(space);
+    const Matrices<Word> matrices = {space.a.data(), space.b.data(), space.c.data(), space.d.data(),
+                                     space.depths.data()};
+    if (!multiply_by_bands(product_, matrices, space.vectors)) multiply_by_elements(product_, matrices);
+    space.map_d.pack(matrices.d, results);
+  }
+
+  template <class Word>
+  void read_matrices(Workspace<Word>& space) const {
     const LaneWords* words = operands_ + kMatrices;
-    buffers.sums.resize(c.rows * c.columns);
-    for_each_element(product_, c, false, [&](unsigned lane, unsigned index, Cell cell) {
-      buffers.sums[cell.row * product_.n + cell.column] =
-          operands_[kAddsC][lane] != 0 ? read_element(words, lane, type_of(c.element).bits, index) : 0;
-    });
-    words += c.words();
+    words = space.map_c.unpack(words, space.c.data());
+    if (!is_in_every_lane(operands_[kAddsC], 1)) space.map_c.clear_unless(operands_[kAddsC], space.c.data());
     if (product_.has(Product::kSharedA)) {
-      read_shared(a, words, thread_ / kWarpSize % 4 * a.rows, product_.has(Product::kTransposedA), buffers.a);
+      read_shared(product_.fragment_a(), words, thread_ / kWarpSize % 4 * product_.m,
+                  product_.has(Product::kTransposedA), {1, space.rows}, space.a.data());
       words += 2;
     } else {
-      read_registers(a, words, product_.has(Product::kTransposedA), buffers.a);
-      words += a.words();
+      words = space.map_a.unpack(words, space.a.data());
     }
     if (product_.unit == Unit::kWgmma) {
-      read_shared(b, words, 0, product_.has(Product::kTransposedB), buffers.b);
+      read_shared(product_.fragment_b(), words, 0, product_.has(Product::kTransposedB), {product_.k, 1},
+                  space.b.data());
     } else {
-      read_registers(b, words, product_.has(Product::kTransposedB), buffers.b);
+      space.map_b.unpack(words, space.b.data());
     }
-    if (product_.has(Product::kNegate)) {
-      for (Number& number : buffers.a) number.value = -number.value;
+    for (unsigned row = 0; product_.has(Product::kSparse) && row < product_.m; ++row) {
+      for (unsigned i = 0; i < product_.stored_k(); ++i) space.depths[i * space.rows + row] = depth_of(row, i);
     }
   }
 
-  void read_registers(const Fragment& fragment, const LaneWords* words, bool transposed,
-                      std::vector<Number>& to) const {
-    to.resize(fragment.rows * fragment.columns);
-    for_each_element(product_, fragment, transposed, [&](unsigned lane, unsigned index, Cell cell) {
-      to[cell.row * fragment.columns + cell.column] =
-          decode(fragment.element, read_element(words, lane, type_of(fragment.element).bits, index));
-    });
-  }
-
-  void read_shared(const Fragment& matrix, const LaneWords* words, unsigned first_row, bool transposed,
-                   std::vector<Number>& to) const {
+  void read_shared(const Fragment& matrix, const LaneWords* words, unsigned first_row, bool transposed, Strides strides,
+                   auto* to) const {
     constexpr unsigned kChunk = 16;
-    const Descriptor descriptor(read_element(words, 0, 64, 0));
+    const Descriptor descriptor(read_pair(words, 0));
     const unsigned bits = type_of(matrix.element).bits, in_chunk = 8 * kChunk / bits;
-    to.resize(matrix.rows * matrix.columns);
+    const unsigned step = transposed ? strides.row : strides.column;
     for (unsigned row = 0; row < matrix.rows; row += transposed ? in_chunk : 1) {
       for (unsigned k = 0; k < matrix.columns; k += transposed ? 1 : in_chunk) {
         const unsigned address = transposed ? descriptor.address(k, (first_row + row) * bits / 8, true)
                                             : descriptor.address(first_row + row, k * bits / 8, false);
         std::uint32_t chunk[kChunk / 4];
         std::memcpy(chunk, resolve(block_, thread_, Space::kShared, address, kChunk), kChunk);
-        for (unsigned i = 0; i < in_chunk; ++i) {
-          to[row * matrix.columns + k + i * (transposed ? matrix.columns : 1)] =
-              decode(matrix.element, chunk[i * bits / 32] >> i * bits % 32 & ~0U >> (32 - bits));
-        }
+        auto* first = to + strides.offset_of({row, k});
+        for (unsigned i = 0; i < in_chunk; ++i)
+          first[i * step] = chunk[i * bits / 32] >> i * bits % 32 & ~0U >> (32 - bits);
       }
     }
   }
@@ -180,23 +173,6 @@ class Multiplication {
     return ((unit / 2 * 4 + (indices & 3)) * unit_bits + column * bits % unit_bits) / bits;
   }
 
-  void accumulate(Buffers& buffers) const {
-    const DotProduct dot = dot_product_of(product_);
-    const unsigned count = product_.stored_k();
-    const bool is_sparse = product_.has(Product::kSparse);
-    unsigned depths[kLongestSparseRow];
-    Number chosen[kLongestSparseRow];
-    for (unsigned row = 0; row < product_.m * product_.groups(); ++row) {
-      for (unsigned i = 0; is_sparse && i < count; ++i) depths[i] = depth_of(row, i);
-      for (unsigned column = 0; column < product_.n; ++column) {
-        const Number* b = &buffers.b[(row / product_.m * product_.n + column) * product_.k];
-        for (unsigned i = 0; is_sparse && i < count; ++i) chosen[i] = b[depths[i]];
-        std::uint64_t& sum = buffers.sums[row * product_.n + column];
-        sum = dot(product_, {&buffers.a[row * count], count}, {is_sparse ? chosen : b, count}, sum);
-      }
-    }
-  }
-
   const LaneWords* operands_;
   const BlockContext* block_;
   std::uint32_t thread_, line_;
@@ -204,8 +180,7 @@ class Multiplication {
 };
 
 void multiply(std::uint32_t members, const LaneWords* operands, LaneWords* results) {
-  thread_local Buffers buffers;
-  Multiplication(operands, std::countr_zero(members)).run(members, buffers, results);
+  Multiplication(operands, std::countr_zero(members)).run(members, results);
 }
 
 }  // namespace

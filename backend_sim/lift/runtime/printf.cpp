@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <string_view>
 
+#include "round_up.h"
+
 namespace twinwarp::sim {
 namespace {
 
@@ -37,7 +39,7 @@ class Formatter {
   bool take_if(char c) { return rest_.starts_with(c) && !take(1).empty(); }
 
   std::uint64_t argument(unsigned bytes) {
-    const std::uint64_t address = (next_argument_ + bytes - 1) / bytes * bytes;
+    const std::uint64_t address = round_up(next_argument_, bytes);
     next_argument_ = address + bytes;
     ++used_;
     return memory_.read(address, bytes);

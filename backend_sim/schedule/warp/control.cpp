@@ -1,5 +1,6 @@
 #include "schedule/warp/control.h"
 
+#include "schedule/look_ups.h"
 #include "schedule/warp/widen.h"
 
 namespace twinwarp::sim {
@@ -129,6 +130,8 @@ class KernelEmitter {
     for (llvm::Instruction& instruction : llvm::make_range(block.getFirstNonPHIIt(), std::prev(block.end()))) {
       if (const std::optional<Mark> mark = mark_of(&instruction)) {
         emit_mark(*mark, llvm::cast<llvm::CallInst>(instruction), mask);
+      } else if (table_of(instruction) && !lanes_.shape_of(&instruction).is_affine()) {
+        emit_look_up(instruction);
       } else {
         widen(lanes_, instruction, mask);
       }
@@ -142,6 +145,17 @@ class KernelEmitter {
     llvm::Value* condition = lanes_.held(branch->getCondition());
     emit_edge(block, *branch->getSuccessor(0), {mask, condition});
     emit_edge(block, *branch->getSuccessor(1), {mask, ir_.CreateNot(condition)});
+  }
+
+  void emit_look_up(const llvm::Instruction& look_up) {
+    const llvm::Instruction* partner = partner_of(look_up);
+    if (partner && partner->comesBefore(&look_up)) return;
+    llvm::SmallVector<llvm::Constant*, 2> tables = {table_of(look_up)};
+    if (partner) tables.push_back(table_of(*partner));
+    const auto found =
+        look_up_lanes(ir_, tables, lanes_.vector(look_up.getOperand(1)), lanes_.scratch(1), target_.unit);
+    lanes_.define(&look_up, {found[0]});
+    if (partner) lanes_.define(partner, {found[1]});
   }
 
   void emit_mark(Mark mark, llvm::CallInst& call, llvm::Value* mask) {
@@ -160,6 +174,8 @@ class KernelEmitter {
       case Mark::kLoad:
       case Mark::kStore:
         return memory_.emit(call, mask);
+      case Mark::kNoteLoop:
+        return block.note_loop(immediate_of(call));
       case Mark::kResolve:  // Done at its use.
       case Mark::kExit:     // Done at the `unreachable` that follows.
         return;

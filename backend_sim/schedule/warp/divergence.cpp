@@ -4,6 +4,7 @@
 #include <llvm/IR/Instructions.h>
 
 #include "schedule/waits.h"
+#include "schedule/warp/exchange.h"
 
 namespace twinwarp::sim {
 
@@ -83,7 +84,7 @@ Shape Divergence::infer_mark(Mark mark, const llvm::CallInst& call) const {
       return is_one_cell ? Shape::uniform() : Shape::varying();
     }
     case Mark::kCollective:
-      return Shape::varying();
+      return is_broadcast(CollectiveCall(call), *this) ? Shape::uniform() : Shape::varying();
     default:
       return Shape::uniform();
   }

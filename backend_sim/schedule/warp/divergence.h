@@ -5,6 +5,7 @@
 
 #include <unordered_map>
 
+#include "lift/marks.h"
 #include "schedule/schedule.h"
 #include "schedule/warp/flow.h"
 #include "schedule/warp/shape.h"

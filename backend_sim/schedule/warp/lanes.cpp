@@ -64,6 +64,22 @@ llvm::Value* Lanes::both(llvm::Value* mask, llvm::Value* condition) const {
   return ir_.CreateLogicalAnd(mask, condition);
 }
 
+void Lanes::for_each_active(llvm::Value* mask, llvm::function_ref<void(llvm::Value*)> body) const {
+  llvm::Value* active = bits(mask);
+  llvm::BasicBlock* before = ir_.GetInsertBlock();
+  llvm::BasicBlock* loop = llvm::BasicBlock::Create(ir_.getContext(), "lane", before->getParent());
+  ir_.CreateBr(loop);
+  ir_.SetInsertPoint(loop);
+  llvm::PHINode* left = ir_.CreatePHI(ir_.getInt32Ty(), 2);
+  body(ir_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left, ir_.getTrue()));
+  llvm::Value* rest = ir_.CreateAnd(left, ir_.CreateSub(left, ir_.getInt32(1)));
+  left->addIncoming(active, before);
+  left->addIncoming(rest, ir_.GetInsertBlock());
+  llvm::BasicBlock* after = llvm::BasicBlock::Create(ir_.getContext(), "", before->getParent());
+  ir_.CreateCondBr(ir_.CreateIsNotNull(rest), loop, after);
+  ir_.SetInsertPoint(after);
+}
+
 llvm::AllocaInst* Lanes::variable(llvm::Type* type) const {
   llvm::BasicBlock& entry = ir_.GetInsertBlock()->getParent()->getEntryBlock();
   return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);

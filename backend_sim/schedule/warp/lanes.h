@@ -41,6 +41,8 @@ class Lanes {
   llvm::Value* any(llvm::Value* mask) const;
   llvm::Value* all(llvm::Value* mask) const;
   llvm::Value* both(llvm::Value* mask, llvm::Value* condition) const;  // Inactive lanes' conditions may be poison.
+  // Emits a loop over the lanes of a mask that has some.
+  void for_each_active(llvm::Value* mask, llvm::function_ref<void(llvm::Value* lane)> body) const;
 
   llvm::AllocaInst* variable(llvm::Type* type) const;
   // Room for the lanes of one vector access. It holds nothing from one instruction to the next.

@@ -3,9 +3,12 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <utility>
 
 #include "abi/device_calls.h"
+#include "schedule/warp/gather.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -18,6 +21,12 @@ bool makes_a_pattern(const LaneOffsets& offsets, std::int64_t bytes) {
   constexpr auto kFurthest = static_cast<std::int64_t>(kLongestExtent / 4);
   return llvm::all_of(
       offsets, [&](std::int64_t offset) { return offset % bytes == 0 && -kFurthest < offset && offset < kFurthest; });
+}
+
+llvm::Value* in_one_page(llvm::IRBuilder<>& ir, const Extent& extent) {
+  constexpr std::uint64_t kPageBytes = 4096;
+  if (extent.bytes > kPageBytes) return ir.getFalse();
+  return ir.CreateICmpULE(ir.CreateAnd(extent.start, kPageBytes - 1), ir.getInt64(kPageBytes - extent.bytes));
 }
 
 }  // namespace
@@ -42,7 +51,7 @@ void Memory::emit(llvm::CallInst& call, llvm::Value* mask) {
   } else if (shape.is_affine() && makes_a_pattern(shape.offsets, request.bytes)) {
     lanes_.define(&call, at_affine_addresses(request, shape));
   } else {
-    lanes_.define(&call, at_any_addresses(request));
+    emit_scattered(call, request);
   }
 }
 
@@ -52,18 +61,19 @@ Memory::Values Memory::at_one_address(const Request& request) {
   llvm::Value* last_lane = ir_.CreateSub(ir_.getInt32(31), zeros);
   llvm::Value* thread = ir_.CreateAdd(lanes_.first_thread(), last_lane);
   llvm::Value* address = lanes_.held(request.address);
-  llvm::Value* pointer = request.is_safe ? block_.pointer(request.access.space, address, thread)
-                                         : block_.resolve(request, address, thread);
-  if (request.stored.empty()) return block_.load(request, pointer);
-
   Values elements;
   for (llvm::Value* stored : request.stored) {
     elements.push_back(lanes_.shape_of(stored).is_uniform()
                            ? lanes_.held(stored)
                            : ir_.CreateExtractElement(lanes_.vector(stored), last_lane));
   }
-  block_.store(request, pointer, elements);
-  return {};
+  const auto transfer = [&](llvm::Value* pointer) {
+    if (elements.empty()) return block_.load(request, pointer);
+    block_.store(request, pointer, elements);
+    return Values{};
+  };
+  if (request.is_safe) return transfer(block_.pointer(request.access.space, address, thread));
+  return block_.with_pointer(request, address, thread, transfer);
 }
 
 Memory::Values Memory::at_affine_addresses(const Request& request, const Shape& shape) {
@@ -96,37 +106,24 @@ Memory::Values Memory::at_affine_addresses(const Request& request, const Shape& 
   return directly(request, base, offsets, none_wraps, lane_by_lane);
 }
 
-// Addresses that analysis cannot follow often turn out to be consecutive.
-Memory::Values Memory::at_any_addresses(const Request& request) {
-  llvm::Value* addresses = ir_.CreateFreeze(lanes_.vector(request.address));
-  const auto lane_by_lane = [&] {
-    llvm::Value* list = lanes_.scratch(1);
-    ir_.CreateAlignedStore(addresses, list, llvm::Align(32));
-    return through_device(request, [&](llvm::Value* data) {
-      block_.call("access_lanes", &access_lanes, ir_.getVoidTy(),
-                  {block_.block(), constant(describe(request, lanes_.width())), lanes_.first_thread(),
-                   lanes_.bits(request.mask), data, list});
-    });
-  };
-  if (request.access.space == Space::kLocal) return lane_by_lane();
-
-  const LaneOffsets offsets = lanes_.steps(request.bytes);
-  llvm::Value* base = ir_.CreateExtractElement(addresses, std::uint64_t{0});
-  llvm::Value* expected = ir_.CreateAdd(lanes_.splat(base), lanes_.constants(ir_.getInt64Ty(), offsets));
-  llvm::Value* strays = lanes_.both(request.mask, ir_.CreateICmpNE(addresses, expected));
-  return directly(request, base, offsets, ir_.CreateNot(lanes_.any(strays)), lane_by_lane);
+Memory::Values Memory::at_listed_addresses(const Request& request, llvm::Value* addresses) {
+  llvm::Value* list = lanes_.scratch(1);
+  ir_.CreateAlignedStore(addresses, list, llvm::Align(32));
+  return through_device(request, [&](llvm::Value* data) {
+    block_.call("access_lanes", &access_lanes, ir_.getVoidTy(),
+                {block_.block(), constant(describe(request, lanes_.width())), lanes_.first_thread(),
+                 lanes_.bits(request.mask), data, list});
+  });
 }
 
 // If `holds`, each active lane's address is `base` plus its offset.
 Memory::Values Memory::directly(const Request& request, llvm::Value* base, const LaneOffsets& offsets,
                                 llvm::Value* holds, const Path& otherwise) {
   const Space space = request.access.space;
-  if (!request.is_safe) {
-    const auto [least, most] = std::minmax_element(offsets.begin(), offsets.end());
-    const Extent extent{space, ir_.CreateAdd(base, ir_.getInt64(*least)),
-                        static_cast<std::uint64_t>(*most - *least) + request.bytes, request.bytes};
-    holds = ir_.CreateAnd(block_.is_inside(extent), holds);
-  }
+  const auto [least, most] = std::minmax_element(offsets.begin(), offsets.end());
+  const Extent extent{space, ir_.CreateAdd(base, ir_.getInt64(*least)),
+                      static_cast<std::uint64_t>(*most - *least) + request.bytes, request.bytes};
+  if (!request.is_safe) holds = ir_.CreateAnd(block_.is_inside(extent), holds);
   LaneOffsets on_host = offsets;
   if (space == Space::kLocal) {
     for (unsigned lane = 0; lane < on_host.size(); ++lane) on_host[lane] += lane * target_.footprint.local_bytes;
@@ -135,6 +132,7 @@ Memory::Values Memory::directly(const Request& request, llvm::Value* base, const
   const auto pointer = [&] { return block_.pointer(space, base, lanes_.first_thread()); };
 
   const bool is_store = !request.stored.empty();
+  if (!is_private(space)) prefetch(request, pointer(), offsets);
   const Path whole = [&] {
     if (!is_store) return pattern.load(pointer());
     pattern.store(pointer(), stored_vectors(request));
@@ -152,6 +150,12 @@ Memory::Values Memory::directly(const Request& request, llvm::Value* base, const
     pattern.store(pointer(), values);
     return Values{};
   };
+  const Path in_turn = [&] {
+    std::array<std::int32_t, kWarpSize> table{};
+    llvm::copy(on_host, table.begin());
+    scatter_some(lanes_, request, pointer(), constant(table), request.mask, stored_vectors(request));
+    return Values{};
+  };
 
   llvm::Value* is_full = lanes_.all(request.mask);
   const bool has_mask_registers = target_.unit.has_mask_registers;
@@ -160,8 +164,33 @@ Memory::Values Memory::directly(const Request& request, llvm::Value* base, const
   if (is_full == ir_.getTrue() || (is_private(space) && !is_store)) return block_.choose(holds, whole, otherwise);
   if (can_mask && has_mask_registers) return block_.choose(holds, masked, otherwise);
   if (is_private(space) && pattern.is_consecutive()) return block_.choose(holds, blended, otherwise);
-  if (!can_mask) return block_.choose(ir_.CreateAnd(holds, is_full), whole, otherwise);
-  return block_.choose(holds, [&] { return block_.choose(is_full, whole, masked); }, otherwise);
+  const bool is_host_masked = can_mask || fits_host_gather(request);
+  if (is_host_masked || is_store) {
+    return block_.choose(
+        holds, [&] { return block_.choose(is_full, whole, is_host_masked ? masked : in_turn); }, otherwise);
+  }
+  // Idle lanes may be read where they share a page with the active ones.
+  llvm::Value* is_harmless = request.access.ordered ? is_full : ir_.CreateOr(is_full, in_one_page(ir_, extent));
+  return block_.choose(ir_.CreateAnd(holds, is_harmless), whole, otherwise);
+}
+
+// From round to round of a loop, or else from block to block, an access mostly moves by the same step. The host's own
+// prefetcher cannot see that.
+void Memory::prefetch(const Request& request, llvm::Value* pointer, const LaneOffsets& offsets) {
+  constexpr std::int64_t kStepsAhead = 2;
+  constexpr std::int64_t kLineBytes = 64;
+  constexpr std::int64_t kLongestRun = 8 * kLineBytes;
+  const std::int64_t run = *llvm::max_element(offsets) + request.bytes;
+  const bool is_sparse = std::cmp_greater(run, 4 * offsets.size() * request.bytes);  // Each field would ask again.
+  if (request.access.ordered || is_sparse || run > kLongestRun || lanes_.width() == 1) return;
+  llvm::Value* slot = loop_.lasting_word(ir_);
+  llvm::Value* now = ir_.CreateFreeze(ir_.CreatePtrToInt(pointer, ir_.getInt64Ty()));
+  llvm::Value* step = ir_.CreateSub(now, ir_.CreateLoad(ir_.getInt64Ty(), slot));
+  ir_.CreateStore(now, slot);
+  llvm::Value* ahead = ir_.CreatePtrAdd(pointer, ir_.CreateMul(step, ir_.getInt64(kStepsAhead)));
+  for (std::int64_t line = 0; line < run; line += kLineBytes) {
+    block_.prefetch(byte_offset(ir_, ahead, line), /*for_writing=*/false);
+  }
 }
 
 Memory::Values Memory::through_device(const Request& request, const std::function<void(llvm::Value*)>& call) {

@@ -12,6 +12,9 @@ namespace {
 // With so few lanes, splitting further finds no run that is worth a shuffle.
 constexpr std::size_t kFewLanes = 4;
 
+// Up to this, loading the gaps too and picking from registers beats a load for each lane.
+constexpr std::uint64_t kWidestStride = 4;
+
 }  // namespace
 
 Pattern::Pattern(Lanes& lanes, const MemoryCall& access, LaneOffsets offsets)
@@ -52,11 +55,22 @@ Pattern::Values Pattern::load(llvm::Value* pointer, Offsets offsets) const {
   }
   std::uint64_t elements = (*most - *least + access_.bytes) / element_bytes_;
   if (is_private(access_.access.space)) elements = std::bit_ceil(elements);
-  if (std::has_single_bit(elements) && elements <= 2 * offsets.size() * access_.count) {
-    llvm::Value* run =
-        ir_.CreateAlignedLoad(llvm::FixedVectorType::get(access_.element, elements), byte_offset(ir_, pointer, *least),
-                              llvm::Align(element_bytes_), access_.access.ordered);
-    return separate(run, offsets, *least);
+  const auto run_at = [&](std::int64_t start, std::uint64_t length) {
+    return ir_.CreateAlignedLoad(llvm::FixedVectorType::get(access_.element, length), byte_offset(ir_, pointer, start),
+                                 llvm::Align(element_bytes_), access_.access.ordered);
+  };
+  const std::uint64_t wanted = offsets.size() * access_.count;
+  if (elements <= (access_.count == 1 ? kWidestStride : 2) * wanted) {
+    if (std::has_single_bit(elements)) return separate(run_at(*least, elements), offsets, *least);
+    if (!access_.access.ordered) {  // Two runs that overlap, so that nothing beyond the last lane is read.
+      const std::uint64_t half = std::bit_floor(elements);
+      const auto overlap = static_cast<std::int64_t>(2 * half - elements) * element_bytes_;
+      const std::int64_t middle = *least + static_cast<std::int64_t>(half) * element_bytes_;
+      LaneOffsets places(offsets.begin(), offsets.end());
+      for (std::int64_t& place : places) place += place < middle ? 0 : overlap;
+      llvm::Value* lower = run_at(*least, half);
+      return separate(llvm::concatenateVectors(ir_, {lower, run_at(middle - overlap, half)}), places, *least);
+    }
   }
   if (offsets.size() <= kFewLanes) return load_apart(pointer, offsets);
 
@@ -107,12 +121,22 @@ llvm::Value* Pattern::mask_of_elements(llvm::Value* mask) const {
 
 Pattern::Values Pattern::load_masked(llvm::Value* pointer, llvm::Value* mask) const {
   llvm::Type* type = llvm::FixedVectorType::get(access_.element, offsets_.size() * access_.count);
+  if (!is_consecutive()) {
+    llvm::Value* pointers = ir_.CreatePtrAdd(pointer, lanes_.constants(ir_.getInt32Ty(), offsets_));
+    return {
+        ir_.CreateMaskedGather(type, pointers, llvm::Align(element_bytes_), mask, llvm::Constant::getNullValue(type))};
+  }
   llvm::Value* run = ir_.CreateMaskedLoad(type, pointer, llvm::Align(element_bytes_), mask_of_elements(mask),
                                           llvm::Constant::getNullValue(type));
   return separate(run, offsets_, 0);
 }
 
 void Pattern::store_masked(llvm::Value* pointer, const Values& values, llvm::Value* mask) const {
+  if (!is_consecutive()) {
+    llvm::Value* pointers = ir_.CreatePtrAdd(pointer, lanes_.constants(ir_.getInt32Ty(), offsets_));
+    ir_.CreateMaskedScatter(values[0], pointers, llvm::Align(element_bytes_), mask);
+    return;
+  }
   ir_.CreateMaskedStore(interleave(values, offsets_, 0), pointer, llvm::Align(element_bytes_), mask_of_elements(mask));
 }
 

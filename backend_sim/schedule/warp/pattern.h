@@ -18,7 +18,7 @@ class Pattern {
   Values load(llvm::Value* pointer) const { return load(pointer, offsets_); }
   void store(llvm::Value* pointer, const Values& values) const { store(pointer, offsets_, values); }
 
-  // These need consecutive lanes, and touch only the active ones.
+  // These touch only the active lanes. An access of several elements needs consecutive ones.
   Values load_masked(llvm::Value* pointer, llvm::Value* mask) const;
   void store_masked(llvm::Value* pointer, const Values& values, llvm::Value* mask) const;
 

@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "lift/marks.h"
 #include "schedule/canonical_nan.h"
 #include "schedule/passes.h"
 #include "schedule/spins.h"

@@ -1,6 +1,7 @@
 #include "schedule/warp/strand_ir.h"
 
 #include "abi/device_calls.h"
+#include "schedule/warp/exchange.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -13,13 +14,14 @@ constexpr llvm::Align kRowAlignment = llvm::Align::Constant<32>();
 }  // namespace
 
 StrandIr::StrandIr(Lanes& lanes, StrandLoop& loop, const Flow& flow, const Divergence& divergence,
-                   const Natives& natives, Plan& plan)
+                   const Natives& natives, VectorUnit unit, Plan& plan)
     : lanes_(lanes),
       ir_(lanes.ir()),
       loop_(loop),
       flow_(flow),
       divergence_(divergence),
       natives_(natives),
+      unit_(unit),
       plan_(plan),
       has_waits_(
           llvm::any_of(flow.blocks(), [](const llvm::BasicBlock* block) { return llvm::any_of(*block, is_wait); })) {}
@@ -59,13 +61,11 @@ llvm::Value* StrandIr::still_here(llvm::Value* mask) const {
 void StrandIr::wait(llvm::CallInst& call, llvm::Value* mask) {
   const Wait wait = describe_wait(call, natives_);
   plan_.sites.push_back(wait.site);
-  for (unsigned i = 0; i < wait.site.operands; ++i) {
-    ir_.CreateAlignedStore(lanes_.vector(wait.operands[i]), row(i), kRowAlignment);
-  }
 
   Lanes::Values results;
   switch (wait.site.kind) {
     case WaitSite::Kind::kBarrier: {
+      write_operands(wait);
       const bool is_together = wait.site.operands == 0 && flow_.is_convergent(call.getParent());
       stop(call, mask, is_together ? kStoppedTogether : kStoppedOtherwise);
       results.push_back(wait.site.results ? ir_.CreateLoad(ir_.getInt32Ty(), row(wait.site.operands))
@@ -73,11 +73,7 @@ void StrandIr::wait(llvm::CallInst& call, llvm::Value* mask) {
       break;
     }
     case WaitSite::Kind::kCollective:
-      meet(call, mask);
-      for (unsigned i = 0; i < wait.site.results; ++i) {
-        results.push_back(
-            ir_.CreateAlignedLoad(lanes_.vector_type(ir_.getInt32Ty()), row(wait.site.operands + i), kRowAlignment));
-      }
+      results = collective(call, wait, mask);
       break;
     case WaitSite::Kind::kActiveMask:
       results.push_back(active_mask(call, mask));
@@ -86,6 +82,42 @@ void StrandIr::wait(llvm::CallInst& call, llvm::Value* mask) {
       yield_now_and_then(call, mask);
   }
   lanes_.define(&call, results);
+}
+
+void StrandIr::write_operands(const Wait& wait) const {
+  for (unsigned i = 0; i < wait.site.operands; ++i) {
+    ir_.CreateAlignedStore(lanes_.vector(wait.operands[i]), row(i), kRowAlignment);
+  }
+}
+
+Lanes::Values StrandIr::collective(const llvm::CallInst& call, const Wait& wait, llvm::Value* mask) {
+  const auto through_device = [&] {
+    write_operands(wait);
+    meet(call, mask);
+    Lanes::Values results;
+    for (unsigned i = 0; i < wait.site.results; ++i) {
+      llvm::Value* result =
+          ir_.CreateAlignedLoad(lanes_.vector_type(ir_.getInt32Ty()), row(wait.site.operands + i), kRowAlignment);
+      if (lanes_.shape_of(&call).is_uniform()) {
+        result = ir_.CreateExtractElement(
+            result, ir_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes_.bits(mask), ir_.getTrue()));
+      }
+      results.push_back(result);
+    }
+    return results;
+  };
+  const CollectiveCall parts(call);
+  if (!can_exchange(parts, divergence_)) return through_device();
+  return lanes_.block().choose(
+      are_all_here(lanes_.held(parts.operands[0]), mask), [&] { return exchange(lanes_, parts, mask, unit_); },
+      through_device);
+}
+
+// Whether the members that have not exited are just the lanes of the mask.
+llvm::Value* StrandIr::are_all_here(llvm::Value* members, llvm::Value* mask) const {
+  if (!may_split() && members == ir_.getInt32(~0U)) return ir_.getTrue();
+  llvm::Value* others = ir_.CreateXor(ir_.CreateAnd(members, read(offsetof(Strand, lanes))), lanes_.bits(mask));
+  return ir_.CreateIsNull(ir_.CreateOr(others, read(offsetof(Strand, has_siblings))));
 }
 
 void StrandIr::stop(const llvm::CallInst& call, llvm::Value* mask, std::uint32_t outcome) {

@@ -10,7 +10,7 @@ namespace twinwarp::sim {
 class StrandIr {
  public:
   StrandIr(Lanes& lanes, StrandLoop& loop, const Flow& flow, const Divergence& divergence, const Natives& natives,
-           Plan& plan);
+           VectorUnit unit, Plan& plan);
 
   void start(llvm::Value* mask);
   void wait(llvm::CallInst& call, llvm::Value* mask);
@@ -25,6 +25,9 @@ class StrandIr {
   void write(std::size_t offset, llvm::Value* value) const;
   llvm::Value* row(unsigned index) const;
   void stop(const llvm::CallInst& call, llvm::Value* mask, std::uint32_t outcome);
+  void write_operands(const Wait& wait) const;
+  Lanes::Values collective(const llvm::CallInst& call, const Wait& wait, llvm::Value* mask);
+  llvm::Value* are_all_here(llvm::Value* members, llvm::Value* mask) const;
   void meet(const llvm::CallInst& call, llvm::Value* mask);
   void yield_now_and_then(const llvm::CallInst& call, llvm::Value* mask);
   llvm::Value* active_mask(const llvm::CallInst& call, llvm::Value* mask);
@@ -35,6 +38,7 @@ class StrandIr {
   const Flow& flow_;
   const Divergence& divergence_;
   const Natives& natives_;
+  VectorUnit unit_;
   Plan& plan_;
   bool has_waits_;
   llvm::AllocaInst* here_ = nullptr;

@@ -82,6 +82,10 @@ StrandLoop::StrandLoop(llvm::Module& module, unsigned width) : width_(width) {
   ir.CreateBr(start_);
 }
 
+llvm::Value* StrandLoop::lasting_word(llvm::IRBuilder<>& ir) {
+  return lasting_words_.emplace_back(byte_offset(ir, frame_, sizeof(Strand)));  // Until the frame is laid out.
+}
+
 void StrandLoop::suspend(llvm::IRBuilder<>& ir, unsigned site, std::uint32_t outcome) {
   const llvm::FunctionCallee placeholder = function_->getParent()->getOrInsertFunction("suspension", ir.getVoidTy());
   suspensions_.push_back({ir.CreateCall(placeholder), site, outcome});
@@ -112,6 +116,12 @@ std::uint32_t StrandLoop::make_resumable(std::uint32_t reserved) {
   std::stable_partition(crossing.begin(), crossing.end(),
                         [](const llvm::Instruction* value) { return !value->getType()->isVectorTy(); });
   std::uint32_t bytes = reserved;
+  for (llvm::Value* word : lasting_words_) {
+    if (!word) continue;
+    llvm::cast<llvm::User>(word)->setOperand(1,
+                                             llvm::ConstantInt::get(llvm::Type::getInt64Ty(word->getContext()), bytes));
+    bytes += sizeof(std::uint64_t);
+  }
   for (llvm::Instruction* value : crossing) bytes = keep_in_frame(*value, frame_, bytes);
   bytes = llvm::alignTo(bytes, alignof(Strand));
   close_loop(bytes);

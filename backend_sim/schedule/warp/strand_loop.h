@@ -2,6 +2,7 @@
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/ValueHandle.h>
 
 #include <vector>
 
@@ -29,6 +30,9 @@ class StrandLoop {
   // variable must be a value by now. Returns the frame's size.
   std::uint32_t make_resumable(std::uint32_t reserved);
 
+  // A pointer to 64 bits of the frame, which keep what the same strand of the block before wrote there, if any did.
+  llvm::Value* lasting_word(llvm::IRBuilder<>& ir);
+
  private:
   struct Suspension {
     llvm::CallInst* placeholder;
@@ -43,6 +47,7 @@ class StrandLoop {
   llvm::BasicBlock *head_, *start_, *finished_ = nullptr;
   llvm::Value *frame_, *first_thread_;
   std::vector<Suspension> suspensions_;
+  std::vector<llvm::WeakVH> lasting_words_;
 };
 
 }  // namespace twinwarp::sim

@@ -1,23 +1,54 @@
 // The warp schedule: the lanes of a strand are the lanes of vectors, under a mask.
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include "lift/marks.h"
+#include "schedule/look_ups.h"
 #include "schedule/passes.h"
 #include "schedule/schedule.h"
 #include "schedule/warp/control.h"
+#include "schedule/warp/indexed.h"
 #include "schedule/warp/prepare.h"
+#include "schedule/warp/scalar_code.h"
 #include "schedule/warp/wide_masks.h"
 
 namespace twinwarp::sim {
 namespace {
 
+// Twice the lanes halve what each strand costs, and give the host two chains of work to overlap. But they take longer
+// to compile, and a long loop has chains enough.
+bool gains_from_whole_warp(llvm::Function& kernel, const WarpTarget& target) {
+  constexpr unsigned kMostInstructions = 1200;
+  constexpr unsigned kMostInstructionsAroundLoopingAccess = 400;
+  constexpr unsigned kMostAccesses = 20;
+  constexpr unsigned kMostGlobalAccesses = 8;
+  if (target.block.x % kWarpSize != 0) return false;
+  if (kernel.getInstructionCount() > kMostInstructions) return false;
+  const bool is_long = kernel.getInstructionCount() > kMostInstructionsAroundLoopingAccess;
+  const llvm::LoopInfo loops{llvm::DominatorTree(kernel)};
+  unsigned accesses = 0, global_accesses = 0;
+  for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    const std::optional<Mark> mark = mark_of(&instruction);
+    if (mark != Mark::kLoad && mark != Mark::kStore) continue;
+    const Space space = MemoryCall(llvm::cast<llvm::CallInst>(instruction)).access.space;
+    if (is_long && !is_private(space) && loops.getLoopFor(instruction.getParent())) return false;
+    ++accesses;
+    if (!is_private(space)) ++global_accesses;
+  }
+  return accesses <= kMostAccesses && global_accesses <= kMostGlobalAccesses;
+}
+
 // Lanes that exchange values, by a collective or through volatile memory, must run as one strand.
-unsigned choose_width(llvm::Function& kernel, VectorUnit unit) {
+unsigned choose_width(llvm::Function& kernel, const WarpTarget& target) {
   const bool needs_whole_warp = llvm::any_of(llvm::instructions(kernel), [](const llvm::Instruction& instruction) {
     const std::optional<Mark> mark = mark_of(&instruction);
     return mark == Mark::kCollective || mark == Mark::kActiveMask || (mark && communicates(instruction));
   });
-  return needs_whole_warp ? kWarpSize : unit.lanes;
+  if (needs_whole_warp) return kWarpSize;
+  if (is_better_as_scalar_code(kernel, target)) return 1;
+  return gains_from_whole_warp(kernel, target) ? kWarpSize : target.unit.lanes;
 }
 
 void remove_lifted_code(llvm::Module& module, const llvm::Function& kept) {
@@ -31,7 +62,8 @@ void remove_lifted_code(llvm::Module& module, const llvm::Function& kept) {
 Plan schedule_warps(LiftedKernel& kernel, const WarpTarget& target) {
   llvm::Function& lifted = *kernel.entry;
   prepare_for_warps(kernel, target);
-  Plan plan{.schedule = Schedule::kWarp, .width = choose_width(lifted, target.unit)};
+  Plan plan{.schedule = Schedule::kWarp, .width = choose_width(lifted, target)};
+  separate_pointer_steps(lifted, target);
 
   StrandLoop loop(*lifted.getParent(), plan.width);
   with_loop_analyses(lifted, [&](llvm::LoopInfo& loops, llvm::ScalarEvolution& evolution) {
@@ -40,8 +72,9 @@ Plan schedule_warps(LiftedKernel& kernel, const WarpTarget& target) {
     llvm::IRBuilder<> ir(loop.start());
     BlockIr block(ir, loop.block(), loop.preamble_end(), kernel.natives);
     Lanes lanes(ir, block, divergence, plan.width, loop.first_thread());
-    Memory memory(lanes, target, find_safe_accesses(lifted, target.footprint, evolution));
-    StrandIr strand(lanes, loop, flow, divergence, kernel.natives, plan);
+    const Neighbours neighbours(lifted, divergence);
+    Memory memory(lanes, loop, target, find_safe_accesses(lifted, target.footprint, evolution), neighbours);
+    StrandIr strand(lanes, loop, flow, divergence, kernel.natives, target.unit, plan);
     emit_kernel(flow, target, lanes, memory, strand);
     loop.finish(ir);
   });
@@ -54,7 +87,8 @@ Plan schedule_warps(LiftedKernel& kernel, const WarpTarget& target) {
   promote_variables(loop.function());
   plan.frame_bytes = loop.make_resumable(bytes_through_rows(plan));
   optimize(loop.function());
-  if (!target.unit.has_mask_registers) widen_masks(loop.function(), plan.width);
+  lower_look_ups(loop.function());
+  if (!target.unit.has_mask_registers && plan.width >= 8) widen_masks(loop.function(), plan.width, target.unit.has_avx);
   return plan;
 }
 

@@ -2,19 +2,29 @@
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/PatternMatch.h>
 
 namespace twinwarp::sim {
 namespace {
 
+constexpr unsigned kRegisterWords = 8;  // Of AVX.
+
+bool is_test_for_zero(const llvm::User* user) {
+  const auto* test = llvm::dyn_cast<llvm::ICmpInst>(user);
+  return test && test->isEquality() && llvm::PatternMatch::match(test->getOperand(1), llvm::PatternMatch::m_Zero());
+}
+
 class MaskWidener {
  public:
-  MaskWidener(llvm::Function& function, unsigned width)
+  MaskWidener(llvm::Function& function, unsigned width, bool has_avx)
       : function_(function),
         ir_(function.getContext()),
         narrow_(llvm::FixedVectorType::get(ir_.getInt1Ty(), width)),
-        wide_(llvm::FixedVectorType::get(ir_.getInt32Ty(), width)) {}
+        wide_(llvm::FixedVectorType::get(ir_.getInt32Ty(), width)),
+        has_avx_(has_avx) {}
 
   void run() {
     std::vector<llvm::Instruction*> masks;
@@ -56,6 +66,9 @@ class MaskWidener {
       return llvm::PHINode::Create(wide_, phi->getNumIncomingValues(), "", phi->getIterator());
     }
     ir_.SetInsertPoint(mask.getNextNode());
+    if (llvm::Value* same = llvm::getSplatValue(&mask)) {
+      return ir_.CreateVectorSplat(wide_->getNumElements(), ir_.CreateSExt(same, ir_.getInt32Ty()));
+    }
     if (!is_logic(mask)) return ir_.CreateSExt(&mask, wide_);
 
     llvm::Value* a = mask.getOperand(0);
@@ -68,10 +81,44 @@ class MaskWidener {
     return ir_.CreateSelect(ir_.CreateIsNeg(twin_of(a)), b, c);
   }
 
+  llvm::Value* register_at(llvm::Value* twin, unsigned first) {
+    return ir_.CreateShuffleVector(twin, llvm::createSequentialMask(first, kRegisterWords, 0));
+  }
+
+  llvm::Value* signs_of(llvm::Value* words) {
+    words = ir_.CreateBitCast(words, llvm::FixedVectorType::get(ir_.getFloatTy(), kRegisterWords));
+    return ir_.CreateIntrinsic(llvm::Intrinsic::x86_avx_movmsk_ps_256, {words});
+  }
+
+  // LLVM would first pack the lanes into bytes, which takes longer.
+  llvm::Value* sign_bits(llvm::Value* twin) {
+    llvm::Value* bits = signs_of(register_at(twin, 0));
+    for (unsigned first = kRegisterWords; first < wide_->getNumElements(); first += kRegisterWords) {
+      bits = ir_.CreateOr(bits, ir_.CreateShl(signs_of(register_at(twin, first)), first));
+    }
+    return bits;
+  }
+
+  // Not zero if any lane is set.
+  llvm::Value* merged_sign_bits(llvm::Value* twin) {
+    llvm::Value* merged = register_at(twin, 0);
+    for (unsigned first = kRegisterWords; first < wide_->getNumElements(); first += kRegisterWords) {
+      merged = ir_.CreateOr(merged, register_at(twin, first));
+    }
+    return signs_of(merged);
+  }
+
   void redirect_uses(llvm::Instruction& mask) {
     llvm::Value* twin = twins_[&mask];
     for (llvm::Use& use : llvm::make_early_inc_range(mask.uses())) {
       auto* user = llvm::cast<llvm::Instruction>(use.getUser());
+      if (has_avx_ && llvm::isa<llvm::BitCastInst>(user) && user->getType()->isIntegerTy()) {
+        ir_.SetInsertPoint(user);
+        llvm::Value* bits = llvm::all_of(user->users(), is_test_for_zero) ? merged_sign_bits(twin) : sign_bits(twin);
+        user->replaceAllUsesWith(ir_.CreateTrunc(bits, user->getType()));
+        user->eraseFromParent();
+        continue;
+      }
       if (is_logic(*user) || (!is_logic(mask) && user->getParent() == mask.getParent())) continue;
       ir_.SetInsertPoint(user);
       use.set(ir_.CreateIsNeg(twin));
@@ -80,12 +127,15 @@ class MaskWidener {
 
   llvm::Function& function_;
   llvm::IRBuilder<> ir_;
-  llvm::Type *narrow_, *wide_;
+  llvm::FixedVectorType *narrow_, *wide_;
+  bool has_avx_;
   llvm::DenseMap<llvm::Value*, llvm::Value*> twins_;
 };
 
 }  // namespace
 
-void widen_masks(llvm::Function& function, unsigned width) { MaskWidener(function, width).run(); }
+void widen_masks(llvm::Function& function, unsigned width, bool has_avx) {
+  MaskWidener(function, width, has_avx).run();
+}
 
 }  // namespace twinwarp::sim

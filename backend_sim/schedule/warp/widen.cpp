@@ -4,6 +4,9 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
+#include "schedule/warp/division.h"
+#include "schedule/warp/pattern.h"
+
 namespace twinwarp::sim {
 namespace {
 
@@ -46,20 +49,6 @@ void emit_once(Lanes& lanes, llvm::Instruction& instruction) {
   }
 }
 
-// No host has a vector integer division. A double holds the quotient of two 32-bit numbers closely enough to truncate.
-llvm::Value* divide_as_doubles(Lanes& lanes, unsigned opcode, llvm::Value* a, llvm::Value* b) {
-  llvm::IRBuilder<>& ir = lanes.ir();
-  const bool is_signed = opcode == llvm::Instruction::SDiv || opcode == llvm::Instruction::SRem;
-  const auto to_double = [&](llvm::Value* value) {
-    return ir.CreateCast(is_signed ? llvm::Instruction::SIToFP : llvm::Instruction::UIToFP, value,
-                         lanes.vector_type(ir.getDoubleTy()));
-  };
-  llvm::Value* quotient = ir.CreateCast(is_signed ? llvm::Instruction::FPToSI : llvm::Instruction::FPToUI,
-                                        ir.CreateFDiv(to_double(a), to_double(b)), a->getType());
-  const bool is_division = opcode == llvm::Instruction::SDiv || opcode == llvm::Instruction::UDiv;
-  return is_division ? quotient : ir.CreateSub(a, ir.CreateMul(quotient, b));
-}
-
 llvm::Value* widen_intrinsic(Lanes& lanes, llvm::IntrinsicInst& call) {
   const llvm::Intrinsic::ID id = call.getIntrinsicID();
   if (!llvm::isTriviallyVectorizable(id) || call.getType()->isStructTy()) return nullptr;
@@ -80,7 +69,7 @@ llvm::Value* as_vector(Lanes& lanes, llvm::Instruction& instruction) {
     return nullptr;
   }
   const bool may_trap = instruction.isIntDivRem() && !llvm::isa<llvm::Constant>(instruction.getOperand(1));
-  if (may_trap && instruction.getType()->getIntegerBitWidth() > 32) return nullptr;
+  if (may_trap) return instruction.getType()->getIntegerBitWidth() > 32 ? nullptr : divide_lanes(lanes, instruction);
 
   Values operands;
   for (llvm::Value* operand : instruction.operand_values()) {
@@ -88,7 +77,6 @@ llvm::Value* as_vector(Lanes& lanes, llvm::Instruction& instruction) {
     operands.push_back(is_condition && lanes.shape_of(operand).is_uniform() ? lanes.held(operand)
                                                                             : lanes.vector(operand));
   }
-  if (may_trap) return divide_as_doubles(lanes, instruction.getOpcode(), operands[0], operands[1]);
   llvm::Instruction* wide = copy_with(lanes.ir(), instruction, operands);
   wide->mutateType(lanes.vector_type(instruction.getType()));
   return wide;
@@ -127,25 +115,10 @@ class LaneArray {
   llvm::Type* stored_;
 };
 
-void for_each_active_lane(Lanes& lanes, llvm::Value* mask, llvm::function_ref<void(llvm::Value*)> body) {
-  llvm::IRBuilder<>& ir = lanes.ir();
-  llvm::Value* active = lanes.bits(mask);
-  llvm::BasicBlock* before = ir.GetInsertBlock();
-  llvm::BasicBlock* loop = llvm::BasicBlock::Create(ir.getContext(), "lane", before->getParent());
-  ir.CreateBr(loop);
-  ir.SetInsertPoint(loop);
-  llvm::PHINode* left = ir.CreatePHI(ir.getInt32Ty(), 2);
-  body(ir.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left, ir.getTrue()));
-  llvm::Value* rest = ir.CreateAnd(left, ir.CreateSub(left, ir.getInt32(1)));
-  left->addIncoming(active, before);
-  left->addIncoming(rest, ir.GetInsertBlock());
-  llvm::BasicBlock* after = llvm::BasicBlock::Create(ir.getContext(), "", before->getParent());
-  ir.CreateCondBr(ir.CreateIsNotNull(rest), loop, after);
-  ir.SetInsertPoint(after);
-}
-
-// A kResolve mark is lowered here, at its use, one lane at a time.
-void emit_for_each_lane(Lanes& lanes, llvm::Instruction& instruction, llvm::Value* mask) {
+// A kResolve mark is lowered here, at its use, one lane at a time, unless the lanes share an `own_cell` that no other
+// worker can reach.
+void emit_for_each_lane(Lanes& lanes, llvm::Instruction& instruction, llvm::Value* mask,
+                        llvm::Value* own_cell = nullptr) {
   llvm::IRBuilder<>& ir = lanes.ir();
   unsigned slots = 0;
   std::vector<std::function<llvm::Value*(llvm::Value*)>> readers;
@@ -156,17 +129,19 @@ void emit_for_each_lane(Lanes& lanes, llvm::Instruction& instruction, llvm::Valu
     if (!lanes.shape_of(operand).is_uniform()) {
       array.emplace(lanes, slots++, operand->getType()).write_all(lanes.vector(operand));
     }
-    readers.emplace_back([&lanes, &ir, operand, cell, array](llvm::Value* lane) {
+    readers.emplace_back([&lanes, &ir, operand, cell, array, own_cell](llvm::Value* lane) {
+      if (cell && own_cell) return own_cell;
       llvm::Value* value = array ? array->read(lane) : lanes.held(operand);
       return cell ? lanes.block().resolve(*cell, value, ir.CreateAdd(lanes.first_thread(), lane)) : value;
     });
   }
 
   std::vector<LaneArray> results;
-  for_each_active_lane(lanes, mask, [&](llvm::Value* lane) {
+  lanes.for_each_active(mask, [&](llvm::Value* lane) {
     Values operands;
     for (const auto& read : readers) operands.push_back(read(lane));
     llvm::Instruction* copy = copy_with(ir, instruction, operands);
+    if (own_cell && copy->isAtomic()) llvm::setAtomicSyncScopeID(copy, llvm::SyncScope::SingleThread);
     if (instruction.use_empty()) return;
     for (llvm::Value* field : fields_of(ir, copy))
       results.emplace_back(lanes, slots++, field->getType()).write(lane, field);
@@ -174,6 +149,66 @@ void emit_for_each_lane(Lanes& lanes, llvm::Instruction& instruction, llvm::Valu
   Values fields;
   for (const LaneArray& result : results) fields.push_back(result.read_all());
   lanes.define(&instruction, fields);
+}
+
+// A locked instruction waits for its line before the next begins. Asked for together, the lanes' lines come together.
+void prefetch_cells(Lanes& lanes, const llvm::Instruction& instruction, llvm::Value* mask) {
+  if (instruction.getNumOperands() == 0 || mark_of(instruction.getOperand(0)) != Mark::kResolve) return;
+  const MemoryCall cell(*llvm::cast<llvm::CallInst>(instruction.getOperand(0)));
+  if (is_private(cell.access.space) || lanes.shape_of(cell.address).is_affine() || lanes.width() == 1) return;
+  llvm::IRBuilder<>& ir = lanes.ir();
+  const LaneArray addresses(lanes, 0, ir.getInt64Ty());
+  addresses.write_all(lanes.vector(cell.address));
+  lanes.for_each_active(mask, [&](llvm::Value* lane) {
+    lanes.block().prefetch(lanes.block().pointer(cell.access.space, addresses.read(lane), lanes.first_thread()),
+                           /*for_writing=*/true);
+  });
+}
+
+// The cell of an atomic update that every lane makes at one address, which other workers may contend for.
+std::optional<MemoryCall> common_cell(const Lanes& lanes, const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  if (call ? !call->getCalledFunction()->getName().starts_with("native.atomic_")
+           : !llvm::isa<llvm::AtomicRMWInst>(instruction)) {
+    return std::nullopt;
+  }
+  if (mark_of(instruction.getOperand(0)) != Mark::kResolve) return std::nullopt;
+  MemoryCall cell(*llvm::cast<llvm::CallInst>(instruction.getOperand(0)));
+  if (!lanes.shape_of(cell.address).is_uniform() || cell.bytes > sizeof(std::uint64_t)) return std::nullopt;
+  return cell;
+}
+
+// The lanes take their turns on a copy of the cell, and one atomic step publishes what they made of it.
+void update_together(Lanes& lanes, llvm::Instruction& instruction, const MemoryCall& cell, llvm::Value* mask) {
+  constexpr auto kOrdering = llvm::AtomicOrdering::SequentiallyConsistent;
+  llvm::IRBuilder<>& ir = lanes.ir();
+  llvm::Value* first_lane = ir.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes.bits(mask), ir.getTrue());
+  llvm::Value* pointer =
+      lanes.block().resolve(cell, lanes.held(cell.address), ir.CreateAdd(lanes.first_thread(), first_lane));
+
+  auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
+  if (update && update->getOperation() == llvm::AtomicRMWInst::Add && update->use_empty()) {
+    llvm::Value* terms = lanes.vector(update->getValOperand());
+    terms = ir.CreateSelect(mask, terms, llvm::Constant::getNullValue(terms->getType()));
+    copy_with(ir, instruction, {pointer, ir.CreateAddReduce(terms)});
+    return;
+  }
+  if (cell.access.space == Space::kShared) return emit_for_each_lane(lanes, instruction, mask, pointer);
+
+  llvm::Type* word = ir.getIntNTy(8 * cell.bytes);
+  llvm::Value* copy = lanes.variable(word);
+  llvm::BasicBlock* attempt = llvm::BasicBlock::Create(ir.getContext(), "attempt", ir.GetInsertBlock()->getParent());
+  ir.CreateBr(attempt);
+  ir.SetInsertPoint(attempt);
+  llvm::LoadInst* old = ir.CreateAlignedLoad(word, pointer, llvm::Align(cell.bytes));
+  old->setAtomic(llvm::AtomicOrdering::Monotonic);
+  ir.CreateStore(old, copy);
+  emit_for_each_lane(lanes, instruction, mask, copy);
+  llvm::Value* outcome =
+      ir.CreateAtomicCmpXchg(pointer, old, ir.CreateLoad(word, copy), llvm::Align(cell.bytes), kOrdering, kOrdering);
+  llvm::BasicBlock* after = llvm::BasicBlock::Create(ir.getContext(), "", attempt->getParent());
+  ir.CreateCondBr(ir.CreateExtractValue(outcome, 1), after, attempt);
+  ir.SetInsertPoint(after);
 }
 
 }  // namespace
@@ -185,7 +220,10 @@ void widen(Lanes& lanes, llvm::Instruction& instruction, llvm::Value* mask) {
     emit_once(lanes, instruction);
   } else if (llvm::Value* vector = as_vector(lanes, instruction)) {
     lanes.define(&instruction, {vector});
+  } else if (const std::optional<MemoryCall> cell = common_cell(lanes, instruction)) {
+    update_together(lanes, instruction, *cell, mask);
   } else {
+    prefetch_cells(lanes, instruction, mask);
     emit_for_each_lane(lanes, instruction, mask);
   }
 }

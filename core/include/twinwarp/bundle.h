@@ -30,6 +30,7 @@ struct KernelInfo {
   bool cooperative = false;             // It syncs its grid, so all its blocks must be alive at once.
   std::optional<std::string> gpu_only;  // Why the simulator cannot run it: "'f' is in 'a.cubin', which has no PTX".
   std::map<std::string, ResourceUse, std::less<>> resources;  // By the architecture of each cubin: "sm_90".
+  std::map<int, std::string> error_messages;  // A Numba kernel's table of exceptions, in place of the bundle's.
 
   // "scale(float*, int)"
   TWINWARP_API std::string signature() const;

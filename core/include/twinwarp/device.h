@@ -2,6 +2,7 @@
 // object, each keeps alive what it needs, and so they may die in any order. Any thread may use them.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -11,6 +12,7 @@
 
 #include "twinwarp/bundle.h"
 #include "twinwarp/export.h"
+#include "twinwarp/finding.h"
 #include "twinwarp/memory.h"
 #include "twinwarp/module.h"
 #include "twinwarp/stream.h"
@@ -38,6 +40,12 @@ struct DeviceOptions {
   // A context to work in, which must outlive the device and all that comes from it. `ordinal` is then not used.
   // Without one, a GPU works in its primary context, as NVIDIA's runtime does.
   NativeHandle borrowed_context = nullptr;
+  // Either of these chooses the simulator, and is an error with the GPU.
+  std::optional<CheckMode> check;           // TWINWARP_CHECK
+  std::optional<std::uint64_t> shake_seed;  // TWINWARP_SHAKE. Work runs in another legal order, which the seed repeats.
+  // TWINWARP_TIMEOUT. A kernel that runs for longer fails with kLaunchTimeout. Nothing else can stop one on a GPU, so
+  // there it ends the process. Zero is no limit.
+  std::optional<std::chrono::duration<double>> timeout;
 };
 
 // Throws, with the reason, if the backend cannot work on this machine. With no GPU the code is kNoDevice.
@@ -116,6 +124,10 @@ class TWINWARP_API Device {
 
   // Waits for every stream, and throws if a kernel has faulted. After a fault, every use of the device throws it.
   void synchronize() const;
+
+  // Waits for every stream, and gives what the checks have found since the last call. A fault is among them, and is
+  // not thrown. Throws if the device was opened with no checks.
+  std::vector<Finding> take_findings() const;
 
   // Whether both come from one call of `open`.
   friend bool operator==(const Device&, const Device&) = default;

@@ -14,6 +14,7 @@ namespace twinwarp {
 enum class Code : int {
   kInvalidValue = 1,
   kOutOfMemory = 2,
+  kNotInitialized = 3,
   kNoDevice = 100,
   kInvalidDevice = 101,
   kInvalidImage = 200,

@@ -5,6 +5,7 @@
 // device throws that fault, as on a GPU. Destructors never throw.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
@@ -13,6 +14,8 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/checks.h"
+#include "backend/code_cache.h"
 #include "twinwarp/error.h"
 #include "twinwarp/types.h"
 
@@ -34,6 +37,7 @@ struct Image {
   std::shared_ptr<const void> owner;  // Keeps the bytes alive, since code is read in place.
   // The kernels that the PTX lacks or cannot complete, by symbol, each with what to tell whoever needs it as PTX.
   std::map<std::string, std::string, std::less<>> without_ptx;
+  bool is_from_compiler = false;  // Nobody wrote its PTX by hand, so a load need not check all of it.
 };
 
 struct ParameterSlot {
@@ -55,6 +59,11 @@ struct Variable {
   std::size_t bytes;
 };
 
+struct Range {
+  Address start;
+  std::size_t bytes;
+};
+
 // An allocation, whoever made it.
 struct Region {
   Address start;
@@ -67,11 +76,22 @@ struct Rows {
   std::size_t bytes = 0, count = 1, to_pitch = 0, from_pitch = 0;
 };
 
+// A value in memory that a stream writes or waits for.
+struct Word {
+  // The values are CUDA's. kAtLeast goes by the sign of the difference; the last two ask for any bit of the result.
+  enum class Test { kAtLeast, kEqual, kAnd, kNor };
+  Address address;
+  std::uint64_t value;
+  unsigned bytes;  // 4 or 8.
+};
+
 // Which launches ran where.
 struct LaunchCounts {
   struct Fallback {
     std::string kernel;
     std::string reason;  // Why the warp schedule could not take it.
+
+    bool operator==(const Fallback&) const = default;
   };
   std::uint64_t warp = 0, thread = 0, gpu = 0;
   std::vector<Fallback> fallbacks;
@@ -82,6 +102,8 @@ class Allocation {
   // Waits for the work that is under way, as cuMemFree does.
   virtual ~Allocation() = default;
   virtual Address address() const = 0;
+  // No work under way uses it, so the destructor need not wait.
+  virtual void mark_unused() {}
 };
 
 class Kernel {
@@ -90,6 +112,8 @@ class Kernel {
   virtual const KernelTraits& traits() const = 0;
   // Lets launches have this much dynamic shared memory, up to the device's opt-in limit.
   virtual void allow_dynamic_shared(std::uint32_t bytes) = 0;
+  // Lets launches have clusters of more than 8 blocks.
+  virtual void allow_large_clusters(bool allowed) = 0;
 };
 
 class Module {
@@ -134,15 +158,22 @@ class Stream {
   // Runs on a thread of the backend's. It must not throw or call the backend.
   virtual void call_host(std::function<void()> function) = 0;
   virtual void record(Event& event) = 0;
-  // Later work waits for the event's latest record.
+  // Later work waits for the event's latest record. The event may be another device's.
   virtual void wait(Event& event) = 0;
+  virtual void write_word(const Word& word) = 0;
+  virtual void wait_for_word(const Word& word, Word::Test test) = 0;
   virtual NativeHandle native_handle() const = 0;
   virtual bool idle() = 0;
   virtual void synchronize() = 0;
 };
 
 // The values are those of CUDA's CUlimit.
-enum class Limit { kStackBytes, kPrintfBytes, kHeapBytes };
+enum class Limit { kStackBytes, kPrintfBytes, kHeapBytes, kPendingLaunches = 4 };
+
+class Sharing;
+class Snapshots;
+class Textures;
+class VirtualMemory;
 
 // One open device.
 class Backend {
@@ -157,6 +188,10 @@ class Backend {
   // The allocation that holds `address`, if this device can reach one.
   virtual std::optional<Region> find_region(Address address) = 0;
   virtual std::unique_ptr<Module> load(Image image) = 0;
+  virtual Textures& textures() = 0;
+  virtual Sharing& sharing() = 0;
+  // One at a time.
+  virtual std::unique_ptr<Snapshots> create_snapshots() = 0;
   virtual std::unique_ptr<Stream> create_stream(StreamKind kind) = 0;
   virtual std::unique_ptr<Event> create_event() = 0;
   // What these give never destroys the handle.
@@ -171,9 +206,19 @@ class Backend {
 // The runtime reads the environment; a backend never does.
 struct Options {
   int ordinal = 0;
+  std::size_t model = 0;           // For a simulator: which of those that it lists.
+  std::uint64_t memory_bytes = 0;  // For a simulator. 0: the model's.
   Schedule schedule = Schedule::kAuto;
   unsigned workers = 0;  // 0: one for each available core.
   NativeHandle borrowed_context = nullptr;
+  // For a replay: all the addresses that memory will be placed at, in order and apart. They are another process's.
+  std::vector<Range> replayed;
+  std::shared_ptr<const CodeCache> code_cache;           // May be null.
+  std::optional<CheckOptions> checks;                    // For a simulator.
+  std::optional<std::uint64_t> shake_seed;               // For a simulator: it runs work in other legal orders.
+  std::optional<std::chrono::duration<double>> timeout;  // For each kernel, from when it starts.
+  // Gets a few words on a long launch, several times a second, and an empty text after it. May be null.
+  std::function<void(std::string_view)> show_progress;
 };
 
 class Plugin {
@@ -181,6 +226,8 @@ class Plugin {
   // Throws, with the reason, if the backend cannot work on this machine. A simulator lists the models that it can be.
   virtual std::vector<DeviceLimits> devices() = 0;
   virtual std::shared_ptr<Backend> open(const Options& options) = 0;
+  // A simulator's devices each have `device_bytes` of memory.
+  virtual VirtualMemory& virtual_memory(std::uint64_t device_bytes) = 0;
   // The text of what the backend would compile an image's kernels from, if it has a form of its own.
   virtual std::string show_code(const Image& /*image*/) { return {}; }
 

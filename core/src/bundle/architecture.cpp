@@ -1,6 +1,6 @@
 #include "bundle/architecture.h"
 
-#include "support/text.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -33,7 +33,7 @@ std::optional<Architecture> Architecture::parse(std::string_view name) {
   if (!name.starts_with(kPrefix)) return std::nullopt;
   name.remove_prefix(kPrefix.size());
   const std::size_t digits = name.size() - (name.ends_with('a') || name.ends_with('f') ? 1 : 0);
-  const auto number = to_unsigned(name.substr(0, digits));
+  const auto number = to_number<unsigned>(name.substr(0, digits));
   if (!number || digits < 2 || digits > 3) return std::nullopt;
   return Architecture{static_cast<int>(*number), digits < name.size() ? name.back() : '\0'};
 }

@@ -13,7 +13,9 @@ using internal::SharedBytes;
 std::string KernelInfo::signature() const {
   std::vector<std::string_view> types;
   types.reserve(parameters.size());
-  for (const Parameter& parameter : parameters) types.push_back(parameter.spelling);
+  for (const Parameter& parameter : parameters) {
+    if (!parameter.spelling.empty()) types.push_back(parameter.spelling);
+  }
   return fmt::format("{}({})", name, fmt::join(types, ", "));
 }
 

@@ -8,8 +8,8 @@
 
 #include "bundle/architecture.h"
 #include "link/library.h"
-#include "support/text.h"
 #include "twinwarp/error.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -136,8 +136,9 @@ class Encoder {
     const auto block = add_if_set(kernel.required_block);
     const auto gpu_only = add_if_set(kernel.gpu_only);
     const auto resources = list(kernel.resources);
+    const auto messages = kernel.error_messages.empty() ? 0 : list(kernel.error_messages);
     return schema::CreateKernel(out_, name, symbol, parameters, kernel.max_threads_per_block, block, kernel.cooperative,
-                                gpu_only, resources);
+                                gpu_only, resources, messages);
   }
 
   fb::Offset<schema::Variable> add(const VariableInfo& variable) {
@@ -191,6 +192,7 @@ class Decoder {
 
   BundleState decode(SharedBytes file) {
     const schema::Bundle& root = verified(file.bytes);
+    unread_bytes_ = file.bytes.size();
     bundle_.file = std::move(file);
     for (const schema::Module* module : *root.modules()) read(*module);
     read_all(root.options(), bundle_.options);
@@ -218,13 +220,15 @@ class Decoder {
                    .cause = fmt::format("{} is not a twinwarp bundle, or its start is damaged", name_),
                    .remedy = "Make one with `twinwarp build SOURCE -o OUT.twb`."});
     }
+    require_at_most(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE, name_, "Build its kernels into several bundles.");
     const Bytes buffer = file.first(file.size() - sizeof(Checksum));
     Checksum stored = 0;
     std::memcpy(&stored, file.data() + buffer.size(), sizeof stored);
     require(stored == XXH3_64bits(buffer.data(), buffer.size()), "its checksum does not match");
 
-    require(buffer.size() < FLATBUFFERS_MAX_BUFFER_SIZE, "it is larger than a bundle can be");
-    fb::Verifier verifier(reinterpret_cast<const std::uint8_t*>(buffer.data()), buffer.size());
+    constexpr fb::uoffset_t kMostDepth = 16;
+    fb::Verifier verifier(reinterpret_cast<const std::uint8_t*>(buffer.data()), buffer.size(), kMostDepth,
+                          buffer.size() / sizeof(fb::uoffset_t));
     require(schema::VerifyBundleBuffer(verifier), "its structure is broken");
     const schema::Bundle& root = *schema::GetBundle(buffer.data());
     require(root.format_version() != 0, "it has no format version");
@@ -249,18 +253,31 @@ class Decoder {
     for (const auto* item : *stored) items.insert(items.end(), typename Items::value_type(read(*item)));
   }
 
-  static std::string_view read(const fb::String& text) { return text.string_view(); }
-  static Bytes read(const fb::Vector<std::uint8_t>& bytes) {
+  // A FlatBuffer may name one part many times, and so stand for far more than its size. Ours never do.
+  void count(std::size_t bytes) const {
+    require(bytes <= unread_bytes_, "its parts overlap");
+    unread_bytes_ -= bytes;
+  }
+
+  std::string_view read(const fb::String& text) const {
+    count(text.size() + sizeof(fb::uoffset_t));
+    return text.string_view();
+  }
+  std::string copy(const fb::String* text) const { return std::string(read(*text)); }
+  Bytes read(const fb::Vector<std::uint8_t>& bytes) const {
+    count(bytes.size());
     return std::as_bytes(std::span(bytes.data(), bytes.size()));
   }
   static Dim3 read(const schema::Dim3& shape) { return {shape.x(), shape.y(), shape.z()}; }
-  static ModuleInfo::Input read(const schema::Input& input) { return {read(*input.name()), read(*input.bytes())}; }
-  static std::pair<int, std::string> read(const schema::ErrorMessage& message) {
-    return {message.code(), message.text()->str()};
+  ModuleInfo::Input read(const schema::Input& input) const { return {read(*input.name()), read(*input.bytes())}; }
+  std::pair<int, std::string> read(const schema::ErrorMessage& message) const {
+    return {message.code(), copy(message.text())};
   }
 
-  static std::pair<std::string, ResourceUse> read(const schema::Resources& use) {
-    return {use.architecture()->str(),
+  std::pair<std::string, ResourceUse> read(const schema::Resources& use) const {
+    constexpr std::uint32_t kMostRegisters = 1 << 16;  // Of a whole block.
+    require(use.registers() <= kMostRegisters, "a kernel has an impossible number of registers");
+    return {copy(use.architecture()),
             {use.registers(), use.local_bytes(), use.static_shared_bytes(), use.constant_bytes()}};
   }
 
@@ -296,12 +313,12 @@ class Decoder {
     return options;
   }
 
-  static std::pair<std::string, std::string> read(const schema::Call& call) {
-    return {call.arguments()->str(), call.signature()->str()};
+  std::pair<std::string, std::string> read(const schema::Call& call) const {
+    return {copy(call.arguments()), copy(call.signature())};
   }
 
   DispatcherInfo read(const schema::Dispatcher& stored) const {
-    DispatcherInfo dispatcher{.kernel = stored.kernel()->str(),
+    DispatcherInfo dispatcher{.kernel = copy(stored.kernel()),
                               .may_compile = stored.may_compile(),
                               .options = read(*stored.options()),
                               .sources = read_sources(stored.sources()),
@@ -323,21 +340,23 @@ class Decoder {
   }
 
   KernelInfo read(const schema::Kernel& stored) const {
-    KernelInfo kernel{.name = stored.name()->str(),
-                      .symbol = stored.symbol()->str(),
+    KernelInfo kernel{.name = copy(stored.name()),
+                      .symbol = copy(stored.symbol()),
                       .module = bundle_.modules.size(),
                       .max_threads_per_block = stored.max_threads_per_block(),
                       .cooperative = stored.cooperative()};
     if (stored.required_block() != nullptr) kernel.required_block = read(*stored.required_block());
-    if (stored.gpu_only() != nullptr) kernel.gpu_only = stored.gpu_only()->str();
+    if (stored.gpu_only() != nullptr) kernel.gpu_only = copy(stored.gpu_only());
     read_all(stored.resources(), kernel.resources);
+    read_all(stored.error_messages(), kernel.error_messages);
     std::uint64_t end = 0;
     for (const schema::Parameter* parameter : *stored.parameters()) {
       require(parameter->offset() >= end, "a kernel's parameters overlap");
       end = std::uint64_t{parameter->offset()} + parameter->type()->size();
       require(end <= kMostParameterBytes, "a kernel's parameters are too large");
+      require(parameter->rank() <= kMostParameterBytes, "an array has too many axes");
       require(parameter->layout() <= schema::ArrayLayout::MAX, "an array has an unknown layout");
-      kernel.parameters.push_back({parameter->spelling()->str(), read(parameter->type()), read(parameter->pointee()),
+      kernel.parameters.push_back({copy(parameter->spelling()), read(parameter->type()), read(parameter->pointee()),
                                    parameter->offset(), static_cast<ArrayLayout>(parameter->layout()),
                                    parameter->rank()});
     }
@@ -348,7 +367,7 @@ class Decoder {
     require(stored.ptx() != nullptr && stored.ptx()->size() != 0, "a module has no PTX");
     const schema::Ptx& ptx = *stored.ptx()->Get(0);
     ModuleInfo module{.name = stored.name()->string_view(),
-                      .ptx = ptx.text()->string_view(),
+                      .ptx = read(*ptx.text()),
                       .ptx_architecture = read_architecture(*ptx.architecture()),
                       .debug = stored.debug(),
                       .link_log = fb::GetStringView(stored.link_log())};
@@ -360,18 +379,28 @@ class Decoder {
     }
     for (const schema::Kernel* kernel : *stored.kernels()) bundle_.kernels.push_back(read(*kernel));
     for (const schema::Variable* variable : *stored.variables()) {
-      bundle_.variables.push_back({variable->name()->str(), variable->symbol()->str(), bundle_.modules.size()});
+      bundle_.variables.push_back({copy(variable->name()), copy(variable->symbol()), bundle_.modules.size()});
     }
     bundle_.modules.push_back(std::move(module));
   }
 
   std::string_view name_;
+  mutable std::size_t unread_bytes_ = 0;
   BundleState bundle_;
 };
 
 }  // namespace
 
 Bundle seal(const BundleState& bundle) {
+  std::uint64_t bytes = 0;
+  for (const ModuleInfo& module : bundle.modules) {
+    bytes += module.ptx.size();
+    for (const auto& cubin : module.cubins) bytes += cubin.bytes.size();
+    for (const auto& input : module.inputs) bytes += input.bytes.size();
+  }
+  // The builder does not check. The other half is for what describes the code.
+  require_at_most(bytes, (FLATBUFFERS_MAX_BUFFER_SIZE + 1) / 2, "the bundle's code",
+                  "Build its kernels into several bundles.");
   std::string file = Encoder().encode(bundle);
   const Checksum checksum = XXH3_64bits(file.data(), file.size());
   file.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);

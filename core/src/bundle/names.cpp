@@ -1,13 +1,13 @@
 #include "bundle/names.h"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <array>
 #include <cstdlib>
 
-#include "support/text.h"
+#include "backend/symbols.h"
 #include "twinwarp/error.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -110,20 +110,7 @@ std::vector<std::string> split_parameters(std::string_view list) {
 }
 
 Declaration demangle(const std::string& symbol) {
-  // In relocatable code, nvcc writes "__nv_static_LENGTH_MODULE_" before the symbol of what is `static`.
-  constexpr std::string_view kStatic = "__nv_static_";
-  if (symbol.starts_with(kStatic)) {
-    const std::string_view rest = std::string_view(symbol).substr(kStatic.size());
-    const std::string_view digits = rest.substr(0, rest.find('_'));
-    const std::size_t start = digits.size() + to_unsigned(digits).value_or(rest.size()) + 2;
-    if (start < rest.size()) return demangle(std::string(rest.substr(start)));
-  }
-  // Without the test, a kernel called `f` would be read as the type `float`.
-  if (!symbol.starts_with("_Z")) return {symbol};
-  const std::unique_ptr<char, decltype(&std::free)> raw(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
-                                                        &std::free);
-  if (!raw) return {symbol};
-  const std::string whole = without_private_scopes(raw.get());
+  const std::string whole = without_private_scopes(backend::demangled(symbol));
   std::string_view text = whole;
   if (!text.ends_with(')')) return {whole};
 

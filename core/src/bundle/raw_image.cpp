@@ -7,11 +7,17 @@
 
 #include <cstring>
 #include <deque>
+#include <tuple>
 
 #include "bundle/architecture.h"
+#include "bundle/names.h"
+#include "link/cubin.h"
+#include "link/link.h"
 #include "ptx/link.h"
 #include "ptx/parse.h"
-#include "support/text.h"
+#include "twinwarp/internal/files.h"
+#include "twinwarp/internal/image.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -37,6 +43,8 @@ struct FatbinHeader {
 struct FatbinEntry {
   static constexpr std::uint16_t kPtx = 1, kCubin = 2, kLtoIr = 8;
   static constexpr std::uint64_t kLz4 = 0x2000, kZstd = 0x8000, kArchitectureSpecific = 0x100000;
+  bool is_compressed() const { return (flags & (kLz4 | kZstd)) != 0; }
+
   std::uint16_t kind, version;
   std::uint32_t header_bytes;
   std::uint64_t payload_bytes;  // With padding.
@@ -66,17 +74,32 @@ T read_at(const void* start) {
 bool has_magic(const char* start, const char* magic) { return std::strncmp(start, magic, std::strlen(magic)) == 0; }
 
 std::string unpack(const FatbinEntry& entry, std::span<const char> payload) {
-  if ((entry.flags & (FatbinEntry::kLz4 | FatbinEntry::kZstd)) == 0) return {payload.begin(), payload.end()};
-  require(entry.compressed_bytes <= payload.size() && entry.uncompressed_bytes <= LZ4_MAX_INPUT_SIZE,
+  if (!entry.is_compressed()) return {payload.begin(), payload.end()};
+  // No memory is taken for a size that the payload cannot give.
+  constexpr std::uint64_t kBestLz4Ratio = 255, kBestZstdRatio = 1 << 15;
+  const bool is_zstd = (entry.flags & FatbinEntry::kZstd) != 0;
+  require(entry.compressed_bytes <= payload.size() &&
+              entry.uncompressed_bytes <= entry.compressed_bytes * (is_zstd ? kBestZstdRatio : kBestLz4Ratio),
           "a compressed entry has impossible sizes");
   std::string code(entry.uncompressed_bytes, '\0');
   const std::size_t made =
-      (entry.flags & FatbinEntry::kZstd) != 0
-          ? ZSTD_decompress(code.data(), code.size(), payload.data(), entry.compressed_bytes)
-          : LZ4_decompress_safe(payload.data(), code.data(), static_cast<int>(entry.compressed_bytes),
-                                static_cast<int>(code.size()));
+      is_zstd ? ZSTD_decompress(code.data(), code.size(), payload.data(), entry.compressed_bytes)
+              : LZ4_decompress_safe(payload.data(), code.data(), static_cast<int>(entry.compressed_bytes),
+                                    static_cast<int>(code.size()));
   require(made == code.size(), "a compressed entry is damaged");
   return code;
+}
+
+// The newest PTX that the simulator runs. Failing that a cubin, for the names that it defines, or else any PTX.
+const Form* form_to_link(const backend::Image& input) {
+  constexpr int kSimulatedArchitecture = 90;
+  const auto rank = [](const Form& form) {
+    const bool is_cubin = form.kind == Form::Kind::kCubin;
+    const bool is_old_enough = form.architecture <= kSimulatedArchitecture;
+    return std::tuple(!is_cubin && is_old_enough, is_cubin, is_old_enough ? form.architecture : -form.architecture,
+                      form.architecture_specific);
+  };
+  return input.forms.empty() ? nullptr : &*std::ranges::max_element(input.forms, {}, rank);
 }
 
 class Reader {
@@ -98,6 +121,16 @@ class Reader {
     return std::move(image_);
   }
 
+  // A cubin may carry its PTX.
+  backend::Image read_for_loading(const char* start) {
+    image_ = read(start);
+    if (std::ranges::count(image_.forms, Form::Kind::kPtx, &Form::kind) != 0) return std::move(image_);
+    for (const Form& cubin : std::vector(image_.forms)) {
+      if (auto modules = ptx_in_cubin(text_of(cubin.bytes)); !modules.empty()) add_linked(std::move(modules), {});
+    }
+    return std::move(image_);
+  }
+
   bool has_lto_ir() const { return has_lto_ir_; }
 
  private:
@@ -108,9 +141,12 @@ class Reader {
 
   void read_fatbin(const char* start) {
     image_.name = "fatbin";
+    image_.is_from_compiler = true;
     const auto header = read_at<FatbinHeader>(start);
     require(header.version == 1 && header.header_bytes >= sizeof header, "its fatbin header is of an unknown version");
     std::string_view rest(start + header.header_bytes, header.entries_bytes);
+    std::vector<std::pair<FatbinEntry, std::string_view>> entries;
+    std::uint64_t code_bytes = 0;
     while (!rest.empty()) {
       require(rest.size() >= sizeof(FatbinEntry), "an entry is cut short");
       const auto entry = read_at<FatbinEntry>(&rest.front());
@@ -118,37 +154,60 @@ class Reader {
                   entry.payload_bytes <= rest.size() - entry.header_bytes,
               "an entry is cut short");
       if (entry.kind == FatbinEntry::kPtx || entry.kind == FatbinEntry::kCubin) {
-        add(entry.kind == FatbinEntry::kPtx ? Form::Kind::kPtx : Form::Kind::kCubin,
-            static_cast<int>(entry.architecture), (entry.flags & FatbinEntry::kArchitectureSpecific) != 0,
-            unpack(entry, rest.substr(entry.header_bytes, entry.payload_bytes)));
+        entries.emplace_back(entry, rest.substr(entry.header_bytes, entry.payload_bytes));
+        const std::uint64_t bytes = entry.is_compressed() ? entry.uncompressed_bytes : entry.payload_bytes;
+        code_bytes += std::min(bytes, UINT64_MAX - code_bytes);
       }
       has_lto_ir_ |= entry.kind == FatbinEntry::kLtoIr;
       rest.remove_prefix(entry.header_bytes + entry.payload_bytes);
     }
-  }
-
-  // `-rdc=true` leaves PTX only in the unlinked fatbins. Each cubin gets the link of the newest PTX that fits it.
-  void link_ptx(const char* const* fatbins) {
-    std::vector<backend::Image> inputs;
-    for (; *fatbins != nullptr; ++fatbins) inputs.push_back(Reader().read(*fatbins));
-    for (const Form& cubin : std::vector(image_.forms)) {
-      std::vector<std::string> modules;
-      for (const backend::Image& input : inputs) {
-        const Form* newest = nullptr;
-        for (const Form& form : input.forms) {
-          const bool fits = form.kind == Form::Kind::kPtx && form.architecture <= cubin.architecture;
-          if (fits && (newest == nullptr || form.architecture > newest->architecture)) newest = &form;
-        }
-        if (newest != nullptr) modules.emplace_back(text_of(newest->bytes));
-      }
-      if (!modules.empty()) add_linked(std::move(modules));
+    require_at_most(code_bytes, kMostCodeBytes, "the code in a fatbin",
+                    "Compile for fewer architectures, or split the source file.");
+    for (const auto& [entry, payload] : entries) {
+      add(entry.kind == FatbinEntry::kPtx ? Form::Kind::kPtx : Form::Kind::kCubin, static_cast<int>(entry.architecture),
+          (entry.flags & FatbinEntry::kArchitectureSpecific) != 0, unpack(entry, payload));
     }
   }
 
-  void add_linked(std::vector<std::string> modules) try {
-    for (const std::string& module : modules) ptx::parse(module, image_.name);
-    ptx::rename_apart(modules, {});
-    std::string text = ptx::link(modules, {}).text;
+  // `-rdc=true` leaves PTX only in the unlinked fatbins, and may make no cubin at all.
+  void link_ptx(const char* const* fatbins) {
+    std::vector<backend::Image> inputs;
+    for (; *fatbins != nullptr; ++fatbins) {
+      Reader reader;
+      inputs.push_back(reader.read(*fatbins));
+      // What it defines is unknown, and could override what the others do.
+      if (reader.has_lto_ir() && inputs.back().forms.empty()) return;
+    }
+    std::vector<std::string> modules;
+    std::set<std::string> absent;
+    for (const backend::Image& input : inputs) {
+      const Form* form = form_to_link(input);
+      if (form == nullptr) continue;
+      if (form->kind == Form::Kind::kPtx) {
+        modules.emplace_back(text_of(form->bytes));
+      } else {
+        absent.merge(CubinFile(text_of(form->bytes), image_.name).interface().strong);
+      }
+    }
+    std::erase_if(absent, is_supplied_at_load);
+    if (!modules.empty()) add_linked(std::move(modules), absent);
+  }
+
+  // `absent` has what only machine code defines.
+  void add_linked(std::vector<std::string> modules, const std::set<std::string>& absent) try {
+    std::string text;
+    if (modules.size() == 1 && absent.empty()) {
+      text = std::move(modules[0]);
+    } else {
+      for (const std::string& module : modules) ptx::parse(module, image_.name);
+      ptx::rename_apart(modules, absent);
+      ptx::Linked linked = ptx::link(modules, absent);
+      text = std::move(linked.text);
+      for (const std::string& symbol : absent) linked.left_out.emplace(symbol, symbol);
+      for (const auto& [kernel, cause] : linked.left_out) {
+        image_.without_ptx[kernel] = fmt::format("'{}' was linked with no PTX", readable(cause));
+      }
+    }
     const Architecture target = Architecture::of_ptx(text).value_or(Architecture{});
     add(Form::Kind::kPtx, target.number, target.specific(), std::move(text));
   } catch (const ptx::ParseError& error) {
@@ -172,6 +231,7 @@ class Reader {
 
   void read_ptx(std::string_view text) {
     image_.name = "PTX";
+    require_at_most(text.size(), kMostCodeBytes, "the PTX", "Split it into smaller modules.");
     require(contains(text, ".version"), "it is no fatbin, cubin or PTX");
     // With no target, the backend's compiler says what is wrong, and where.
     const Architecture target = Architecture::of_ptx(text).value_or(Architecture{});
@@ -200,14 +260,15 @@ std::optional<Fatbin> read_fatbin(std::string_view bytes) {
     Reader reader;
     return Fatbin{bytes.substr(0, header.header_bytes + header.entries_bytes), reader.read(&bytes.front()),
                   reader.has_lto_ir()};
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidImage) throw;
     return std::nullopt;
   }
 }
 
 backend::Image read_raw_image(const void* start) {
   if (start == nullptr) throw Error({.code = Code::kInvalidValue, .cause = "the module's image is a null pointer"});
-  return Reader().read(static_cast<const char*>(start));
+  return Reader().read_for_loading(static_cast<const char*>(start));
 }
 
 }  // namespace twinwarp::internal

@@ -8,7 +8,7 @@
 #include "cache/disk_cache.h"
 #include "cache/includes.h"
 #include "compile/toolkit.h"
-#include "support/text.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace fs = std::filesystem;

@@ -1,6 +1,7 @@
 #include "cache/disk_cache.h"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -11,8 +12,8 @@
 #include <vector>
 
 #include "support/files.h"
-#include "support/text.h"
 #include "twinwarp/error.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace fs = std::filesystem;
@@ -52,6 +53,19 @@ bool is_private(const fs::path& directory) {
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
+// A write past the limit would end the process with a signal.
+bool may_write_file_of(std::uint64_t bytes) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes <= limit.rlim_cur;
+}
+
+// Trimming looks at every entry. The key serves as a die, so that processes need share no count, and on average one
+// store trims for each small part of the cache's size that is written.
+bool is_turn_to_trim(std::string_view digest, std::uint64_t entry_bytes, std::uint64_t most_bytes) {
+  constexpr std::uint64_t kParts = 256, kLeastFileBytes = 4096;
+  return XXH3_64bits(digest.data(), digest.size()) % (most_bytes / kParts) < std::max(entry_bytes, kLeastFileBytes);
+}
+
 }  // namespace
 
 std::string CacheKey::digest() const {
@@ -62,7 +76,7 @@ std::string CacheKey::digest() const {
 std::optional<DiskCache> DiskCache::from_environment() {
   const std::string_view size = internal::trim(variable("TWINWARP_CACHE_MB"));
   const std::optional<std::uint64_t> megabytes =
-      size.empty() ? kDefaultMegabytes : std::optional<std::uint64_t>(to_unsigned(size));
+      size.empty() ? kDefaultMegabytes : std::optional<std::uint64_t>(to_number<unsigned>(size));
   if (!megabytes) {
     throw Error({.code = Code::kInvalidValue,
                  .cause = fmt::format("TWINWARP_CACHE_MB is '{}'", size),
@@ -70,7 +84,10 @@ std::optional<DiskCache> DiskCache::from_environment() {
   }
   const std::optional<fs::path> root = root_directory();
   if (*megabytes == 0 || !root) return std::nullopt;
-  return DiskCache(*root / "entries", *megabytes << 20);
+  std::error_code error;
+  const fs::path directory = fs::absolute(*root / "entries", error);  // The program may change its folder.
+  if (error) return std::nullopt;
+  return DiskCache(directory, std::min(*megabytes, ~std::uint64_t{0} >> 20) << 20);
 }
 
 std::optional<std::string> DiskCache::find(const CacheKey& key) const {
@@ -96,7 +113,8 @@ void DiskCache::store(const CacheKey& key, Bytes value) const {
   std::error_code ignored;
   fs::create_directories(directory_.parent_path(), ignored);
   mkdir(directory_.c_str(), S_IRWXU);
-  if (!is_private(directory_) || value.size() + kSealBytes > most_bytes_) return;
+  const std::uint64_t bytes = value.size() + kSealBytes;
+  if (!is_private(directory_) || bytes > most_bytes_ || !may_write_file_of(bytes)) return;
   const std::string digest = key.digest();
   try {
     PendingFile file(directory_ / (digest + std::string(kEnding)));
@@ -106,7 +124,7 @@ void DiskCache::store(const CacheKey& key, Bytes value) const {
   } catch (const Error&) {
     return;  // The disk is full or read-only.
   }
-  trim();
+  if (is_turn_to_trim(digest, bytes, most_bytes_)) trim();
 }
 
 void DiskCache::trim() const {

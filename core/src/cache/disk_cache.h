@@ -18,7 +18,7 @@ class DiskCache {
   static std::optional<DiskCache> from_environment();
 
   std::optional<std::string> find(const CacheKey& key) const;
-  // Drops the entries that were used longest ago, until the cache is within its size.
+  // Now and then drops the entries that were used longest ago, until the cache is within its size.
   void store(const CacheKey& key, Bytes value) const;
 
  private:

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "support/files.h"
-#include "support/text.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace fs = std::filesystem;

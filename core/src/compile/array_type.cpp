@@ -1,8 +1,13 @@
 #include "compile/array_type.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "bundle/names.h"
 #include "compile/signature.h"
-#include "support/text.h"
+#include "round_up.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -21,7 +26,7 @@ std::vector<std::string> arguments_of(std::string_view type, std::string_view sc
 }
 
 std::optional<unsigned> number_of(std::string_view literal) {
-  return to_unsigned(literal.substr(0, literal.find_first_of("ul")));
+  return to_number<unsigned>(literal.substr(0, literal.find_first_of("ul")));
 }
 
 std::optional<ArrayType> parse_mdspan(const std::vector<std::string>& parts) {
@@ -39,9 +44,24 @@ std::optional<ArrayType> parse_mdspan(const std::vector<std::string>& parts) {
   return array;
 }
 
+constexpr std::string_view kDenseAxis = "::1";
+
+std::optional<ArrayType> parse_numba_notation(std::string_view spelling) {
+  const std::size_t open = spelling.rfind('[');
+  if (open == std::string_view::npos) return std::nullopt;
+  const std::string_view axes = spelling.substr(open + 1, spelling.size() - open - 2);
+  const std::size_t rank = axes.empty() ? 0 : std::ranges::count(axes, ',') + 1;
+  if (rank > kMostAxes) return std::nullopt;
+  ArrayType array = ArrayType::numba(std::string(spelling.substr(0, open)), rank);
+  if (axes.starts_with(kDenseAxis)) array.order = Order::kLeft;
+  if (axes.ends_with(kDenseAxis)) array.order = Order::kRight;
+  return array;
+}
+
 }  // namespace
 
 std::optional<ArrayType> ArrayType::parse(std::string_view spelling) {
+  if (spelling.ends_with(']')) return parse_numba_notation(spelling);
   spelling = unqualified(spelling);
   if (const auto parts = arguments_of(spelling, "cuda::std", "::mdspan"); parts.size() == 4) return parse_mdspan(parts);
   const auto parts = arguments_of(spelling, "twinwarp", "::NumbaArray");
@@ -55,12 +75,18 @@ ArrayType ArrayType::numba(std::string element, std::size_t rank) {
           .extents = std::vector<std::optional<unsigned>>(rank)};
 }
 
+std::string ArrayType::in_numba_notation() const {
+  std::vector<std::string_view> axes(extents.size(), ":");
+  if (!axes.empty() && order != Order::kStrided) (order == Order::kRight ? axes.back() : axes.front()) = kDenseAxis;
+  return fmt::format("{}[{}]", element, fmt::join(axes, ", "));
+}
+
 // libcu++ keeps the pointer, the extents that are not fixed, and for `layout_stride` every stride.
 std::size_t ArrayType::bytes() const {
   if (layout == ArrayLayout::kNumba) return (5 + 2 * extents.size()) * kWord;
   const auto dynamic = std::ranges::count_if(extents, [](const auto& extent) { return !extent; });
   const std::size_t indices = dynamic + (order == Order::kStrided ? extents.size() : 0);
-  return kWord + (indices * index.size + kWord - 1) / kWord * kWord;
+  return kWord + round_up(indices * index.size, kWord);
 }
 
 }  // namespace twinwarp::internal

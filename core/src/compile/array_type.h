@@ -31,12 +31,14 @@ struct NumbaArray {
 enum class Order { kRight, kLeft, kStrided };
 
 struct ArrayType {
-  // From the demangler's spelling of a `cuda::std::mdspan` with the default accessor, or of a `twinwarp::NumbaArray`.
+  // From the demangler's spelling of a `cuda::std::mdspan` with the default accessor, or of a `twinwarp::NumbaArray`;
+  // or from Numba's notation.
   static std::optional<ArrayType> parse(std::string_view spelling);
   static ArrayType numba(std::string element, std::size_t rank);
 
   // Of the object that a kernel gets.
   std::size_t bytes() const;
+  std::string in_numba_notation() const;  // "float[:, ::1]"
 
   ArrayLayout layout = ArrayLayout::kMdspan;
   std::string element;  // "float const"

@@ -15,7 +15,7 @@
 #include "link/elf_file.h"
 #include "link/library.h"
 #include "link/link.h"
-#include "support/text.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp {
 namespace internal {

@@ -9,8 +9,8 @@
 #include "debug/device_runtime.h"
 #include "ptx/parse.h"
 #include "support/process.h"
-#include "support/text.h"
 #include "twinwarp/internal/environment.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace fs = std::filesystem;

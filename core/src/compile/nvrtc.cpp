@@ -6,8 +6,8 @@
 #include "compile/standard_headers.h"
 #include "compile/toolkit.h"
 #include "compile/toolkit_library.h"
-#include "support/text.h"
 #include "twinwarp/internal/environment.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace fs = std::filesystem;

@@ -5,8 +5,8 @@
 #include "compile/toolkit.h"
 #include "compile/toolkit_library.h"
 #include "support/files.h"
-#include "support/text.h"
 #include "twinwarp/internal/environment.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {

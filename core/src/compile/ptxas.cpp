@@ -4,7 +4,7 @@
 #include "compile/compiler.h"
 #include "compile/toolkit.h"
 #include "support/process.h"
-#include "support/text.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 

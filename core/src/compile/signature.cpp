@@ -5,7 +5,7 @@
 #include "bundle/names.h"
 #include "compile/array_type.h"
 #include "ptx/facts.h"
-#include "support/text.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -134,7 +134,7 @@ void apply_probe(std::vector<KernelInfo>& kernels, const std::string& symbol) {
   constexpr std::string_view kStart = "twinwarp_probe<";
   const std::string name = demangle(symbol).name;
   if (!name.starts_with(kStart)) return;
-  const auto index = to_unsigned(std::string_view(name).substr(kStart.size(), name.find(',') - kStart.size()));
+  const auto index = to_number<unsigned>(std::string_view(name).substr(kStart.size(), name.find(',') - kStart.size()));
   const auto open = name.find("(*)(");
   if (!index || *index >= kernels.size() || open == std::string::npos) return;
   apply_spellings(kernels[*index], split_parameters(name.substr(open + 4, name.rfind(')') - open - 4)));
@@ -187,6 +187,10 @@ KernelInfo describe_kernel(const ptx::Function& kernel) {
   }
   if (declaration.parameters) apply_spellings(info, *declaration.parameters);
   return info;
+}
+
+void add_types_of_symbol(KernelInfo& info) {
+  if (const auto spellings = demangle(info.symbol).parameters) apply_spellings(info, *spellings);
 }
 
 void resolve_types(std::vector<KernelInfo>& kernels, const Compiler& compiler, const Unit& unit) {

@@ -18,6 +18,9 @@ std::string_view unqualified(std::string_view type);
 
 KernelInfo describe_kernel(const ptx::Function& kernel);
 
+// For a kernel of which only the layout is known: adds the types that its C++ symbol gives.
+void add_types_of_symbol(KernelInfo& info);
+
 // The symbol of an `extern "C"` kernel has no types, and that of a template may leave `Traits<T>::type` unresolved.
 // This asks the compiler for them. Kernels that it cannot name keep what they had.
 void resolve_types(std::vector<KernelInfo>& kernels, const Compiler& compiler, const Unit& unit);

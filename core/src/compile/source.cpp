@@ -6,8 +6,8 @@
 #include <functional>
 
 #include "support/files.h"
-#include "support/text.h"
 #include "twinwarp/error.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp {
 

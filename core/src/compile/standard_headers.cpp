@@ -4,7 +4,7 @@
 
 #include "compile/array_type.h"
 #include "debug/device_runtime.h"
-#include "support/text.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {

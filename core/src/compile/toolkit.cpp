@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "support/process.h"
-#include "support/text.h"
 #include "twinwarp/internal/environment.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace fs = std::filesystem;

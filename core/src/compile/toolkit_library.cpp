@@ -4,15 +4,14 @@
 #include <link.h>
 
 #include "compile/toolkit.h"
+#include "twinwarp/internal/image.h"
 
 namespace twinwarp::internal {
 namespace fs = std::filesystem;
 namespace {
 
 void* open_library(const std::string& name, std::string_view companions) {
-  for (const char* folder : {"lib64", "lib", "nvvm/lib64"}) {
-    const auto path = find_in_toolkit(fs::path(folder) / name);
-    if (!path) continue;
+  if (const auto path = find_toolkit_library(name)) {
     for (const auto& entry : fs::directory_iterator(path->parent_path())) {
       if (!companions.empty() && entry.path().filename().string().starts_with(companions))
         dlopen(entry.path().c_str(), RTLD_LAZY);
@@ -24,6 +23,13 @@ void* open_library(const std::string& name, std::string_view companions) {
 }
 
 }  // namespace
+
+std::optional<fs::path> find_toolkit_library(const std::string& name) {
+  for (const char* folder : {"lib64", "lib", "nvvm/lib64"}) {
+    if (auto path = find_in_toolkit(fs::path(folder) / name)) return path;
+  }
+  return std::nullopt;
+}
 
 ToolkitLibrary::ToolkitLibrary(const std::string& name, std::string_view companions)
     : handle_(open_library(name, companions)) {}

@@ -44,36 +44,69 @@ long double number_of(const Argument& argument) {
   if (argument.type.kind == kFloat)
     return size == sizeof(float) ? load<float>(argument.value) : load<double>(argument.value);
   const auto bits = load<std::uint64_t>(argument.value, size);
-  if (argument.type.kind == kUnsigned) return bits;
+  if (argument.type.kind == kUnsigned || argument.type.kind == kBool) return bits;
   const unsigned spare = 64 - size * 8;
   return static_cast<std::int64_t>(bits << spare) >> spare;
 }
 
-// As `write_array`.
-std::optional<std::string> write_number(Type wanted, const Argument& argument, std::byte* to) {
-  const long double number = number_of(argument);
+// A 16-bit float with this many bits of fraction, rounded to the nearest, with ties to even.
+std::uint16_t narrow_float(long double number, int fraction_bits) {
+  const int bias = (1 << (14 - fraction_bits)) - 1;
+  const unsigned infinity = 0x7fffU >> fraction_bits << fraction_bits;
+  const unsigned sign = std::signbit(number) ? 0x8000 : 0;
+  if (std::isnan(number)) return 0x7fff;
+  const int exponent = std::max(std::ilogb(number), 1 - bias);
+  if (exponent > bias) return sign | infinity;
+  // The leading bit, and a carry out of the fraction, each add one to the exponent.
+  const auto significand = static_cast<unsigned>(std::rint(std::ldexp(std::fabs(number), fraction_bits - exponent)));
+  return sign | (((exponent + bias - 1) << fraction_bits) + significand);
+}
+
+// Whether the type holds the number.
+bool store_number(Type wanted, long double number, std::byte* to) {
   const auto store = [&](auto value) { std::memcpy(to, &value, wanted.size); };
-  bool in_range = true;
   if (wanted == type_of<double>()) {
     store(static_cast<double>(number));
-  } else if (wanted == type_of<float>()) {
-    store(static_cast<float>(number));
-    in_range = std::isinf(load<float>(to)) == std::isinf(number);
-  } else {
-    const std::uint64_t most = ~std::uint64_t{} >> (64 - wanted.size * 8 + (wanted.kind == kSigned ? 1 : 0));
-    in_range = number <= most && number >= (wanted.kind == kSigned ? -1.0L - most : 0);
-    store(number < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(number))
-                     : static_cast<std::uint64_t>(number));
+    return true;
   }
-  if (in_range) return std::nullopt;
-  return fmt::format("is {:.20g}, which {} cannot hold", number, to_string(wanted));
+  if (wanted == type_of<float>()) {
+    store(static_cast<float>(number));
+    return std::isinf(load<float>(to)) == std::isinf(number);
+  }
+  if (wanted.kind == kFloat || wanted.kind == kBfloat) {
+    const int fraction_bits = wanted.kind == kFloat ? 10 : 7;
+    store(narrow_float(number, fraction_bits));
+    return !std::isfinite(number) || (load<std::uint16_t>(to) & 0x7fff) != narrow_float(INFINITY, fraction_bits);
+  }
+  store(number < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(number))
+                   : static_cast<std::uint64_t>(number));
+  if (wanted.kind == kBool) return number == 0 || number == 1;
+  const std::uint64_t most_unsigned = ~std::uint64_t{} >> (64 - wanted.size * 8);
+  const std::uint64_t most_signed = most_unsigned / 2;
+  return number <= (wanted.kind == kSigned ? most_signed : most_unsigned) &&
+         number >= (wanted.kind == kUnsigned ? 0 : -1.0L - most_signed);
+}
+
+// As `write_array`. The only struct that a number converts to is a complex number.
+std::optional<std::string> write_number(Type wanted, const Argument& argument, std::byte* to) {
+  const Type part = wanted.kind == kAggregate ? Type{kFloat, wanted.size / 2} : wanted;
+  const bool is_complex = argument.type.kind == kAggregate;
+  for (std::size_t index = 0; index < (is_complex ? 2 : 1); ++index) {
+    const long double number = is_complex ? load<std::array<double, 2>>(argument.value).at(index) : number_of(argument);
+    if (!store_number(part, number, to + index * part.size))
+      return fmt::format("is {:.20g}, which {} cannot hold", number, to_string(part));
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 Binding::Binding(const DeviceState& device, std::span<const Argument> arguments, const Overload& overload,
                  Kernel kernel)
-    : device_(device), overload_(overload), kernel_(std::move(kernel)) {
+    : device_(device),
+      overload_(overload),
+      kernel_(std::move(kernel)),
+      is_direct_(overload.formals.size() == overload.kernel.parameters.size()) {
   for (const Argument& argument : arguments) {
     const Formal& formal = overload.formals[keys_.size()];
     keys_.push_back({argument.type, argument.pointee, form_of(argument), std::string(argument.name),

@@ -40,7 +40,7 @@ class Binding {
   const Overload& overload_;
   const Kernel kernel_;
   std::vector<Key> keys_;
-  bool is_direct_ = true;  // The kernel takes the arguments as they are.
+  bool is_direct_;  // The kernel takes the arguments as they are.
   bool has_host_array_ = false;
   mutable std::atomic<std::uint64_t> last_spread_ = 0;  // The shared bytes, above the best block size for them.
 };

@@ -6,6 +6,7 @@
 #include "dispatch/array_argument.h"
 #include "dispatch/spelling.h"
 #include "twinwarp/internal/arguments.h"
+#include "twinwarp/internal/literal.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -20,6 +21,8 @@ enum class Fit {
   kRepacked,    // A host array that is put in another order on its way.
   kPromoted,    // A number, to a wider type of its kind.
   kConverted,   // Any other number, or bytes of which one side does not know the type.
+  kToDouble,    // A literal, to the next kind of number at its widest.
+  kRecast,      // A literal, to any other kind.
   kOutOfOrder,  // A device array in the wrong order. It is chosen only to be refused, with the reason.
   kNone,
 };
@@ -38,14 +41,34 @@ bool is_same(const Formal& formal, Type given, const Argument& argument) {
   return same_name(spell_element(argument), formal.element);
 }
 
+bool is_complex(const Formal& formal) {
+  return same_name("complex<float>", formal.element) || same_name("complex<double>", formal.element);
+}
+
+// Of a literal that does not have the parameter's type. PTX's `.b32` may be a float or an integer, so it takes none.
+Fit literal_fit(const Formal& formal, Type given) {
+  const Type wanted = formal.parameter.type;
+  if (is_complex(formal)) return given.kind == kAggregate ? Fit::kPromoted : Fit::kRecast;
+  if (given.kind == kAggregate || wanted.size > sizeof(double)) return Fit::kNone;
+  if (wanted.kind == kFloat || wanted.kind == kBfloat) {
+    if (given.kind == kFloat) return wanted.size == sizeof(float) ? Fit::kPromoted : Fit::kConverted;
+    return wanted.size == sizeof(double) ? Fit::kToDouble : Fit::kRecast;
+  }
+  if (given.kind == kFloat) return Fit::kNone;
+  if (is_integer(wanted) || wanted.kind == kInteger) return wanted == type_of<int>() ? Fit::kPromoted : Fit::kConverted;
+  return wanted.kind == kBool ? Fit::kRecast : Fit::kNone;
+}
+
 Fit value_fit(const Formal& formal, const Argument& argument) {
   const Type wanted = formal.parameter.type;
   const Type given = argument.type;
   if (wanted.size == given.size && is_same(formal, given, argument)) return Fit::kExact;
+  if (is_literal(argument)) return literal_fit(formal, given);
   if (needs_conversion(formal, argument)) {
     if (is_real(given) && !is_real(wanted)) return Fit::kNone;
     return wanted.kind == given.kind && wanted.size > given.size ? Fit::kPromoted : Fit::kConverted;
   }
+  if (is_complex(formal)) return Fit::kNone;
   const bool both_named = !formal.element.empty() && !argument.name.empty();
   if (both_named && (given.kind == kAggregate || wanted.kind == kAggregate)) return Fit::kNone;
   return fits(formal.parameter, argument) ? Fit::kConverted : Fit::kNone;
@@ -55,10 +78,19 @@ Fit element_fit(const Formal& formal, const Argument& argument) {
   const Type wanted = formal.parameter.pointee;
   const Type given = argument.pointee;
   if (is_same(formal, given, argument)) return Fit::kExact;
+  if (is_complex(formal) && given.kind != kUnknown) return Fit::kNone;
+  const bool is_raw = given.kind == kUnknown || given == type_of<std::uint8_t>();
+  if (wanted.kind == kAggregate && given.kind != kAggregate && !is_raw) return Fit::kNone;
+  // A struct with no name is known by its size alone.
+  if (argument.name.empty() && given.kind == kAggregate) {
+    const bool sizes_differ = wanted.kind == kAggregate && wanted.size != 0 && wanted.size != given.size;
+    if (sizes_differ || (wanted.size != 0 && scalar_named(formal.element))) return Fit::kNone;
+  }
   // Floats may go to a `float4*`, but an array with a shape counts its elements, so they must be the same.
-  if (formal.array)
-    return argument.name.empty() && given.kind == kAggregate && wanted.kind == kAggregate ? Fit::kConverted
-                                                                                          : Fit::kNone;
+  if (formal.array) {
+    const bool are_records = argument.name.empty() && given.kind == kAggregate && wanted.kind == kAggregate;
+    return are_records && (wanted.size == 0 || wanted.size == given.size) ? Fit::kConverted : Fit::kNone;
+  }
   const bool is_typed = !formal.element.empty() && wanted.kind != kUnknown && given.kind != kUnknown;
   if (is_typed && !argument.name.empty() && (given.kind == kAggregate || wanted.kind == kAggregate)) return Fit::kNone;
   return fits(formal.parameter, argument) ? Fit::kConverted : Fit::kNone;
@@ -97,6 +129,7 @@ std::optional<std::vector<Rank>> ranks_of(const Overload& overload, std::span<co
 
 bool needs_conversion(const Formal& formal, const Argument& argument) {
   const Type wanted = formal.parameter.type;
+  if (is_literal(argument)) return wanted != argument.type;
   return is_number(wanted) && is_number(argument.type) && wanted != argument.type;
 }
 

@@ -5,8 +5,9 @@
 #include "bundle/architecture.h"
 #include "bundle/names.h"
 #include "compile/signature.h"
-#include "support/text.h"
 #include "twinwarp/error.h"
+#include "twinwarp/internal/arguments.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -43,8 +44,10 @@ std::string_view without_arguments(std::string_view name) { return trim(name.sub
 Overload::Overload(Bundle owner, const KernelInfo& kernel) : bundle(std::move(owner)), kernel(kernel) {
   std::vector<std::string> spellings;
   for (auto next = kernel.parameters.begin(); next != kernel.parameters.end();) {
-    const Formal& formal = formals.emplace_back(formal_of(kernel, *next));
-    const std::size_t end = next->offset + (formal.array ? formal.array->bytes() : next->type.size);
+    Formal& formal = formals.emplace_back(formal_of(kernel, *next));
+    const bool is_in_halves = !formal.array && next + 1 != kernel.parameters.end() && next[1].spelling.empty();
+    if (is_in_halves) formal.parameter.type = {Type::Kind::kAggregate, 2 * next->type.size};
+    const std::size_t end = next->offset + (formal.array ? formal.array->bytes() : formal.parameter.type.size);
     do {
       ++next;
     } while (next != kernel.parameters.end() && next->offset < end);
@@ -52,6 +55,17 @@ Overload::Overload(Bundle owner, const KernelInfo& kernel) : bundle(std::move(ow
     spellings.push_back(formal.parameter.spelling);
   }
   signature = fmt::format("{}({})", kernel.name, fmt::join(spellings, ", "));
+}
+
+std::vector<CallParameter> call_parameters(const Bundle& bundle, const KernelInfo& kernel) {
+  std::vector<CallParameter> parameters;
+  for (const Formal& formal : Overload(bundle, kernel).formals) {
+    const auto rank = formal.array ? std::optional(formal.array->extents.size()) : std::nullopt;
+    const unsigned parts =
+        contains(formal.element, "::complex<") ? 2 : unsigned{scalar_named(formal.element).has_value()};
+    parameters.push_back({formal.parameter, formal.element, rank, parts});
+  }
+  return parameters;
 }
 
 bool Overload::has_cubin_for(int compute_capability) const {

@@ -10,7 +10,7 @@
 
 namespace twinwarp::internal {
 
-// What one argument goes to: a parameter, or the run of parameters that Numba makes of an array.
+// What one argument goes to: a parameter, or the run of parameters that Numba makes of an array or a complex number.
 struct Formal {
   Parameter parameter;
   std::string element;    // The type of the value, or of what a pointer or an array holds. Empty if it is not known.

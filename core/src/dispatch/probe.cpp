@@ -4,8 +4,8 @@
 
 #include "bundle/names.h"
 #include "dispatch/spelling.h"
-#include "support/text.h"
 #include "twinwarp/array.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {

@@ -5,7 +5,7 @@
 #include "bundle/names.h"
 #include "compile/signature.h"
 #include "dispatch/array_argument.h"
-#include "support/text.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {

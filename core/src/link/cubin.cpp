@@ -68,6 +68,15 @@ std::vector<std::string> CubinFile::variables() const {
   return names;
 }
 
+std::set<std::string> CubinFile::managed_variables() const {
+  constexpr unsigned kManaged = 0x04;
+  std::set<std::string> names;
+  for (const auto& symbol : elf_.symbols()) {
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && (symbol.st_other & kManaged) != 0) names.emplace(symbol.name);
+  }
+  return names;
+}
+
 CubinFile::Attributes CubinFile::attributes(std::string_view section) const {
   Attributes found;
   const std::string_view bytes = elf_.contents(section);

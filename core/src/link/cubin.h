@@ -20,6 +20,7 @@ class CubinFile {
   ptx::Interface interface() const;
   // In global and constant memory.
   std::vector<std::string> variables() const;
+  std::set<std::string> managed_variables() const;
   std::vector<KernelInfo> kernels() const;
   // By each kernel's symbol. They are final only once it is linked.
   std::map<std::string, ResourceUse> resources() const;

@@ -24,6 +24,7 @@ ElfFile::ElfFile(std::string_view bytes, std::string name)
     section.name = string_at(header_.e_shstrndx, section.sh_name);
     if (section.sh_type == SHT_PROGBITS) contents(section);
     if (section.sh_type != SHT_SYMTAB) continue;
+    if (!symbols_.empty()) throw_damaged_input(name_);  // ELF allows one.
     for (std::size_t offset = 0; offset < section.sh_size; offset += sizeof(Elf64_Sym)) {
       const auto symbol = read<Elf64_Sym>(contents(section), offset);
       symbols_.push_back({symbol, string_at(section.sh_link, symbol.st_name)});

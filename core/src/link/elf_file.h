@@ -25,10 +25,12 @@ class ElfFile {
   ElfFile(std::string_view bytes, std::string name);
 
   const Elf64_Ehdr& header() const { return header_; }
+  const std::vector<Section>& sections() const { return sections_; }
   const std::vector<Symbol>& symbols() const { return symbols_; }
   // Each is 0 or empty if there is no such section.
   std::uint64_t size_of(std::string_view section) const;
   std::string_view contents(std::string_view section) const;
+  std::string_view contents(const Section& section) const { return slice(bytes_, section.sh_offset, section.sh_size); }
 
   std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) const;
   template <typename T>
@@ -39,7 +41,6 @@ class ElfFile {
   }
 
  private:
-  std::string_view contents(const Section& section) const { return slice(bytes_, section.sh_offset, section.sh_size); }
   std::string_view string_at(std::size_t table, std::uint64_t offset) const;
 
   std::string_view bytes_;

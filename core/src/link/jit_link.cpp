@@ -8,8 +8,8 @@
 #include "compile/source.h"
 #include "compile/toolkit.h"
 #include "compile/toolkit_library.h"
-#include "support/text.h"
 #include "twinwarp/internal/environment.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {

@@ -132,7 +132,7 @@ class Linker {
 
   void require_supplied(const std::string& symbol, std::string_view user) {
     needs_device_runtime_ |= is_in_device_runtime(symbol);
-    if (is_system_call(symbol) || is_in_device_runtime(symbol)) return;
+    if (is_supplied_at_load(symbol)) return;
     throw Error({.code = Code::kNotFound,
                  .cause = fmt::format("'{}' uses '{}', which no input defines", user, readable(symbol)),
                  .remedy = "Add the input that defines it. Both must agree on `extern \"C\"`, and an object or a cubin "
@@ -219,6 +219,8 @@ class Linker {
 };
 
 }  // namespace
+
+bool is_supplied_at_load(std::string_view symbol) { return is_system_call(symbol) || is_in_device_runtime(symbol); }
 
 LinkedModule link(std::vector<Piece> pieces, const Architecture& oldest, std::set<Architecture> architectures,
                   const BuildOptions& options) {

@@ -19,6 +19,9 @@ struct LinkedModule {
   std::string log;
 };
 
+// Whether the driver or the device runtime defines it, as the simulator does in their place.
+bool is_supplied_at_load(std::string_view symbol);
+
 // `oldest` is what sources were compiled for. With no `architectures`, there is one cubin: for `oldest`, or for the
 // PTX's target if that is newer.
 LinkedModule link(std::vector<Piece> pieces, const Architecture& oldest, std::set<Architecture> architectures,

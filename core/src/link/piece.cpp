@@ -7,7 +7,7 @@
 #include "compile/source.h"
 #include "link/cubin.h"
 #include "ptx/parse.h"
-#include "support/text.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -82,12 +82,12 @@ class Unpacker {
     for (bytes.remove_prefix(SARMAG); !bytes.empty();) {
       const auto field = [&](std::size_t offset, std::size_t size) { return trim(bytes.substr(offset, size)); };
       if (bytes.size() < sizeof(ar_hdr)) throw_damaged_input(name);
-      const auto size = to_unsigned(field(offsetof(ar_hdr, ar_size), sizeof(ar_hdr::ar_size)));
+      const auto size = to_number<unsigned>(field(offsetof(ar_hdr, ar_size), sizeof(ar_hdr::ar_size)));
       if (!size || *size > bytes.size() - sizeof(ar_hdr)) throw_damaged_input(name);
       const std::string_view contents = bytes.substr(sizeof(ar_hdr), *size);
       std::string_view member = field(0, sizeof(ar_hdr::ar_name));
       if (member == "//") long_names = contents;
-      if (const auto offset = member.starts_with('/') ? to_unsigned(member.substr(1)) : std::nullopt)
+      if (const auto offset = member.starts_with('/') ? to_number<unsigned>(member.substr(1)) : std::nullopt)
         member = long_names.substr(std::min<std::size_t>(*offset, long_names.size()));
       if (binary_language_of(contents) == Language::kElf)
         add_elf(fmt::format("{}({})", name, member.substr(0, member.find('/'))), contents);

@@ -48,16 +48,17 @@ std::string to_string(Type type) {
   return type.size == 0 ? std::string(name) : fmt::format("{}[{} bytes]", name, type.size);
 }
 
-void internal::throw_wrong_argument(const KernelInfo& kernel, std::size_t index, std::string_view given) {
-  const Parameter& parameter = kernel.parameters[index];
-  throw Error({.code = Code::kInvalidValue,
-               .cause = fmt::format("argument {} of kernel '{}' must be {}, and is {}", index + 1, kernel.name,
-                                    describe(parameter.type, parameter.pointee), given),
-               .remedy = fmt::format("The kernel is {}.", kernel.signature())});
+void internal::throw_wrong_argument(const KernelInfo& kernel, const Parameter& parameter, std::size_t index,
+                                    std::string_view given) {
+  const bool has_shape = parameter.layout != ArrayLayout::kPointer;
+  throw Error(
+      {.code = Code::kInvalidValue,
+       .cause = fmt::format("argument {} of kernel '{}' must be {}, and is {}", index + 1, kernel.name,
+                            has_shape ? parameter.spelling : describe(parameter.type, parameter.pointee), given),
+       .remedy = fmt::format("The kernel is {}.", kernel.signature())});
 }
 
-void internal::check_argument_count(const KernelInfo& kernel, std::size_t count) {
-  const std::size_t wanted = kernel.parameters.size();
+void internal::check_argument_count(const KernelInfo& kernel, std::size_t wanted, std::size_t count) {
   if (count == wanted) return;
   throw Error({.code = Code::kInvalidValue,
                .cause = fmt::format("kernel '{}' takes {} argument{}, and got {}", kernel.name, wanted,
@@ -70,11 +71,11 @@ bool internal::fits(const Parameter& parameter, const Argument& argument) {
 }
 
 void internal::check_arguments(const KernelInfo& kernel, std::span<const Argument> arguments) {
-  check_argument_count(kernel, arguments.size());
+  check_argument_count(kernel, kernel.parameters.size(), arguments.size());
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const Argument& given = arguments[index];
     if (!fits(kernel.parameters[index], given))
-      throw_wrong_argument(kernel, index, describe(given.type, given.pointee));
+      throw_wrong_argument(kernel, kernel.parameters[index], index, describe(given.type, given.pointee));
   }
 }
 

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "cache/code_cache.h"
+#include "findings/log.h"
 #include "runtime/plugins.h"
 #include "runtime/state.h"
 #include "twinwarp/internal/environment.h"
+#include "twinwarp/internal/status_line.h"
 
 namespace twinwarp {
 namespace internal {
@@ -17,16 +20,22 @@ std::unique_ptr<StreamState> built_in_stream(DeviceState& device, NativeHandle h
 
 }  // namespace
 
-DeviceState::DeviceState(Backend kind, std::shared_ptr<backend::Backend> opened, const DeviceOptions& options)
+DeviceState::DeviceState(Backend kind, std::shared_ptr<backend::Backend> opened, const DeviceOptions& options,
+                         std::shared_ptr<FindingLog> log)
     : kind(kind),
       borrowed(options.borrowed_context != nullptr),
       backend(std::move(opened)),
-      reporter(*backend),
+      reporter(*backend, std::move(log)),
       per_thread_default_(options.per_thread_default_stream),
       legacy_(built_in_stream(*this, backend::legacy_stream())),
-      per_thread_(built_in_stream(*this, backend::per_thread_stream())) {}
+      per_thread_(built_in_stream(*this, backend::per_thread_stream())) {
+  ++open_devices;
+}
 
-DeviceState::~DeviceState() { synchronize_quietly(); }
+DeviceState::~DeviceState() {
+  synchronize_quietly();
+  --open_devices;
+}
 
 Stream DeviceState::built_in(const std::unique_ptr<StreamState>& stream) const {
   return Access::make<Stream>(std::shared_ptr<StreamState>(shared_from_this(), stream.get()));
@@ -61,10 +70,14 @@ std::vector<DeviceLimits> list_devices(Backend backend, std::optional<unsigned> 
   std::vector<DeviceLimits> devices = internal::plugin_for(backend).devices();
   if (backend != Backend::kSim) return devices;
   const auto chosen = internal::with_environment({.backend = backend, .simulated_devices = simulated_devices});
-  return {chosen.simulated_devices.value_or(1), devices[internal::simulated_model(devices)]};
+  DeviceLimits model = devices[internal::simulated_model(devices)];
+  model.memory_bytes = internal::simulated_memory().value_or(model.memory_bytes);
+  return {chosen.simulated_devices.value_or(1), model};
 }
 
-Device Device::open(const DeviceOptions& options) {
+Device Device::open(const DeviceOptions& options) { return internal::open_device(options, std::nullopt); }
+
+Device internal::open_device(const DeviceOptions& options, const std::optional<std::vector<backend::Range>>& replayed) {
   const DeviceOptions chosen = internal::with_environment(options);
   const Backend kind = chosen.backend ? *chosen.backend : internal::automatic_backend();
   backend::Plugin& plugin = internal::plugin_for(kind);
@@ -75,14 +88,29 @@ Device Device::open(const DeviceOptions& options) {
          .cause = fmt::format("the {} backend has no device {}: it has {}", to_string(kind), chosen.ordinal, count),
          .remedy = "`twinwarp devices` lists them."});
   }
-  // The simulator's devices are all of one model, which is what it is asked for.
-  const int ordinal =
-      kind == Backend::kSim ? static_cast<int>(internal::simulated_model(plugin.devices())) : chosen.ordinal;
-  auto backend = plugin.open({.ordinal = ordinal,
-                              .schedule = chosen.schedule.value_or(Schedule::kAuto),
-                              .workers = chosen.workers.value_or(0),
-                              .borrowed_context = chosen.borrowed_context});
-  return Device(std::make_shared<internal::DeviceState>(kind, std::move(backend), chosen));
+  const bool is_simulated = kind == Backend::kSim;
+  const CheckMode mode = chosen.check.value_or(CheckMode::kOff);
+  auto log = std::make_shared<FindingLog>(mode);
+  std::optional<backend::CheckOptions> checks;
+  if (log->is_checking()) {
+    checks = {.strict = mode == CheckMode::kStrict, .report = [log](const auto& found) { log->receive(found); }};
+  }
+  auto backend =
+      plugin.open({.ordinal = chosen.ordinal,
+                   .model = is_simulated ? internal::simulated_model(plugin.devices()) : 0,
+                   .memory_bytes = is_simulated ? internal::simulated_memory().value_or(0) : 0,
+                   .schedule = chosen.schedule.value_or(Schedule::kAuto),
+                   .workers = chosen.workers.value_or(0),
+                   .borrowed_context = chosen.borrowed_context,
+                   .replayed = replayed.value_or(std::vector<backend::Range>()),
+                   .code_cache = is_simulated ? internal::code_cache_from_environment() : nullptr,
+                   .checks = std::move(checks),
+                   .shake_seed = chosen.shake_seed,
+                   .timeout = chosen.timeout > std::chrono::seconds(0) ? chosen.timeout : std::nullopt,
+                   .show_progress = std::getenv(kProgressVariable) && can_show_status() ? show_status : nullptr});
+  auto state = std::make_shared<DeviceState>(kind, std::move(backend), chosen, std::move(log));
+  if (!replayed) state->set_recorder(recorder_from_environment(*state));
+  return Access::make<Device>(std::move(state));
 }
 
 Backend Device::backend() const { return state_->kind; }
@@ -119,6 +147,19 @@ Event Device::borrow_event(NativeHandle event) const {
 NativeHandle Device::native_handle() const { return state_->backend->native_handle(); }
 bool Device::is_borrowed() const { return state_->borrowed; }
 
-void Device::synchronize() const { state_->synchronize(); }
+void Device::synchronize() const {
+  state_->synchronize();
+  ++internal::finished_waits;
+}
+
+std::vector<Finding> Device::take_findings() const {
+  if (!state_->reporter.log().is_checking()) {
+    throw Error({.code = Code::kInvalidValue,
+                 .cause = "the device has no checks, so it has no findings to give",
+                 .remedy = "Open it with `.check = CheckMode::kOn`, or set TWINWARP_CHECK=1."});
+  }
+  state_->synchronize_quietly();
+  return state_->reporter.log().take();
+}
 
 }  // namespace twinwarp

@@ -3,21 +3,23 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <mutex>
 
 #include "runtime/plugins.h"
-#include "support/text.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
 
 constexpr unsigned kMostWorkers = 4096;
 constexpr unsigned kMostDevices = 16;
+constexpr unsigned kMostMebibytes = 256 * 1024;
 
-constexpr std::pair<std::string_view, Backend> kSwitchValues[] = {
-    {"1", Backend::kSim},  {"true", Backend::kSim},   {"on", Backend::kSim},   {"yes", Backend::kSim},
-    {"0", Backend::kCuda}, {"false", Backend::kCuda}, {"off", Backend::kCuda}, {"no", Backend::kCuda},
+constexpr std::pair<std::string_view, bool> kSwitchValues[] = {
+    {"1", true},  {"true", true},   {"on", true},   {"yes", true},
+    {"0", false}, {"false", false}, {"off", false}, {"no", false},
 };
 constexpr std::pair<std::string_view, Schedule> kScheduleValues[] = {
     {"auto", Schedule::kAuto}, {"thread", Schedule::kThread}, {"warp", Schedule::kWarp}};
@@ -34,9 +36,25 @@ auto one_of(const std::pair<std::string_view, Value> (&table)[kCount]) {
 
 auto count_up_to(unsigned most) {
   return [most](std::string_view text) -> std::optional<unsigned> {
-    const auto count = to_unsigned(text);
+    const auto count = to_number<unsigned>(text);
     return count > 0U && count <= most ? count : std::nullopt;
   };
+}
+
+template <typename Value>
+auto switch_between(Value off, Value on) {
+  return [=](std::string_view text) -> std::optional<Value> {
+    const std::optional<bool> is_on = to_switch(text);
+    return is_on ? std::optional(*is_on ? on : off) : std::nullopt;
+  };
+}
+
+std::optional<CheckMode> to_check_mode(std::string_view text) {
+  return text == "strict" ? CheckMode::kStrict : switch_between(CheckMode::kOff, CheckMode::kOn)(text);
+}
+
+bool needs_simulator(const DeviceOptions& options) {
+  return options.check.value_or(CheckMode::kOff) != CheckMode::kOff || options.shake_seed;
 }
 
 // An empty variable counts as unset.
@@ -63,13 +81,37 @@ std::filesystem::path find_plugin_directory() {
 
 }  // namespace
 
+std::optional<bool> to_switch(std::string_view text) { return one_of(kSwitchValues)(to_lower(trim(text))); }
+
+std::optional<std::chrono::duration<double>> to_seconds(std::string_view text) {
+  if (text.ends_with('s')) text.remove_suffix(1);
+  const auto seconds = to_number<double>(trim(text));
+  if (!seconds || !std::isfinite(*seconds) || *seconds < 0) return std::nullopt;
+  return std::chrono::duration<double>(*seconds);
+}
+
 DeviceOptions with_environment(DeviceOptions options) {
-  fill_from(options.backend, "TWINWARP_ENABLE_CUDASIM", one_of(kSwitchValues), "1 for the simulator or 0 for the GPU");
+  if (needs_simulator(options) && !options.backend) options.backend = Backend::kSim;
+  fill_from(options.backend, "TWINWARP_ENABLE_CUDASIM", switch_between(Backend::kCuda, Backend::kSim),
+            "1 for the simulator or 0 for the GPU");
+  fill_from(options.check, "TWINWARP_CHECK", to_check_mode, "1, 0 or strict");
+  fill_from(
+      options.shake_seed, "TWINWARP_SHAKE", [](std::string_view text) { return to_number<std::uint64_t>(text); },
+      "a whole number");
+  if (needs_simulator(options)) {
+    if (options.backend == Backend::kCuda) {
+      throw Error({.code = Code::kInvalidValue,
+                   .cause = "only the simulator can check or shake kernels, and the GPU was asked for",
+                   .remedy = "Choose the simulator, or turn off TWINWARP_CHECK, TWINWARP_SHAKE and their options."});
+    }
+    options.backend = Backend::kSim;
+  }
   fill_from(options.schedule, "TWINWARP_SCHEDULE", one_of(kScheduleValues), "thread, warp or auto");
   fill_from(options.workers, "TWINWARP_THREADS", count_up_to(kMostWorkers),
             fmt::format("a number from 1 to {}", kMostWorkers));
   fill_from(options.simulated_devices, "TWINWARP_SIM_DEVICES", count_up_to(kMostDevices),
             fmt::format("a number from 1 to {}", kMostDevices));
+  fill_from(options.timeout, "TWINWARP_TIMEOUT", to_seconds, "a number of seconds, such as 60 or 0.5");
   return options;
 }
 
@@ -83,6 +125,13 @@ std::size_t simulated_model(const std::vector<DeviceLimits>& models) {
   std::optional<std::size_t> model;
   fill_from(model, "TWINWARP_SIM_MODEL", by_name, "h100, l4, a100 or t4");
   return model.value_or(0);
+}
+
+std::optional<std::uint64_t> simulated_memory() {
+  std::optional<unsigned> mebibytes;
+  fill_from(mebibytes, "TWINWARP_SIM_MEMORY_MB", count_up_to(kMostMebibytes),
+            fmt::format("a number from 1 to {}", kMostMebibytes));
+  return mebibytes ? std::optional(std::uint64_t{*mebibytes} << 20) : std::nullopt;
 }
 
 Backend automatic_backend() {
@@ -112,7 +161,9 @@ backend::Plugin& plugin_for(Backend backend) {
   if (entry == nullptr) {
     throw Error({.code = Code::kLibraryNotFound,
                  .cause = fmt::format("cannot load the {} backend: {}", to_string(backend), dlerror()),
-                 .remedy = "Run `make`, or copy the whole of twinwarp's lib folder."});
+                 .remedy = std::filesystem::exists(path)
+                               ? "Install any library that it lacks, or raise the process's limits (`ulimit -v`)."
+                               : "Run `make`, or copy the whole of twinwarp's lib folder."});
   }
   return *reinterpret_cast<decltype(&twinwarp_backend_plugin)>(entry)();
 }

@@ -83,7 +83,7 @@ void check_config(const KernelState& kernel, const LaunchConfig& config) {
 
 void check_cluster(const KernelState& kernel, const LaunchConfig& config) {
   constexpr int kFirstWithClusters = 90;
-  constexpr std::uint32_t kMostBlocks = 8;
+  const std::uint32_t most_blocks = kernel.allows_large_clusters ? 16 : 8;
   const auto refuse_cluster = [&](std::string remedy) {
     refuse(kernel, config.cluster ? fmt::format("clusters of {} blocks", to_string(*config.cluster)) : "no cluster",
            std::move(remedy), Code::kInvalidClusterSize);
@@ -93,7 +93,7 @@ void check_cluster(const KernelState& kernel, const LaunchConfig& config) {
   if (const auto& required = kernel.traits.required_cluster; required && cluster != *required) {
     refuse_cluster(fmt::format("The kernel requires clusters of {}.", to_string(*required)));
   }
-  const std::uint32_t most = kernel.device.backend->limits().compute_capability >= kFirstWithClusters ? kMostBlocks : 1;
+  const std::uint32_t most = kernel.device.backend->limits().compute_capability >= kFirstWithClusters ? most_blocks : 1;
   if (!within(cluster, {most, most, most}) || cluster.volume() > most) {
     refuse_cluster(fmt::format("On this device a cluster has at most {} block(s).", most));
   }
@@ -112,45 +112,59 @@ void check_cooperative(const KernelState& kernel, const LaunchConfig& config) {
          Code::kCooperativeLaunchTooLarge);
 }
 
-void submit_launch(const KernelState& kernel, const Stream& stream, LaunchConfig config, Bytes parameters) {
-  StreamState& queue = *Access::state(stream);
-  queue.require_device(kernel.device, "kernel");
+// With what the kernel itself adds.
+LaunchConfig checked(const KernelState& kernel, LaunchConfig config) {
   config.cooperative |= kernel.info.cooperative;
   check_config(kernel, config);
   if (!config.cluster) config.cluster = kernel.traits.required_cluster;
   if (config.cluster || kernel.traits.needs_cluster) check_cluster(kernel, config);
   if (config.cooperative) check_cooperative(kernel, config);
+  return config;
+}
+
+void submit_launch(const KernelState& kernel, const Stream& stream, const LaunchConfig& given, Bytes parameters) {
+  StreamState& queue = *Access::state(stream);
+  queue.require_device(kernel.device, "kernel");
+  const LaunchConfig config = checked(kernel, given);
   queue.submit([&](backend::Stream& raw) {
-    if (kernel.failures) return kernel.failures->launch(raw, kernel.kernel, kernel.info, config, parameters);
-    raw.launch(kernel.kernel, config, parameters);
+    const auto launch = [&] {
+      if (kernel.failures) return kernel.failures->launch(raw, kernel.kernel, kernel.info, config, parameters);
+      raw.launch(kernel.kernel, config, parameters);
+    };
+    if (!kernel.device.is_recording) return launch();
+    const std::lock_guard lock(kernel.device.recording_mutex);  // Recording may have begun, or ended, just now.
+    kernel.device.recorder ? kernel.device.recorder->launch(kernel, config, parameters, launch) : launch();
   });
   kernel.device.reporter.share();
 }
 
 // `value_of(i)` points to the value of parameter i.
 template <typename ValueOf>
-void pack_and_launch(const KernelState& kernel, const Stream& stream, const LaunchConfig& config, ValueOf value_of) {
-  constexpr std::size_t kStackBytes = 256;  // Enough for most kernels to launch with no allocation.
-  std::array<std::byte, kStackBytes> on_stack{};
-  std::vector<std::byte> on_heap(kernel.parameter_bytes > kStackBytes ? kernel.parameter_bytes : 0);
-  std::byte* packed = on_heap.empty() ? on_stack.data() : on_heap.data();
+void pack(const KernelState& kernel, std::byte* packed, ValueOf value_of) {
   const auto& slots = kernel.traits.parameters;
   for (std::size_t index = 0; index < slots.size(); ++index) {
     const void* value = value_of(index);
     if (value == nullptr) refuse(kernel, fmt::format("no value for argument {}", index + 1), "");
     std::memcpy(packed + slots[index].offset, value, slots[index].size);
   }
-  submit_launch(kernel, stream, config, {packed, kernel.parameter_bytes});
+}
+
+Bytes enough(const KernelState& kernel, Bytes parameters) {
+  if (parameters.size() >= kernel.parameter_bytes) return parameters.first(kernel.parameter_bytes);
+  refuse(kernel, fmt::format("{} bytes of arguments", parameters.size()),
+         fmt::format("It takes {} bytes.", kernel.parameter_bytes));
 }
 
 }  // namespace
 
-KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info, FailureWatch* failures)
+KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info, FailureWatch* failures,
+                         std::uint64_t image_id)
     : device(device),
       kernel(kernel),
       traits(kernel.traits()),
       info(std::move(info)),
       failures(failures),
+      image_id(image_id),
       parameter_bytes(traits.parameters.empty() ? 0 : traits.parameters.back().offset + traits.parameters.back().size),
       use(use_of(this->info, traits, device.backend->limits().compute_capability)),
       max_threads_per_block(
@@ -159,18 +173,44 @@ KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInf
               : std::min(traits.max_threads_per_block, largest_block(device.backend->limits(), use.registers))),
       max_dynamic_shared_bytes(dynamic_part(device.backend->limits().shared_bytes_per_block, traits)) {}
 
-void launch_pointers(const Kernel& kernel, const Stream& stream, const LaunchConfig& config, void* const* parameters) {
-  pack_and_launch(*Access::state(kernel), stream, config,
-                  [&](std::size_t index) { return parameters != nullptr ? parameters[index] : nullptr; });
+std::vector<std::byte> pack_parameters(const Kernel& kernel, void* const* parameters) {
+  const KernelState& state = *Access::state(kernel);
+  std::vector<std::byte> packed(state.parameter_bytes);
+  pack(state, packed.data(), [&](std::size_t index) { return parameters != nullptr ? parameters[index] : nullptr; });
+  return packed;
 }
+
+std::vector<std::byte> pack_parameters(const Kernel& kernel, Bytes parameters) {
+  const KernelState& state = *Access::state(kernel);
+  const bool is_too_long = parameters.size() > state.parameter_bytes;
+  if (is_too_long || (parameters.empty() && state.parameter_bytes != 0)) {
+    refuse(state, fmt::format("{} bytes of arguments", parameters.size()),
+           fmt::format("It takes {} bytes.", state.parameter_bytes),
+           is_too_long ? Code::kLaunchOutOfResources : Code::kInvalidValue);
+  }
+  std::vector<std::byte> packed(state.parameter_bytes);
+  std::ranges::copy(parameters, packed.begin());
+  return packed;
+}
+
+ClusterRule cluster_rule(const Kernel& kernel) {
+  const backend::KernelTraits& traits = Access::state(kernel)->traits;
+  return {traits.required_cluster, traits.needs_cluster};
+}
+
+void prefer_carveout(const Kernel& kernel, int percent) { Access::state(kernel)->carveout = percent; }
+
+void allow_large_clusters(const Kernel& kernel, bool allowed) {
+  KernelState& state = *Access::state(kernel);
+  state.device.watch([&] { state.kernel.allow_large_clusters(allowed); });
+  state.allows_large_clusters = allowed;
+}
+
+void check_launch(const Kernel& kernel, const LaunchConfig& config) { checked(*Access::state(kernel), config); }
 
 void launch_packed(const Kernel& kernel, const Stream& stream, const LaunchConfig& config, Bytes parameters) {
   const KernelState& state = *Access::state(kernel);
-  if (parameters.size() < state.parameter_bytes) {
-    refuse(state, fmt::format("{} bytes of arguments", parameters.size()),
-           fmt::format("It takes {} bytes.", state.parameter_bytes));
-  }
-  submit_launch(state, stream, config, parameters.first(state.parameter_bytes));
+  submit_launch(state, stream, config, enough(state, parameters));
 }
 
 }  // namespace internal
@@ -199,7 +239,12 @@ void Kernel::launch_arguments(const Stream& stream, const LaunchConfig& config,
     if (argument.memory == nullptr) continue;
     internal::Access::state(stream)->require_device(*internal::Access::state(*argument.memory)->device, "array");
   }
-  internal::pack_and_launch(*state_, stream, config, [&](std::size_t index) { return arguments[index].value; });
+  constexpr std::size_t kStackBytes = 256;  // Enough for most kernels to launch with no allocation.
+  std::array<std::byte, kStackBytes> on_stack{};
+  std::vector<std::byte> on_heap(state_->parameter_bytes > kStackBytes ? state_->parameter_bytes : 0);
+  std::byte* packed = on_heap.empty() ? on_stack.data() : on_heap.data();
+  internal::pack(*state_, packed, [&](std::size_t index) { return arguments[index].value; });
+  internal::submit_launch(*state_, stream, config, {packed, state_->parameter_bytes});
 }
 
 }  // namespace twinwarp

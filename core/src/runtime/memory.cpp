@@ -29,6 +29,16 @@ std::shared_ptr<const MemoryState> Allocations::find(Address address) {
   return memory && address - memory->address < memory->size ? memory : nullptr;
 }
 
+std::vector<std::shared_ptr<const MemoryState>> Allocations::all() {
+  std::vector<std::shared_ptr<const MemoryState>> live;
+  const std::lock_guard lock(mutex_);
+  live.reserve(by_start_.size());
+  for (const auto& [start, known] : by_start_) {
+    if (auto memory = known.lock()) live.push_back(std::move(memory));
+  }
+  return live;
+}
+
 void DeferredFrees::begin() {
   const std::lock_guard lock(mutex_);
   ++depth_;
@@ -108,6 +118,7 @@ Memory Device::borrow_memory(const internal::Elements& elements) const {
   memory->address = low;
   memory->size = high - low;
   memory->borrowed = true;
+  internal::has_untracked_memory = true;
   if (elements.count != 0) {
     const auto region = state_->watch([&] { return state_->backend->find_region(elements.first); });
     if (!region || low < region->start || high < low || high - region->start > region->bytes) {

@@ -4,11 +4,13 @@
 
 #include "bundle/architecture.h"
 #include "bundle/names.h"
-#include "bundle/raw_image.h"
+#include "compile/signature.h"
 #include "debug/device_runtime.h"
 #include "runtime/module_state.h"
-#include "support/text.h"
+#include "runtime/occupancy.h"
 #include "twinwarp/internal/raw.h"
+#include "twinwarp/internal/shared_load.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp {
 namespace internal {
@@ -21,15 +23,17 @@ Form form_of(Form::Kind kind, std::string_view architecture_name, Bytes bytes) {
   return {kind, architecture.number, architecture.specific(), bytes};
 }
 
-// Of a kernel with no bundle, only the layout is known.
-KernelInfo untyped_info(const std::string& symbol, const backend::KernelTraits& traits) {
-  KernelInfo info{.name = demangle(symbol).name,
-                  .symbol = symbol,
-                  .max_threads_per_block = traits.max_threads_per_block,
-                  .required_block = traits.required_block};
+// Of a kernel with no bundle, only the layout and the symbol are known.
+KernelInfo untyped_info(const std::string& symbol, const backend::KernelTraits& traits, const DeviceLimits& limits) {
+  KernelInfo info{.name = demangle(symbol).name, .symbol = symbol, .required_block = traits.required_block};
+  // What its registers do not explain is a bound of its own.
+  if (traits.max_threads_per_block < largest_block(limits, traits.use.registers)) {
+    info.max_threads_per_block = traits.max_threads_per_block;
+  }
   for (const auto [offset, size] : traits.parameters) {
     info.parameters.push_back({.spelling = fmt::format(".b8[{}]", size), .type = {.size = size}, .offset = offset});
   }
+  add_types_of_symbol(info);
   return info;
 }
 
@@ -76,22 +80,33 @@ backend::Image image_of(const Bundle& bundle, std::size_t index) {
 }
 
 ModuleState::ModuleState(std::shared_ptr<DeviceState> device, std::vector<backend::Image> images,
-                         std::optional<Bundle> bundle)
-    : device_(std::move(device)), bundle_(std::move(bundle)) {
-  for (backend::Image& image : images) {
-    modules_.push_back(device_->watch([&] { return device_->backend->load(std::move(image)); }));
+                         std::optional<Bundle> bundle, RawFacts facts)
+    : device_(std::move(device)), bundle_(std::move(bundle)), facts_(std::move(facts)) {
+  for (const backend::Image& image : images) {
+    modules_.push_back(device_->watch([&] { return device_->backend->load(image); }));
+  }
+  static std::atomic<std::uint64_t> next_image_id = 1;
+  first_image_id_ = next_image_id.fetch_add(images.size());
+  const std::lock_guard lock(device_->recording_mutex);
+  for (std::size_t index = 0; index < images.size(); ++index) {
+    device_->images[first_image_id_ + index] = {std::move(images[index]), modules_[index].get()};
   }
 }
 
 ModuleState::~ModuleState() {
+  {
+    const std::lock_guard lock(device_->recording_mutex);
+    for (std::size_t index = 0; index < modules_.size(); ++index) device_->images.erase(first_image_id_ + index);
+  }
   device_->frees.dispose(std::make_shared<Unloading>(*device_, std::move(modules_), !kernels_.empty()));
 }
 
 FailureWatch* ModuleState::failures_of(const KernelInfo& kernel) {
   if (!bundle_ || !bundle_->modules()[kernel.module].debug) return nullptr;
-  const auto record = device_->watch([&] { return modules_[kernel.module]->find_variable(kFailureVariable); });
-  if (!record) return nullptr;
-  return &failures_.try_emplace(kernel.module, record->address, bundle_->error_messages()).first->second;
+  std::unique_ptr<FailureWatch>& watch = failures_[kernel.module];
+  const auto find = [&] { return FailureWatch::find(*modules_[kernel.module], kernel, bundle_->error_messages()); };
+  if (!watch) watch = device_->watch(find);
+  return watch.get();
 }
 
 Kernel ModuleState::kernel(const std::shared_ptr<ModuleState>& self, std::string_view name) {
@@ -104,10 +119,14 @@ Kernel ModuleState::kernel(const std::shared_ptr<ModuleState>& self, std::string
   const std::lock_guard lock(mutex_);
   auto known = kernels_.find(kernel);
   if (known == kernels_.end()) {
-    KernelInfo described = info != nullptr ? *info : untyped_info(symbol, kernel->traits());
+    KernelInfo described = info != nullptr ? *info : untyped_info(symbol, kernel->traits(), device_->backend->limits());
+    if (const auto use = facts_.resources.find(symbol); use != facts_.resources.end()) {
+      described.resources.emplace(Architecture{device_->backend->limits().compute_capability}.name(), use->second);
+    }
     require_same_layout(described, kernel->traits());
     FailureWatch* failures = failures_of(described);
-    known = kernels_.try_emplace(kernel, *device_, *kernel, std::move(described), failures).first;
+    const std::uint64_t image_id = first_image_id_ + described.module;
+    known = kernels_.try_emplace(kernel, *device_, *kernel, std::move(described), failures, image_id).first;
   }
   return Access::make<Kernel>(std::shared_ptr<KernelState>(self, &known->second));
 }
@@ -121,18 +140,56 @@ Memory ModuleState::variable(const std::shared_ptr<ModuleState>& self, std::stri
   memory->device = device_;
   memory->address = variable->address;
   memory->size = variable->bytes;
+  if (facts_.managed_variables.contains(info.symbol)) memory->kind = MemoryKind::kManaged;
   memory->module = self;
   return Access::make<Memory>(std::move(memory));
 }
 
-Module load_image(const Device& device, const void* image) {
-  return Access::make<Module>(
-      std::make_shared<ModuleState>(Access::state(device), std::vector{read_raw_image(image)}, std::nullopt));
+namespace {
+
+// A live module keeps its device and its bundle alive, so their addresses name nothing else.
+class SharedLoads {
+ public:
+  static SharedLoads& get() {
+    static auto* loads = new SharedLoads;  // Still there at exit.
+    return *loads;
+  }
+
+  void add(const Device& device, const Bundle& bundle, const Module& module) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(modules_, [](const auto& entry) { return entry.second.expired(); });
+    modules_[key(device, bundle)] = Access::state(module);
+  }
+
+  std::shared_ptr<ModuleState> find(const Device& device, const Bundle& bundle) {
+    const std::lock_guard lock(mutex_);
+    const auto found = modules_.find(key(device, bundle));
+    return found != modules_.end() ? found->second.lock() : nullptr;
+  }
+
+ private:
+  using Key = std::pair<const void*, const void*>;
+  static Key key(const Device& device, const Bundle& bundle) {
+    return {Access::state(device).get(), Access::state(bundle).get()};
+  }
+
+  std::mutex mutex_;
+  std::map<Key, std::weak_ptr<ModuleState>> modules_;
+};
+
+}  // namespace
+
+Module load_shared(const Device& device, const Bundle& bundle, const std::vector<ModuleCallbacks>& callbacks) {
+  Module module = device.load(bundle, callbacks);
+  SharedLoads::get().add(device, bundle, module);
+  return module;
 }
 
 }  // namespace internal
 
 Module Device::load(const Bundle& bundle, const std::vector<ModuleCallbacks>& callbacks) const {
+  if (auto shared = internal::SharedLoads::get().find(*this, bundle))
+    return internal::Access::make<Module>(std::move(shared));
   return internal::Access::make<Module>(internal::load_with_callbacks(state_, bundle, callbacks));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <set>
 
 #include "debug/failure.h"
 #include "runtime/state.h"
@@ -10,23 +11,34 @@ namespace twinwarp::internal {
 
 // A part of its module.
 struct KernelState {
-  KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info, FailureWatch* failures);
+  KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info, FailureWatch* failures,
+              std::uint64_t image_id);
 
   DeviceState& device;
   backend::Kernel& kernel;
   const backend::KernelTraits& traits;
   const KernelInfo info;
   FailureWatch* const failures;  // For a debug kernel that can fail.
+  const std::uint64_t image_id;  // In DeviceState::images.
   const std::size_t parameter_bytes;
   const ResourceUse use;
   const std::uint32_t max_threads_per_block;
   std::atomic<std::uint32_t> max_dynamic_shared_bytes;
+  std::atomic<bool> allows_large_clusters = false;
+  std::atomic<int> carveout = -1;
+};
+
+// What is known of an image that has no bundle, by symbol.
+struct RawFacts {
+  std::map<std::string, ResourceUse> resources;
+  std::set<std::string> managed_variables;
 };
 
 class ModuleState {
  public:
   // With a bundle, the images are those of its modules, in order.
-  ModuleState(std::shared_ptr<DeviceState> device, std::vector<backend::Image> images, std::optional<Bundle> bundle);
+  ModuleState(std::shared_ptr<DeviceState> device, std::vector<backend::Image> images, std::optional<Bundle> bundle,
+              RawFacts facts = {});
   ~ModuleState();
 
   // `self` is what the result keeps alive.
@@ -38,9 +50,11 @@ class ModuleState {
 
   std::shared_ptr<DeviceState> device_;
   std::optional<Bundle> bundle_;
+  RawFacts facts_;
   std::vector<std::unique_ptr<backend::Module>> modules_;
+  std::uint64_t first_image_id_;
   std::mutex mutex_;
-  std::map<std::size_t, FailureWatch> failures_;  // By module.
+  std::map<std::size_t, std::unique_ptr<FailureWatch>> failures_;  // By module.
   std::map<const backend::Kernel*, KernelState> kernels_;
 };
 

@@ -31,8 +31,12 @@ cudaOccDeviceProp properties_of(const DeviceLimits& limits) {
 }  // namespace
 
 std::uint32_t resident_blocks(const DeviceLimits& limits, const KernelResources& kernel, std::uint64_t threads,
-                              std::uint32_t shared_bytes) {
+                              std::uint32_t shared_bytes, int carveout) {
   if (threads == 0 || threads > kernel.max_threads_per_block || shared_bytes > kernel.max_dynamic_shared_bytes)
+    return 0;
+  // A damaged cubin may state any figure, and NVIDIA's arithmetic would overflow.
+  if (kernel.registers > limits.registers_per_block ||
+      kernel.static_shared_bytes > limits.shared_bytes_per_multiprocessor)
     return 0;
   cudaOccFuncAttributes function;
   function.maxThreadsPerBlock = kernel.max_threads_per_block;
@@ -43,7 +47,8 @@ std::uint32_t resident_blocks(const DeviceLimits& limits, const KernelResources&
   function.numBlockBarriers = 1;
 
   const cudaOccDeviceProp device = properties_of(limits);
-  const cudaOccDeviceState state;
+  cudaOccDeviceState state;
+  state.carveoutConfig = carveout;
   cudaOccResult result{};
   if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &function, &state, static_cast<int>(threads),
                                               shared_bytes) != CUDA_OCC_SUCCESS) {
@@ -64,7 +69,8 @@ std::uint32_t largest_block(const DeviceLimits& limits, std::uint32_t registers)
 }  // namespace internal
 
 std::uint32_t Kernel::blocks_per_multiprocessor(Dim3 block, std::uint32_t shared_bytes) const {
-  return internal::resident_blocks(state_->device.backend->limits(), resources(), block.volume(), shared_bytes);
+  return internal::resident_blocks(state_->device.backend->limits(), resources(), block.volume(), shared_bytes,
+                                   state_->carveout);
 }
 
 std::uint32_t Kernel::best_block_size(std::uint32_t shared_bytes) const {

@@ -1,6 +1,7 @@
 // What the public handles share. Each state owns its device first, so that the backend outlives all that it made.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -8,10 +9,23 @@
 
 #include "access.h"
 #include "backend/backend.h"
+#include "capture/recorder.h"
 #include "runtime/reporter.h"
 #include "twinwarp/device.h"
 
 namespace twinwarp::internal {
+
+// Of the whole process, for a device, a stream or an event.
+inline std::atomic<std::uint64_t> finished_waits = 0;
+
+// Whether kernels may have been given memory that no device's table of allocations has, or that another's has.
+inline std::atomic<bool> has_untracked_memory = false;
+inline std::atomic<unsigned> open_devices = 0;
+
+struct LoadedImage {
+  backend::Image image;
+  backend::Module* module;
+};
 
 // The live allocations, by address.
 class Allocations {
@@ -19,6 +33,7 @@ class Allocations {
   void add(const std::shared_ptr<const MemoryState>& memory);
   void remove(Address start);
   std::shared_ptr<const MemoryState> find(Address address);
+  std::vector<std::shared_ptr<const MemoryState>> all();
 
  private:
   std::mutex mutex_;
@@ -41,7 +56,8 @@ class DeferredFrees {
 
 class DeviceState : public std::enable_shared_from_this<DeviceState> {
  public:
-  DeviceState(Backend kind, std::shared_ptr<backend::Backend> backend, const DeviceOptions& options);
+  DeviceState(Backend kind, std::shared_ptr<backend::Backend> backend, const DeviceOptions& options,
+              std::shared_ptr<FindingLog> log);
   ~DeviceState();
 
   // Calls that reach the device go through here, so that the report sees a fault wherever it surfaces.
@@ -76,6 +92,18 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   DeferredFrees frees;
   Allocations allocations;
 
+  // While there is a recorder, all work is submitted under this lock, so that a recorded launch runs alone. It also
+  // guards the two members below.
+  std::recursive_mutex recording_mutex;
+  std::unique_ptr<Recorder> recorder;
+  std::map<std::uint64_t, LoadedImage> images;  // By a number that is never used again.
+  std::atomic<bool> is_recording = false;
+
+  void set_recorder(std::unique_ptr<Recorder> next) {
+    recorder = std::move(next);
+    is_recording = recorder != nullptr;
+  }
+
  private:
   Stream built_in(const std::unique_ptr<StreamState>& stream) const;
 
@@ -106,6 +134,8 @@ struct EventState {
 struct StreamState {
   template <typename Work>
   void submit(Work&& work) {
+    std::unique_lock lock(device.recording_mutex, std::defer_lock);
+    if (device.is_recording) lock.lock();
     device.watch([&] { work(*stream); });
   }
 
@@ -119,6 +149,9 @@ struct StreamState {
   std::unique_ptr<backend::Stream> stream;
   bool borrowed = false;
 };
+
+// With `replayed`, it is for a replay, and has room for memory at those addresses.
+Device open_device(const DeviceOptions& options, const std::optional<std::vector<backend::Range>>& replayed);
 
 // Throws unless `bytes` from `offset` lie within the memory.
 void require_within(const MemoryState& memory, std::size_t offset, std::size_t bytes);

@@ -67,6 +67,7 @@ bool Event::reached() const {
 
 void Event::synchronize() const {
   state_->device->watch_and_share([&] { state_->event->synchronize(); });
+  ++internal::finished_waits;
 }
 
 float Event::milliseconds_since(const Event& start) const {
@@ -108,7 +109,7 @@ void Stream::record(const Event& event) const {
 
 void Stream::wait(const Event& event) const {
   const internal::EventState& point = *Access::state(event);
-  state_->require_device(*point.device, "event");
+  if (point.device->kind != state_->device.kind) internal::throw_other_device("event");
   state_->submit([&](backend::Stream& queue) { queue.wait(*point.event); });
 }
 
@@ -120,6 +121,7 @@ bool Stream::idle() const {
 
 void Stream::synchronize() const {
   state_->device.watch_and_share([&] { state_->stream->synchronize(); });
+  ++internal::finished_waits;
 }
 
 NativeHandle Stream::native_handle() const { return state_->stream->native_handle(); }

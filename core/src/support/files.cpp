@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,24 +13,45 @@
 #include <utility>
 #include <vector>
 
-#include "support/text.h"
 #include "twinwarp/error.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace fs = std::filesystem;
 namespace {
 
+// What has no size must be read before it can be refused, so its limit is lower.
+constexpr std::uint64_t kMostStreamBytes = std::uint64_t{256} << 20;
+
 std::string read_all(const Descriptor& file, const fs::path& path) {
   std::string text;
   struct stat status{};
-  if (fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode)) text.reserve(status.st_size);
+  const bool has_size = fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode);
+  if (has_size) {
+    require_at_most(status.st_size, kMostCodeBytes, fmt::format("'{}'", path.string()), "Split it into smaller files.");
+    text.reserve(status.st_size);
+  }
   std::array<char, 1 << 16> chunk{};
   while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), chunk.data(), chunk.size()))) {
     if (count < 0) throw_file_error("read", path);
+    if (!has_size && text.size() + count > kMostStreamBytes) {
+      throw Error({.code = Code::kInvalidValue,
+                   .cause = fmt::format("'{}' gives more than {} MiB, which is the limit for a pipe or a device",
+                                        path.string(), kMostStreamBytes >> 20),
+                   .remedy = "Save it to a file first."});
+    }
     text.append(chunk.data(), count);
   }
   return text;
 }
+
+std::string_view remedy_for(int error) {
+  if (error == ENOSPC || error == EDQUOT) return "Make room on that disk, or choose another.";
+  if (error == EFBIG) return "Raise the limit on a file's size (`ulimit -f`), or choose another disk.";
+  return error == EROFS ? "Choose a place that can be written." : "";
+}
+
+std::string path_of(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
 
 void write_all(int descriptor, Bytes bytes, const fs::path& path) {
   while (!bytes.empty()) {
@@ -54,11 +76,25 @@ fs::path follow_links(fs::path path) {
 void throw_file_error(std::string_view action, const fs::path& path) {
   const int error = errno;
   throw Error({.code = error == ENOENT ? Code::kFileNotFound : Code::kOperatingSystem,
-               .cause = fmt::format("cannot {} '{}': {}", action, path.string(), std::strerror(error))});
+               .cause = fmt::format("cannot {} '{}': {}", action, path.string(), std::strerror(error)),
+               .remedy = std::string(remedy_for(error))});
+}
+
+void require_at_most(std::uint64_t bytes, std::uint64_t most, std::string_view what, std::string_view remedy) {
+  if (bytes <= most) return;
+  throw Error(
+      {.code = Code::kNotSupported,
+       .cause = fmt::format("{} takes {} MiB, and the limit is {} MiB", what, ((bytes - 1) >> 20) + 1, most >> 20),
+       .remedy = std::string(remedy)});
+}
+
+std::uint64_t host_memory_bytes() {
+  struct sysinfo host{};
+  return sysinfo(&host) == 0 ? (std::uint64_t{host.totalram} + host.totalswap) * host.mem_unit : UINT64_MAX;
 }
 
 Descriptor::Descriptor(const fs::path& path, int flags) : value_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-  if (value_ < 0) throw_file_error(flags == O_RDONLY ? "read" : "write", path);
+  if (value_ < 0) throw_file_error((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", path);
 }
 
 Descriptor::~Descriptor() { close(value_); }
@@ -80,7 +116,10 @@ SharedBytes SharedBytes::map(const fs::path& path) {
     if (std::cmp_equal(pread(file.get(), copy->data(), size, 0), size)) return {*copy, copy};
   }
   void* start = size == 0 ? MAP_FAILED : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-  if (start == MAP_FAILED) return copy_of(bytes_of(read_all(file, path)));
+  if (start == MAP_FAILED) {
+    auto text = std::make_shared<const std::string>(read_all(file, path));
+    return {bytes_of(*text), text};
+  }
   return {{static_cast<const std::byte*>(start), size}, {start, [size](void* mapping) { munmap(mapping, size); }}};
 }
 
@@ -88,18 +127,34 @@ PendingFile::PendingFile(const fs::path& path) : path_(path) {
   struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (path.empty() || (!exists && errno != ENOENT)) throw_file_error("write", path);
-  if (exists && !S_ISREG(old.st_mode)) {
+  is_in_place_ = exists && !S_ISREG(old.st_mode);
+  if (is_in_place_) {
     descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
   } else if (!exists || access(path.c_str(), W_OK) == 0) {
-    static std::atomic<unsigned> serial;
     path_ = follow_links(path);
-    do {
-      temporary_ = path_.parent_path() / fmt::format(".twinwarp-{}-{}", getpid(), serial++);
-      descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor_ < 0 && errno == EEXIST);
-    if (descriptor_ >= 0 && exists) fchmod(descriptor_, old.st_mode & ACCESSPERMS);
+    // A file with no name leaves nothing behind if the process is killed. Not every file system has them.
+    if (access("/proc/self/fd", X_OK) == 0)
+      descriptor_ = open((path_.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) {
+      name_temporary([&](const char* name) {
+        return (descriptor_ = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0;
+      });
+    }
+    if (exists) fchmod(descriptor_, old.st_mode & ACCESSPERMS);
   }
   if (descriptor_ < 0) throw_file_error("write", path);
+}
+
+void PendingFile::name_temporary(const std::function<bool(const char*)>& create) {
+  static std::atomic<unsigned> serial;
+  while (temporary_.empty()) {
+    const fs::path name = path_.parent_path() / fmt::format(".twinwarp-{}-{}", getpid(), serial++);
+    if (create(name.c_str())) {
+      temporary_ = name;
+    } else if (errno != EEXIST) {
+      throw_file_error("write", path_);
+    }
+  }
 }
 
 PendingFile::~PendingFile() {
@@ -110,6 +165,11 @@ PendingFile::~PendingFile() {
 void PendingFile::write(Bytes bytes) { write_all(descriptor_, bytes, path_); }
 
 void PendingFile::commit() {
+  if (!is_in_place_) {
+    name_temporary([&](const char* name) {
+      return linkat(AT_FDCWD, path_of(descriptor_).c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    });
+  }
   if (close(std::exchange(descriptor_, -1)) != 0) throw_file_error("write", path_);
   if (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0) throw_file_error("write", path_);
   temporary_.clear();

@@ -21,7 +21,9 @@ Finished run_program(const std::filesystem::path& program, std::vector<std::stri
   std::string working_directory = fmt::format("PWD={}", kWorkingDirectory);
   std::vector<char*> environment = {working_directory.data()};
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with("PWD=")) environment.push_back(*variable);
+    // What is preloaded is meant for our process. NVIDIA's compiler dies of a sanitizer.
+    const std::string_view setting = *variable;
+    if (!setting.starts_with("PWD=") && !setting.starts_with("LD_PRELOAD=")) environment.push_back(*variable);
   }
   environment.push_back(nullptr);
 

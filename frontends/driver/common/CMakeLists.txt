@@ -1,57 +1,93 @@
-# What our libcuda and our libcudart both need. It holds no CUDA state.
+# What the libraries that stand in for NVIDIA's all need. It holds no CUDA state.
 add_library(twinwarp_cuda_common STATIC messages.cpp)
 target_include_directories(twinwarp_cuda_common PUBLIC .)
-target_link_libraries(twinwarp_cuda_common PUBLIC twinwarp_cuda_headers)
+target_link_libraries(twinwarp_cuda_common PUBLIC twinwarp_cuda_headers twinwarp_backend_interface)
 
-# Writes `macro(NAME)` for each name that one of the pairs of PATTERN and FORM finds in the text.
-function(twinwarp_list_names path macro text)
-  set(lines "")
-  while(ARGN)
-    list(POP_FRONT ARGN pattern form)
-    string(REGEX MATCHALL "${pattern}" matches "${text}")
-    list(TRANSFORM matches REPLACE "${pattern}" "${macro}(${form})")
-    list(APPEND lines ${matches})
-  endwhile()
-  list(REMOVE_DUPLICATES lines)
-  list(JOIN lines "\n" lines)
-  file(CONFIGURE OUTPUT "${path}" CONTENT "// NOLINTBEGIN\n@lines@\n// NOLINTEND\n" @ONLY)
-endfunction()
-
-# lib/twinwarp/cuda/libNAME.so.VERSION, which stands in for NVIDIA's library of that name. It exports every function
-# that starts with PREFIX in the toolkit's HEADERS or is in UNDECLARED: those that SOURCES do not define are refused
-# by name.
-function(twinwarp_add_cuda_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "VERSION;PREFIX;RESULTS" "HEADERS;UNDECLARED;SOURCES")
-  list(TRANSFORM arg_UNDECLARED REPLACE "(.+)" "API \\1(" OUTPUT_VARIABLE text)
-  foreach(header IN LISTS arg_HEADERS)
+# The lines of the toolkit's headers that can name a function or a result.
+function(twinwarp_read_headers result)
+  set(text "")
+  foreach(header IN LISTS ARGN)
     if(EXISTS "${TWINWARP_CUDA_ROOT}/include/${header}")
-      file(STRINGS "${TWINWARP_CUDA_ROOT}/include/${header}" lines REGEX "API|^cu|#define cu|= +[0-9]")
+      file(STRINGS "${TWINWARP_CUDA_ROOT}/include/${header}" lines REGEX "API|^cu|nv[rJ]|#define cu|= +[0-9]")
       list(JOIN lines "\n" lines)
       string(APPEND text "${lines}\n")
     endif()
   endforeach()
-  set(function "(_*${arg_PREFIX}[A-Z][A-Za-z0-9_]*)")
-  twinwarp_list_names("${CMAKE_CURRENT_BINARY_DIR}/functions.inc" TWINWARP_FUNCTION "${text}"
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+# FORM for each match of PATTERN in the text, for each such pair.
+function(twinwarp_find_names result text)
+  set(names "")
+  while(ARGN)
+    list(POP_FRONT ARGN pattern form)
+    string(REGEX MATCHALL "${pattern}" matches "${text}")
+    list(TRANSFORM matches REPLACE "${pattern}" "${form}")
+    list(APPEND names ${matches})
+  endwhile()
+  list(REMOVE_DUPLICATES names)
+  set(${result} "${names}" PARENT_SCOPE)
+endfunction()
+
+# Every function that starts with PREFIX in the headers.
+function(twinwarp_find_functions result prefix)
+  twinwarp_read_headers(text ${ARGN})
+  set(function "(_*${prefix}[A-Z][A-Za-z0-9_]*)")
+  twinwarp_find_names(names "${text}"
     "API[ \n]+${function} *\\(" "\\1"
     "#define cu[A-Za-z0-9_]+ +(cu[A-Za-z0-9]+_v[0-9])" "\\1"
     "_PT..\\(${function}\\)" "\\1"
     "_PTDS\\(${function}\\)" "\\1_ptds"
     "_PTSZ\\(${function}\\)" "\\1_ptsz")
-  twinwarp_list_names("${CMAKE_CURRENT_BINARY_DIR}/results.inc" TWINWARP_RESULT "${text}"
-    " ((${arg_RESULTS})[A-Za-z0-9_]*) += " "\\1")
+  set(${result} "${names}" PARENT_SCOPE)
+endfunction()
+
+function(twinwarp_write_lines path)
+  list(JOIN ARGN "\n" lines)
+  file(CONFIGURE OUTPUT "${path}" CONTENT "// NOLINTBEGIN\n@lines@\n// NOLINTEND\n" @ONLY)
+endfunction()
+
+# lib/twinwarp/cuda/libtwinwarp_NAME.so, a name that no RPATH can lead to NVIDIA's library, with NVIDIA's SONAME and
+# SYMBOL_VERSION. Each of LINKS is a link to it. It exports FUNCTIONS: those that SOURCES do not define are refused by
+# name, or with FORWARDS passed on. Each of SYNONYMS is OLD=NEW.
+function(twinwarp_add_cuda_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "FORWARDS" "SONAME;SYMBOL_VERSION" "FUNCTIONS;SYNONYMS;LINKS;SOURCES")
+  set(generated "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+  set(functions ${arg_FUNCTIONS})
+  list(REMOVE_DUPLICATES functions)
+  set(variants ${functions})
+  list(FILTER variants INCLUDE REGEX "_pt(sz|ds)$")
+  list(FILTER functions EXCLUDE REGEX "_pt(sz|ds)$")
+  list(TRANSFORM variants REPLACE "^(.+)_pt..$" "TWINWARP_PER_THREAD(\\0, \\1)")
+  foreach(synonym IN LISTS arg_SYNONYMS)
+    string(REGEX MATCH "^(.+)=(.+)$" synonym "${synonym}")
+    list(REMOVE_ITEM functions "${CMAKE_MATCH_1}")
+    list(APPEND variants "TWINWARP_SYNONYM(${CMAKE_MATCH_1}, ${CMAKE_MATCH_2})")
+  endforeach()
+  list(TRANSFORM functions REPLACE ".+" "TWINWARP_FUNCTION(\\0)")
+  twinwarp_write_lines("${generated}/functions.inc" ${functions})
+  twinwarp_write_lines("${generated}/variants.inc" ${variants})
+  file(CONFIGURE OUTPUT "${generated}/exports.map" CONTENT
+    "${arg_SYMBOL_VERSION} { global: cu*; __cuda*; nv*; __nv*; twinwarp_*; sigaction; signal; __sysv_signal;
+     local: *; };\n")
 
   set(target twinwarp_${name})
   set(folder "${TWINWARP_PLUGIN_DIRECTORY}/cuda")
-  add_library(${target} SHARED ${arg_SOURCES} "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/refusals.cpp")
+  set(common "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+  add_library(${target} SHARED ${arg_SOURCES} "${common}/variants.cpp"
+    "${common}/$<IF:$<BOOL:${arg_FORWARDS}>,forwards,refusals>.cpp")
   set_target_properties(${target} PROPERTIES
-    OUTPUT_NAME ${name} SOVERSION ${arg_VERSION} LIBRARY_OUTPUT_DIRECTORY "${folder}")
-  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-  target_link_libraries(${target} PRIVATE twinwarp_cuda_common)
+    NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY "${folder}" INSTALL_RPATH "$ORIGIN;$ORIGIN/../.."
+    LINK_DEPENDS "${generated}/exports.map")
+  target_include_directories(${target} PRIVATE . "${generated}")
+  target_link_libraries(${target} PRIVATE twinwarp_cuda_common ${CMAKE_DL_LIBS})
   # Handles must outlive a dlclose, and a program's function of the same name must not catch our own calls.
-  target_link_options(${target} PRIVATE
-    LINKER:-z,nodelete LINKER:-Bsymbolic-functions "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-  # `twinwarp run` preloads it by a name that no RPATH can lead to NVIDIA's library.
-  add_custom_command(TARGET ${target} POST_BUILD
-    COMMAND "${CMAKE_COMMAND}" -E create_symlink "$<TARGET_FILE_NAME:${target}>" "${folder}/lib${target}.so" VERBATIM)
+  target_link_options(${target} PRIVATE "LINKER:-soname,${arg_SONAME}"
+    LINKER:-z,nodelete LINKER:-Bsymbolic-functions "LINKER:--version-script=${generated}/exports.map")
+  install(TARGETS ${target} LIBRARY DESTINATION lib/twinwarp/cuda)
+  foreach(link IN LISTS arg_LINKS)
+    add_custom_command(TARGET ${target} POST_BUILD
+      COMMAND "${CMAKE_COMMAND}" -E create_symlink "lib${target}.so" "${folder}/${link}" VERBATIM)
+    install(FILES "${folder}/${link}" DESTINATION lib/twinwarp/cuda)
+  endforeach()
 endfunction()

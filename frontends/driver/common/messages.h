@@ -13,7 +13,4 @@ int refuse(std::string_view what) noexcept;
 // What a function that we lack does. Each library defines it, since the runtime also keeps the last error.
 int refuse_call(const char* function) noexcept;
 
-// NVIDIA's text for a code of either API, or `otherwise` for one that we never return.
-const char* describe(int code, const char* otherwise) noexcept;
-
 }  // namespace twinwarp::cuda

@@ -23,6 +23,7 @@ struct SourceLocation {
   std::uint32_t file = 0;
   std::uint32_t line = 0;
   std::uint32_t column = 0;
+  std::uint32_t inlined_at = 0;  // In Function::inlined_calls, from 1.
 };
 
 // The types that a variable can have. Instructions name more, in their modifiers.
@@ -142,6 +143,7 @@ struct Function {
   std::vector<std::uint32_t> results, parameters;  // In `variables`.
   std::vector<Label> labels;
   std::vector<Instruction> body;
+  std::vector<SourceLocation> inlined_calls;
   // Performance and cluster directives, by name with no dot: {"maxntid", {256, 1, 1}}, {"explicitcluster", {}}.
   std::map<std::string, std::vector<std::uint32_t>, std::less<>> directives;
 };
@@ -152,7 +154,7 @@ struct Module {
   int architecture = 0;                // 90 for `.target sm_90`.
   bool architecture_specific = false;  // sm_90a
   bool debug = false;
-  int address_size = 32;
+  int address_size = 64;                       // Without the directive, the driver takes that of the host.
   std::map<std::uint32_t, std::string> files;  // By `.file`.
   std::vector<Variable> variables;
   std::vector<Function> functions;  // A use of an `.alias` resolves to its target.

@@ -8,12 +8,21 @@
 
 namespace twinwarp::internal {
 
+// What one argument of a Dispatcher goes to, which for a Numba kernel may be several parameters.
+struct CallParameter {
+  Parameter parameter;
+  std::string element;              // In C++, the type of the value or of what the pointer or array holds.
+  std::optional<std::size_t> rank;  // Of an array that has a shape.
+  unsigned parts;                   // Scalars in an element: 2 for a complex number, and 0 for a struct.
+};
+TWINWARP_API std::vector<CallParameter> call_parameters(const Bundle& bundle, const KernelInfo& kernel);
+
 TWINWARP_API bool fits(const Parameter& parameter, const Argument& argument);
 // "argument 1 of kernel 'scale' must be a pointer to float32, and is GIVEN"
-[[noreturn]] TWINWARP_API void throw_wrong_argument(const KernelInfo& kernel, std::size_t index,
-                                                    std::string_view given);
+[[noreturn]] TWINWARP_API void throw_wrong_argument(const KernelInfo& kernel, const Parameter& parameter,
+                                                    std::size_t index, std::string_view given);
 
-TWINWARP_API void check_argument_count(const KernelInfo& kernel, std::size_t count);
+TWINWARP_API void check_argument_count(const KernelInfo& kernel, std::size_t wanted, std::size_t count);
 TWINWARP_API void check_arguments(const KernelInfo& kernel, std::span<const Argument> arguments);
 
 }  // namespace twinwarp::internal

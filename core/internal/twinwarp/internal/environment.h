@@ -13,6 +13,10 @@ namespace twinwarp::internal {
 // The compilers write PWD into debug information if it names the working directory. This name is the same everywhere.
 constexpr const char* kWorkingDirectory = "/proc/self/cwd";
 
+// As variables and flags write them: "on" or "FALSE", and "0.5" or "60s".
+TWINWARP_API std::optional<bool> to_switch(std::string_view text);
+TWINWARP_API std::optional<std::chrono::duration<double>> to_seconds(std::string_view text);
+
 // Fills what is unset from the variables that DeviceOptions names. A bad value throws.
 TWINWARP_API DeviceOptions with_environment(DeviceOptions options);
 

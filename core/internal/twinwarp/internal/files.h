@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <string>
 
 #include "twinwarp/export.h"
@@ -8,7 +10,26 @@
 
 namespace twinwarp::internal {
 
+// Of source, PTX and other code, also once it is decompressed.
+constexpr std::uint64_t kMostCodeBytes = std::uint64_t{512} << 20;
+
+// Throws "WHAT takes N MiB, and the limit is M MiB" if it is so.
+TWINWARP_API void require_at_most(std::uint64_t bytes, std::uint64_t most, std::string_view what,
+                                  std::string_view remedy);
+// Past this, the host would end the process with no message.
+TWINWARP_API std::uint64_t host_memory_bytes();
+
 TWINWARP_API std::string read_file(const std::filesystem::path& path);
+
+// Bytes, and what keeps them alive.
+struct SharedBytes {
+  static SharedBytes copy_of(Bytes bytes);
+  // A small file is read, as is what cannot be mapped, such as a pipe.
+  TWINWARP_API static SharedBytes map(const std::filesystem::path& path);
+
+  Bytes bytes;
+  std::shared_ptr<const void> owner;
+};
 
 // A file that is written beside its place, and appears there only on `commit`. Making it early shows a path that
 // cannot be written before any work is done.
@@ -23,8 +44,11 @@ class TWINWARP_API PendingFile {
   void commit();
 
  private:
+  void name_temporary(const std::function<bool(const char*)>& create);
+
   std::filesystem::path path_;
-  std::filesystem::path temporary_;  // Empty once committed, and for a device or a pipe, which is written in place.
+  std::filesystem::path temporary_;  // Empty while the file has no name, and once it is committed.
+  bool is_in_place_ = false;         // As a device or a pipe is written.
   int descriptor_ = -1;
 };
 
@@ -32,5 +56,20 @@ class TWINWARP_API PendingFile {
 TWINWARP_API void require_writable(const std::filesystem::path& path);
 // By a PendingFile.
 TWINWARP_API void write_file(const std::filesystem::path& path, Bytes bytes);
+
+// Only its owner can read it.
+class TWINWARP_API TemporaryDirectory {
+ public:
+  TemporaryDirectory();
+  ~TemporaryDirectory();
+  TemporaryDirectory(const TemporaryDirectory&) = delete;
+  TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+  void add(std::string_view name, std::string_view text) const;
+
+ private:
+  std::filesystem::path path_;
+};
 
 }  // namespace twinwarp::internal

@@ -9,12 +9,30 @@ namespace twinwarp::internal {
 // variables are found by symbol, and a missing one throws kNotFound.
 TWINWARP_API Module load_image(const Device& device, const void* image);
 
+// What the kernel's source says of clusters.
+struct ClusterRule {
+  std::optional<Dim3> shape;
+  bool is_needed = false;
+};
+TWINWARP_API ClusterRule cluster_rule(const Kernel& kernel);
+// The share of the cache that is to be shared memory, or -1. Only occupancy shows it.
+TWINWARP_API void prefer_carveout(const Kernel& kernel, int percent);
+// Of up to 16 blocks, in place of 8.
+TWINWARP_API void allow_large_clusters(const Kernel& kernel, bool allowed);
+
 // `parameters[i]` points to the value of parameter i.
-TWINWARP_API void launch_pointers(const Kernel& kernel, const Stream& stream, const LaunchConfig& config,
-                                  void* const* parameters);
+TWINWARP_API std::vector<std::byte> pack_parameters(const Kernel& kernel, void* const* parameters);
+// As a GPU does, it takes too few bytes, and throws if there are none or too many.
+TWINWARP_API std::vector<std::byte> pack_parameters(const Kernel& kernel, Bytes parameters);
+// Throws what a launch would throw for its configuration.
+TWINWARP_API void check_launch(const Kernel& kernel, const LaunchConfig& config);
 // `parameters` is laid out as the kernel's offsets say.
 TWINWARP_API void launch_packed(const Kernel& kernel, const Stream& stream, const LaunchConfig& config,
                                 Bytes parameters);
+inline void launch_pointers(const Kernel& kernel, const Stream& stream, const LaunchConfig& config,
+                            void* const* parameters) {
+  launch_packed(kernel, stream, config, pack_parameters(kernel, parameters));
+}
 
 // These do not wait for the stream. Either end may be pageable host memory, which is done with when the call returns.
 // A range that starts in an allocation and runs past its end throws kInvalidValue.

@@ -11,15 +11,6 @@
 namespace twinwarp::internal {
 
 struct Report {
-  struct Finding {
-    struct Location {
-      std::string file;
-      std::uint32_t line = 0;
-    };
-    std::string kind;
-    std::string message;
-    std::vector<Location> locations;
-  };
   struct Fallback {
     std::string kernel;
     std::string reason;  // Why the warp schedule could not take it.
@@ -31,6 +22,7 @@ struct Report {
   std::vector<Finding> findings;
   Launches launches;
   std::vector<Fallback> fallbacks;
+  std::uint64_t suppressed = 0;  // Findings that are left out, with their repeats.
 };
 
 // What has run on the device so far.
@@ -38,12 +30,16 @@ TWINWARP_API Report report_of(const Device& device);
 
 // As JSON. The file is replaced whole or not at all.
 TWINWARP_API void write_report(const Report& report, const std::filesystem::path& path);
+// The same, as SARIF 2.1.0.
+TWINWARP_API void write_sarif(const Report& report, const std::filesystem::path& path);
+// The line that ends a checked run: "2 findings: 1 leak, 1 race".
+TWINWARP_API std::string summary_of(const Report& report);
 
 // Gathers a report from other processes, however they end. Every Device that is opened with kVariable set to `path()`
 // adds to it as it goes, by itself.
 class TWINWARP_API SharedReport {
  public:
-  static constexpr const char* kVariable = "TWINWARP_SHARED_REPORT";
+  static constexpr const char* kVariable = "TWINWARP_INTERNAL_REPORT";
 
   SharedReport();  // Makes a temporary file, which the destructor removes.
   ~SharedReport();

@@ -1,0 +1,152 @@
+// The checks of one block that is under way, used again for the next. Each call needs the Checker's lock.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "abi/check_calls.h"
+#include "check/findings.h"
+#include "check/order.h"
+
+namespace twinwarp::sim::check {
+
+// What the blocks of a checked launch have in common.
+struct Launch {
+  Launch(std::shared_ptr<const std::vector<Variable>> variables, std::uint32_t shared_end,
+         const backend::CheckOptions& options)
+      : variables(std::move(variables)), shared_end(shared_end), findings(options, Checker::get().sites) {}
+
+  std::shared_ptr<const Task> task;
+  std::shared_ptr<const std::vector<Variable>> variables;
+  std::uint32_t shared_end;  // The address after the last byte that the kernel has asked for.
+  Findings findings;
+  // CUB's and Thrust's own kernels dump values into one slot of shared memory, and compare ones that they then drop.
+  // Nothing that a caller does wrong shows there first, so only its bounds are checked.
+  bool trusts_shared_memory = false;
+};
+
+// What the blocks of a cluster have in common. A block that is in none is one by itself.
+struct ClusterChecks {
+  std::vector<BlockChecks*> blocks;  // Null once it has finished.
+  std::array<Clock, 2> arrivals;     // At the barrier's even and odd phases.
+};
+
+class BlockChecks {
+ public:
+  explicit BlockChecks(const BlockContext& context) : context_(context) {}
+
+  // accesses.cpp
+  void start(Launch& launch, std::uint64_t index, std::shared_ptr<ClusterChecks> cluster);
+  void finish() { std::ranges::replace(cluster_->blocks, this, nullptr); }
+  void note_place(std::uint32_t thread, std::uint32_t line, Meeting meeting = Meeting::kNone) {
+    Thread& own = threads_[thread];
+    own.has_strayed &= own.site == context_.first_site + line;
+    own.site = context_.first_site + line;
+    own.meeting = meeting;
+    latest_thread_ = thread;
+  }
+  std::uint32_t latest_thread() const { return latest_thread_; }
+  [[gnu::noinline]] void use(std::uint32_t thread, std::uint32_t origin, std::string_view how);
+  std::uint64_t load(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor);
+  void store(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor, std::uint64_t shadow,
+             std::uint32_t value);
+  std::uint64_t update(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
+                       std::uint64_t shadow, std::uint32_t operand);
+  // The simulator's own code has written these.
+  void set_bytes(std::uint32_t thread, Space space, std::uint64_t address, std::uint32_t bytes);
+
+  // bounds.cpp
+  // Some memory, as an access finds it.
+  struct Target {
+    Shadow* shadow = nullptr;  // Null if it is not watched.
+    std::uint64_t offset = 0;
+    Space space = Space::kGlobal;
+    bool is_trusted = false;          // Only releases and acquires count there.
+    const Object* object = nullptr;   // In global memory.
+    const std::byte* host = nullptr;  // Null if it is not known.
+    bool is_out_of_bounds = false;
+  };
+  Target locate(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor, bool reports);
+
+  // races.cpp and races.h
+  struct Copy {
+    const std::byte *to, *from;
+    std::uint32_t bytes, source_bytes;
+    bool reduces;
+  };
+  void issue(std::uint32_t thread, const Copy& copy);
+  void land(std::uint32_t thread, const Copy& copy);
+
+  // meetings.cpp
+  Order& order() { return order_; }
+  void meet_lanes(unsigned warp, std::uint32_t members, std::uint32_t live);
+  void arrive(unsigned barrier, unsigned warp, std::uint32_t lanes);
+  void pass(unsigned barrier, std::uint32_t waiting_warps, bool are_all_that_live);
+  void arrive_in_cluster(std::uint32_t thread);
+  void pass_in_cluster(std::uint32_t thread);
+  struct Mbarrier {
+    Clock arrived, passed;
+  };
+  Mbarrier& mbarrier(const void* state) { return mbarriers_[state]; }
+  void touch_mbarrier(std::uint32_t thread, std::uint64_t address, bool initialises);
+  // What has ended the launch. It was found at `threads`.
+  void report_fault(std::string_view kind, const std::string& cause, std::span<const std::uint32_t> threads);
+
+  // heap.cpp
+  void allocate(std::uint32_t thread, Address start, std::uint64_t bytes);
+  // False, with a finding, if it is free already.
+  bool free(std::uint32_t thread, Address start);
+
+ private:
+  struct Thread {
+    std::uint32_t site = 0;
+    Meeting meeting = Meeting::kNone;
+    std::uint8_t cluster_phase = 0;
+    bool has_strayed = false;  // Its latest access, which has been reported.
+  };
+  struct Barrier {
+    Clock arrived;
+    std::uint32_t first_thread = ~0U, site = 0;  // Of those that every thread must reach by one instruction.
+  };
+
+  // Of most accesses, with less work. It gives no shadow for the others.
+  Target locate_quickly(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor);
+  Target locate_global(std::uint32_t thread, AccessForm form, Address address, std::uint64_t anchor, bool reports);
+  Target locate_shared(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
+                       bool reports);
+  Target locate_host(std::uint32_t thread, const std::byte* pointer, std::uint32_t bytes, bool is_store, bool reports);
+  bool is_in_variable(std::uint32_t thread, AccessForm form, Space space, std::uint64_t address, std::uint64_t anchor,
+                      bool reports);
+  void report_stray(std::uint32_t thread, AccessForm form, Address address, const Object* meant);
+  std::string name_of(const Target& target) const;
+
+  std::uint64_t load_any(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor);
+  void store_any(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
+                 std::uint64_t shadow, std::uint32_t value);
+  Record record_of(std::uint32_t thread, AccessForm form) const;
+  backend::Place here(std::uint32_t thread, std::string role) const;
+  inline void check_races(const Target& target, Record access, unsigned bytes, bool changes_nothing);
+  inline void check_cell(const Target& target, Page& page, std::uint32_t offset, Record access, bool changes_nothing);
+  static void observe(const Target& target, const Record& access, unsigned bytes);
+  inline bool is_apart(const Target& target, const Record& earlier, std::uint32_t thread);
+  void report_race(const Target& target, Record access, const Record& earlier);
+  [[gnu::noinline]] void synchronize_at(const Target& target, std::uint32_t thread, AccessForm form, bool reads,
+                                        bool writes);
+  std::uint64_t read_shadow(const Target& target, std::uint32_t thread, unsigned bytes);
+  void write_shadow(const Target& target, std::uint32_t thread, unsigned bytes, std::uint64_t shadow);
+  void report_divergence(std::uint32_t thread, std::uint32_t other, std::uint32_t other_site);
+
+  const BlockContext& context_;
+  Checker& checker_ = Checker::get();
+  Launch* launch_ = nullptr;
+  std::shared_ptr<ClusterChecks> cluster_;
+  std::uint64_t first_in_cluster_ = 0, blocks_in_cluster_ = 1;
+  std::uint32_t latest_thread_ = 0;
+  Order order_;
+  Shadow shared_, local_;
+  std::vector<Thread> threads_;
+  std::array<Barrier, 16> barriers_;
+  std::map<const void*, Mbarrier> mbarriers_;
+};
+
+}  // namespace twinwarp::sim::check

@@ -1,0 +1,198 @@
+// What an address leads to, and whether that is the object that it was derived from.
+#include <fmt/core.h>
+
+#include "backend/symbols.h"
+#include "check/block_checks.h"
+
+namespace twinwarp::sim::check {
+namespace {
+
+using Home = Variable::Home;
+
+constexpr BlockChecks::Target kOutOfBounds{.is_out_of_bounds = true};
+
+bool is_one_pointer(std::uint64_t anchor) { return anchor / kOnePointer == 1; }
+
+std::string access_of(AccessForm form) {
+  return fmt::format("a {} of {} byte{}", form.is_store ? "write" : "read", unsigned{form.whole_bytes},
+                     form.whole_bytes == 1 ? "" : "s");
+}
+
+// "_ZZ6filterPfE4tile" is the tile of filter().
+std::string readable(const std::string& symbol) {
+  const std::string name = backend::demangled(symbol);
+  return name.substr(name.rfind(':') + 1);
+}
+
+std::string name_of_variable(const Variable& variable) {
+  constexpr std::string_view kHomes[] = {"global variable", "constant", "shared variable", "dynamic shared memory",
+                                         "local array"};
+  const std::string_view home = kHomes[static_cast<int>(variable.home)];
+  return variable.name.empty() ? fmt::format("a {}", home) : fmt::format("{} '{}'", home, readable(variable.name));
+}
+
+}  // namespace
+
+std::string BlockChecks::name_of(const Target& target) const {
+  for (const Variable& variable : *launch_->variables) {
+    if (target.object == nullptr || variable.home != Home::kGlobals) continue;
+    const std::uint64_t offset = target.object->start + target.offset - context_.globals - variable.start;
+    if (offset < variable.bytes) return fmt::format("offset {} of {}", offset, name_of_variable(variable));
+  }
+  if (target.object != nullptr) {
+    return fmt::format("offset {} of {}", target.offset - target.object->start % 4, check::name_of(*target.object));
+  }
+  const Variable* best = nullptr;
+  for (const Variable& variable : *launch_->variables) {
+    const bool is_shared = variable.home == Home::kShared || variable.home == Home::kDynamicShared;
+    if (is_shared && variable.start <= target.offset && (!best || variable.start > best->start)) best = &variable;
+  }
+  if (best == nullptr) return "shared memory";
+  return fmt::format("offset {} of {}", target.offset - best->start, name_of_variable(*best));
+}
+
+// True too if the anchor names no variable of that space.
+bool BlockChecks::is_in_variable(std::uint32_t thread, AccessForm form, Space space, std::uint64_t address,
+                                 std::uint64_t anchor, bool reports) {
+  const std::uint64_t number = (anchor - kOnePointer - kVariableAnchor) >> kVariableShift;
+  if (number >= launch_->variables->size()) return true;
+  const Variable& variable = (*launch_->variables)[number];
+  const Home home = variable.home;
+  if (space != (home == Home::kFrame ? Space::kLocal : home >= Home::kShared ? Space::kShared : Space::kGlobal))
+    return true;
+  std::uint64_t offset = address - variable.start - anchor % (1 << kVariableShift);
+  if (space == Space::kGlobal) offset -= home == Home::kGlobals ? context_.globals : context_.constants;
+  const std::uint64_t bytes = home == Home::kDynamicShared ? context_.dynamic_shared_bytes : variable.bytes;
+  if (offset < bytes && form.bytes <= bytes - offset) return true;
+  if (!reports) return false;
+  threads_[thread].has_strayed = true;
+  launch_->findings.add("out-of-bounds", threads_[thread].site, 0, [&] {
+    return backend::Finding{
+        .message = fmt::format("{} at offset {} of {}, which has {} bytes", access_of(form),
+                               static_cast<std::int64_t>(offset), name_of_variable(variable), bytes),
+        .places = {here(thread, form.is_store ? "written" : "read")}};
+  });
+  return false;
+}
+
+void BlockChecks::report_stray(std::uint32_t thread, AccessForm form, Address address, const Object* meant) {
+  constexpr std::uint64_t kNear = 1 << 20;
+  const auto distance = [&](const Object* object) {
+    if (object == nullptr) return UINT64_MAX;
+    return address < object->start ? object->start - address
+                                   : address - std::min(address, object->start + object->bytes);
+  };
+  if (meant == nullptr)
+    meant = std::ranges::min({checker_.objects.at_or_before(address), checker_.objects.after(address)}, {}, distance);
+  const bool is_freed = meant != nullptr && meant->freed && meant->holds(address, 1);
+  threads_[thread].has_strayed = true;
+  launch_->findings.add(is_freed ? "use-after-free" : "out-of-bounds", threads_[thread].site, 0, [&] {
+    backend::Finding finding{.message = fmt::format("{} at {:#x}, which is in no allocation", access_of(form), address),
+                             .places = {here(thread, form.is_store ? "written" : "read")}};
+    if (distance(meant) > kNear && !(meant != nullptr && address - context_.range_start < -context_.outside_range_bits))
+      return finding;
+    finding.message =
+        fmt::format("{} at offset {} of {}{}", access_of(form), static_cast<std::int64_t>(address - meant->start),
+                    check::name_of(*meant), meant->freed ? ", which were freed" : "");
+    add_history(finding.places, *meant);
+    return finding;
+  });
+}
+
+BlockChecks::Target BlockChecks::locate_global(std::uint32_t thread, AccessForm form, Address address,
+                                               std::uint64_t anchor, bool reports) {
+  if (!is_in_variable(thread, form, Space::kGlobal, address, anchor, reports)) return kOutOfBounds;
+  Object* object = checker_.objects.at_or_before(address, threads_[thread].site);
+  const bool is_inside = object != nullptr && object->holds(address, form.bytes) && !object->freed;
+  const Object* meant = nullptr;
+  const Address root = anchor - kOnePointer;
+  if (is_one_pointer(anchor) && (anchor & kVariableAnchor) == 0 &&
+      !(is_inside && root - object->start <= object->bytes)) {
+    meant = checker_.objects.at_or_before(root);
+    if (meant != nullptr && (root - meant->start > meant->bytes || meant->kind == Object::Kind::kMapping))
+      meant = nullptr;
+  }
+  const std::uint64_t in_range = address - context_.range_start;
+  const bool is_in_range = (in_range & context_.outside_range_bits) == 0;
+  if (is_inside && meant == nullptr) {
+    return {&object->shadow, object->offset_of(address),
+            Space::kGlobal,  false,
+            object,          is_in_range ? context_.range_memory + in_range : nullptr};
+  }
+  // Outside the range it may be an unchecked device's memory. If it is none, the access faults.
+  const bool is_in_freed = object != nullptr && object->freed && object->holds(address, 1);
+  if (!is_in_range && meant == nullptr && !is_in_freed) return {};
+  if (reports) report_stray(thread, form, address, meant);
+  return kOutOfBounds;
+}
+
+BlockChecks::Target BlockChecks::locate_shared(std::uint32_t thread, AccessForm form, std::uint64_t address,
+                                               std::uint64_t anchor, bool reports) {
+  BlockChecks* owner = this;
+  if (const std::uint64_t rank = address / kClusterStep - 1;
+      address >= kClusterStep && rank < cluster_->blocks.size()) {
+    owner = cluster_->blocks[rank];
+    address %= kClusterStep;
+  }
+  if (!is_in_variable(thread, form, Space::kShared, address, anchor, reports)) return kOutOfBounds;
+  if (owner == nullptr) return {};
+  // Cooperative groups synchronise in the system's bytes.
+  if (address < kSharedStart) return {&owner->shared_, address, Space::kShared, /*is_trusted=*/true};
+  const std::uint64_t offset = address - kSharedStart;
+  if (offset >= context_.shared_bytes) return {};  // It faults.
+  if (address + form.bytes <= launch_->shared_end) {
+    return {&owner->shared_, address,
+            Space::kShared,  launch_->trusts_shared_memory,
+            nullptr,         owner->context_.shared_memory + offset};
+  }
+  if (!reports) return kOutOfBounds;
+  threads_[thread].has_strayed = true;
+  launch_->findings.add("out-of-bounds", threads_[thread].site, 0, [&] {
+    return backend::Finding{.message = fmt::format("{} at offset {} of the block's shared memory, which has {} bytes",
+                                                   access_of(form), offset, launch_->shared_end - kSharedStart),
+                            .places = {here(thread, form.is_store ? "written" : "read")}};
+  });
+  return kOutOfBounds;
+}
+
+BlockChecks::Target BlockChecks::locate(std::uint32_t thread, AccessForm form, std::uint64_t address,
+                                        std::uint64_t anchor, bool reports) {
+  if ((address & (form.bytes - 1)) != 0) return {};  // It faults.
+  auto space = static_cast<Space>(form.space);
+  if (space == Space::kGeneric && address - context_.windows < window_offset(Space::kParam) + kWindowBytes) {
+    space = static_cast<Space>(static_cast<unsigned>(Space::kShared) + (address - context_.windows) / kWindowBytes);
+    address -= context_.windows + window_offset(space);
+  }
+  if (space == Space::kShared) return locate_shared(thread, form, address, anchor, reports);
+  if (space == Space::kParam) return {};
+  if (space != Space::kLocal) return locate_global(thread, form, address, anchor, reports);
+  if (!is_in_variable(thread, form, space, address, anchor, reports)) return kOutOfBounds;
+  if (address >= context_.local_bytes) return {};
+  return {&local_, std::uint64_t{thread} * context_.local_bytes + address, space};
+}
+
+// For an asynchronous copy, whose ends the device has found already.
+BlockChecks::Target BlockChecks::locate_host(std::uint32_t thread, const std::byte* pointer, std::uint32_t bytes,
+                                             bool is_store, bool reports) {
+  if (pointer == nullptr || bytes == 0) return {};
+  const auto offset_from = [pointer](const std::byte* start) {
+    return std::bit_cast<std::uint64_t>(pointer) - std::bit_cast<std::uint64_t>(start);
+  };
+  AccessForm form{
+      .space = static_cast<std::uint32_t>(Space::kGlobal), .bytes = 1, .whole_bytes = 1, .is_store = is_store};
+  std::uint64_t address = context_.range_start + offset_from(context_.range_memory);
+  for (std::size_t rank = 0; rank < cluster_->blocks.size(); ++rank) {
+    const BlockChecks* owner = cluster_->blocks[rank];
+    if (owner == nullptr || offset_from(owner->context_.shared_memory) >= context_.shared_bytes) continue;
+    form.space = static_cast<std::uint32_t>(Space::kShared);
+    address = (rank + 1) * kClusterStep + kSharedStart + offset_from(owner->context_.shared_memory);
+  }
+  const bool is_global = form.space == static_cast<std::uint32_t>(Space::kGlobal);
+  if (is_global && (offset_from(context_.range_memory) & context_.outside_range_bits) != 0) return {};
+  const Target first = locate(thread, form, address, 0, reports);
+  if (first.shadow == nullptr) return {};
+  const Target last = locate(thread, form, address + bytes - 1, is_global ? kOnePointer + address : 0, reports);
+  return last.shadow == first.shadow ? first : Target{};
+}
+
+}  // namespace twinwarp::sim::check

@@ -1,0 +1,12 @@
+// A stream's copies and fills.
+#pragma once
+
+#include "check/checker.h"
+
+namespace twinwarp::sim::check {
+
+// As it runs. A fill has no source, and the host's plain memory is not watched.
+void check_copy(const Task& task, const backend::CheckOptions& options, Address to, std::optional<Address> from,
+                std::uint64_t bytes);
+
+}  // namespace twinwarp::sim::check

@@ -1,0 +1,58 @@
+#include "check/findings.h"
+
+#include <fmt/core.h>
+
+namespace twinwarp::sim::check {
+namespace {
+
+Dim3 coordinates_in(Dim3 shape, std::uint64_t index) {
+  return Dim3(index % shape.x, index / shape.x % shape.y, index / shape.x / shape.y);
+}
+
+// Blocks count through each cluster before the next.
+Dim3 block_of(const Task& task, std::uint64_t index) {
+  const Dim3 size = task.cluster, clusters(task.grid.x / size.x, task.grid.y / size.y, task.grid.z / size.z);
+  const Dim3 cluster = coordinates_in(clusters, index / size.volume()),
+             rank = coordinates_in(size, index % size.volume());
+  return {cluster.x * size.x + rank.x, cluster.y * size.y + rank.y, cluster.z * size.z + rank.z};
+}
+
+}  // namespace
+
+void Findings::report_repeats() {
+  for (auto& [key, finding] : known_) {
+    if (finding.count != 0) options_.report(finding);
+    finding.count = 0;
+  }
+}
+
+backend::Place place_of(const Record& record, const Task* task, std::string role) {
+  backend::Place place = Checker::get().sites.place_of(record.site, std::move(role));
+  if (task == nullptr) return place;
+  place.host = task->issued;
+  if (task->kernel.empty()) return place;
+  place.kernel = task->kernel;
+  place.block = block_of(*task, record.block - task->first_block);
+  place.thread = coordinates_in(task->block, record.thread);
+  return place;
+}
+
+std::string name_of(const Object& object) { return fmt::format("the {} bytes at {:#x}", object.bytes, object.start); }
+
+void add_history(std::vector<backend::Place>& places, const Object& object) {
+  if (!object.allocated.empty()) places.push_back({.role = "allocated", .host = object.allocated});
+  if (object.freed && !object.freed->empty()) places.push_back({.role = "freed", .host = *object.freed});
+  if (object.allocated_by != 0) places.push_back(Checker::get().sites.place_of(object.allocated_by, "allocated"));
+  if (object.freed_by != 0) places.push_back(Checker::get().sites.place_of(object.freed_by, "freed"));
+}
+
+std::string name_of(const Record& record) {
+  const std::string_view manner = record.site == 0      ? "a copy's"
+                                  : record.is_in_flight ? "an asynchronous"
+                                  : !record.is_strong   ? "a"
+                                  : record.is_narrow    ? "a block-scoped atomic"
+                                                        : "an atomic or volatile";
+  return fmt::format("{} {}", manner, record.is_store ? "write" : "read");
+}
+
+}  // namespace twinwarp::sim::check

@@ -1,0 +1,49 @@
+// The findings of one task. Each is described once, and its repeats are only counted.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "check/checker.h"
+
+namespace twinwarp::sim::check {
+
+class Findings {
+ public:
+  Findings(const backend::CheckOptions& options, const Sites& sites) : options_(options), sites_(sites) {}
+  Findings(const Findings&) = delete;
+  Findings& operator=(const Findings&) = delete;
+  ~Findings() { report_repeats(); }
+
+  bool is_strict() const { return options_.strict; }
+
+  // `kind` is a literal. `describe` gives the message and the places.
+  void add(std::string_view kind, std::uint32_t site, std::uint32_t other_site, const auto& describe) {
+    const auto [least, most] = std::minmax({sites_.first_on_same_line(site), sites_.first_on_same_line(other_site)});
+    const auto [entry, is_new] = known_.try_emplace({kind, least, most});
+    if (!is_new) return void(++entry->second.count);
+    backend::Finding& finding = entry->second = describe();
+    finding.kind = kind;
+    options_.report(finding);
+    finding.count = 0;
+  }
+
+  void report_repeats();
+
+ private:
+  const backend::CheckOptions& options_;
+  const Sites& sites_;
+  std::map<std::tuple<std::string_view, std::uint32_t, std::uint32_t>, backend::Finding> known_;
+};
+
+// Where an access was made. `task` may be null.
+backend::Place place_of(const Record& record, const Task* task, std::string role);
+
+// "the 400 bytes at 0x7f00", and where they were allocated and freed.
+std::string name_of(const Object& object);
+void add_history(std::vector<backend::Place>& places, const Object& object);
+
+// "an atomic", "an asynchronous write"
+std::string name_of(const Record& record);
+
+}  // namespace twinwarp::sim::check

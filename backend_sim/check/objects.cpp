@@ -1,0 +1,56 @@
+#include "check/objects.h"
+
+namespace twinwarp::sim::check {
+namespace {
+
+constexpr std::size_t kMostFreed = 1 << 16;
+constexpr std::uint64_t kBytesBetweenSearches = std::uint64_t{64} << 20;
+
+}  // namespace
+
+void Objects::add(Address start, std::uint64_t bytes, Object::Kind kind, backend::HostStack stack) {
+  for (const Object* old = nullptr;
+       (old = at_or_before(start + bytes - 1)) != nullptr && old->start + old->bytes > start;) {
+    all_.erase(Address{old->start});
+  }
+  recent_ = {};
+  all_.insert_or_assign(
+      start, Object{start, bytes, kind, Shadow(start % 4 + bytes, kind == Object::Kind::kDevice), std::move(stack)});
+}
+
+void Objects::free(Address start, backend::HostStack stack) {
+  const auto found = all_.find(start);
+  if (found == all_.end() || found->second.freed) return;
+  found->second.freed = std::move(stack);
+  found->second.shadow = {};
+  freed_.push_back(start);
+  if (freed_.size() <= kMostFreed) return;
+  if (const auto oldest = all_.find(freed_.front()); oldest != all_.end() && oldest->second.freed) all_.erase(oldest);
+  freed_.pop_front();
+  recent_ = {};
+}
+
+void Objects::make_opaque(Address start) {
+  const auto found = all_.find(start);
+  if (found == all_.end()) return;
+  found->second.kind = Object::Kind::kOpaque;
+  found->second.shadow = Shadow(found->second.shadow.bytes(), false);
+}
+
+Object* Objects::at_or_before(Address address) {
+  const auto next = all_.upper_bound(address);
+  return next == all_.begin() ? nullptr : &std::prev(next)->second;
+}
+
+Object* Objects::after(Address address) {
+  const auto next = all_.upper_bound(address);
+  return next == all_.end() ? nullptr : &next->second;
+}
+
+void Objects::forget_below(std::uint64_t block) {
+  if (Page::bytes_ever_taken - bytes_at_last_search_ < kBytesBetweenSearches) return;
+  bytes_at_last_search_ = Page::bytes_ever_taken;
+  for (auto& [start, object] : all_) object.shadow.forget_below(block);
+}
+
+}  // namespace twinwarp::sim::check

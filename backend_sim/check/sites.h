@@ -1,0 +1,42 @@
+// Where in the sources the instructions of checked kernels are. It outlives their modules, as their traces in memory
+// do.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "backend/checks.h"
+#include "ptx/module.h"
+
+namespace twinwarp::sim::check {
+
+class Sites {
+ public:
+  // The module's BlockContext::first_site. The same text gets the same.
+  std::uint32_t add_module(std::string_view digest, std::size_t lines);
+  void add_function(std::uint32_t first_site, const ptx::Module& module, const ptx::Function& function);
+
+  backend::Place place_of(std::uint32_t site, std::string role) const;
+  // An unrolled loop has many sites on one line of the source. This gives the same one for them all.
+  std::uint32_t first_on_same_line(std::uint32_t site) const;
+
+ private:
+  struct Line {
+    std::uint32_t first_site;
+    std::vector<backend::Place::Line> source;
+  };
+  struct Site {
+    const std::string* module;
+    std::uint32_t ptx_line;
+    const Line* line;  // Null with no line info.
+    std::string instruction;
+  };
+
+  std::uint32_t next_site_ = 1;
+  std::map<std::string, std::uint32_t, std::less<>> modules_;
+  std::map<std::uint32_t, std::string> module_names_;
+  std::map<std::vector<std::uint32_t>, Line> lines_;
+  std::unordered_map<std::uint32_t, Site> sites_;
+};
+
+}  // namespace twinwarp::sim::check

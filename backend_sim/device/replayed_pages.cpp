@@ -1,0 +1,107 @@
+#include "device/replayed_pages.h"
+
+#include <fmt/core.h>
+
+#include "backend/pages.h"
+#include "device/mapping.h"
+#include "device/write_tracker.h"
+
+namespace twinwarp::sim {
+
+ReplayedPages::ReplayedPages(const std::vector<backend::Range>& replayed) {
+  for (const auto& [start, bytes] : backend::pages_of(replayed, kPage)) runs_.push_back({start, start + bytes});
+}
+
+std::optional<Address> ReplayedPages::best_start(std::uint64_t size, std::uint64_t tail) const {
+  constexpr Address kLowest = Address{1} << 32;  // Null, and the addresses of functions, stay out of the range.
+  std::optional<Address> best;
+  std::uint64_t most = 0;
+  std::uint64_t held = 0;
+  // Each run in turn is the last. The host's own mappings grow downwards, so below it there is most likely room.
+  for (auto first = runs_.begin(), last = first; last != runs_.end(); ++last) {
+    held += last->end - last->start;
+    const Address end = last->end + kPage;
+    if (end < kLowest + size) continue;
+    const Address start = end - size;
+    for (; first <= last && first->start < start; ++first) held -= first->end - first->start;
+    const bool cuts_a_run = first != runs_.begin() && std::prev(first)->end > start;
+    const bool has_tail = last + 1 == runs_.end() || last[1].start >= end + tail;
+    if (cuts_a_run || !has_tail || held <= most) continue;
+    most = held;
+    best = start;
+  }
+  return best;
+}
+
+std::uint64_t ReplayedPages::lay_out(const backend::Range& range, std::uint64_t tail) {
+  const Address end = range.start + range.bytes;
+  std::uint64_t outside = 0;
+  for (Run& run : runs_) {
+    run.offset.reset();
+    if (run.start >= range.start && run.end <= end) {
+      run.offset = run.start - range.start;
+    } else if (run.end <= range.start || run.start >= end + tail) {
+      run.offset = range.bytes + tail + outside;
+      outside += run.end - run.start;
+    }
+  }
+  return outside;
+}
+
+std::vector<backend::Range> ReplayedPages::gaps(const backend::Range& range) const {
+  std::vector<backend::Range> gaps;
+  Address from = range.start;
+  const Address end = range.start + range.bytes;
+  for (auto run = std::ranges::lower_bound(runs_, from, {}, &Run::end); run != runs_.end() && run->start <= end;
+       ++run) {
+    if (run->start > from + kPage) gaps.push_back({from, run->start - kPage - from});
+    from = run->end + kPage;
+  }
+  if (from < end) gaps.push_back({from, end - from});
+  return gaps;
+}
+
+const ReplayedPages::Run* ReplayedPages::run_of(Address address) const {
+  const auto run = std::ranges::upper_bound(runs_, address, {}, &Run::end);
+  return run != runs_.end() && run->start <= address ? &*run : nullptr;
+}
+
+std::byte* ReplayedPages::locate(Address address) const {
+  const Run* run = run_of(address);
+  return run != nullptr && run->offset ? backing_ + *run->offset + (address - run->start) : nullptr;
+}
+
+void ReplayedPages::hold(const backend::Range& range) {
+  const Run* run = run_of(range.start);
+  if (run == nullptr || range.bytes == 0 || range.bytes > run->end - range.start) {
+    throw Error({Code::kInvalidValue,
+                 fmt::format("the device was not opened to replay the {} bytes at {:#x}", range.bytes, range.start)});
+  }
+  if (!run->offset) {
+    throw Error({.code = Code::kNotSupported,
+                 .cause = fmt::format("the simulator cannot have the {} bytes at {:#x}", range.bytes, range.start),
+                 .remedy = "Try again in a new process."});
+  }
+  const auto [start, bytes] = backend::pages_of({range}, kPage).front();
+  WriteTracker::expect_write({locate(start), bytes});  // A neighbour's pages are opened too.
+  if (mprotect(locate(start), bytes, PROT_READ | PROT_WRITE) != 0) throw_out_of_host_memory(bytes);
+  if (range.bytes >= 8 * kPage) madvise(locate(start), bytes, MADV_HUGEPAGE);
+  for (Address page = start; page < start + bytes; page += kPage) ++holders_[page];
+}
+
+void ReplayedPages::release(const backend::Range& range) {
+  for (Address page = range.start / kPage * kPage; page < range.start + range.bytes; page += kPage) {
+    if (--holders_.at(page) != 0) continue;
+    holders_.erase(page);
+    WriteTracker::drop({locate(page), kPage});
+    map_blank(locate(page), kPage, PROT_NONE);
+  }
+  Machine::get().forget_reaches();
+}
+
+Reach ReplayedPages::reach(Address address) const {
+  const Address page = address / kPage * kPage;
+  return holders_.contains(page) ? Reach{page, kPage, locate(page), Protection::kReadWrite} : Reach{};
+}
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backend/sharing.h"
+
+namespace twinwarp::sim {
+
+class Device;
+
+std::unique_ptr<backend::Sharing> make_sharing(Device& device);
+
+}  // namespace twinwarp::sim

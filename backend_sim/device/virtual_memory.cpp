@@ -1,0 +1,154 @@
+// A reservation is addresses that the host cannot touch. The bytes that are mapped there lie at the same offsets in a
+// second range, where kernels find them through the machine's table of outside regions.
+#include "device/virtual_memory.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "device/machine.h"
+#include "device/mapping.h"
+#include "device/shared_file.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using Properties = backend::PhysicalMemory::Properties;
+
+// It follows the memory's bytes in their file, for whoever imports it.
+struct Trailer {
+  static constexpr std::uint64_t kMark = 0x7477'7770'6d65'6d31;
+  std::uint64_t mark = kMark;
+  Properties properties;
+};
+
+class PhysicalMemory final : public backend::PhysicalMemory {
+ public:
+  PhysicalMemory(SharedFile file, const Properties& properties) : file_(std::move(file)), properties_(properties) {}
+
+  ~PhysicalMemory() override {
+    if (is_charged_) Machine::get().refund(properties_.device, properties_.bytes);
+  }
+
+  void charge(std::uint64_t capacity) {
+    Machine::get().charge(properties_.device, properties_.bytes, capacity);
+    is_charged_ = true;
+  }
+
+  const SharedFile& file() const { return file_; }
+  Properties properties() const override { return properties_; }
+
+  int export_file() override {
+    const int copy = fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0);
+    if (copy < 0)
+      throw Error({Code::kOperatingSystem, "the process has no file descriptor left", "Raise `ulimit -n`."});
+    return copy;
+  }
+
+ private:
+  SharedFile file_;
+  Properties properties_;
+  bool is_charged_ = false;
+};
+
+class VirtualMemory final : public backend::VirtualMemory {
+ public:
+  explicit VirtualMemory(std::uint64_t device_bytes) : device_bytes_(device_bytes) {}
+
+  bool can_reach(int /*device*/, int /*peer*/) override { return true; }
+
+  // The wanted address is only a hint, and a reservation's second range could not follow it.
+  std::unique_ptr<backend::Allocation> reserve(std::size_t bytes, std::size_t alignment, Address /*wanted*/) override {
+    return std::make_unique<Reservation>(*this, bytes, std::max(alignment, backend::kMappingGrain));
+  }
+
+  std::unique_ptr<backend::PhysicalMemory> create(const Properties& properties) override {
+    auto memory = std::make_unique<PhysicalMemory>(SharedFile::create(properties.bytes), properties);
+    if (properties.device != backend::kHost) memory->charge(device_bytes_);
+    const Trailer trailer{.properties = properties};
+    if (pwrite(memory->file().descriptor(), &trailer, sizeof trailer, static_cast<off_t>(properties.bytes)) < 0) {
+      throw_out_of_host_memory(properties.bytes);
+    }
+    return memory;
+  }
+
+  std::unique_ptr<backend::PhysicalMemory> import_file(int descriptor) override {
+    SharedFile file = SharedFile::duplicate(descriptor);
+    Trailer trailer;
+    const std::uint64_t bytes = file.size() - sizeof trailer;
+    if (pread(file.descriptor(), &trailer, sizeof trailer, static_cast<off_t>(bytes)) != sizeof trailer ||
+        trailer.mark != Trailer::kMark || trailer.properties.bytes != bytes) {
+      throw Error({Code::kUnknown, "the file descriptor is not one of exported memory",
+                   "Pass one that cuMemExportToShareableHandle gave on the simulator."});
+    }
+    return std::make_unique<PhysicalMemory>(std::move(file), trailer.properties);
+  }
+
+  void map(Address start, std::size_t bytes, backend::PhysicalMemory& memory) override {
+    std::byte* host = backing_of(start);
+    static_cast<PhysicalMemory&>(memory).file().map_at(host, bytes, PROT_READ | PROT_WRITE);
+    if (memory.properties().device == backend::kHost) {
+      static_cast<PhysicalMemory&>(memory).file().map_at(reinterpret_cast<void*>(start), bytes, PROT_NONE);
+    }
+    Machine::get().add_outside(start, {bytes, host});
+  }
+
+  void unmap(Address start, std::size_t bytes) override {
+    Machine::get().drain();
+    Machine::get().remove_outside(start);
+    map_blank(backing_of(start), bytes, PROT_NONE);
+    map_blank(reinterpret_cast<void*>(start), bytes, PROT_NONE);
+  }
+
+  void set_access(Address start, std::size_t bytes, int device, Protection protection) override {
+    static_assert(static_cast<int>(Protection::kReadWrite) == (PROT_READ | PROT_WRITE));
+    if (protection != Protection::kReadWrite) Machine::get().drain();  // What is queued keeps the access that it had.
+    if (device != backend::kHost) return Machine::get().protect_outside(start, device, protection);
+    mprotect(reinterpret_cast<void*>(start), bytes, static_cast<int>(protection));
+  }
+
+ private:
+  class Reservation final : public backend::Allocation {
+   public:
+    Reservation(VirtualMemory& owner, std::size_t bytes, std::size_t alignment)
+        : owner_(owner),
+          backing_(bytes, PROT_NONE),
+          visible_(bytes + alignment, PROT_NONE),
+          start_(round_up(reinterpret_cast<Address>(visible_.data()), alignment)) {
+      const std::lock_guard lock(owner_.mutex_);
+      owner_.backings_[start_] = backing_.data();
+    }
+
+    ~Reservation() override {
+      const std::lock_guard lock(owner_.mutex_);
+      owner_.backings_.erase(start_);
+    }
+
+    Address address() const override { return start_; }
+
+   private:
+    VirtualMemory& owner_;
+    Mapping backing_, visible_;
+    Address start_;
+  };
+
+  std::byte* backing_of(Address address) {
+    const std::lock_guard lock(mutex_);
+    const auto& [start, backing] = *std::prev(backings_.upper_bound(address));
+    return backing + (address - start);
+  }
+
+  std::uint64_t device_bytes_;
+  std::mutex mutex_;
+  std::map<Address, std::byte*> backings_;  // By a reservation's start.
+};
+
+}  // namespace
+
+backend::VirtualMemory& virtual_memory(std::uint64_t device_bytes) {
+  static auto& all = *new VirtualMemory(device_bytes);
+  return all;
+}
+
+}  // namespace twinwarp::sim

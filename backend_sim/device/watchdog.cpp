@@ -1,0 +1,54 @@
+#include "device/watchdog.h"
+
+#include <fmt/core.h>
+
+#include <condition_variable>
+
+#include "device/fault_report.h"
+#include "device/queue.h"
+#include "device/trap.h"
+
+namespace twinwarp::sim {
+namespace {
+
+constexpr std::chrono::milliseconds kPeriod(50);
+constexpr std::chrono::seconds kLongLaunch(2);
+
+}  // namespace
+
+Watchdog::Watchdog(Queue& queue, Duties duties, std::function<void()> signal_workers)
+    : queue_(queue),
+      duties_(std::move(duties)),
+      thread_([this, signal_workers = std::move(signal_workers)](const std::stop_token& token) {
+        block_asynchronous_signals();
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        for (std::condition_variable_any never; !token.stop_requested();) {
+          const bool must_stop = look();
+          if (must_stop) signal_workers();
+          never.wait_for(lock, token, must_stop ? Trap::kInterruptPeriod : kPeriod, [] { return false; });
+        }
+        if (is_showing_) duties_.show_progress("");
+      }) {}
+
+bool Watchdog::look() {
+  const auto now = std::chrono::steady_clock::now();
+  bool must_stop = false;
+  std::string progress;
+  queue_.for_each_running([&](Grid& grid) {
+    if (!grid.first_seen) grid.first_seen = now;
+    const std::chrono::duration<double> age = now - *grid.first_seen;
+    if (duties_.timeout && age >= *duties_.timeout) grid.must_stop = true;
+    must_stop |= grid.must_stop;
+    if (age < kLongLaunch || grid.must_stop) return;
+    progress = fmt::format("{:.0f} s, at block {} of {}, in {}", age.count(), grid.blocks_begun(), grid.blocks,
+                           kernel_name(grid));
+  });
+  if (duties_.show_progress && (is_showing_ || !progress.empty())) {
+    duties_.show_progress(progress);
+    is_showing_ = !progress.empty();
+  }
+  return must_stop;
+}
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,127 @@
+#include "jit/compiled.h"
+
+#include <type_traits>
+
+#include "jit/own_library.h"
+
+namespace twinwarp::sim {
+namespace {
+
+template <class T>
+concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
+// The bindings stop compiling when a structure gains a field, which must then be listed here.
+template <class Archive>
+void transfer(Archive& archive, WaitSite& site) {
+  auto& [kind, line, operands, results, mode, meaning, spin] = site;
+  archive(kind, line, operands, results, mode, meaning, spin);
+}
+
+template <class Archive>
+void transfer(Archive& archive, Compiled& compiled) {
+  auto& [plan, natives, object, refusal] = compiled;
+  auto& [schedule, width, frame_bytes, sites, needs_fibers] = plan;
+  archive(schedule, width, frame_bytes, sites, needs_fibers, natives, object.file, object.stack_bytes, refusal);
+}
+
+class Writer {
+ public:
+  template <class... Field>
+  void operator()(Field&&... fields) {
+    (write(fields), ...);
+  }
+
+  std::optional<std::string> finish() { return is_portable_ ? std::optional(std::move(bytes_)) : std::nullopt; }
+
+ private:
+  void write(Number auto number) { bytes_.append(reinterpret_cast<const char*>(&number), sizeof number); }
+
+  template <class T>
+  void write(T* address) {
+    const auto offset = address ? offset_in_own_library(reinterpret_cast<const void*>(address)) : 0;
+    is_portable_ &= offset.has_value();
+    write(offset.value_or(0));
+  }
+
+  void write(const std::string& text) {
+    write(text.size());
+    bytes_ += text;
+  }
+
+  void write(std::vector<WaitSite>& sites) {
+    write(sites.size());
+    for (WaitSite& site : sites) transfer(*this, site);
+  }
+
+  void write(const Natives& natives) {
+    write(natives.size());
+    for (const auto& [name, address] : natives) (*this)(name, address);
+  }
+
+  std::string bytes_;
+  bool is_portable_ = true;
+};
+
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+  template <class... Field>
+  void operator()(Field&... fields) {
+    (read(fields), ...);
+  }
+
+  bool has_read_exactly_all() const { return !is_cut_short_ && rest_.empty(); }
+
+ private:
+  std::string_view take(std::size_t count) {
+    is_cut_short_ |= count > rest_.size();
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  std::uint64_t take_word() {
+    std::uint64_t word = 0;
+    read(word);
+    return word;
+  }
+
+  void read(Number auto& number) { take(sizeof number).copy(reinterpret_cast<char*>(&number), sizeof number); }
+
+  template <class T>
+  void read(T*& address) {
+    const std::uint64_t offset = take_word();
+    address = offset != 0 ? reinterpret_cast<T*>(address_in_own_library(offset)) : nullptr;
+  }
+
+  void read(std::string& text) { text = take(take_word()); }
+
+  void read(std::vector<WaitSite>& sites) {
+    for (auto count = take_word(); count != 0 && !is_cut_short_; --count) transfer(*this, sites.emplace_back());
+  }
+
+  void read(Natives& natives) {
+    for (auto count = take_word(); count != 0 && !is_cut_short_; --count) read(natives[std::string(take(take_word()))]);
+  }
+
+  std::string_view rest_;
+  bool is_cut_short_ = false;
+};
+
+}  // namespace
+
+std::optional<std::string> pack(Compiled compiled) {
+  Writer writer;
+  transfer(writer, compiled);
+  return writer.finish();
+}
+
+std::optional<Compiled> unpack(std::string_view bytes) {
+  Reader reader(bytes);
+  Compiled compiled;
+  transfer(reader, compiled);
+  return reader.has_read_exactly_all() ? std::optional(std::move(compiled)) : std::nullopt;
+}
+
+}  // namespace twinwarp::sim

@@ -1,0 +1,175 @@
+#include "lift/check/shadows.h"
+
+#include <algorithm>
+
+#include "abi/check_calls.h"
+#include "lift/operands.h"
+#include "lift/routine.h"
+
+namespace twinwarp::sim {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+
+}  // namespace
+
+bool may_have_result(const ptx::Instruction& instruction) {
+  return !instruction.operands.empty() && instruction.operands[0].kind != Kind::kAddress &&
+         !instruction.operands[0].indexed;
+}
+
+Value either_origin(Value a, Value b) { return a.known() == 0 ? b : b.known() == 0 ? a : max(a, b); }
+
+Value as_computed(Value origin) { return origin.known() == 0 ? origin : select(origin != 0, origin | kComputed, 0); }
+
+Shadows::Shadows(Routine& routine) : routine_(routine), is_read_(routine.source().variables.size()) {
+  for (const ptx::Instruction& instruction : routine.source().body) {
+    for (const ptx::Operand& input : std::span(instruction.operands).subspan(may_have_result(instruction) ? 1 : 0)) {
+      for_each_register(input, [&](std::uint32_t variable, unsigned) { is_read_[variable] = true; });
+    }
+  }
+  may_be_unset_ = spread_from([&](const ptx::Instruction& instruction) {
+    if (instruction.opcode != "ld" || instruction.operands.size() < 2) {
+      return instruction.opcode == "ldu" || instruction.opcode == "atom" || instruction.opcode == "shfl";
+    }
+    const ptx::Operand& address = instruction.operands[1];
+    const bool is_own = !address.items.empty() && address.items[0].symbol.kind == ptx::Symbol::Kind::kLocal;
+    const auto& parameters = routine.source().parameters;
+    return !routine.source().is_kernel || !is_own || std::ranges::count(parameters, address.items[0].symbol.index) == 0;
+  });
+  may_be_anchored_ = spread_from([&](const ptx::Instruction& instruction) {
+    if (instruction.opcode == "ld") {
+      return has_modifier(instruction, "u64") || has_modifier(instruction, "b64") || has_modifier(instruction, "param");
+    }
+    return std::ranges::any_of(instruction.operands, [&](const ptx::Operand& operand) {
+      const ptx::Variable* variable = routine.variable_of(operand);
+      return variable && variable->space != ptx::Space::kReg;
+    });
+  });
+}
+
+Shadows::Marks Shadows::spread_from(const std::function<bool(const ptx::Instruction&)>& is_source) const {
+  const ptx::Function& function = routine_.source();
+  Marks marks(function.variables.size());
+  std::vector<std::vector<const ptx::Instruction*>> readers(marks.size());
+  std::vector<const ptx::Instruction*> pending;
+  for (const ptx::Instruction& instruction : function.body) {
+    if (!may_have_result(instruction)) continue;
+    if (is_source(instruction)) pending.push_back(&instruction);
+    for (const ptx::Operand& input : std::span(instruction.operands).subspan(1)) {
+      for_each_register(input, [&](std::uint32_t variable, unsigned) { readers[variable].push_back(&instruction); });
+    }
+  }
+  while (!pending.empty()) {
+    const ptx::Operand& result = pending.back()->operands[0];
+    pending.pop_back();
+    for_each_register(result, [&](std::uint32_t variable, unsigned) {
+      if (!marks[variable]) pending.insert(pending.end(), readers[variable].begin(), readers[variable].end());
+      marks[variable] = true;
+    });
+  }
+  return marks;
+}
+
+void Shadows::for_each_register(const ptx::Operand& operand, const Visit& visit) const {
+  if (operand.kind == Kind::kAddress) return;
+  for (const ptx::Operand& item : operand.items) for_each_register(item, visit);
+  const ptx::Variable* variable = routine_.variable_of(operand);
+  if (!variable || variable->space != ptx::Space::kReg || operand.symbol.kind != ptx::Symbol::Kind::kLocal) return;
+  const std::size_t letter = operand.selector.size() == 1 ? std::string_view("xyzwrgba").find(operand.selector) % 4 : 0;
+  for (unsigned element = 0; element < variable->vector; ++element) {
+    if (operand.selector.empty() || element == letter) visit(operand.symbol.index, element);
+  }
+}
+
+bool Shadows::has_any(const ptx::Operand& operand, const Marks& marks) const {
+  bool found = false;
+  for_each_register(operand, [&](std::uint32_t variable, unsigned) { found |= marks[variable]; });
+  return found;
+}
+
+Registers::Id Shadows::id_of(std::uint32_t variable, unsigned element, Part part) {
+  const auto [entry, is_new] = first_.try_emplace(variable);
+  if (is_new) entry->second = routine_.registers().add(kParts * routine_.source().variables[variable].vector);
+  return entry->second + kParts * element + part;
+}
+
+Scalar Shadows::bits_of(std::uint32_t variable) const {
+  return unsigned_of(scalar_of(routine_.source().variables[variable]).bits);
+}
+
+Value Shadows::unset_bits(const ptx::Operand& operand, Scalar type) {
+  type = unsigned_of(type.bits);
+  if (const auto parts = elements_of(routine_, operand); !parts.empty()) {
+    Values bits;
+    for (const ptx::Operand& part : parts) bits.push_back(unset_bits(part, unsigned_of(type.bits / parts.size())));
+    return bits.size() == 1 ? bits[0] : join(bits);
+  }
+  Value bits = routine_.builder().constant(type, 0);
+  for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
+    if (may_be_unset_[variable])
+      bits = routine_.registers().read(id_of(variable, element, kUnsetBits), bits_of(variable)).to(type);
+  });
+  return bits;
+}
+
+Value Shadows::origin(Operands operands) {
+  Value origin = routine_.builder().u32(0);
+  for (const ptx::Operand& operand : operands) {
+    for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
+      if (may_be_unset_[variable])
+        origin = either_origin(origin, routine_.registers().read(id_of(variable, element, kOrigin), kU32));
+    });
+  }
+  return origin;
+}
+
+Value Shadows::anchor_of(std::uint32_t variable_number, bool is_in_frame) {
+  const Value anchor =
+      routine_.builder().u64(kOnePointer | kVariableAnchor | std::uint64_t{variable_number} << kVariableShift);
+  return is_in_frame ? anchor + routine_.frame_start() : anchor;
+}
+
+Value Shadows::anchor(const ptx::Operand& operand) {
+  const Variables& variables = *routine_.program().variables;
+  const ptx::Variable* named = routine_.variable_of(operand);
+  if (const auto number = named ? variables.number_of(*named) : std::nullopt) {
+    return anchor_of(*number, variables.all()[*number].home == Variable::Home::kFrame);
+  }
+  Value anchor = routine_.builder().u64(0);
+  for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
+    if (may_be_anchored_[variable]) anchor = routine_.registers().read(id_of(variable, element, kAnchor), kU64);
+  });
+  return anchor;
+}
+
+void Shadows::write(const ptx::Operand& operand, Value unset_bits, Value origin) {
+  if (const auto parts = elements_of(routine_, operand); parts.size() > 1) {
+    const Values bits = split(unset_bits.bits(), parts.size());
+    for (std::size_t i = 0; i < parts.size(); ++i) write(parts[i], bits[i], origin);
+    return;
+  }
+  if (unset_bits.type().is_float()) unset_bits = unset_bits.bits();
+  for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
+    if (!may_be_unset_[variable]) return;
+    routine_.registers().write(id_of(variable, element, kUnsetBits), unset_bits.to(bits_of(variable)));
+    routine_.registers().write(id_of(variable, element, kOrigin), select(unset_bits != 0, origin, 0));
+  });
+}
+
+void Shadows::write_whole(const ptx::Operand& operand, Value origin) {
+  for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
+    if (!may_be_unset_[variable]) return;
+    const Value none = routine_.builder().constant(bits_of(variable), 0);
+    routine_.registers().write(id_of(variable, element, kUnsetBits), select(origin != 0, ~none, none));
+    routine_.registers().write(id_of(variable, element, kOrigin), origin);
+  });
+}
+
+void Shadows::write_anchor(const ptx::Operand& operand, Value anchor) {
+  for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
+    if (may_be_anchored_[variable]) routine_.registers().write(id_of(variable, element, kAnchor), anchor);
+  });
+}
+
+}  // namespace twinwarp::sim

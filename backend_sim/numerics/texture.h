@@ -1,0 +1,60 @@
+// The texture unit's addressing and filtering.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "numerics/texel.h"
+
+namespace twinwarp::sim::numerics {
+
+// A plain 1D array is a plane of one row. Lines are linear memory and the layers of a layered 1D array.
+enum class Layout : std::uint8_t { kLine, kPlane, kVolume, kCube };
+enum class Edge : std::uint8_t { kWrap, kClamp, kMirror, kBorder };
+
+struct Level {
+  std::byte* data;
+  std::array<std::int32_t, 3> size;  // The last counts slices, or layers, or faces.
+  std::size_t pitch, slice;          // In bytes.
+};
+
+struct Texture {
+  Layout layout = Layout::kPlane;
+  std::uint32_t channels = 1, channel_bytes = 1;
+  std::array<Encoding, 4> encodings{};
+  std::array<Edge, 3> edges{};
+  std::array<std::uint32_t, 4> border{};  // As it would be stored.
+  bool is_normalized = false, is_mipmapped = false;
+  bool blends_texels = false, blends_levels = false;
+  std::int32_t level_bias = 0, least_level = 0, greatest_level = 0;  // In 256ths.
+  std::vector<Level> levels;
+
+  std::uint32_t texel_bytes() const { return channels * channel_bytes; }
+};
+
+struct Fetch {
+  std::array<float, 3> at;
+  std::uint32_t layer;
+  std::array<std::int32_t, 3> offset;
+  std::int32_t level;  // In 256ths, with the bias.
+  unsigned pair;       // Which half of the four results is wanted.
+};
+
+// A level of detail in 256ths.
+std::int32_t fixed_level(float level);
+// Of a line or a plane, before the bias.
+std::int32_t level_of_gradients(const Texture& texture, std::array<float, 2> dx, std::array<float, 2> dy);
+
+// Each gives two results, the first in the low half.
+std::uint64_t sample(const Texture& texture, const Fetch& fetch);
+// The same, sooner, for a plane that is not mipmapped, with no layer and no offset.
+std::uint64_t sample_plane(const Texture& texture, float x, float y, unsigned pair);
+std::uint64_t gather(const Texture& texture, const Fetch& fetch, unsigned channel);
+// The last index is a slice or a layer. Outside the texture the first gives 0, and the second clamps.
+std::uint64_t load_texel(const Texture& texture, std::array<std::int32_t, 3> index, unsigned pair);
+std::uint64_t load_from_level(const Texture& texture, std::array<std::int32_t, 3> index, std::uint32_t level,
+                              unsigned pair);
+
+}  // namespace twinwarp::sim::numerics

@@ -1,0 +1,12 @@
+# compare.py builds these itself. Here they get the flags that the linter needs, and launch_cost its target.
+find_package(OpenCL QUIET)
+if(OpenCL_FOUND)
+  foreach(name launch_cost speed_loops speed_opencl)
+    add_executable(${name} EXCLUDE_FROM_ALL ${name}.cpp)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+    target_link_libraries(${name} PRIVATE OpenCL::OpenCL)
+  endforeach()
+  add_executable(irregular_opencl EXCLUDE_FROM_ALL ../irregular/speed_opencl.cpp)
+  target_link_libraries(irregular_opencl PRIVATE OpenCL::OpenCL)
+  target_link_libraries(launch_cost PRIVATE twinwarp_cuda twinwarp_cuda_headers)
+endif()

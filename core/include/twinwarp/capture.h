@@ -1,0 +1,111 @@
+// Records launches on one backend, and holds another to them.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "twinwarp/device.h"
+#include "twinwarp/export.h"
+#include "twinwarp/parameter.h"
+
+namespace twinwarp {
+
+struct RecordOptions {
+  // Each is a kernel's name or symbol, in which `*` stands for any text. None means every kernel.
+  std::vector<std::string> kernels;
+  // Of a device's launches, which count from 1 whether they are recorded or not.
+  std::uint64_t first_launch = 1;
+  std::uint64_t last_launch = UINT64_MAX;
+};
+
+// While one lives, each chosen launch on its device waits for all earlier work, runs alone, and is added to the file
+// with the memory before and after it. So the file holds the program's data. A device has one at a time.
+class TWINWARP_API Recording {
+ public:
+  Recording(const Device& device, const std::filesystem::path& path, const RecordOptions& options = {});
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  ~Recording();
+
+ private:
+  std::shared_ptr<internal::DeviceState> device_;
+};
+
+// Two floating-point values agree if any of these holds. Other values must be equal.
+struct Tolerance {
+  std::uint64_t ulps = 0;
+  double absolute = 0;
+  double relative = 0;  // Of the recorded value.
+};
+
+// The elements of one array that are further apart than the tolerance.
+struct Difference {
+  struct Element {
+    std::uint64_t index = 0;
+    std::uint64_t recorded_bits = 0, replayed_bits = 0;
+    std::string recorded, replayed;     // With enough digits to tell any two values apart.
+    std::optional<std::uint64_t> ulps;  // For floating-point values, unless one is a NaN.
+  };
+
+  // "argument 2", "argument 1, at byte 16", "variable 'total'" or "memory at 0x7f0000200000".
+  std::string place;
+  std::optional<std::size_t> argument;  // From 1.
+  Type type;
+  bool is_type_guessed = false;  // The kernel's signature does not give it.
+  std::uint64_t elements = 0;    // From where the argument points, to the end of the array.
+  std::uint64_t count = 0;
+  Element first;
+  std::optional<std::uint64_t> most_ulps;
+  std::vector<std::uint64_t> map;  // How many differ in each of up to 1,024 equal parts of the array.
+};
+
+struct ReplayedLaunch {
+  enum class Verdict {
+    kSame,
+    kWithinTolerance,
+    kDifferent,
+    kDiffersByOrder,  // It differs, and depends on order, so two runs on one GPU may differ too.
+    kNotReplayed,
+  };
+
+  std::uint64_t number = 0;  // Among its device's launches, from 1.
+  std::size_t source = 0;    // In Replay::recorded_on.
+  std::string kernel;
+  LaunchConfig config;
+  Verdict verdict = Verdict::kSame;
+  std::string order;  // Why it depends on order, if it does: "it has floating-point atomics".
+  // Why it was not replayed, or how it differs in more than memory: "it failed only in the replay: ...".
+  std::string reason;
+  std::vector<Difference> differences;
+};
+
+struct Replay {
+  std::vector<std::string> recorded_on;  // The name of each device, of each process, that recorded a launch.
+  std::string replayed_on;
+  std::vector<ReplayedLaunch> launches;
+  bool is_cut_short = false;  // The recording was stopped while it wrote. Its finished launches are here.
+
+  TWINWARP_API std::size_t count(ReplayedLaunch::Verdict verdict) const;
+  // No launch is kDifferent, and at least one was replayed.
+  TWINWARP_API bool agrees() const;
+};
+
+struct ReplayOptions {
+  DeviceOptions device;
+  Tolerance tolerance;
+  // After each launch, with how many are done and how many there are.
+  std::function<void(std::size_t, std::size_t)> on_progress;
+};
+
+// Each launch starts from the memory that was recorded, whatever earlier ones did. Throws if the file is no capture,
+// is damaged, or is of a newer format.
+TWINWARP_API Replay replay(const std::filesystem::path& path, const ReplayOptions& options = {});
+
+// What `twinwarp replay` prints.
+TWINWARP_API std::string to_string(const Replay& replay);
+
+}  // namespace twinwarp

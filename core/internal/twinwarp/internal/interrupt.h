@@ -1,0 +1,15 @@
+// Stopping the simulator's kernels, as backend::Interruptible describes. On a GPU these do nothing.
+#pragma once
+
+#include <functional>
+
+#include "twinwarp/device.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::internal {
+
+TWINWARP_API void interrupt(const Device& device, const Error& reason);
+// Whenever `poll` gives a reason, the device is interrupted with it.
+TWINWARP_API void interrupt_waits_when(const Device& device, std::function<std::optional<Error>()> poll);
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,14 @@
+// A literal is a number with no width of its own, such as Python's. It is passed as a bool, a 64-bit integer, a double
+// or a std::complex<double>, and a Dispatcher converts it to any parameter of its kind or a wider kind that holds it.
+#pragma once
+
+#include "twinwarp/parameter.h"
+
+namespace twinwarp::internal {
+
+// For an argument that is no pointer, `is_const` is the mark.
+inline bool is_literal(const Argument& argument) {
+  return argument.is_const && argument.type.kind != Type::Kind::kPointer;
+}
+
+}  // namespace twinwarp::internal

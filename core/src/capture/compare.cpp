@@ -1,0 +1,182 @@
+#include "capture/compare.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "bundle/names.h"
+
+namespace twinwarp::internal {
+namespace {
+
+using Kind = Type::Kind;
+
+constexpr std::uint64_t kMostMapParts = 1024;
+
+bool is_floating(Type type) { return type.kind == Kind::kFloat || type.kind == Kind::kBfloat; }
+
+bool is_scalar(Type type) {
+  if (!std::has_single_bit(type.size) || type.size > sizeof(std::uint64_t)) return false;
+  return is_floating(type) ? type.size >= 2 : type.kind != Kind::kUnknown && type.kind <= Kind::kPointer;
+}
+
+double half_value(std::uint64_t bits) {
+  const int exponent = static_cast<int>(bits >> 10 & 31);
+  const auto fraction = static_cast<double>(bits & 1023);
+  const double special = fraction == 0 ? INFINITY : NAN;
+  const double size =
+      exponent == 31 ? special : std::ldexp(fraction + (exponent != 0 ? 1024 : 0), std::max(exponent, 1) - 25);
+  return bits >> 15 != 0 ? -size : size;
+}
+
+double value_of(Type type, std::uint64_t bits) {
+  if (type.size == sizeof(double)) return std::bit_cast<double>(bits);
+  if (type.kind == Kind::kFloat && type.size == 2) return half_value(bits);
+  return std::bit_cast<float>(static_cast<std::uint32_t>(bits << (32 - 8 * type.size)));
+}
+
+// Small integers, addresses and random bits all read as floats of extreme size.
+bool looks_floating(Type type, Bytes bytes) {
+  constexpr int kMostExponent = 64;
+  bool has_number = false;
+  for (std::size_t at = 0; type.size != 0 && at + type.size <= bytes.size(); at += type.size) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &bytes[at], type.size);
+    const double value = value_of(type, bits);
+    if (value == 0) continue;
+    if (!std::isfinite(value) || std::abs(std::ilogb(value)) > kMostExponent) return false;
+    has_number = true;
+  }
+  return has_number;
+}
+
+// The two zeros are neighbours, so that only equal bits are no distance apart.
+std::optional<std::uint64_t> ulps_between(Type type, std::uint64_t first, std::uint64_t second) {
+  if (!is_floating(type) || std::isnan(value_of(type, first)) || std::isnan(value_of(type, second)))
+    return std::nullopt;
+  const std::uint64_t sign = std::uint64_t{1} << (8 * type.size - 1);
+  const auto rank = [&](std::uint64_t bits) { return (bits & sign) != 0 ? sign - 1 - (bits - sign) : sign + bits; };
+  return std::max(rank(first), rank(second)) - std::min(rank(first), rank(second));
+}
+
+// Any tolerance takes one NaN for another.
+bool is_within(const Tolerance& tolerance, Type type, std::uint64_t recorded, std::uint64_t replayed) {
+  const bool has_bound = tolerance.absolute > 0 || tolerance.relative > 0;
+  if (!is_floating(type) || (tolerance.ulps == 0 && !has_bound)) return false;
+  const double wanted = value_of(type, recorded), got = value_of(type, replayed);
+  if (!std::isfinite(wanted) || !std::isfinite(got)) return std::isnan(wanted) && std::isnan(got);
+  return ulps_between(type, recorded, replayed) <= tolerance.ulps ||
+         (has_bound && std::abs(got - wanted) <= std::max(tolerance.absolute, tolerance.relative * std::abs(wanted)));
+}
+
+std::string text_of_element(const Difference& array, std::uint64_t bits) {
+  const Type type = array.type;
+  if (is_floating(type)) {
+    const double value = value_of(type, bits);
+    if (std::isnan(value)) return fmt::format("nan({:#x})", bits);
+    return type.size == sizeof(double) ? fmt::to_string(value) : fmt::to_string(static_cast<float>(value));
+  }
+  if (array.is_type_guessed || type.kind == Kind::kPointer) return fmt::format("{:#0{}x}", bits, 2 + 2 * type.size);
+  const unsigned unused = 64 - 8 * type.size;
+  return type.kind == Kind::kSigned ? fmt::to_string(static_cast<std::int64_t>(bits << unused) >> unused)
+                                    : fmt::to_string(bits);
+}
+
+}  // namespace
+
+Comparison::Comparison(const capture::LaunchT& launch, const ptx::Behaviour& behaviour, const Tolerance& tolerance)
+    : behaviour_(behaviour), tolerance_(tolerance) {
+  for (std::size_t index = 0; index < launch.parameters.size(); ++index) {
+    const capture::ParameterT& parameter = *launch.parameters[index];
+    const std::size_t end = std::min(std::size_t{parameter.offset} + parameter.bytes, launch.arguments.size());
+    for (std::size_t at = parameter.offset; at + sizeof(Address) <= end; at += sizeof(Address)) {
+      Address address = 0;
+      std::memcpy(&address, &launch.arguments[at], sizeof address);
+      const Pointer pointer{index + 1, at - parameter.offset, &parameter};
+      Pointer& known = pointers_.try_emplace(address, pointer).first->second;
+      if (known.parameter->is_const && !parameter.is_const) known = pointer;
+    }
+  }
+}
+
+Comparison::Array& Comparison::array_at(const capture::RegionT& region, Address address, Bytes recorded) {
+  const auto next = pointers_.upper_bound(address);
+  const auto own =
+      next != pointers_.begin() && std::prev(next)->first >= region.address ? std::prev(next) : pointers_.end();
+  const Address start = own != pointers_.end() ? own->first : region.address;
+  const auto [entry, is_new] = arrays_.try_emplace(start);
+  Array& array = entry->second;
+  if (!is_new) return array;
+
+  array.start = start;
+  array.end = std::min(region.address + region.bytes, next != pointers_.end() ? next->first : UINT64_MAX);
+  Difference& difference = array.difference;
+  if (own != pointers_.end()) {
+    const auto& [argument, offset, parameter] = own->second;
+    difference.argument = argument;
+    difference.place = fmt::format("argument {}", argument);
+    if (parameter->bytes != sizeof(Address)) difference.place += fmt::format(", at byte {}", offset);
+    difference.type = {static_cast<Kind>(parameter->element_kind), parameter->element_bytes};
+  } else if (region.module_id != 0) {
+    difference.place = fmt::format("variable '{}'", demangle(region.symbol).name);
+  } else {
+    difference.place = fmt::format("memory at {:#x}", start);
+  }
+  // An element must not lie across two pages, or past the end.
+  const auto fits = [&](Type type) {
+    return is_scalar(type) && (start - region.address) % type.size == 0 && (array.end - start) % type.size == 0;
+  };
+  difference.is_type_guessed = !fits(difference.type);
+  Type guess{Kind::kFloat, behaviour_.stored_float_bytes};
+  if (!behaviour_.stores_one_type &&
+      !looks_floating(guess, recorded.first(std::min(recorded.size(), array.end - address)))) {
+    guess = {};
+  }
+  for (const Type type : {guess, Type{Kind::kUnsigned, 4}, Type{Kind::kUnsigned, 1}}) {
+    if (!fits(difference.type)) difference.type = type;
+  }
+  difference.elements = (array.end - start) / difference.type.size;
+  return array;
+}
+
+void Comparison::add_element(Array& array, std::uint64_t index, std::uint64_t recorded, std::uint64_t replayed) const {
+  Difference& difference = array.difference;
+  if (recorded == replayed || is_within(tolerance_, difference.type, recorded, replayed)) return;
+  const auto ulps = ulps_between(difference.type, recorded, replayed);
+  if (difference.count++ == 0) {
+    difference.first = {
+        index, recorded, replayed, text_of_element(difference, recorded), text_of_element(difference, replayed), ulps};
+    difference.map.resize(std::min(difference.elements, kMostMapParts));
+  }
+  difference.most_ulps = std::max(difference.most_ulps, ulps);
+  ++difference.map[index * difference.map.size() / difference.elements];
+}
+
+void Comparison::add(const capture::RegionT& region, std::size_t offset, Bytes recorded, Bytes replayed) {
+  is_exact_ = false;
+  const Address first = region.address + offset;
+  for (std::size_t at = 0; at < recorded.size();) {
+    Array& array = array_at(region, first + at, recorded.subspan(at));
+    const std::size_t size = array.difference.type.size;
+    for (; at < recorded.size() && first + at < array.end; at += size) {
+      std::uint64_t wanted = 0, got = 0;
+      std::memcpy(&wanted, &recorded[at], size);
+      std::memcpy(&got, &replayed[at], size);
+      add_element(array, (first + at - array.start) / size, wanted, got);
+    }
+  }
+}
+
+std::vector<Difference> Comparison::take_differences() {
+  std::vector<Difference> differences;
+  for (auto& [start, array] : arrays_) {
+    if (array.difference.count != 0) differences.push_back(std::move(array.difference));
+  }
+  std::ranges::stable_sort(differences, {}, [](const Difference& one) { return one.argument.value_or(SIZE_MAX); });
+  return differences;
+}
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,47 @@
+// The links that a program asks for as it runs.
+#include "compile/source.h"
+#include "link/link.h"
+#include "twinwarp/internal/image.h"
+#include "twinwarp/internal/text.h"
+
+namespace twinwarp::internal {
+namespace {
+
+bool is_device_runtime(const Piece& piece) { return piece.interface.strong.contains("cudaCGGetIntrinsicHandle"); }
+
+// A cubin that carries its PTX stands for that.
+std::vector<Piece> pieces_of(const Source& input, const Architecture& architecture) {
+  if (!binary_language_of(input.text)) {
+    return {ptx_piece(input.name, input.text.substr(0, input.text.find('\0')), input.name)};
+  }
+  std::vector<Piece> pieces;
+  for (Piece& piece : unpack(input, architecture)) {
+    if (is_device_runtime(piece)) return {};
+    auto modules = piece.cubins.empty() ? std::vector<std::string>() : ptx_in_cubin(piece.cubins.begin()->second);
+    for (std::string& module : modules) pieces.push_back(ptx_piece(piece.name, std::move(module), piece.name));
+    if (modules.empty()) pieces.push_back(std::move(piece));
+  }
+  return pieces;
+}
+
+}  // namespace
+
+PortableCode portable_code_of(const Source& input, int capability) {
+  PortableCode code;
+  for (Piece& piece : pieces_of(input, {capability})) {
+    code.has_lto_ir |= !piece.lto_ir.empty();
+    code.is_incomplete |= !piece.cubins.empty();
+    if (!piece.ptx.empty()) code.ptx.push_back(std::move(piece.ptx));
+  }
+  return code;
+}
+
+std::string link_inputs(const std::vector<Source>& inputs, int capability, const BuildOptions& options) {
+  std::vector<Piece> pieces;
+  for (const Source& input : inputs) std::ranges::move(pieces_of(input, {capability}), std::back_inserter(pieces));
+  LinkedModule linked = link(std::move(pieces), {capability}, {}, options);
+  // With no kernel there is no cubin, and the PTX serves as the image.
+  return linked.cubins.empty() ? linked.ptx + '\0' : with_ptx(linked.cubins.begin()->second, {linked.ptx});
+}
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,35 @@
+// What `replay` and `parity` found, and the formats that tell it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "twinwarp/capture.h"
+
+namespace twinwarp::cli {
+
+struct Outcome {
+  std::string subject;  // The capture's path, or the program's.
+  Replay replay;
+  Tolerance tolerance;
+  bool is_strict = false;
+  std::string program_failure;  // "the program ended with status 3"; empty if it succeeded, or none ran.
+
+  bool fails_on(ReplayedLaunch::Verdict verdict) const;
+  // What is wrong with the whole, apart from any one launch's verdict.
+  std::vector<std::string> failures() const;
+  bool passed() const;
+};
+
+// "same", "not-replayed". JSON keeps these names for good.
+std::string_view name_of(ReplayedLaunch::Verdict verdict);
+// Printable text that is safe between tags and in an attribute, of XML and of HTML.
+std::string escaped(std::string_view text);
+
+std::string as_text(const Outcome& outcome);
+std::string as_json(const Outcome& outcome);
+std::string as_junit(const Outcome& outcome);
+std::string as_html(const Outcome& outcome);
+
+}  // namespace twinwarp::cli

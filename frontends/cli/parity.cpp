@@ -1,0 +1,104 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <system_error>
+
+#include "record_flags.h"
+#include "replayer.h"
+#include "run.h"
+#include "twinwarp/error.h"
+#include "twinwarp/internal/files.h"
+#include "twinwarp/internal/recording.h"
+
+namespace twinwarp::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct ParityCall {
+  RecordFlags record;
+  ReplayFlags flags;
+  std::vector<std::string> words;
+};
+
+// A path that outlives the file's name and ends with the process, so that a killed replay leaves nothing behind.
+fs::path hold_open(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "cannot read " + path.string());
+  return fmt::format("/proc/self/fd/{}", descriptor);
+}
+
+void require_gpu() {
+  try {
+    list_devices(Backend::kCuda);
+  } catch (const Error& error) {
+    if (error.code() != Code::kNoDevice) throw;
+    throw Error({.code = Code::kNoDevice,
+                 .cause = "parity records on a GPU, and " + error.cause(),
+                 .remedy = "Record where there is one, with `twinwarp run --record F.twc -- PROGRAM`. Then "
+                           "`twinwarp replay F.twc` works on any machine."});
+  }
+}
+
+bool was_interrupted(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return false;
+  const int signal = WTERMSIG(wait_status);
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
+
+std::string failure_of(int wait_status) {
+  if (WIFSIGNALED(wait_status)) {
+    return fmt::format("the program died of signal {} ({})", WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
+  }
+  return WEXITSTATUS(wait_status) == 0 ? "" : fmt::format("the program ended with status {}", WEXITSTATUS(wait_status));
+}
+
+int run(const ParityCall& call) {
+  const RecordOptions filter = call.record.filter();
+  Program program = find_program(call.words);
+  std::vector<std::string> inputs = {program.file};
+  if (!call.record.path.empty()) {
+    require_distinct(call.record.path, program.file);
+    inputs.push_back(call.record.path);
+  }
+  const Replayer replayer(call.flags, inputs);
+  program.prints_to_standard_error = replayer.owns_standard_output();
+  call.flags.device.apply_timeout();
+  // A bad setting for the simulator shows now, and not after the program's work.
+  list_devices(Backend::kSim);
+  require_gpu();
+  select_backend(Backend::kCuda);
+  use_our_libraries(program);
+
+  std::optional<internal::TemporaryDirectory> temporary;
+  fs::path capture =
+      call.record.path.empty() ? temporary.emplace().path() / "parity.twc" : fs::absolute(call.record.path);
+  internal::record_every_device(capture, filter);
+  const int status = supervise(program);
+  internal::stop_recording_every_device();
+  if (temporary) capture = hold_open(capture);
+  temporary.reset();
+  stop_forwarding_signals();
+
+  if (was_interrupted(status)) return pass_on(status);
+  // The launches of a program that failed are still worth comparing.
+  return replayer.run(capture, Backend::kSim, call.words.front(), failure_of(status));
+}
+
+}  // namespace
+
+Command parity_command() {
+  const auto call = std::make_shared<ParityCall>();
+  return {"parity", "Record a CUDA program on the GPU, and hold the simulator to it",
+          call->flags.options_after({program_option(call->words), call->record.record_option(),
+                                     call->record.kernel_option(), call->record.launches_option()}),
+          [call] { return run(*call); }};
+}
+
+}  // namespace twinwarp::cli

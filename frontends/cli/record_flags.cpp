@@ -1,0 +1,47 @@
+#include "record_flags.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "twinwarp/internal/text.h"
+
+namespace twinwarp::cli {
+namespace {
+
+// 0, which no launch has, if the text is no number.
+std::uint64_t launch_number(std::string_view text) { return internal::to_number<std::uint64_t>(text).value_or(0); }
+
+}  // namespace
+
+Option RecordFlags::record_option() {
+  return {"--record", &path, "Write the launches, with their data, to a capture", "F.twc"};
+}
+
+Option RecordFlags::kernel_option() {
+  return {"--kernel", &kernels, "Record only this kernel; * stands for any text. Repeat it for more", "PATTERN"};
+}
+
+Option RecordFlags::launches_option() {
+  return {"--launches", &launches, "Record only these launches, which count from 1", "N|FIRST-LAST|FIRST-"};
+}
+
+RecordOptions RecordFlags::filter() const {
+  if (std::ranges::any_of(kernels, &std::string::empty)) throw UsageError("--kernel takes a name, and got none");
+  RecordOptions options{.kernels = kernels};
+  if (launches.empty()) return options;
+  const std::string_view range = launches;
+  const std::size_t dash = range.find('-');
+  options.first_launch = launch_number(range.substr(0, dash));
+  if (dash == std::string_view::npos) {
+    options.last_launch = options.first_launch;
+  } else if (dash + 1 < range.size()) {
+    options.last_launch = launch_number(range.substr(dash + 1));
+  }
+  if (options.first_launch == 0 || options.last_launch < options.first_launch) {
+    throw UsageError(fmt::format("--launches takes N, FIRST-LAST or FIRST-, counting up from 1, and got '{}'", range));
+  }
+  return options;
+}
+
+}  // namespace twinwarp::cli

@@ -1,0 +1,141 @@
+#include "replayer.h"
+
+#include <fmt/format.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cmath>
+#include <cstdlib>
+
+#include "twinwarp/internal/files.h"
+#include "twinwarp/internal/report.h"
+#include "twinwarp/internal/status_line.h"
+#include "twinwarp/internal/text.h"
+
+namespace twinwarp::cli {
+namespace {
+
+struct Format {
+  const char* name;
+  const char* ending;
+  std::string (*write)(const Outcome&);
+};
+
+constexpr Format kFormats[] = {
+    {"text", ".txt", as_text},  {"json", ".json", as_json}, {"junit", ".xml", as_junit},
+    {"html", ".html", as_html}, {"html", ".htm", as_html},
+};
+
+const Format& chosen_format(const ReplayFlags& flags) {
+  const std::string ending = std::filesystem::path(flags.output).extension();
+  for (const Format& format : kFormats) {
+    if (flags.format.empty() ? strcasecmp(ending.c_str(), format.ending) == 0 : flags.format == format.name)
+      return format;
+  }
+  if (flags.format.empty()) return kFormats[0];
+  throw UsageError(fmt::format("--format takes text, json, junit or html, and got '{}'", flags.format));
+}
+
+double parse_tolerance(std::string_view text, std::string_view option) {
+  const double value = internal::to_number<double>(text).value_or(-1);
+  if (!std::isfinite(value) || value < 0) {
+    throw UsageError(fmt::format("{} takes a finite number from 0 up, such as 1e-6, and got '{}'", option, text));
+  }
+  return value;
+}
+
+bool is_standard_output(const std::string& path) {
+  struct stat named{}, ours{};
+  return path == "-" || (stat(path.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &ours) == 0 &&
+                         named.st_dev == ours.st_dev && named.st_ino == ours.st_ino);
+}
+
+// While one lives, standard output goes to standard error, so that what kernels print stays out of the result.
+class Diversion {
+ public:
+  Diversion() { dup2(STDERR_FILENO, STDOUT_FILENO); }
+  Diversion(const Diversion&) = delete;
+  Diversion& operator=(const Diversion&) = delete;
+  ~Diversion() {
+    std::fflush(stdout);
+    dup2(kept_, STDOUT_FILENO);
+    close(kept_);
+  }
+
+ private:
+  int kept_ = dup(STDOUT_FILENO);
+};
+
+// A line on a terminal, which is gone again at the end.
+class Progress {
+ public:
+  Progress() = default;
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { internal::show_status(""); }
+
+  void show(std::size_t done, std::size_t total) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now - shown_ < std::chrono::milliseconds(100)) return;
+    shown_ = now;
+    internal::show_status(fmt::format("replayed {} of {} launches", done, total));
+  }
+
+ private:
+  std::chrono::steady_clock::time_point shown_;
+};
+
+Replay replay_aside(const std::filesystem::path& capture, ReplayOptions options) {
+  const Diversion diversion;
+  Progress progress;
+  options.on_progress = [&](std::size_t done, std::size_t total) { progress.show(done, total); };
+  return replay(capture, options);
+}
+
+}  // namespace
+
+std::vector<Option> ReplayFlags::options_after(std::vector<Option> first) {
+  first.insert(first.end(),
+               {{"--ulps", &ulps, "Floating-point values may differ by this many units in the last place", "N"},
+                {"--abs", &absolute, "Or by this much", "X"},
+                {"--rel", &relative, "Or by this share of the recorded value", "X"},
+                {"--strict", &strict, "Also fail if a launch differs by order, or was not replayed"},
+                {"--format", &format, "By default it follows the ending of -o, or is text", "text|json|junit|html"},
+                {"-o,--output", &output, "Write the result to a file, and print its summary", "FILE"},
+                device.report_option(),
+                device.timeout_option()});
+  return first;
+}
+
+Replayer::Replayer(const ReplayFlags& flags, std::vector<std::string> inputs)
+    : tolerance_{parse_count(flags.ulps, "--ulps", UINT64_MAX), parse_tolerance(flags.absolute, "--abs"),
+                 parse_tolerance(flags.relative, "--rel")},
+      is_strict_(flags.strict),
+      write_(chosen_format(flags).write),
+      output_(is_standard_output(flags.output) ? "" : flags.output),
+      device_(flags.device) {
+  if (!output_.empty()) {
+    for (const std::string& other : inputs) require_distinct(output_, other);
+    internal::require_writable(output_);
+  }
+  inputs.push_back(output_);
+  device_.require_writable_outputs(inputs);
+}
+
+int Replayer::run(const std::filesystem::path& capture, Backend backend, std::string subject,
+                  std::string program_failure) const {
+  // The replay's devices are its own, so they report as those of a child process do.
+  std::optional<internal::SharedReport> report;
+  if (device_.needs_report()) setenv(internal::SharedReport::kVariable, report.emplace().path().c_str(), 1);
+  Replay result = replay_aside(capture, {.device = {.backend = backend}, .tolerance = tolerance_});
+  const bool has_findings = report && device_.deliver(report->read());
+  const Outcome outcome{std::move(subject), std::move(result), tolerance_, is_strict_, std::move(program_failure)};
+  const std::string written = write_(outcome);
+  fmt::print("{}", output_.empty() ? written : as_text(outcome));
+  if (!output_.empty()) internal::write_file(output_, std::as_bytes(std::span(written)));
+  return outcome.passed() && !has_findings ? kSuccess : kFailure;
+}
+
+}  // namespace twinwarp::cli

@@ -1,0 +1,10 @@
+// What graphs share with plain copies.
+#pragma once
+
+#include "entry.h"
+
+namespace twinwarp::cudart {
+
+CUDA_MEMCPY3D to_driver(const cudaMemcpy3DParms& box);
+
+}  // namespace twinwarp::cudart

@@ -1,0 +1,157 @@
+// Graphs as a program builds them. One lock covers all graphs and captures.
+#pragma once
+
+#include <list>
+#include <span>
+#include <variant>
+
+#include "module/launch.h"
+#include "stream.h"
+
+namespace twinwarp::driver {
+
+std::unique_lock<std::recursive_mutex> lock_graphs();
+
+template <typename Body>
+CUresult with_graphs(Body body) noexcept {
+  return guarded([&] {
+    const auto lock = lock_graphs();
+    return body();
+  });
+}
+
+// Fails if it has been reset or destroyed.
+std::shared_ptr<Context> alive(const std::weak_ptr<Context>& context);
+
+// A caller's array.
+template <typename T>
+std::span<T> array_of(T* first, std::size_t count) {
+  require(first != nullptr || count == 0);
+  return {first, count};
+}
+
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+
+struct GraphBlock;
+
+struct Child {};
+struct Empty {};
+
+struct EventUse {
+  CUevent handle;
+  std::shared_ptr<EventObject> object;
+};
+struct EventWait : EventUse {};
+struct EventRecord : EventUse {};
+
+struct Allocate {
+  CUDA_MEM_ALLOC_NODE_PARAMS params;
+  std::vector<CUmemAccessDesc> access;
+  std::shared_ptr<GraphBlock> block;
+};
+
+struct Free {
+  std::shared_ptr<GraphBlock> block;
+};
+
+struct Batch {
+  std::vector<CUstreamBatchMemOpParams> operations;
+};
+
+struct Conditional {
+  CUgraphConditionalHandle handle;  // The address of its value, in pinned memory.
+  CUgraphConditionalNodeType type;
+  std::vector<CUgraph> bodies;
+};
+
+// What a node does.
+struct Work {
+  using Detail = std::variant<Launch, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CUDA_HOST_NODE_PARAMS, Child, Empty,
+                              EventWait, EventRecord, Allocate, Free, Batch, Conditional>;
+
+  CUgraphNodeType type() const;
+
+  Detail detail;
+  std::optional<std::weak_ptr<Context>> context{};  // None if any will do.
+};
+
+struct Graph;
+struct Node;
+
+struct Edge {
+  Node* node;  // At the other end.
+  CUgraphEdgeData data;
+};
+
+struct Node {
+  Node(Graph& graph, Work work);
+  Node(const Node&) = delete;
+  ~Node();
+
+  template <typename Detail>
+  Detail& as() {
+    return out(std::get_if<Detail>(&work.detail));
+  }
+
+  const CUgraphNode handle = reinterpret_cast<CUgraphNode>(next_handle());
+  Graph& graph;
+  std::list<Node>::iterator place;
+  Work work;
+  std::vector<std::unique_ptr<Graph>> inner;  // A child graph, or a conditional's bodies.
+  std::vector<Edge> before, after;
+  std::vector<void*> arguments;  // A kernel's, as they were last given out.
+};
+
+struct Condition {
+  Memory value;
+  std::weak_ptr<Context> context;
+  std::optional<unsigned> start;  // Its value when a launch begins.
+  bool is_used = false;
+};
+
+// A user object lives while any of these does.
+struct References {
+  std::shared_ptr<void> object;
+  std::uint64_t count = 0;
+};
+
+struct Graph {
+  Graph();
+  Graph(const Graph&) = delete;
+  ~Graph();
+
+  // Whether it, or a graph within it, has memory nodes or conditional ones, which cannot exist twice.
+  bool is_unique() const { return has_memory_nodes || has_conditional_nodes; }
+
+  const CUgraph handle = reinterpret_cast<CUgraph>(next_handle());
+  Graph* parent = nullptr;
+  std::list<Node> nodes;
+  std::unordered_map<CUgraphNode, CUgraphNode> clones;  // By the nodes that they were made from.
+  std::map<CUgraphConditionalHandle, Condition> conditions;
+  std::map<CUuserObject, References> user_objects;
+  bool has_memory_nodes = false, has_conditional_nodes = false;
+  std::weak_ptr<void> instance;
+  std::weak_ptr<Capture> capture;
+};
+
+Graph& graph_at(CUgraph handle);
+Node& node_at(CUgraphNode handle);
+
+// A graph that the program owns, and the same taken back.
+Graph& create_graph();
+std::unique_ptr<Graph> take_graph(CUgraph handle);
+std::unique_ptr<Graph> clone(const Graph& graph);
+
+// Checks the nodes after which a new one is to come. `data` may be null.
+std::vector<Edge> edges_from(const Graph& graph, const CUgraphNode* nodes, const CUgraphEdgeData* data,
+                             std::size_t count, bool to_kernel);
+Node& add_node(Graph& graph, const std::vector<Edge>& before, Work work);
+void adopt(Node& node, std::unique_ptr<Graph> inner);
+
+// The work that `params` asks for, checked. A kernel keeps the attributes of `old`.
+Work work_of(const CUgraphNodeParams& params, const Work* old = nullptr);
+
+}  // namespace twinwarp::driver

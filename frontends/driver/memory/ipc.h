@@ -1,0 +1,10 @@
+// Memory and events that processes share.
+#pragma once
+
+#include "context.h"
+
+namespace twinwarp::driver {
+
+Event create_shared_event(Context& context);
+
+}  // namespace twinwarp::driver

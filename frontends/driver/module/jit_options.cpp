@@ -1,0 +1,44 @@
+#include "module/jit_options.h"
+
+#include <algorithm>
+
+namespace twinwarp::driver {
+
+JitOptions::JitOptions(unsigned count, const CUjit_option* options, void** values) : values_(values) {
+  require(count == 0 || (options != nullptr && values != nullptr));
+  options_.assign(options, options + count);
+  for (const CUjit_option option : options_) require(option < CU_JIT_NUM_OPTIONS);
+  if (number(CU_JIT_GLOBAL_SYMBOL_COUNT) != 0) refuse("binding device symbols to host addresses");
+  error_bytes_ = number(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+  write_log(CU_JIT_INFO_LOG_BUFFER, number(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES), "");
+  write_log(CU_JIT_ERROR_LOG_BUFFER, error_bytes_, "");
+  if (void** milliseconds = find(CU_JIT_WALL_TIME)) *milliseconds = nullptr;
+}
+
+BuildOptions JitOptions::for_build() const {
+  BuildOptions build{.line_info = number(CU_JIT_GENERATE_LINE_INFO) != 0};
+  if (const std::size_t registers = number(CU_JIT_MAX_REGISTERS)) build.max_registers = registers;
+  return build;
+}
+
+void** JitOptions::find(CUjit_option option) const {
+  const auto found = std::ranges::find(options_, option);
+  return found != options_.end() ? values_ + (found - options_.begin()) : nullptr;
+}
+
+// Programs store an `unsigned` in the pointer, and some leave its upper half unset.
+std::size_t JitOptions::number(CUjit_option option) const {
+  void** value = find(option);
+  return value != nullptr ? static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(*value)) : 0;
+}
+
+// The option for a log's size follows that for its buffer, and gets the bytes that were written.
+void JitOptions::write_log(CUjit_option buffer, std::size_t room, std::string_view text) const {
+  void** start = find(buffer);
+  if (start == nullptr || *start == nullptr || room == 0) return;
+  const std::size_t written = text.copy(static_cast<char*>(*start), room - 1);
+  static_cast<char*>(*start)[written] = '\0';
+  *find(static_cast<CUjit_option>(buffer + 1)) = reinterpret_cast<void*>(written);
+}
+
+}  // namespace twinwarp::driver

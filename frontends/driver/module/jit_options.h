@@ -1,0 +1,40 @@
+// The options of the driver's compiler and linker, which also carry their logs back.
+#pragma once
+
+#include <vector>
+
+#include "entry.h"
+#include "twinwarp/build.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::driver {
+
+class JitOptions {
+ public:
+  // The caller keeps `values` alive. The logs start empty.
+  JitOptions(unsigned count, const CUjit_option* options, void** values);
+
+  BuildOptions for_build() const;
+
+  // The text of an Error that `body` throws goes to the error log too.
+  template <typename Body>
+  auto logging(Body body) const {
+    try {
+      return body();
+    } catch (const Error& error) {
+      write_log(CU_JIT_ERROR_LOG_BUFFER, error_bytes_, error.what());
+      throw;
+    }
+  }
+
+ private:
+  void** find(CUjit_option option) const;
+  std::size_t number(CUjit_option option) const;
+  void write_log(CUjit_option buffer, std::size_t room, std::string_view text) const;
+
+  std::vector<CUjit_option> options_;
+  void** values_;
+  std::size_t error_bytes_ = 0;
+};
+
+}  // namespace twinwarp::driver

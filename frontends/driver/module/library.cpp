@@ -1,0 +1,229 @@
+// A library becomes a module in each context that uses it, at that first use.
+#include "module/jit_options.h"
+#include "module/module.h"
+#include "twinwarp/internal/files.h"
+
+namespace twinwarp::driver {
+namespace {
+
+class LibraryObject {
+ public:
+  // As on a GPU, a bad image fails the calls that use it, and not the load.
+  explicit LibraryObject(const void* start) {
+    try {
+      image_ = read_image(start);
+    } catch (const Error& error) {
+      fault_ = error;
+    }
+  }
+
+  const internal::RawImage& image() const {
+    if (fault_) throw Error(*fault_);
+    return *image_;
+  }
+
+  CUmodule module_in(Context& context) {
+    const std::lock_guard lock(mutex);
+    if (const auto known = modules_.find(context.id); known != modules_.end()) return known->second;
+    std::erase_if(modules_, [](const auto& entry) { return !Modules::find(entry.second); });
+    if (!modules_.empty() && !image().managed_variables().empty()) {
+      refuse("using code with __managed__ variables in two contexts at once");
+    }
+    const CUmodule module = Modules::add(context, image(), context.device, true);
+    return modules_[context.id] = module;
+  }
+
+  std::vector<CUmodule> modules() {
+    const std::lock_guard lock(mutex);
+    std::vector<CUmodule> live;
+    for (const auto& [context, module] : modules_) {
+      if (Modules::find(module)) live.push_back(module);
+    }
+    return live;
+  }
+
+  std::mutex mutex;
+  std::map<std::string, CUkernel> kernels;
+
+ private:
+  std::optional<internal::RawImage> image_;
+  std::optional<Error> fault_;
+  std::map<std::uintptr_t, CUmodule> modules_;  // By the context's id.
+};
+
+struct KernelObject {
+  const CUlibrary library;
+  const std::string name;
+  std::mutex mutex;
+  std::map<std::uintptr_t, CUfunction> functions;                     // By the context's id.
+  std::map<std::pair<CUdevice, CUfunction_attribute>, int> settings;  // Also for contexts yet to come.
+};
+
+// These are never destroyed: a program's static destructors still call CUDA.
+auto& libraries() {
+  static auto& all = *new Handles<CUlibrary, LibraryObject>;
+  return all;
+}
+
+auto& kernels() {
+  static auto& all = *new Handles<CUkernel, KernelObject>;
+  return all;
+}
+
+CUkernel kernel_in(CUlibrary library, const std::string& name) {
+  const auto found = libraries().at(library);
+  // With no code that fits, loading it gives the reason.
+  if (found->image().kernels().empty()) found->module_in(*current_context());
+  require(found->image().kernels().contains(name), CUDA_ERROR_NOT_FOUND);
+  const std::lock_guard lock(found->mutex);
+  CUkernel& kernel = found->kernels[name];
+  if (kernel == nullptr) kernel = kernels().add(library, name);
+  return kernel;
+}
+
+CUfunction function_of(Context& context, KernelObject& kernel) {
+  const std::lock_guard lock(kernel.mutex);
+  if (const auto known = kernel.functions.find(context.id); known != kernel.functions.end()) return known->second;
+  const CUfunction function = function_in(libraries().at(kernel.library)->module_in(context), kernel.name);
+  for (const auto& [key, value] : kernel.settings) {
+    if (key.first == context.ordinal) set_attribute(*Functions::at(function), key.second, value);
+  }
+  return kernel.functions[context.id] = function;
+}
+
+// For the calls that name a device and no context.
+CUfunction function_on(CUdevice device, CUkernel handle) {
+  platform()->limits(device);
+  const auto kernel = kernels().at(handle);
+  CUdevice current = CU_DEVICE_INVALID;
+  cuCtxGetDevice(&current);
+  return function_of(current == device ? *current_context() : *primary_context(device), *kernel);
+}
+
+CUmodule current_module_of(CUlibrary library) { return libraries().at(library)->module_in(*working_context()); }
+
+}  // namespace
+
+CUfunction function_for(Context& context, CUfunction handle) {
+  const auto kernel = kernels().find(reinterpret_cast<CUkernel>(handle));
+  return kernel ? function_of(context, *kernel) : handle;
+}
+
+}  // namespace twinwarp::driver
+
+using namespace twinwarp::driver;
+
+// The library's options say only how long the image will last, and we copy it.
+CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* options, void** values, unsigned count,
+                           CUlibraryOption* library_options, void** library_values, unsigned library_count) {
+  return guarded([&] {
+    platform();
+    require(library != nullptr && image != nullptr);
+    require(library_count == 0 || (library_options != nullptr && library_values != nullptr));
+    *library = JitOptions(count, options, values).logging([&] { return libraries().add(image); });
+  });
+}
+
+CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_option* options, void** values,
+                               unsigned count, CUlibraryOption* library_options, void** library_values,
+                               unsigned library_count) {
+  return guarded([&] {
+    require(path != nullptr);
+    return cuLibraryLoadData(library, twinwarp::internal::read_file(path).c_str(), options, values, count,
+                             library_options, library_values, library_count);
+  });
+}
+
+CUresult cuLibraryUnload(CUlibrary library) {
+  return guarded([&] {
+    platform();
+    const auto found = libraries().remove(library);
+    for (const CUmodule module : found->modules()) unload(module);
+    for (const auto& [name, kernel] : found->kernels) kernels().remove(kernel);
+  });
+}
+
+CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char* name) {
+  return guarded([&] {
+    require(kernel != nullptr && name != nullptr);
+    *kernel = kernel_in(library, name);
+  });
+}
+
+CUresult cuLibraryGetKernelCount(unsigned* count, CUlibrary library) {
+  return guarded([&] { out(count) = libraries().at(library)->image().kernels().size(); });
+}
+
+CUresult cuLibraryEnumerateKernels(CUkernel* found, unsigned room, CUlibrary library) {
+  return guarded([&] {
+    require(found != nullptr);
+    const auto object = libraries().at(library);
+    for (const std::string& name : object->image().kernels()) {
+      if (room-- == 0) break;
+      *found++ = kernel_in(library, name);
+    }
+  });
+}
+
+CUresult cuLibraryGetModule(CUmodule* module, CUlibrary library) {
+  return guarded([&] { out(module) = current_module_of(library); });
+}
+
+CUresult cuLibraryGetGlobal(CUdeviceptr* address, size_t* bytes, CUlibrary library, const char* name) {
+  return guarded([&] { variable_in(current_module_of(library), name, address, bytes); });
+}
+
+CUresult cuLibraryGetManaged(CUdeviceptr* address, size_t* bytes, CUlibrary library, const char* name) {
+  return guarded([&] {
+    require(name != nullptr);
+    const auto found = libraries().at(library);
+    require(found->image().managed_variables().contains(name), CUDA_ERROR_NOT_FOUND);
+    const std::vector<CUmodule> loaded = found->modules();
+    variable_in(loaded.empty() ? current_module_of(library) : loaded[0], name, address, bytes);
+  });
+}
+
+CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
+  return in_context([&](Context& context) { out(function) = function_of(context, *kernels().at(kernel)); });
+}
+
+CUresult cuKernelGetLibrary(CUlibrary* library, CUkernel kernel) {
+  return guarded([&] { out(library) = kernels().at(kernel)->library; });
+}
+
+CUresult cuKernelGetName(const char** name, CUkernel kernel) {
+  return guarded([&] {
+    require(kernel != nullptr);
+    out(name) = kernels().at(kernel)->name.c_str();
+  });
+}
+
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t* offset, size_t* bytes) {
+  return guarded([&] {
+    require(kernel != nullptr);
+    CUdevice device = 0;
+    cuCtxGetDevice(&device);
+    return cuFuncGetParamInfo(function_on(device, kernel), index, offset, bytes);
+  });
+}
+
+CUresult cuKernelGetAttribute(int* value, CUfunction_attribute attribute, CUkernel kernel, CUdevice device) {
+  return guarded([&] { return cuFuncGetAttribute(value, attribute, function_on(device, kernel)); });
+}
+
+CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel handle, CUdevice device) {
+  return guarded([&] {
+    function_on(device, handle);
+    const auto kernel = kernels().at(handle);
+    const std::lock_guard lock(kernel->mutex);
+    for (const auto& [context, function] : kernel->functions) {
+      const auto found = Functions::find(function);
+      if (found && found->context->ordinal == device) set_attribute(**found, attribute, value);
+    }
+    kernel->settings[{device, attribute}] = value;
+  });
+}
+
+CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache preference, CUdevice device) {
+  return guarded([&] { return cuFuncSetCacheConfig(function_on(device, kernel), preference); });
+}

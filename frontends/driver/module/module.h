@@ -1,0 +1,57 @@
+// Modules, which are code in one context, and libraries, which are code for any.
+#pragma once
+
+#include <array>
+
+#include "context.h"
+#include "twinwarp/internal/image.h"
+
+namespace twinwarp::driver {
+
+struct ModuleObject {
+  ModuleObject(const internal::RawImage& image, const Device& device, bool is_of_library)
+      : image(image), module(image.load(device)), is_of_library(is_of_library) {}
+
+  const internal::RawImage image;
+  const Module module;
+  const bool is_of_library;
+  std::mutex mutex;
+  std::map<std::string, CUfunction> functions;
+};
+
+// What has been set for cuLaunchGrid.
+struct StagedLaunch {
+  Dim3 block{0, 0, 0};
+  unsigned shared_bytes = 0;
+  std::size_t parameter_bytes = 0;
+  std::vector<std::byte> parameters;
+};
+
+struct FunctionObject {
+  const Kernel kernel;
+  const CUmodule module;
+  const int ptx_architecture;
+  std::array<std::atomic<int>, CU_FUNC_ATTRIBUTE_MAX> settings{};  // What cuFuncSetAttribute has set.
+  std::mutex mutex;
+  StagedLaunch staged;
+};
+
+using Modules = Owned<CUmodule, ModuleObject>;
+using Functions = Owned<CUfunction, FunctionObject>;
+
+// The devices of one process are taken to be of one architecture.
+internal::RawImage read_image(const void* start);
+
+CUfunction function_in(CUmodule module, const std::string& name);
+// Either of the results may be null.
+Memory variable_in(CUmodule module, const char* name, CUdeviceptr* address, std::size_t* bytes);
+void unload(CUmodule module);
+
+// Many calls take a library's kernel in place of a function. This gives `handle` back unless it is one.
+CUfunction function_for(Context& context, CUfunction handle);
+
+// The shape that its source or its attributes demand.
+std::optional<Dim3> required_cluster(const FunctionObject& function);
+void set_attribute(FunctionObject& function, CUfunction_attribute attribute, int value);
+
+}  // namespace twinwarp::driver

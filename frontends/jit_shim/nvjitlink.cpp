@@ -1,0 +1,185 @@
+// nvJitLink, whose cubins now carry the PTX of what was linked.
+#define NVJITLINK_NO_INLINE
+#include <nvJitLink.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <mutex>
+
+#include "forwards.h"
+#include "messages.h"
+#include "twinwarp/internal/fetch.h"
+#include "twinwarp/internal/files.h"
+#include "twinwarp/internal/image.h"
+
+// NOLINTBEGIN(readability-identifier-naming)
+
+// The library exports these under their plain names too, which the header gives only to its inline wrappers.
+TWINWARP_EXPORT nvJitLinkResult nvJitLinkCreate(nvJitLinkHandle*, uint32_t, const char**);
+TWINWARP_EXPORT nvJitLinkResult nvJitLinkDestroy(nvJitLinkHandle*);
+TWINWARP_EXPORT nvJitLinkResult nvJitLinkAddData(nvJitLinkHandle, nvJitLinkInputType, const void*, size_t, const char*);
+TWINWARP_EXPORT nvJitLinkResult nvJitLinkAddFile(nvJitLinkHandle, nvJitLinkInputType, const char*);
+TWINWARP_EXPORT nvJitLinkResult nvJitLinkComplete(nvJitLinkHandle);
+TWINWARP_EXPORT nvJitLinkResult nvJitLinkGetLinkedCubinSize(nvJitLinkHandle, size_t*);
+TWINWARP_EXPORT nvJitLinkResult nvJitLinkGetLinkedCubin(nvJitLinkHandle, void*);
+TWINWARP_EXPORT nvJitLinkResult nvJitLinkGetLinkedPtxSize(nvJitLinkHandle, size_t*);
+TWINWARP_EXPORT nvJitLinkResult nvJitLinkGetLinkedPtx(nvJitLinkHandle, char*);
+
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+using namespace twinwarp::internal;
+
+struct Input {
+  nvJitLinkInputType type;
+  twinwarp::Source source;
+};
+
+struct Link {
+  std::vector<std::string> options;
+  std::vector<Input> inputs;
+  std::string cubin;
+};
+
+// Only one thread at a time may use a handle, so the lock is for the table alone.
+class Links {
+ public:
+  static Links& get() {
+    static auto& one = *new Links;  // A program's static destructors may still link.
+    return one;
+  }
+
+  Link& operator[](nvJitLinkHandle handle) {
+    const std::lock_guard lock(mutex_);
+    return links_[handle];
+  }
+
+  void erase(nvJitLinkHandle handle) {
+    const std::lock_guard lock(mutex_);
+    links_.erase(handle);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<nvJitLinkHandle, Link> links_;
+};
+
+std::string real_cubin(nvJitLinkHandle handle) {
+  return fetch_bytes(handle, TWINWARP_BEHIND(nvJitLinkGetLinkedCubinSize), TWINWARP_BEHIND(nvJitLinkGetLinkedCubin));
+}
+
+std::string real_ptx(nvJitLinkHandle handle) {
+  return fetch_text(handle, TWINWARP_BEHIND(nvJitLinkGetLinkedPtxSize), TWINWARP_BEHIND(nvJitLinkGetLinkedPtx));
+}
+
+// Empty if it fails.
+std::string link_again(const Link& link, const std::vector<Input>& inputs, const char* option,
+                       std::string (*result_of)(nvJitLinkHandle)) {
+  std::vector<const char*> options = c_strings(link.options);
+  if (std::ranges::count(link.options, option) == 0) options.push_back(option);
+  nvJitLinkHandle handle = nullptr;
+  bool has_worked = TWINWARP_BEHIND(nvJitLinkCreate)(&handle, options.size(), options.data()) == NVJITLINK_SUCCESS;
+  for (const auto& [type, source] : inputs) {
+    has_worked = has_worked && TWINWARP_BEHIND(nvJitLinkAddData)(handle, type, source.text.data(), source.text.size(),
+                                                                 source.name.c_str()) == NVJITLINK_SUCCESS;
+  }
+  has_worked = has_worked && TWINWARP_BEHIND(nvJitLinkComplete)(handle) == NVJITLINK_SUCCESS;
+  std::string result = has_worked ? result_of(handle) : "";
+  if (handle != nullptr) TWINWARP_BEHIND(nvJitLinkDestroy)(&handle);
+  return result;
+}
+
+int capability_of(const Link& link) {
+  int capability = 0;
+  for (const std::string& option : link.options) {
+    const std::size_t digits = option.find_first_of("0123456789");
+    if (!option.starts_with("-arch") || digits == std::string::npos) continue;
+    std::from_chars(option.data() + digits, option.data() + option.size(), capability);
+  }
+  return capability;
+}
+
+// None if some input is only machine code, which could override what the others define.
+std::vector<std::string> ptx_of(const Link& link) {
+  const bool optimises = std::ranges::count(link.options, "-lto") + std::ranges::count(link.options, "-dlto") != 0;
+  std::vector<std::string> modules;
+  std::vector<Input> lto_inputs;
+  for (const Input& input : link.inputs) {
+    PortableCode code = portable_code_of(input.source, capability_of(link));
+    if (code.is_incomplete) return {};
+    if (optimises && code.has_lto_ir) {
+      lto_inputs.push_back(input);
+    } else {
+      std::ranges::move(code.ptx, std::back_inserter(modules));
+    }
+  }
+  if (lto_inputs.empty()) return modules;
+  if (modules.empty()) {
+    if (std::string ptx = link_again(link, lto_inputs, "-ptx", real_ptx); !ptx.empty()) return {std::move(ptx)};
+  }
+  // `-ptx` refuses a mix of LTO-IR and PTX, and the LTO part alone would lose functions that only the PTX calls.
+  return ptx_in_cubin(link_again(link, link.inputs, "-lineinfo", real_cubin));
+}
+
+// Empty if there is none.
+const std::string& cubin_of(nvJitLinkHandle handle) noexcept {
+  Link& link = Links::get()[handle];
+  if (!link.cubin.empty()) return link.cubin;
+  try {
+    link.cubin = real_cubin(handle);
+    if (!link.cubin.empty()) link.cubin = with_ptx(link.cubin, ptx_of(link));
+  } catch (const std::exception& error) {
+    twinwarp::cuda::say_once(std::string("a linked cubin will have no PTX: ") + error.what());
+  }
+  return link.cubin;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming)
+
+nvJitLinkResult nvJitLinkCreate(nvJitLinkHandle* handle, uint32_t count, const char** options) {
+  const nvJitLinkResult result = TWINWARP_BEHIND(nvJitLinkCreate)(handle, count, options);
+  if (result == NVJITLINK_SUCCESS) Links::get()[*handle] = {{options, options + count}};
+  return result;
+}
+
+nvJitLinkResult nvJitLinkDestroy(nvJitLinkHandle* handle) {
+  if (handle != nullptr) Links::get().erase(*handle);
+  return TWINWARP_BEHIND(nvJitLinkDestroy)(handle);
+}
+
+nvJitLinkResult nvJitLinkAddData(nvJitLinkHandle handle, nvJitLinkInputType type, const void* data, size_t size,
+                                 const char* name) {
+  const nvJitLinkResult result = TWINWARP_BEHIND(nvJitLinkAddData)(handle, type, data, size, name);
+  if (result != NVJITLINK_SUCCESS) return result;
+  Links::get()[handle].inputs.push_back(
+      {type, {name != nullptr ? name : "input", {static_cast<const char*>(data), size}}});
+  return result;
+}
+
+nvJitLinkResult nvJitLinkAddFile(nvJitLinkHandle handle, nvJitLinkInputType type, const char* path) try {
+  const nvJitLinkResult result = TWINWARP_BEHIND(nvJitLinkAddFile)(handle, type, path);
+  if (result == NVJITLINK_SUCCESS) Links::get()[handle].inputs.push_back({type, {path, read_file(path)}});
+  return result;
+} catch (const std::exception&) {
+  return NVJITLINK_ERROR_INVALID_INPUT;
+}
+
+nvJitLinkResult nvJitLinkGetLinkedCubinSize(nvJitLinkHandle handle, size_t* size) {
+  const std::string& cubin = cubin_of(handle);
+  if (cubin.empty() || size == nullptr) return TWINWARP_BEHIND(nvJitLinkGetLinkedCubinSize)(handle, size);
+  *size = cubin.size();
+  return NVJITLINK_SUCCESS;
+}
+
+nvJitLinkResult nvJitLinkGetLinkedCubin(nvJitLinkHandle handle, void* to) {
+  const std::string& cubin = cubin_of(handle);
+  if (cubin.empty() || to == nullptr) return TWINWARP_BEHIND(nvJitLinkGetLinkedCubin)(handle, to);
+  cubin.copy(static_cast<char*>(to), cubin.size());
+  return NVJITLINK_SUCCESS;
+}
+
+// NOLINTEND(readability-identifier-naming)

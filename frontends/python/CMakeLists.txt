@@ -1,0 +1,33 @@
+set(Python_EXECUTABLE "${TWINWARP_PYTHON}")
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+# The interpreter supplies its own symbols.
+get_directory_property(link_options LINK_OPTIONS)
+list(REMOVE_ITEM link_options LINKER:--no-undefined)
+set_directory_properties(PROPERTIES LINK_OPTIONS "${link_options}")
+
+# The package can be imported from BUILD/python.
+set(package "${PROJECT_BINARY_DIR}/python/twinwarp")
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(twinwarp_python NB_SUPPRESS_WARNINGS ${sources})
+set_target_properties(twinwarp_python PROPERTIES
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")
+set_source_files_properties(module.cpp PROPERTIES COMPILE_DEFINITIONS "TWINWARP_VERSION=\"${PROJECT_VERSION}\"")
+target_link_libraries(twinwarp_python PRIVATE twinwarp_internal)
+twinwarp_hide_other_symbols(twinwarp_python)
+add_dependencies(twinwarp_python backend_cuda backend_sim)
+
+file(GLOB files CONFIGURE_DEPENDS twinwarp/*.py twinwarp/*.pyi twinwarp/py.typed)
+file(MAKE_DIRECTORY "${package}")
+foreach(file IN LISTS files)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK "${file}" "${package}/${name}" SYMBOLIC)
+endforeach()
+file(CREATE_LINK ../../bin "${package}/bin" SYMBOLIC)
+
+if(SKBUILD)
+  include(Wheel)
+endif()

@@ -1,0 +1,93 @@
+// From the library's errors, and from signals that come during a wait, to Python's exceptions.
+#include <nanobind/stl/optional.h>
+
+#include <utility>
+
+#include "native.h"
+
+namespace twinwarp::python {
+namespace {
+
+// What a signal's handler raised. Only the main thread runs handlers.
+thread_local std::exception_ptr signalled;
+
+// Paths and compilers' logs need not be UTF-8.
+nb::object text(const std::string& bytes) {
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
+}
+
+nb::tuple indices(Dim3 index) { return nb::make_tuple(index.x, index.y, index.z); }
+
+void forget_lost_devices() { nb::module_::import_("twinwarp._device").attr("forget_lost_devices")(); }
+
+bool may_be_a_fault(Code code) { return code >= Code::kIllegalAddress || code == Code::kOutOfMemory; }
+
+nb::object to_exception(const Error& error, nb::handle builtin) {
+  const nb::module_ errors = nb::module_::import_("twinwarp._errors");
+  if (const auto* kernel_error = dynamic_cast<const KernelError*>(&error)) {
+    const KernelError::Failure& failure = kernel_error->failure();
+    return errors.attr("kernel_error")(static_cast<int>(error.code()), text(error.cause()), failure.raised_code,
+                                       text(failure.message), text(failure.file), failure.line, indices(failure.thread),
+                                       indices(failure.block));
+  }
+  if (may_be_a_fault(error.code())) forget_lost_devices();
+  return errors.attr("error")(static_cast<int>(error.code()), text(error.cause()), text(error.remedy()), builtin);
+}
+
+}  // namespace
+
+void set_error(const Error& error, nb::handle builtin) {
+  try {
+    const nb::object exception = to_exception(error, builtin);
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  } catch (nb::python_error& other) {
+    other.restore();
+  }
+}
+
+std::optional<Error> run_signal_handlers() {
+  if (gettid() != getpid() || Py_IsInitialized() == 0) return std::nullopt;
+  const nb::gil_scoped_acquire gil;
+  const nb::error_scope exception_under_way;
+  if (PyErr_CheckSignals() == 0) return std::nullopt;
+  signalled = std::make_exception_ptr(nb::python_error());
+  return interruption();
+}
+
+Error interruption() {
+  return Error({.code = Code::kLaunchFailed,
+                .cause = "this device's kernels were interrupted, so its arrays and streams are lost",
+                .remedy = "Make new ones."});
+}
+
+void throw_if_signalled() {
+  if (!signalled) return;
+  const std::exception_ptr exception = std::exchange(signalled, nullptr);
+  forget_lost_devices();
+  std::rethrow_exception(exception);
+}
+
+void raise_later_if_signalled() noexcept {
+  const auto raise = [](void* /*unused*/) {
+    try {
+      throw_if_signalled();
+      return 0;
+    } catch (nb::python_error& error) {
+      error.restore();
+      return -1;
+    }
+  };
+  if (signalled) Py_AddPendingCall(raise, nullptr);
+}
+
+void bind_errors() {
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*unused*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Error& error) {
+      set_error(error, nb::none());
+    }
+  });
+}
+
+}  // namespace twinwarp::python

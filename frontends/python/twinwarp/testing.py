@@ -1,0 +1,110 @@
+"""The pytest plugin: the fixture `twinwarp_backend`, the options `--twinwarp-*`, and `assert_parity`."""
+
+import tempfile
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
+
+import pytest
+
+from . import _native
+from ._bundle import StrPath
+from ._checks import raising_findings
+from ._device import BACKENDS, available_backends, backend, check_mode, device_of, synchronize
+
+__all__ = ["assert_parity"]
+
+_OPTION = "--twinwarp-backend"
+_CHECK = "--twinwarp-check"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("twinwarp").addoption(
+        _OPTION, choices=BACKENDS, help="run the tests that use twinwarp_backend on this backend alone"
+    )
+    parser.getgroup("twinwarp").addoption(
+        _CHECK, action="store_true", help="check every kernel on the simulator, and fail a test that has a finding"
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if not config.getoption(_CHECK):
+        return
+    if config.getoption(_OPTION) == "cuda":
+        raise pytest.UsageError(f"only the simulator can check kernels, so {_CHECK} cannot go with {_OPTION}=cuda")
+    # By the variables, so that Numba's kernels under `twinwarp run` are checked too.
+    patch = pytest.MonkeyPatch()
+    config.add_cleanup(patch.undo)
+    patch.setenv("TWINWARP_ENABLE_CUDASIM", "1")
+    if not _is_checking():
+        patch.setenv("TWINWARP_CHECK", "1")
+    config.pluginmanager.register(_failing_on_findings())
+
+
+def _is_checking() -> bool:
+    return check_mode() != _native.CheckMode.OFF
+
+
+def _failing_on_findings() -> object:
+    """Made only when asked for: this module loads into every pytest, and an old one has no such wrappers."""
+
+    class Plugin:
+        @pytest.hookimpl(wrapper=True)
+        def pytest_runtest_call(self) -> Generator[None, object, object]:
+            __tracebackhide__ = True
+            with raising_findings():
+                return (yield)
+
+        pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
+
+    return Plugin()
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "twinwarp_backend" in metafunc.fixturenames:
+        chosen = metafunc.config.getoption(_OPTION) or ("sim" if _is_checking() else None)
+        metafunc.parametrize("twinwarp_backend", [chosen] if chosen else BACKENDS, indirect=True)
+
+
+@pytest.fixture
+def twinwarp_backend(request: pytest.FixtureRequest) -> Iterator[str]:
+    """Runs the test inside `twinwarp.backend`, once for each backend, and gives its name.
+
+    With no GPU, "cuda" is skipped, unless --twinwarp-backend asks for it: then it fails.
+    """
+    if request.config.getoption(_OPTION) is None and request.param not in available_backends():
+        pytest.skip("there is no GPU")
+    with backend(request.param):
+        yield request.param
+        synchronize()  # A fault belongs to the test that launched the kernel.
+
+
+def _record(body: Callable[[], object], path: StrPath, on: str) -> None:
+    def finish() -> None:
+        body()
+        synchronize()
+
+    with backend(on):
+        _native.record(device_of(on).native, path, finish)
+
+
+def assert_parity(
+    launches: Callable[[], object] | StrPath, *, ulps: int = 0, absolute: float = 0, relative: float = 0
+) -> None:
+    """Holds the simulator to a GPU's results, launch by launch. By default every bit must agree.
+
+    `launches` is a function, which runs once on the GPU; with no GPU the test is skipped. Or it is the path of a
+    capture that a GPU recorded, which needs none. Two floats agree if they are within any of the tolerances.
+    """
+    __tracebackhide__ = True
+    with tempfile.TemporaryDirectory() as folder:
+        if callable(launches):
+            if _is_checking():
+                pytest.skip("a GPU cannot run with checks on")
+            if "cuda" not in available_backends():
+                pytest.skip("there is no GPU to compare with")
+            capture = Path(folder, "test.twc")
+            _record(launches, capture, on="cuda")
+            launches = capture
+        agrees, summary = _native.replay_on_simulator(launches, ulps, absolute, relative)
+    if not agrees:
+        raise AssertionError(summary)

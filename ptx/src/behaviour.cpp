@@ -1,0 +1,100 @@
+#include "ptx/behaviour.h"
+
+#include <algorithm>
+#include <set>
+
+#include "reach.h"
+
+namespace twinwarp::ptx {
+namespace {
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::count(words, word) != 0;
+}
+
+bool has_any(const Instruction& instruction, std::initializer_list<std::string_view> modifiers) {
+  return std::ranges::any_of(instruction.modifiers, [&](const std::string& own) { return is_among(own, modifiers); });
+}
+
+bool is_local(const Operand& operand) {
+  return operand.kind == Operand::Kind::kSymbol && operand.symbol.kind == Symbol::Kind::kLocal;
+}
+
+class Search {
+ public:
+  explicit Search(const Module& module) : module_(module) {}
+
+  void visit(const Function& function) {
+    if (!function.is_defined) {
+      found_.uses_heap |= is_among(function.name, {"malloc", "free", "__cudaCDP2Malloc", "__cudaCDP2Free"});
+    }
+    atomic_results_.clear();
+    others_.clear();
+    for (const Instruction& instruction : function.body) visit(instruction);
+    found_.has_ordered_atomics |=
+        std::ranges::any_of(atomic_results_, [&](auto index) { return others_.contains(index); });
+  }
+
+  Behaviour finish() {
+    const bool has_f32 = stored_.contains("f32"), has_f64 = stored_.contains("f64");
+    if (has_f32 != has_f64) found_.stored_float_bytes = has_f32 ? 4 : 8;
+    found_.stores_one_type = stored_.size() == 1;
+    return found_;
+  }
+
+ private:
+  void visit(const Instruction& instruction) {
+    const std::string& opcode = instruction.opcode;
+    const bool is_atom = opcode == "atom", is_call = opcode == "call";
+    if (is_atom || opcode == "red" || (opcode == "cp" && has_any(instruction, {"reduce"}))) {
+      found_.has_float_atomics |= has_any(instruction, {"f16", "f16x2", "bf16", "bf16x2", "f32", "f64"});
+      found_.has_ordered_atomics |= has_any(instruction, {"exch", "cas"});
+    }
+    found_.uses_textures |= is_among(opcode, {"tex", "tld4", "txq", "suld", "sust", "sured", "suq"});
+    const bool may_be_global = !has_any(instruction, {"shared", "shared::cta", "shared::cluster", "local", "param"});
+    if (is_among(opcode, {"st", "atom", "red"}) && may_be_global && !instruction.modifiers.empty()) {
+      stored_.insert(instruction.modifiers.back());
+    }
+    for (const Operand& operand : instruction.operands) {
+      found_.uses_function_pointers |= is_call && is_local(operand);
+      const bool is_result = is_atom && &operand == instruction.operands.data();
+      for_each_operand(operand, [&](const Operand& part) {
+        if (is_local(part)) (is_result ? atomic_results_ : others_).insert(part.symbol.index);
+        if (!is_call || &part != &operand) visit(part);
+      });
+    }
+  }
+
+  void visit(const Operand& operand) {
+    if (operand.kind == Operand::Kind::kSpecial) {
+      found_.reads_clock |= operand.name.starts_with("clock") || operand.name.starts_with("globaltimer") ||
+                            is_among(operand.name, {"smid", "warpid", "gridid"});
+    }
+    if (operand.kind != Operand::Kind::kSymbol) return;
+    found_.uses_function_pointers |= is_function(operand.symbol);
+    if (operand.symbol.kind != Symbol::Kind::kVariable) return;
+    for (const Relocation& relocation : module_.variables[operand.symbol.index].relocations) {
+      found_.uses_function_pointers |= is_function(relocation.target);
+    }
+  }
+
+  // A kernel's address only ever goes to a nested launch.
+  bool is_function(Symbol symbol) const {
+    return symbol.kind == Symbol::Kind::kFunction && !module_.functions[symbol.index].is_kernel;
+  }
+
+  const Module& module_;
+  Behaviour found_;
+  std::set<std::uint32_t> atomic_results_, others_;  // Registers of one function, by where they stand.
+  std::set<std::string> stored_;
+};
+
+}  // namespace
+
+Behaviour behaviour_of(const Module& module, const Function& kernel) {
+  Search search(module);
+  for (const Function* function : functions_reached(module, kernel, true)) search.visit(*function);
+  return search.finish();
+}
+
+}  // namespace twinwarp::ptx

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace twinwarp::test {
+
+// The text of docs/api-coverage.md, from the tables that our libraries export.
+std::string api_coverage();
+
+}  // namespace twinwarp::test

@@ -1,0 +1,24 @@
+// A large kernel starts with code that is quick to compile, and gets better code as its launches add up.
+#include <gtest/gtest.h>
+
+#include "first_result/long_kernel.h"
+
+namespace twinwarp::test {
+namespace {
+
+constexpr LongKernel kLarge{.steps = 160};
+constexpr unsigned kThreads = 64;
+constexpr int kLaunchesToReachTheBestCode = 130;
+
+TEST(Effort, EveryStageGivesTheSameResult) {
+  for (const Schedule schedule : {Schedule::kAuto, Schedule::kThread, Schedule::kWarp}) {
+    const Device device = Device::open({.backend = Backend::kSim, .schedule = schedule});
+    const Kernel kernel = kLarge.load(device);
+    for (int launch = 0; launch < kLaunchesToReachTheBestCode; ++launch) {
+      ASSERT_EQ(run_one_block(device, kernel, kThreads), kLarge.expected(kThreads)) << "launch " << launch;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace twinwarp::test

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(app LANGUAGES CUDA)
+enable_testing()
+add_executable(app app.cu)
+add_test(NAME app COMMAND app)

@@ -1,0 +1,3 @@
+test:
+	nvcc -arch=sm_90 app.cu -o made
+	./made

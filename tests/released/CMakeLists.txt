@@ -1,0 +1,16 @@
+# What users have stored or linked against must keep working. ../capture/h100 and ../python keep captures and a pickle.
+
+twinwarp_add_test(released_test SOURCES stored_test.cpp LIBRARIES twinwarp_internal)
+add_dependencies(released_test backend_cuda backend_sim)
+configure_file(1/kernels.twb "${PROJECT_BINARY_DIR}/tests/released/1/kernels.twb" COPYONLY)
+
+file(GLOB schemas CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.fbs)
+foreach(schema IN LISTS schemas)
+  cmake_path(GET schema FILENAME name)
+  add_test(NAME Released.TheSchemaHasOnlyGrown/${schema}
+    COMMAND "${FLATC}" --conform "${CMAKE_CURRENT_SOURCE_DIR}/${schema}" "${PROJECT_SOURCE_DIR}/schema/${name}")
+endforeach()
+
+add_test(NAME Released.OnlyOurNamesAreExported
+  COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DLIBRARIES=${PROJECT_BINARY_DIR}/lib"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake")

@@ -1,0 +1,22 @@
+# Any other symbol, such as one of LLVM's, could clash with a program's own.
+cmake_minimum_required(VERSION 3.25)
+
+function(expect_exports pattern)
+  file(GLOB libraries ${ARGN})
+  if(NOT libraries)
+    message(FATAL_ERROR "there is no ${ARGN}")
+  endif()
+  foreach(library IN LISTS libraries)
+    execute_process(COMMAND "${NM}" --dynamic --defined-only --format=just-symbols "${library}"
+      OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCHALL "[^\n]+" symbols "${symbols}")
+    list(FILTER symbols EXCLUDE REGEX "^(${pattern})")
+    if(symbols)
+      message(SEND_ERROR "${library} exports ${symbols}")
+    endif()
+  endforeach()
+endfunction()
+
+expect_exports("_Z(T[ISV])?NK?8twinwarp" "${LIBRARIES}/libtwinwarp.so")
+expect_exports("twinwarp_backend_plugin$|_ZT[ISV]N8twinwarp" "${LIBRARIES}/twinwarp/backend_*.so")
+expect_exports("_*(cu|nvrtc|nvJitLink)|libcud|libnv|sigaction|signal|__sysv_signal|twinwarp_" "${LIBRARIES}/twinwarp/cuda/*.so*")

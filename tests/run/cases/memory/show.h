@@ -1,0 +1,52 @@
+// Shared by the memory cases, which print each call with its code, and each value with its expression.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <initializer_list>
+#include <string>
+
+#define SHOW(...) show(#__VA_ARGS__, static_cast<long long>((__VA_ARGS__)))
+
+// For the cases' common test, whose labels are single words that each occur once.
+inline bool printsLabels = false;
+
+inline void show(std::string text, long long value) {
+  static int number = 0;
+  if (!printsLabels) return void(std::printf("%s: %lld\n", text.c_str(), value));
+  text.erase(std::remove(text.begin(), text.end(), ' '), text.end());
+  std::printf("exact %d:%s %lld\n", ++number, text.c_str(), value);
+}
+
+constexpr size_t kMiB = 1 << 20, kPage = 2 * kMiB;
+constexpr CUmemLocation kGpu{CU_MEM_LOCATION_TYPE_DEVICE, 0}, kHost{CU_MEM_LOCATION_TYPE_HOST, 0},
+    kNode{CU_MEM_LOCATION_TYPE_HOST_NUMA, 0}, kNoSuchGpu{CU_MEM_LOCATION_TYPE_DEVICE, 99}, kNowhere{};
+
+inline CUdeviceptr at(const void* pointer) { return reinterpret_cast<CUdeviceptr>(pointer); }
+inline char* ptr(CUdeviceptr address) { return reinterpret_cast<char*>(address); }
+
+__global__ void add(void* values, int amount) { static_cast<int*>(values)[threadIdx.x] += amount; }
+
+inline int first(const void* values) {
+  int value = -1;
+  cudaMemcpy(&value, values, sizeof value, cudaMemcpyDefault);
+  return value;
+}
+
+// An argument picks one section.
+inline int runSections(int argc, char** argv, std::initializer_list<void (*)()> sections) {
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+  cudaFree(nullptr);
+  int index = 0;
+  for (auto section : sections) {
+    if (argc < 2 || std::atoi(argv[1]) == index) section();
+    ++index;
+  }
+  return 0;
+}

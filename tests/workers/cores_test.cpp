@@ -1,0 +1,55 @@
+// The files are as the kernel's documentation of control groups describes them.
+#include "device/cores.h"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <map>
+
+namespace twinwarp::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<unsigned> quota_with(const std::string& groups, std::map<std::string, std::string> files) {
+  const fs::path root = fs::temp_directory_path() / ("twinwarp-cores-" + std::to_string(getpid()));
+  files["../../../proc/self/cgroup"] = groups;
+  for (const auto& [name, text] : files) {
+    const fs::path path = (root / "sys/fs/cgroup" / name).lexically_normal();
+    fs::create_directories(path.parent_path());
+    std::ofstream(path) << text;
+  }
+  const auto quota = quota_in_cores(root);
+  fs::remove_all(root);
+  return quota;
+}
+
+TEST(Quota, IsRoundedUpToWholeCores) {
+  EXPECT_EQ(quota_with("0::/\n", {{"cpu.max", "250000 100000\n"}}), 3U);
+  EXPECT_EQ(quota_with("0::/\n", {{"cpu.max", "200000 100000\n"}}), 2U);
+  EXPECT_EQ(quota_with("0::/\n", {{"cpu.max", "1000 100000\n"}}), 1U);
+}
+
+TEST(Quota, TheTightestLevelCounts) {
+  EXPECT_EQ(quota_with("0::/a/b/c\n", {{"a/cpu.max", "400000 100000\n"},
+                                       {"a/b/cpu.max", "800000 100000\n"},
+                                       {"a/b/c/cpu.max", "max 100000\n"}}),
+            4U);
+}
+
+TEST(Quota, IsFoundInVersionOneUnderTheHostsName) {
+  EXPECT_EQ(quota_with("3:cpuset:/x\n2:cpu,cpuacct:/docker/1f\n",
+                       {{"cpu/cpu.cfs_quota_us", "300000\n"}, {"cpu/cpu.cfs_period_us", "50000\n"}}),
+            6U);
+}
+
+TEST(Quota, MayBeAbsent) {
+  EXPECT_EQ(quota_with("0::/\n", {{"cpu.max", "max 100000\n"}}), std::nullopt);
+  EXPECT_EQ(quota_with("1:cpu:/\n", {{"cpu/cpu.cfs_quota_us", "-1\n"}, {"cpu/cpu.cfs_period_us", "100000\n"}}),
+            std::nullopt);
+  EXPECT_EQ(quota_with("", {}), std::nullopt);
+}
+
+}  // namespace
+}  // namespace twinwarp::sim
