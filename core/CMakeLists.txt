@@ -18,7 +18,7 @@ target_link_libraries(twinwarp PRIVATE
   fmt::fmt nlohmann_json::nlohmann_json PkgConfig::formats Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(src/compile/toolkit.cpp PROPERTIES
   COMPILE_DEFINITIONS "TWINWARP_CUDA_ROOT=\"${TWINWARP_CUDA_ROOT}\"")
-set_source_files_properties(src/compile/build.cpp PROPERTIES COMPILE_DEFINITIONS "TWINWARP_VERSION=\"${PROJECT_VERSION}\"")
+set_source_files_properties(src/builder/build.cpp PROPERTIES COMPILE_DEFINITIONS "TWINWARP_VERSION=\"${PROJECT_VERSION}\"")
 
 # What the frontends may use beyond the public headers. It is no promise to anyone else.
 add_library(twinwarp_internal INTERFACE)

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "bundle/architecture.h"
-#include "link/library.h"
+#include "bundle/library.h"
 #include "twinwarp/error.h"
 #include "twinwarp/internal/text.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "bundle/raw_image.h"
 #include "compile/signature.h"
+#include "link/raw_image.h"
 
 namespace twinwarp::internal {
 namespace {

@@ -3,9 +3,9 @@
 #include <ar.h>
 #include <fmt/format.h>
 
-#include "bundle/raw_image.h"
 #include "compile/source.h"
 #include "link/cubin.h"
+#include "link/raw_image.h"
 #include "ptx/parse.h"
 #include "twinwarp/internal/text.h"
 

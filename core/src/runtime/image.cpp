@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "backend/forms.h"
-#include "bundle/raw_image.h"
 #include "link/cubin.h"
 #include "link/link.h"
+#include "link/raw_image.h"
 #include "ptx/lazy_module.h"
 #include "ptx/parse.h"
 #include "runtime/module_state.h"

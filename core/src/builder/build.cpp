@@ -6,15 +6,15 @@
 #include <set>
 
 #include "bundle/format.h"
+#include "bundle/library.h"
 #include "bundle/names.h"
-#include "bundle/raw_image.h"
 #include "compile/compiler.h"
 #include "compile/signature.h"
 #include "compile/source.h"
 #include "compile/toolkit.h"
 #include "link/elf_file.h"
-#include "link/library.h"
 #include "link/link.h"
+#include "link/raw_image.h"
 #include "twinwarp/internal/text.h"
 
 namespace twinwarp {

@@ -1,4 +1,4 @@
-#include "bundle/raw_image.h"
+#include "link/raw_image.h"
 
 #include <elf.h>
 #include <fmt/format.h>

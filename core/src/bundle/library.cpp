@@ -1,4 +1,4 @@
-#include "link/library.h"
+#include "bundle/library.h"
 
 #include <fmt/format.h>
 
