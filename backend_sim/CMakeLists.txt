@@ -18,5 +18,6 @@ add_subdirectory(jit)
 add_subdirectory(check)
 add_subdirectory(device)
 
-twinwarp_add_backend(backend_sim)
+twinwarp_add_backend(backend_sim no_exit_handlers.cpp)
+target_link_options(backend_sim PRIVATE LINKER:--wrap=__cxa_atexit)
 target_link_libraries(backend_sim PRIVATE twinwarp_sim_device twinwarp_sim_check twinwarp_sim_jit twinwarp_sim_schedule twinwarp_sim_lift)

@@ -46,6 +46,13 @@ std::optional<Dim3> directive(const ptx::Function& function, std::string_view na
 }
 
 backend::KernelTraits traits_of(const KernelSource& source, const DeviceLimits& limits) {
+  if (source.function.directives.contains("blocksareclusters")) {
+    throw Error({.code = Code::kNotSupported,
+                 .cause = fmt::format("the simulator cannot run kernel '{}', which has `__block_size__` "
+                                      "(`.blocksareclusters`)",
+                                      source.function.name),
+                 .remedy = "Give the block's size at the launch, and the cluster's with `__cluster_dims__`."});
+  }
   backend::KernelTraits traits{.use = {.local_bytes = source.footprint.local_bytes,
                                        .static_shared_bytes = source.footprint.static_shared_bytes,
                                        .constant_bytes = static_cast<std::uint32_t>(source.layout.constant_bytes)},

@@ -23,25 +23,23 @@ constexpr const char* kRunTimeRemedy =
 
 // The newest PTX that the device can run, as the driver chooses it.
 const backend::Form& choose_ptx(const backend::Image& image, int capability) {
-  const backend::Form* best = nullptr;
-  const backend::Form* other = nullptr;
-  for (const backend::Form& form : image.forms) {
-    if (form.kind != backend::Form::Kind::kPtx) continue;
-    other = &form;
-    if (runs_on(form, capability) && (!best || std::pair(form.architecture, form.architecture_specific) >
-                                                   std::pair(best->architecture, best->architecture_specific))) {
-      best = &form;
-    }
+  if (const backend::Form* best = best_form(image, backend::Form::Kind::kPtx, capability)) return *best;
+  const auto any_ptx = std::ranges::find(image.forms, backend::Form::Kind::kPtx, &backend::Form::kind);
+  const bool has_ptx = any_ptx != image.forms.end();
+  const bool lacks_only_ptx =
+      !has_ptx && (image.forms.empty() || best_form(image, backend::Form::Kind::kCubin, capability) != nullptr);
+  std::string cause = fmt::format("'{}' has only SASS, and the simulator runs PTX", image.name);
+  if (!lacks_only_ptx) {
+    const backend::Form& other = has_ptx ? *any_ptx : image.forms.front();
+    cause = fmt::format("'{}' has {} for sm_{}{}, which the simulated sm_{} cannot run", image.name,
+                        has_ptx ? "PTX" : "only SASS", other.architecture, other.architecture_specific ? "a" : "",
+                        capability);
   }
-  if (best) return *best;
   throw Error({.code = Code::kNoBinaryForGpu,
-               .cause = other
-                            ? fmt::format("'{}' has PTX for sm_{}{}, which the simulated sm_{} cannot run", image.name,
-                                          other->architecture, other->architecture_specific ? "a" : "", capability)
-                            : fmt::format("'{}' has only SASS, and the simulator runs PTX", image.name),
+               .cause = std::move(cause),
                .remedy = fmt::format("Build it with `nvcc -arch=sm_{0}`, with CMAKE_CUDA_ARCHITECTURES={0}, or with "
                                      "`twinwarp build --arch sm_{0}`. Each keeps the PTX.{1}",
-                                     capability, other || image.is_from_compiler ? "" : kRunTimeRemedy)});
+                                     capability, lacks_only_ptx && !image.is_from_compiler ? kRunTimeRemedy : "")});
 }
 
 // Nothing if all of the image was linked with no PTX.

@@ -31,8 +31,10 @@ bool fits(const ptx::Function& caller, const CallSite& site, const ptx::Function
     const bool is_variable = operand.kind == OperandKind::kSymbol && operand.symbol.kind == SymbolKind::kLocal;
     return !is_variable || size == 0 || caller.variables[operand.symbol.index].size() == size;
   };
+  const bool omits_last = is_variadic(callee) && site.arguments.size() < callee.parameters.size();
+  const auto passed = std::span(callee.parameters).first(callee.parameters.size() - omits_last);
   return !callee.is_kernel && std::ranges::equal(site.results, callee.results, same_size) &&
-         std::ranges::equal(site.arguments, callee.parameters, same_size);
+         std::ranges::equal(site.arguments, passed, same_size);
 }
 
 const std::vector<bool>& CallGraph::address_taken() const {

@@ -39,6 +39,15 @@ class CallGraph {
   mutable std::vector<bool> address_taken_;  // Found on first use, as few kernels need it.
 };
 
+// The last parameter of a variadic function. It stands for an array in the caller's frame, which a call may leave out.
+inline bool is_unsized(const ptx::Variable& variable) {
+  return variable.space == ptx::Space::kParam && variable.size() == 0;
+}
+
+inline bool is_variadic(const ptx::Function& function) {
+  return !function.parameters.empty() && is_unsized(function.variables[function.parameters.back()]);
+}
+
 // Whether each operand has the size of the callee's parameter or result.
 bool fits(const ptx::Function& caller, const CallSite& site, const ptx::Function& callee);
 

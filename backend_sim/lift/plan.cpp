@@ -24,9 +24,25 @@ bool takes_address(const ptx::Instruction& instruction, const ptx::Operand& oper
   return operand.kind == ptx::Operand::Kind::kSymbol && !operand.indexed && instruction.opcode != "call";
 }
 
-Frame lay_out_frame(const ptx::Function& function) {
+// The variable that holds a call's further arguments, if it has any.
+std::optional<std::uint32_t> variadic_argument(const ptx::Module& module, const CallGraph& calls,
+                                               const ptx::Function& caller, const ptx::Instruction& instruction) {
+  const auto site = call_site_of(instruction);
+  if (!site || site->arguments.empty()) return std::nullopt;
+  const ptx::Operand& last = site->arguments.back();
+  if (last.kind != ptx::Operand::Kind::kSymbol || last.symbol.kind != ptx::Symbol::Kind::kLocal) return std::nullopt;
+  for (const std::uint32_t index : calls.callees(caller, *site)) {
+    const ptx::Function& callee = module.functions[index];
+    if (is_variadic(callee) && callee.parameters.size() == site->arguments.size()) return last.symbol.index;
+  }
+  return std::nullopt;
+}
+
+Frame lay_out_frame(const ptx::Module& module, const CallGraph& calls, const ptx::Function& function) {
   std::vector<bool> addressed(function.variables.size());
+  std::set<std::uint32_t> variadic;
   for (const ptx::Instruction& instruction : function.body) {
+    if (const auto index = variadic_argument(module, calls, function, instruction)) variadic.insert(*index);
     for (const ptx::Operand& operand : instruction.operands) {
       if (takes_address(instruction, operand) && operand.symbol.kind == ptx::Symbol::Kind::kLocal) {
         addressed[operand.symbol.index] = true;
@@ -43,10 +59,15 @@ Frame lay_out_frame(const ptx::Function& function) {
   for (std::uint32_t index = 0; index < function.variables.size(); ++index) {
     if (function.variables[index].space == ptx::Space::kLocal) place(index);
   }
+  for (const std::uint32_t index : variadic) {
+    const bool is_formal = std::ranges::count(function.parameters, index) + std::ranges::count(function.results, index);
+    if (function.variables[index].space == ptx::Space::kParam && !is_formal) place(index);
+  }
   if (function.is_kernel) return frame;
   for (const auto* formals : {&function.results, &function.parameters}) {
     for (const std::uint32_t index : *formals) {
-      if (addressed[index] && function.variables[index].space == ptx::Space::kParam) place(index);
+      const ptx::Variable& formal = function.variables[index];
+      if (addressed[index] && formal.space == ptx::Space::kParam && !is_unsized(formal)) place(index);
     }
   }
   return frame;
@@ -64,7 +85,7 @@ class Planner {
                    .remedy = "Let the compiler inline some of them."});
     }
     plan_.functions.push_back(&function);
-    plan_.frames[&function] = lay_out_frame(function);
+    plan_.frames[&function] = lay_out_frame(module_, plan_.calls, function);
     for (const ptx::Instruction& instruction : function.body) scan(function, instruction);
     active_.insert(&function);
     for (const std::uint32_t index : callees_[&function]) {

@@ -73,7 +73,7 @@ void Routine::lift() {
 
   std::vector<Match> matches;
   for_each_instruction([&](std::uint32_t index) { matches.push_back(match_form(source_.body[index])); });
-  contraction_ = Contraction(find_fusions(source_, matches));
+  if (!program_.module.debug) contraction_ = Contraction(find_fusions(source_, matches));
   for_each_instruction([&](std::uint32_t index) {
     begin_instruction(index);
     lift_instruction(source_.body[index], matches[index]);
@@ -231,6 +231,9 @@ Value Routine::address_of(ptx::Symbol symbol) {
   if (variable.space == ptx::Space::kShared) return builder().u64(program_.plan.shared_addresses.at(&variable));
   if (is_own && frame_.offsets.contains(symbol.index)) return frame_start_ + frame_.offsets.at(symbol.index);
   if (is_own && kernel_offsets_.contains(symbol.index)) return builder().u64(kernel_offsets_.at(symbol.index));
+  if (is_own && is_unsized(variable) && cells_.contains(symbol.index)) {
+    return builder().read_cell(cells_.at(symbol.index), kU64);
+  }
 
   if (variable.linkage == ptx::Linkage::kExtern)
     throw Refusal(fmt::format("the module does not define '{}'", variable.name));
@@ -243,7 +246,7 @@ Value Routine::address_of(ptx::Symbol symbol) {
 }
 
 std::optional<Location> Routine::parameter_location(std::uint32_t variable, std::int64_t offset) {
-  if (frame_.offsets.contains(variable)) return std::nullopt;
+  if (frame_.offsets.contains(variable) || is_unsized(source_.variables[variable])) return std::nullopt;
   const std::uint64_t size = source_.variables[variable].size();
   const auto start = static_cast<std::uint64_t>(offset);
   const std::uint64_t room = start < size ? size - start : 0;
@@ -254,7 +257,7 @@ std::optional<Location> Routine::parameter_location(std::uint32_t variable, std:
 
 Value Routine::cell_of(std::uint32_t parameter) {
   const ptx::Variable& variable = source_.variables[parameter];
-  if (kernel_offsets_.contains(parameter) || frame_.offsets.contains(parameter)) {
+  if (kernel_offsets_.contains(parameter) || frame_.offsets.contains(parameter) || is_unsized(variable)) {
     throw Refusal(fmt::format("passing on the parameter '{}' itself is not supported", variable.name));
   }
   Value& cell = cells_[parameter];

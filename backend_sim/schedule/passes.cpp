@@ -79,21 +79,35 @@ bool is_irreducible(llvm::Function& function) {
 
 bool is_access(const llvm::User* user) { return llvm::isa<llvm::LoadInst, llvm::StoreInst>(user); }
 
-// This takes time by how far the variable lives. LLVM's own pass looks at all the code after it, for each variable.
-void promote(llvm::AllocaInst& variable) {
-  if (!llvm::all_of(variable.users(), is_access)) return;
-  // A read before any write would else give poison, which spreads through masks.
-  llvm::IRBuilder<>(variable.getNextNode()).CreateStore(llvm::UndefValue::get(variable.getAllocatedType()), &variable);
-  llvm::SmallVector<llvm::Instruction*> accesses;
-  for (llvm::User* user : variable.users()) accesses.push_back(llvm::cast<llvm::Instruction>(user));
-  llvm::SSAUpdater updater;
-  llvm::LoadAndStorePromoter(accesses, updater).run(accesses);
-  variable.eraseFromParent();
+// This takes time by how far each variable lives. LLVM's own pass looks at all the code after it, for each variable.
+void promote(llvm::Function& function) {
+  std::vector<llvm::AllocaInst*> variables;
+  for (llvm::Instruction& instruction : function.getEntryBlock()) {
+    auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (variable != nullptr && llvm::isAllocaPromotable(variable) && llvm::all_of(variable->users(), is_access)) {
+      variables.push_back(variable);
+    }
+  }
+  // A read before any write would else give poison, which spreads through masks. All these come first, since LLVM
+  // numbers a block anew after each insertion.
+  for (llvm::AllocaInst* variable : variables) {
+    llvm::IRBuilder<>(variable->getNextNode())
+        .CreateStore(llvm::UndefValue::get(variable->getAllocatedType()), variable);
+  }
+  for (llvm::AllocaInst* variable : variables) {
+    llvm::SmallVector<llvm::Instruction*> accesses;
+    for (llvm::User* user : variable->users()) accesses.push_back(llvm::cast<llvm::Instruction>(user));
+    llvm::SSAUpdater updater;
+    llvm::LoadAndStorePromoter(accesses, updater).run(accesses);
+    variable->eraseFromParent();
+  }
 }
 
 }  // namespace
 
 void tidy(llvm::Function& function) {
+  constexpr std::size_t kMostBlocksForLlvmsPromotion = 256;
+  if (function.size() > kMostBlocksForLlvmsPromotion) promote(function);
   run(function, llvm::SROAPass(llvm::SROAOptions::PreserveCFG), llvm::EarlyCSEPass(), llvm::SimplifyCFGPass(),
       llvm::InstSimplifyPass(), llvm::ADCEPass());
 }
@@ -108,12 +122,7 @@ void normalize_control_flow(llvm::Function& function) {
 }
 
 void promote_variables(llvm::Function& function) {
-  std::vector<llvm::AllocaInst*> variables;
-  for (llvm::Instruction& instruction : function.getEntryBlock()) {
-    auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
-    if (variable != nullptr && llvm::isAllocaPromotable(variable)) variables.push_back(variable);
-  }
-  for (llvm::AllocaInst* variable : variables) promote(*variable);
+  promote(function);
   run(function, llvm::InstSimplifyPass(), llvm::ADCEPass());
 }
 

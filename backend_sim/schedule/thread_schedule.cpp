@@ -32,6 +32,12 @@ class ThreadLowering {
     for (llvm::Instruction& instruction : llvm::instructions(function_)) {
       if (mark_of(&instruction)) marks.push_back(llvm::cast<llvm::CallInst>(&instruction));
     }
+    // Lowering a mark moves the rest of its block, so long blocks are cut first, from their ends.
+    constexpr std::size_t kMarksInPiece = 64;
+    for (std::size_t end = marks.size(); end > kMarksInPiece;) {
+      end -= kMarksInPiece;
+      marks[end]->getParent()->splitBasicBlock(marks[end]);
+    }
     for (llvm::CallInst* mark : marks) {
       ir_.SetInsertPoint(mark);
       replace(*mark, lower(*mark));
@@ -143,6 +149,17 @@ void yield_before_communication(llvm::Function& function) {
   }
 }
 
+// Tidying makes one test of the checks of one address, and takes time by the square of their number.
+bool repeats_an_address_often(llvm::Function& function) {
+  constexpr unsigned kMostAccesses = 512;
+  llvm::DenseMap<const llvm::Value*, unsigned> accesses;
+  return llvm::any_of(llvm::instructions(function), [&](llvm::Instruction& instruction) {
+    const std::optional<Mark> mark = mark_of(&instruction);
+    const bool is_access = mark == Mark::kLoad || mark == Mark::kStore || mark == Mark::kResolve;
+    return is_access && ++accesses[MemoryCall(llvm::cast<llvm::CallInst>(instruction)).address] > kMostAccesses;
+  });
+}
+
 }  // namespace
 
 Plan schedule_threads(LiftedKernel& kernel) {
@@ -153,8 +170,9 @@ Plan schedule_threads(LiftedKernel& kernel) {
     lower_canonical_nans(function);
     yield_before_communication(function);
     mark_spins(function, kernel.natives);
+    const bool is_slow_to_tidy = repeats_an_address_often(function);
     ThreadLowering(function, kernel.natives, plan).run();
-    tidy(function);
+    if (!is_slow_to_tidy) tidy(function);
     lower_look_ups(function);
   }
   plan.frame_bytes = bytes_through_rows(plan);

@@ -28,6 +28,10 @@ twinwarp_nvcc(plugin_zstd.so INPUTS plugin.cu FLAGS ${with_ptx} ${shared} --comp
 twinwarp_nvcc(plugin_lz4.so INPUTS plugin.cu FLAGS ${with_ptx} ${shared} --compress-mode=speed)
 twinwarp_nvcc(plugin_lineinfo.so INPUTS plugin.cu FLAGS ${no_ptx} ${shared} -lineinfo)
 twinwarp_nvcc(plugin_no_ptx.so INPUTS plugin.cu FLAGS ${no_ptx} ${shared})
+twinwarp_nvcc(plugin_ampere.so INPUTS plugin.cu FLAGS -gencode arch=compute_80,code=sm_80 ${shared} -lineinfo)
+twinwarp_nvcc(plugin_older_ptx.so INPUTS plugin.cu FLAGS ${no_ptx} -gencode arch=compute_80,code=compute_80 ${shared})
+twinwarp_nvcc(language INPUTS language.cu FLAGS ${with_ptx})
+twinwarp_nvcc(language_debug INPUTS language.cu FLAGS ${with_ptx} -G)
 
 twinwarp_nvcc(linked.o INPUTS linked.cu FLAGS ${with_ptx} -dc -Xcompiler -Wno-attributes)
 twinwarp_nvcc(linked_part.a INPUTS linked_part.cu FLAGS ${with_ptx} -rdc=true -lib)

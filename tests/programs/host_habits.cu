@@ -100,6 +100,8 @@ void destructors() {
   compute();
 }
 
+void first_launch_at_exit() { CHECK(cudaMalloc(&late.memory, 4)); }
+
 sigjmp_buf recovery;
 void recover(int) { siglongjmp(recovery, 1); }
 
@@ -156,6 +158,7 @@ int main(int, char** argv) {
                    {"children", children},
                    {"fork_after_use", fork_after_use},
                    {"destructors", destructors},
+                   {"first_launch_at_exit", first_launch_at_exit},
                    {"handler_before", handler_before},
                    {"handler_after", handler_after},
                    {"no_handler", no_handler},

@@ -30,7 +30,26 @@ using HostHabit = testing::TestWithParam<const char*>;
 
 TEST_P(HostHabit, Works) { expect_quiet_success({test_program("host_habits"), GetParam()}); }
 
-INSTANTIATE_TEST_SUITE_P(Programs, HostHabit, Values("threads", "children", "fork_after_use", "destructors"), name_of);
+INSTANTIATE_TEST_SUITE_P(Programs, HostHabit,
+                         Values("threads", "children", "fork_after_use", "destructors", "first_launch_at_exit"),
+                         name_of);
+
+using Language = testing::TestWithParam<const char*>;
+
+TEST_P(Language, WorksOptimisedAndForDebugging) {
+  for (const char* program : {"language", "language_debug"}) {
+    for (const char* way : {"TWINWARP_SCHEDULE=thread", "TWINWARP_SCHEDULE=warp", "TWINWARP_CHECK=1"}) {
+      expect_quiet_success({"env", way, test_program(program), GetParam()});
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Programs, Language, Values("variadic", "rounding"), name_of);
+
+TEST(Programs, AFixedBlockSizeIsRefusedByName) {
+  const Outcome outcome = simulate({test_program("language"), "block_size"});
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("__block_size__"), HasSubstr("gave 801")));
+}
 
 TEST(Programs, ALibraryOpenedAgainStartsAfresh) {
   for (const char* library : {"plugin_zstd.so", "plugin_lz4.so", "plugin_lineinfo.so"}) {
@@ -87,6 +106,18 @@ TEST(Programs, AFatbinWithNoPtxGetsItsRemedy) {
   const Outcome outcome = simulate({"env", test_program("host_habits"), "plugin", test_program("plugin_no_ptx.so")});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("only SASS"), HasSubstr("-arch=sm_90")));
+}
+
+TEST(Programs, ACubinForAnotherGenerationDoesNotLoadForThePtxThatItCarries) {
+  const Outcome outcome = simulate({test_program("host_habits"), "plugin", test_program("plugin_ampere.so")});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("only SASS for sm_80"), HasSubstr("-arch=sm_90")));
+}
+
+TEST(Programs, PtxThatIsOlderThanTheCubinRunsWithAWarning) {
+  const Outcome outcome = simulate({test_program("host_habits"), "plugin", test_program("plugin_older_ptx.so")});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("its PTX is for compute_80"), HasSubstr("code=compute_90")));
 }
 
 TEST(Programs, ACallIntoCublasGetsItsRemedy) {

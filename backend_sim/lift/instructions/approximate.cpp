@@ -65,10 +65,14 @@ double exact_exp2(double x) { return std::exp2(x); }
 double exact_sin(double x) { return std::sin(x); }
 double exact_cos(double x) { return std::cos(x); }
 
-// ptxas works out a function of a constant itself, and rounds it to the nearest.
+// ptxas works out a function of a constant itself, and rounds it to the nearest, unless the code is for debugging.
+std::optional<std::uint64_t> folded_bits(const Operands& in, Value operand) {
+  return in.routine.program().module.debug ? std::nullopt : operand.bits().known();
+}
+
 template <Value (*Approximate)(const Operands&, Value), double (*Exact)(double)>
 Results lift_function(const Operands& in) {
-  const auto bits = in.a.bits().known();
+  const auto bits = folded_bits(in, in.a);
   if (!bits) return Approximate(in, in.a);
   const auto a = std::bit_cast<float>(static_cast<std::uint32_t>(*bits));
   const bool is_flushed = std::abs(a) < kLeastNormal && (in.has("ftz") || in.instruction.opcode == "sin");
@@ -82,7 +86,7 @@ Results lift_div(const Operands& in) {
   const Value is_huge = in.has("full") ? abs(b) > kLargestDivisor : is_tiny.like(0);
   for (Value* x : {&a, &b}) *x = scale_if(is_huge, scale_if(is_tiny, *x, kLift), 0.25);
   if (in.has("ftz") && in.has("full")) a = flush(a);
-  const Value reciprocal = in.b.bits().known() ? flush(b.like(1) / b) : sfu::reciprocal(b);
+  const Value reciprocal = folded_bits(in, in.b) ? flush(b.like(1) / b) : sfu::reciprocal(b);
   in.routine.contraction().note_factors(in.instruction, a, reciprocal);
   return float_result(in, a * reciprocal, in.has("ftz") ? (a + a) * reciprocal : Value());
 }

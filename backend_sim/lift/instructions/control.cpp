@@ -53,6 +53,14 @@ Value cell_for(const Operands& in, const ptx::Operand& operand, const ptx::Varia
   return cell;
 }
 
+// A variadic function is given the address of its further arguments.
+Value cell_for_further_arguments(const Operands& in, const ptx::Operand* array) {
+  if (array && !is_parameter(in.routine, *array)) throw Refusal("further arguments must be in a .param variable");
+  const Value cell = in.routine.new_parameter_cell(kU64, sizeof(std::uint64_t));
+  in.builder.write_cell(cell, array ? in.routine.address_of(array->symbol) : in.builder.u64(0));
+  return cell;
+}
+
 void call_library(const Operands& in, const ptx::Function& callee, const Values& cells) {
   const auto functions = library_functions();
   const auto row = std::ranges::find(functions, callee.name, &LibraryFunction::name);
@@ -120,13 +128,23 @@ Results lift_call(const Operands& in) {
   }
   const ptx::Function& model = program.module.functions[callees[0]];
   if (!fits(in.routine.source(), *site, model)) throw Refusal(fmt::format("its operands do not fit '{}'", model.name));
+  for (const std::uint32_t index : callees) {
+    const ptx::Function& other = program.module.functions[index];
+    if (is_variadic(other) != is_variadic(model) || other.parameters.size() != model.parameters.size()) {
+      throw Refusal(fmt::format("it may reach both '{}' and '{}', which differ by a `...`", model.name, other.name));
+    }
+  }
 
   Values cells;
   for (std::size_t i = 0; i < site->results.size(); ++i) {
     cells.push_back(cell_for(in, site->results[i], model.variables[model.results[i]], false));
   }
-  for (std::size_t i = 0; i < site->arguments.size(); ++i) {
+  const std::size_t named = model.parameters.size() - is_variadic(model);
+  for (std::size_t i = 0; i < named; ++i) {
     cells.push_back(cell_for(in, site->arguments[i], model.variables[model.parameters[i]], true));
+  }
+  if (is_variadic(model)) {
+    cells.push_back(cell_for_further_arguments(in, named < site->arguments.size() ? &site->arguments.back() : nullptr));
   }
   if (site->is_direct()) {
     call_one(in, model, cells);

@@ -102,7 +102,9 @@ void prepare_for_warps(LiftedKernel& lifted, const WarpTarget& target) {
   check_supported(kernel);
   yield_in_polling_loops(kernel);
   mark_spins(kernel, lifted.natives);
-  for (llvm::Instruction* wait : find_all(kernel, is_wait)) wait->getParent()->splitBasicBlock(wait->getNextNode());
+  const std::vector<llvm::Instruction*> waits = find_all(kernel, is_wait);
+  // From the end, so that no instruction moves twice.
+  for (llvm::Instruction* wait : llvm::reverse(waits)) wait->getParent()->splitBasicBlock(wait->getNextNode());
 }
 
 }  // namespace twinwarp::sim

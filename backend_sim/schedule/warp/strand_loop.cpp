@@ -59,6 +59,40 @@ std::uint32_t keep_in_frame(llvm::Instruction& value, llvm::Value* frame, std::u
   return offset + bytes;
 }
 
+// LLVM moves all that it can out of a loop, and then takes time by those values times the blocks that they live
+// through. So a long kernel's function runs one strand, and is called in a loop.
+constexpr std::size_t kMostBlocksInLoop = 400;
+
+void loop_in_caller(llvm::Function& strand, std::uint32_t frame_bytes, unsigned width) {
+  llvm::Function* caller =
+      llvm::Function::Create(strand.getFunctionType(), strand.getLinkage(), "", strand.getParent());
+  caller->takeName(&strand);
+  strand.setLinkage(llvm::Function::InternalLinkage);
+
+  llvm::IRBuilder<> ir(llvm::BasicBlock::Create(strand.getContext(), "", caller));
+  llvm::BasicBlock* entry = ir.GetInsertBlock();
+  llvm::BasicBlock* body = llvm::BasicBlock::Create(strand.getContext(), "", caller);
+  llvm::BasicBlock* done = llvm::BasicBlock::Create(strand.getContext(), "", caller);
+  ir.CreateBr(body);
+  ir.SetInsertPoint(body);
+  llvm::PHINode* index = ir.CreatePHI(ir.getInt32Ty(), 2);
+  llvm::PHINode* so_far = ir.CreatePHI(ir.getInt32Ty(), 2);
+  llvm::Value* offset = ir.CreateMul(ir.CreateZExt(index, ir.getInt64Ty()), ir.getInt64(frame_bytes));
+  llvm::Value* outcome =
+      ir.CreateCall(&strand, {caller->getArg(kBlock), ir.CreatePtrAdd(caller->getArg(kFirst), offset),
+                              ir.CreateAdd(caller->getArg(kFirstThread), ir.CreateMul(index, ir.getInt32(width))),
+                              ir.getInt32(1), caller->getArg(kStarting)});
+  llvm::Value* outcomes = ir.CreateOr(so_far, outcome);
+  llvm::Value* next = ir.CreateAdd(index, ir.getInt32(1));
+  ir.CreateCondBr(ir.CreateICmpNE(next, caller->getArg(kCount)), body, done);
+  index->addIncoming(ir.getInt32(0), entry);
+  index->addIncoming(next, body);
+  so_far->addIncoming(ir.getInt32(0), entry);
+  so_far->addIncoming(outcomes, body);
+  ir.SetInsertPoint(done);
+  ir.CreateRet(outcomes);
+}
+
 }  // namespace
 
 StrandLoop::StrandLoop(llvm::Module& module, unsigned width) : width_(width) {
@@ -98,7 +132,7 @@ void StrandLoop::finish(llvm::IRBuilder<>& ir) {
 
 std::uint32_t StrandLoop::make_resumable(std::uint32_t reserved) {
   BlockSet resumptions;
-  for (const Suspension& suspension : suspensions_) {
+  for (const Suspension& suspension : llvm::reverse(suspensions_)) {  // So that no instruction moves twice.
     llvm::BasicBlock* stopping = suspension.placeholder->getParent();
     llvm::BasicBlock* resuming = stopping->splitBasicBlock(suspension.placeholder->getNextNode(), "resume");
     resumptions.insert(resuming);
@@ -153,7 +187,9 @@ void StrandLoop::close_loop(std::uint32_t frame_bytes) {
       counter(function_->getArg(kCount), [&](llvm::Value* count) { return ir.CreateSub(count, ir.getInt32(1)); });
   llvm::PHINode* outcomes = counter(ir.getInt32(0), [&](llvm::Value* so_far) { return ir.CreateOr(so_far, outcome); });
   llvm::BasicBlock* done = llvm::BasicBlock::Create(context, "done", function_);
-  ir.CreateCondBr(ir.CreateIsNotNull(left->getIncomingValueForBlock(next)), head_, done);
+  const bool is_long = function_->size() > kMostBlocksInLoop;
+  if (is_long) loop_in_caller(*function_, frame_bytes, width_);
+  ir.CreateCondBr(is_long ? ir.getFalse() : ir.CreateIsNotNull(left->getIncomingValueForBlock(next)), head_, done);
   ir.SetInsertPoint(done);
   ir.CreateRet(outcomes->getIncomingValueForBlock(next));
 

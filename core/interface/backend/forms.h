@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "backend/backend.h"
 
 namespace twinwarp::backend {
@@ -9,6 +11,17 @@ inline bool runs_on(const Form& form, int capability) {
   if (form.architecture_specific) return form.architecture == capability;
   return form.architecture <= capability &&
          (form.kind == Form::Kind::kPtx || form.architecture / 10 == capability / 10);
+}
+
+inline std::pair<int, bool> newness(const Form& form) { return {form.architecture, form.architecture_specific}; }
+
+// The one of that kind which a device would choose. Null if none runs there.
+inline const Form* best_form(const Image& image, Form::Kind kind, int capability) {
+  const Form* best = nullptr;
+  for (const Form& form : image.forms) {
+    if (form.kind == kind && runs_on(form, capability) && (!best || newness(form) > newness(*best))) best = &form;
+  }
+  return best;
 }
 
 }  // namespace twinwarp::backend

@@ -9,6 +9,7 @@
 #include <deque>
 #include <tuple>
 
+#include "backend/forms.h"
 #include "bundle/architecture.h"
 #include "bundle/names.h"
 #include "link/cubin.h"
@@ -54,6 +55,17 @@ struct FatbinEntry {
   std::uint64_t flags, reserved, uncompressed_bytes;
 };
 static_assert(sizeof(FatbinEntry) == 64);
+
+constexpr const char* kOnlyLtoIr =
+    "some of this program's device code is only LTO IR (`code=lto_NN`), which the simulator cannot run\n"
+    "Compile it with `-arch=sm_90`, which also keeps the PTX.";
+constexpr const char* kPtxBeforeLto =
+    "this program was compiled for link-time optimisation, and the simulator runs the PTX from before it, so a "
+    "product and a sum from two files may round differently than on a GPU\nBuild without `-dlto` for the same bits.";
+
+std::string number_of(const Form& form) {
+  return fmt::format("{}{}", form.architecture, form.architecture_specific ? "a" : "");
+}
 
 void require(bool holds, std::string_view fault) {
   if (holds) return;
@@ -121,14 +133,21 @@ class Reader {
     return std::move(image_);
   }
 
-  // A cubin may carry its PTX.
-  backend::Image read_for_loading(const char* start) {
+  // A cubin may carry its PTX, which stands in for it only where the cubin itself would load.
+  LoadableImage read_for_loading(const char* start, int capability) {
     image_ = read(start);
-    if (std::ranges::count(image_.forms, Form::Kind::kPtx, &Form::kind) != 0) return std::move(image_);
-    for (const Form& cubin : std::vector(image_.forms)) {
-      if (auto modules = ptx_in_cubin(text_of(cubin.bytes)); !modules.empty()) add_linked(std::move(modules), {});
+    const Form* cubin = backend::best_form(image_, Form::Kind::kCubin, capability);
+    const Form* ptx = backend::best_form(image_, Form::Kind::kPtx, capability);
+    if (cubin != nullptr && ptx != nullptr && caveat_.empty() && backend::newness(*ptx) < backend::newness(*cubin)) {
+      caveat_ = fmt::format(
+          "a GPU would run this program's code for sm_{0}, but its PTX is for compute_{1}, and `__CUDA_ARCH__` may "
+          "differ between them\nTo simulate the same code, add `-gencode arch=compute_{0},code=compute_{0}`.",
+          number_of(*cubin), number_of(*ptx));
     }
-    return std::move(image_);
+    if (cubin != nullptr && ptx == nullptr) {
+      if (auto modules = ptx_in_cubin(text_of(cubin->bytes)); !modules.empty()) add_linked(std::move(modules), {});
+    }
+    return {std::move(image_), std::move(caveat_)};
   }
 
   bool has_lto_ir() const { return has_lto_ir_; }
@@ -175,8 +194,13 @@ class Reader {
     for (; *fatbins != nullptr; ++fatbins) {
       Reader reader;
       inputs.push_back(reader.read(*fatbins));
+      if (!reader.has_lto_ir()) continue;
       // What it defines is unknown, and could override what the others do.
-      if (reader.has_lto_ir() && inputs.back().forms.empty()) return;
+      if (inputs.back().forms.empty()) {
+        caveat_ = kOnlyLtoIr;
+        return;
+      }
+      caveat_ = kPtxBeforeLto;
     }
     std::vector<std::string> modules;
     std::set<std::string> absent;
@@ -240,6 +264,7 @@ class Reader {
 
   backend::Image image_;
   bool has_lto_ir_ = false;
+  std::string caveat_;
   std::shared_ptr<std::deque<std::string>> code_ = std::make_shared<std::deque<std::string>>();
 };
 
@@ -266,9 +291,9 @@ std::optional<Fatbin> read_fatbin(std::string_view bytes) {
   }
 }
 
-backend::Image read_raw_image(const void* start) {
+LoadableImage read_raw_image(const void* start, int capability) {
   if (start == nullptr) throw Error({.code = Code::kInvalidValue, .cause = "the module's image is a null pointer"});
-  return Reader().read_for_loading(static_cast<const char*>(start));
+  return Reader().read_for_loading(static_cast<const char*>(start), capability);
 }
 
 }  // namespace twinwarp::internal

@@ -3,14 +3,20 @@
 #include <elf.h>
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "backend/backend.h"
 
 namespace twinwarp::internal {
 
-// Reads what cuModuleLoadData takes. The image owns a copy of the code.
-backend::Image read_raw_image(const void* start);
+struct LoadableImage {
+  backend::Image image;  // It owns a copy of the code.
+  std::string caveat;    // Why its PTX is not quite what a GPU would run. Mostly empty.
+};
+
+// Reads what cuModuleLoadData takes, for a device of this capability.
+LoadableImage read_raw_image(const void* start, int capability);
 
 struct Fatbin {
   std::string_view bytes;

@@ -16,6 +16,7 @@ namespace twinwarp::internal {
 
 struct RawImage::State {
   backend::Image image;
+  std::string caveat;
   RawFacts facts;
   std::set<std::string> kernels;
   int ptx_architecture = 0;
@@ -24,17 +25,6 @@ struct RawImage::State {
 namespace {
 
 using backend::Form;
-
-const Form* best_form(const backend::Image& image, Form::Kind kind, int capability) {
-  const Form* best = nullptr;
-  for (const Form& form : image.forms) {
-    if (form.kind == kind && backend::runs_on(form, capability) &&
-        (best == nullptr || form.architecture > best->architecture)) {
-      best = &form;
-    }
-  }
-  return best;
-}
 
 void learn_from_cubin(RawImage::State& state, const Form& form) {
   const CubinFile cubin(text_of(form.bytes), state.image.name);
@@ -93,7 +83,8 @@ void require_known_version(std::string_view ptx) {
 
 // If no form fits, the backend says so at load, in its own words.
 RawImage::RawImage(const void* start, int capability) {
-  State state{read_raw_image(start)};
+  auto [image, caveat] = read_raw_image(start, capability);
+  State state{std::move(image), std::move(caveat)};
   const Form* cubin = best_form(state.image, Form::Kind::kCubin, capability);
   const Form* ptx = best_form(state.image, Form::Kind::kPtx, capability);
   if (cubin != nullptr) {
@@ -118,6 +109,7 @@ Module RawImage::load(const Device& device) const {
 
 const std::set<std::string>& RawImage::kernels() const { return state_->kernels; }
 const std::set<std::string>& RawImage::managed_variables() const { return state_->facts.managed_variables; }
+const std::string& RawImage::caveat() const { return state_->caveat; }
 int RawImage::ptx_architecture() const { return state_->ptx_architecture; }
 
 Module load_image(const Device& device, const void* image) {

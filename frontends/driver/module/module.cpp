@@ -1,12 +1,17 @@
 #include "module/module.h"
 
+#include "common/messages.h"
 #include "memory/allocation.h"
 #include "module/jit_options.h"
 #include "twinwarp/internal/files.h"
 
 namespace twinwarp::driver {
 
-internal::RawImage read_image(const void* start) { return {start, platform()->limits(0).compute_capability}; }
+internal::RawImage read_image(const void* start) {
+  internal::RawImage image(start, platform()->limits(0).compute_capability);
+  if (platform()->backend == Backend::kSim && !image.caveat().empty()) cuda::say_once(image.caveat());
+  return image;
+}
 
 CUfunction function_in(CUmodule module, const std::string& name) {
   const auto found = Modules::at(module);

@@ -24,6 +24,8 @@ class TWINWARP_API RawImage {
   const std::set<std::string>& managed_variables() const;
   // The virtual architecture that it was compiled for.
   int ptx_architecture() const;
+  // Why its PTX is not quite what a GPU would run. Mostly empty.
+  const std::string& caveat() const;
 
   struct State;
 
