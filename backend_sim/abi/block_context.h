@@ -79,7 +79,8 @@ std::byte* resolve(const BlockContext* block, std::uint32_t thread, Space space,
 std::byte* resolve_to_fill(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
                            std::uint32_t bytes);
 
-std::uint64_t allocate_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t bytes);
+std::uint64_t allocate_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t bytes,
+                               std::uint64_t alignment);
 void free_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t address);
 
 void arrive_in_cluster(const BlockContext* block, std::uint32_t thread);

@@ -173,8 +173,9 @@ std::byte* resolve_to_fill(const BlockContext* block, std::uint32_t thread, Spac
   return pointer;
 }
 
-std::uint64_t allocate_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t bytes) {
-  const Address address = Block::of(block).grid().heap->allocate(bytes);
+std::uint64_t allocate_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t bytes,
+                               std::uint64_t alignment) {
+  const Address address = Block::of(block).grid().heap->allocate(bytes, alignment);
   if (block->checks && address != 0) block->checks->allocate(thread, address, bytes);
   return address;
 }

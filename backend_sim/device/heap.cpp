@@ -1,6 +1,7 @@
 #include "device/heap.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace twinwarp::sim {
 namespace {
@@ -25,7 +26,7 @@ void Heap::set_capacity(std::uint64_t bytes) {
   capacity_ = round_up(std::max(bytes, kAlignment), kAlignment);
 }
 
-Address Heap::allocate(std::uint64_t bytes) {
+Address Heap::allocate(std::uint64_t bytes, std::uint64_t alignment) {
   const std::lock_guard lock(mutex_);
   if (!is_in_use_) {
     try {
@@ -35,12 +36,19 @@ Address Heap::allocate(std::uint64_t bytes) {
     }
     is_in_use_ = true;
   }
-  if (bytes > capacity_) return 0;
+  if (bytes > capacity_ || alignment > capacity_ || !std::has_single_bit(alignment)) return 0;
   bytes = round_up(std::max(bytes, kAlignment), kAlignment) + (is_checked_ ? kAlignment : 0);
-  std::optional<Address> address = free_.take(bytes);
-  while (!address && freed_.release_oldest([&](FreeList::Run run) { free_.give(run); })) address = free_.take(bytes);
-  if (address) allocations_[*address] = bytes;
-  return address.value_or(0);
+  const std::uint64_t slack = std::max(alignment, kAlignment) - kAlignment;
+  std::optional<Address> start = free_.take(bytes + slack);
+  while (!start && freed_.release_oldest([&](FreeList::Run run) { free_.give(run); }))
+    start = free_.take(bytes + slack);
+  if (!start) return 0;
+  const Address address = round_up(*start, alignment);
+  const std::uint64_t before = address - *start;
+  if (before != 0) free_.give({*start, before});
+  if (before != slack) free_.give({address + bytes, slack - before});
+  allocations_[address] = bytes;
+  return address;
 }
 
 bool Heap::release(Address address) {

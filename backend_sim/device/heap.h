@@ -18,8 +18,9 @@ class Heap {
   // Throws once a kernel has used the heap.
   void set_capacity(std::uint64_t bytes);
 
-  Address allocate(std::uint64_t bytes);  // 0 if there is no room.
-  bool release(Address address);          // False if it is not from `allocate`, or is free already.
+  // 0 if there is no room, or the alignment is no power of two.
+  Address allocate(std::uint64_t bytes, std::uint64_t alignment);
+  bool release(Address address);  // False if it is not from `allocate`, or is free already.
 
  private:
   AddressSpace& memory_;

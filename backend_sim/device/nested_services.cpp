@@ -79,7 +79,7 @@ Device& device_of(Caller block) { return *Block::of(block).grid().device; }
 }  // namespace
 
 U32 allocate(Caller block, U32 thread, U64 result, U64 bytes) {
-  const U64 address = allocate_on_heap(block, thread, bytes);
+  const U64 address = allocate_on_heap(block, thread, bytes, 1);
   store(block, thread, result, address);
   return address != 0 || bytes == 0 ? kNoError : refuse(block, thread, kNoMemory);
 }

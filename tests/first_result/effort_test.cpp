@@ -20,5 +20,14 @@ TEST(Effort, EveryStageGivesTheSameResult) {
   }
 }
 
+// It has enough blocks, and accesses to one address, for each of the ways that keep its compile time in step.
+TEST(Effort, AVeryLongKernelGivesTheRightResult) {
+  constexpr LongKernel kVeryLong{.steps = 300};
+  for (const Schedule schedule : {Schedule::kThread, Schedule::kWarp}) {
+    const Device device = Device::open({.backend = Backend::kSim, .schedule = schedule});
+    EXPECT_EQ(run_one_block(device, kVeryLong.load(device), 96), kVeryLong.expected(96));
+  }
+}
+
 }  // namespace
 }  // namespace twinwarp::test

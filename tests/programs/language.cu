@@ -78,6 +78,26 @@ void rounding() {
   CHECK(cudaFree(x));
 }
 
+// All of it together is more than the heap holds.
+__global__ void allocate_aligned(int* wrong) {
+  for (int round = 0; round < 200; ++round) {
+    const size_t alignment = size_t{1} << (round + threadIdx.x) % 17;
+    auto* bytes = static_cast<volatile char*>(__nv_aligned_device_malloc(4000, alignment));
+    if (bytes == nullptr || reinterpret_cast<uintptr_t>(bytes) % alignment != 0) atomicAdd(wrong, 1);
+    if (bytes != nullptr) bytes[0] = bytes[3999] = 1;
+    free(const_cast<char*>(bytes));
+  }
+}
+
+void aligned_malloc() {
+  int* wrong = managed<int>(1);
+  *wrong = 0;
+  allocate_aligned<<<1, 16>>>(wrong);
+  CHECK(cudaDeviceSynchronize());
+  EXPECT(*wrong == 0);
+  CHECK(cudaFree(wrong));
+}
+
 __global__ void __block_size__((32, 2, 1), (2, 1, 1)) in_fixed_clusters() {}
 
 void block_size() {
@@ -86,5 +106,7 @@ void block_size() {
 }
 
 int main(int, char** argv) {
-  run_scene(argv, {{"variadic", variadic}, {"rounding", rounding}, {"block_size", block_size}});
+  run_scene(
+      argv,
+      {{"variadic", variadic}, {"rounding", rounding}, {"aligned_malloc", aligned_malloc}, {"block_size", block_size}});
 }

@@ -44,7 +44,7 @@ TEST_P(Language, WorksOptimisedAndForDebugging) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Programs, Language, Values("variadic", "rounding"), name_of);
+INSTANTIATE_TEST_SUITE_P(Programs, Language, Values("variadic", "rounding", "aligned_malloc"), name_of);
 
 TEST(Programs, AFixedBlockSizeIsRefusedByName) {
   const Outcome outcome = simulate({test_program("language"), "block_size"});

@@ -60,10 +60,12 @@ Value emit_assertion(Builder& builder, const Values& in) {
                              in[1], in[2], in[3]);
 }
 
-Value emit_malloc(Builder& builder, const Values& in) {
+Value emit_aligned_malloc(Builder& builder, const Values& in) {
   return builder.call_native("malloc", Purity::kImpure, allocate_on_heap, builder.block(), builder.thread_index(),
-                             in[0]);
+                             in[0], in[1]);
 }
+
+Value emit_malloc(Builder& builder, const Values& in) { return emit_aligned_malloc(builder, {in[0], builder.u64(1)}); }
 
 Value emit_free(Builder& builder, const Values& in) {
   return builder.call_native("free", Purity::kImpure, free_on_heap, builder.block(), builder.thread_index(), in[0]);
@@ -82,6 +84,7 @@ std::span<const LibraryFunction> library_functions() {
       {"vprintf", {kS32}, {kU64, kU64}, emit_printf},
       {"__assertfail", {}, {kU64, kU64, kU32, kU64, kU64}, emit_assertion},
       {"malloc", {kU64}, {kU64}, emit_malloc},
+      {"__cuda_syscall_aligned_malloc", {kU64}, {kU64, kU64}, emit_aligned_malloc},
       {"free", {}, {kU64}, emit_free},
       {"cudaCGGetIntrinsicHandle", {kU64}, {kU32}, emit_grid_handle},
       {"cudaCGSynchronize", {kU32}, {kU64, kU32}, emit_grid_sync},
