@@ -38,6 +38,15 @@ TEST_F(BundleFile, StaysValidWhenItsFileIsReplaced) {
   EXPECT_EQ(bytes_of(opened), file_);
 }
 
+TEST_F(BundleFile, ALargeOneStaysValidWhenItsFileIsWrittenInPlace) {
+  const Bundle large = build({{"store.ptx", kStorePtx}}, {.defines = {"PADDING=" + std::string(100'000, 'x')}});
+  ASSERT_GT(large.bytes().size(), 100'000U);
+  large.save("k.twb");
+  const Bundle opened = Bundle::open("k.twb");
+  ASSERT_EQ(shell("echo other >k.twb"), 0);
+  EXPECT_TRUE(bytes_of(opened) == bytes_of(large));
+}
+
 TEST_F(BundleFile, SavingThroughALinkKeepsTheLink) {
   write("real.twb", "old");
   std::filesystem::create_symlink("real.twb", "link.twb");

@@ -1,14 +1,39 @@
 #include "twinwarp/bundle.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "bundle/format.h"
 #include "bundle/names.h"
+#include "support/files.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp {
 
 using internal::BundleState;
 using internal::SharedBytes;
+
+namespace {
+
+// Not mapped: a mapping would follow later writes to the file, which no checksum has seen.
+SharedBytes read_bundle(const std::filesystem::path& path, std::string_view name) {
+  std::error_code has_no_size;
+  const std::uintmax_t size = std::filesystem::file_size(path, has_no_size);
+  if (has_no_size) return SharedBytes::copy_of(internal::bytes_of(internal::read_file(path)));
+  internal::require_at_most(size, INT32_MAX, name, "Build its kernels into several bundles.");
+
+  const internal::Descriptor file(path, O_RDONLY);
+  const std::shared_ptr<std::byte[]> bytes = std::make_unique_for_overwrite<std::byte[]>(size);
+  std::size_t done = 0;
+  while (const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), bytes.get() + done, size - done))) {
+    if (count < 0) internal::throw_file_error("read", path);
+    done += count;
+  }
+  return {{bytes.get(), done}, bytes};
+}
+
+}  // namespace
 
 std::string KernelInfo::signature() const {
   std::vector<std::string_view> types;
@@ -21,7 +46,7 @@ std::string KernelInfo::signature() const {
 
 Bundle Bundle::open(const std::filesystem::path& path) {
   const std::string name = fmt::format("'{}'", path.string());
-  return Bundle(std::make_shared<BundleState>(internal::decode_bundle(SharedBytes::map(path), name)));
+  return Bundle(std::make_shared<BundleState>(internal::decode_bundle(read_bundle(path, name), name)));
 }
 
 Bundle Bundle::from_bytes(Bytes bytes) {
