@@ -182,9 +182,12 @@ void Binding::convert_and_launch(const Stream& stream, const LaunchConfig& confi
       std::memcpy(to, argument.value, formal.parameter.type.size);
     }
     if (!refusal) continue;
+    const auto other = is_host_array(argument) ? host_arrays->overlapped_by(index) : std::nullopt;
+    if (other) refusal = fmt::format("overlaps argument {}, so it keeps its layout, and {}", *other + 1, *refusal);
     throw Error({.code = Code::kInvalidValue,
                  .cause = fmt::format("argument {} of kernel '{}' {}", index + 1, overload_.kernel.name, *refusal),
-                 .remedy = fmt::format("The kernel is {}.", overload_.signature)});
+                 .remedy = fmt::format("{}The kernel is {}.", other ? "Pass a copy of one of them. " : "",
+                                       overload_.signature)});
   }
 
   std::pmr::vector<Argument> slots(&arena);

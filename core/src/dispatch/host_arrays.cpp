@@ -1,6 +1,8 @@
 #include "dispatch/host_arrays.h"
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 
 #include "dispatch/array_argument.h"
 #include "twinwarp/device.h"
@@ -11,8 +13,51 @@ namespace {
 // An allocation's, which is enough for any element.
 constexpr Address kAlignment = 256;
 
+// The sums of some steps, each of which may be taken up to a number of times.
+class Sums {
+ public:
+  void add(std::uint64_t step, std::uint64_t times) {
+    if (step != 0 && times != 0) times_[step] += times;
+  }
+
+  // The problem is hard in general, so after `effort` tries the answer is yes.
+  bool may_reach(std::uint64_t sum, std::uint64_t effort) const { return search(times_.begin(), sum, effort); }
+
+ private:
+  using Times = std::map<std::uint64_t, std::uint64_t, std::greater<>>;
+
+  bool search(Times::const_iterator next, std::uint64_t sum, std::uint64_t& effort) const {
+    if (next == times_.end()) return sum == 0;
+    const auto [step, most] = *next++;
+    std::uint64_t rest = 0, divisor = step;
+    for (auto other = next; other != times_.end(); ++other) {
+      rest += other->first * other->second;
+      divisor = std::gcd(divisor, other->first);
+    }
+    if (sum % divisor != 0) return false;
+    for (std::uint64_t times = sum > rest ? (sum - rest - 1) / step + 1 : 0; times <= std::min(most, sum / step);
+         ++times) {
+      if (effort == 0 || search(next, sum - times * step, --effort)) return true;
+    }
+    return false;
+  }
+
+  Times times_;
+};
+
+// They share a byte if steps up from the lowest of one and steps down from the highest of the other can meet.
 bool overlap(const Elements& one, const Elements& other) {
-  return one.bounds().first < other.bounds().second && other.bounds().first < one.bounds().second;
+  if (one.count == 0 || other.count == 0) return false;
+  if (one.bounds().first >= other.bounds().second || other.bounds().first >= one.bounds().second) return false;
+  Sums sums;
+  for (const Elements* view : {&one, &other}) {
+    sums.add(1, view->item_bytes - 1);
+    for (std::size_t axis = 0; axis < view->shape.size(); ++axis) {
+      if (view->shape[axis] > 1) sums.add(std::abs(view->strides[axis]), view->shape[axis] - 1);
+    }
+  }
+  constexpr std::uint64_t kLeastEffort = 1 << 16;
+  return sums.may_reach(other.bounds().second - 1 - one.bounds().first, kLeastEffort + one.count + other.count);
 }
 
 bool same_view(const Elements& one, const Elements& other) {
@@ -44,15 +89,21 @@ bool HostArrays::is_written(std::size_t index) const {
   return is_host_array(arguments_[index]) && arguments_[index].transfer != Transfer::kIn && !formals_[index].is_const;
 }
 
-// The array itself, and all that are tied to it by an overlap with one that is written back.
+// Whether they overlap, and one is written back.
+bool HostArrays::are_tied(std::size_t one, std::size_t other) const {
+  const auto [first, second] = std::minmax(one, other);  // So that the answer is the same both ways.
+  return one != other && (is_written(one) || is_written(other)) &&
+         overlap(*arguments_[first].array, *arguments_[second].array);
+}
+
+// The array itself, and all that are tied to it, also through others.
 std::vector<std::size_t> HostArrays::sharing_memory_with(std::size_t index) const {
   std::vector<std::size_t> group = {index};
   for (std::size_t next = 0; next < group.size(); ++next) {
     const std::size_t member = group[next];
     for (std::size_t other = 0; other < arguments_.size(); ++other) {
       if (!is_host_array(arguments_[other]) || std::ranges::count(group, other) != 0) continue;
-      const bool matters = is_written(member) || is_written(other);
-      if (matters && overlap(*arguments_[member].array, *arguments_[other].array)) group.push_back(other);
+      if (are_tied(member, other)) group.push_back(other);
     }
   }
   return group;
@@ -82,6 +133,8 @@ void HostArrays::send_in_place(std::span<const std::size_t> group) {
   for (const std::size_t index : group) {
     copies_[index] = Copy{memory, *arguments_[index].array};
     copies_[index]->elements.first += start - low;
+    copies_[index]->overlapped =
+        *std::ranges::find_if(group, [&](std::size_t other) { return are_tied(index, other); });
   }
 }
 

@@ -18,6 +18,8 @@ class HostArrays {
   HostArrays(const Stream& stream, std::span<const Formal> formals, std::span<const Argument> arguments);
 
   const Elements& copy_of(std::size_t argument) const { return copies_[argument]->elements; }
+  // The argument whose overlap with this one kept it from being packed.
+  std::optional<std::size_t> overlapped_by(std::size_t argument) const { return copies_[argument]->overlapped; }
   // Waits for the kernel first, so that nothing is written if it faults.
   void write_back() const;
 
@@ -25,9 +27,11 @@ class HostArrays {
   struct Copy {
     Memory memory;
     Elements elements;
+    std::optional<std::size_t> overlapped;
   };
 
   bool is_written(std::size_t index) const;
+  bool are_tied(std::size_t one, std::size_t other) const;
   std::vector<std::size_t> sharing_memory_with(std::size_t index) const;
   void send_packed(std::span<const std::size_t> group);
   void send_in_place(std::span<const std::size_t> group);
