@@ -27,7 +27,12 @@ inline std::string demangled(std::string_view symbol) {
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
                                                     std::free);
-  return text ? text.get() : name;
+  if (!text) return name;
+  name = text.get();
+  // Numba puts its compiler's settings into these tags.
+  for (auto at = name.find("[abi:"); name.find(']', at) != std::string::npos; at = name.find("[abi:", at))
+    name.erase(at, name.find(']', at) + 1 - at);
+  return name;
 }
 
 }  // namespace twinwarp::backend

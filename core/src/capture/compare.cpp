@@ -6,8 +6,10 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "bundle/names.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -39,18 +41,43 @@ double value_of(Type type, std::uint64_t bits) {
 }
 
 // Small integers, addresses and random bits all read as floats of extreme size.
-bool looks_floating(Type type, Bytes bytes) {
+bool is_extreme(double value) {
   constexpr int kMostExponent = 64;
+  return value != 0 && (!std::isfinite(value) || std::abs(std::ilogb(value)) > kMostExponent);
+}
+
+bool looks_floating(Type type, Bytes recorded, Bytes replayed) {
   bool has_number = false;
-  for (std::size_t at = 0; type.size != 0 && at + type.size <= bytes.size(); at += type.size) {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, &bytes[at], type.size);
-    const double value = value_of(type, bits);
-    if (value == 0) continue;
-    if (!std::isfinite(value) || std::abs(std::ilogb(value)) > kMostExponent) return false;
-    has_number = true;
+  for (const Bytes bytes : {recorded, replayed}) {
+    for (std::size_t at = 0; type.size != 0 && at + type.size <= bytes.size(); at += type.size) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, &bytes[at], type.size);
+      const double value = value_of(type, bits);
+      if (is_extreme(value)) return false;
+      has_number = has_number || value != 0;
+    }
   }
   return has_number;
+}
+
+// Numba passes five words and then the shape and the strides for an array, and two parts for a complex number.
+std::size_t numba_parameters_for(std::string_view type) {
+  constexpr std::string_view kArray = "Array<";
+  if (!type.starts_with(kArray)) return type.starts_with("complex") ? 2 : 1;
+  const std::vector<std::string> parts = split_parameters(type.substr(kArray.size()));
+  return parts.size() < 2 ? 1 : 5 + 2 * to_number<std::uint8_t>(parts[1]).value_or(0);
+}
+
+// For each parameter, the argument that it comes from, counted from 1.
+std::vector<std::size_t> arguments_of(const capture::LaunchT& launch) {
+  std::vector<std::size_t> arguments;
+  std::size_t argument = 0;
+  for (const std::string& type : demangle(launch.symbol).parameters.value_or(std::vector<std::string>()))
+    arguments.insert(arguments.end(), numba_parameters_for(type), ++argument);
+  if (arguments.size() == launch.parameters.size()) return arguments;
+  arguments.resize(launch.parameters.size());
+  std::iota(arguments.begin(), arguments.end(), 1);
+  return arguments;
 }
 
 // The two zeros are neighbours, so that only equal bits are no distance apart.
@@ -89,20 +116,22 @@ std::string text_of_element(const Difference& array, std::uint64_t bits) {
 
 Comparison::Comparison(const capture::LaunchT& launch, const ptx::Behaviour& behaviour, const Tolerance& tolerance)
     : behaviour_(behaviour), tolerance_(tolerance) {
+  const std::vector<std::size_t> arguments = arguments_of(launch);
   for (std::size_t index = 0; index < launch.parameters.size(); ++index) {
     const capture::ParameterT& parameter = *launch.parameters[index];
     const std::size_t end = std::min(std::size_t{parameter.offset} + parameter.bytes, launch.arguments.size());
     for (std::size_t at = parameter.offset; at + sizeof(Address) <= end; at += sizeof(Address)) {
       Address address = 0;
       std::memcpy(&address, &launch.arguments[at], sizeof address);
-      const Pointer pointer{index + 1, at - parameter.offset, &parameter};
+      const Pointer pointer{arguments[index], at - parameter.offset, &parameter};
       Pointer& known = pointers_.try_emplace(address, pointer).first->second;
       if (known.parameter->is_const && !parameter.is_const) known = pointer;
     }
   }
 }
 
-Comparison::Array& Comparison::array_at(const capture::RegionT& region, Address address, Bytes recorded) {
+Comparison::Array& Comparison::array_at(const capture::RegionT& region, Address address, Bytes recorded,
+                                        Bytes replayed) {
   const auto next = pointers_.upper_bound(address);
   const auto own =
       next != pointers_.begin() && std::prev(next)->first >= region.address ? std::prev(next) : pointers_.end();
@@ -131,10 +160,8 @@ Comparison::Array& Comparison::array_at(const capture::RegionT& region, Address 
   };
   difference.is_type_guessed = !fits(difference.type);
   Type guess{Kind::kFloat, behaviour_.stored_float_bytes};
-  if (!behaviour_.stores_one_type &&
-      !looks_floating(guess, recorded.first(std::min(recorded.size(), array.end - address)))) {
-    guess = {};
-  }
+  const std::size_t bytes = std::min(recorded.size(), array.end - address);
+  if (!behaviour_.stores_one_type && !looks_floating(guess, recorded.first(bytes), replayed.first(bytes))) guess = {};
   for (const Type type : {guess, Type{Kind::kUnsigned, 4}, Type{Kind::kUnsigned, 1}}) {
     if (!fits(difference.type)) difference.type = type;
   }
@@ -144,7 +171,12 @@ Comparison::Array& Comparison::array_at(const capture::RegionT& region, Address 
 
 void Comparison::add_element(Array& array, std::uint64_t index, std::uint64_t recorded, std::uint64_t replayed) const {
   Difference& difference = array.difference;
-  if (recorded == replayed || is_within(tolerance_, difference.type, recorded, replayed)) return;
+  if (recorded == replayed) return;
+  if (is_within(tolerance_, difference.type, recorded, replayed)) {
+    // A guess from the data has seen only the first page that differs, and integers may lie in a later one.
+    if (!difference.is_type_guessed || behaviour_.stores_one_type) return;
+    if (!is_extreme(value_of(difference.type, recorded)) && !is_extreme(value_of(difference.type, replayed))) return;
+  }
   const auto ulps = ulps_between(difference.type, recorded, replayed);
   if (difference.count++ == 0) {
     difference.first = {
@@ -159,7 +191,7 @@ void Comparison::add(const capture::RegionT& region, std::size_t offset, Bytes r
   is_exact_ = false;
   const Address first = region.address + offset;
   for (std::size_t at = 0; at < recorded.size();) {
-    Array& array = array_at(region, first + at, recorded.subspan(at));
+    Array& array = array_at(region, first + at, recorded.subspan(at), replayed.subspan(at));
     const std::size_t size = array.difference.type.size;
     for (; at < recorded.size() && first + at < array.end; at += size) {
       std::uint64_t wanted = 0, got = 0;

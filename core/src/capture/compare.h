@@ -37,8 +37,8 @@ class Comparison {
     Difference difference;
   };
 
-  // `recorded` has some of the bytes from `address` on.
-  Array& array_at(const capture::RegionT& region, Address address, Bytes recorded);
+  // `recorded` and `replayed` have some of the bytes from `address` on.
+  Array& array_at(const capture::RegionT& region, Address address, Bytes recorded, Bytes replayed);
   void add_element(Array& array, std::uint64_t index, std::uint64_t recorded, std::uint64_t replayed) const;
 
   ptx::Behaviour behaviour_;
