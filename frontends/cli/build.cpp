@@ -7,6 +7,7 @@
 #include "command.h"
 #include "twinwarp/internal/environment.h"
 #include "twinwarp/internal/files.h"
+#include "twinwarp/internal/includes.h"
 
 namespace twinwarp::cli {
 namespace {
@@ -49,6 +50,12 @@ int run(const BuildCall& call) {
   for (const std::string& path : call.sources) {
     require_distinct(call.output, path);
     sources.push_back(Source::from_file(path));
+    for (const auto& header : internal::included_files(sources.back(), options.include_directories)) {
+      std::error_code is_missing;
+      if (!std::filesystem::equivalent(call.output, header, is_missing)) continue;
+      throw UsageError(
+          fmt::format("'{}' includes '{}', and writing the bundle there would lose it", path, call.output));
+    }
   }
   internal::require_writable(call.output);
   setenv("PWD", internal::kWorkingDirectory, 1);

@@ -10,6 +10,7 @@
 #include "twinwarp/error.h"
 #include "twinwarp/internal/arguments.h"
 #include "twinwarp/internal/files.h"
+#include "twinwarp/internal/recording.h"
 #include "twinwarp/internal/report.h"
 
 namespace twinwarp::cli {
@@ -36,28 +37,48 @@ struct Choice {
   std::vector<LaunchArgument> arguments;
 };
 
-Choice parse_arguments(const LaunchCall& call, const Bundle& bundle, const KernelInfo& kernel) {
-  Choice choice{&kernel, internal::call_parameters(bundle, kernel)};
-  internal::check_argument_count(kernel, choice.formals.size(), call.arguments.size());
-  for (const std::string& word : call.arguments) {
-    const std::size_t index = choice.arguments.size();
-    choice.arguments.push_back(LaunchArgument::parse(word, kernel, choice.formals[index], index));
-  }
-  return choice;
+// Throws unless the kernel takes the arguments.
+void fit_arguments(Choice& choice, const Bundle& bundle, const KernelInfo& kernel) {
+  choice.kernel = &kernel;
+  choice.formals = internal::call_parameters(bundle, kernel);
+  internal::check_argument_count(kernel, choice.formals.size(), choice.arguments.size());
+  for (std::size_t index = 0; index < choice.arguments.size(); ++index)
+    choice.arguments[index].fit(kernel, choice.formals[index], index);
 }
 
-// Of several kernels with the name, the one that takes the arguments. If there is no such one, the error lists them.
-Choice choose_overload(const LaunchCall& call, const Bundle& bundle) {
-  std::vector<Choice> fitting;
-  const bool is_overloaded = std::ranges::count(bundle.kernels(), call.kernel, &KernelInfo::name) > 1;
-  for (const KernelInfo& kernel : bundle.kernels()) {
+// Of several overloads or instances, the one that takes the arguments.
+const KernelInfo& only_fitting(const LaunchCall& call, const Bundle& bundle,
+                               const std::vector<const KernelInfo*>& kernels, Choice& trial) {
+  std::vector<const KernelInfo*> fitting;
+  std::string offer, refusals;
+  for (const KernelInfo* kernel : kernels) {
     try {
-      if (is_overloaded && kernel.name == call.kernel) fitting.push_back(parse_arguments(call, bundle, kernel));
+      fit_arguments(trial, bundle, *kernel);
+      fitting.push_back(kernel);
+      offer += "\n  " + kernel->signature();
     } catch (const Error& error) {
       if (error.code() != Code::kInvalidValue) throw;
+      refusals += fmt::format("\n  {}: {}", kernel->signature(), error.cause());
     }
   }
-  return fitting.size() == 1 ? std::move(fitting[0]) : parse_arguments(call, bundle, bundle.kernel(call.kernel));
+  if (fitting.size() == 1) return *fitting.front();
+  if (fitting.empty()) {
+    throw Error({.code = Code::kInvalidValue,
+                 .cause = fmt::format("no kernel '{}' takes these arguments", call.kernel),
+                 .remedy = "Change them to fit one of:" + refusals});
+  }
+  throw Error({.code = Code::kNotFound,
+               .cause = fmt::format("'{}' fits more than one kernel with these arguments", call.kernel),
+               .remedy = "Name one of:" + offer});
+}
+
+Choice choose_overload(const LaunchCall& call, const Bundle& bundle) {
+  const std::vector<const KernelInfo*> kernels = internal::kernels_called(bundle, call.kernel);
+  const KernelInfo* only = kernels.size() > 1 ? nullptr : &bundle.kernel(call.kernel);
+  Choice choice{};
+  for (const std::string& word : call.arguments) choice.arguments.push_back(LaunchArgument::parse(word));
+  fit_arguments(choice, bundle, only != nullptr ? *only : only_fitting(call, bundle, kernels, choice));
+  return choice;
 }
 
 // Before the kernel runs, so that its work is not lost to a bad path.
@@ -72,7 +93,7 @@ void check_outputs(const LaunchCall& call, const std::vector<LaunchArgument>& ar
     if (argument.is_output) claim(argument.path);
   }
   for (const LaunchArgument& argument : arguments) taken.push_back(argument.path);
-  if (!call.record.path.empty()) claim(call.record.path);
+  call.record.claim(taken);
   call.flags.require_writable_outputs(taken);
 }
 
@@ -148,9 +169,9 @@ int run(const LaunchCall& call) {
   std::vector<LaunchArgument>& arguments = choice.arguments;
   check_outputs(call, arguments);
 
-  const Device device = Device::open({.backend = call.flags.apply()});
-  std::optional<Recording> recording;
-  if (!call.record.path.empty()) recording.emplace(device, call.record.path);
+  const Backend backend = call.flags.apply();
+  if (!call.record.path.empty()) internal::record_every_device(call.record.path, {});
+  const Device device = Device::open({.backend = backend});
   try {
     if (std::ranges::any_of(choice.formals, [](const auto& formal) { return formal.rank.has_value(); })) {
       dispatch_kernel(device, bundle, config, choice);
@@ -161,9 +182,9 @@ int run(const LaunchCall& call) {
     call.flags.deliver(internal::report_of(device));
     throw;
   }
-  const bool has_failed = call.flags.deliver(internal::report_of(device));
+  if (call.flags.deliver(internal::report_of(device))) return kFailure;
   write_outputs(arguments);
-  return has_failed ? kFailure : kSuccess;
+  return kSuccess;
 }
 
 }  // namespace

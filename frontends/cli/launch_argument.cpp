@@ -93,9 +93,7 @@ void parse_output(LaunchArgument& argument, std::string_view text) {
 
 }  // namespace
 
-LaunchArgument LaunchArgument::parse(std::string_view word, const KernelInfo& kernel,
-                                     const internal::CallParameter& formal, std::size_t index) {
-  const Parameter& parameter = formal.parameter;
+LaunchArgument LaunchArgument::parse(std::string_view word) {
   LaunchArgument argument;
   const bool is_both = take_prefix(word, "inout:");
   argument.is_input = is_both || take_prefix(word, "in:");
@@ -106,18 +104,27 @@ LaunchArgument LaunchArgument::parse(std::string_view word, const KernelInfo& ke
     argument.array = parse_npy(internal::text_of(internal::SharedBytes::map(argument.path).bytes), word);
   } else if (argument.is_output) {
     parse_output(argument, word);
-  } else if (const Bits bits = formal.rank ? std::nullopt : number_bits(word, parameter.type)) {
-    argument.value = *bits;
-    return argument;
   } else {
+    argument.number = word;
+  }
+  return argument;
+}
+
+void LaunchArgument::fit(const KernelInfo& kernel, const internal::CallParameter& formal, std::size_t index) {
+  const Parameter& parameter = formal.parameter;
+  if (!is_array()) {
+    if (const Bits bits = formal.rank ? std::nullopt : number_bits(number, parameter.type)) {
+      value = *bits;
+      return;
+    }
     const bool wants_array = parameter.type.kind == kPointer || formal.rank;
     internal::throw_wrong_argument(
         kernel, parameter, index,
-        fmt::format("'{}'{}", word, wants_array ? " (an array starts with in:, inout: or out:)" : ""));
+        fmt::format("'{}'{}", number, wants_array ? " (an array starts with in:, inout: or out:)" : ""));
   }
 
-  const Dtype& dtype = *argument.array.dtype;
-  const std::size_t rank = argument.array.shape.size();
+  const Dtype& dtype = *array.dtype;
+  const std::size_t rank = array.shape.size();
   // An array with a shape counts its elements, so they must be the very same.
   const bool fits = formal.rank
                         ? formal.rank == rank && parameter.pointee == dtype.scalar && formal.parts == dtype.parts
@@ -125,9 +132,8 @@ LaunchArgument LaunchArgument::parse(std::string_view word, const KernelInfo& ke
   if (!fits) {
     const std::string axes = formal.rank ? fmt::format(" of rank {}", rank) : "";
     internal::throw_wrong_argument(kernel, parameter, index,
-                                   fmt::format("'{}', an array of {}{}", argument.path, dtype.name, axes));
+                                   fmt::format("'{}', an array of {}{}", path, dtype.name, axes));
   }
-  return argument;
 }
 
 }  // namespace twinwarp::cli

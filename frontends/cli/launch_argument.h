@@ -9,12 +9,14 @@ namespace twinwarp::cli {
 
 // One ARG of `launch`: a number, or an array with its file.
 struct LaunchArgument {
-  // Reads any input file, and throws unless the argument fits.
-  static LaunchArgument parse(std::string_view word, const KernelInfo& kernel, const internal::CallParameter& formal,
-                              std::size_t index);
+  // Reads any input file.
+  static LaunchArgument parse(std::string_view word);
+  // Gives a number its parameter's type. Throws unless the argument fits.
+  void fit(const KernelInfo& kernel, const internal::CallParameter& formal, std::size_t index);
 
   bool is_array() const { return array.dtype != nullptr; }
 
+  std::string number;       // As typed.
   std::uint64_t value = 0;  // The number's bits, or the array's address once it has one.
   Array array;
   std::string path;

@@ -62,11 +62,8 @@ std::string failure_of(int wait_status) {
 int run(const ParityCall& call) {
   const RecordOptions filter = call.record.filter();
   Program program = find_program(call.words);
-  std::vector<std::string> inputs = {program.file};
-  if (!call.record.path.empty()) {
-    require_distinct(call.record.path, program.file);
-    inputs.push_back(call.record.path);
-  }
+  std::vector<std::string> inputs = paths_named_by(program);
+  call.record.claim(inputs);
   const Replayer replayer(call.flags, inputs);
   program.prints_to_standard_error = replayer.owns_standard_output();
   call.flags.device.apply_timeout();
@@ -81,7 +78,12 @@ int run(const ParityCall& call) {
       call.record.path.empty() ? temporary.emplace().path() / "parity.twc" : fs::absolute(call.record.path);
   internal::record_every_device(capture, filter);
   const int status = supervise(program);
-  internal::stop_recording_every_device();
+  if (internal::stop_recording_every_device() == internal::Recorded::kEarlierLaunches) {
+    // They are not this run's, so a capture with no launch is judged in their place.
+    capture = temporary.emplace().path() / "parity.twc";
+    internal::record_every_device(capture, filter);
+    internal::stop_recording_every_device();
+  }
   if (temporary) capture = hold_open(capture);
   temporary.reset();
   stop_forwarding_signals();

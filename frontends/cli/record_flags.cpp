@@ -26,6 +26,12 @@ Option RecordFlags::launches_option() {
   return {"--launches", &launches, "Record only these launches, which count from 1", "N|FIRST-LAST|FIRST-"};
 }
 
+void RecordFlags::claim(std::vector<std::string>& taken) const {
+  if (path.empty()) return;
+  for (const std::string& other : taken) require_distinct(path, other);
+  taken.push_back(path);
+}
+
 RecordOptions RecordFlags::filter() const {
   if (std::ranges::any_of(kernels, &std::string::empty)) throw UsageError("--kernel takes a name, and got none");
   RecordOptions options{.kernels = kernels};

@@ -14,7 +14,10 @@ struct RecordFlags {
   Option record_option();
   Option kernel_option();
   Option launches_option();
+  bool is_filtered() const { return !kernels.empty() || !launches.empty(); }
   RecordOptions filter() const;
+  // Refuses a path that is among `taken`, and else adds it.
+  void claim(std::vector<std::string>& taken) const;
 };
 
 }  // namespace twinwarp::cli

@@ -1,9 +1,11 @@
 #include "run.h"
 
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <cstdlib>
 #include <memory>
+#include <span>
 
 #include "command.h"
 #include "device_flags.h"
@@ -72,25 +74,36 @@ int run_with_report(const Program& program, const DeviceFlags& flags) {
   return has_failed && status == 0 ? W_EXITCODE(kFailure, 0) : status;
 }
 
+void finish_recording(const RecordFlags& record) {
+  const internal::Recorded recorded = internal::stop_recording_every_device();
+  if (recorded == internal::Recorded::kLaunches) return;
+  fmt::print(stderr, "twinwarp: no launch was recorded, so '{}' {}\n", record.path,
+             recorded == internal::Recorded::kNoLaunch ? "holds none" : "still holds the earlier recording");
+  if (record.is_filtered()) fmt::print(stderr, "Check that --kernel and --launches choose one.\n");
+}
+
 int run(const RunOptions& options) {
   const Backend backend = options.flags.apply();
   const RecordFlags& record = options.record;
   const bool reporting = options.flags.needs_report();
   const bool recording = !record.path.empty();
-  if (!recording && !(record.kernels.empty() && record.launches.empty())) {
+  if (!recording && record.is_filtered()) {
     throw UsageError("--kernel and --launches choose what to record, so they need --record");
   }
   const RecordOptions filter = record.filter();
   const Program program = find_program(options.words);
-  if (recording) require_distinct(record.path, program.file);
-  options.flags.require_writable_outputs({program.file, record.path});
+  std::vector<std::string> taken = paths_named_by(program);
+  record.claim(taken);
+  options.flags.require_writable_outputs(taken);
 
   select_backend(backend);
   const bool is_timed = internal::with_environment({.backend = backend}).timeout > std::chrono::seconds(0);
   if (backend == Backend::kSim || reporting || recording || is_timed) use_our_libraries(program);
-  if (recording) internal::record_every_device(std::filesystem::absolute(record.path), filter);
-  if (!reporting) become(program);
-  return pass_on(run_with_report(program, options.flags));
+  if (recording) internal::record_every_device(record.path, filter);
+  if (!reporting && !recording) become(program);
+  const int status = reporting ? run_with_report(program, options.flags) : supervise(program);
+  if (recording) finish_recording(record);
+  return pass_on(status);
 }
 
 }  // namespace
@@ -102,6 +115,16 @@ Option program_option(std::vector<std::string>& words) {
           .placeholder = "PROGRAM ARG",
           .required = true,
           .ends_options = true};
+}
+
+std::vector<std::string> paths_named_by(const Program& program) {
+  std::vector<std::string> paths = {program.file};
+  for (const std::string& word : std::span(program.words).subspan(1)) {
+    paths.push_back(word);
+    if (const std::size_t equals = word.find('='); equals != std::string::npos)
+      paths.push_back(word.substr(equals + 1));
+  }
+  return paths;
 }
 
 void select_backend(Backend backend) {

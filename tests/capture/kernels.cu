@@ -32,6 +32,24 @@ __global__ void halve(Outputs to) {
   to.indices[threadIdx.x] = threadIdx.x;
 }
 
+struct Hit {
+  float distance;
+  int id;
+};
+
+__global__ void hit(Hit* hits, unsigned index, int id) {
+  hits[0].distance += 1.5F;
+  hits[index].id = id;
+}
+
+namespace outer::inner {
+template <class T>
+__global__ void increment(T* value) {
+  ++*value;
+}
+template __global__ void increment(unsigned*);
+}  // namespace outer::inner
+
 __global__ void poke(unsigned* words, unsigned index) { ++words[index]; }
 
 __global__ void add_floats(float* total) { atomicAdd(total, 0.1F * threadIdx.x); }

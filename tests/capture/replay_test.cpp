@@ -114,6 +114,22 @@ TEST_P(Capture, AToleranceCoversFloatsInAStructAndNeverIntegers) {
   EXPECT_THAT(launches({.ulps = 1}).at(0).differences, ElementsAre(Field(&Difference::place, "argument 1, at byte 8")));
 }
 
+TEST_P(Capture, AToleranceNeverCoversAnIntegerThatWasRecordedAsZero) {
+  for (const unsigned index : {0U, 1000U}) {  // On the page of the float that differs, and on a later one.
+    record([&](const Device& device, const Module& module) {
+      const Memory hits = device.allocate(8192);
+      device.default_stream().fill(hits, std::byte{0});
+      module.kernel("hit").launch({}, hits, index, 0);
+    });
+    change_written_page(file_, 0, [](char* page) { ++page[0]; });
+    Records records = read_records(file_);
+    records.back().launch->arguments.at(12) = 3;  // The id.
+    write_records(file_, records);
+    const Replay result = replay(file_, {{Backend::kSim}, {.ulps = 1, .absolute = 1e-9}});
+    EXPECT_THAT(result.launches, ElementsAre(has_verdict(kDifferent))) << index;
+  }
+}
+
 TEST_P(Capture, AWriteThatOnlyTheReplayMakesIsADifference) {
   record_two_scalings();
   Records records = read_records(file_);
@@ -174,6 +190,20 @@ TEST_P(Capture, AFilterPicksKernelsAndLaunchesAndSeesWhatTheOthersWrote) {
   const auto found = launches();
   EXPECT_THAT(found, ElementsAre(Field(&ReplayedLaunch::number, 4U), Field(&ReplayedLaunch::number, 6U)));
   EXPECT_THAT(found, Each(has_verdict(kSame)));
+}
+
+TEST_P(Capture, AFilterMayLeaveOutNamespacesAndTemplateArguments) {
+  const auto count_with = [&](const char* pattern) {
+    record([](const Device& device,
+              const Module& module) { module.kernel("increment").launch({}, device.upload(std::vector{0U})); },
+           {.kernels = {pattern}});
+    return replay(file_, {{Backend::kSim}}).launches.size();
+  };
+  for (const char* pattern : {"increment", "inner::increment", "inc*", "increment< unsigned int >",
+                              "outer::inner::increment<unsigned int>(unsigned int*)"})
+    EXPECT_EQ(count_with(pattern), 1U) << pattern;
+  for (const char* pattern : {"crement", "inner", "outer::increment", "increment<int>"})
+    EXPECT_EQ(count_with(pattern), 0U) << pattern;
 }
 
 TEST_P(Capture, TheFileGrowsWithWhatChanged) {

@@ -19,6 +19,9 @@ __global__ void numbers(double* out, signed char a, bool b, unsigned long long c
   out[0] = a, out[1] = b, out[2] = c, out[3] = d;
 }
 __global__ void wild(float* y) { y[1ULL << 45] = 1; }
+__global__ void race(float* y) { *y = threadIdx.x; }
+__global__ void put(float* y, float value) { *y = value; }
+__global__ void put(float* y, int value) { *y = -value; }
 )";
 
 class Command : public AtTheShell {
@@ -61,6 +64,14 @@ TEST_F(Command, NumbersTakeTheirParametersTypes) {
   ASSERT_EQ(run("launch k.twb numbers --grid 1 --block 1 out:y.npy:float64:4 -128 true 0x100000000 1e-3"), 0)
       << errors();
   EXPECT_THAT(load<double>("y.npy"), ElementsAre(-128, 1, 4294967296.0, 1e-3));
+}
+
+TEST_F(Command, TheArgumentsChooseAmongInstancesAndAreReadOnce) {
+  write("t.cu", "namespace ns { template <class T> __global__ void copy(T* y, const T* x) { *y = x[1]; } }");
+  ASSERT_EQ(run("build t.cu --kernel 'ns::copy<int>' --kernel 'ns::copy<float>' -o t.twb"), 0) << errors();
+  ASSERT_EQ(run("launch t.twb copy --grid 1 --block 1 out:y.npy:float32:1 in:/dev/stdin", "cat plain.npy |"), 0)
+      << errors();
+  EXPECT_THAT(load<float>("y.npy"), ElementsAre(1));
 }
 
 TEST_F(Command, ASwitchTakesAnySpellingAndLetterCase) {
@@ -124,6 +135,7 @@ TEST_F(Command, BadInputGetsOneErrorAndTouchesNoOutput) {
       {"build bad.cu -o old", 1, "bad.cu(2): error"},
       {"build none.cu -o old", 1, "cannot read 'none.cu'"},
       {"build old -o ./old", 2, "named twice"},
+      {"build includes.cu -o old", 2, "'includes.cu' includes 'old'"},
       {"build k.cu", 2, "--output"},
       {"biuld", 2, "no command 'biuld'"},
       {"inspect cut.twb", 1, "cut short"},
@@ -147,8 +159,15 @@ TEST_F(Command, BadInputGetsOneErrorAndTouchesNoOutput) {
       {"launch k.twb wild --grid 1 --block 1 out:old:float:1", 2, "'float' is not one of"},
       {"launch k.twb wild --grid 1 --block 1 out:old:float32:1 --backend gpu", 2, "sim, cuda or auto"},
       {"launch k.twb wild --grid 1 --block 1 out:old:float32:1", 1, "wild"},
+      {"launch k.twb race --grid 1 --block 64 out:old:float32:1 --check", 1, "race"},
+      {"launch k.twb race --grid 1 --block 1 out:y.npy:float32:1 --record old", 1, "'old' is not a capture"},
+      {"launch k.twb put --grid 1 --block 1 out:old:float32:1 1", 1, "more than one kernel"},
+      {"launch k.twb put --grid 1 --block 1 out:old:int8:1 1", 1, "no kernel 'put' takes these arguments"},
+      {"launch k.twb put --grid 1 --block 1 in:k.cu 1", 1, "'k.cu' as a .npy file"},
   };
   write("bad.cu", "\n__global__ void k() { missing; }");
+  write("includes.cu", "#include HEADER\n#include \"outer.h\"\n");
+  write("outer.h", "#include \"old\"\n");
   write("cut.twb", read_file("k.twb").substr(0, 1000));
   write("old", "as it was");
   for (const auto& [words, status, message] : kCases) {

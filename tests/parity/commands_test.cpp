@@ -64,8 +64,47 @@ TEST_F(Commands, FiltersChooseTheLaunches) {
   EXPECT_THAT(launches_recorded_with("--launches 3-"), ElementsAre(3, 4));
   EXPECT_THAT(launches_recorded_with("--kernel none --kernel 'count*'"), ElementsAre(4));
   EXPECT_THAT(launches_recorded_with("--kernel twice --launches 3-"), ElementsAre(3));
+  fs::remove("a.twc");
   EXPECT_THAT(launches_recorded_with("--kernel none"), ElementsAre());
   EXPECT_EQ(run("replay a.twc"), 1);
+}
+
+TEST_F(Commands, ARunWithNoLaunchSaysSoAndKeepsAnEarlierCapture) {
+  EXPECT_EQ(run("run --record a.twc --kernel none -- ./steps"), 0);
+  EXPECT_THAT(errors(), AllOf(HasSubstr("no launch was recorded"), HasSubstr("--kernel")));
+  ASSERT_EQ(run("run --record a.twc -- ./steps"), 0);
+  EXPECT_EQ(errors(), "");
+  const std::string earlier = read_file("a.twc");
+  EXPECT_EQ(run("run --record a.twc -- sh -c 'exit 7'"), 7);
+  EXPECT_THAT(errors(), HasSubstr("still holds the earlier recording"));
+  EXPECT_TRUE(read_file("a.twc") == earlier);
+
+  ASSERT_EQ(run("run --record a.twc -- sh -c './steps && ./steps'"), 0);
+  EXPECT_EQ(errors(), "");
+  EXPECT_EQ(run("replay a.twc --strict"), 0) << errors();
+  EXPECT_THAT(output(), HasSubstr("6 launches: 6 the same."));
+}
+
+TEST_F(Commands, AChildThatDiesWhileItWritesSpoilsNoOtherLaunch) {
+  // Each piece is what such a child leaves: part of a frame's head, all of it, or part of the record too.
+  for (const int bytes : {3, 8, 20}) {
+    write("torn.sh", fmt::format("./steps; head -c {} a.twc >piece; cat piece >>a.twc; ./steps", bytes));
+    ASSERT_EQ(run("run --record a.twc -- sh torn.sh"), 0) << errors();
+    EXPECT_EQ(run("replay a.twc --strict"), 0) << errors();
+    EXPECT_THAT(output(), HasSubstr("6 launches: 6 the same.")) << bytes;
+  }
+}
+
+TEST_F(Commands, OnlyACaptureOrAnEmptyFileIsRecordedOver) {
+  write("notes", "old");
+  EXPECT_EQ(run("run --record notes -- ./steps"), 1);
+  EXPECT_THAT(errors(), HasSubstr("'notes' is not a capture"));
+  EXPECT_EQ(read_file("notes"), "old");
+  ASSERT_EQ(shell("mkfifo pipe"), 0);
+  EXPECT_EQ(run("run --record pipe -- ./steps", "timeout 60"), 1);
+  EXPECT_THAT(errors(), HasSubstr("not a regular file"));
+  write("empty", "");
+  EXPECT_EQ(run("run --record empty -- ./steps"), 0) << errors();
 }
 
 TEST_F(Commands, LaunchRecordsItsKernel) {
@@ -73,7 +112,8 @@ TEST_F(Commands, LaunchRecordsItsKernel) {
   ASSERT_EQ(run("build store.ptx -o k.twb"), 0) << errors();
   const std::string launch = "launch k.twb store --grid 1 --block 1 out:y.npy:float32:1 2.5 --record ";
   EXPECT_EQ(run(launch + "k.twb"), 2);
-  ASSERT_EQ(run(launch + "a.twc"), 0) << errors();
+  for (int round = 0; round < 2; ++round) ASSERT_EQ(run(launch + "a.twc"), 0) << errors();
+  EXPECT_EQ(run("launch k.twb store --grid 1 --block 2000 out:y.npy:float32:1 2.5 --record a.twc"), 1);
   EXPECT_EQ(run("replay a.twc"), 0) << errors();
   EXPECT_THAT(output(), HasSubstr("1 launch: 1 the same."));
 }
@@ -124,14 +164,28 @@ TEST_F(Commands, AFileThatIsNoCaptureLeavesTheOldOutput) {
 
 TEST_F(Commands, AWrongCallChangesNoFile) {
   write("a.twc", "old");
-  for (const char* words :
-       {"run --kernel twice -- ./steps", "run --launches 1 -- ./steps", "run --record steps -- ./steps",
-        "run --record a.twc --launches 0 -- ./steps", "run --record a.twc --launches 3-2 -- ./steps",
-        "run --record a.twc --launches=-2 -- ./steps", "run --record a.twc --launches 1-x -- ./steps",
-        "run --record a.twc --report a.twc -- ./steps", "replay", "replay a.twc -o ./a.twc",
-        "replay a.twc --report a.twc", "replay a.twc --format pdf", "replay a.twc --ulps 0.5", "replay a.twc --abs -1",
-        "replay a.twc --rel nan", "replay a.twc --backend tpu", "parity",
-        "parity --record a.twc -o a.twc -- ./steps"}) {
+  for (const char* words : {"run --kernel twice -- ./steps",
+                            "run --launches 1 -- ./steps",
+                            "run --record steps -- ./steps",
+                            "run --record a.twc --launches 0 -- ./steps",
+                            "run --record a.twc --launches 3-2 -- ./steps",
+                            "run --record a.twc --launches=-2 -- ./steps",
+                            "run --record a.twc --launches 1-x -- ./steps",
+                            "run --record a.twc --report a.twc -- ./steps",
+                            "replay",
+                            "replay a.twc -o ./a.twc",
+                            "replay a.twc --report a.twc",
+                            "replay a.twc --format pdf",
+                            "replay a.twc --ulps 0.5",
+                            "replay a.twc --abs -1",
+                            "replay a.twc --rel nan",
+                            "replay a.twc --backend tpu",
+                            "parity",
+                            "parity --record a.twc -o a.twc -- ./steps",
+                            "run --record a.twc -- sh a.twc",
+                            "run --report a.twc -- sh ./a.twc",
+                            "run --sarif a.twc -- ./steps --input=a.twc",
+                            "parity -o a.twc -- sh a.twc"}) {
     EXPECT_EQ(run(words), 2) << words << ": " << errors();
     EXPECT_EQ(output(), "") << words;
   }
@@ -157,6 +211,13 @@ TEST_F(Commands, ParityKeepsTheProgramsOutputOutOfItsReportAndLeavesNoFile) {
   EXPECT_EQ(json("stdout")["launches"].size(), 3);
   EXPECT_EQ(errors(), "last is 248\n");
   EXPECT_TRUE(fs::is_empty("tmp"));
+}
+
+TEST_F(Commands, ParityNeverJudgesAnEarlierCapture) {
+  TWINWARP_SKIP_WITHOUT_GPU();
+  ASSERT_EQ(run("run --record a.twc -- ./steps"), 0) << errors();
+  EXPECT_EQ(run("parity --record a.twc --kernel none -- ./steps"), 1);
+  EXPECT_EQ(run("replay a.twc"), 0) << errors();
 }
 
 TEST_F(Commands, ParityFailsWithItsProgramAndCanKeepTheCapture) {

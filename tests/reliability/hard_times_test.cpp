@@ -40,7 +40,7 @@ TEST_F(HardTimes, AFullDiskKeepsTheOldFile) {
   const std::string full = with_disk("size=4k", "printf old >disk/old");
   write("store.ptx", kStorePtx);
   for (const std::string& words : {launch("count", "disk/old"), launch() + " --report disk/old",
-                                   launch() + " --record disk/old", std::string("build store.ptx -o disk/old")}) {
+                                   launch() + " --record disk/old.twc", std::string("build store.ptx -o disk/old")}) {
     EXPECT_EQ(run(words, full), 1) << words;
     EXPECT_THAT(errors(), AllOf(HasSubstr("disk/old"), HasSubstr("Make room"))) << words;
     EXPECT_EQ(read_file("left"), "old\n") << words;

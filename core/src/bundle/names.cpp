@@ -7,6 +7,7 @@
 
 #include "backend/symbols.h"
 #include "twinwarp/error.h"
+#include "twinwarp/internal/arguments.h"
 #include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
@@ -51,7 +52,7 @@ template <typename Info>
 }
 
 template <typename Info>
-const Info& find(std::span<const Info> items, std::string_view name, std::string_view what) {
+std::vector<const Info*> closest(std::span<const Info> items, std::string_view name) {
   using Match = bool (*)(const Info&, const std::string&);
   constexpr std::array<Match, 4> kClosestFirst = {
       [](const Info& item, const std::string& wanted) { return item.symbol == wanted; },
@@ -67,9 +68,16 @@ const Info& find(std::span<const Info> items, std::string_view name, std::string
     for (const Info& item : items) {
       if (matches(item, wanted)) found.push_back(&item);
     }
-    if (found.size() == 1) return *found.front();
-    if (!found.empty()) throw_not_found(fmt::format("'{}' fits more than one {}", name, what), "Name one of:", found);
+    if (!found.empty()) break;
   }
+  return found;
+}
+
+template <typename Info>
+const Info& find(std::span<const Info> items, std::string_view name, std::string_view what) {
+  std::vector<const Info*> found = closest(items, name);
+  if (found.size() == 1) return *found.front();
+  if (!found.empty()) throw_not_found(fmt::format("'{}' fits more than one {}", name, what), "Name one of:", found);
   for (const Info& item : items) found.push_back(&item);
   throw_not_found(fmt::format("the bundle has no {} '{}'", what, name), "It has:", found);
 }
@@ -127,6 +135,10 @@ Declaration demangle(const std::string& symbol) {
 std::string readable(const std::string& symbol) {
   const auto [name, parameters] = demangle(symbol);
   return parameters ? fmt::format("{}({})", name, fmt::join(*parameters, ", ")) : name;
+}
+
+std::vector<const KernelInfo*> kernels_called(const Bundle& bundle, std::string_view name) {
+  return closest(bundle.kernels(), name);
 }
 
 const KernelInfo& find_kernel(std::span<const KernelInfo> kernels, std::string_view name) {

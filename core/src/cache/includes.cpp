@@ -7,6 +7,7 @@
 #include <set>
 
 #include "support/files.h"
+#include "twinwarp/internal/includes.h"
 #include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
@@ -28,8 +29,8 @@ std::vector<std::string> directives_of(std::string_view source) {
   return directives;
 }
 
-// Nothing if a macro names one.
-std::optional<std::vector<std::string>> included_names(std::string_view source) {
+// Clears `is_complete` if a macro names one.
+std::vector<std::string> included_names(std::string_view source, bool& is_complete) {
   std::vector<std::string> names;
   for (const std::string& directive : directives_of(source)) {
     const bool is_include = directive.starts_with("include") || directive.starts_with("/*");
@@ -41,7 +42,7 @@ std::optional<std::vector<std::string>> included_names(std::string_view source) 
       if (rest.starts_with('"') || rest.starts_with('<')) {
         names.emplace_back(rest.substr(1, rest.find(rest[0] == '"' ? '"' : '>', 1) - 1));
       } else if (is_include || (!rest.empty() && rest[0] != ')')) {
-        return std::nullopt;
+        is_complete = false;
       }
       if (is_include) break;
     }
@@ -60,15 +61,9 @@ std::vector<fs::path> system_directories() {
   return directories;
 }
 
-}  // namespace
-
-void add_identity(CacheKey& key, const fs::path& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return;
-  key.add(fmt::format("{} {} {}.{}", path.string(), status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
-}
-
-bool add_includes(CacheKey& key, const Source& source, const std::vector<fs::path>& include_directories) {
+// Gives the headers that it finds, and adds to the key all that decides what they are.
+std::set<fs::path> follow_includes(CacheKey& key, const Source& source,
+                                   const std::vector<fs::path>& include_directories, bool& is_complete) {
   const fs::path source_folder = fs::path(source.name).parent_path();
   const std::vector<fs::path> system = system_directories();
   std::set<fs::path> seen;
@@ -76,12 +71,10 @@ bool add_includes(CacheKey& key, const Source& source, const std::vector<fs::pat
   while (!pending.empty()) {
     const Source file = std::move(pending.back());
     pending.pop_back();
-    const auto names = included_names(file.text);
-    if (!names) return false;
 
     std::vector<fs::path> folders = {fs::path(file.name).parent_path(), source_folder};
     folders.insert(folders.end(), include_directories.begin(), include_directories.end());
-    for (const std::string& name : *names) {
+    for (const std::string& name : included_names(file.text, is_complete)) {
       for (const fs::path& folder : system) add_identity(key, folder / name);
       for (const fs::path& folder : folders) {
         std::error_code is_missing;
@@ -94,7 +87,29 @@ bool add_includes(CacheKey& key, const Source& source, const std::vector<fs::pat
       }
     }
   }
-  return true;
+  return seen;
+}
+
+}  // namespace
+
+void add_identity(CacheKey& key, const fs::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return;
+  key.add(fmt::format("{} {} {}.{}", path.string(), status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+}
+
+bool add_includes(CacheKey& key, const Source& source, const std::vector<fs::path>& include_directories) {
+  bool is_complete = true;
+  follow_includes(key, source, include_directories, is_complete);
+  return is_complete;
+}
+
+std::vector<fs::path> included_files(const Source& source, const std::vector<fs::path>& include_directories) {
+  if (contains(source.text, std::string_view("\0", 1))) return {};
+  CacheKey unused;
+  bool is_complete = true;
+  const std::set<fs::path> files = follow_includes(unused, source, include_directories, is_complete);
+  return {files.begin(), files.end()};
 }
 
 }  // namespace twinwarp::internal

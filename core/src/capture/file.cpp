@@ -10,6 +10,7 @@
 
 #include <cstring>
 #include <random>
+#include <utility>
 
 #include "twinwarp/error.h"
 #include "twinwarp/internal/text.h"
@@ -21,6 +22,9 @@ constexpr std::uint32_t kFormatVersion = 1;
 using Checksum = XXH64_hash_t;
 
 struct FrameHead {
+  bool is_valid() const { return bytes == ~flipped && bytes % 8 == 0 && bytes != 0 && bytes <= kMostCodeBytes; }
+  std::uint64_t frame_bytes() const { return sizeof(FrameHead) + bytes + sizeof(Checksum); }
+
   std::uint32_t bytes, flipped;
 };
 
@@ -56,29 +60,106 @@ std::uint64_t random_id() {
   return std::uniform_int_distribution<std::uint64_t>(1)(random);
 }
 
+// Enough to hold the first device's random id.
+std::string start_of(const Descriptor& file, const std::filesystem::path& path) {
+  std::string start(512, '\0');
+  const ssize_t count = TEMP_FAILURE_RETRY(pread(file.get(), start.data(), start.size(), 0));
+  if (count < 0) throw_file_error("read", path);
+  start.resize(count);
+  return start;
+}
+
+bool is_capture(const std::string& start) {
+  return start.size() >= sizeof(FrameHead) + 8 && capture::RecordBufferHasIdentifier(&start[sizeof(FrameHead)]);
+}
+
+CaptureId id_of(const Descriptor& file, const std::filesystem::path& path) {
+  const std::string start = start_of(file, path);
+  return XXH3_64bits(start.data(), start.size());
+}
+
+// Whether there is a capture at the path. Throws if there is something else that a recording would destroy or wait for.
+bool has_capture(const std::filesystem::path& path) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0) return false;
+  if (!S_ISREG(status.st_mode)) {
+    throw Error({.code = Code::kInvalidValue,
+                 .cause = fmt::format("cannot record to '{}', which is not a regular file", path.string()),
+                 .remedy = "Name a file, such as F.twc."});
+  }
+  if (status.st_size == 0) return false;
+  if (is_capture(start_of(Descriptor(path, O_RDONLY), path))) return true;
+  throw Error({.code = Code::kInvalidValue,
+               .cause = fmt::format("'{}' is not a capture, and recording would replace it", path.string()),
+               .remedy = "Name another file, or remove this one first."});
+}
+
+class FileLock {
+ public:
+  explicit FileLock(const Descriptor& file) : file_(file) { TEMP_FAILURE_RETRY(flock(file_.get(), LOCK_EX)); }
+  ~FileLock() { flock(file_.get(), LOCK_UN); }
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+
+ private:
+  const Descriptor& file_;
+};
+
 }  // namespace
 
-void CaptureWriter::start(const std::filesystem::path& path) { write_file(path, bytes_of(frame_of({}))); }
+CaptureId CaptureWriter::prepare(const std::filesystem::path& path) {
+  if (!has_capture(path)) start(path);
+  return id_of(Descriptor(path, O_RDWR), path);
+}
 
-CaptureWriter::CaptureWriter(const std::filesystem::path& path)
-    : path_(path), file_(path, O_WRONLY | O_APPEND), source_id_(random_id()) {}
+void CaptureWriter::start(const std::filesystem::path& path) {
+  has_capture(path);
+  write_file(path, bytes_of(frame_of({})));
+}
+
+CaptureWriter::CaptureWriter(const std::filesystem::path& path, std::optional<CaptureId> replaced)
+    : path_(path), file_(path, O_RDWR | O_APPEND), source_id_(random_id()), replaced_(replaced) {}
+
+// A process that was killed while it wrote has left part of a frame, which would hide all that came after it.
+void CaptureWriter::pass_others_frames() {
+  const off_t size = lseek(file_.get(), 0, SEEK_END);
+  if (size < 0) throw_file_error("write", path_);
+  if (std::cmp_less(size, end_)) end_ = 0;
+  while (std::cmp_less(end_, size)) {
+    FrameHead head{};
+    const ssize_t count = TEMP_FAILURE_RETRY(pread(file_.get(), &head, sizeof head, end_));
+    if (count < 0) throw_file_error("read", path_);
+    if (count == sizeof head && !head.is_valid()) {
+      end_ = size;  // Damage stays, for a replay to report.
+    } else if (count == sizeof head && head.frame_bytes() <= size - end_) {
+      end_ += head.frame_bytes();
+    } else {
+      if (ftruncate(file_.get(), end_) != 0) throw_file_error("write", path_);
+      return;
+    }
+  }
+}
 
 void CaptureWriter::append(capture::RecordT record) {
   record.source_id = source_id_;
-  const std::string frame = frame_of(std::move(record));
-  while (flock(file_.get(), LOCK_EX) != 0 && errno == EINTR) {
+  std::string frame = frame_of(std::move(record));
+  const FileLock lock(file_);
+  if (replaced_ && *replaced_ == id_of(file_, path_) && ftruncate(file_.get(), 0) != 0)
+    throw_file_error("write", path_);
+  replaced_.reset();
+  pass_others_frames();
+  if (end_ == 0) frame.insert(0, frame_of({}));
+  for (std::size_t done = 0; done < frame.size();) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(file_.get(), &frame[done], frame.size() - done));
+    if (written < 0) {
+      const int reason = errno;
+      std::ignore = ftruncate(file_.get(), end_);
+      errno = reason;
+      throw_file_error("write", path_);
+    }
+    done += written;
   }
-  const off_t end = lseek(file_.get(), 0, SEEK_END);
-  int reason = 0;
-  for (std::size_t done = 0; done < frame.size() && reason == 0;) {
-    const ssize_t written = write(file_.get(), &frame[done], frame.size() - done);
-    if (written >= 0) done += written;
-    if (written < 0 && errno != EINTR) reason = errno;
-  }
-  if (reason != 0) std::ignore = ftruncate(file_.get(), end);
-  flock(file_.get(), LOCK_UN);
-  errno = reason;
-  if (reason != 0) throw_file_error("write", path_);
+  end_ += frame.size();
 }
 
 CaptureReader::CaptureReader(const std::filesystem::path& path) : path_(path), file_(path, O_RDONLY | O_NONBLOCK) {
@@ -90,9 +171,7 @@ CaptureReader::CaptureReader(const std::filesystem::path& path) : path_(path), f
                  .remedy = "Save it to a file first."});
   }
   size_ = S_ISREG(status.st_mode) ? status.st_size : 0;
-  char start[sizeof(FrameHead) + 8] = {};
-  if (size_ >= sizeof start) read_bytes(0, start, sizeof start);
-  if (!capture::RecordBufferHasIdentifier(start + sizeof(FrameHead))) {
+  if (size_ == 0 || !is_capture(start_of(file_, path))) {
     throw Error({.code = Code::kInvalidImage,
                  .cause = fmt::format("'{}' is not a capture", path.string()),
                  .remedy = "`twinwarp run --record F.twc -- PROGRAM` makes one."});
@@ -100,6 +179,8 @@ CaptureReader::CaptureReader(const std::filesystem::path& path) : path_(path), f
   std::uint64_t offset = 0;
   require(read(offset).has_value(), "its first record is cut short");
 }
+
+CaptureId CaptureReader::id() const { return id_of(file_, path_); }
 
 void CaptureReader::read_bytes(std::uint64_t offset, void* to, std::size_t bytes) const {
   for (std::size_t done = 0; done < bytes;) {
@@ -115,9 +196,8 @@ std::optional<capture::RecordT> CaptureReader::read(std::uint64_t& offset) const
   FrameHead head{};
   if (size_ - offset < sizeof head) return std::nullopt;
   read_bytes(offset, &head, sizeof head);
-  require(head.bytes == ~head.flipped && head.bytes % 8 == 0 && head.bytes != 0 && head.bytes <= kMostCodeBytes,
-          fmt::format("the record at byte {} has no valid size", offset));
-  if (size_ - offset - sizeof head < head.bytes + sizeof(Checksum)) return std::nullopt;
+  require(head.is_valid(), fmt::format("the record at byte {} has no valid size", offset));
+  if (size_ - offset < head.frame_bytes()) return std::nullopt;
 
   std::vector<std::uint64_t> words(head.bytes / 8 + 1);
   read_bytes(offset + sizeof head, words.data(), head.bytes + sizeof(Checksum));
@@ -137,7 +217,7 @@ std::optional<capture::RecordT> CaptureReader::read(std::uint64_t& offset) const
   require(repeatable_bytes(*stored) <= head.bytes, fmt::format("the parts of the record at byte {} overlap", offset));
   capture::RecordT record;
   stored->UnPackTo(&record);
-  offset += sizeof head + head.bytes + sizeof(Checksum);
+  offset += head.frame_bytes();
   return record;
 }
 

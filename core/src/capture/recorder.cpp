@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "backend/snapshots.h"
+#include "bundle/names.h"
 #include "capture/contents.h"
 #include "capture/patience.h"
 #include "link/cubin.h"
@@ -37,6 +38,26 @@ bool matches(const std::string& pattern, const std::string& name) {
   std::string escaped;
   for (const char letter : pattern) escaped.append(letter == '*' ? "" : "\\").push_back(letter);
   return fnmatch(escaped.c_str(), name.c_str(), 0) == 0;
+}
+
+// Outer namespaces and template arguments may be left out.
+bool abbreviates(const std::string& pattern, std::string name) {
+  for (;;) {
+    const std::size_t end = name.find_first_of("<(");
+    if (matches(pattern, name.substr(0, end)) || matches(pattern, name) || matches(loosely(pattern), loosely(name)))
+      return true;
+    const std::size_t scope = name.find("::");
+    if (scope >= end) return false;
+    name.erase(0, scope + 2);
+  }
+}
+
+bool names(const std::string& pattern, const KernelInfo& kernel) {
+  if (contains(pattern, "(") &&
+      (abbreviates(pattern, kernel.signature()) || abbreviates(pattern, readable(kernel.symbol))))
+    return true;
+  return matches(pattern, kernel.symbol) || abbreviates(pattern, kernel.name) ||
+         abbreviates(pattern, demangle(kernel.symbol).name);
 }
 
 // A linked cubin also has the device runtime's own, which the PTX lacks.
@@ -83,15 +104,14 @@ void describe(capture::LaunchT& launch, const KernelState& kernel, const LaunchC
   launch.has_other_memory = has_untracked_memory || open_devices > 1;
 }
 
-}  // namespace
-
-class Recorder::State {
+class CaptureRecorder final : public Recorder {
  public:
-  State(DeviceState& device, const std::filesystem::path& path, RecordOptions options)
-      : device_(device), options_(std::move(options)), file_(path) {}
+  CaptureRecorder(DeviceState& device, const std::filesystem::path& path, RecordOptions options,
+                  std::optional<CaptureId> replaced)
+      : device_(device), options_(std::move(options)), file_(path, replaced) {}
 
   void launch(const KernelState& kernel, const LaunchConfig& config, Bytes arguments,
-              const std::function<void()>& launch) {
+              const std::function<void()>& launch) override {
     if (!is_chosen(++launches_, kernel.info)) return launch();
     if (failure_) throw Error(*failure_);
     const Patience patience(fmt::format(
@@ -127,12 +147,9 @@ class Recorder::State {
   };
 
   bool is_chosen(std::uint64_t number, const KernelInfo& kernel) const {
-    const auto names = [&](const std::string& pattern) {
-      return matches(pattern, kernel.name) || matches(pattern, kernel.symbol) ||
-             matches(pattern, kernel.name.substr(0, kernel.name.find('<')));
-    };
+    const auto fits = [&](const std::string& pattern) { return names(pattern, kernel); };
     return number >= options_.first_launch && number <= options_.last_launch &&
-           (options_.kernels.empty() || std::ranges::any_of(options_.kernels, names));
+           (options_.kernels.empty() || std::ranges::any_of(options_.kernels, fits));
   }
 
   // Later records would build on one that is lost, so there are none.
@@ -257,14 +274,11 @@ class Recorder::State {
   std::optional<Error> failure_;
 };
 
-Recorder::Recorder(DeviceState& device, const std::filesystem::path& path, RecordOptions options)
-    : state_(std::make_unique<State>(device, path, std::move(options))) {}
+}  // namespace
 
-Recorder::~Recorder() = default;
-
-void Recorder::launch(const KernelState& kernel, const LaunchConfig& config, Bytes arguments,
-                      const std::function<void()>& launch) {
-  state_->launch(kernel, config, arguments, launch);
+std::unique_ptr<Recorder> make_recorder(DeviceState& device, const std::filesystem::path& path, RecordOptions options,
+                                        std::optional<CaptureId> replaced) {
+  return std::make_unique<CaptureRecorder>(device, path, std::move(options), replaced);
 }
 
 }  // namespace twinwarp::internal

@@ -1,31 +1,13 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-
+#include "capture/file.h"
+#include "runtime/recorder.h"
 #include "twinwarp/capture.h"
 
 namespace twinwarp::internal {
 
-struct KernelState;
-
-// Writes one device's launches to a capture. Its caller holds the device's recording lock.
-class Recorder {
- public:
-  // It adds to a file that has been started.
-  Recorder(DeviceState& device, const std::filesystem::path& path, RecordOptions options);
-  ~Recorder();
-
-  // Calls `launch`, and if the options choose it, records it.
-  void launch(const KernelState& kernel, const LaunchConfig& config, Bytes arguments,
-              const std::function<void()>& launch);
-
- private:
-  class State;
-  std::unique_ptr<State> state_;
-};
-
-// Null unless record_every_device has set the environment.
-std::unique_ptr<Recorder> recorder_from_environment(DeviceState& device);
+// Writes the launches that the options choose to a capture. `path` and `replaced` are as for a CaptureWriter.
+std::unique_ptr<Recorder> make_recorder(DeviceState& device, const std::filesystem::path& path, RecordOptions options,
+                                        std::optional<CaptureId> replaced = std::nullopt);
 
 }  // namespace twinwarp::internal

@@ -9,7 +9,7 @@
 
 #include "access.h"
 #include "backend/backend.h"
-#include "capture/recorder.h"
+#include "runtime/recorder.h"
 #include "runtime/reporter.h"
 #include "twinwarp/device.h"
 

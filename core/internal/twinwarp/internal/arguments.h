@@ -8,6 +8,9 @@
 
 namespace twinwarp::internal {
 
+// The kernels for the arguments to choose among: Bundle::kernel takes the name if there is just one.
+TWINWARP_API std::vector<const KernelInfo*> kernels_called(const Bundle& bundle, std::string_view name);
+
 // What one argument of a Dispatcher goes to, which for a Numba kernel may be several parameters.
 struct CallParameter {
   Parameter parameter;
