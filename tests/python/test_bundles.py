@@ -127,3 +127,20 @@ def test_a_kernel_raises_the_exception_that_its_message_names(builtin, twinwarp_
     for error in (caught.value, pickle.loads(pickle.dumps(caught.value))):
         assert isinstance(error, builtin)
         assert (error.raised_code, error.thread) == (7, (2, 0, 0))
+
+
+@pytest.mark.parametrize(
+    "paths, options, words",
+    [
+        ([["a.cu"]], {}, "an argument of its own"),
+        ([], {"source": b"bytes"}, "`source` must be a string"),
+        ([], {"max_registers": -1}, "`max_registers` cannot be -1"),
+        ([], {"kernels": [1]}, "each of `kernels` must be a string"),
+        ([], {"architectures": 90}, "each of `architectures` must be a string"),
+        ([], {"include_directories": [None]}, "must be a path"),
+        ([], {"error_messages": {"one": "text"}}, "code must be an integer"),
+    ],
+)
+def test_a_wrong_option_of_build_is_named(paths, options, words):
+    with pytest.raises(twinwarp.Error, match=words):
+        twinwarp.build(*paths, **{"source": SOURCE, **options})

@@ -27,6 +27,7 @@ __global__ void add_index(float* x, int n) {
 __global__ void add_row(twinwarp::NumbaArray<int, 2> x) {
   *(int*)((char*)x.data + blockIdx.x * x.strides[0] + threadIdx.x * x.strides[1]) += 100 * blockIdx.x;
 }
+__global__ void twice(float* y, const float* x) { y[threadIdx.x] = 2 * x[threadIdx.x]; }
 __global__ void is_null(bool* to, const float* pointer) { *to = pointer == nullptr; }
 __global__ void reverse(int* x) {
   extern __shared__ int staged[];
@@ -156,6 +157,39 @@ def test_a_view_of_a_device_array_shares_its_elements(bundle, view):
     bundle["add_row"][view(actual).shape](view(actual))
     view(expected)[...] += 100 * np.arange(len(view(expected)), dtype=np.int32)[:, None]
     np.testing.assert_array_equal(actual.copy_to_host(), expected)
+
+
+def test_views_of_one_array_are_refused_only_if_they_share_memory(bundle):
+    random = np.random.default_rng(1)
+
+    def view(array):
+        array = array.T if random.integers(2) else array
+        for axis, length in enumerate((2, 3)):
+            step = random.integers(1, 4)
+            rows = array.swapaxes(0, axis)[random.integers(9 - (length - 1) * step) :: step][:length]
+            array = rows[:: random.choice([1, -1])].swapaxes(0, axis)
+        return array
+
+    for _ in range(300):
+        whole = np.arange(81, dtype=np.float32).reshape(9, 9)
+        y, x = view(whole), view(whole)
+        if not np.shares_memory(y, x):
+            bundle["twice"][1, 6](y, x)
+            np.testing.assert_array_equal(y, 2 * x)
+        elif y.__array_interface__ != x.__array_interface__:
+            with pytest.raises(ValueError, match="argument 1 .* overlaps argument 2"):
+                bundle["twice"][1, 6](y, x)
+
+
+def test_two_fields_of_one_array_are_two_arrays(bundle):
+    records = np.array([(0, 1), (0, 2), (0, 3)], [("a", "f4"), ("b", "f4")])
+    bundle["twice"][1, 3](records["a"], records["b"])
+    assert records.tolist() == [(2, 1), (4, 2), (6, 3)]
+
+
+def test_a_call_with_no_configuration_names_the_remedy(bundle):
+    with pytest.raises(ValueError, match="a grid and a block"):
+        bundle["store"](1)
 
 
 def test_a_read_only_array_is_left_alone(bundle):

@@ -1,5 +1,6 @@
 """Bundles from `from_numba`, in processes that have no Numba."""
 
+import json
 import os
 import subprocess
 import sys
@@ -105,6 +106,31 @@ def test_the_command_chooses_the_overload(folder, tmp_path, dtype):
     wrong = subprocess.run([*launch, f"out:out.npy:{dtype}:6", "in:in.npy", "2"], cwd=tmp_path, capture_output=True)
     assert wrong.returncode == 1
     assert b"scale(long[::1, :], long[:, :], long)" in wrong.stderr
+
+
+PROGRAM = """
+import numpy as np
+from numba import cuda
+
+source = cuda.CUSource('extern "C" __device__ int now(long long* result) { *result = clock64(); return 0; }')
+now = cuda.declare_device("now", "int64()", link=source)
+
+@cuda.jit
+def stamp(unused, number, times):
+    times[0] = now()
+
+stamp[1, 1](np.zeros((2, 2)), 1j, np.zeros(1, np.int64))
+"""
+
+
+def test_a_recording_knows_a_kernel_and_its_arguments_as_python_does(tmp_path):
+    (tmp_path / "app.py").write_text(PROGRAM)
+    record = [COMMAND, "run", "--backend", "sim", "--record", "a.twc", "--kernel", "stamp"]
+    subprocess.run([*record, "--", sys.executable, "app.py"], cwd=tmp_path, check=True)
+    replay = [COMMAND, "replay", "a.twc", "--backend", "sim", "--format", "json"]
+    (launch,) = json.loads(subprocess.run(replay, cwd=tmp_path, capture_output=True).stdout)["launches"]
+    assert launch["kernel"] == "__main__::stamp"
+    assert [difference["argument"] for difference in launch["differences"]] == [3]
 
 
 def test_a_cpp_program_launches_it(folder):

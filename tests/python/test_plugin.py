@@ -26,6 +26,19 @@ def test_the_fixture_runs_a_test_on_each_chosen_backend(pytester, options, outco
     pytester.runpytest_subprocess("-p", "twinwarp.testing", *options).assert_outcomes(**outcomes)
 
 
+@pytest.mark.parametrize("options, outcomes", [([], {"passed": 1}), (["--twinwarp-backend=cuda"], {"skipped": 1})])
+def test_a_test_may_name_its_backends(pytester, options, outcomes):
+    mark = '@pytest.mark.parametrize("twinwarp_backend", ["sim"], indirect=True)'
+    pytester.makepyfile(TEST.replace("def ", f"import pytest\n{mark}\ndef "))
+    pytester.runpytest_subprocess("-p", "twinwarp.testing", *options).assert_outcomes(**outcomes)
+
+
+@pytest.mark.parametrize("name, value", [("ulps", -1), ("ulps", 0.5), ("absolute", -1), ("relative", "1")])
+def test_a_wrong_tolerance_is_named(name, value):
+    with pytest.raises(twinwarp.Error, match=name):
+        testing.assert_parity("any.twc", **{name: value})
+
+
 def launch(expression):
     source = f"__global__ void f(double* x) {{ x[threadIdx.x] = {expression}; }}"
     return lambda: twinwarp.build(source=source)["f"][1, 32](np.zeros(32))

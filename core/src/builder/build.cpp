@@ -71,7 +71,8 @@ std::string remedy_for(std::string_view log, bool lacks_nvcc) {
   if (lacks_nvcc)
     return "Host code and the host's headers need nvcc. Install CUDA Toolkit 13 and set CUDA_HOME to its folder.";
   // What NVRTC calls the list of instances.
-  if (contains(log, "__nv_name_map")) return "Each --kernel must name a kernel of the source, or an instance of one.";
+  if (contains(log, "__nv_name_map"))
+    return "Each --kernel, or each of `kernels`, must name a kernel of the source, or an instance of one.";
   return "";
 }
 
@@ -250,7 +251,8 @@ class Builder {
     if (bundle_.kernels.empty()) {
       throw Error({.code = Code::kInvalidSource,
                    .cause = "the sources have no kernel",
-                   .remedy = "Mark a function __global__, or name a template's instance: --kernel 'scale<float>'."});
+                   .remedy = "Mark a function __global__, or name a template's instance in `kernels`, or as --kernel "
+                             "'scale<float>'."});
     }
   }
 

@@ -111,7 +111,7 @@ void Dispatcher::launch_arguments(std::span<const Argument> arguments) const {
   if (!config_) {
     throw Error({.code = Code::kInvalidValue,
                  .cause = "a dispatcher was called with no launch configuration",
-                 .remedy = "Call what `configure` or `forall` returns."});
+                 .remedy = "Configure it with a grid and a block, or with `forall`, and call the result."});
   }
   if (threads_ == 0U) return;
   const internal::Binding& binding = state_->bind(stream_, arguments);

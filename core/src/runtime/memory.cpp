@@ -125,7 +125,7 @@ Memory Device::borrow_memory(const internal::Elements& elements) const {
       throw Error({.code = Code::kInvalidValue,
                    .cause = fmt::format("the {} bytes at {:#x} are not inside one allocation of this device",
                                         memory->size, low),
-                   .remedy = "Check the shape and the strides. For ordinary host memory, use a HostView."});
+                   .remedy = "Check the shape and the strides. Pass ordinary host memory as a host array."});
     }
     memory->kind = region->kind;
   }

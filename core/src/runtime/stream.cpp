@@ -27,7 +27,7 @@ Address start_of(const Memory& memory, std::size_t bytes, const StreamState& str
 void throw_other_device(std::string_view what) {
   throw Error({.code = Code::kInvalidHandle,
                .cause = fmt::format("the {} belongs to another Device", what),
-               .remedy = "Use objects that come from one call of Device::open together."});
+               .remedy = "Use it only with the device that made it. Each opening of a device counts as another."});
 }
 
 void copy(const Stream& stream, Address to, Address from, std::size_t bytes) {

@@ -1,10 +1,9 @@
 """From source to a bundle."""
 
-import os
 import re
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from typing import SupportsIndex
 
 from . import _native
 from ._bundle import Bundle, StrPath
@@ -12,16 +11,21 @@ from ._device import check_mode
 from ._errors import bad_value
 from ._hooks import Callbacks, Extension
 from ._toolkit import use_toolkit_wheels
-
-_T = TypeVar("_T")
+from ._values import checked_count, checked_path, checked_text, listed
 
 
 class CompilerWarning(UserWarning):
     """The log of a compiler that had something to say, and went on."""
 
 
-def _listed(values: _T | Iterable[_T]) -> list[_T]:
-    return [values] if isinstance(values, str | os.PathLike) else list(values)  # type: ignore[arg-type]
+def _texts(values: str | Iterable[str], option: str) -> list[str]:
+    return [checked_text(value, f"each of `{option}`") for value in listed(values)]
+
+
+def _error_code(code: int) -> int:
+    if not isinstance(code, SupportsIndex) or not -(2**31) <= int(code) < 2**31:
+        raise bad_value(f"an error's code must be an integer of 32 bits, and is {code!r}")
+    return int(code)
 
 
 def build(
@@ -54,23 +58,27 @@ def build(
         raise bad_value("there is nothing to build", "Give a path, or `source=`.")
     if isinstance(defines, Mapping):
         raise bad_value("`defines` is a mapping", 'Give a list of "NAME=VALUE".')
-    sources = [_native.Source.from_file(path) for path in paths]
+    remedy = "Give each file as an argument of its own: `build(*paths)`."
+    sources = [_native.Source.from_file(checked_path(path, "a file to build", remedy)) for path in paths]
     if source is not None:
+        checked_text(source, "`source`")
         is_ptx = re.search(r"^[ \t]*\.version\s+\d", source, re.MULTILINE)
         sources.insert(0, _native.Source("source.ptx" if is_ptx else "source.cu", source))
     callbacks, extensions = tuple(callbacks), tuple(extensions)
 
     options = _native.BuildOptions()
-    options.kernels = _listed(kernels)
-    options.architectures = _listed(architectures)
-    options.include_directories = _listed(include_directories)
-    options.defines = _listed(defines)
-    options.max_registers = max_registers
-    options.debug = debug
-    options.line_info = line_info or check_mode() != _native.CheckMode.OFF
-    options.lto = lto
-    options.fast_math = fast_math
-    options.error_messages = dict(error_messages or {})
+    options.kernels = _texts(kernels, "kernels")
+    options.architectures = _texts(architectures, "architectures")
+    options.include_directories = [checked_path(one, "an include directory") for one in listed(include_directories)]
+    options.defines = _texts(defines, "defines")
+    options.max_registers = None if max_registers is None else checked_count(max_registers, "`max_registers`", 8)
+    options.debug = bool(debug)
+    options.line_info = bool(line_info) or check_mode() != _native.CheckMode.OFF
+    options.lto = bool(lto)
+    options.fast_math = bool(fast_math)
+    options.error_messages = {
+        _error_code(code): checked_text(text, "an error message") for code, text in dict(error_messages or {}).items()
+    }
     options.callbacks = [one.name for one in callbacks]
     options.extensions = [one.name for one in extensions]
 

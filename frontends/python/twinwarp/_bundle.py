@@ -13,6 +13,7 @@ from ._device import Device, device_of
 from ._errors import bad_type, bad_value
 from ._hooks import Callbacks, Extension, Module, for_device
 from ._kernel import Kernel
+from ._values import checked_path
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
@@ -58,7 +59,7 @@ class Bundle:
 
     def save(self, path: StrPath) -> None:
         """Writes a `.twb` file. An existing file is replaced whole or not at all."""
-        self._native.save(path)
+        self._native.save(checked_path(path, "the file to save"))
 
     @property
     def options(self) -> list[str]:
@@ -147,4 +148,4 @@ class Bundle:
 
 def load(path: StrPath, *, callbacks: Iterable[Callbacks] = (), extensions: Iterable[Extension] = ()) -> Bundle:
     """Opens a `.twb` file. Give it the callbacks and the extensions that it was built with."""
-    return Bundle(_native.Bundle.open(path), callbacks, extensions)
+    return Bundle(_native.Bundle.open(checked_path(path, "the file to load")), callbacks, extensions)

@@ -78,7 +78,7 @@ def raising_findings() -> Iterator[None]:
 def checks(*, strict: bool = False) -> Iterator[None]:
     """Runs a `with` block's kernels on the simulator with its checks on, and raises CheckError if they find anything.
 
-    The block has a device of its own, so make device arrays and streams inside it.
+    The block has a device of its own, so make device arrays and streams inside it. It covers only its own thread.
     """
     __tracebackhide__ = True
     earlier = take_findings()

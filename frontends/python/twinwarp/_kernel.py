@@ -1,13 +1,13 @@
 """A kernel and its launch configuration."""
 
-import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias
 
 from . import _arguments, _native
 from ._array import DeviceArray
 from ._device import Device, Stream, checked_backend, device_of, require_checks_of_block
-from ._errors import bad_type, bad_value
+from ._errors import bad_value
+from ._values import checked_count
 
 if TYPE_CHECKING:
     from ._bundle import Bundle
@@ -22,21 +22,11 @@ class Launch(NamedTuple):
     threads: int | None = None  # If set, it decides the grid and the block.
 
 
-def _count(value: Any, what: str, bits: int = 32) -> int:
-    try:
-        count = operator.index(value)
-    except TypeError:
-        raise bad_type(f"{what} must be an integer, and is {value!r}") from None
-    if not 0 <= count < 2**bits:
-        raise bad_value(f"{what} cannot be {count}")
-    return count
-
-
 def _axes(value: Axes, what: str) -> tuple[int, ...]:
     lengths = value if isinstance(value, Sequence) else (value,)
     if not 1 <= len(lengths) <= 3:
         raise bad_value(f"the {what} must have 1 to 3 axes, and is {value!r}")
-    return (*(_count(length, f"a length of the {what}") for length in lengths), 1, 1)[:3]
+    return (*(checked_count(length, f"a length of the {what}") for length in lengths), 1, 1)[:3]
 
 
 class Kernel:
@@ -80,11 +70,15 @@ class Kernel:
             raise bad_value("a launch is configured as kernel[grid, block] or kernel[grid, block, stream, shared]")
         parts: tuple[Any, ...] = configuration + (None, 0)[len(configuration) - 2 :]
         grid, block, stream, shared = parts
-        return self._configured(Launch(_axes(grid, "grid"), _axes(block, "block"), _count(shared, "shared")), stream)
+        return self._configured(
+            Launch(_axes(grid, "grid"), _axes(block, "block"), checked_count(shared, "shared")), stream
+        )
 
     def forall(self, threads: SupportsIndex, *, stream: Stream | None = None, shared: SupportsIndex = 0) -> "Kernel":
         """At least this many threads, in blocks of the best size. The kernel must test its index."""
-        launch = Launch(shared=_count(shared, "shared"), threads=_count(threads, "the number of threads", 64))
+        launch = Launch(
+            shared=checked_count(shared, "shared"), threads=checked_count(threads, "the number of threads", 64)
+        )
         return self._configured(launch, stream)
 
     def on(self, backend: str) -> "Kernel":

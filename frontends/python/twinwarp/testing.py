@@ -9,7 +9,8 @@ import pytest
 from . import _native
 from ._bundle import StrPath
 from ._checks import raising_findings
-from ._device import BACKENDS, available_backends, backend, check_mode, device_of, synchronize
+from ._device import BACKENDS, available_backends, backend, check_mode, checked_backend, device_of, synchronize
+from ._values import checked_bound, checked_count, checked_path
 
 __all__ = ["assert_parity"]
 
@@ -59,9 +60,21 @@ def _failing_on_findings() -> object:
     return Plugin()
 
 
+def _chosen_backend(config: pytest.Config) -> str | None:
+    return config.getoption(_OPTION) or ("sim" if _is_checking() else None)
+
+
+def _names_its_backends(metafunc: pytest.Metafunc) -> bool:
+    for mark in metafunc.definition.iter_markers("parametrize"):
+        names = mark.args[0] if mark.args else mark.kwargs.get("argnames", ())
+        if "twinwarp_backend" in (map(str.strip, names.split(",")) if isinstance(names, str) else names):
+            return True
+    return False
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if "twinwarp_backend" in metafunc.fixturenames:
-        chosen = metafunc.config.getoption(_OPTION) or ("sim" if _is_checking() else None)
+    if "twinwarp_backend" in metafunc.fixturenames and not _names_its_backends(metafunc):
+        chosen = _chosen_backend(metafunc.config)
         metafunc.parametrize("twinwarp_backend", [chosen] if chosen else BACKENDS, indirect=True)
 
 
@@ -71,6 +84,8 @@ def twinwarp_backend(request: pytest.FixtureRequest) -> Iterator[str]:
 
     With no GPU, "cuda" is skipped, unless --twinwarp-backend asks for it: then it fails.
     """
+    if _chosen_backend(request.config) not in (None, checked_backend(request.param)):
+        pytest.skip(f"this run does not use the {request.param} backend")
     if request.config.getoption(_OPTION) is None and request.param not in available_backends():
         pytest.skip("there is no GPU")
     with backend(request.param):
@@ -96,6 +111,11 @@ def assert_parity(
     capture that a GPU recorded, which needs none. Two floats agree if they are within any of the tolerances.
     """
     __tracebackhide__ = True
+    tolerance = (
+        checked_count(ulps, "`ulps`", 64),
+        checked_bound(absolute, "`absolute`"),
+        checked_bound(relative, "`relative`"),
+    )
     with tempfile.TemporaryDirectory() as folder:
         if callable(launches):
             if _is_checking():
@@ -105,6 +125,6 @@ def assert_parity(
             capture = Path(folder, "test.twc")
             _record(launches, capture, on="cuda")
             launches = capture
-        agrees, summary = _native.replay_on_simulator(launches, ulps, absolute, relative)
+        agrees, summary = _native.replay_on_simulator(checked_path(launches, "a capture"), *tolerance)
     if not agrees:
         raise AssertionError(summary)
