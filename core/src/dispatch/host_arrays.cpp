@@ -37,7 +37,9 @@ class Sums {
     if (sum % divisor != 0) return false;
     for (std::uint64_t times = sum > rest ? (sum - rest - 1) / step + 1 : 0; times <= std::min(most, sum / step);
          ++times) {
-      if (effort == 0 || search(next, sum - times * step, --effort)) return true;
+      if (effort == 0) return true;
+      --effort;
+      if (search(next, sum - times * step, effort)) return true;
     }
     return false;
   }
