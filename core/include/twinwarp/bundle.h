@@ -69,7 +69,7 @@ class TWINWARP_API Bundle {
     kControlFlow,  // For Graphviz.
   };
 
-  // A large file is mapped and read in place.
+  // Reads the whole file, so later changes to it do not reach the bundle.
   static Bundle open(const std::filesystem::path& path);
   // Copies the bytes.
   static Bundle from_bytes(Bytes bytes);

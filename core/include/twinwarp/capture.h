@@ -15,7 +15,7 @@
 namespace twinwarp {
 
 struct RecordOptions {
-  // Each is a kernel's name or symbol, in which `*` stands for any text. None means every kernel.
+  // Each is a kernel's name, signature or symbol, in which `*` stands for any text. None means every kernel.
   std::vector<std::string> kernels;
   // Of a device's launches, which count from 1 whether they are recorded or not.
   std::uint64_t first_launch = 1;
