@@ -27,8 +27,8 @@ struct Launch {
 
 // What the blocks of a cluster have in common. A block that is in none is one by itself.
 struct ClusterChecks {
-  std::vector<BlockChecks*> blocks;  // Null once it has finished.
-  std::array<Clock, 2> arrivals;     // At the barrier's even and odd phases.
+  std::vector<BlockChecks*> blocks;   // Null once it has finished.
+  std::array<Knowledge, 2> arrivals;  // At the barrier's even and odd phases.
 };
 
 class BlockChecks {
@@ -85,7 +85,7 @@ class BlockChecks {
   void arrive_in_cluster(std::uint32_t thread);
   void pass_in_cluster(std::uint32_t thread);
   struct Mbarrier {
-    Clock arrived, passed;
+    Knowledge arrived, passed;
   };
   Mbarrier& mbarrier(const void* state) { return mbarriers_[state]; }
   void touch_mbarrier(std::uint32_t thread, std::uint64_t address, bool initialises);
@@ -105,7 +105,7 @@ class BlockChecks {
     bool has_strayed = false;  // Its latest access, which has been reported.
   };
   struct Barrier {
-    Clock arrived;
+    Knowledge arrived;
     std::uint32_t first_thread = ~0U, site = 0;  // Of those that every thread must reach by one instruction.
   };
 

@@ -1,5 +1,6 @@
 #include "check/order.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "check/checker.h"
@@ -13,12 +14,21 @@ std::uint64_t agent(std::uint64_t block, std::uint64_t part) { return block * (k
 
 }  // namespace
 
+Knowledge& Knowledge::operator|=(const Knowledge& other) {
+  known |= other.known;
+  fenced.narrow |= other.fenced.narrow;
+  fenced.wide |= other.fenced.wide;
+  pending.narrow |= other.pending.narrow;
+  pending.wide |= other.pending.wide;
+  return *this;
+}
+
 void Order::start(const Task& task, std::uint64_t block, std::uint32_t threads) {
   task_ = &task;
   block_ = block;
   time_ = 1;
   barrier_time_ = 0;
-  known_ = task.after;
+  whole_ = {.known = task.after};
   warps_ = {};
   earlier_ = {};
   if (has_acquired_ || has_fenced_) threads_.clear();
@@ -27,7 +37,7 @@ void Order::start(const Task& task, std::uint64_t block, std::uint32_t threads) 
 }
 
 bool Order::is_known(const Record& record, std::uint32_t thread) {
-  const std::array clocks = {&threads_[thread].known, &warps_[thread / kWarpSize].known, &known_};
+  const std::array clocks = {&threads_[thread].known, &warps_[thread / kWarpSize].known, &whole_.known};
   if (!task_->has(record.block)) {
     for (const auto& [first, blocks] : earlier_) {
       if (record.block - first < blocks) return true;
@@ -35,7 +45,7 @@ bool Order::is_known(const Record& record, std::uint32_t thread) {
     Timeline& timeline = Checker::get().timeline;
     const auto other = timeline.task_of(record.block);
     if (!other) return true;
-    if (known_[other->stream] >= other->turn || timeline.is_of_earlier_era(*other)) {
+    if (whole_.known[other->stream] >= other->turn || timeline.is_of_earlier_era(*other)) {
       earlier_[next_earlier_++ % earlier_.size()] = {other->first_block, other->blocks};
       return true;
     }
@@ -61,70 +71,104 @@ void Order::sync_lanes(unsigned warp, std::uint32_t lanes, bool are_all_that_liv
   if (are_all_that_live) {
     warps_[warp].time = time_;
     for_each(std::exchange(warps_[warp].knowing_lanes, 0),
-             [&](std::uint32_t thread) { warps_[warp].known |= std::exchange(threads_[thread].known, {}); });
+             [&](std::uint32_t thread) { warps_[warp] |= std::exchange(threads_[thread], {}); });
     return;
   }
-  Clock all;
-  for_each(lanes, [&](std::uint32_t thread) { all |= threads_[thread].known; });
-  for_each(lanes, [&](std::uint32_t thread) { all |= Clock(agent(block_, thread), time_); });
-  for_each(lanes, [&](std::uint32_t thread) { threads_[thread].known = all; });
+  Knowledge all;
+  for_each(lanes, [&](std::uint32_t thread) { all |= threads_[thread]; });
+  for_each(lanes, [&](std::uint32_t thread) { all.known |= Clock(agent(block_, thread), time_); });
+  for_each(lanes, [&](std::uint32_t thread) { threads_[thread] = all; });
   warps_[warp].knowing_lanes |= lanes;
   has_acquired_ = true;
 }
 
 void Order::sync_block() {
-  for (unsigned warp = 0; has_acquired_ && warp * kWarpSize < threads_.size(); ++warp) {
+  for (unsigned warp = 0; (has_acquired_ || has_fenced_) && warp * kWarpSize < threads_.size(); ++warp) {
     sync_lanes(warp, ~0U, true);
-    known_ |= std::exchange(warps_[warp].known, {});
+    whole_ |= std::exchange<Knowledge>(warps_[warp], {});
   }
   barrier_time_ = ++time_;
 }
 
-Clock Order::release_warp(unsigned warp) {
-  return warps_[warp].known | Clock(agent(block_, kFirstWarp + warp), warps_[warp].time);
+Knowledge Order::release_warp(unsigned warp) {
+  Knowledge all = warps_[warp];
+  all.known |= Clock(agent(block_, kFirstWarp + warp), warps_[warp].time);
+  return all;
 }
 
-void Order::acquire_warp(unsigned warp, const Clock& clock) {
-  warps_[warp].known |= clock;
+void Order::acquire_warp(unsigned warp, const Knowledge& knowledge) {
+  warps_[warp] |= knowledge;
   has_acquired_ = true;
 }
 
-Clock Order::release(std::uint32_t thread) {
+Clock Order::clock_of(std::uint32_t thread) {
   const unsigned warp = thread / kWarpSize;
   const Clock own = Clock(agent(block_, thread), ++time_) | Clock(agent(block_, kFirstWarp + warp), warps_[warp].time) |
                     Clock(agent(block_, kWholeBlock), barrier_time_);
-  return known_ | warps_[warp].known | threads_[thread].known | own;
+  return whole_.known | warps_[warp].known | threads_[thread].known | own;
 }
 
-void Order::acquire(std::uint32_t thread, const Clock& clock) {
-  if (clock.is_empty()) return;
-  threads_[thread].known |= clock;
+Knowledge Order::release(std::uint32_t thread) {
+  Knowledge all;
+  for (const Knowledge* level : levels_of(thread)) all |= {.fenced = level->fenced, .pending = level->pending};
+  all.known = clock_of(thread);
+  return all;
+}
+
+Knowledge& Order::to_extend(std::uint32_t thread) {
   warps_[thread / kWarpSize].knowing_lanes |= 1U << thread % kWarpSize;
+  return threads_[thread];
+}
+
+void Order::acquire(std::uint32_t thread, const Knowledge& knowledge) {
+  if (knowledge.known.is_empty()) return;
+  to_extend(thread) |= knowledge;
+  has_acquired_ = true;
+}
+
+void Order::learn(std::uint32_t thread, const Clock& clock) {
+  if (clock.is_empty()) return;
+  to_extend(thread).known |= clock;
   has_acquired_ = true;
 }
 
 void Order::fence(std::uint32_t thread, bool is_narrow) {
-  Thread& own = threads_[thread];
-  acquire(thread, std::exchange(own.pending.narrow, {}));
-  if (!is_narrow) acquire(thread, std::exchange(own.pending.wide, {}));
-  own.fenced.narrow = release(thread);
-  if (!is_narrow) own.fenced.wide = own.fenced.narrow;
+  for (const Knowledge* level : levels_of(thread)) {
+    learn(thread, level->pending.narrow);
+    if (!is_narrow) learn(thread, level->pending.wide);
+  }
+  Knowledge& own = to_extend(thread);
+  own.pending.narrow = {};
+  own.fenced.narrow = clock_of(thread);
+  if (!is_narrow) {
+    own.pending.wide = {};
+    own.fenced.wide = own.fenced.narrow;
+  }
   has_fenced_ = true;
+}
+
+bool Order::has_fenced(std::uint32_t thread) const {
+  return std::ranges::any_of(levels_of(thread),
+                             [](const Knowledge* level) { return !level->fenced.narrow.is_empty(); });
 }
 
 void Order::read_strongly(std::uint32_t thread, const Release& found, bool acquires, bool is_narrow) {
-  Scoped& pending = threads_[thread].pending;
+  Knowledge::Scoped& pending = to_extend(thread).pending;
   has_fenced_ = true;
-  if (found.block == block_) acquires ? acquire(thread, found.narrow) : void(pending.narrow |= found.narrow);
-  if (!is_narrow) acquires ? acquire(thread, found.wide) : void(pending.wide |= found.wide);
+  if (found.block == block_) acquires ? learn(thread, found.narrow) : void(pending.narrow |= found.narrow);
+  if (!is_narrow) acquires ? learn(thread, found.wide) : void(pending.wide |= found.wide);
 }
 
 void Order::write_strongly(std::uint32_t thread, Release& left, bool releases, bool is_narrow) {
-  Scoped given = threads_[thread].fenced;
-  if (releases) given.narrow = given.wide = release(thread);
   if (std::exchange(left.block, block_) != block_) left.narrow = {};
-  left.narrow |= given.narrow;
-  if (!is_narrow) left.wide |= given.wide;
+  const auto give = [&](const Knowledge::Scoped& given) {
+    left.narrow |= given.narrow;
+    if (!is_narrow) left.wide |= given.wide;
+  };
+  for (const Knowledge* level : levels_of(thread)) give(level->fenced);
+  if (!releases) return;
+  const Clock now = clock_of(thread);
+  give({now, now});
 }
 
 }  // namespace twinwarp::sim::check

@@ -6,9 +6,12 @@
 #include <vector>
 
 #include "abi/async_calls.h"
-#include "check/clock.h"
 
 namespace twinwarp::sim {
+
+namespace check {
+struct Knowledge;
+}
 
 // A run of bytes on its way.
 struct Piece {
@@ -90,7 +93,7 @@ struct Delivery {
   bool is_arrival = false;
   std::uint64_t copies = 0;  // Of an arrival: how many the thread had issued.
 
-  check::Clock* arrived = nullptr;  // In a checked kernel: what the mbarrier has been told.
+  check::Knowledge* arrived = nullptr;  // In a checked kernel: what the mbarrier has been told.
 
   void land();
 };
