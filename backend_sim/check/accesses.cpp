@@ -40,6 +40,7 @@ void BlockChecks::start(Launch& launch, std::uint64_t index, std::shared_ptr<Clu
   threads_.assign(threads, {});
   barriers_ = {};
   mbarriers_.clear();
+  repeats_.clear();
   checker_.timeline.start(task);
   checker_.objects.forget_below(task.settled_below);
 }
@@ -50,6 +51,7 @@ Record BlockChecks::record_of(std::uint32_t thread, AccessForm form) const {
           .is_store = form.is_store,
           .is_strong = form.is_strong || (form.is_guess && !launch_->findings.is_strict()),
           .is_narrow = form.is_narrow,
+          .is_guess = form.is_guess && !form.is_strong,
           .time = order_.time(),
           .site = threads_[thread].site};
 }

@@ -109,6 +109,12 @@ class BlockChecks {
     std::uint32_t first_thread = ~0U, site = 0;  // Of those that every thread must reach by one instruction.
   };
 
+  // One warp's stores of a value that another thread has stored.
+  struct Repeat {
+    Record first;
+    std::uint32_t lanes = 0;
+  };
+
   // Of most accesses, with less work. It gives no shadow for the others.
   Target locate_quickly(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor);
   Target locate_global(std::uint32_t thread, AccessForm form, Address address, std::uint64_t anchor, bool reports);
@@ -127,6 +133,9 @@ class BlockChecks {
   backend::Place here(std::uint32_t thread, std::string role) const;
   inline void check_races(const Target& target, Record access, unsigned bytes, bool changes_nothing);
   inline void check_cell(const Target& target, Page& page, std::uint32_t offset, Record access, bool changes_nothing);
+  [[gnu::noinline]] void keep_repeat(Page& page, std::uint32_t offset, const Record& store);
+  [[gnu::noinline]] bool knows_repeated_value(const Target& target, Page& page, std::uint32_t offset,
+                                              std::uint32_t thread);
   static void observe(const Target& target, const Record& access, unsigned bytes);
   inline bool is_apart(const Target& target, const Record& earlier, std::uint32_t thread);
   void report_race(const Target& target, Record access, const Record& earlier);
@@ -147,6 +156,7 @@ class BlockChecks {
   std::vector<Thread> threads_;
   std::array<Barrier, 16> barriers_;
   std::map<const void*, Mbarrier> mbarriers_;
+  std::map<std::pair<const Page*, std::uint32_t>, std::vector<Repeat>> repeats_;  // By word.
 };
 
 }  // namespace twinwarp::sim::check

@@ -47,11 +47,11 @@ void add_history(std::vector<backend::Place>& places, const Object& object) {
 }
 
 std::string name_of(const Record& record) {
-  const std::string_view manner = record.site == 0      ? "a copy's"
-                                  : record.is_in_flight ? "an asynchronous"
-                                  : !record.is_strong   ? "a"
-                                  : record.is_narrow    ? "a block-scoped atomic"
-                                                        : "an atomic or volatile";
+  const std::string_view manner = record.site == 0                       ? "a copy's"
+                                  : record.is_in_flight                  ? "an asynchronous"
+                                  : !record.is_strong || record.is_guess ? "a"
+                                  : record.is_narrow                     ? "a block-scoped atomic"
+                                                                         : "an atomic or volatile";
   return fmt::format("{} {}", manner, record.is_store ? "write" : "read");
 }
 

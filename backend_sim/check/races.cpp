@@ -35,6 +35,31 @@ void BlockChecks::report_race(const Target& target, Record access, const Record&
   });
 }
 
+// The cell keeps the first store of the value and the latest. The block keeps its own that come between.
+void BlockChecks::keep_repeat(Page& page, std::uint32_t offset, const Record& store) {
+  Record& latest = page.at(kLatestStore, offset);
+  if (!latest.is_repeat || !launch_->task->has(latest.block)) page.at(kOtherStore, offset) = latest;
+  latest = store;
+  std::vector<Repeat>& warps = repeats_[{&page, offset / 4}];
+  auto own = std::ranges::find(warps, store.thread / kWarpSize,
+                               [](const Repeat& each) { return each.first.thread / kWarpSize; });
+  if (own == warps.end()) own = warps.insert(own, {store});
+  own->lanes |= 1U << store.thread % kWarpSize;
+}
+
+bool BlockChecks::knows_repeated_value(const Target& target, Page& page, std::uint32_t offset, std::uint32_t thread) {
+  const Record &first = page.at(kOtherStore, offset), &latest = page.at(kLatestStore, offset);
+  // What was acquired may follow a store that is no longer kept.
+  if (order_.has_acquired() || first.changes_nothing) return true;
+  if (!is_apart(target, first, thread) || !is_apart(target, latest, thread)) return true;
+  const auto found = repeats_.find({&page, offset / 4});
+  return found != repeats_.end() && std::ranges::any_of(found->second, [&](const Repeat& each) {
+           const bool is_own =
+               each.first.thread / kWarpSize == thread / kWarpSize && (each.lanes >> thread % kWarpSize & 1) != 0;
+           return is_own || order_.is_before(each.first, thread);
+         });
+}
+
 // A strong read that sees a strong write comes after it, and so does all that the reader goes on to do or to release.
 // The write is forgotten, which spares each reader a clock.
 void BlockChecks::observe(const Target& target, const Record& access, unsigned bytes) {

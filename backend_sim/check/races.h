@@ -32,16 +32,19 @@ inline void BlockChecks::check_cell(const Target& target, Page& page, std::uint3
   };
   const Record* store = conflict(kLatestStore);
   if (store == nullptr) store = conflict(kOtherStore);
-  // Once threads store the same value in no order, it does not matter which of them a read sees.
+  // Once threads store the same value in no order, a read needs to come after only one of them.
   const Record* latest_store = page.find(kLatestStore, offset);
   const bool follows_repeat =
       latest_store != nullptr && latest_store->is_repeat && launch_->task->has(latest_store->block);
   access.is_repeat = changes_nothing && (follows_repeat || (store != nullptr && !store->is_in_flight));
-  if (store != nullptr && !access.is_repeat && !(follows_repeat && !access.is_store))
+  access.changes_nothing = changes_nothing;
+  if (store != nullptr && !access.is_repeat &&
+      !(follows_repeat && !access.is_store && knows_repeated_value(target, page, offset, access.thread)))
     report_race(target, access, *store);
+  if (access.is_repeat) return keep_repeat(page, offset, access);
+  if (follows_repeat && access.is_store && page.cell_bytes() == 4) repeats_.erase({&page, offset / 4});
   for (const Slot slot : {kLatestLoad, kOtherLoad}) {
-    if (const Record* load = access.is_store && !access.is_repeat ? conflict(slot) : nullptr)
-      report_race(target, access, *load);
+    if (const Record* load = access.is_store ? conflict(slot) : nullptr) report_race(target, access, *load);
   }
 
   Record& latest = page.at(access.is_store ? kLatestStore : kLatestLoad, offset);

@@ -17,14 +17,16 @@ struct Word {
 
 // An access.
 struct Record {
-  std::uint64_t block : 48;  // 0: there was none.
+  std::uint64_t block : 47;  // 0: there was none.
   std::uint64_t thread : 10;
   std::uint64_t is_store : 1;
   std::uint64_t is_strong : 1;
   std::uint64_t is_narrow : 1;
   std::uint64_t is_repeat : 1;     // A store of what another thread had stored, in no order with it.
   std::uint64_t is_in_flight : 1;  // An asynchronous copy that has not landed.
-  std::uint32_t time;              // In its block.
+  std::uint64_t is_guess : 1;      // A plain load that counts as strong.
+  std::uint64_t changes_nothing : 1;
+  std::uint32_t time;  // In its block.
   std::uint32_t site;
 };
 
