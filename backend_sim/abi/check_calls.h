@@ -33,7 +33,7 @@ struct Variable {
 struct AccessForm {
   std::uint32_t space : 3 = 0;
   std::uint32_t bytes : 3 = 0;
-  std::uint32_t whole_bytes : 8 = 0;
+  std::uint32_t whole_bytes : 8 = 0;  // 0 for an asynchronous copy.
   std::uint32_t is_store : 1 = 0;
   std::uint32_t is_strong : 1 = 0;  // Atomic, volatile or with a scope.
   std::uint32_t is_narrow : 1 = 0;  // Its scope is the block.
@@ -61,6 +61,10 @@ enum class Meeting : std::uint32_t {
 void check_place(const BlockContext* block, std::uint32_t thread, std::uint32_t line, Meeting meeting);
 void check_use(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint32_t origin, Use use);
 void check_fence(const BlockContext* block, std::uint32_t thread, std::uint32_t is_narrow);
+
+// Ahead of an asynchronous copy that names both of its addresses.
+void check_copy_anchors(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint64_t to,
+                        std::uint64_t from);
 
 // A strong access may yield just before it happens, so its bounds are checked before it, and the rest after it.
 void check_bounds(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint32_t form,

@@ -74,6 +74,9 @@ class BlockChecks {
     std::uint32_t bytes, source_bytes;
     bool reduces;
   };
+  void note_anchors(std::uint32_t thread, std::uint64_t to, std::uint64_t from) {
+    anchors_ = {threads_[thread].site, to, from};
+  }
   void issue(std::uint32_t thread, const Copy& copy);
   void land(std::uint32_t thread, const Copy& copy);
 
@@ -120,11 +123,13 @@ class BlockChecks {
   Target locate_global(std::uint32_t thread, AccessForm form, Address address, std::uint64_t anchor, bool reports);
   Target locate_shared(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
                        bool reports);
-  Target locate_host(std::uint32_t thread, const std::byte* pointer, std::uint32_t bytes, bool is_store, bool reports);
+  Target locate_host(std::uint32_t thread, const std::byte* pointer, std::uint32_t bytes, bool is_store,
+                     std::uint64_t anchor, bool reports);
   bool is_in_variable(std::uint32_t thread, AccessForm form, Space space, std::uint64_t address, std::uint64_t anchor,
                       bool reports);
   void report_stray(std::uint32_t thread, AccessForm form, Address address, const Object* meant);
   std::string name_of(const Target& target) const;
+  std::string access_at(AccessForm form) const;
 
   std::uint64_t load_any(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor);
   void store_any(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
@@ -151,6 +156,11 @@ class BlockChecks {
   std::shared_ptr<ClusterChecks> cluster_;
   std::uint64_t first_in_cluster_ = 0, blocks_in_cluster_ = 1;
   std::uint32_t latest_thread_ = 0;
+  struct {
+    std::uint32_t site = 0;
+    std::uint64_t to = 0, from = 0;
+  } anchors_;                     // Of the latest asynchronous copy that had any.
+  std::uint32_t copy_bytes_ = 0;  // Of the one being located.
   Order order_;
   Shadow shared_, local_;
   std::vector<Thread> threads_;

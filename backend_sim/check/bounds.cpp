@@ -13,11 +13,6 @@ constexpr BlockChecks::Target kOutOfBounds{.is_out_of_bounds = true};
 
 bool is_one_pointer(std::uint64_t anchor) { return anchor / kOnePointer == 1; }
 
-std::string access_of(AccessForm form) {
-  return fmt::format("a {} of {} byte{}", form.is_store ? "write" : "read", unsigned{form.whole_bytes},
-                     form.whole_bytes == 1 ? "" : "s");
-}
-
 // "_ZZ6filterPfE4tile" is the tile of filter().
 std::string readable(const std::string& symbol) {
   const std::string name = backend::demangled(symbol);
@@ -32,6 +27,13 @@ std::string name_of_variable(const Variable& variable) {
 }
 
 }  // namespace
+
+// "a read of 4 bytes at"
+std::string BlockChecks::access_at(AccessForm form) const {
+  const std::string_view verb = form.is_store ? "write" : "read";
+  if (form.whole_bytes == 0) return fmt::format("an asynchronous {} of {} bytes that reaches", verb, copy_bytes_);
+  return fmt::format("a {} of {} byte{} at", verb, unsigned{form.whole_bytes}, form.whole_bytes == 1 ? "" : "s");
+}
 
 std::string BlockChecks::name_of(const Target& target) const {
   for (const Variable& variable : *launch_->variables) {
@@ -68,7 +70,7 @@ bool BlockChecks::is_in_variable(std::uint32_t thread, AccessForm form, Space sp
   threads_[thread].has_strayed = true;
   launch_->findings.add("out-of-bounds", threads_[thread].site, 0, [&] {
     return backend::Finding{
-        .message = fmt::format("{} at offset {} of {}, which has {} bytes", access_of(form),
+        .message = fmt::format("{} offset {} of {}, which has {} bytes", access_at(form),
                                static_cast<std::int64_t>(offset), name_of_variable(variable), bytes),
         .places = {here(thread, form.is_store ? "written" : "read")}};
   });
@@ -87,12 +89,12 @@ void BlockChecks::report_stray(std::uint32_t thread, AccessForm form, Address ad
   const bool is_freed = meant != nullptr && meant->freed && meant->holds(address, 1);
   threads_[thread].has_strayed = true;
   launch_->findings.add(is_freed ? "use-after-free" : "out-of-bounds", threads_[thread].site, 0, [&] {
-    backend::Finding finding{.message = fmt::format("{} at {:#x}, which is in no allocation", access_of(form), address),
+    backend::Finding finding{.message = fmt::format("{} {:#x}, which is in no allocation", access_at(form), address),
                              .places = {here(thread, form.is_store ? "written" : "read")}};
     if (distance(meant) > kNear && !(meant != nullptr && address - context_.range_start < -context_.outside_range_bits))
       return finding;
     finding.message =
-        fmt::format("{} at offset {} of {}{}", access_of(form), static_cast<std::int64_t>(address - meant->start),
+        fmt::format("{} offset {} of {}{}", access_at(form), static_cast<std::int64_t>(address - meant->start),
                     check::name_of(*meant), meant->freed ? ", which were freed" : "");
     add_history(finding.places, *meant);
     return finding;
@@ -148,8 +150,8 @@ BlockChecks::Target BlockChecks::locate_shared(std::uint32_t thread, AccessForm 
   if (!reports) return kOutOfBounds;
   threads_[thread].has_strayed = true;
   launch_->findings.add("out-of-bounds", threads_[thread].site, 0, [&] {
-    return backend::Finding{.message = fmt::format("{} at offset {} of the block's shared memory, which has {} bytes",
-                                                   access_of(form), offset, launch_->shared_end - kSharedStart),
+    return backend::Finding{.message = fmt::format("{} offset {} of the block's shared memory, which has {} bytes",
+                                                   access_at(form), offset, launch_->shared_end - kSharedStart),
                             .places = {here(thread, form.is_store ? "written" : "read")}};
   });
   return kOutOfBounds;
@@ -173,13 +175,13 @@ BlockChecks::Target BlockChecks::locate(std::uint32_t thread, AccessForm form, s
 
 // For an asynchronous copy, whose ends the device has found already.
 BlockChecks::Target BlockChecks::locate_host(std::uint32_t thread, const std::byte* pointer, std::uint32_t bytes,
-                                             bool is_store, bool reports) {
+                                             bool is_store, std::uint64_t anchor, bool reports) {
   if (pointer == nullptr || bytes == 0) return {};
   const auto offset_from = [pointer](const std::byte* start) {
     return std::bit_cast<std::uint64_t>(pointer) - std::bit_cast<std::uint64_t>(start);
   };
-  AccessForm form{
-      .space = static_cast<std::uint32_t>(Space::kGlobal), .bytes = 1, .whole_bytes = 1, .is_store = is_store};
+  AccessForm form{.space = static_cast<std::uint32_t>(Space::kGlobal), .bytes = 1, .is_store = is_store};
+  copy_bytes_ = bytes;
   std::uint64_t address = context_.range_start + offset_from(context_.range_memory);
   for (std::size_t rank = 0; rank < cluster_->blocks.size(); ++rank) {
     const BlockChecks* owner = cluster_->blocks[rank];
@@ -189,9 +191,11 @@ BlockChecks::Target BlockChecks::locate_host(std::uint32_t thread, const std::by
   }
   const bool is_global = form.space == static_cast<std::uint32_t>(Space::kGlobal);
   if (is_global && (offset_from(context_.range_memory) & context_.outside_range_bits) != 0) return {};
-  const Target first = locate(thread, form, address, 0, reports);
+  const Target first = locate(thread, form, address, anchor, reports);
   if (first.shadow == nullptr) return {};
-  const Target last = locate(thread, form, address + bytes - 1, is_global ? kOnePointer + address : 0, reports);
+  const bool names_variable = is_one_pointer(anchor) && (anchor & kVariableAnchor) != 0;
+  const Target last =
+      locate(thread, form, address + bytes - 1, is_global && !names_variable ? kOnePointer + address : anchor, reports);
   return last.shadow == first.shadow ? first : Target{};
 }
 

@@ -25,6 +25,11 @@ void check_fence(const BlockContext* block, std::uint32_t thread, std::uint32_t 
   block->checks->order().fence(thread, is_narrow != 0);
 }
 
+void check_copy_anchors(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint64_t to,
+                        std::uint64_t from) {
+  at(block, thread, line).note_anchors(thread, to, from);
+}
+
 void check_bounds(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint32_t form,
                   std::uint64_t address, std::uint64_t anchor) {
   at(block, thread, line).locate(thread, form_of(form), address, anchor, /*reports=*/true);

@@ -77,15 +77,16 @@ void BlockChecks::issue(std::uint32_t thread, const Copy& copy) {
     Record access = record_of(thread, {.is_store = is_store, .is_strong = is_store && copy.reduces});
     access.is_in_flight = 1;
     const std::uint32_t bytes = is_store ? copy.bytes : copy.source_bytes;
-    for_each_piece(locate_host(thread, is_store ? copy.to : copy.from, bytes, is_store, /*reports=*/true), bytes,
-                   [&](const Target& piece, unsigned size) { check_races(piece, access, size, false); });
+    const std::uint64_t anchor = anchors_.site != access.site ? 0 : is_store ? anchors_.to : anchors_.from;
+    for_each_piece(locate_host(thread, is_store ? copy.to : copy.from, bytes, is_store, anchor, /*reports=*/true),
+                   bytes, [&](const Target& piece, unsigned size) { check_races(piece, access, size, false); });
   }
 }
 
 // From now on it counts as the thread's own access.
 void BlockChecks::land(std::uint32_t thread, const Copy& copy) {
-  const Target to = locate_host(thread, copy.to, copy.bytes, true, false);
-  const Target from = locate_host(thread, copy.from, copy.source_bytes, false, false);
+  const Target to = locate_host(thread, copy.to, copy.bytes, true, 0, false);
+  const Target from = locate_host(thread, copy.from, copy.source_bytes, false, 0, false);
   const auto settle = [&](const Target& piece, unsigned size) {
     const Page& page = piece.shadow->page(piece.offset);
     for (const Slot slot : {kLatestStore, kOtherStore, kLatestLoad, kOtherLoad}) {

@@ -29,6 +29,12 @@ const ptx::Operand* base_of(const ptx::Operand& operand) {
   return operand.indexed ? &operand : nullptr;
 }
 
+bool copies_between_addresses(const Operands& in) {
+  const std::vector<ptx::Operand>& operands = in.instruction.operands;
+  return in.instruction.opcode == "cp" && !in.has("tensor") && operands.size() > 2 && base_of(operands[0]) &&
+         base_of(operands[1]);
+}
+
 AccessForm form_of(const Operands& in) {
   const Update update = in.has("exch")  ? Update::kExchange
                         : in.has("and") ? Update::kAnd
@@ -140,6 +146,9 @@ void Checks::before(const Operands& in, const Row& row) {
   if (instruction.opcode == "st" || is_atomic(instruction)) {
     given_shadows_ = shadows_of(operands[instruction.opcode != "atom" ? 1 : in.has("cas") ? 3 : 2], in);
     for (const Value element : in.elements) std::ranges::copy(pieces_of(element), std::back_inserter(given_values_));
+  } else if (copies_between_addresses(in)) {
+    call("check_copy_anchors", check_copy_anchors, shadows_.anchor(*base_of(operands[0])),
+         shadows_.anchor(*base_of(operands[1])));
   } else if (moves_matrix(in)) {
     meet_warp();
   } else if (!is_load(instruction) && instruction.opcode != "bra" && instruction.opcode != "ret") {
