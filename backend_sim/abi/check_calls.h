@@ -62,6 +62,10 @@ void check_place(const BlockContext* block, std::uint32_t thread, std::uint32_t 
 void check_use(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint32_t origin, Use use);
 void check_fence(const BlockContext* block, std::uint32_t thread, std::uint32_t is_narrow);
 
+// Around a call. The second takes what the first gave.
+std::uint32_t check_call(const BlockContext* block, std::uint32_t thread, std::uint32_t line);
+void check_return(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint32_t caller);
+
 // Ahead of an asynchronous copy that names both of its addresses.
 void check_copy_anchors(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint64_t to,
                         std::uint64_t from);

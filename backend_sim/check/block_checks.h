@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "abi/check_calls.h"
 #include "check/findings.h"
@@ -40,11 +41,18 @@ class BlockChecks {
   void finish() { std::ranges::replace(cluster_->blocks, this, nullptr); }
   void note_place(std::uint32_t thread, std::uint32_t line, Meeting meeting = Meeting::kNone) {
     Thread& own = threads_[thread];
-    own.has_strayed &= own.site == context_.first_site + line;
-    own.site = context_.first_site + line;
+    std::uint32_t site = context_.first_site + line;
+    // Threads meet at an instruction, whoever has called its function.
+    if (own.caller != 0 && meeting < Meeting::kWarpAligned) site = checker_.sites.called_from(own.caller, site);
+    own.has_strayed &= own.site == site;
+    own.site = site;
     own.meeting = meeting;
     latest_thread_ = thread;
   }
+  std::uint32_t enter_call(std::uint32_t thread) {
+    return std::exchange(threads_[thread].caller, threads_[thread].site);
+  }
+  void leave_call(std::uint32_t thread, std::uint32_t caller) { threads_[thread].caller = caller; }
   std::uint32_t latest_thread() const { return latest_thread_; }
   [[gnu::noinline]] void use(std::uint32_t thread, std::uint32_t origin, std::string_view how);
   std::uint64_t load(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor);
@@ -103,6 +111,7 @@ class BlockChecks {
  private:
   struct Thread {
     std::uint32_t site = 0;
+    std::uint32_t caller = 0;  // The site of the call that it is in.
     Meeting meeting = Meeting::kNone;
     std::uint8_t cluster_phase = 0;
     bool has_strayed = false;  // Its latest access, which has been reported.

@@ -25,6 +25,14 @@ void check_fence(const BlockContext* block, std::uint32_t thread, std::uint32_t 
   block->checks->order().fence(thread, is_narrow != 0);
 }
 
+std::uint32_t check_call(const BlockContext* block, std::uint32_t thread, std::uint32_t line) {
+  return at(block, thread, line).enter_call(thread);
+}
+
+void check_return(const BlockContext* block, std::uint32_t thread, std::uint32_t /*line*/, std::uint32_t caller) {
+  block->checks->leave_call(thread, caller);
+}
+
 void check_copy_anchors(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint64_t to,
                         std::uint64_t from) {
   at(block, thread, line).note_anchors(thread, to, from);

@@ -1,8 +1,15 @@
 #include "check/sites.h"
 
+#include <algorithm>
+
 #include "abi/check_calls.h"
 
 namespace twinwarp::sim::check {
+namespace {
+
+constexpr std::size_t kMostCalled = 1 << 21;  // After these, findings name no callers.
+
+}  // namespace
 
 std::uint32_t Sites::add_module(std::string_view digest, std::size_t lines) {
   if (const auto known = modules_.find(digest); known != modules_.end()) return known->second;
@@ -30,23 +37,58 @@ void Sites::add_function(std::uint32_t first_site, const ptx::Module& module, co
         entry->second.source.push_back({module.files.at(key[i]), key[i + 1]});
       line = &entry->second;
     }
-    sites_.try_emplace(site, Site{name, instruction.position.line, line, instruction.mnemonic()});
+    sites_.try_emplace(site, Site{name, instruction.position.line, line, instruction.mnemonic(),
+                                  first_site + function.body.front().position.line});
   }
+}
+
+std::uint32_t Sites::called_from(std::uint32_t caller, std::uint32_t site) {
+  const std::uint64_t key = std::uint64_t{caller} << 32 | site;
+  if (const auto known = by_caller_and_site_.find(key); known != by_caller_and_site_.end()) return known->second;
+  if (by_caller_and_site_.size() >= kMostCalled || next_site_ >= kSiteBits / 2) return site;
+  const std::uint32_t added = add_called(caller, site);
+  return by_caller_and_site_[key] = added;
+}
+
+std::uint32_t Sites::add_called(std::uint32_t caller, std::uint32_t site) {
+  const auto function_of = [&](std::uint32_t plain) {
+    const auto found = sites_.find(plain);
+    return found != sites_.end() ? found->second.function : 0;
+  };
+  // A recursion counts as its outermost call, or one fault would be a finding at each depth.
+  for (Called outer{.caller = caller}; outer.caller != 0;) {
+    outer = split(outer.caller);
+    if (function_of(outer.site) == function_of(site)) return outer.caller == 0 ? site : called_from(outer.caller, site);
+  }
+  const std::uint32_t added = next_site_++;
+  const std::uint32_t first_caller = first_on_same_line(caller), first_site = first_on_same_line(site);
+  const std::uint32_t first =
+      first_caller == caller && first_site == site ? added : called_from(first_caller, first_site);
+  called_[added] = {caller, site, first};
+  return added;
+}
+
+Sites::Called Sites::split(std::uint32_t site) const {
+  if (const auto found = called_.find(site); found != called_.end()) return found->second;
+  const auto found = sites_.find(site);
+  return {0, site, found != sites_.end() && found->second.line != nullptr ? found->second.line->first_site : site};
 }
 
 backend::Place Sites::place_of(std::uint32_t site, std::string role) const {
   backend::Place place{.role = std::move(role)};
-  const auto found = sites_.find(site);
-  if (found == sites_.end()) return place;
-  if (found->second.line != nullptr) place.source = found->second.line->source;
-  place.ptx = {*found->second.module, found->second.ptx_line};
-  place.instruction = found->second.instruction;
+  for (Called at{.caller = site}; at.caller != 0;) {
+    at = split(at.caller);
+    const auto found = sites_.find(at.site);
+    if (found == sites_.end()) break;
+    const Site& plain = found->second;
+    if (plain.line != nullptr) std::ranges::copy(plain.line->source, std::back_inserter(place.source));
+    if (!place.instruction.empty()) continue;
+    place.ptx = {*plain.module, plain.ptx_line};
+    place.instruction = plain.instruction;
+  }
   return place;
 }
 
-std::uint32_t Sites::first_on_same_line(std::uint32_t site) const {
-  const auto found = sites_.find(site);
-  return found != sites_.end() && found->second.line != nullptr ? found->second.line->first_site : site;
-}
+std::uint32_t Sites::first_on_same_line(std::uint32_t site) const { return split(site).first_on_same_line; }
 
 }  // namespace twinwarp::sim::check

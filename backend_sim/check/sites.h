@@ -16,6 +16,9 @@ class Sites {
   std::uint32_t add_module(std::string_view digest, std::size_t lines);
   void add_function(std::uint32_t first_site, const ptx::Module& module, const ptx::Function& function);
 
+  // An instruction of a called function is a site of its own for each chain of calls, as if it were inlined.
+  std::uint32_t called_from(std::uint32_t caller, std::uint32_t site);
+
   backend::Place place_of(std::uint32_t site, std::string role) const;
   // An unrolled loop has many sites on one line of the source. This gives the same one for them all.
   std::uint32_t first_on_same_line(std::uint32_t site) const;
@@ -30,13 +33,23 @@ class Sites {
     std::uint32_t ptx_line;
     const Line* line;  // Null with no line info.
     std::string instruction;
+    std::uint32_t function;  // Its first site.
   };
+  struct Called {
+    std::uint32_t caller, site, first_on_same_line;
+  };
+
+  std::uint32_t add_called(std::uint32_t caller, std::uint32_t site);
+  // With no caller, for a site that has none.
+  Called split(std::uint32_t site) const;
 
   std::uint32_t next_site_ = 1;
   std::map<std::string, std::uint32_t, std::less<>> modules_;
   std::map<std::uint32_t, std::string> module_names_;
   std::map<std::vector<std::uint32_t>, Line> lines_;
   std::unordered_map<std::uint32_t, Site> sites_;
+  std::unordered_map<std::uint32_t, Called> called_;
+  std::unordered_map<std::uint64_t, std::uint32_t> by_caller_and_site_;
 };
 
 }  // namespace twinwarp::sim::check

@@ -149,6 +149,8 @@ void Checks::before(const Operands& in, const Row& row) {
   } else if (copies_between_addresses(in)) {
     call("check_copy_anchors", check_copy_anchors, shadows_.anchor(*base_of(operands[0])),
          shadows_.anchor(*base_of(operands[1])));
+  } else if (instruction.opcode == "call") {
+    caller_ = call("check_call", check_call);
   } else if (moves_matrix(in)) {
     meet_warp();
   } else if (!is_load(instruction) && instruction.opcode != "bra" && instruction.opcode != "ret") {
@@ -162,6 +164,7 @@ void Checks::after(const Operands& in, const Match& match, const Results& result
   if (is_atomic(instruction)) after_atomics();
   if (opcode == "st" && in.location.kind == Location::Kind::kCell) store_in_cell(in);
   if (moves_matrix(in)) meet_warp();
+  if (opcode == "call" && builder_.is_open()) call("check_return", check_return, caller_);
   if (is_load(instruction) || opcode == "atom") {
     finish_load(in, results);
   } else if (may_have_result(instruction) && match.row->effect != Effect::kJumps) {

@@ -59,7 +59,7 @@ class Checks final : public MemoryObserver {
   unsigned line_ = 0;
   AccessForm form_;
   bool is_proxy_fence_ = false;
-  Value anchor_;
+  Value anchor_, caller_;
   Values given_shadows_, given_values_, loaded_;  // By piece.
   std::vector<Piece> pieces_;
 };
