@@ -39,10 +39,11 @@ struct AccessForm {
   std::uint32_t is_narrow : 1 = 0;  // Its scope is the block.
   std::uint32_t acquires : 1 = 0;
   std::uint32_t releases : 1 = 0;
-  std::uint32_t is_guess : 1 = 0;  // A plain load for an atomic on the same address to confirm.
-  std::uint32_t update : 2 = 0;    // An Update.
-  std::uint32_t is_blind : 1 = 0;  // An atomic whose result is not used.
-  std::uint32_t unused : 9 = 0;
+  std::uint32_t is_guess : 1 = 0;    // A plain load for an atomic to confirm.
+  std::uint32_t update : 2 = 0;      // An Update.
+  std::uint32_t is_blind : 1 = 0;    // An atomic whose result is not used.
+  std::uint32_t is_widened : 1 = 0;  // An atomic on the word around this byte, which may be the first of two.
+  std::uint32_t unused : 8 = 0;
 };
 enum class Update : std::uint32_t { kCompute, kExchange, kAnd, kOr };
 

@@ -154,7 +154,7 @@ std::uint64_t BlockChecks::load_any(std::uint32_t thread, AccessForm form, std::
     observe(target, record_of(thread, form), form.bytes);
   }
   check_races(target, record_of(thread, form), form.bytes, false);
-  return read_shadow(target, thread, form.bytes);
+  return form.is_widened ? 0 : read_shadow(target, thread, form.bytes);
 }
 
 void BlockChecks::store_any(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
@@ -193,6 +193,10 @@ std::uint64_t BlockChecks::update(std::uint32_t thread, AccessForm form, std::ui
   if (!form.is_blind) observe(target, record_of(thread, form), form.bytes);
   check_races(target, record_of(thread, form), form.bytes, false);
   synchronize_at(target, thread, form, true, true);
+  if (form.is_widened) {
+    target.shadow->set_bytes(target.offset - target.offset % 4, 4);
+    return 0;
+  }
   const std::uint64_t old = read_shadow(target, thread, form.bytes);
   const auto kind = static_cast<Update>(form.update);
   if ((old | shadow) == 0) return 0;

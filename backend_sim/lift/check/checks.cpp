@@ -1,5 +1,6 @@
 #include "lift/check/checks.h"
 
+#include "lift/check/idioms.h"
 #include "lift/check/rules.h"
 #include "lift/operands.h"
 #include "lift/routine.h"
@@ -74,29 +75,16 @@ void only_meet(std::uint32_t /*members*/, const LaneWords* /*operands*/, LaneWor
 }  // namespace
 
 Checks::Checks(Routine& routine)
-    : routine_(routine), builder_(routine.builder()), shadows_(routine), anchor_(builder_.u64(0)) {
-  find_guesses();
+    : routine_(routine),
+      builder_(routine.builder()),
+      shadows_(routine),
+      guesses_(find_guesses(routine.program().module, routine.source())),
+      widened_(find_widened(routine.source())),
+      anchor_(builder_.u64(0)) {
   builder_.set_observer(this);
 }
 
 Checks::~Checks() { builder_.set_observer(nullptr); }
-
-// `old = *p` ahead of a compare-and-swap loop, or `if (x < *p)` ahead of an atomic minimum.
-void Checks::find_guesses() {
-  using Address = std::tuple<ptx::Symbol::Kind, std::uint32_t, std::int64_t>;
-  std::multimap<Address, const ptx::Instruction*> loads;
-  for (const ptx::Instruction& instruction : routine_.source().body) {
-    if (is_barrier(instruction)) loads.clear();
-    const auto operand = std::ranges::find_if(instruction.operands, base_of);
-    if (operand == instruction.operands.end()) continue;
-    const Address address(base_of(*operand)->symbol.kind, base_of(*operand)->symbol.index, operand->integer);
-    if (is_load(instruction)) loads.emplace(address, &instruction);
-    if (!is_atomic(instruction) || has_modifier(instruction, "add")) continue;
-    const auto [first, end] = loads.equal_range(address);
-    for (auto load = first; load != end; ++load) guesses_.insert(load->second);
-    loads.erase(first, end);
-  }
-}
 
 Value Checks::call(std::string_view name, auto native, auto... arguments) {
   return builder_.call_native(name, Purity::kImpure, native, builder_.block(), builder_.thread_index(),
@@ -136,6 +124,11 @@ void Checks::before(const Operands& in, const Row& row) {
   form_.is_guess = guesses_.contains(&instruction);
   form_.is_blind = instruction.opcode == "red" || (instruction.opcode == "atom" && !shadows_.is_ever_read(operands[0]));
   is_proxy_fence_ = in.has("proxy");
+  if (const auto found = widened_.find(&instruction);
+      found != widened_.end() && (is_load(instruction) || is_atomic(instruction))) {
+    if (const ptx::Variable* unrounded = routine_.variable_of(*found->second))
+      byte_in_word_ = read_operand(routine_, *found->second, unsigned_of(scalar_of(*unrounded).bits)).to(kU64) & 3;
+  }
   for (const ptx::Operand& operand : operands) {
     const ptx::Operand* base = base_of(operand);
     if (!base) continue;
@@ -175,6 +168,7 @@ void Checks::after(const Operands& in, const Match& match, const Results& result
     computes ? pass_on_anchor(shadows_, in) : shadows_.write_anchor(result, builder_.u64(0));
   }
   form_ = {};
+  byte_in_word_ = {};
   anchor_ = builder_.u64(0);
   for (Values* values : {&given_shadows_, &given_values_, &loaded_}) values->clear();
 }
@@ -191,6 +185,10 @@ void Checks::shuffle(const Operands& in, Value source_lane) {
 }
 
 void Checks::add_pieces(AccessForm form, Value address, unsigned element_bytes, unsigned count, const Values& values) {
+  if (byte_in_word_.exists() && (form.is_strong || form.is_guess) && element_bytes * count == kPieceBytes) {
+    form.is_widened = element_bytes = count = 1;
+    address = address + byte_in_word_;
+  }
   form.bytes = std::min(element_bytes, kPieceBytes);
   form.whole_bytes = element_bytes * count;
   for (unsigned offset = 0; offset < element_bytes * count; offset += form.bytes) {

@@ -39,7 +39,6 @@ class Checks final : public MemoryObserver {
   };
 
   Value call(std::string_view name, auto native, auto... arguments);
-  void find_guesses();
   void use(Value origin, Use use);
   void meet_warp();
   Values shadows_of(const ptx::Operand& operand, const Operands& in);
@@ -54,12 +53,14 @@ class Checks final : public MemoryObserver {
   Builder& builder_;
   Shadows shadows_;
   std::set<const ptx::Instruction*> guesses_;
+  std::map<const ptx::Instruction*, const ptx::Operand*> widened_;
 
   // Of the instruction at hand.
   unsigned line_ = 0;
   AccessForm form_;
   bool is_proxy_fence_ = false;
   Value anchor_, caller_;
+  Value byte_in_word_;                            // Of a widened access.
   Values given_shadows_, given_values_, loaded_;  // By piece.
   std::vector<Piece> pieces_;
 };
