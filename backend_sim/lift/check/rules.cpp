@@ -34,8 +34,10 @@ void move_bits(Shadows& shadows, const Operands& in, const Match& match, unsigne
   if (result.type().is_float()) result = result.bits();
 
   const auto origin_of = [&](unsigned first, unsigned count) { return shadows.origin(operands.subspan(first, count)); };
-  const Value origin =
-      in.instruction.opcode == "selp" ? select(in.c, origin_of(1, 1), origin_of(2, 1)) : origin_of(1, moved);
+  Value origin = in.instruction.opcode == "selp" ? select(in.c, origin_of(1, 1), origin_of(2, 1)) : origin_of(1, moved);
+  // It is a product. Packing a struct shifts by whole bytes, or merges the result with the other fields.
+  if (in.instruction.opcode == "shl" && in.b.known().value_or(1) % 8 != 0 && shadows.is_ever_stored(operands[0]))
+    origin = as_computed(origin);
   const Value control = shadows.origin(operands.subspan(1 + moved));
   if (control.known() != 0) result = select(control != 0, -1, result);
   shadows.write(operands[0], result, either_origin(origin, as_computed(control)));
@@ -51,6 +53,29 @@ void copy_bits(Shadows& shadows, const Operands& in) {
   }
 }
 
+// Each half of a packed result comes from the same half of the inputs.
+void compute_halves(Shadows& shadows, const Operands& in) {
+  const std::span operands(in.instruction.operands);
+  Value bits = in.builder.u32(0);
+  for (const ptx::Operand& input : operands.subspan(1)) bits = bits | shadows.unset_bits(input, kU32);
+  Values halves = split(bits, 2);
+  for (Value& half : halves) half = select(half != 0, half.like(0xffff), 0);
+  shadows.write(operands[0], join(halves), shadows.origin(operands.subspan(1)) | kComputed);
+}
+
+// A factor of 0 decides an integer product.
+void multiply(Shadows& shadows, const Operands& in) {
+  const std::span operands(in.instruction.operands);
+  const auto bits_of = [&](unsigned index) { return shadows.unset_bits(operands[index], in.type.scalar()); };
+  const Value is_zero = ((in.a.bits() | bits_of(1)) == 0) | ((in.b.bits() | bits_of(2)) == 0);
+  const Value origin =
+      either_origin(select(is_zero, 0, shadows.origin(operands.subspan(1, 2))), shadows.origin(operands.subspan(3)));
+  if (!in.has("lo")) return shadows.write_whole(operands[0], as_computed(origin));
+  Value bits = select(is_zero, 0, bits_of(1) | bits_of(2));
+  if (operands.size() > 3) bits = bits | bits_of(3);
+  shadows.write(operands[0], bits | -bits, origin | kComputed);
+}
+
 }  // namespace
 
 void pass_on_unset_bits(Shadows& shadows, const Operands& in, const Match& match) {
@@ -58,6 +83,8 @@ void pass_on_unset_bits(Shadows& shadows, const Operands& in, const Match& match
   if (!shadows.may_be_unset(operands[0])) return;
   if (is_among(in, {"mov", "not"})) return copy_bits(shadows, in);
   if (const unsigned moved = moved_inputs(in)) return move_bits(shadows, in, match, moved);
+  if (match.row->fit == Fit::kEachHalf && in.type.count == 2) return compute_halves(shadows, in);
+  if (is_on_integers(in) && is_among(in, {"mul", "mad"})) return multiply(shadows, in);
 
   const Value origin = shadows.origin(operands.subspan(1));
   const auto bits_of = [&](const ptx::Operand& input) { return shadows.unset_bits(input, in.type.scalar()); };
@@ -67,8 +94,7 @@ void pass_on_unset_bits(Shadows& shadows, const Operands& in, const Match& match
     const Value a = bits_of(operands[1]), b = bits_of(operands[2]);
     return shadows.write(operands[0], (a & b) | (a & yields(in.b)) | (b & yields(in.a)), origin);
   }
-  const bool only_carries =
-      is_on_integers(in) && (is_among(in, {"add", "sub", "neg"}) || (is_among(in, {"mul", "mad"}) && in.has("lo")));
+  const bool only_carries = is_on_integers(in) && is_among(in, {"add", "sub", "neg"});
   if (only_carries || is_among(in, {"xor"})) {
     Value bits = bits_of(operands[1]);
     for (const ptx::Operand& input : operands.subspan(2)) bits = bits | bits_of(input);

@@ -22,10 +22,14 @@ Value either_origin(Value a, Value b) { return a.known() == 0 ? b : b.known() ==
 
 Value as_computed(Value origin) { return origin.known() == 0 ? origin : select(origin != 0, origin | kComputed, 0); }
 
-Shadows::Shadows(Routine& routine) : routine_(routine), is_read_(routine.source().variables.size()) {
+Shadows::Shadows(Routine& routine)
+    : routine_(routine), is_read_(routine.source().variables.size()), is_stored_(is_read_) {
   for (const ptx::Instruction& instruction : routine.source().body) {
     for (const ptx::Operand& input : std::span(instruction.operands).subspan(may_have_result(instruction) ? 1 : 0)) {
-      for_each_register(input, [&](std::uint32_t variable, unsigned) { is_read_[variable] = true; });
+      for_each_register(input, [&](std::uint32_t variable, unsigned) {
+        is_read_[variable] = true;
+        if (instruction.opcode == "st") is_stored_[variable] = true;
+      });
     }
   }
   may_be_unset_ = spread_from([&](const ptx::Instruction& instruction) {

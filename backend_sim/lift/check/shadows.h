@@ -29,6 +29,7 @@ class Shadows {
 
   bool may_be_unset(const ptx::Operand& operand) const { return has_any(operand, may_be_unset_); }
   bool may_be_anchored(const ptx::Operand& operand) const { return has_any(operand, may_be_anchored_); }
+  bool is_ever_stored(const ptx::Operand& operand) const { return has_any(operand, is_stored_); }
   bool is_ever_read(const ptx::Operand& operand) const { return has_any(operand, is_read_); }
 
   // As write_operand would take the value. The origin is dropped where all bits are set.
@@ -49,7 +50,7 @@ class Shadows {
   Scalar bits_of(std::uint32_t variable) const;
 
   Routine& routine_;
-  Marks may_be_unset_, may_be_anchored_, is_read_;
+  Marks may_be_unset_, may_be_anchored_, is_read_, is_stored_;
   std::map<std::uint32_t, Registers::Id> first_;  // By variable.
 };
 
