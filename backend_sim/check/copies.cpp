@@ -101,4 +101,20 @@ void check_copy(const Task& task, const backend::CheckOptions& options, Address 
   target->shadow.copy_words(target->offset_of(to), source->shadow, source->offset_of(*from), bytes);
 }
 
+void check_free(const Task& task, const backend::CheckOptions& options, Address start) {
+  Checker& checker = Checker::get();
+  const std::lock_guard lock(checker);
+  const Object* object = checker.objects.at_or_before(start);
+  if (object == nullptr || object->start != start) return;
+  Order order;
+  order.start(task, task.first_block, 1);
+  const auto is_apart = [&](const Record& record) { return !order.is_before(record, 0); };
+  if (const Record* use = object->shadow.find_record(task.settled_below, is_apart)) {
+    Findings(options, checker.sites).add("use-after-free", use->site, 0, [&] {
+      return unordered_with_free(*use, *object, {.role = "freed", .host = task.issued});
+    });
+  }
+  checker.objects.free(start, task.issued);
+}
+
 }  // namespace twinwarp::sim::check

@@ -46,6 +46,15 @@ void add_history(std::vector<backend::Place>& places, const Object& object) {
   if (object.freed_by != 0) places.push_back(Checker::get().sites.place_of(object.freed_by, "freed"));
 }
 
+backend::Finding unordered_with_free(const Record& use, const Object& object, backend::Place free) {
+  const auto task = Checker::get().timeline.task_of(use.block);
+  backend::Finding finding{
+      .message = fmt::format("{} in {} is in no order with their free", name_of(use), name_of(object)),
+      .places = {place_of(use, task.get(), use.is_store ? "written" : "read"), std::move(free)}};
+  add_history(finding.places, object);
+  return finding;
+}
+
 std::string name_of(const Record& record) {
   const std::string_view manner = record.site == 0                       ? "a copy's"
                                   : record.is_in_flight                  ? "an asynchronous"

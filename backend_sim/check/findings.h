@@ -43,6 +43,9 @@ backend::Place place_of(const Record& record, const Task* task, std::string role
 std::string name_of(const Object& object);
 void add_history(std::vector<backend::Place>& places, const Object& object);
 
+// For an access that has happened to come first.
+backend::Finding unordered_with_free(const Record& use, const Object& object, backend::Place free);
+
 // "an atomic", "an asynchronous write"
 std::string name_of(const Record& record);
 

@@ -14,6 +14,12 @@ bool BlockChecks::free(std::uint32_t thread, Address start) {
   Object* object = checker_.objects.at_or_before(start);
   if (object == nullptr || object->start != start || object->allocated_by == 0) return true;
   if (!object->freed) {
+    // The atomics of a reference count come before the free without a fence.
+    const auto is_apart = [&](const Record& record) { return !record.is_strong && !order_.is_before(record, thread); };
+    if (const Record* use = object->shadow.find_record(launch_->task->settled_below, is_apart)) {
+      launch_->findings.add("use-after-free", use->site, threads_[thread].site,
+                            [&] { return unordered_with_free(*use, *object, here(thread, "freed")); });
+    }
     object->freed_by = threads_[thread].site;
     checker_.objects.free(start, {});
     return true;

@@ -29,6 +29,7 @@ struct Object {
   Shadow shadow;
   backend::HostStack allocated;
   std::optional<backend::HostStack> freed;
+  std::optional<backend::HostStack> retired;     // Where a free was put into a stream, which may not have come to it.
   std::uint32_t allocated_by = 0, freed_by = 0;  // Sites, on a kernel's heap.
 };
 

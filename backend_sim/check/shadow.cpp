@@ -39,6 +39,18 @@ void Page::set_bytes(std::uint32_t start, std::uint32_t end) {
   }
 }
 
+const Record* Page::find_record(const std::function<bool(const Record&)>& is_sought) const {
+  for (const Run& run : runs) {
+    if (is_sought(run.record)) return &run.record;
+  }
+  for (const std::unique_ptr<Record[]>& slot : records_) {
+    for (const Record& record : std::span(slot.get(), slot ? bytes_ >> cell_shift_ : 0)) {
+      if (record.block != 0 && is_sought(record)) return &record;
+    }
+  }
+  return nullptr;
+}
+
 void Page::forget_below(std::uint64_t block) {
   const auto is_set = [](Word word) { return word.unset_bits == 0; };
   if (words_ && std::ranges::all_of(std::span(words_.get(), bytes_ / 4), is_set)) reset(false);
@@ -84,6 +96,16 @@ void Shadow::copy_words(std::uint64_t offset, Shadow& from, std::uint64_t from_o
       page(at).write(at % Page::kBytes, field_of(at, step), {bits, word.origin});
     }
   });
+}
+
+const Record* Shadow::find_record(std::uint64_t least_block,
+                                  const std::function<bool(const Record&)>& is_sought) const {
+  for (const std::vector<Page>& group : groups_) {
+    for (const Page& page : group) {
+      if (const Record* found = page.end_of_blocks > least_block ? page.find_record(is_sought) : nullptr) return found;
+    }
+  }
+  return nullptr;
 }
 
 void Shadow::unset_all() {

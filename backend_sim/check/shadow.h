@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -70,6 +71,8 @@ class Page {
     if (!records_[slot]) add_records(slot);
     return records_[slot][offset >> cell_shift_];
   }
+  // Of a kernel's or a copy's access to any of its bytes.
+  const Record* find_record(const std::function<bool(const Record&)>& is_sought) const;
   void forget_below(std::uint64_t block);
 
   std::vector<Run> runs;
@@ -119,6 +122,7 @@ class Shadow {
   void set_bytes(std::uint64_t offset, std::uint64_t bytes);
   void copy_words(std::uint64_t offset, Shadow& from, std::uint64_t from_offset, std::uint64_t bytes);
   bool has_unset(std::uint64_t offset, std::uint64_t bytes);
+  const Record* find_record(std::uint64_t least_block, const std::function<bool(const Record&)>& is_sought) const;
   // For the next block, which ignores the records.
   void unset_all();
   void forget_below(std::uint64_t block);

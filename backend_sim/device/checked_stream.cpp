@@ -40,6 +40,14 @@ CheckedStream::Work CheckedStream::copy(Address to, std::optional<Address> from,
   };
 }
 
+CheckedStream::Work CheckedStream::free(Address start) const {
+  const auto task = timeline().add({.issued = check::host_stack()}, clocks());
+  const std::lock_guard lock(check::Checker::get());
+  check::Object* object = check::Checker::get().objects.at_or_before(start);
+  if (object != nullptr && object->start == start) object->retired = task->issued;
+  return [=, options = device_.checks()] { check::check_free(*task, *options, start); };
+}
+
 // The function may tell any of the program's threads that it has run. It may also have work done and wait for it, as a
 // graph's conditional node does, which the stream's later tasks then come after.
 CheckedStream::Work CheckedStream::call_host(Work work) const {

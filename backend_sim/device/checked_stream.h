@@ -19,6 +19,8 @@ class CheckedStream {
   // Each gives the work, with its checks before it. A fill has no source.
   Work copy(Address to, std::optional<Address> from, std::size_t bytes, Work work) const;
   Work call_host(Work work) const;
+  // Only for a checked device.
+  Work free(Address start) const;
 
   check::Clock record() const;
   void wait(const check::Clock& event) const;

@@ -161,15 +161,11 @@ std::optional<Device::History> Device::history_of(Address address) {
   const std::lock_guard lock(check::Checker::get());
   const check::Object* object = check::Checker::get().objects.at_or_before(address);
   if (object == nullptr || !object->holds(address, 1)) return std::nullopt;
-  return History{object->start, object->bytes, object->allocated, object->freed};
+  return History{object->start, object->bytes, object->allocated, object->freed ? object->freed : object->retired};
 }
 
 void Device::retire(backend::Stream& stream, Address start) {
-  if (!checks_) return;
-  submit_call(stream, [start, stack = check::host_stack()] {
-    const std::lock_guard lock(check::Checker::get());
-    check::Checker::get().objects.free(start, stack);
-  });
+  if (checks_) submit_checked_free(stream, start);
 }
 
 backend::LaunchCounts Device::launch_counts() const {

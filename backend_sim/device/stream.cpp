@@ -189,6 +189,8 @@ class Stream final : public backend::Stream {
     checked().host_waits();
   }
 
+  void free_checked(Address start) { submit(Queue::Call{checked().free(start)}); }
+
   void submit(Queue::Task task) {
     const auto stream = state();
     device_.order().take_turn(*stream);
@@ -227,6 +229,8 @@ std::unique_ptr<backend::Stream> make_stream(Device& device, StreamKind kind) {
 void submit_call(backend::Stream& stream, std::function<void()> function) {
   static_cast<Stream&>(stream).submit(Queue::Call{std::move(function)});
 }
+
+void submit_checked_free(backend::Stream& stream, Address start) { static_cast<Stream&>(stream).free_checked(start); }
 
 std::unique_ptr<backend::Event> make_event(Device& device) { return std::make_unique<Event>(device); }
 

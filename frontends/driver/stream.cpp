@@ -7,6 +7,7 @@
 #include "default_stream.h"
 #include "graph/recording.h"
 #include "thread_state.h"
+#include "twinwarp/internal/checks.h"
 
 namespace twinwarp::driver {
 namespace {
@@ -35,8 +36,11 @@ void forget_stream(CUstream handle, const FoundStream& stream) {
   const std::lock_guard lock(known.mutex);
   known.all.erase(handle);
   std::deque<Event>& ends = known.ends_of_destroyed;
-  while (!ends.empty() && ends.front().reached()) ends.pop_front();
-  if (!stream->stream.idle()) stream->stream.record(ends.emplace_back(stream.context->device.create_event()));
+  // The checks take a poll for the program's own wait, which would hide a race with the stream's work.
+  const std::size_t unpolled = internal::is_checking(stream.context->device) ? 64 : 0;
+  while (ends.size() > unpolled && ends.front().reached()) ends.pop_front();
+  if (unpolled != 0 || !stream->stream.idle())
+    stream->stream.record(ends.emplace_back(stream.context->device.create_event()));
 }
 
 struct LegacyStream {
