@@ -114,7 +114,8 @@ class BlockChecks {
     std::uint32_t caller = 0;  // The site of the call that it is in.
     Meeting meeting = Meeting::kNone;
     std::uint8_t cluster_phase = 0;
-    bool has_strayed = false;  // Its latest access, which has been reported.
+    std::uint32_t missed_block_at = 0;  // The site of an access to a block that had exited.
+    bool has_strayed = false;           // Its latest access, which has been reported.
   };
   struct Barrier {
     Knowledge arrived;

@@ -137,7 +137,10 @@ BlockChecks::Target BlockChecks::locate_shared(std::uint32_t thread, AccessForm 
     address %= kClusterStep;
   }
   if (!is_in_variable(thread, form, Space::kShared, address, anchor, reports)) return kOutOfBounds;
-  if (owner == nullptr) return {};
+  if (owner == nullptr) {
+    threads_[thread].missed_block_at = threads_[thread].site;
+    return {};
+  }
   // Cooperative groups synchronise in the system's bytes.
   if (address < kSharedStart) return {&owner->shared_, address, Space::kShared, /*is_trusted=*/true};
   const std::uint64_t offset = address - kSharedStart;

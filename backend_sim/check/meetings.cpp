@@ -77,6 +77,8 @@ void BlockChecks::report_fault(std::string_view kind, const std::string& cause,
   if (threads.size() == 1 && threads_[threads[0]].has_strayed) return;
   launch_->findings.add(kind, ~0U, 0, [&] {
     backend::Finding finding{.message = cause};
+    if (kind == "out-of-bounds" && threads_[threads[0]].missed_block_at == threads_[threads[0]].site)
+      finding.message = "an access to the shared memory of a block that has exited";
     std::set<std::uint32_t> lines;
     for (const std::uint32_t thread : threads) {
       if (lines.size() == kMostPlaces || !lines.insert(checker_.sites.first_on_same_line(threads_[thread].site)).second)

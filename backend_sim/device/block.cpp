@@ -286,7 +286,8 @@ Fault Block::deadlock() const {
 }
 
 void Block::report(const Fault& fault) const {
-  if (fault.code == Code::kLaunchFailed && fault.kind.empty()) return;  // A trap is what the kernel has asked for.
+  // A trap is what the kernel has asked for.
+  if (fault.code == Code::kLaunchFailed && fault.kind.empty() && !grid_->checks->findings.is_strict()) return;
   std::vector<std::uint32_t> threads;
   for (std::uint32_t thread = 0; fault.code == Code::kLaunchTimeout && thread < grid_->threads; ++thread) {
     if (may_be_live(thread)) threads.push_back(thread);
