@@ -226,10 +226,6 @@ std::unique_ptr<backend::Stream> make_stream(Device& device, StreamKind kind) {
   return std::make_unique<Stream>(device, kind);
 }
 
-void submit_call(backend::Stream& stream, std::function<void()> function) {
-  static_cast<Stream&>(stream).submit(Queue::Call{std::move(function)});
-}
-
 void submit_checked_free(backend::Stream& stream, Address start) { static_cast<Stream&>(stream).free_checked(start); }
 
 std::unique_ptr<backend::Event> make_event(Device& device) { return std::make_unique<Event>(device); }

@@ -5,8 +5,6 @@
 namespace twinwarp::sim {
 
 std::unique_ptr<backend::Stream> make_stream(Device& device, StreamKind kind);
-// A worker calls it in its turn.
-void submit_call(backend::Stream& stream, std::function<void()> function);
 void submit_checked_free(backend::Stream& stream, Address start);
 std::unique_ptr<backend::Event> make_event(Device& device);
 std::unique_ptr<backend::Stream> borrow_stream(Device& device, NativeHandle handle);
