@@ -17,6 +17,10 @@ class Findings {
 
   bool is_strict() const { return options_.strict; }
 
+  void note_launch(std::string kernel, backend::HostStack stack) {
+    launch_ = {.role = "launched", .kernel = std::move(kernel), .host = std::move(stack)};
+  }
+
   // `kind` is a literal. `describe` gives the message and the places.
   void add(std::string_view kind, std::uint32_t site, std::uint32_t other_site, const auto& describe) {
     const auto [least, most] = std::minmax({sites_.first_on_same_line(site), sites_.first_on_same_line(other_site)});
@@ -24,6 +28,7 @@ class Findings {
     if (!is_new) return void(++entry->second.count);
     backend::Finding& finding = entry->second = describe();
     finding.kind = kind;
+    if (!launch_.host.empty()) finding.places.push_back(launch_);
     options_.report(finding);
     finding.count = 0;
   }
@@ -33,6 +38,7 @@ class Findings {
  private:
   const backend::CheckOptions& options_;
   const Sites& sites_;
+  backend::Place launch_;
   std::map<std::tuple<std::string_view, std::uint32_t, std::uint32_t>, backend::Finding> known_;
 };
 

@@ -28,7 +28,9 @@ check::Timeline::Stream CheckedStream::clocks() const {
 }
 
 void CheckedStream::launch(Grid& grid, const LaunchConfig& config) const {
-  if (device_.checks()) grid.checks->task = timeline().add(task_of(grid, config), clocks());
+  if (!device_.checks()) return;
+  grid.checks->task = timeline().add(task_of(grid, config), clocks());
+  grid.checks->findings.note_launch(grid.checks->task->kernel, check::host_stack());
 }
 
 CheckedStream::Work CheckedStream::copy(Address to, std::optional<Address> from, std::size_t bytes, Work work) const {

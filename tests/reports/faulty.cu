@@ -31,7 +31,7 @@ int* freed_by_handler = nullptr;
 void act(const std::string& what) {
   if (what == "overrun") {
     int* counters = allocate(16);
-    for (int launch = 0; launch < 2; ++launch) overrun<<<1, 5>>>(counters);
+    for (int launch = 0; launch < 2; ++launch) overrun<<<1, 5>>>(counters);  // launches
     cudaFree(counters);
   } else if (what == "pool_overrun" || what == "pool_stale") {
     int *counters = nullptr, *next = nullptr;
@@ -48,6 +48,11 @@ void act(const std::string& what) {
     int* memory = allocate(16);
     cudaFree(memory);                       // frees
     std::printf("%d\n", cudaFree(memory));  // frees again
+  } else if (what == "double_free_queued") {
+    int* memory = nullptr;
+    cudaMallocAsync(&memory, 16, nullptr);
+    cudaLaunchHostFunc(nullptr, [](void*) { usleep(200'000); }, nullptr);
+    for (int time = 0; time < 2; ++time) cudaFreeAsync(memory, nullptr);
   } else if (what == "refused") {
     int* memory = allocate(16);
     std::printf("%d ", cudaMemset(memory, 0, 32));

@@ -65,7 +65,7 @@ TEST(Reports, AFindingNamesTheUsersLineAndItsCallers) {
   EXPECT_FALSE(place.at("inside").empty());
   EXPECT_EQ(place.at("kernel"), "overrun(int*)");
   EXPECT_EQ(place.at("thread"), Json({4, 0, 0}));
-  EXPECT_THAT(lines_of(finding), testing::Contains(line_of("allocates")));
+  EXPECT_THAT(lines_of(finding), testing::IsSupersetOf({line_of("allocates"), line_of("launches")}));
 }
 
 TEST(Reports, RepeatsFoldAcrossLaunchesAndProcesses) {
@@ -118,6 +118,7 @@ TEST(Reports, ADoubleFreeIsFoundAndStillRefused) {
   EXPECT_EQ(outcome.out, "1\n");  // cudaErrorInvalidValue
   EXPECT_THAT(lines_of(only_finding(outcome, "double-free")),
               testing::ElementsAre(line_of("frees again"), line_of("frees"), line_of("allocates")));
+  only_finding(check("double_free_queued"), "double-free");
 }
 
 TEST(Reports, APoolHidesNothing) {

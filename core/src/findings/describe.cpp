@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <set>
+#include <utility>
 
 #include "bundle/names.h"
 #include "findings/host_stack.h"
@@ -67,7 +68,8 @@ Finding::Location locate(const backend::Place& place) {
   }
   location.in_ptx = frames.empty() && place.ptx.number != 0;
   if (location.in_ptx) frames.push_back({.file = place.ptx.file, .line = place.ptx.number});
-  if (frames.empty()) frames = symbolize(place.host);
+  if (place.role == "launched") frames = symbolize(place.host, std::exchange(location.kernel, {}));
+  if (frames.empty() && place.role != "launched") frames = symbolize(place.host);
   if (frames.empty()) return location;
 
   auto own = std::ranges::find_if(frames, is_users);
@@ -125,7 +127,9 @@ std::vector<Finding::Frame> frames_of(const Finding::Location& location) {
 
 std::vector<Finding::Location> culprits_of(const Finding& finding) {
   std::vector<Finding::Location> culprits = finding.locations;
-  std::erase_if(culprits, [](const Finding::Location& location) { return location.role == "allocated"; });
+  std::erase_if(culprits, [](const Finding::Location& location) {
+    return location.role == "allocated" || location.role == "launched";
+  });
   return culprits.empty() ? finding.locations : culprits;
 }
 

@@ -14,7 +14,7 @@ std::string without_parameters(const std::string& function);
 
 // All of a location's frames, innermost first.
 std::vector<Finding::Frame> frames_of(const Finding::Location& location);
-// Those that are part of the fault. Where its memory was allocated counts only if there is no other.
+// Those that are part of the fault. An allocation or a launch counts only if there is no other.
 std::vector<Finding::Location> culprits_of(const Finding& finding);
 // The same for repeats, in any process.
 std::string identity_of(const Finding& finding);

@@ -5,10 +5,12 @@
 #include <fmt/format.h>
 #include <link.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "bundle/names.h"
+#include "findings/describe.h"
 #include "support/process.h"
 #include "twinwarp/error.h"
 #include "twinwarp/internal/environment.h"
@@ -103,7 +105,12 @@ backend::HostStack current_stack() {
   return stack;
 }
 
-std::vector<Finding::Frame> symbolize(const backend::HostStack& stack) {
+std::vector<Finding::Frame> symbolize(const backend::HostStack& stack, const std::string& kernel) {
+  const auto is_programs = [&](const Finding::Frame& frame) {
+    return kernel.empty() ||
+           !(contains(frame.function, "__device_stub_") || contains(frame.function, "cudaLaunchKernel") ||
+             without_parameters(frame.function) == without_parameters(kernel));
+  };
   std::vector<Finding::Frame> frames;
   std::size_t calls = 0;
   for (void* return_address : stack) {
@@ -111,8 +118,8 @@ std::vector<Finding::Frame> symbolize(const backend::HostStack& stack) {
     if (call.owner == Call::Owner::kUs || (call.owner == Call::Owner::kSystem && calls == 0)) continue;
     if (call.owner == Call::Owner::kSystem) break;
     if (call.frames.front().function == "_start") break;
-    frames.insert(frames.end(), call.frames.begin(), call.frames.end());
-    if (++calls == kMostCalls) break;
+    std::ranges::copy_if(call.frames, std::back_inserter(frames), is_programs);
+    if (!frames.empty() && ++calls == kMostCalls) break;
   }
   return frames;
 }
