@@ -1,7 +1,9 @@
 // Faulty and correct programs under `twinwarp run --check`. In a case, `// expect: KIND` names the finding, or `none`.
-// The report must name one of the lines that end in `// fault`. `// flags: FLAG` adds an option of the command.
+// The report must name one of the lines that end in `// fault`, and each that ends in `// finds: KIND`.
+// `// flags: FLAG` adds an option of the command.
 #include <gmock/gmock.h>
 
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -17,6 +19,7 @@ struct Expectation {
   std::string kind;
   Words flags;
   std::set<int> faulty_lines;
+  std::map<int, std::string> further_kinds;  // By line.
 };
 
 Expectation read_expectation(const fs::path& source) {
@@ -28,6 +31,7 @@ Expectation read_expectation(const fs::path& source) {
     if (line.starts_with("// expect:")) expectation.kind = last_word;
     if (line.starts_with("// flags:")) expectation.flags.push_back(last_word);
     if (line.ends_with("// fault")) expectation.faulty_lines.insert(number);
+    if (line.ends_with("// finds: " + last_word)) expectation.further_kinds[number] = last_word;
   }
   return expectation;
 }
@@ -37,7 +41,12 @@ std::set<int> lines_named(const nlohmann::json& findings, const std::string& kin
   for (const auto& finding : findings) {
     if (finding.at("kind") != kind) continue;
     for (const auto& place : finding.at("locations")) {
-      if (fs::path(place.value("file", "")).filename() == source.filename()) lines.insert(place.value("line", 0));
+      nlohmann::json frames = place.value("callers", nlohmann::json::array());
+      frames.insert(frames.begin(), place);
+      const auto own = std::ranges::find_if(frames, [&](const nlohmann::json& frame) {
+        return fs::path(frame.value("file", "")).filename() == source.filename();
+      });
+      if (own != frames.end() && place.value("role", "") != "launched") lines.insert(own->value("line", 0));
     }
   }
   return lines;
@@ -66,6 +75,8 @@ TEST_P(CheckedCase, GetsTheFindingThatItExpects) {
   if (expected.kind == "leak") return;  // Host code has no line info.
   EXPECT_THAT(lines_named(findings, expected.kind, source),
               testing::Contains(testing::AnyOfArray(expected.faulty_lines.begin(), expected.faulty_lines.end())));
+  for (const auto& [line, kind] : expected.further_kinds)
+    EXPECT_THAT(lines_named(findings, kind, source), testing::Contains(line));
 }
 
 INSTANTIATE_TEST_SUITE_P(All, CheckedCase, testing::Values(TWINWARP_CASES),

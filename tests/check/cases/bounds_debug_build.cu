@@ -16,7 +16,14 @@ __global__ void shift(int* out) {
   out[threadIdx.x] = row[1] + other[5];
 }
 
+// The toolkit's atomics are functions with no lines.
+__global__ void count(int* first, int* second) {
+  atomicAdd(first + threadIdx.x + 1, 1);   // finds: out-of-bounds
+  atomicAdd(second + threadIdx.x + 1, 1);  // finds: out-of-bounds
+}
+
 int main() {
-  Buffer<int> out(32);
+  Buffer<int> out(32), first(32, 0), second(32, 0);
   shift<<<1, 32>>>(out);
+  count<<<1, 32>>>(first, second);
 }

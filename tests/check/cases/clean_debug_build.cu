@@ -1,4 +1,4 @@
-// Correct: a debug build, with structs by value, references to locals, recursion, shuffles and shared memory.
+// Correct: a debug build, with structs by value, references to locals, recursion, shuffles, shared memory and a guess.
 // expect: none
 // nvcc: -G -Xptxas -suppress-stack-size-warning
 #include "buffer.h"
@@ -12,6 +12,14 @@ __device__ void add(Sum& sum, Sum other) { sum.value += other.is_set ? other.val
 
 __device__ int triangle(int n) { return n == 0 ? 0 : n + triangle(n - 1); }
 
+__device__ void add_atomically(int* total, int value) {
+  int old = *total, assumed;
+  do {
+    assumed = old;
+    old = atomicCAS(total, assumed, assumed + value);
+  } while (old != assumed);
+}
+
 __global__ void total(int* out) {
   __shared__ Sum partial[2];
   Sum sum;
@@ -22,7 +30,7 @@ __global__ void total(int* out) {
   __syncthreads();
   if (threadIdx.x != 0) return;
   add(sum, partial[1]);
-  atomicAdd(out, sum.value);
+  add_atomically(out, sum.value);
 }
 
 int main() {

@@ -18,5 +18,14 @@ int main() {
     cudaFreeAsync(scratch, stream);
     if (round == 3) cudaStreamSynchronize(stream);
   }
+  // An event orders the free after a use in the other stream.
+  int* scratch;
+  cudaEvent_t used;
+  cudaEventCreate(&used);
+  cudaMallocAsync(&scratch, out.bytes(), streams[0]);
+  fill<<<1, 32, 0, streams[0]>>>(scratch, 0);
+  cudaEventRecord(used, streams[0]);
+  cudaStreamWaitEvent(streams[1], used);
+  cudaFreeAsync(scratch, streams[1]);
   return out.differs_from([](int) { return 21; });
 }
