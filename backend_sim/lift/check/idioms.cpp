@@ -128,6 +128,7 @@ class Flow {
 // is what a compare-and-swap compares. An exchange that stores what was computed from it loses updates.
 std::set<const ptx::Instruction*> find_guesses(const ptx::Module& module, const ptx::Function& function) {
   std::vector<unsigned> atomics;
+  atomics.reserve(function.body.size());
   std::map<const ptx::Function*, unsigned> known;
   for (const ptx::Instruction& instruction : function.body) atomics.push_back(atomics_in(module, instruction, known));
   if (std::ranges::all_of(atomics, [](unsigned found) { return found == 0; })) return {};
