@@ -45,19 +45,10 @@ std::string as_the_user_knows(const std::string& file) {
   return file.starts_with(prefix) ? file.substr(prefix.size()) : file;
 }
 
-// Numba puts its compiler's settings there.
-std::string without_abi_tags(std::string name) {
-  for (std::size_t at = 0;
-       (at = name.find("[abi:", at)) != std::string::npos && name.find(']', at) != std::string::npos;) {
-    name.erase(at, name.find(']', at) + 1 - at);
-  }
-  return name;
-}
-
 Finding::Location locate(const backend::Place& place) {
   Finding::Location location;
   location.role = place.role;
-  location.kernel = place.kernel.empty() ? "" : without_abi_tags(readable(place.kernel));
+  location.kernel = place.kernel.empty() ? "" : readable(place.kernel);
   location.instruction = place.instruction;
   location.block = place.block;
   location.thread = place.thread;
