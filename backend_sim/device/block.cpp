@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <tuple>
 
 #include "check/block_checks.h"
 #include "device/fault_report.h"
@@ -36,6 +37,14 @@ constexpr std::size_t kLoopStackBytes = std::size_t{1} << 20;
 constexpr std::string_view kDeadlock = "a deadlock:";
 constexpr const char* kWaitNames[] = {"at the barrier", "at the warp collective", "at activemask", "in the loop"};
 
+// With the remainder. A division of 64 bits can take as long as a small block.
+std::pair<std::uint64_t, std::uint32_t> divide(std::uint64_t dividend, std::uint32_t divisor) {
+  if (dividend < divisor) return {0, dividend};
+  const std::uint64_t quotient =
+      dividend <= UINT32_MAX ? static_cast<std::uint32_t>(dividend) / divisor : dividend / divisor;
+  return {quotient, dividend - quotient * divisor};
+}
+
 }  // namespace
 
 Block::Block() : BlockContext{}, barriers_(strands_, *this), collectives_(strands_, *this) {}
@@ -59,7 +68,7 @@ void Block::prepare(const Grid& grid) {
 
 void Block::place(std::uint64_t index, std::shared_ptr<Cluster> cluster) {
   if (grid_->shaker) index = grid_->shaker->block_for(index);
-  multiprocessor = index % multiprocessors;
+  multiprocessor = divide(index, multiprocessors).second;
   cluster_ = std::move(cluster);
   is_scheduling_ = false;
   loop_line = 0;
@@ -71,10 +80,9 @@ void Block::place(std::uint64_t index, std::shared_ptr<Cluster> cluster) {
     checks->start(*grid_->checks, index, peers);
   }
   if (!cluster_) {
-    const std::uint64_t row = index / grid_size[0];
-    block_id[0] = index % grid_size[0];
-    block_id[1] = row % grid_size[1];
-    block_id[2] = row / grid_size[1];
+    std::uint64_t row = 0;
+    std::tie(row, block_id[0]) = divide(index, grid_size[0]);
+    std::tie(block_id[2], block_id[1]) = divide(row, grid_size[1]);
     return;
   }
   index /= grid_->cluster_blocks;
