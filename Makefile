@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 sanitized = $(BUILD)-$(SANITIZER)
 ninja = ninja -C "$(BUILD)" -j "$(JOBS)"
 
-.PHONY: all demo test bench package sanitize fuzz lint format clean configure configure-sanitized python-env
+.PHONY: all demo test-programs test bench package sanitize fuzz lint format clean configure configure-sanitized python-env
 .NOTPARALLEL:
 
 all: configure
@@ -18,8 +18,10 @@ demo: all
 	"$(BUILD)/bin/twinwarp" inspect "$(BUILD)/raytrace.twb"
 	"$(BUILD)/examples/raytrace" "$(BUILD)/raytrace.twb" "$(BUILD)/raytrace.png"
 
-test: python-env
+test-programs: python-env
 	$(ninja)
+
+test: test-programs
 	ctest --test-dir "$(BUILD)" -j "$(JOBS)" --output-on-failure --no-tests=error
 
 bench: all

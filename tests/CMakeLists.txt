@@ -18,6 +18,24 @@ endfunction()
 set(programs "${PROJECT_BINARY_DIR}/tests/programs")
 file(MAKE_DIRECTORY "${programs}")
 
+# Compiles with nvcc, behind ccache. Its depend mode is the safe one: `nvcc -E` shows the device's side alone.
+function(twinwarp_cuda_object object source)
+  if(CCACHE)
+    set(launcher env CCACHE_DEPEND=1)
+    # Line information holds absolute paths, so clones cannot share it.
+    if(NOT ARGN MATCHES "(^|;)-(lineinfo|G|g)(;|$)")
+      list(APPEND launcher "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}")
+    endif()
+    list(APPEND launcher "${CCACHE}")
+  endif()
+  list(FILTER ARGN EXCLUDE REGEX "^-l(cu|nv)")
+  add_custom_command(OUTPUT "${object}"
+    COMMAND ${launcher} "${TWINWARP_CUDA_ROOT}/bin/nvcc" ${ARGN} -MD -MF "${object}.d" -c "${source}" -o "${object}"
+    DEPENDS "${source}"
+    DEPFILE "${object}.d"
+    VERBATIM)
+endfunction()
+
 # A program for `test` to run. Further arguments, and a line `// nvcc: FLAGS` in the source, go to nvcc.
 # The RPATH leads to NVIDIA's runtime, as in most programs that CMake builds.
 function(twinwarp_add_cuda_program test name source)
@@ -34,12 +52,12 @@ function(twinwarp_add_cuda_program test name source)
   if("-G" IN_LIST flags)
     list(REMOVE_ITEM ARGN -lineinfo)  # It is implied, and nvcc warns of both.
   endif()
-  cmake_path(GET source PARENT_PATH folder)
-  file(GLOB headers "${folder}/*.h")
-  add_custom_command(OUTPUT "${programs}/${name}"
-    COMMAND "${TWINWARP_CUDA_ROOT}/bin/nvcc" -std=c++17 -O1 "${source}" ${flags} ${ARGN} -o "${programs}/${name}"
+  set(program "${programs}/${name}")
+  twinwarp_cuda_object("${program}.o" "${source}" -std=c++17 -O1 ${flags} ${ARGN})
+  add_custom_command(OUTPUT "${program}"
+    COMMAND "${TWINWARP_CUDA_ROOT}/bin/nvcc" "${program}.o" ${flags} ${ARGN} -o "${program}"
             -L "$<TARGET_FILE_DIR:twinwarp_cuda>" -Xlinker "--disable-new-dtags,-rpath,${TWINWARP_CUDA_ROOT}/lib64"
-    DEPENDS "${source}" ${headers}
+    DEPENDS "${program}.o"
     VERBATIM)
   target_sources(${test} PRIVATE "${programs}/${name}")
 endfunction()
