@@ -2,6 +2,8 @@
 include(CMakePackageConfigHelpers)
 
 set_target_properties(twinwarp_cli PROPERTIES EXPORT_NAME cli INSTALL_RPATH "$ORIGIN/../lib")
+# CMake would otherwise pad the build tree's RUNPATH with empty entries, each of which means the working directory.
+set_target_properties(twinwarp twinwarp_cli backend_cuda backend_sim PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS twinwarp twinwarp_cli EXPORT twinwarpTargets
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY core/include/ DESTINATION include)
