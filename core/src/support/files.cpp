@@ -2,13 +2,16 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <cstdio>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -61,17 +64,53 @@ void write_all(int descriptor, Bytes bytes, const fs::path& path) {
   }
 }
 
+// Such a link stands for an open file, and the name that it holds is only a description.
+bool is_in_proc(const fs::path& link) {
+  struct statfs folder{};
+  return statfs((link.parent_path() / ".").c_str(), &folder) == 0 && folder.f_type == PROC_SUPER_MAGIC;
+}
+
 // A rename onto a link would replace the link, and leave the file that it names as it was.
 fs::path follow_links(fs::path path) {
   constexpr int kMostLinks = 40;
   std::error_code error;
-  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error); ++links) {
+  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error) && !is_in_proc(path); ++links) {
     path = path.parent_path() / fs::read_symlink(path, error);
   }
   return path;
 }
 
+// The descriptor of this process that is the log at `path`, or -1.
+int descriptor_of_log(const fs::path& path) {
+  const fs::path last = follow_links(path);
+  const int named = is_in_proc(last) ? to_number<int>(last.filename().native()).value_or(-1) : -1;
+  struct stat wanted{}, held{};
+  if (stat(path.c_str(), &wanted) != 0) return -1;
+  for (const int descriptor : {named, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fstat(descriptor, &held) == 0 && held.st_dev == wanted.st_dev && held.st_ino == wanted.st_ino)
+      return descriptor;
+  }
+  return -1;
+}
+
+// A copy of a file's descriptor shares its position, so that later output follows ours. A socket cannot be opened.
+int open_in_place(const fs::path& path, mode_t mode) {
+  const int own = S_ISREG(mode) || S_ISSOCK(mode) ? descriptor_of_log(path) : -1;
+  if (own < 0) return open(path.c_str(), O_WRONLY | O_CLOEXEC | (S_ISREG(mode) ? O_APPEND : 0));
+  if ((fcntl(own, F_GETFL) & O_ACCMODE) != O_RDONLY) return fcntl(own, F_DUPFD_CLOEXEC, 0);
+  errno = EBADF;
+  return -1;
+}
+
 }  // namespace
+
+fs::path path_for_other_processes(int descriptor) {
+  std::error_code without_proc;
+  // In a PID namespace, getpid need not give this process's name in /proc.
+  return "/proc" / fs::read_symlink("/proc/self", without_proc) / "fd" / std::to_string(descriptor);
+}
+
+bool is_open_log(const fs::path& path) { return is_in_proc(follow_links(path)) || descriptor_of_log(path) >= 0; }
 
 void throw_file_error(std::string_view action, const fs::path& path) {
   const int error = errno;
@@ -127,9 +166,9 @@ PendingFile::PendingFile(const fs::path& path) : path_(path) {
   struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (path.empty() || (!exists && errno != ENOENT)) throw_file_error("write", path);
-  is_in_place_ = exists && !S_ISREG(old.st_mode);
+  is_in_place_ = exists && (!S_ISREG(old.st_mode) || is_open_log(path));
   if (is_in_place_) {
-    descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    descriptor_ = open_in_place(path, old.st_mode);
   } else if (!exists || access(path.c_str(), W_OK) == 0) {
     path_ = follow_links(path);
     // A file with no name leaves nothing behind if the process is killed. Not every file system has them.
@@ -162,7 +201,10 @@ PendingFile::~PendingFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
-void PendingFile::write(Bytes bytes) { write_all(descriptor_, bytes, path_); }
+void PendingFile::write(Bytes bytes) {
+  if (is_in_place_) std::fflush(stdout);  // It may be the same file.
+  write_all(descriptor_, bytes, path_);
+}
 
 void PendingFile::commit() {
   if (!is_in_place_) {

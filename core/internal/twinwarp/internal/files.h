@@ -31,8 +31,15 @@ struct SharedBytes {
   std::shared_ptr<const void> owner;
 };
 
+// A path in /proc that leads to this process's descriptor, for as long as it is open.
+TWINWARP_API std::filesystem::path path_for_other_processes(int descriptor);
+
+// Whether the path leads to a descriptor, as /dev/stdout and /dev/fd/3 do, or to the file that is standard output or
+// standard error. What has been written there must stay.
+TWINWARP_API bool is_open_log(const std::filesystem::path& path);
+
 // A file that is written beside its place, and appears there only on `commit`. Making it early shows a path that
-// cannot be written before any work is done.
+// cannot be written before any work is done. An open log is added to in place.
 class TWINWARP_API PendingFile {
  public:
   explicit PendingFile(const std::filesystem::path& path);
@@ -48,7 +55,7 @@ class TWINWARP_API PendingFile {
 
   std::filesystem::path path_;
   std::filesystem::path temporary_;  // Empty while the file has no name, and once it is committed.
-  bool is_in_place_ = false;         // As a device or a pipe is written.
+  bool is_in_place_ = false;         // As a device, a pipe or an open log is written.
   int descriptor_ = -1;
 };
 
