@@ -25,7 +25,9 @@ add_executable(twinwarp_cli
   replayer.cpp
   run.cpp
   run_process.cpp
-  run_program.cpp)
+  run_program.cpp
+  run_witness.cpp
+  verdict.cpp)
 set_target_properties(twinwarp_cli PROPERTIES OUTPUT_NAME twinwarp)
 target_compile_definitions(twinwarp_cli PRIVATE "TWINWARP_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(twinwarp_cli PRIVATE

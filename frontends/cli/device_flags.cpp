@@ -95,11 +95,15 @@ void DeviceFlags::require_writable_outputs(std::vector<std::string> taken) const
 
 bool DeviceFlags::needs_report() const { return !outputs().empty() || is_checking(); }
 
-bool DeviceFlags::deliver(const internal::Report& gathered) const {
+void DeviceFlags::write_outputs(const internal::Report& gathered) const {
   if (!report.empty()) internal::write_report(gathered, report);
   if (!sarif.empty()) internal::write_sarif(gathered, sarif);
+}
+
+bool DeviceFlags::deliver(const internal::Report& gathered) const {
+  write_outputs(gathered);
   if (!is_checking()) return false;
-  fmt::print(stderr, "twinwarp: {}\n", internal::summary_of(gathered));
+  fmt::print(stderr, "twinwarp: {}\n", internal::summary_of(gathered, /*was_checked=*/true));
   return !gathered.findings.empty();
 }
 

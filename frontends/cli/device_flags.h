@@ -28,6 +28,7 @@ struct DeviceFlags {
   // Refuses a path that cannot be written or is among `taken`, before any work is done.
   void require_writable_outputs(std::vector<std::string> taken) const;
   bool needs_report() const;
+  void write_outputs(const internal::Report& gathered) const;
   // Writes the files and the summary. Gives whether a finding fails the command.
   bool deliver(const internal::Report& gathered) const;
 };

@@ -1,7 +1,7 @@
 #include "run.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/wait.h>
 
 #include <cstdlib>
 #include <memory>
@@ -12,13 +12,15 @@
 #include "record_flags.h"
 #include "twinwarp/error.h"
 #include "twinwarp/internal/environment.h"
+#include "twinwarp/internal/files.h"
 #include "twinwarp/internal/recording.h"
 #include "twinwarp/internal/report.h"
+#include "verdict.h"
 
 namespace twinwarp::cli {
 namespace {
 
-// Bare names, since a space in a path splits LD_PRELOAD. They carry NVIDIA's SONAMEs, so the loader looks no further.
+// They carry NVIDIA's SONAMEs, so the loader looks no further.
 constexpr const char* kLibraries[] = {
     "libtwinwarp_cuda.so",    "libtwinwarp_cudart.so",      "libtwinwarp_cudart12.so",   "libtwinwarp_nvrtc13.so",
     "libtwinwarp_nvrtc12.so", "libtwinwarp_nvjitlink13.so", "libtwinwarp_nvjitlink12.so"};
@@ -26,6 +28,7 @@ constexpr const char* kLibraries[] = {
 struct RunOptions {
   DeviceFlags flags;
   RecordFlags record;
+  VerdictFlags verdict;
   std::vector<std::string> words;
 };
 
@@ -39,6 +42,12 @@ void set_list(const char* variable, const std::string& first, const std::string&
   setenv(variable, (first + (first.empty() || second.empty() ? "" : ":") + second).c_str(), 1);
 }
 
+// A space would split LD_PRELOAD, and a bare name would be lost to a test that sets its own LD_LIBRARY_PATH.
+std::filesystem::path name_with_no_space(const std::filesystem::path& folder) {
+  if (folder.native().find(' ') == std::string::npos) return folder;
+  return internal::path_for_other_processes(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+}
+
 void preload_our_libraries() {
   const std::filesystem::path folder = internal::plugin_directory() / "cuda";
   if (folder.native().find_first_of(":;") != std::string::npos) {
@@ -46,13 +55,14 @@ void preload_our_libraries() {
                  .cause = "the loader cannot search '" + folder.string() + "', which has a colon or a semicolon in it",
                  .remedy = "Move twinwarp to a folder without one."});
   }
+  const std::filesystem::path preloaded = name_with_no_space(folder);
   for (const char* library : kLibraries) {
     if (!std::filesystem::exists(folder / library)) {
       throw Error({.code = Code::kLibraryNotFound,
                    .cause = "'" + (folder / library).string() + "' is missing",
                    .remedy = "Build twinwarp again with `make`."});
     }
-    set_list("LD_PRELOAD", value_of("LD_PRELOAD"), library);
+    set_list("LD_PRELOAD", value_of("LD_PRELOAD"), preloaded / library);
   }
   set_list("LD_LIBRARY_PATH", folder, value_of("LD_LIBRARY_PATH"));
   // AddressSanitizer otherwise insists on being the first library.
@@ -63,15 +73,6 @@ void preload_our_libraries() {
 void keep_ptx_in_nvcc_cubins() {
   const std::string flags = value_of("NVCC_APPEND_FLAGS");
   setenv("NVCC_APPEND_FLAGS", (flags + (flags.empty() ? "" : " ") + "-lineinfo").c_str(), 1);
-}
-
-// The report is gathered outside the program, so it is there however the program ends.
-int run_with_report(const Program& program, const DeviceFlags& flags) {
-  const internal::SharedReport report;
-  setenv(internal::SharedReport::kVariable, report.path().c_str(), 1);
-  const int status = supervise(program);
-  const bool has_failed = flags.deliver(report.read());
-  return has_failed && status == 0 ? W_EXITCODE(kFailure, 0) : status;
 }
 
 void finish_recording(const RecordFlags& record) {
@@ -85,7 +86,8 @@ void finish_recording(const RecordFlags& record) {
 int run(const RunOptions& options) {
   const Backend backend = options.flags.apply();
   const RecordFlags& record = options.record;
-  const bool reporting = options.flags.needs_report();
+  const Verdict verdict(options.verdict, backend);
+  const bool reporting = options.flags.needs_report() || verdict.needs_launches();
   const bool recording = !record.path.empty();
   if (!recording && record.is_filtered()) {
     throw UsageError("--kernel and --launches choose what to record, so they need --record");
@@ -98,12 +100,16 @@ int run(const RunOptions& options) {
 
   select_backend(backend);
   const bool is_timed = internal::with_environment({.backend = backend}).timeout > std::chrono::seconds(0);
-  if (backend == Backend::kSim || reporting || recording || is_timed) use_our_libraries(program);
+  if (backend == Backend::kCuda && !reporting && !recording && !is_timed) become(program);
+  use_our_libraries(program);
+  const internal::SharedReport shared;
   if (recording) internal::record_every_device(record.path, filter);
-  if (!reporting && !recording) become(program);
-  const int status = reporting ? run_with_report(program, options.flags) : supervise(program);
+  const int status = supervise(program);
   if (recording) finish_recording(record);
-  return pass_on(status);
+  const internal::Report report = shared.read();
+  const int judged = verdict.announce(report, status);
+  options.flags.write_outputs(report);
+  return pass_on(judged);
 }
 
 }  // namespace
@@ -144,9 +150,11 @@ Command run_command() {
   const auto options = std::make_shared<RunOptions>();
   return {.name = "run",
           .summary = "Run an unmodified CUDA program",
-          .options = options->flags.options_after({options->flags.report_option(), options->flags.timeout_option(),
-                                                   options->record.record_option(), options->record.kernel_option(),
-                                                   options->record.launches_option(), program_option(options->words)}),
+          .options =
+              options->flags.options_after({options->flags.report_option(), options->flags.timeout_option(),
+                                            options->record.record_option(), options->record.kernel_option(),
+                                            options->record.launches_option(), options->verdict.min_launches_option(),
+                                            options->verdict.allow_refusals_option(), program_option(options->words)}),
           .run = [options] { return run(*options); }};
 }
 

@@ -33,7 +33,8 @@ void use_our_libraries(const Program& program);
 // This process becomes the program.
 [[noreturn]] void become(const Program& program);
 
-// Runs the program in a child, which gets the signals that are sent to us. Gives waitpid's status.
+// Runs the program in a child, which gets each signal for us or for our group once. We stop when a terminal or a shell
+// stops it. Gives waitpid's status.
 int supervise(const Program& program);
 // Those signals do nothing once the child has ended, until this gives them back their meaning.
 void stop_forwarding_signals();

@@ -9,39 +9,59 @@
 #include <csignal>
 #include <cstdio>
 #include <system_error>
+#include <vector>
 
 #include "command.h"
 #include "run.h"
+#include "run_witness.h"
 
 namespace twinwarp::cli {
 namespace {
 
-constexpr int kForwardedSignals[] = {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+// The rest cannot be caught, or tell of our own faults and children.
+constexpr int kForwardedSignals[] = {SIGHUP,  SIGINT,  SIGQUIT,   SIGABRT, SIGTERM, SIGUSR1, SIGUSR2,  SIGALRM,
+                                     SIGPIPE, SIGXCPU, SIGVTALRM, SIGPROF, SIGIO,   SIGPWR,  SIGWINCH, SIGURG};
+constexpr int kJobControlSignals[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
 
 std::atomic<pid_t> child = 0;
+std::atomic<const GroupWitness*> witness = nullptr;
+std::atomic<bool> was_told_to_stop = false;
 struct sigaction former_actions[NSIG];
 
-// A signal from the terminal has reached the child already.
-void forward_signal(int signal, siginfo_t* info, void* /*context*/) {
-  const pid_t target = child;
-  if (target != 0 && info->si_code != SI_KERNEL) kill(target, signal);
+bool is_terminal_stop(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
+
+std::vector<int> forwarded_signals() {
+  std::vector<int> signals(std::begin(kForwardedSignals), std::end(kForwardedSignals));
+  signals.insert(signals.end(), std::begin(kJobControlSignals), std::end(kJobControlSignals));
+  for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal) signals.push_back(signal);
+  return signals;
 }
 
-// Gives the mask as it was.
-sigset_t hold_signals() {
-  sigset_t held;
-  sigset_t before;
-  sigemptyset(&held);
-  for (const int signal : kForwardedSignals) sigaddset(&held, signal);
-  pthread_sigmask(SIG_BLOCK, &held, &before);
-  return before;
+void forward_signal(int signal, siginfo_t* info, void* /*context*/) {
+  const pid_t target = child;
+  if (target == 0) return;
+  const int error = errno;
+  if (is_terminal_stop(signal) || signal == SIGCONT) was_told_to_stop = signal != SIGCONT;
+  const bool has_it_already = witness.load()->has_seen(signal) && getpgid(target) == getpgrp();
+  if (!has_it_already) info->si_code == SI_QUEUE ? sigqueue(target, signal, info->si_value) : kill(target, signal);
+  errno = error;
 }
 
 void forward_signals() {
   struct sigaction action = {};
   action.sa_sigaction = forward_signal;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
-  for (const int signal : kForwardedSignals) sigaction(signal, &action, &former_actions[signal]);
+  sigfillset(&action.sa_mask);
+  for (const int signal : forwarded_signals()) sigaction(signal, &action, &former_actions[signal]);
+}
+
+// As if we did not catch it.
+void raise_by_default(int signal) {
+  const struct sigaction by_default = {};
+  struct sigaction ours = {};
+  sigaction(signal, &by_default, &ours);
+  std::raise(signal);
+  sigaction(signal, &ours, nullptr);
 }
 
 [[noreturn]] void throw_errno(const std::string& what) {
@@ -75,25 +95,39 @@ void become(const Program& program) {
 
 int supervise(const Program& program) {
   // If it were ignored, there would be no status to wait for.
-  std::signal(SIGCHLD, SIG_DFL);
-  const sigset_t mask = hold_signals();
+  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
+  sigset_t signals;
+  sigset_t mask;
+  sigfillset(&signals);
+  pthread_sigmask(SIG_SETMASK, &signals, &mask);
   const pid_t started = fork();
   if (started < 0) throw_errno("cannot start a process");
-  if (started == 0) start_child(program, mask);
+  if (started == 0) {
+    std::signal(SIGCHLD, on_child);
+    start_child(program, mask);
+  }
+  const GroupWitness group;
+  witness = &group;
   child = started;
   forward_signals();
-  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  // The program may wait for a signal that it inherits as blocked.
+  sigemptyset(&signals);
+  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
 
   int status = 0;
-  while (waitpid(started, &status, 0) < 0) {
-    if (errno != EINTR) throw_errno("cannot wait for '" + program.file.string() + "'");
+  bool has_status = false;
+  while ((has_status = TEMP_FAILURE_RETRY(waitpid(started, &status, WUNTRACED)) > 0) && WIFSTOPPED(status)) {
+    // Whoever stops the program by its own id will wake only the program.
+    if (was_told_to_stop.exchange(false) || is_terminal_stop(WSTOPSIG(status))) raise_by_default(WSTOPSIG(status));
   }
   child = 0;
+  if (!has_status) throw_errno("cannot wait for '" + program.file.string() + "'");
+  for (const int signal : kJobControlSignals) sigaction(signal, &former_actions[signal], nullptr);
   return status;
 }
 
 void stop_forwarding_signals() {
-  for (const int signal : kForwardedSignals) sigaction(signal, &former_actions[signal], nullptr);
+  for (const int signal : forwarded_signals()) sigaction(signal, &former_actions[signal], nullptr);
 }
 
 int pass_on(int wait_status) {
@@ -102,8 +136,7 @@ int pass_on(int wait_status) {
   // A core dump of ours would replace the program's.
   const rlimit no_core = {};
   setrlimit(RLIMIT_CORE, &no_core);
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
+  raise_by_default(signal);
   return 128 + signal;
 }
 

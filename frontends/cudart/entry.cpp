@@ -44,7 +44,7 @@ cudaError_t translate_exception() noexcept {
 using namespace twinwarp::cudart;
 
 int twinwarp::cuda::refuse_call(const char* function) noexcept {
-  return record(static_cast<cudaError_t>(refuse(function)));
+  return record(static_cast<cudaError_t>(refuse_function(function)));
 }
 
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }

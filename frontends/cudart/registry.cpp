@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "messages.h"
+#include "twinwarp/internal/refusals.h"
 
 namespace twinwarp::cudart {
 namespace {
@@ -65,8 +66,8 @@ CUlibrary library_of(Fatbin& fatbin) {
     CUdeviceptr address = 0;
     const CUresult result = cuLibraryGetManaged(&address, nullptr, fatbin.library, name);
     if (result == CUDA_ERROR_NOT_FOUND) {
-      cuda::say_once(std::string("the __managed__ variable '") + name +
-                     "' was linked with no PTX\nBuild the file that defines it with `nvcc -arch=sm_90`.");
+      internal::note_refusal(std::string("the __managed__ variable '") + name +
+                             "' was linked with no PTX\nBuild the file that defines it with `nvcc -arch=sm_90`.");
     }
     check(result);
     *pointer = reinterpret_cast<void*>(address);

@@ -6,6 +6,8 @@
 #include "checks.h"
 #include "graph/capture.h"
 #include "thread_state.h"
+#include "twinwarp/error.h"
+#include "twinwarp/internal/refusals.h"
 
 namespace twinwarp::driver {
 namespace {
@@ -91,10 +93,16 @@ std::uint64_t bit_of(CUdevice device) { return std::uint64_t{1} << device % 64; 
 
 Device open_device(CUdevice ordinal) {
   require((lost_devices & bit_of(ordinal)) == 0, CUDA_ERROR_DEVICE_UNAVAILABLE);
-  return Device::open({.backend = platform()->backend, .ordinal = ordinal});
+  try {
+    Device device = Device::open({.backend = platform()->backend, .ordinal = ordinal});
+    internal::leave_refusals_to_caller(device);
+    return device;
+  } catch (const Error& error) {
+    if (is_simulating()) refuse(error);
+    throw;
+  }
 }
 
-// They choose how the host waits, and the like, which changes no result.
 unsigned checked_flags(unsigned flags) {
   require((flags & ~CU_CTX_FLAGS_MASK) == 0 && std::popcount(flags & CU_CTX_SCHED_MASK) <= 1);
   return flags;
@@ -131,6 +139,8 @@ Context::Context(CUdevice ordinal, CUcontext handle) : ordinal(ordinal), handle(
 Context::~Context() {
   if (is_fault(guarded([this] { device.synchronize(); }))) lost_devices |= bit_of(ordinal);
 }
+
+unsigned flags_of(const Context& context) { return slots().at(context.handle)->flags; }
 
 std::shared_ptr<Context> context_of(CUcontext handle) { return slot_or_current(handle)->context(); }
 

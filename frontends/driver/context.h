@@ -30,6 +30,7 @@ struct Platform {
 
 // Fails unless cuInit has succeeded.
 const Platform* platform();
+bool is_simulating() noexcept;
 
 int attribute_of(CUdevice device, CUdevice_attribute attribute);
 
@@ -115,6 +116,9 @@ class Owned {
     return all;
   }
 };
+
+// The CU_CTX_ flags.
+unsigned flags_of(const Context& context);
 
 // A null handle means the current context.
 std::shared_ptr<Context> context_of(CUcontext handle);

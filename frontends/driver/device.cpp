@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "context.h"
-#include "messages.h"
 #include "twinwarp/error.h"
 #include "twinwarp/internal/environment.h"
 
@@ -27,8 +26,8 @@ Platform find_platform() try {
   const Backend backend = chosen ? *chosen : internal::automatic_backend();
   return {backend, list_devices(backend)};
 } catch (const Error& error) {
-  // Even an everyday code needs its cause here: it may be a bad value in the environment.
-  cuda::say_once(error.what());
+  // A test would take any other error for a machine with no GPU, and skip itself.
+  if (error.code() != Code::kNoDevice) refuse(error);
   throw;
 }
 
@@ -43,6 +42,11 @@ const Platform* platform() {
   const Platform* found = initialised;
   require(found != nullptr, CUDA_ERROR_NOT_INITIALIZED);
   return found;
+}
+
+bool is_simulating() noexcept {
+  const Platform* found = initialised;
+  return found != nullptr && found->backend == Backend::kSim;
 }
 
 }  // namespace twinwarp::driver

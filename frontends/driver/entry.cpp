@@ -4,9 +4,11 @@
 #include <new>
 #include <string>
 
+#include "context.h"
 #include "error_texts.h"
 #include "messages.h"
 #include "twinwarp/error.h"
+#include "twinwarp/internal/refusals.h"
 
 namespace twinwarp::driver {
 namespace {
@@ -47,6 +49,12 @@ bool has_seen_fault() { return seen_fault; }
 void fail(CUresult result) { throw Failure(result); }
 
 void refuse(std::string_view what) { fail(static_cast<CUresult>(cuda::refuse(what))); }
+void refuse_probe(std::string_view what) { fail(static_cast<CUresult>(cuda::refuse_probe(what))); }
+
+void refuse(const Error& error) {
+  internal::note_refusal(error.what());
+  fail(static_cast<CUresult>(error.code()));
+}
 
 CUresult translate_exception() noexcept {
   try {
@@ -54,21 +62,25 @@ CUresult translate_exception() noexcept {
   } catch (const Failure& failure) {
     return failure.result;
   } catch (const Error& error) {
-    if (!is_everyday(error.code())) cuda::say_once(error.what());
+    if (is_simulating() && internal::is_refusal(error)) {
+      internal::note_refusal(error.what());
+    } else if (!is_everyday(error.code())) {
+      cuda::say_once(error.what());
+    }
     const auto result = static_cast<CUresult>(error.code());
     if (is_fault(result)) seen_fault = true;
     return result;
   } catch (const std::bad_alloc&) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   } catch (const std::exception& error) {
-    cuda::say_once(error.what());
+    internal::note_refusal(error.what());
     return CUDA_ERROR_UNKNOWN;
   }
 }
 
 }  // namespace twinwarp::driver
 
-int twinwarp::cuda::refuse_call(const char* function) noexcept { return refuse(function); }
+int twinwarp::cuda::refuse_call(const char* function) noexcept { return refuse_function(function); }
 
 using namespace twinwarp::driver;
 

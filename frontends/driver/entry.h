@@ -8,12 +8,19 @@
 #include <string_view>
 #include <type_traits>
 
+namespace twinwarp {
+class Error;
+}
+
 namespace twinwarp::driver {
 
 // Ends the call with a code that says all there is to say.
 [[noreturn]] void fail(CUresult result);
-// Ends the call as "not supported", and names `what` on standard error.
+// Each ends the call as "not supported", and names `what` as its namesake in messages.h does.
 [[noreturn]] void refuse(std::string_view what);
+[[noreturn]] void refuse_probe(std::string_view what);
+// Ends the call with the error's code, as a refusal whatever that code is.
+[[noreturn]] void refuse(const Error& error);
 
 inline void require(bool holds, CUresult otherwise = CUDA_ERROR_INVALID_VALUE) {
   if (!holds) fail(otherwise);

@@ -10,7 +10,7 @@
 #include <string>
 
 #include "entry.h"
-#include "messages.h"
+#include "twinwarp/internal/refusals.h"
 #include "words.h"
 
 namespace twinwarp::driver {
@@ -144,7 +144,7 @@ TWINWARP_EXPORT CUresult cuGetProcAddress(const char* name, void** function, int
 CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
   const void* caller = __builtin_return_address(0);
   return guarded([&] {
-    if (const auto cause = explain_private_use(caller)) twinwarp::cuda::say_once(*cause);
+    if (const auto cause = explain_private_use(caller)) twinwarp::internal::note_refusal(*cause);
     return CUDA_ERROR_NOT_SUPPORTED;
   });
 }

@@ -21,7 +21,7 @@ Outcome simulate(const Words& program) {
 void expect_quiet_success(const Words& program) {
   const Outcome outcome = simulate(program);
   EXPECT_EQ(outcome.status, 0) << testing::PrintToString(program);
-  EXPECT_EQ(outcome.err, "");
+  EXPECT_THAT(outcome.err, testing::AnyOf("", "twinwarp: no kernel ran (0 launches)\n"));
 }
 
 std::string name_of(const testing::TestParamInfo<const char*>& scene) { return scene.param; }
@@ -103,9 +103,11 @@ TEST(Programs, Cuda12GetsItsOwnLayoutsAndCodes) {
 }
 
 TEST(Programs, AFatbinWithNoPtxGetsItsRemedy) {
-  const Outcome outcome = simulate({"env", test_program("host_habits"), "plugin", test_program("plugin_no_ptx.so")});
+  const Outcome outcome = simulate({"sh", "-c", R"("$0" plugin "$1" 2> /dev/null; true)", test_program("host_habits"),
+                                    test_program("plugin_no_ptx.so")});
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("only SASS"), HasSubstr("-arch=sm_90")));
+  EXPECT_THAT(outcome.err,
+              AllOf(HasSubstr("plugin_no_ptx.so' cannot run"), HasSubstr("only SASS"), HasSubstr("-arch=sm_90")));
 }
 
 TEST(Programs, ACubinForAnotherGenerationDoesNotLoadForThePtxThatItCarries) {

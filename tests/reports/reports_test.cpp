@@ -73,7 +73,7 @@ TEST(Reports, RepeatsFoldAcrossLaunchesAndProcesses) {
       shell(R"("$tw" run --check --report report.json -- sh -c '"$faulty" overrun & "$faulty" overrun; wait')");
   EXPECT_EQ(only_finding(outcome, "out-of-bounds").at("count"), 4);
   EXPECT_PRED2(appears_once, outcome.err, "twinwarp: out-of-bounds");
-  EXPECT_THAT(outcome.err, testing::EndsWith("twinwarp: 1 finding, seen 4 times: 1 out-of-bounds\n"));
+  EXPECT_THAT(outcome.err, testing::EndsWith("twinwarp: 1 finding, seen 4 times: 1 out-of-bounds; 4 launches\n"));
 }
 
 TEST(Reports, TheProgramsOwnFailureComesFirst) {
@@ -109,7 +109,7 @@ TEST(Reports, WhatIsFreedLateOrRefusedIsNoFinding) {
   for (const char* actions : {"free_late", "leak reset", "fork", "refused"}) {
     const Outcome outcome = check(actions);
     EXPECT_EQ(outcome.status, 0) << actions;
-    EXPECT_EQ(outcome.err, "twinwarp: no findings\n") << actions;
+    EXPECT_THAT(outcome.err, testing::MatchesRegex("twinwarp: no (findings|kernel ran)[^\n]*\n")) << actions;
   }
 }
 
@@ -136,7 +136,7 @@ TEST(Reports, ARuleSuppressesByFileLineOrKernel) {
                                        "out-of-bounds overrun"}) {
     const Outcome outcome = with_rule(rule);
     EXPECT_EQ(outcome.status, 0) << rule;
-    EXPECT_EQ(outcome.err, "twinwarp: no findings (2 suppressed)\n") << rule;
+    EXPECT_EQ(outcome.err, "twinwarp: no findings (2 suppressed); 2 launches\n") << rule;
   }
   for (const char* rule : {"race faulty.cu", "out-of-bounds faulty.cu:1", "out-of-bounds aulty.cu"}) {
     only_finding(with_rule(rule), "out-of-bounds");

@@ -39,7 +39,7 @@ TEST(Run, PassesOnArgumentsOutputAndStatus) {
                  with_report);
     EXPECT_EQ(outcome.status, 42);
     EXPECT_EQ(outcome.out, "<a b><><--help><--><[x,y]>");
-    EXPECT_EQ(outcome.err, "e\n");
+    EXPECT_THAT(outcome.err, StartsWith("e\ntwinwarp: no kernel ran"));
   }
 }
 
@@ -71,13 +71,15 @@ TEST(Run, TheReportCoversChildProcesses) {
 TEST(Run, TheCallersOwnLoaderSettingsAreKept) {
   const Outcome outcome = simulate({"sh", "-c", "echo $LD_PRELOAD $ASAN_OPTIONS ${LD_LIBRARY_PATH#*:}"}, false,
                                    {"LD_PRELOAD=libm.so.6", "ASAN_OPTIONS=a=1", "LD_LIBRARY_PATH=/mine"});
-  EXPECT_THAT(outcome.out, StartsWith("libm.so.6:libtwinwarp_cuda.so:libtwinwarp_cudart.so:"));
+  EXPECT_THAT(outcome.out, StartsWith("libm.so.6:/"));
+  EXPECT_THAT(outcome.out, HasSubstr("/libtwinwarp_cudart.so:/"));
   EXPECT_THAT(outcome.out, EndsWith(".so a=1:verify_asan_link_order=0 /mine\n"));
 }
 
 TEST(Run, ACallThatWeLackIsRefusedOnceByName) {
   const Outcome outcome = simulate({test_program("everyday"), "unsupported"});
-  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.report.at("refusals").at(0).at("count"), 2);
   EXPECT_PRED2(appears_once, outcome.err, "twinwarp: cudaImportExternalMemory is not supported");
 }
 
@@ -90,8 +92,8 @@ TEST(Run, AStaticRuntimeGetsItsRemedy) {
   EXPECT_EQ(direct.status, 1);
   EXPECT_THAT(direct.err, HasSubstr("nvcc -cudart shared"));
 
-  const Outcome in_child = simulate({"env", test_program("static_runtime")});
-  EXPECT_EQ(in_child.status, 3);
+  const Outcome in_child = simulate({"sh", "-c", R"("$0" 2> /dev/null; true)", test_program("static_runtime")});
+  EXPECT_EQ(in_child.status, 1);
   EXPECT_THAT(in_child.err, HasSubstr("nvcc -cudart shared"));
 }
 

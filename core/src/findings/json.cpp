@@ -83,10 +83,8 @@ std::string to_text(const Json& json, int indent) {
 }
 
 void write_report(const Report& report, const std::filesystem::path& path) {
-  Json json = {{"findings", Json::array()},
-               {"launches", report.launches},
-               {"fallbacks", report.fallbacks},
-               {"suppressed", report.suppressed}};
+  Json json = {{"findings", Json::array()},   {"launches", report.launches}, {"fallbacks", report.fallbacks},
+               {"refusals", report.refusals}, {"probes", report.probes},     {"suppressed", report.suppressed}};
   for (const Finding& finding : report.findings) json["findings"].push_back(json_of(finding));
   write_file(path, bytes_of(to_text(json, 2)));
 }

@@ -16,6 +16,7 @@ Finding finding_of(const Json& json);
 std::string to_text(const Json& json, int indent);
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Fallback, kernel, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Refusal, message, program, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Launches, warp, thread, gpu)
 
 }  // namespace twinwarp::internal

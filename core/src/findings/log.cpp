@@ -28,8 +28,8 @@ Process& process() {
 }
 
 // Under the process's lock.
-void print_once(const std::string& identity, const std::string& text, const std::filesystem::path& shared) {
-  if (process().printed.insert(identity).second && claim(shared, identity)) std::fputs(text.c_str(), stderr);
+void print_once(const std::string& identity, const std::string& text) {
+  if (process().printed.insert(identity).second) std::fputs(text.c_str(), stderr);
 }
 
 Suppressions suppressions_from_environment() {
@@ -56,39 +56,37 @@ const Finding* FoldedFindings::find(const std::string& identity) const {
 
 FindingLog::FindingLog(CheckMode mode)
     : is_checking_(mode != CheckMode::kOff),
-      suppressions_(is_checking_ ? suppressions_from_environment() : Suppressions()),
-      shared_(shared_report_path()) {}
+      suppressions_(is_checking_ ? suppressions_from_environment() : Suppressions()) {}
 
 void FindingLog::add(Finding finding) {
   const std::lock_guard lock(mutex_);
   if (suppressions_.covers(finding)) {
     suppressed_ += finding.count;
-    share_suppressed(shared_, finding.count);
+    share_suppressed(finding.count);
     return;
   }
   const std::string identity = identity_of(finding);
-  const bool is_repeat = all_.find(identity) != nullptr;
   if (untaken_.find(identity) == nullptr) add_source_text(finding);
   all_.add(identity, finding);
   untaken_.add(identity, finding);
-  share_finding(shared_, identity, is_repeat ? Finding{.count = finding.count, .bytes = finding.bytes} : finding);
+  const bool is_first = share_finding(identity, finding);
   if (!is_checking_) return;  // It is a fault, which reaches the program as an error.
 
   const std::lock_guard process_lock(process().mutex);
   if (process().untaken.find(identity) == nullptr) add_source_text(finding);
   process().untaken.add(identity, finding);
-  if (is_repeat) return;
-  print_once(identity, "twinwarp: " + to_string(finding), shared_);
-  if (std::ranges::any_of(finding.locations, &Finding::Location::in_ptx))
-    print_once("advice", kLineInfoAdvice, shared_);
+  if (!is_first) return;
+  print_once(identity, "twinwarp: " + to_string(finding));
+  if (std::ranges::any_of(finding.locations, &Finding::Location::in_ptx) && share_advice(kLineInfoAdvice))
+    print_once("advice", kLineInfoAdvice);
 }
 
 void FindingLog::receive(const backend::Finding& found) noexcept {
   try {
     add(describe(found));
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "twinwarp: %s: %s\ntwinwarp: that cannot be added to the report: %s\n", found.kind.c_str(),
-                 found.message.c_str(), error.what());
+    std::fprintf(stderr, "twinwarp: cannot find the places of a finding: %s\n", error.what());
+    add({.kind = found.kind, .message = found.message});
   }
 }
 

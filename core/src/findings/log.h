@@ -37,7 +37,6 @@ class FindingLog {
  private:
   const bool is_checking_;
   const Suppressions suppressions_;
-  const std::filesystem::path shared_;
   mutable std::mutex mutex_;
   FoldedFindings all_, untaken_;
   std::uint64_t suppressed_ = 0;

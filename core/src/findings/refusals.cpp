@@ -5,15 +5,39 @@
 #include <set>
 #include <string>
 
-namespace twinwarp::internal {
+#include "findings/shared_report.h"
+#include "twinwarp/error.h"
 
-void note_refusal(std::string_view message) noexcept {
+namespace twinwarp::internal {
+namespace {
+
+constexpr auto kUnsupportedPtxVersion = static_cast<Code>(222);
+
+void print_once(std::string_view message) {
   static std::mutex mutex;
   // Never destroyed: a program's static destructors still call CUDA.
-  static auto& said = *new std::set<std::string, std::less<>>;  // NOLINT(bugprone-unhandled-exception-at-new)
+  static auto& printed = *new std::set<std::string, std::less<>>;
   const std::lock_guard lock(mutex);
-  if (!said.emplace(message).second) return;
+  if (!printed.emplace(message).second) return;
   std::fprintf(stderr, "twinwarp: %.*s\n", static_cast<int>(message.size()), message.data());
+}
+
+}  // namespace
+
+void note_refusal(std::string_view message) noexcept {
+  print_once(message);
+  share_refusal(message);
+}
+
+void note_probe(std::string_view message) noexcept {
+  print_once(message);
+  share_probe(message);
+}
+
+bool is_refusal(const Error& error) {
+  const Code code = error.code();
+  return code == Code::kNotSupported || code == Code::kNoBinaryForGpu || code == Code::kCompilerNotFound ||
+         code == Code::kLibraryNotFound || code == kUnsupportedPtxVersion;
 }
 
 }  // namespace twinwarp::internal

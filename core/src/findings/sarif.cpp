@@ -84,6 +84,10 @@ void write_sarif(const Report& report, const fs::path& path) {
     if (kinds.insert(finding.kind).second) tool["rules"].push_back({{"id", finding.kind}});
     run["results"].push_back(result_of(finding));
   }
+  Json& invocation = run["invocations"][0] = {{"executionSuccessful", report.refusals.empty()}};
+  for (const Report::Refusal& refusal : report.refusals) {
+    invocation["toolExecutionNotifications"].push_back({{"level", "error"}, {"message", message_of(refusal.message)}});
+  }
   const Json log = {
       {"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}, {"runs", Json::array({run})}};
   write_file(path, bytes_of(to_text(log, 2)));

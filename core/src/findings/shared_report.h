@@ -1,23 +1,23 @@
-// How a process adds to a SharedReport. Its file starts with Report::Launches, which every process maps and adds to.
-// A line of JSON follows for each other piece of news, appended by a single write. An empty path means no report.
+// How a process adds to the SharedReport that its environment names. With none, these do nothing. A process that
+// cannot reach it ends with status 1, since whatever it found would be lost.
 #pragma once
 
 #include "twinwarp/internal/report.h"
 
 namespace twinwarp::internal {
 
-// The one that the environment names.
-std::filesystem::path shared_report_path();
+class Ledger;
 
-// Of a repeat, only the counts are read.
-void share_finding(const std::filesystem::path& path, const std::string& identity, const Finding& finding);
-void share_suppressed(const std::filesystem::path& path, std::uint64_t count);
-void share_fallbacks(const std::filesystem::path& path, const std::vector<Report::Fallback>& fallbacks);
+// Null if there is none. It lasts as long as the process.
+Ledger* shared_ledger();
 
-// Unless it is there already.
-void add_fallback(std::vector<Report::Fallback>& fallbacks, Report::Fallback fallback);
+// These two give whether no process has added it before.
+bool share_finding(const std::string& identity, const Finding& finding);
+bool share_advice(std::string_view text);
 
-// True for the first of all processes to ask for `name`.
-bool claim(const std::filesystem::path& path, const std::string& name);
+void share_suppressed(std::uint64_t count);
+void share_fallback(const Report::Fallback& fallback);
+void share_refusal(std::string_view message);
+void share_probe(std::string_view message);
 
 }  // namespace twinwarp::internal

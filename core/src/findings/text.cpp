@@ -1,5 +1,6 @@
-// Findings as a terminal shows them.
+// Findings and refusals as a terminal shows them.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -7,6 +8,7 @@
 
 #include "findings/describe.h"
 #include "twinwarp/internal/report.h"
+#include "twinwarp/internal/text.h"
 
 namespace twinwarp {
 namespace {
@@ -39,6 +41,37 @@ std::string show(const Finding::Location& location) {
   return text + line_of(4, "in " + location.kernel + show("block", location.block) + show("thread", location.thread));
 }
 
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::string summary_of_findings(const internal::Report& report) {
+  std::map<std::string, std::size_t> kinds;
+  std::uint64_t occurrences = 0;
+  for (const Finding& finding : report.findings) {
+    ++kinds[finding.kind];
+    occurrences += finding.count;
+  }
+  const std::size_t count = report.findings.size();
+  std::string text = count == 0 ? "no findings" : counted(count, "finding", "findings");
+  if (occurrences > count) text += fmt::format(", seen {} times", occurrences);
+  const char* separator = ":";
+  for (const auto& [kind, number] : kinds) text += fmt::format("{} {} {}", std::exchange(separator, ","), number, kind);
+  return report.suppressed == 0 ? text : fmt::format("{} ({} suppressed)", text, report.suppressed);
+}
+
+std::string show(std::string_view verb, std::span<const internal::Report::Refusal> refusals) {
+  constexpr std::size_t kMaxShown = 20;
+  std::string text;
+  for (const auto& [message, program, count] : refusals.first(std::min(refusals.size(), kMaxShown))) {
+    text += line_of(0, fmt::format("twinwarp: {}{}{}:", verb, count > 1 ? fmt::format(" {} times", count) : "",
+                                   program.empty() ? "" : " in " + program));
+    for (const std::string_view line : internal::split(message, '\n')) text += line_of(2, std::string(line));
+  }
+  if (refusals.size() <= kMaxShown) return text;
+  return text + fmt::format("twinwarp: {} {} more, which --report lists\n", verb, refusals.size() - kMaxShown);
+}
+
 }  // namespace
 
 std::string to_string(const Finding& finding) {
@@ -50,19 +83,18 @@ std::string to_string(const Finding& finding) {
   return text;
 }
 
-std::string internal::summary_of(const Report& report) {
-  std::map<std::string, std::size_t> kinds;
-  std::uint64_t occurrences = 0;
-  for (const Finding& finding : report.findings) {
-    ++kinds[finding.kind];
-    occurrences += finding.count;
-  }
-  const std::size_t count = report.findings.size();
-  std::string text = count == 0 ? "no findings" : fmt::format("{} finding{}", count, count == 1 ? "" : "s");
-  if (occurrences > count) text += fmt::format(", seen {} times", occurrences);
-  const char* separator = ":";
-  for (const auto& [kind, number] : kinds) text += fmt::format("{} {} {}", std::exchange(separator, ","), number, kind);
-  return report.suppressed == 0 ? text : fmt::format("{} ({} suppressed)", text, report.suppressed);
+std::string internal::summary_of(const Report& report, bool was_checked) {
+  const std::uint64_t launches = report.launches.total();
+  std::vector<std::string> parts;
+  const bool has_any = !report.findings.empty() || report.suppressed != 0;
+  if (has_any || (was_checked && launches != 0)) parts.push_back(summary_of_findings(report));
+  parts.push_back(launches == 0 ? "no kernel ran (0 launches)" : counted(launches, "launch", "launches"));
+  if (!report.refusals.empty()) parts.push_back(counted(report.refusals.size(), "refusal", "refusals"));
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+std::string internal::describe_refusals(const Report& report) {
+  return show("probed", report.probes) + show("refused", report.refusals);
 }
 
 }  // namespace twinwarp

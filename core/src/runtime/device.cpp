@@ -29,6 +29,7 @@ DeviceState::DeviceState(Backend kind, std::shared_ptr<backend::Backend> opened,
       per_thread_default_(options.per_thread_default_stream),
       legacy_(built_in_stream(*this, backend::legacy_stream())),
       per_thread_(built_in_stream(*this, backend::per_thread_stream())) {
+  reporter.count_refusals(kind == Backend::kSim);
   ++open_devices;
 }
 

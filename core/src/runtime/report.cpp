@@ -1,15 +1,13 @@
 #include "twinwarp/internal/report.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <atomic>
+#include <utility>
 
+#include "findings/ledger.h"
 #include "findings/log.h"
 #include "findings/shared_report.h"
 #include "runtime/state.h"
-#include "support/files.h"
+#include "twinwarp/internal/refusals.h"
 #include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
@@ -24,50 +22,10 @@ constexpr std::pair<Code, std::string_view> kFindingKinds[] = {
     {Code::kLaunchFailed, "fault"},
 };
 
-Report launches_of(const backend::Backend& backend) {
-  backend::LaunchCounts counts = backend.launch_counts();
-  Report report{.launches = {counts.warp, counts.thread, counts.gpu}};
-  for (auto& [kernel, reason] : counts.fallbacks)
-    add_fallback(report.fallbacks, {std::move(kernel), std::move(reason)});
-  return report;
-}
-
 }  // namespace
 
-class Reporter::Shared {
- public:
-  explicit Shared(const std::filesystem::path& path)
-      : path_(path),
-        mapping_(mmap(nullptr, sizeof(Report::Launches), PROT_READ | PROT_WRITE, MAP_SHARED,
-                      Descriptor(path, O_RDWR).get(), 0)) {
-    if (mapping_ == MAP_FAILED) throw_file_error("map", path);
-  }
-  ~Shared() { munmap(mapping_, sizeof(Report::Launches)); }
-
-  void add_news(const Report& now) {
-    auto& total = *static_cast<Report::Launches*>(mapping_);
-    for (const auto count : {&Report::Launches::warp, &Report::Launches::thread, &Report::Launches::gpu}) {
-      std::atomic_ref(total.*count) += now.launches.*count - shared_.launches.*count;
-    }
-    // The reader drops repeats, so the backend need not keep its fallbacks in any order.
-    if (now.fallbacks.size() != shared_.fallbacks.size()) share_fallbacks(path_, now.fallbacks);
-    shared_ = now;
-  }
-
-  std::mutex mutex;
-
- private:
-  std::filesystem::path path_;
-  void* mapping_;
-  Report shared_;
-};
-
 Reporter::Reporter(const backend::Backend& backend, std::shared_ptr<FindingLog> log)
-    : backend_(backend), log_(std::move(log)) {
-  if (const auto path = shared_report_path(); !path.empty()) shared_ = std::make_unique<Shared>(path);
-}
-
-Reporter::~Reporter() = default;
+    : backend_(backend), ledger_(shared_ledger()), log_(std::move(log)) {}
 
 void Reporter::note_error(const Error& error) {
   const auto* row = std::ranges::find(kFindingKinds, error.code(), [](const auto& kind) { return kind.first; });
@@ -77,19 +35,35 @@ void Reporter::note_error(const Error& error) {
       log_->add({.kind = std::string(is_deadlock ? "deadlock" : row->second), .message = error.cause()});
     });
   }
+  if (counts_refusals_ && is_refusal(error)) {
+    share_refusal(error.what());
+    const std::lock_guard lock(mutex_);
+    const auto known = std::ranges::find(refusals_, std::string_view(error.what()), &Report::Refusal::message);
+    ++(known != refusals_.end() ? *known : refusals_.emplace_back(Report::Refusal{error.what(), "", 0})).count;
+  }
   share();
 }
 
 Report Reporter::report() const {
-  Report report = launches_of(backend_);
+  backend::LaunchCounts counts = backend_.launch_counts();
+  Report report{.launches = {counts.warp, counts.thread, counts.gpu}};
+  for (auto& [kernel, reason] : counts.fallbacks) report.fallbacks.push_back({std::move(kernel), std::move(reason)});
   log_->fill(report);
+  const std::lock_guard lock(mutex_);
+  report.refusals = refusals_;
   return report;
 }
 
 void Reporter::share_news() {
-  const std::lock_guard lock(shared_->mutex);
-  shared_->add_news(launches_of(backend_));
+  const std::lock_guard lock(mutex_);
+  const backend::LaunchCounts counts = backend_.launch_counts();
+  const Report::Launches before = std::exchange(shared_launches_, {counts.warp, counts.thread, counts.gpu});
+  ledger_->add({.launches = {counts.warp - before.warp, counts.thread - before.thread, counts.gpu - before.gpu}});
+  if (std::exchange(shared_fallbacks_, counts.fallbacks.size()) == counts.fallbacks.size()) return;
+  for (const auto& [kernel, reason] : counts.fallbacks) share_fallback({kernel, reason});
 }
+
+void leave_refusals_to_caller(const Device& device) { Access::state(device)->reporter.count_refusals(false); }
 
 Report report_of(const Device& device) { return Access::state(device)->reporter.report(); }
 

@@ -2,12 +2,35 @@
 
 #include <cuda.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <mutex>
 #include <set>
 #include <string>
 
+#include "twinwarp/internal/refusals.h"
+
 namespace twinwarp::cuda {
+namespace {
+
+// Parts of the names of functions that only ask what a device can do, or set up diagnostics.
+constexpr std::string_view kProbes[] = {"AsyncNotification",
+                                        "AtomicCapabilities",
+                                        "Coredump",
+                                        "GetDevResource",
+                                        "GetExecAffinity",
+                                        "GetExportTable",
+                                        "GetGreenCtx",
+                                        "GetNvSciSync",
+                                        "GLGetDevice",
+                                        "GetHandleForAddressRange",
+                                        "Logs",
+                                        "MulticastGet",
+                                        "ProfilerInitialize",
+                                        "VDPAUGetDevice"};
+
+}  // namespace
+
 void say_once(std::string_view message) noexcept {
   static std::mutex mutex;
   // Never destroyed: a program's static destructors still call CUDA.
@@ -18,8 +41,18 @@ void say_once(std::string_view message) noexcept {
 }
 
 int refuse(std::string_view what) noexcept {
-  say_once(std::string(what) + " is not supported\nDo without it, or run on a GPU with no --report.");
+  internal::note_refusal(std::string(what) + " is not supported\nDo without it, or run on a GPU with no --report.");
   return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+int refuse_probe(std::string_view what) noexcept {
+  internal::note_probe(std::string(what) + " is not supported");
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+int refuse_function(std::string_view name) noexcept {
+  const auto is_part = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  return std::ranges::any_of(kProbes, is_part) ? refuse_probe(name) : refuse(name);
 }
 
 }  // namespace twinwarp::cuda

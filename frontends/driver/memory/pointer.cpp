@@ -61,7 +61,7 @@ void get_attribute(const Block& block, Address address, CUpointer_attribute attr
     case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
       return store(to, block.start);
     case CU_POINTER_ATTRIBUTE_P2P_TOKENS:
-      refuse("a pointer's tokens for the kernel's GPUDirect interface");
+      refuse_probe("a pointer's tokens for the kernel's GPUDirect interface");
     default:
       fail(CUDA_ERROR_INVALID_VALUE);
   }

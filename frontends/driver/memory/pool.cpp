@@ -110,7 +110,7 @@ using namespace twinwarp::driver;
 CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
   return guarded([&] {
     require(pool != nullptr);
-    if (out(properties).handleTypes == CU_MEM_HANDLE_TYPE_FABRIC) refuse("a pool with fabric handles");
+    if (out(properties).handleTypes == CU_MEM_HANDLE_TYPE_FABRIC) refuse_probe("a pool with fabric handles");
     require(properties->handleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
     *pool = add_pool(*properties, Pool::Source::kCreated);
   });

@@ -211,7 +211,7 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes, const C
     require(handle != nullptr && bytes != 0 && bytes % kMappingGrain == 0 && flags == 0);
     require(out(properties).type == CU_MEM_ALLOCATION_TYPE_PINNED);
     const CUmemAllocationHandleType types = properties->requestedHandleTypes;
-    if (types == CU_MEM_HANDLE_TYPE_FABRIC) refuse("memory with fabric handles");
+    if (types == CU_MEM_HANDLE_TYPE_FABRIC) refuse_probe("memory with fabric handles");
     require(types <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR);
     auto memory =
         virtual_memory().create({bytes, device_at(properties->location, CUDA_ERROR_INVALID_DEVICE),

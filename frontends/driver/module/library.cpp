@@ -1,4 +1,8 @@
 // A library becomes a module in each context that uses it, at that first use.
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include "backend/symbols.h"
 #include "module/jit_options.h"
 #include "module/module.h"
 #include "twinwarp/internal/files.h"
@@ -10,6 +14,7 @@ class LibraryObject {
  public:
   // As on a GPU, a bad image fails the calls that use it, and not the load.
   explicit LibraryObject(const void* start) {
+    if (Dl_info holder{}; dladdr(start, &holder) != 0) file_ = holder.dli_fname;
     try {
       image_ = read_image(start);
     } catch (const Error& error) {
@@ -33,6 +38,19 @@ class LibraryObject {
     return modules_[context.id] = module;
   }
 
+  // A backend that finds no code to run knows neither the kernel that was wanted, nor the file that holds the image.
+  template <typename Load>
+  auto for_kernel(const std::string& symbol, Load load) const try {
+    return load();
+  } catch (const Error& error) {
+    if (error.code() != Code::kNoBinaryForGpu) throw;
+    throw Error({.code = error.code(),
+                 .cause = fmt::format("{}{} cannot run: {}",
+                                      symbol.empty() ? "code" : "kernel '" + backend::demangled(symbol) + "'",
+                                      file_.empty() ? "" : fmt::format(" of '{}'", file_), error.cause()),
+                 .remedy = error.remedy()});
+  }
+
   std::vector<CUmodule> modules() {
     const std::lock_guard lock(mutex);
     std::vector<CUmodule> live;
@@ -46,6 +64,7 @@ class LibraryObject {
   std::map<std::string, CUkernel> kernels;
 
  private:
+  std::string file_;  // Empty unless the image is part of a program or a shared library.
   std::optional<internal::RawImage> image_;
   std::optional<Error> fault_;
   std::map<std::uintptr_t, CUmodule> modules_;  // By the context's id.
@@ -73,7 +92,7 @@ auto& kernels() {
 CUkernel kernel_in(CUlibrary library, const std::string& name) {
   const auto found = libraries().at(library);
   // With no code that fits, loading it gives the reason.
-  if (found->image().kernels().empty()) found->module_in(*current_context());
+  if (found->image().kernels().empty()) found->for_kernel(name, [&] { return found->module_in(*current_context()); });
   require(found->image().kernels().contains(name), CUDA_ERROR_NOT_FOUND);
   const std::lock_guard lock(found->mutex);
   CUkernel& kernel = found->kernels[name];
@@ -84,7 +103,9 @@ CUkernel kernel_in(CUlibrary library, const std::string& name) {
 CUfunction function_of(Context& context, KernelObject& kernel) {
   const std::lock_guard lock(kernel.mutex);
   if (const auto known = kernel.functions.find(context.id); known != kernel.functions.end()) return known->second;
-  const CUfunction function = function_in(libraries().at(kernel.library)->module_in(context), kernel.name);
+  const auto library = libraries().at(kernel.library);
+  const CUfunction function =
+      library->for_kernel(kernel.name, [&] { return function_in(library->module_in(context), kernel.name); });
   for (const auto& [key, value] : kernel.settings) {
     if (key.first == context.ordinal) set_attribute(*Functions::at(function), key.second, value);
   }
@@ -100,7 +121,10 @@ CUfunction function_on(CUdevice device, CUkernel handle) {
   return function_of(current == device ? *current_context() : *primary_context(device), *kernel);
 }
 
-CUmodule current_module_of(CUlibrary library) { return libraries().at(library)->module_in(*working_context()); }
+CUmodule current_module_of(CUlibrary handle) {
+  const auto library = libraries().at(handle);
+  return library->for_kernel("", [&] { return library->module_in(*working_context()); });
+}
 
 }  // namespace
 

@@ -13,6 +13,19 @@ internal::RawImage read_image(const void* start) {
   return image;
 }
 
+namespace {
+
+// A GPU has no code in an image for another architecture either, and a program may go on to try its next.
+CUmodule load(Context& context, const internal::RawImage& image) try {
+  return Modules::add(context, image, context.device, false);
+} catch (const Error& error) {
+  if (error.code() != Code::kNoBinaryForGpu || !image.kernels().empty()) throw;
+  cuda::say_once(error.what());
+  fail(CUDA_ERROR_NO_BINARY_FOR_GPU);
+}
+
+}  // namespace
+
 CUfunction function_in(CUmodule module, const std::string& name) {
   const auto found = Modules::at(module);
   const std::lock_guard lock(found->mutex);
@@ -47,9 +60,7 @@ using namespace twinwarp::driver;
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, CUjit_option* options, void** values) {
   return in_context([&](Context& context) {
     require(module != nullptr && image != nullptr);
-    *module = JitOptions(count, options, values).logging([&] {
-      return Modules::add(context, read_image(image), context.device, false);
-    });
+    *module = JitOptions(count, options, values).logging([&] { return load(context, read_image(image)); });
   });
 }
 

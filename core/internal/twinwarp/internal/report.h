@@ -10,19 +10,29 @@
 
 namespace twinwarp::internal {
 
+class Ledger;
+
 struct Report {
   struct Fallback {
     std::string kernel;
     std::string reason;  // Why the warp schedule could not take it.
   };
   struct Launches {
+    std::uint64_t total() const { return warp + thread + gpu; }
+
     std::uint64_t warp = 0, thread = 0, gpu = 0;
+  };
+  struct Refusal {
+    std::string message;  // The cause, with the remedy on the next line.
+    std::string program;  // The file of the process that met it.
+    std::uint64_t count = 1;
   };
 
   std::vector<Finding> findings;
   Launches launches;
   std::vector<Fallback> fallbacks;
-  std::uint64_t suppressed = 0;  // Findings that are left out, with their repeats.
+  std::uint64_t suppressed = 0;           // Findings that are left out, with their repeats.
+  std::vector<Refusal> refusals, probes;  // As refusals.h tells them apart.
 };
 
 // What has run on the device so far.
@@ -32,16 +42,18 @@ TWINWARP_API Report report_of(const Device& device);
 TWINWARP_API void write_report(const Report& report, const std::filesystem::path& path);
 // The same, as SARIF 2.1.0.
 TWINWARP_API void write_sarif(const Report& report, const std::filesystem::path& path);
-// The line that ends a checked run: "2 findings: 1 leak, 1 race".
-TWINWARP_API std::string summary_of(const Report& report);
+// The line that ends a run: "2 findings: 1 leak, 1 race; 12 launches; 1 refusal".
+TWINWARP_API std::string summary_of(const Report& report, bool was_checked);
+// The refusals and the probes, as a terminal shows them.
+TWINWARP_API std::string describe_refusals(const Report& report);
 
-// Gathers a report from other processes, however they end. Every Device that is opened with kVariable set to `path()`
-// adds to it as it goes, by itself.
+// While it lives, this process and those that it starts add to it as they go, so it is whole however they end. If it
+// was made under another, that one gets its launches.
 class TWINWARP_API SharedReport {
  public:
   static constexpr const char* kVariable = "TWINWARP_INTERNAL_REPORT";
 
-  SharedReport();  // Makes a temporary file, which the destructor removes.
+  SharedReport();  // Sets the variable to `path()`.
   ~SharedReport();
   SharedReport(const SharedReport&) = delete;
   SharedReport& operator=(const SharedReport&) = delete;
@@ -50,7 +62,10 @@ class TWINWARP_API SharedReport {
   Report read() const;
 
  private:
+  std::string outer_path_;
+  int descriptor_;
   std::filesystem::path path_;
+  Ledger* ledger_ = nullptr;
 };
 
 }  // namespace twinwarp::internal

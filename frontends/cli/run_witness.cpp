@@ -1,0 +1,66 @@
+#include "run_witness.h"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+namespace twinwarp::cli {
+namespace {
+
+// Linux signals a group's newest member first, so the signal is pending here before the question comes.
+[[noreturn]] void answer_questions(int socket) {
+  // With our name, it would take `pkill twinwarp` for a signal that the program has had too.
+  prctl(PR_SET_NAME, "signal-witness");
+  std::memset(program_invocation_name, ' ', std::strlen(program_invocation_name));
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  for (int signal = 0; read(socket, &signal, sizeof signal) > 0;) {
+    sigset_t asked;
+    sigemptyset(&asked);
+    sigaddset(&asked, signal);
+    const timespec at_once{};
+    const bool was_pending = sigtimedwait(&asked, nullptr, &at_once) == signal;
+    send(socket, &was_pending, sizeof was_pending, MSG_NOSIGNAL);
+  }
+  _exit(0);
+}
+
+}  // namespace
+
+GroupWitness::GroupWitness() {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) return;
+  socket_ = ends[0];
+  process_ = fork();
+  if (process_ == 0) {
+    close(socket_);
+    answer_questions(ends[1]);
+  }
+  close(ends[1]);
+}
+
+GroupWitness::~GroupWitness() {
+  close(socket_);
+  if (process_ < 0) return;
+  kill(process_, SIGKILL);
+  TEMP_FAILURE_RETRY(waitpid(process_, nullptr, 0));
+}
+
+bool GroupWitness::has_seen(int signal) const {
+  if (process_ < 0) return false;
+  // A SIGSTOP for the group has stopped it too, and we may have been woken alone.
+  siginfo_t stop{};
+  if (waitid(P_PID, process_, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid != 0) {
+    kill(process_, SIGCONT);
+    has_seen(SIGCONT);
+  }
+  bool was_pending = false;
+  return send(socket_, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
+         read(socket_, &was_pending, sizeof was_pending) > 0 && was_pending;
+}
+
+}  // namespace twinwarp::cli
