@@ -17,8 +17,8 @@ bool capture(const FoundStream& stream, std::span<const CUstreamBatchMemOpParams
 bool capture_free(const FoundStream& stream, CUdeviceptr address);
 std::optional<CUdeviceptr> capture_allocation(const FoundStream& stream, std::size_t bytes, CUmemLocation location);
 
-// Frees what a graph's launch left allocated, in the order of `stream` or else at once. False for any other address.
-bool free_graph_memory(CUdeviceptr address, const FoundStream* stream);
+// Frees what a graph's launch left allocated, with no wait. False for any other address.
+bool free_graph_memory(CUdeviceptr address);
 
 // Each fails, and spoils the capture, if one under way forbids the call.
 void forbid_unsafe_call_in_capture();            // Such as cuMemAlloc and cuMemFree.

@@ -107,16 +107,13 @@ void use_blocks(const std::vector<BlockUse>& uses, bool frees_first) {
   }
 }
 
-bool free_graph_memory(CUdeviceptr address, const FoundStream* stream) {
+bool free_graph_memory(CUdeviceptr address) {
   std::shared_ptr<GraphBlock> block;  // It dies outside the lock, since that may wait for the device.
-  {
-    const auto lock = lock_graphs();
-    block = find_block(address);
-    if (!block || block->context.expired()) return false;
-    require(is_allocated(*block));
-    memory_of(*block).free(*block);
-  }
-  if (stream == nullptr) alive(block->context)->device.synchronize();
+  const auto lock = lock_graphs();
+  block = find_block(address);
+  if (!block || block->context.expired()) return false;
+  require(is_allocated(*block));
+  memory_of(*block).free(*block);
   return true;
 }
 

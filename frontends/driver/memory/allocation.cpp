@@ -20,12 +20,18 @@ CUdeviceptr allocate(Context& context, std::size_t bytes, MemoryKind kind, unsig
   return memory.address();
 }
 
-// The wait is ours and not the destructor's, so that a kernel's fault is reported.
-void free_block(Context& context, Address start) {
+// It never has work, so a free in its order is after only what the host has waited for.
+struct IdleStream {
+  explicit IdleStream(Context& context) : stream(context.device.create_stream(StreamKind::kNonBlocking)) {}
+  Stream stream;
+};
+
+// As on a GPU, a pool's memory is freed with no wait.
+void free_block(Context& context, const Block& block) {
   forbid_unsafe_call_in_capture();
-  context.device.synchronize();
-  const Block block = remove_block(start);
-  if (block.pool) retire(block, context, context.device.legacy_stream());
+  if (block.pool) return retire(remove_block(block.start), context, context.part<IdleStream>().stream);
+  context.device.synchronize();  // The wait is ours and not the destructor's, so that a kernel's fault is reported.
+  remove_block(block.start);
 }
 
 }  // namespace
@@ -90,13 +96,13 @@ CUresult cuMemAllocHost(void** pointer, size_t bytes) { return cuMemHostAlloc(po
 
 CUresult cuMemFree(CUdeviceptr address) {
   return in_context([&](Context& context) {
-    context.device.legacy_stream().idle();  // It reports a kernel's fault, even with nothing to free.
-    if (address == 0 || free_graph_memory(address, nullptr)) return;
+    require_no_fault(context);  // Even with nothing to free.
+    if (address == 0 || free_graph_memory(address)) return;
     check_for_double_free(address);
     const Block block = block_at(address);
     require(block.start == address);
     require(block.pool || (block.origin == Origin::kAllocated && block.kind != MemoryKind::kPinned));
-    free_block(context, address);
+    free_block(context, block);
   });
 }
 
@@ -107,7 +113,7 @@ CUresult cuMemFreeHost(void* pointer) {
     const Block block = block_at(address_of(pointer));
     require(block.start == address_of(pointer) && block.origin == Origin::kAllocated &&
             block.kind == MemoryKind::kPinned);
-    free_block(context, block.start);
+    free_block(context, block);
   });
 }
 
@@ -135,7 +141,7 @@ CUresult cuMemHostUnregister(void* pointer) {
     require(pointer != nullptr);
     const Block block = block_at(address_of(pointer), CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
     require(block.start == address_of(pointer) && block.origin == Origin::kRegistered);
-    free_block(context, block.start);
+    free_block(context, block);
   });
 }
 

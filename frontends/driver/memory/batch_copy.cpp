@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "memory/batch.h"
+#include "memory/blocks.h"
 #include "memory/work.h"
 
 namespace twinwarp::driver {
@@ -20,7 +21,11 @@ void submit(const FoundStream& stream, const std::vector<CUDA_MEMCPY3D>& copies,
     check(*stream.context, copy);
   }
   for (const CUDA_MEMCPY3D& copy : copies) run(*stream.context, stream->stream, copy);
-  if (must_finish) stream->stream.synchronize();
+  // A pageable source has been read by now.
+  const auto is_read_later = [](const CUDA_MEMCPY3D& copy) {
+    return copy.srcMemoryType == CU_MEMORYTYPE_ARRAY || find_block(copy.srcDevice);
+  };
+  if (must_finish && std::ranges::any_of(copies, is_read_later)) stream->stream.synchronize();
 }
 
 // Lengths are in elements, which are bytes unless an end is an array.

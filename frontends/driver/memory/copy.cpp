@@ -38,19 +38,23 @@ End either(CUdeviceptr address) { return {CU_MEMORYTYPE_UNIFIED, address}; }
 // The stream of an asynchronous call; a synchronous one has none.
 using Queue = std::optional<CUstream>;
 
-// The whole box is checked before any row moves. Gives whether it is in device memory.
-bool check_end(Context& context, const End& end, const Extent& extent) {
+// How a GPU's driver treats one end. Managed memory is the device's, unless the call says that it is the host's.
+enum class Side { kDevice, kHost, kManagedAsHost };
+
+// The whole box is checked before any row moves.
+Side check_end(Context& context, const End& end, const Extent& extent) {
   require(end.address != 0 && (extent.height == 1 || extent.width <= end.pitch));
   const auto memory = find_memory(context, end.address);
   if (!memory) {
     require(end.type != CU_MEMORYTYPE_DEVICE && !find_reservation(end.address));
-    return false;
+    return Side::kHost;
   }
   const auto wide = [](std::size_t value) { return static_cast<unsigned __int128>(value); };
   const auto room = wide(memory->address() + memory->size() - end.address);
   const auto rows = wide(extent.height - 1) * end.pitch;
   require(rows <= room && rows + wide(extent.depth - 1) * end.slice + extent.width <= room);
-  return memory->kind() == MemoryKind::kDevice;
+  if (memory->kind() == MemoryKind::kManaged && end.type == CU_MEMORYTYPE_HOST) return Side::kManagedAsHost;
+  return memory->kind() == MemoryKind::kPinned ? Side::kHost : Side::kDevice;
 }
 
 // Rows with no gaps between them go as one.
@@ -93,42 +97,45 @@ End source_of(const CUDA_MEMCPY3D& b) {
 Extent extent_of(const CUDA_MEMSET_NODE_PARAMS& fill) { return {fill.width * fill.elementSize, fill.height}; }
 End target_of(const CUDA_MEMSET_NODE_PARAMS& fill) { return {CU_MEMORYTYPE_DEVICE, fill.dst, fill.pitch}; }
 
-// Each gives whether the work touches only device memory.
-bool check_work(Context& context, const CUDA_MEMCPY3D& b) {
-  if (extent_of(b).empty()) return true;
-  const bool to_device = b.dstMemoryType == CU_MEMORYTYPE_ARRAY || check_end(context, target_of(b), extent_of(b));
-  const bool from_device = b.srcMemoryType == CU_MEMORYTYPE_ARRAY || check_end(context, source_of(b), extent_of(b));
+// Which forms of a call return only when its work is done.
+enum class Waits { kNever, kIfSynchronous, kAlways };
+
+Waits check_work(Context& context, const CUDA_MEMCPY3D& b) {
+  if (extent_of(b).empty()) return Waits::kNever;
+  const auto is_array = [](CUmemorytype type) { return type == CU_MEMORYTYPE_ARRAY; };
+  const Side to = is_array(b.dstMemoryType) ? Side::kDevice : check_end(context, target_of(b), extent_of(b));
+  const Side from = is_array(b.srcMemoryType) ? Side::kDevice : check_end(context, source_of(b), extent_of(b));
   if (has_array(b)) check_array_ends(b);
-  return to_device && from_device;
+  if (to == Side::kManagedAsHost || from == Side::kManagedAsHost) return Waits::kAlways;
+  if (to != from) return Waits::kIfSynchronous;
+  return to == Side::kHost ? Waits::kAlways : Waits::kNever;
 }
 
-bool check_work(Context& context, const CUDA_MEMSET_NODE_PARAMS& fill) {
+Waits check_work(Context& context, const CUDA_MEMSET_NODE_PARAMS& fill) {
   const unsigned size = fill.elementSize;
   require(size == 1 || size == 2 || size == 4);
   require(fill.width <= SIZE_MAX / size && fill.dst % size == 0 && (fill.height <= 1 || fill.pitch % size == 0));
-  return extent_of(fill).empty() || check_end(context, target_of(fill), extent_of(fill));
+  const bool is_on_host =
+      !extent_of(fill).empty() && check_end(context, target_of(fill), extent_of(fill)) == Side::kHost;
+  return is_on_host ? Waits::kIfSynchronous : Waits::kNever;
 }
 
-// The other contexts whose device memory the work touches.
-std::vector<Device> owners_of(const Context& context, std::initializer_list<End> ends) {
-  std::vector<Device> owners;
+std::vector<Block> blocks_at(const std::vector<End>& ends) {
+  std::vector<Block> blocks;
   for (const End& end : ends) {
-    const auto block = find_block(end.address);
-    if (block && block->kind == MemoryKind::kDevice && block->device && *block->device != context.device) {
-      owners.push_back(*block->device);
-    }
+    if (auto block = find_block(end.address)) blocks.push_back(*std::move(block));
   }
-  return owners;
+  return blocks;
 }
 
-std::vector<Device> owners_of(const Context& context, const CUDA_MEMCPY3D& copy) {
-  if (extent_of(copy).empty() || has_array(copy)) return {};
-  return owners_of(context, {target_of(copy), source_of(copy)});
+std::vector<Block> blocks_of(const CUDA_MEMCPY3D& copy) {
+  std::vector<End> ends;
+  if (copy.dstMemoryType != CU_MEMORYTYPE_ARRAY) ends.push_back(target_of(copy));
+  if (copy.srcMemoryType != CU_MEMORYTYPE_ARRAY) ends.push_back(source_of(copy));
+  return blocks_at(ends);
 }
 
-std::vector<Device> owners_of(const Context& context, const CUDA_MEMSET_NODE_PARAMS& fill) {
-  return owners_of(context, {target_of(fill)});
-}
+std::vector<Block> blocks_of(const CUDA_MEMSET_NODE_PARAMS& fill) { return blocks_at({target_of(fill)}); }
 
 void follow(const Stream& later, const Stream& earlier) {
   const Event point = earlier.device().create_event();
@@ -136,19 +143,35 @@ void follow(const Stream& later, const Stream& earlier) {
   later.wait(point);
 }
 
-// A synchronous call takes its turn in each context whose memory it touches. As on a GPU, a synchronous call that
-// touches only device memory does not wait.
+// It takes its turn in each context whose memory it touches. Gives whether the context or that memory has SYNC_MEMOPS.
+template <typename Work>
+bool run_synchronous(const FoundStream& stream, const Work& work) {
+  forbid_capture(stream);
+  Context& context = *stream.context;
+  bool must_wait = (flags_of(context) & CU_CTX_SYNC_MEMOPS) != 0;
+  std::vector<Device> owners;
+  for (const Block& block : blocks_of(work)) {
+    must_wait |= block.syncs_operations;
+    if (block.kind == MemoryKind::kDevice && block.device && *block.device != context.device)
+      owners.push_back(*block.device);
+  }
+  for (const Device& owner : owners) follow(stream->stream, owner.legacy_stream());
+  run(context, stream->stream, work);
+  for (const Device& owner : owners) follow(owner.legacy_stream(), stream->stream);
+  return must_wait;
+}
+
 template <typename Work>
 CUresult submit(const Work* work, Queue queue) {
   return guarded([&] {
     const FoundStream stream = stream_of(queue.value_or(nullptr));
-    const bool is_on_device = check_work(*stream.context, out(work));
-    if (capture(stream, *work)) return;
-    const auto owners = queue ? std::vector<Device>() : owners_of(*stream.context, *work);
-    for (const Device& owner : owners) follow(stream->stream, owner.legacy_stream());
-    run(*stream.context, stream->stream, *work);
-    for (const Device& owner : owners) follow(owner.legacy_stream(), stream->stream);
-    if (!queue && !is_on_device) stream->stream.synchronize();
+    const Waits waits = check_work(*stream.context, out(work));
+    if (!queue && !extent_of(*work).empty()) {
+      if (run_synchronous(stream, *work) || waits != Waits::kNever) stream->stream.synchronize();
+    } else if (!capture(stream, *work)) {
+      run(*stream.context, stream->stream, *work);
+      if (waits == Waits::kAlways) stream->stream.synchronize();
+    }
   });
 }
 

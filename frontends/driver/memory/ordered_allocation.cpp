@@ -194,7 +194,7 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t bytes, CUmemoryPoo
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
   return guarded([&] {
     const FoundStream stream = stream_of(handle);
-    if (address == 0 || capture_free(stream, address) || free_graph_memory(address, &stream)) return;
+    if (address == 0 || capture_free(stream, address) || free_graph_memory(address)) return;
     check_for_double_free(address);
     const Block block = block_at(address);
     require(block.start == address);
