@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 sanitized = $(BUILD)-$(SANITIZER)
 ninja = ninja -C "$(BUILD)" -j "$(JOBS)"
 
-.PHONY: all demo test-programs test bench package sanitize fuzz lint format clean configure configure-sanitized python-env
+.PHONY: all demo test-programs test test-contraction bench package sanitize fuzz lint format clean configure configure-sanitized python-env
 .NOTPARALLEL:
 
 all: configure
@@ -23,6 +23,10 @@ test-programs: python-env
 
 test: test-programs
 	ctest --test-dir "$(BUILD)" -j "$(JOBS)" --output-on-failure --no-tests=error
+
+# Ten times the generated kernels that `make test` holds against ptxas's machine code.
+test-contraction: python-env
+	$(ninja) contraction_survey
 
 bench: all
 	$(ninja) bench/all

@@ -8,8 +8,7 @@ namespace twinwarp::cuda {
 struct HashedBlock {
   std::uint64_t start;
   std::uint32_t bytes;
-  std::uint32_t is_hashed = 0;
-  std::uint64_t hash = 0;
+  std::uint64_t hash = 0;  // That of zeros.
 };
 static_assert(sizeof(HashedBlock) == 24);
 
@@ -18,8 +17,8 @@ constexpr unsigned kChangeKernelThreads = 256;
 // find_changes(HashedBlock* blocks, uint32_t* count, uint32_t* changed): a block of threads hashes each of `blocks`,
 // and appends its index to `changed` if the hash is new.
 //
-// A hash is a sum over aligned pairs of words, and over the single bytes before and after them. Each term is a
-// one-to-one mix of a word and its address, so a change to one word always shows, and so does a move.
+// A hash is a sum over aligned pairs of words, and over the single bytes before and after them. Each term is a mix
+// of a word and its address, so that a move shows too. The term of a zero is 0.
 constexpr const char* kChangeKernel = R"(
 .version 7.0
 .target sm_52
@@ -27,6 +26,7 @@ constexpr const char* kChangeKernel = R"(
 
 .func (.reg .b64 x) mix(.reg .b64 word, .reg .b64 place) {
   .reg .b64 high;
+  .reg .pred is_zero;
   mad.lo.u64 x, place, 0x9e3779b97f4a7c15, word;
   shr.u64 high, x, 32;
   xor.b64 x, x, high;
@@ -36,13 +36,15 @@ constexpr const char* kChangeKernel = R"(
   mul.lo.u64 x, x, 0x94d049bb133111eb;
   shr.u64 high, x, 32;
   xor.b64 x, x, high;
+  setp.eq.u64 is_zero, word, 0;
+  @is_zero mov.u64 x, 0;
   ret;
 }
 
 .visible .entry find_changes(.param .u64 blocks, .param .u64 count, .param .u64 changed) {
   .shared .align 8 .b64 total;
   .reg .pred skip, is_first;
-  .reg .b32 thread, index, known, low, high, slot;
+  .reg .b32 thread, index, low, high, slot;
   .reg .b64 block, start, end, body, tail, lane, at, next, first, second, term, sum, last;
 
   mov.u32 thread, %tid.x;
@@ -108,12 +110,9 @@ HALVE:
   @!is_first ret;
 
   ld.shared.u64 sum, [total];
-  ld.global.u32 known, [block + 12];
   ld.global.u64 last, [block + 16];
-  setp.ne.u32 skip, known, 0;
-  setp.eq.and.u64 skip, sum, last, skip;
+  setp.eq.u64 skip, sum, last;
   @skip ret;
-  st.global.u32 [block + 12], 1;
   st.global.u64 [block + 16], sum;
   ld.param.u64 at, [count];
   atom.global.add.u32 slot, [at], 1;

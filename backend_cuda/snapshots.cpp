@@ -60,7 +60,12 @@ class Snapshots final : public backend::Snapshots {
     upload(to, from.data(), from.size());
   }
 
-  std::unique_ptr<backend::Allocation> place(const Range& range) override { return replayed_.place(range); }
+  std::unique_ptr<backend::Allocation> place(const Range& range) override {
+    auto allocation = replayed_.place(range);
+    context_.call(&Driver::fill8, range.start, 0, range.bytes, stream_.get());
+    context_.call(&Driver::stream_synchronize, stream_.get());
+    return allocation;
+  }
 
  private:
   struct Watched {

@@ -1,7 +1,7 @@
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 
 # Static and hidden, LLVM starts sooner and cannot clash with another in the same process.
-llvm_map_components_to_libnames(llvm_libraries orcjit native passes)
+llvm_map_components_to_libnames(llvm_libraries orcjit native passes debuginfodwarf)
 add_library(twinwarp_llvm INTERFACE)
 target_include_directories(twinwarp_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(twinwarp_llvm INTERFACE ${llvm_libraries})

@@ -18,6 +18,20 @@ endfunction()
 set(programs "${PROJECT_BINARY_DIR}/tests/programs")
 file(MAKE_DIRECTORY "${programs}")
 
+# To link with -dlto, nvcc wants libNVVM in nvvm/lib64, and a toolkit made of wheels has it elsewhere. So those links
+# use a toolkit of symbolic links.
+set(lto_toolkit "${PROJECT_BINARY_DIR}/tests/lto_toolkit")
+find_file(TWINWARP_LIBNVVM libnvvm.so.4 REQUIRED PATHS "${TWINWARP_CUDA_ROOT}" PATH_SUFFIXES nvvm/lib64 lib64 lib
+  NO_DEFAULT_PATH)
+file(MAKE_DIRECTORY "${lto_toolkit}/bin" "${lto_toolkit}/nvvm/lib64")
+file(CREATE_LINK "${TWINWARP_LIBNVVM}" "${lto_toolkit}/nvvm/lib64/libnvvm.so" SYMBOLIC)
+file(GLOB parts RELATIVE "${TWINWARP_CUDA_ROOT}" "${TWINWARP_CUDA_ROOT}/*" "${TWINWARP_CUDA_ROOT}/bin/*"
+  "${TWINWARP_CUDA_ROOT}/nvvm/*")
+list(REMOVE_ITEM parts bin nvvm nvvm/lib64)
+foreach(part IN LISTS parts)
+  file(CREATE_LINK "${TWINWARP_CUDA_ROOT}/${part}" "${lto_toolkit}/${part}" SYMBOLIC)
+endforeach()
+
 # Compiles with nvcc, behind ccache. Its depend mode is the safe one: `nvcc -E` shows the device's side alone.
 function(twinwarp_cuda_object object source)
   if(CCACHE)
@@ -43,7 +57,7 @@ function(twinwarp_add_cuda_program test name source)
   file(STRINGS "${source}" flags REGEX "^// nvcc:")
   string(REPLACE "// nvcc:" "" flags "${flags}")
   separate_arguments(flags UNIX_COMMAND "${flags}")
-  if(NOT flags MATCHES "-gencode")
+  if(NOT flags MATCHES "-gencode|-arch")
     list(APPEND flags -arch=sm_90)
   endif()
   if(NOT flags MATCHES "-cudart")
@@ -52,10 +66,14 @@ function(twinwarp_add_cuda_program test name source)
   if("-G" IN_LIST flags)
     list(REMOVE_ITEM ARGN -lineinfo)  # It is implied, and nvcc warns of both.
   endif()
+  set(toolkit "${TWINWARP_CUDA_ROOT}")
+  if("-dlto" IN_LIST flags)
+    set(toolkit "${lto_toolkit}")
+  endif()
   set(program "${programs}/${name}")
   twinwarp_cuda_object("${program}.o" "${source}" -std=c++17 -O1 ${flags} ${ARGN})
   add_custom_command(OUTPUT "${program}"
-    COMMAND "${TWINWARP_CUDA_ROOT}/bin/nvcc" "${program}.o" ${flags} ${ARGN} -o "${program}"
+    COMMAND "${toolkit}/bin/nvcc" "${program}.o" ${flags} ${ARGN} -o "${program}"
             -L "$<TARGET_FILE_DIR:twinwarp_cuda>" -Xlinker "--disable-new-dtags,-rpath,${TWINWARP_CUDA_ROOT}/lib64"
     DEPENDS "${program}.o"
     VERBATIM)

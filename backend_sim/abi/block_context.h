@@ -30,7 +30,7 @@ constexpr std::uint64_t window_offset(Space space) {
 // The shared memory of each block of a cluster also appears in every one of them, after their own, at a step of this.
 constexpr std::uint32_t kClusterStep = std::uint32_t{1} << 19;
 
-// Generated code reads these by offset, and holds no address of its own. None changes while a block runs.
+// Generated code reads these by offset, and holds no address of its own. Only the last two change while a block runs.
 struct BlockContext {
   std::uint32_t block_id[3];
   std::uint32_t grid_size[3];
@@ -63,7 +63,8 @@ struct BlockContext {
   check::BlockChecks* checks;  // Null unless the kernel is checked.
   std::uint32_t first_site;    // A PTX line plus this is a number that no other module's has.
 
-  std::uint32_t loop_line;  // Written, where the kernel notes its loops: the PTX line of the latest jump back.
+  std::uint32_t loop_line;   // Written, where the kernel notes its loops: the PTX line of the latest jump back.
+  std::uint32_t is_watched;  // Its spins must report to the device.
 };
 
 // Services for native functions. `thread` is an index in the block. A failure ends the launch and does not return. It

@@ -38,7 +38,16 @@ void access_affine(const BlockContext* block, const AffineAccess* affine, std::u
 // `can_wait`, and fails otherwise.
 std::uint32_t try_collective(const BlockContext* block, Strand* strand, std::uint32_t can_wait);
 
-// A thread has come to a spin loop, so it has left any that it was in.
+// While its block is watched, a loop that may be a spin reports each round as it starts, with a digest of the registers
+// that the last round has handed to it and that matter.
+void note_round(const BlockContext* block, std::uint32_t thread, std::uint32_t loop, std::uint32_t line,
+                std::uint32_t reads_outside_block, std::uint64_t carried);
+// The thread is outside the loop, and may just have been inside.
+void note_leaving(const BlockContext* block, std::uint32_t thread, std::uint32_t loop);
+// Before each store or atomic in the loop.
+void note_write(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                std::uint32_t bytes, std::uint32_t is_ordered);
+// For any other effect.
 void note_progress(const BlockContext* block);
 
 // For a thread on a fiber.

@@ -13,7 +13,7 @@ namespace twinwarp::sim {
 
 // A place in a kernel where a strand can stop.
 struct WaitSite {
-  enum class Kind { kBarrier, kCollective, kActiveMask, kYield };
+  enum class Kind { kBarrier, kCollective, kActiveMask, kYield, kPause };
   Kind kind = Kind::kYield;
   unsigned line = 0;
   unsigned operands = 0;  // Rows of Strand::row; the results follow them. A plain barrier has none.
@@ -21,9 +21,7 @@ struct WaitSite {
   BarrierMode mode = BarrierMode::kSync;
   Collective meaning = nullptr;
 
-  // For a yield in a loop that only a write by someone else can end: who could make it.
-  enum class Spin { kNone, kOnBlock, kOnAnyone };
-  Spin spin = Spin::kNone;
+  bool only_polls = false;  // Of a yield in a loop that does nothing else, and so is on its way nowhere.
 };
 
 // The head of a strand's frame. Rows of words follow it, and then, on the warp schedule, the values that live across
@@ -49,9 +47,10 @@ struct alignas(64) Strand {
   const void* stack_limit;
 };
 
-// What the strands of one call have stopped at, as bits. With neither, all have finished.
+// What the strands of one call have stopped at, as bits. With none, all have finished.
 constexpr std::uint32_t kStoppedTogether = 1;  // At __syncthreads(), with all their lanes.
 constexpr std::uint32_t kStoppedOtherwise = 2;
+constexpr std::uint32_t kPaused = 4;
 
 // Starts or resumes `count` consecutive strands, each until it next stops.
 using WarpEntry = std::uint32_t (*)(const BlockContext* block, Strand* first, std::uint32_t first_thread,

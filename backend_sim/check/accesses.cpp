@@ -25,7 +25,22 @@ void renew(Shadow& shadow, std::uint64_t bytes) {
   shadow = Shadow(bytes, /*is_unset=*/true);
 }
 
+// In its namespace, or in one of its functions.
+bool is_of_cub_or_thrust(std::string_view symbol) {
+  return std::ranges::any_of(std::array{"_ZN3cub", "_ZZN3cub", "_ZN6thrust", "_ZZN6thrust"},
+                             [&](const char* prefix) { return symbol.starts_with(prefix); });
+}
+
 }  // namespace
+
+Launch::Launch(std::shared_ptr<const std::vector<Variable>> variables, std::uint32_t shared_end,
+               const backend::CheckOptions& options)
+    : variables(std::move(variables)), shared_end(shared_end), findings(options, Checker::get().sites) {
+  for (const Variable& variable : *this->variables) {
+    if (variable.home == Variable::Home::kShared && !is_of_cub_or_thrust(variable.name))
+      callers_shared.push_back(&variable);
+  }
+}
 
 void BlockChecks::start(Launch& launch, std::uint64_t index, std::shared_ptr<ClusterChecks> cluster) {
   const Task& task = *launch.task;
@@ -126,7 +141,7 @@ BlockChecks::Target BlockChecks::locate_quickly(std::uint32_t thread, AccessForm
                                                                                   : 0;
     if (address - variable.start >= bytes || address - variable.start + form.bytes > bytes) return {};
     return {&shared_,       address,
-            Space::kShared, launch_->trusts_shared_memory,
+            Space::kShared, launch_->trusts(address),
             nullptr,        context_.shared_memory + (address - kSharedStart)};
   }
   const std::uint64_t in_range = address - context_.range_start;

@@ -14,16 +14,21 @@ namespace twinwarp::sim::check {
 // What the blocks of a checked launch have in common.
 struct Launch {
   Launch(std::shared_ptr<const std::vector<Variable>> variables, std::uint32_t shared_end,
-         const backend::CheckOptions& options)
-      : variables(std::move(variables)), shared_end(shared_end), findings(options, Checker::get().sites) {}
+         const backend::CheckOptions& options);
+
+  bool trusts(std::uint64_t shared_address) const {
+    const auto holds = [&](const Variable* variable) { return shared_address - variable->start < variable->bytes; };
+    return trusts_shared_memory && std::ranges::none_of(callers_shared, holds);
+  }
 
   std::shared_ptr<const Task> task;
   std::shared_ptr<const std::vector<Variable>> variables;
   std::uint32_t shared_end;  // The address after the last byte that the kernel has asked for.
   Findings findings;
   // CUB's and Thrust's own kernels dump values into one slot of shared memory, and compare ones that they then drop.
-  // Nothing that a caller does wrong shows there first, so only its bounds are checked.
+  // So only the bounds of the library's shared memory are checked, and a functor's own variables in full.
   bool trusts_shared_memory = false;
+  std::vector<const Variable*> callers_shared;
 };
 
 // What the blocks of a cluster have in common. A block that is in none is one by itself.

@@ -146,9 +146,8 @@ BlockChecks::Target BlockChecks::locate_shared(std::uint32_t thread, AccessForm 
   const std::uint64_t offset = address - kSharedStart;
   if (offset >= context_.shared_bytes) return {};  // It faults.
   if (address + form.bytes <= launch_->shared_end) {
-    return {&owner->shared_, address,
-            Space::kShared,  launch_->trusts_shared_memory,
-            nullptr,         owner->context_.shared_memory + offset};
+    return {&owner->shared_,          address, Space::kShared,
+            launch_->trusts(address), nullptr, owner->context_.shared_memory + offset};
   }
   if (!reports) return kOutOfBounds;
   threads_[thread].has_strayed = true;

@@ -8,6 +8,7 @@
 
 #include "check/checker.h"
 #include "device/write_tracker.h"
+#include "host_limit_error.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -77,16 +78,21 @@ void AddressSpace::reserve_range() {
   start_ = round_up(reinterpret_cast<Address>(visible_.data()), kPage);
 }
 
-// The space's own allocations go where the host has nothing, so it needs some such chunks.
+// The space's own allocations go where the host has nothing, so it needs some such chunks. It leaves the rest to other
+// devices that replay the same addresses.
 bool AddressSpace::reserve_over_replayed() {
   const auto start = replayed_.best_start(size_, kTail);
   if (!start) return false;
   start_ = *start;
   chunks_.clear();
+  std::uint64_t wanted = (size_ + kTail) / kChunk / 8 + 1;
   for (Address chunk = start_; chunk < start_ + size_ + kTail; chunk += kChunk) {
-    chunks_.push_back(Mapping::reserve_at(chunk, kChunk));
+    const std::vector<backend::Range> gaps = replayed_.gaps({chunk, kChunk});
+    const bool is_replayed = gaps.size() != 1 || gaps[0].bytes != kChunk;
+    chunks_.push_back(wanted > 0 || is_replayed ? Mapping::reserve_at(chunk, kChunk) : Mapping());
+    if (wanted > 0 && chunks_.back().size() != 0) --wanted;
   }
-  return std::ranges::count(chunks_, kChunk, &Mapping::size) > std::ssize(chunks_) / 8;
+  return wanted == 0;
 }
 
 void AddressSpace::offer_pages(Address start, Address end) {
@@ -100,6 +106,18 @@ AddressSpace::~AddressSpace() {
   for (const auto& [offset, pages] : pages_) Machine::get().refund(device_, pages.is_charged ? pages.bytes : 0);
 }
 
+void AddressSpace::throw_out_of_addresses(std::uint64_t bytes) const {
+  if (size_ < kUsualRange) {
+    throw HostLimitError(
+        fmt::format("the limit on the process's address space leaves the simulated device {} MiB, which is used up",
+                    size_ >> 20),
+        "Use less memory, or raise that limit (`ulimit -v`).");
+  }
+  throw Error({.code = Code::kOutOfMemory,
+               .cause = fmt::format("the simulated device has no run of {} addresses left", bytes),
+               .remedy = "Free some memory, or ask for less."});
+}
+
 // An unmapped page follows each run of pages.
 std::uint64_t AddressSpace::map_pages(std::uint64_t bytes, MemoryKind kind, const SharedFile* imported) {
   constexpr int kReadWrite = PROT_READ | PROT_WRITE;
@@ -110,12 +128,13 @@ std::uint64_t AddressSpace::map_pages(std::uint64_t bytes, MemoryKind kind, cons
     offset = unused_pages_.take(bytes + kPage);
   if (!offset) {
     if (is_charged) Machine::get().refund(device_, bytes);
-    throw Error({.code = Code::kOutOfMemory,
-                 .cause = fmt::format("the simulated device has no run of {} addresses left", bytes),
-                 .remedy = "Free some memory, or ask for less."});
+    throw_out_of_addresses(bytes);
   }
   pages_.emplace(*offset, Pages{.bytes = bytes, .is_charged = is_charged, .kind = kind});
+  mapped_bytes_ += bytes + kPage;
   try {
+    require_mappings(kind == MemoryKind::kDevice ? 2 : 4);  // In each view, the pages and the gap.
+    if (is_charged) require_private_bytes(bytes);
     std::byte* place = memory_ + *offset;
     if (imported != nullptr) {
       imported->map_at(place, bytes, kReadWrite);
@@ -136,8 +155,10 @@ std::uint64_t AddressSpace::map_pages(std::uint64_t bytes, MemoryKind kind, cons
 void AddressSpace::unmap_pages(std::uint64_t offset) {
   const Pages pages = std::move(pages_.extract(offset).mapped());
   WriteTracker::drop({memory_ + offset, pages.bytes});
-  map_blank(memory_ + offset, pages.bytes, PROT_NONE);
-  map_blank(reinterpret_cast<void*>(start_ + offset), pages.bytes, PROT_NONE);
+  huge_pages_.remove({memory_ + offset, pages.bytes});
+  unmap_in_place(memory_ + offset, pages.bytes);
+  if (pages.kind != MemoryKind::kDevice) unmap_in_place(reinterpret_cast<void*>(start_ + offset), pages.bytes);
+  mapped_bytes_ -= pages.bytes + kPage;
   if (pages.is_charged) Machine::get().refund(device_, pages.bytes);
   freed_pages_.add({offset, pages.bytes + kPage}, [&](FreeList::Run run) { unused_pages_.give(run); });
 }
@@ -165,7 +186,7 @@ Address AddressSpace::take(std::size_t bytes, MemoryKind kind) {
   const bool owns_pages = bytes > kLargestPiece;
   if (owns_pages) {
     offset = map_pages(round_up(bytes, kPage), kind);
-    madvise(memory_ + *offset, round_up(bytes, kPage), MADV_HUGEPAGE);
+    if (kind == MemoryKind::kDevice) huge_pages_.add({memory_ + *offset, round_up(bytes, kPage)});
   }
   while (!offset && !(offset = pieces(kind).take(piece_bytes(bytes)))) {
     pieces(kind).give({map_pages(kPage, kind), kPage});
@@ -181,7 +202,7 @@ void AddressSpace::place(const backend::Range& range) {
   if (next != allocations_.begin() && std::prev(next)->first + std::prev(next)->second.bytes > range.start) {
     throw Error({Code::kInvalidValue, fmt::format("the {} bytes at {:#x} are in use", range.bytes, range.start)});
   }
-  replayed_.hold(range);
+  replayed_.hold(range, huge_pages_);
   allocations_[range.start] = {.bytes = range.bytes, .kind = MemoryKind::kDevice, .is_placed = true};
   lock.unlock();
   if (is_checked_) check::Checker::get().add_object(range.start, range.bytes, check::Object::Kind::kMapping);
@@ -192,7 +213,7 @@ void AddressSpace::release(Address address) {
   const std::lock_guard lock(mutex_);
   const Held held = allocations_.extract(address).mapped();
   if (has_visitors_) Machine::get().forget_reaches();
-  if (held.is_placed) return replayed_.release({address, held.bytes});
+  if (held.is_placed) return replayed_.release({address, held.bytes}, huge_pages_);
   if (held.owns_pages) return unmap_pages(page_of(address));
   freed_pieces_.add({address - start_, piece_bytes(held.bytes)}, [&](FreeList::Run piece) { give_piece(piece); });
 }
@@ -205,7 +226,11 @@ void AddressSpace::give_piece(FreeList::Run piece) {
   unmap_pages(unused.start);
 }
 
-std::uint64_t AddressSpace::free_bytes() const { return capacity_ - std::min(capacity_, Machine::get().used(device_)); }
+// The range starts with a gap, and another follows the next allocation.
+std::uint64_t AddressSpace::free_bytes() const {
+  return std::min({capacity_ - std::min(capacity_, Machine::get().used(device_)),
+                   size_ - std::min(size_, mapped_bytes_ + 2 * kPage), spare_private_bytes() / kPage * kPage});
+}
 
 std::optional<backend::Region> AddressSpace::find(Address address) const {
   const std::lock_guard lock(mutex_);
@@ -232,6 +257,39 @@ bool AddressSpace::is_private(Address address) const {
   const std::lock_guard lock(mutex_);
   const Pages& pages = pages_.at(page_of(region->start));
   return pages.is_charged && !pages.exported;
+}
+
+std::optional<AddressSpace::Views> AddressSpace::views_of(Address address) const {
+  const std::lock_guard lock(mutex_);
+  const auto next = pages_.upper_bound(address - start_);
+  if (next == pages_.begin()) return std::nullopt;
+  const auto& [offset, pages] = *std::prev(next);
+  if (address - start_ - offset >= pages.bytes || pages.kind == MemoryKind::kDevice || pages.exported)
+    return std::nullopt;
+  return Views{
+      {memory_ + offset, pages.bytes}, {reinterpret_cast<std::byte*>(start_ + offset), pages.bytes}, pages.forks};
+}
+
+Backing AddressSpace::backing_of(Address address, const std::byte* host) const {
+  if (is_private(address)) return Backing::kPrivate;
+  if (address_of(host)) return Backing::kSharedFile;
+  // What is left is registered memory, another space's, or a mapping of the virtual memory calls.
+  return Machine::get().is_mapping(address) ? Backing::kSharedFile : Backing::kUnknown;
+}
+
+// A wrong guess costs no more memory than this for each thread, and what it misses is found later.
+void AddressSpace::expect_launch(Bytes parameters, std::uint64_t threads) {
+  constexpr std::uint64_t kBytesPerThread = 256;
+  huge_pages_.promote_dense();
+  if (threads < kPage / kBytesPerThread / 2) return;
+  for (; parameters.size() >= sizeof(Address); parameters = parameters.subspan(sizeof(Address))) {
+    Address address = 0;
+    std::memcpy(&address, parameters.data(), sizeof address);
+    const auto region = address - start_ < size_ ? find(address) : std::nullopt;
+    if (!region) continue;
+    const std::uint64_t left = region->start + region->bytes - address;
+    huge_pages_.expect_dense({memory_ + (address - start_), std::min(left, std::min(left, threads) * kBytesPerThread)});
+  }
 }
 
 std::optional<Reach> AddressSpace::reach_replayed(Address address) const {
@@ -322,6 +380,7 @@ AddressSpace::Export AddressSpace::export_pages(Address start) {
     file.map_at(view.data(), pages.bytes, PROT_READ | PROT_WRITE);
     copy_sparsely(view.data(), place, pages.bytes);
     WriteTracker::drop({place, pages.bytes});
+    huge_pages_.remove({place, pages.bytes});
     file.map_at(place, pages.bytes, PROT_READ | PROT_WRITE);
     pages.exported.emplace(std::move(file));
   }

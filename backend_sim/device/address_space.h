@@ -10,6 +10,7 @@
 #include "abi/block_context.h"
 #include "backend/backend.h"
 #include "device/free_list.h"
+#include "device/huge_pages.h"
 #include "device/machine.h"
 #include "device/mapping.h"
 #include "device/quarantine.h"
@@ -26,6 +27,12 @@ class AddressSpace {
   struct Export {
     SharedFile::Name file;
     std::uint64_t offset, bytes;
+  };
+
+  // The pages of pinned or managed memory, which are mapped twice.
+  struct Views {
+    Run device, host;
+    std::uint64_t forks;  // What count_forks gave when they were mapped.
   };
 
   // The spaces of one `device` share its capacity. For a replay, the range lies over most of `replayed` if it can, and
@@ -61,6 +68,15 @@ class AddressSpace {
   std::span<std::byte> backing() const { return {memory_, backing_.size() - kPage}; }
   // Whether only the simulator's own code can reach the allocation that holds `address`, and only in `backing()`.
   bool is_private(Address address) const;
+  // Of the pages that hold `address`, if it is in this space's pinned or managed memory and that is not exported.
+  std::optional<Views> views_of(Address address) const;
+  // Of any device's bytes, which are at `host`.
+  Backing backing_of(Address address, const std::byte* host) const;
+
+  HugePages& huge_pages() { return huge_pages_; }
+  // Each word of the parameters that points into an allocation is taken for an array that the threads share out.
+  void expect_launch(Bytes parameters, std::uint64_t threads);
+
   // For a kernel's access that has missed the range. Nothing unless the address is replayed.
   std::optional<Reach> reach_replayed(Address address) const;
 
@@ -97,6 +113,7 @@ class AddressSpace {
     bool is_charged;  // Against the device's capacity, as the host's memory and another process's are not.
     std::optional<SharedFile> exported;
     MemoryKind kind;
+    std::uint64_t forks = count_forks();
   };
 
   std::uint64_t page_of(Address address) const { return (address - start_) / kPage * kPage; }
@@ -104,6 +121,7 @@ class AddressSpace {
   std::uint64_t piece_bytes(std::size_t bytes) const;
   void give_piece(FreeList::Run piece);
   void note_added(Address start, std::uint64_t bytes) const;
+  [[noreturn]] void throw_out_of_addresses(std::uint64_t bytes) const;
   void reserve_range();
   bool reserve_over_replayed();
   void offer_pages(Address start, Address end);
@@ -118,10 +136,13 @@ class AddressSpace {
   bool is_checked_;
   std::uint64_t size_;
   Mapping visible_, backing_;
-  std::vector<Mapping> chunks_;  // For a replay, in place of `visible_`. Those that the host uses are empty.
+  std::vector<Mapping> chunks_;  // For a replay, in place of `visible_`. Those that others use, or may, are empty.
   Address start_ = 0;
   std::byte* memory_ = nullptr;
   mutable std::atomic<bool> has_visitors_ = false;
+
+  HugePages huge_pages_;
+  std::atomic<std::uint64_t> mapped_bytes_ = 0;  // Of the range, with the gaps.
 
   mutable std::mutex mutex_;
   ReplayedPages replayed_;

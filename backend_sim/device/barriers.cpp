@@ -36,9 +36,9 @@ void Barriers::arrive(Strand& strand) {
   const std::uint32_t threads = operand(kThreads, leader);
   if (id >= barriers_.size() || threads % kWarpSize != 0) {
     Trap::spring({Code::kIllegalInstruction,
-                  fmt::format("barrier {} for {} threads at PTX line {}, where a barrier is below 16 and its threads "
+                  fmt::format("barrier {} for {} threads, where a barrier is below 16 and its threads "
                               "are whole warps",
-                              id, threads, site.line),
+                              id, threads),
                   strand.first_thread + leader});
   }
 

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "check/block_checks.h"
+#include "device/device.h"
 #include "device/fault_report.h"
 #include "device/grid_shaker.h"
 #include "device/in_flight.h"
@@ -17,7 +18,7 @@ namespace {
 // Masked lanes may read and write back this far outside shared and local memory: a strand's whole extent.
 constexpr std::size_t kSpareBytes = std::size_t{8} << 20;
 
-// Rounds in which some strand yields, before other blocks get a turn.
+// Rounds in which some strand yields, before other blocks get a turn, on average.
 constexpr unsigned kPatience = 128;
 constexpr unsigned kCooperativePatience = 4;  // For blocks that must all be started anyway.
 
@@ -35,7 +36,8 @@ constexpr std::size_t kCallBytesPerLocalByte = 16;
 constexpr std::size_t kLoopStackBytes = std::size_t{1} << 20;
 
 constexpr std::string_view kDeadlock = "a deadlock:";
-constexpr const char* kWaitNames[] = {"at the barrier", "at the warp collective", "at activemask", "in the loop"};
+constexpr const char* kWaitNames[] = {"at the barrier", "at the warp collective", "at activemask", "in the loop",
+                                      "in a pause"};
 
 // With the remainder. A division of 64 bits can take as long as a small block.
 std::pair<std::uint64_t, std::uint32_t> divide(std::uint64_t dividend, std::uint32_t divisor) {
@@ -47,7 +49,9 @@ std::pair<std::uint64_t, std::uint32_t> divide(std::uint64_t dividend, std::uint
 
 }  // namespace
 
-Block::Block() : BlockContext{}, barriers_(strands_, *this), collectives_(strands_, *this) {}
+// NOLINTNEXTLINE(bugprone-random-generator-seed): the same kernel must take the same turns in every run.
+Block::Block()
+    : BlockContext{}, barriers_(strands_, *this), collectives_(strands_, *this), spin_watch_(strands_, *this) {}
 Block::~Block() = default;
 
 void Block::prepare(const Grid& grid) {
@@ -71,7 +75,10 @@ void Block::place(std::uint64_t index, std::shared_ptr<Cluster> cluster) {
   multiprocessor = divide(index, multiprocessors).second;
   cluster_ = std::move(cluster);
   is_scheduling_ = false;
-  loop_line = 0;
+  has_failed_assertion_ = false;
+  std::atomic_ref(loop_line).store(0, std::memory_order_relaxed);  // The watchdog reads it.
+  arrival_line_ = 0;
+  spin_watch_.note_progress();
   in_flight_.reset();
   rank_ = cluster_ ? index % grid_->cluster_blocks : 0;
   if (checks) {
@@ -125,19 +132,37 @@ Block::Progress Block::start() {
 Block::Progress Block::resume() { return leave_if_finished(take_turns()); }
 
 Block::Progress Block::leave_if_finished(Progress progress) {
+  if (grid_->failed_assertion) return leave_failed_grid();
   if (progress == Progress::kFinished && in_flight_) land_in_flight();
   if (progress == Progress::kFinished && cluster_) cluster_->leave(rank_);
   if (progress == Progress::kFinished && checks) checks->finish();
   return progress;
 }
 
-// For as long as every strand stops at __syncthreads() or ends, each pass over them is one phase of the block, and
-// there is nothing to keep track of.
+// It does not wait for anyone, since a thread that has failed may be what it waits for.
+Block::Progress Block::leave_failed_grid() {
+  if (cluster_) cluster_->leave(rank_);
+  FailedAssertion& assertion = grid_->failed_assertion;
+  if (assertion.count_block() >= multiprocessors) grid_->device->queue().fail(assertion.error());
+  return Progress::kFinished;
+}
+
+// For as long as every strand stops at __syncthreads(), pauses or ends, each pass over them is one phase of the block,
+// and there is nothing to keep track of.
 Block::Progress Block::start_warps() {
   const auto entry = reinterpret_cast<WarpEntry>(grid_->executable->entry.get());
   std::uint32_t outcome = entry(this, &strands_[0], 0, strands_.first_count(), 1);
-  while (outcome == kStoppedTogether) outcome = entry(this, &strands_[0], 0, strands_.first_count(), 0);
-  if (outcome == 0) return Progress::kFinished;
+  while (outcome != 0 && (outcome & kStoppedOtherwise) == 0 && !has_failed_assertion_) {
+    if (outcome != (kStoppedTogether | kPaused)) {
+      outcome = entry(this, &strands_[0], 0, strands_.first_count(), 0);
+      continue;
+    }
+    outcome = kStoppedTogether;
+    for (std::uint32_t i = 0; i < strands_.first_count(); ++i) {
+      if (is_paused(strands_[i])) outcome |= entry(this, &strands_[i], strands_[i].first_thread, 1, 0);
+    }
+  }
+  if (outcome == 0 || has_failed_assertion_) return Progress::kFinished;
 
   begin_scheduling();
   for (std::uint32_t i = 0; i < strands_.first_count(); ++i) {
@@ -182,6 +207,9 @@ Block::Progress Block::start_threads() {
 void Block::begin_scheduling() {
   is_scheduling_ = true;
   rounds_ = 0;
+  jitter_.seed();
+  keeps_in_step_ = strands_.plan().needs_fibers && grid_->may_wait();
+  spin_watch_.reset();
   strands_.reset();
   barriers_.reset();
   collectives_.reset();
@@ -192,56 +220,74 @@ void Block::begin_scheduling() {
   }
 }
 
-Block::Progress Block::take_turns() {
-  const bool keeps_in_step = strands_.plan().needs_fibers && grid_->may_wait();
-  has_progressed_ = false;
-  for (unsigned patience = grid_workspace || cluster_ ? kCooperativePatience : kPatience; patience > 0;) {
-    const bool is_fair_round = ++rounds_ % kRoundsInStep == 0;
-    if (keeps_in_step) strands_.find_hindmost();
-    bool some_yielded = false, some_are_on_their_way = false;
-    GridShaker* shaker = grid_->shaker.get();
-    for (std::size_t turns = shaker ? strands_.shake(*shaker) : strands_.ready_count(); turns > 0; --turns) {
-      Strand& strand = strands_.take_ready();
-      if (keeps_in_step && !is_fair_round && strands_.is_ahead(strand)) {
-        strands_.make_ready(strand);
-      } else if (step(strand)) {
-        some_yielded = true;
-        some_are_on_their_way |= strands_.site_of(strand).spin == WaitSite::Spin::kNone;
-      }
+Block::Round Block::run_round() {
+  const bool is_fair_round = ++rounds_ % kRoundsInStep == 0;
+  if (keeps_in_step_) strands_.find_hindmost();
+  Round round;
+  GridShaker* shaker = grid_->shaker.get();
+  for (std::size_t turns = shaker ? strands_.shake(*shaker) : strands_.ready_count(); turns > 0; --turns) {
+    Strand& strand = strands_.take_ready();
+    if (keeps_in_step_ && (is_fair_round ? only_polls(strand) && jitter_() % 2 == 0 : strands_.is_ahead(strand))) {
+      strands_.make_ready(strand);
+      continue;
     }
-    patience -= some_yielded;
-    if (strands_.ready_count() == 0 || is_fair_round || (some_yielded && !some_are_on_their_way)) {
-      collectives_.answer_active_masks();
+    round.some_ran = true;
+    if (step(strand)) {
+      round.some_yielded = true;
+      round.some_are_on_their_way |= !only_polls(strand);
     }
-    if (shaker && some_yielded && has_progressed_ && shaker->sets_block_aside()) patience = 0;
-    if (strands_.ready_count() > 0) continue;
-    if (strands_.live_warps() > 0) Trap::spring(deadlock());
-    return Progress::kFinished;
   }
-  if (has_progressed_) return Progress::kWaiting;
-  if (waits_only_for_itself()) Trap::spring(deadlock());
-  return Progress::kStuck;
+  // One that has yielded may be waiting for a paused one.
+  if ((strands_.ready_count() == 0 || round.some_yielded || !round.some_ran) && strands_.end_pauses() && !is_fair_round)
+    return round;
+  if (strands_.ready_count() == 0 || is_fair_round || (round.some_yielded && !round.some_are_on_their_way))
+    collectives_.answer_active_masks();
+  return round;
 }
 
-bool Block::waits_only_for_itself() const {
-  for (std::uint32_t i = 0; i < strands_.count(); ++i) {
-    const Strand& strand = strands_[i];
-    if (strand.site != Strand::kFinished && strands_.site_of(strand).spin == WaitSite::Spin::kOnAnyone) return false;
+Block::Progress Block::take_turns() {
+  const unsigned mean_patience = grid_workspace || cluster_ ? kCooperativePatience : kPatience;
+  for (unsigned patience = mean_patience / 2 + jitter_() % (mean_patience + 1);;) {
+    const Round round = run_round();
+    if (has_failed_assertion_) return Progress::kFinished;
+    if (strands_.ready_count() == 0) {
+      if (strands_.live_warps() > 0) Trap::spring(deadlock());
+      return Progress::kFinished;
+    }
+    if (!round.some_yielded) continue;
+    const SpinWatch::Verdict verdict = spin_watch_.judge();
+    if (verdict == SpinWatch::Verdict::kSettled) return Progress::kWaiting;
+    if (verdict == SpinWatch::Verdict::kStuck) {
+      if (grid_->cluster_blocks == 1 && !spin_watch_.waits_for_outside()) Trap::spring(deadlock());
+      return Progress::kStuck;
+    }
+    if (spin_watch_.is_confirming()) continue;
+    if (--patience == 0 || (grid_->shaker && grid_->shaker->sets_block_aside())) return Progress::kWaiting;
   }
-  return grid_->cluster_blocks == 1;
+}
+
+bool Block::is_paused(const Strand& strand) const {
+  return strand.site != Strand::kFinished && strands_.site_of(strand).kind == WaitSite::Kind::kPause;
+}
+
+bool Block::only_polls(const Strand& strand) const {
+  return !strands_.plan().sites.empty() && strands_.site_of(strand).only_polls;
 }
 
 // Runs a strand until it stops, and returns whether it yielded.
 bool Block::step(Strand& strand) {
   const std::uint32_t before = strand.lanes;
+  spin_watch_.note_step(strand);
   if (strands_.plan().needs_fibers) {
     fibers_.resume(strand);
+    while (grid_->shaker && is_paused(strand)) fibers_.resume(strand);  // A pause would hide a race.
   } else {
     reinterpret_cast<WarpEntry>(grid_->executable->entry.get())(this, &strand, strand.first_thread, 1, 0);
   }
+  if (has_failed_assertion_) return false;
   const bool is_finished = strand.site == Strand::kFinished;
   if (const std::uint32_t exited = is_finished ? before : before & ~strand.lanes) {
-    note_progress();
+    spin_watch_.note_progress();
     strands_.remove_live(warp_of(strand), in_warp(strand, exited));
     barriers_.after_exit(warp_of(strand));
     collectives_.after_exit(warp_of(strand));
@@ -251,13 +297,18 @@ bool Block::step(Strand& strand) {
 
 bool Block::take_stop(Strand& strand) {
   const WaitSite::Kind kind = strands_.site_of(strand).kind;
-  if (strands_.site_of(strand).spin == WaitSite::Spin::kNone || strand.active != strand.lanes) note_progress();
   if (kind == WaitSite::Kind::kYield) {
     take_yield(strand);
     return true;
   }
+  if (kind == WaitSite::Kind::kPause) {
+    strands_.pause(strand);
+    return false;
+  }
   let_others_go_on(strand);
+  arrival_line_ = strands_.site_of(strand).line;
   kind == WaitSite::Kind::kBarrier ? barriers_.arrive(strand) : collectives_.arrive(strand);
+  arrival_line_ = 0;
   return false;
 }
 
@@ -267,6 +318,7 @@ void Block::take_yield(Strand& strand) {
   const bool is_stuck = strand.has_siblings || (spin.site == strand.site && spin.lanes == strand.active);
   spin = {strand.site, strand.active, spin.yields + 1};
   if (is_stuck || spin.yields >= kMostYields) let_others_go_on(strand);
+  strand.polls = jitter_() % 4;
   strands_.make_ready(strand);
 }
 
@@ -281,12 +333,15 @@ Fault Block::deadlock() const {
   for (std::uint32_t i = 0; i < strands_.count(); ++i) {
     if (strands_[i].site == Strand::kFinished) continue;
     const WaitSite& site = strands_.site_of(strands_[i]);
-    threads_at[{site.line, site.kind}] += std::popcount(strands_[i].lanes);
+    for_each_lane(strands_[i].lanes, [&](unsigned lane) {
+      const SpinWatch::Loop* loop = spin_watch_.loop_of(strands_[i].first_thread + lane);
+      ++threads_at[loop ? std::pair(loop->line, WaitSite::Kind::kYield) : std::pair(site.line, site.kind)];
+    });
   }
   Fault fault{Code::kLaunchTimeout, std::string(kDeadlock)};
   for (const auto& [place, threads] : threads_at) {
-    fault.cause += fmt::format(" {} thread(s) wait {} on PTX line {},", threads,
-                               kWaitNames[static_cast<int>(place.second)], place.first);
+    fault.cause += fmt::format(" {} thread(s) wait {} on {};", threads, kWaitNames[static_cast<int>(place.second)],
+                               describe_line(*grid_, place.first));
   }
   fault.cause.pop_back();
   if (collectives_.has_disagreement()) fault.kind = "bad-mask";

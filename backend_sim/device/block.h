@@ -1,5 +1,6 @@
 #pragma once
 
+#include <random>
 #include <vector>
 
 #include "device/barriers.h"
@@ -7,6 +8,7 @@
 #include "device/collectives.h"
 #include "device/fibers.h"
 #include "device/grid.h"
+#include "device/spin_watch.h"
 #include "device/trap.h"
 
 namespace twinwarp::sim {
@@ -45,7 +47,10 @@ class Block : public BlockContext {
   Block* peer(std::uint64_t rank) { return cluster_ ? cluster_->block(rank) : nullptr; }
   std::uint32_t rank() const { return rank_; }
   bool may_be_live(std::uint32_t thread) const;
-  void note_progress() { has_progressed_ = true; }
+  void note_failed_assertion() { has_failed_assertion_ = true; }
+  SpinWatch& spin_watch() { return spin_watch_; }
+  // Of the barrier or collective that the device is working on, or 0.
+  unsigned arrival_line() const { return arrival_line_; }
   // Where its threads wait.
   Fault deadlock() const;
   // For a checked kernel: makes a finding of what has ended it.
@@ -57,6 +62,11 @@ class Block : public BlockContext {
     std::uint32_t site = Strand::kFinished, lanes = 0, yields = 0;
   };
 
+  // What the strands did when each had a turn.
+  struct Round {
+    bool some_ran = false, some_yielded = false, some_are_on_their_way = false;
+  };
+
   Progress start_warps();
   Progress start_threads();
   void begin_scheduling();
@@ -65,8 +75,11 @@ class Block : public BlockContext {
   void take_yield(Strand& strand);
   void let_others_go_on(Strand& strand);
   Progress take_turns();
-  bool waits_only_for_itself() const;
+  Round run_round();
+  bool is_paused(const Strand& strand) const;
+  bool only_polls(const Strand& strand) const;
   Progress leave_if_finished(Progress progress);
+  Progress leave_failed_grid();
   void land_in_flight();
 
   const Grid* grid_ = nullptr;
@@ -74,11 +87,16 @@ class Block : public BlockContext {
   Strands strands_;
   Barriers barriers_;
   Collectives collectives_;
+  SpinWatch spin_watch_;
   Fibers fibers_;
   std::vector<Spin> spins_;
   bool is_scheduling_ = false;
   std::uint32_t rounds_ = 0;
-  bool has_progressed_ = false;
+  // Varies the turns: regular ones could always end while the same thread holds a lock that it keeps taking.
+  std::minstd_rand jitter_;
+  bool keeps_in_step_ = false;
+  bool has_failed_assertion_ = false;  // Then no thread gets past its next wait.
+  unsigned arrival_line_ = 0;
   std::shared_ptr<Cluster> cluster_;
   std::uint32_t rank_ = 0;
   std::unique_ptr<check::BlockChecks> checks_;

@@ -8,12 +8,11 @@
 namespace twinwarp::sim {
 namespace {
 
-void require_own_lane(const Strand& strand, const WaitSite& site, unsigned lane, std::uint32_t members) {
+void require_own_lane(const Strand& strand, unsigned lane, std::uint32_t members) {
   if (members >> lane & 1) return;
-  Trap::spring(
-      {Code::kIllegalInstruction,
-       fmt::format("a warp collective at PTX line {} whose mask {:#010x} leaves out its own lane", site.line, members),
-       warp_of(strand) * kWarpSize + lane, "bad-mask"});
+  Trap::spring({Code::kIllegalInstruction,
+                fmt::format("a warp collective whose mask {:#010x} leaves out its own lane", members),
+                warp_of(strand) * kWarpSize + lane, "bad-mask"});
 }
 
 }  // namespace
@@ -23,7 +22,7 @@ bool Collectives::run_alone(Strand& strand, const WaitSite& site) {
   const LaneWords& masks = rows[0];
   const auto for_each_group = [&](const auto& body) {
     for (std::uint32_t left = strand.active; left != 0; left &= ~masks[first_lane(left)]) {
-      require_own_lane(strand, site, first_lane(left), masks[first_lane(left)]);
+      require_own_lane(strand, first_lane(left), masks[first_lane(left)]);
       body(masks[first_lane(left)]);
     }
   };
@@ -56,7 +55,7 @@ void Collectives::arrive(Strand& strand) {
     return;
   }
   warp.at_collective |= lanes;
-  for_each_lane(lanes, [&](unsigned lane) { require_own_lane(strand, site, lane, word(warp, lane, 0)); });
+  for_each_lane(lanes, [&](unsigned lane) { require_own_lane(strand, lane, word(warp, lane, 0)); });
   for_each_lane(lanes, [&](unsigned lane) { try_group(index, lane); });
 }
 

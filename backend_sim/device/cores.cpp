@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <climits>
 #include <fstream>
-#include <string>
 #include <thread>
+
+#include "control_groups.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // With no quota, version 2 has "max", which is no number, and version 1 has -1.
-std::optional<unsigned> quota_of(const fs::path& group) {
+std::optional<std::uint64_t> quota_of(const fs::path& group) {
   long long quota = 0, period = 0;
   if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
     std::ifstream(group / "cpu.cfs_quota_us") >> quota;
@@ -26,21 +27,7 @@ std::optional<unsigned> quota_of(const fs::path& group) {
 
 }  // namespace
 
-// A container may see its own group as the root, under the name that the host has for it. So every level counts.
-std::optional<unsigned> quota_in_cores(const fs::path& root) {
-  std::optional<unsigned> least;
-  std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string id, controllers, name;
-       std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, name);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
-    const fs::path mount = root / "sys/fs/cgroup" / (controllers.empty() ? "" : "cpu");
-    for (fs::path group = fs::path(name).relative_path();; group = group.parent_path()) {
-      if (const auto quota = quota_of(mount / group)) least = std::min(*quota, least.value_or(UINT_MAX));
-      if (group.empty()) break;
-    }
-  }
-  return least;
-}
+std::optional<unsigned> quota_in_cores(const fs::path& root) { return tightest_limit(root, "cpu", quota_of); }
 
 unsigned available_cores() {
   cpu_set_t allowed;

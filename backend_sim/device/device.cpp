@@ -115,18 +115,19 @@ std::uint64_t Device::free_memory() {
 std::uint64_t Device::limit(backend::Limit which) {
   if (which == backend::Limit::kHeapBytes) return heap_.capacity();
   if (which == backend::Limit::kPendingLaunches) return pending_launches_;
-  return which == backend::Limit::kStackBytes ? stack_bytes_ : printf_bytes_;
+  return which == backend::Limit::kStackBytes ? stack_bytes_.load() : output_.capacity();
 }
 
 void Device::set_limit(backend::Limit which, std::uint64_t bytes) {
   synchronize();
   if (which == backend::Limit::kHeapBytes) return heap_.set_capacity(bytes);
   if (which == backend::Limit::kPendingLaunches) return pending_launches_.store(bytes);
-  if (which == backend::Limit::kStackBytes && bytes > kMostLocalBytes) {
+  if (which == backend::Limit::kPrintfBytes) return output_.set_capacity(bytes);
+  if (bytes > kMostLocalBytes) {
     throw Error({Code::kInvalidValue, fmt::format("a thread cannot have a stack of {} bytes", bytes),
                  fmt::format("It may have {}.", kMostLocalBytes)});
   }
-  (which == backend::Limit::kStackBytes ? stack_bytes_ : printf_bytes_) = round_up(bytes, 16);
+  stack_bytes_ = round_up(bytes, 16);
 }
 
 std::unique_ptr<backend::Module> Device::load(backend::Image image) {

@@ -89,11 +89,11 @@ class Device final : public backend::Backend, public backend::Interruptible, pub
   std::shared_ptr<const backend::CodeCache> code_cache_;
   AddressSpace memory_;
   Heap heap_{memory_, checks_.has_value()};
-  // CUDA's defaults. What kernels print is never dropped here, so the second is only remembered.
-  std::atomic<std::uint64_t> stack_bytes_ = 1024, printf_bytes_ = 1 << 20, pending_launches_ = 2048;
+  // CUDA's defaults.
+  std::atomic<std::uint64_t> stack_bytes_ = 1024, pending_launches_ = 2048;
   std::unique_ptr<backend::Textures> textures_ = make_textures(*this);
   std::unique_ptr<backend::Sharing> sharing_ = make_sharing(*this);
-  Output output_;
+  Output output_{limits_};
   Queue queue_;
   StreamOrder order_{queue_};
   NativeHandle handle_ = nullptr;

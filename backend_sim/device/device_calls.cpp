@@ -200,7 +200,22 @@ std::uint32_t has_cluster_arrived(const BlockContext* block, std::uint32_t threa
   return has_arrived;
 }
 
-void note_progress(const BlockContext* block) { Block::of(block).note_progress(); }
+void note_round(const BlockContext* block, std::uint32_t thread, std::uint32_t loop, std::uint32_t line,
+                std::uint32_t reads_outside_block, std::uint64_t carried) {
+  Block::of(block).spin_watch().note_round(thread, {loop, line, reads_outside_block != 0}, carried);
+}
+
+void note_leaving(const BlockContext* block, std::uint32_t thread, std::uint32_t loop) {
+  Block::of(block).spin_watch().note_leaving(thread, loop);
+}
+
+void note_write(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                std::uint32_t bytes, std::uint32_t is_ordered) {
+  const std::byte* cell = resolve_to_write(block, thread, space, address, bytes);
+  Block::of(block).spin_watch().note_write({cell, bytes}, is_ordered != 0);
+}
+
+void note_progress(const BlockContext* block) { Block::of(block).spin_watch().note_progress(); }
 
 void print(const BlockContext* block, std::string_view text) { Block::of(block).grid().output->append(text); }
 
@@ -221,9 +236,7 @@ std::uint32_t try_collective(const BlockContext* block, Strand* strand, std::uin
   if (!strand->has_siblings && Collectives::run_alone(*strand, site)) return 1;
   if (can_wait) return 0;
   Trap::spring({Code::kLaunchTimeout,
-                fmt::format("a deadlock: the lanes at the warp collective on PTX line {} name each other, but in "
-                            "different masks",
-                            site.line),
+                "a deadlock: the lanes at a warp collective name each other, but in different masks",
                 strand->first_thread});
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "backend/symbols.h"
+#include "device/block.h"
 #include "device/module.h"
 
 namespace twinwarp::sim {
@@ -17,13 +18,29 @@ constexpr std::pair<Code, const char*> kRemedies[] = {
     {Code::kHardwareStackError, "Recurse less deeply, or raise cudaLimitStackSize."},
 };
 
+std::string describe_place(const Fault& fault, const Block& block) {
+  std::vector<unsigned> lines = {block.arrival_line()};
+  for (const void* code : fault.stack) {
+    if (code != nullptr) std::ranges::copy(block.grid().executable->lines_at(code), std::back_inserter(lines));
+  }
+  std::erase(lines, 0);
+  lines.erase(std::ranges::unique(lines).begin(), lines.end());  // Of a recursion.
+  std::string text =
+      lines.empty() && !block.grid().module->has_source_lines() ? " (-lineinfo would name the line)" : "";
+  for (const unsigned line : lines)
+    text += (text.empty() ? ", at " : ", called at ") + describe_line(block.grid(), line);
+  return text;
+}
+
 }  // namespace
 
 std::string kernel_name(const Grid& grid) { return backend::demangled(grid.kernel_symbol); }
 
+std::string describe_line(const Grid& grid, std::uint32_t line) { return grid.module->describe_line(line); }
+
 Fault timed_out(const Grid& grid, const BlockContext& block, std::chrono::duration<double> limit) {
   const std::string place = block.loop_line != 0
-                                ? "in the loop at " + grid.module->describe_line(block.loop_line)
+                                ? "in the loop at " + describe_line(grid, block.loop_line)
                                 : fmt::format("with {} of its {} blocks begun", grid.blocks_begun(), grid.blocks);
   return {.code = Code::kLaunchTimeout,
           .cause = fmt::format("it was still running after {:g} s, {}", limit.count(), place),
@@ -42,7 +59,8 @@ std::string_view kind_of(const Fault& fault) {
   return fault.kind.empty() ? "fault" : fault.kind;
 }
 
-Error to_error(const Fault& fault, const Grid& grid, const BlockContext& block) {
+Error to_error(const Fault& fault, const Block& block) {
+  const Grid& grid = block.grid();
   std::string place = fmt::format("block ({}, {}, {})", block.block_id[0], block.block_id[1], block.block_id[2]);
   if (fault.thread) {
     const std::uint32_t row = *fault.thread / block.block_size[0];
@@ -51,9 +69,13 @@ Error to_error(const Fault& fault, const Grid& grid, const BlockContext& block) 
   }
   Error::Details details{fault.code, fmt::format("kernel '{}' failed in {}: {}", kernel_name(grid), place, fault.cause),
                          std::string(fault.remedy)};
+  const bool names_its_place = fault.code == Code::kAssert || fault.code == Code::kLaunchTimeout;
+  if (!names_its_place) details.cause += describe_place(fault, block);
   for (const auto& [code, remedy] : kRemedies) {
     if (code == fault.code && fault.remedy.empty()) details.remedy = remedy;
   }
+  // A GPU notices an overflow only as an access outside its local memory.
+  if (fault.code == Code::kHardwareStackError) details.code = Code::kIllegalAddress;
   return Error(std::move(details));
 }
 

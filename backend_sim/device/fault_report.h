@@ -5,7 +5,12 @@
 
 namespace twinwarp::sim {
 
+class Block;
+
 std::string kernel_name(const Grid& grid);
+
+// "PTX line 31, from kernel.cu:7"
+std::string describe_line(const Grid& grid, std::uint32_t line);
 
 // Of a block that was stopped because its kernel's time was up.
 Fault timed_out(const Grid& grid, const BlockContext& block, std::chrono::duration<double> limit);
@@ -13,7 +18,7 @@ Fault timed_out(const Grid& grid, const BlockContext& block, std::chrono::durati
 // As a report names it.
 std::string_view kind_of(const Fault& fault);
 
-// Names the kernel, the block and the thread.
-Error to_error(const Fault& fault, const Grid& grid, const BlockContext& block);
+// Names the kernel, the block, the thread and the line.
+Error to_error(const Fault& fault, const Block& block);
 
 }  // namespace twinwarp::sim

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "abi/block_context.h"
+#include "device/failed_assertion.h"
 #include "device/heap.h"
 #include "device/output.h"
 #include "jit/compiler.h"
@@ -62,7 +63,9 @@ struct Grid {
   mutable std::once_flag has_children;
   mutable std::shared_ptr<Children> children;
 
-  std::atomic<std::uint64_t> next_block = 0;
+  mutable FailedAssertion failed_assertion;
+
+  alignas(64) std::atomic<std::uint64_t> next_block = 0;
 
   std::optional<std::chrono::steady_clock::time_point> first_seen;  // Running, by the watchdog.
   std::atomic<bool> must_stop = false;                              // Its time is up, or the device has failed.

@@ -20,6 +20,7 @@ constexpr std::uint64_t kMostInterleavedThreads = std::uint64_t{1} << 14;
 // Each of these happens in one round of so many.
 constexpr unsigned kRoundsPerSettingAside = 4;
 constexpr unsigned kRoundsPerLeader = 16;
+constexpr unsigned kRoundsPerLaggard = 4096;
 
 std::uint64_t window_size(const Grid& grid) {
   if (!grid.may_wait()) return kWindow;
@@ -35,7 +36,7 @@ GridShaker::GridShaker(std::uint64_t seed, const Grid& grid)
       window_size_(window_size(grid)),
       is_small_(grid.blocks <= std::min(kWindowIfWaiting, kMostInterleavedThreads / grid.threads)),
       threads_(grid.threads),
-      leading_warp_(dice_.roll()) {
+      odd_warp_(dice_.roll()) {
   std::iota(threads_.begin(), threads_.end(), 0);
 }
 
@@ -57,20 +58,21 @@ std::span<const std::uint32_t> GridShaker::thread_order() {
   return threads_;
 }
 
-// One warp runs ahead through its collectives. A strand that has yielded goes only in a round of all, which keeps the
-// volatile accesses of a warp in step, and lets whoever it waits for run.
+// One warp runs ahead of the others through its collectives, or they of it. A strand that has yielded goes only in a
+// round of all, which keeps the volatile accesses of a warp in step, and lets whoever it waits for run.
 std::size_t GridShaker::arrange(std::deque<Strand*>& ready, const Strands& strands) {
   dice_.shuffle(ready);
   if (strands.plan().sites.empty()) return ready.size();
-  if (dice_.one_in(kRoundsPerLeader)) {
-    leading_warp_ = dice_.roll();
-    return ready.size();
-  }
   const auto others = std::ranges::stable_partition(ready, [&](const Strand* strand) {
-    return warp_of(*strand) == leading_warp_ % strands.warps() &&
+    return (warp_of(*strand) == odd_warp_ % strands.warps()) != does_odd_warp_lag_ &&
            strands.site_of(*strand).kind != WaitSite::Kind::kYield;
   });
-  return others.size() == ready.size() ? ready.size() : ready.size() - others.size();
+  if (others.size() != ready.size() && !dice_.one_in(does_odd_warp_lag_ ? kRoundsPerLaggard : kRoundsPerLeader))
+    return ready.size() - others.size();
+  odd_warp_ = dice_.roll();
+  does_odd_warp_lag_ = dice_.one_in(2);
+  dice_.shuffle(ready);
+  return ready.size();
 }
 
 }  // namespace twinwarp::sim

@@ -36,7 +36,8 @@ class GridShaker {
   bool is_small_;
   std::uint64_t window_start_ = 0;
   std::vector<std::uint32_t> window_, threads_;
-  unsigned leading_warp_ = 0;
+  std::uint64_t odd_warp_;  // Modulo the block's warps.
+  bool does_odd_warp_lag_ = false;
 };
 
 }  // namespace twinwarp::sim

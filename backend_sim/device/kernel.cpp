@@ -7,6 +7,7 @@
 #include "check/block_checks.h"
 #include "device/grid_shaker.h"
 #include "device/module.h"
+#include "device/own_stack.h"
 #include "lift/check/variables.h"
 #include "ptx/facts.h"
 
@@ -15,9 +16,6 @@ namespace {
 
 constexpr std::uint32_t kSharedGrain = 128;  // As an H100 allocates it.
 constexpr std::uint32_t kLocalAlignment = 32;
-
-// Our frames may be twice the size of the hardware's.
-constexpr std::uint32_t kStackFactor = 2;
 
 // With fewer threads in a block, vectors would be almost empty.
 constexpr std::uint64_t kFewestThreadsForWarps = 4;
@@ -33,12 +31,6 @@ constexpr std::uint64_t kFewestCountedThreads = 2048;
 
 // A strand may read as far past the parameters as it reads inside them.
 constexpr std::size_t kParameterSlack = 2;
-
-KernelSource with_footprint(KernelSource source) {
-  source.footprint = measure_kernel(source.module, source.function);
-  source.footprint.local_bytes = round_up(source.footprint.local_bytes, kLocalAlignment);
-  return source;
-}
 
 std::optional<Dim3> directive(const ptx::Function& function, std::string_view name) {
   const auto sizes = ptx::shape_of(function, name);
@@ -60,6 +52,7 @@ backend::KernelTraits traits_of(const KernelSource& source, const DeviceLimits& 
                                .required_block = directive(source.function, "reqntid"),
                                .required_cluster = directive(source.function, "reqnctapercluster"),
                                .needs_cluster = source.function.directives.contains("explicitcluster")};
+  if (const auto rank = directive(source.function, "maxclusterrank")) traits.max_cluster_blocks = rank->x;
   const std::vector<std::uint32_t> offsets = ptx::parameter_offsets(source.function);
   for (std::size_t i = 0; i < offsets.size(); ++i) {
     const auto size = static_cast<std::uint32_t>(source.function.variables[source.function.parameters[i]].size());
@@ -71,17 +64,29 @@ backend::KernelTraits traits_of(const KernelSource& source, const DeviceLimits& 
   return traits;
 }
 
-// Cooperative groups keep the state of tiles wider than a warp there.
-bool may_use_reserved_shared(const ptx::Module& module, const ptx::Function& kernel) {
-  const KernelPlan plan(module, kernel);
+// Whether it, or a function that it can call, has an operand that passes the test.
+bool has_operand(const KernelSource& source, const auto& test) {
+  const KernelPlan plan(source.module, source.function);
   for (const ptx::Function* function : plan.functions) {
     for (const ptx::Instruction& instruction : function->body) {
       for (const ptx::Operand& operand : instruction.operands) {
-        if (operand.name.starts_with("reserved_smem")) return true;
+        if (test(operand)) return true;
       }
     }
   }
   return false;
+}
+
+// Cooperative groups keep the state of tiles wider than a warp there.
+bool may_use_reserved_shared(const KernelSource& source) {
+  return has_operand(source, [](const ptx::Operand& operand) { return operand.name.starts_with("reserved_smem"); });
+}
+
+bool may_print(const KernelSource& source) {
+  return has_operand(source, [&](const ptx::Operand& operand) {
+    return operand.kind == ptx::Operand::Kind::kSymbol && operand.symbol.kind == ptx::Symbol::Kind::kFunction &&
+           source.module.functions[operand.symbol.index].name == "vprintf";
+  });
 }
 
 // On the thread schedule, each of these switches fibers 32 times, and moves its fragments word by word.
@@ -89,13 +94,6 @@ bool has_matrix_products(const ptx::Function& kernel) {
   return std::ranges::any_of(kernel.body, [](const ptx::Instruction& instruction) {
     return instruction.opcode == "mma" || instruction.opcode == "wmma" || instruction.opcode == "wgmma";
   });
-}
-
-std::uint32_t most_resident_blocks(const DeviceLimits& limits, std::uint32_t threads, std::uint32_t shared_bytes) {
-  const std::uint32_t by_threads = limits.max_threads_per_multiprocessor / round_up(threads, kWarpSize);
-  const std::uint32_t by_shared =
-      limits.shared_bytes_per_multiprocessor / (shared_bytes + limits.reserved_shared_bytes_per_block);
-  return limits.multiprocessors * std::max(1U, std::min({limits.max_blocks_per_multiprocessor, by_threads, by_shared}));
 }
 
 void add_workspace(Grid& grid, AddressSpace& memory) {
@@ -111,13 +109,27 @@ void add_workspace(Grid& grid, AddressSpace& memory) {
 Kernel::Kernel(Device& device, Module& owner, const KernelSource& source, const BlockContext& context)
     : device_(device),
       owner_(owner),
-      source_(with_footprint(source)),
+      use_(source.module, source.function, owner.machine_code()),
+      source_(measured(source)),
       context_(context),
       traits_(traits_of(source_, device.limits())),
-      uses_reserved_shared_(may_use_reserved_shared(source.module, source.function)) {
+      uses_reserved_shared_(may_use_reserved_shared(source)),
+      may_print_(may_print(source)) {
   owner.declared_sizes().check_kernel(source_);
   context_.warps_per_multiprocessor = device.limits().max_threads_per_multiprocessor / kWarpSize;
   context_.multiprocessors = device.limits().multiprocessors;
+}
+
+KernelSource Kernel::measured(const KernelSource& source) {
+  KernelFootprint footprint = measure_kernel(source.module, source.function);
+  footprint.local_bytes = round_up(footprint.local_bytes, kLocalAlignment);
+  digest_ = source.module_digest;
+  if (footprint.has_dynamic_stack) {
+    layout_.emplace(source.layout).gpu_frame_bytes = use_.frame_bytes();
+    for (const auto& [function, bytes] : layout_->gpu_frame_bytes) digest_ += fmt::format(" {}", bytes);
+  }
+  return {source.module, layout_ ? *layout_ : source.layout, source.function, footprint, source.cache, digest_,
+          source.probes};
 }
 
 Kernel::Choice Kernel::choose(const LaunchConfig& config) {
@@ -138,28 +150,32 @@ Kernel::Choice Kernel::choose(const LaunchConfig& config) {
 
 std::shared_ptr<const Executable> Kernel::executable_for(const LaunchConfig& config) {
   const std::lock_guard lock(mutex_);
-  const auto [schedule, effort] = choose(config);
-  if (schedule == Schedule::kWarp && !is_refused_by_warps_) {
+  const Choice choice = choose(config);
+  const Effort effort = choice.effort;
+  if (choice.schedule == Schedule::kWarp && !is_refused_by_warps_) {
     const Dim3 block = config.block;
     Code& code = for_warps_[{block.x, block.y, block.z}];
     if (code.serves(effort)) return code.executable;
     std::string refusal;
-    if (Executable executable = compile_for_warps(source_, block, effort, refusal); executable.entry) {
+    Executable executable = on_own_stack([&] { return compile_for_warps(source_, block, effort, refusal); });
+    if (executable.entry) {
       code = {std::make_shared<Executable>(std::move(executable)), effort};
       return code.executable;
     }
     is_refused_by_warps_ = true;
     device_.note_fallback({source_.function.name, refusal});
   }
-  if (!for_threads_.serves(effort))
-    for_threads_ = {std::make_shared<Executable>(compile_for_threads(source_, effort)), effort};
+  if (!for_threads_.serves(effort)) {
+    Executable executable = on_own_stack([&] { return compile_for_threads(source_, effort); });
+    for_threads_ = {std::make_shared<Executable>(std::move(executable)), effort};
+  }
   return for_threads_.executable;
 }
 
 void Kernel::add_checks(Grid& grid) {
   check::Checker& checker = check::Checker::get();
   if (!variables_.load()) {
-    const KernelPlan plan(source_.module, source_.function);
+    const KernelPlan plan = on_own_stack([&] { return KernelPlan(source_.module, source_.function); });
     const std::lock_guard lock(checker);
     for (const ptx::Function* function : plan.functions)
       checker.sites.add_function(context_.first_site, source_.module, *function);
@@ -177,7 +193,12 @@ void Kernel::add_checks(Grid& grid) {
 std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parameters) {
   DeclaredSizes::check_launch(source_);
   auto grid = std::make_shared<Grid>();
-  grid->executable = executable_for(config);
+  try {
+    grid->executable = executable_for(config);
+  } catch (const Error& error) {
+    if (error.code() == twinwarp::Code::kNotSupported) owner_.ask_ptxas();  // A GPU may refuse it too.
+    throw;
+  }
   grid->kernel_symbol = source_.function.name;
   grid->blocks = config.grid.volume();
   grid->threads = config.block.volume();
@@ -186,6 +207,7 @@ std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parame
   grid->module = &owner_;
   grid->heap = &device_.heap();
   grid->output = &device_.output();
+  if (may_print_) grid->output->fix_capacity();
   grid->parameters.resize(parameters.size() * kParameterSlack / sizeof(Grid::ParameterLine) + 1);
   std::ranges::copy(parameters, reinterpret_cast<std::byte*>(grid->parameters.data()));
 
@@ -196,8 +218,7 @@ std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parame
   std::ranges::copy(std::array{cluster.x, cluster.y, cluster.z}, context.cluster_size);
   context.has_explicit_cluster = config.cluster.has_value();
   grid->cluster_blocks = cluster.volume();
-  if (source_.footprint.has_dynamic_stack)
-    grid->stack_bytes = kStackFactor * device_.limit(backend::Limit::kStackBytes);
+  if (source_.footprint.has_dynamic_stack) grid->stack_bytes = kStackScale * device_.limit(backend::Limit::kStackBytes);
   context.local_bytes = source_.footprint.local_bytes + grid->stack_bytes;
   context.dynamic_shared_bytes = config.shared_bytes;
   context.shared_bytes = round_up(
@@ -206,7 +227,7 @@ std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parame
   context.parameter_bytes = parameters.size();
   context.parameter_memory = reinterpret_cast<std::byte*>(grid->parameters.data());
   context.grid_id = device_.count_launch(grid->executable->plan.schedule);
-  grid->most_resident = most_resident_blocks(device_.limits(), grid->threads, context.shared_bytes);
+  grid->most_resident = use_.resident_blocks(device_.limits(), config, context.shared_bytes);
   if (device_.checks()) add_checks(*grid);
   if (const auto seed = device_.shake_seed()) grid->shaker = std::make_shared<GridShaker>(*seed, *grid);
   if (config.cooperative) add_workspace(*grid, device_.memory());

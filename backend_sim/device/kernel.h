@@ -6,6 +6,7 @@
 
 #include "abi/check_calls.h"
 #include "device/device.h"
+#include "device/machine_use.h"
 #include "jit/compiler.h"
 
 namespace twinwarp::sim {
@@ -18,6 +19,7 @@ class Kernel final : public backend::Kernel {
   Kernel(Device& device, Module& owner, const KernelSource& source, const BlockContext& context);
 
   const backend::KernelTraits& traits() const override { return traits_; }
+  std::uint32_t count_registers(std::uint32_t enough) override { return use_.count_registers(enough); }
   void allow_dynamic_shared(std::uint32_t /*bytes*/) override {}  // The runtime has checked, and there is room.
   void allow_large_clusters(bool /*allowed*/) override {}
 
@@ -35,16 +37,21 @@ class Kernel final : public backend::Kernel {
     bool serves(Effort wanted) const { return executable && effort >= wanted; }
   };
 
+  KernelSource measured(const KernelSource& source);
   Choice choose(const LaunchConfig& config);
   std::shared_ptr<const Executable> executable_for(const LaunchConfig& config);
   void add_checks(Grid& grid);
 
   Device& device_;
   Module& owner_;
+  MachineUse use_;
+  std::optional<ModuleLayout> layout_;  // With the frames of a dynamic stack.
+  std::string digest_;
   KernelSource source_;
   BlockContext context_;
   backend::KernelTraits traits_;
   bool uses_reserved_shared_;
+  bool may_print_;
 
   std::mutex mutex_;
   std::map<std::array<std::uint32_t, 3>, Code> for_warps_;

@@ -94,6 +94,12 @@ void Machine::protect_outside(Address start, int device, Protection protection) 
   forget_reaches();
 }
 
+bool Machine::is_mapping(Address address) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = holder_of(outside_, address);
+  return found != outside_.end() && found->second.host != reinterpret_cast<std::byte*>(found->first);
+}
+
 Reach Machine::find(const AddressSpace& from, Address address) const {
   if (const auto placed = from.reach_replayed(address)) return *placed;
   const std::lock_guard lock(mutex_);

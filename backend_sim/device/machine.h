@@ -52,6 +52,8 @@ class Machine {
   void add_outside(Address start, const Outside& region);
   void remove_outside(Address start);
   void protect_outside(Address start, int device, Protection protection);
+  // Whether it is in memory of the virtual memory calls, whose bytes lie elsewhere.
+  bool is_mapping(Address address) const;
 
   // For a kernel's access that has missed its own range. Null if it is illegal.
   std::byte* reach(const AddressSpace& from, Address address, bool writes);

@@ -1,12 +1,5 @@
 #include "device/mapping.h"
 
-#include <fmt/core.h>
-
-#include <cerrno>
-#include <cstring>
-
-#include "twinwarp/error.h"
-
 namespace twinwarp::sim {
 
 Mapping::Mapping(std::size_t bytes, int protection) {
@@ -28,10 +21,11 @@ bool map_blank(void* place, std::size_t bytes, int protection) {
   return mmap(place, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
-void throw_out_of_host_memory(std::size_t bytes) {
-  throw Error({.code = Code::kOutOfMemory,
-               .cause = fmt::format("the host gave the simulator no {} bytes: {}", bytes, std::strerror(errno)),
-               .remedy = "Use less memory, or raise the process's limits (`ulimit -v`)."});
+// With all its mappings in use, a process cannot make one even to replace another.
+void unmap_in_place(void* place, std::size_t bytes) {
+  if (map_blank(place, bytes, PROT_NONE)) return;
+  munmap(place, bytes);
+  map_blank(place, bytes, PROT_NONE);
 }
 
 }  // namespace twinwarp::sim

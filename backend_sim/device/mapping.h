@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "device/host_limits.h"
 #include "round_up.h"
 
 namespace twinwarp::sim {
@@ -39,6 +40,7 @@ class Mapping {
 // Puts anonymous pages in place of what is there.
 bool map_blank(void* place, std::size_t bytes, int protection);
 
-[[noreturn]] void throw_out_of_host_memory(std::size_t bytes);
+// Gives up the memory, and makes the addresses fault.
+void unmap_in_place(void* place, std::size_t bytes);
 
 }  // namespace twinwarp::sim

@@ -7,7 +7,9 @@
 
 #include "backend/forms.h"
 #include "check/checker.h"
+#include "device/own_stack.h"
 #include "lift/call_graph.h"
+#include "ptx/contraction.h"
 #include "ptx/parse.h"
 
 namespace twinwarp::sim {
@@ -50,17 +52,33 @@ std::optional<std::string_view> ptx_text(const backend::Image& image, int capabi
   return std::string_view(reinterpret_cast<const char*>(text.data()), text.size());
 }
 
-Error invalid_ptx(const ptx::ParseError& error) { return Error({Code::kInvalidPtx, error.what(), "Correct the PTX."}); }
+// Then ptxas has accepted its PTX.
+bool has_cubin(const backend::Image& image) {
+  return std::ranges::count(image.forms, backend::Form::Kind::kCubin, &backend::Form::kind) != 0;
+}
+
+Error unreadable_ptx(const ptx::ParseError& error) {
+  return Error({Code::kNotSupported, fmt::format("the simulator cannot read this PTX: {}", error.what()),
+                "Run it on a GPU. If ptxas accepts it, please report this."});
+}
 
 ptx::LazyModule parse_image(const backend::Image& image, int capability, Bodies bodies) {
   const std::optional<std::string_view> text = ptx_text(image, capability);
   if (!text) return {};
   try {
-    ptx::LazyModule parsed(*text, image.name, bodies);
+    ptx::LazyModule parsed = on_own_stack([&] { return ptx::LazyModule(*text, image.name, bodies); });
     if (parsed.module().address_size == 64) return parsed;
     throw Error({Code::kInvalidPtx, fmt::format("'{}' has 32-bit addresses", image.name), "Compile it for 64 bits."});
   } catch (const ptx::ParseError& error) {
-    throw invalid_ptx(error);
+    if (image.is_from_compiler || has_cubin(image)) throw unreadable_ptx(error);
+    throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
+  }
+}
+
+// A kernel's turn comes when it is wanted.
+void transform_device_functions(ptx::LazyModule& parsed) {
+  for (const ptx::Function& function : parsed.module().functions) {
+    if (!function.is_kernel) ptx::transform_as_ptxas(parsed.complete(function));
   }
 }
 
@@ -70,11 +88,19 @@ Module::Module(Device& device, const backend::Image& image)
     : device_(device),
       without_ptx_(image.without_ptx),
       text_owner_(image.owner),
+      machine_code_(image.machine_code),
       parsed_(parse_image(image, device.limits().compute_capability,
                           image.is_from_compiler ? Bodies::kMayWait : Bodies::kParseNow)),
       digest_(digest_of(ptx_text(image, device.limits().compute_capability).value_or(""))),
       layout_(lay_out_module(ptx_)),
       declared_sizes_(image, device.limits()) {
+  if (!image.forms.empty() && !has_cubin(image)) validator_.emplace(ptx_);
+  on_own_stack([&] {
+    for (const ptx::Function& function : ptx_.functions) {
+      if (!image.is_from_compiler || !function.is_kernel) validate(function);
+    }
+    transform_device_functions(parsed_);
+  });
   declared_sizes_.check_module(layout_);
   const bool has_managed = std::ranges::any_of(ptx_.variables, &ptx::Variable::managed);
   const Segment globals =
@@ -92,6 +118,19 @@ Module::Module(Device& device, const backend::Image& image)
 }
 
 Module::~Module() { device_.drain(); }
+
+void Module::validate(const ptx::Function& function) {
+  if (!validator_) return;
+  validator_->check(function);
+  if (validator_->is_in_doubt()) ask_ptxas();
+}
+
+void Module::ask_ptxas() {
+  if (!validator_ || !machine_code_ || has_asked_ptxas_) return;
+  if (const auto errors = machine_code_->find_errors())
+    throw Error({.code = Code::kInvalidPtx, .cause = fmt::format("'{}' is not valid:\n{}", ptx_.name, *errors)});
+  has_asked_ptxas_ = true;
+}
 
 Segment Module::allocate_segment(std::uint64_t bytes, MemoryKind kind) {
   if (bytes == 0) return {};
@@ -121,17 +160,24 @@ Kernel* Module::kernel_at(std::uint64_t address) {
 Kernel* Module::kernel_of(const ptx::Function* function) {
   if (!function || !function->is_kernel || !function->is_defined) return nullptr;
   const std::lock_guard lock(mutex_);
+  if (const auto known = kernels_.find(function); known != kernels_.end()) return &known->second;
+  return on_own_stack([&] { return add_kernel(function); });
+}
+
+Kernel* Module::add_kernel(const ptx::Function* function) {
   try {
-    parsed_.complete(*function);
+    ptx::Function& whole = parsed_.complete(*function);
+    validate(whole);
+    ptx::transform_as_ptxas(whole);
   } catch (const ptx::ParseError& error) {
-    throw invalid_ptx(error);
+    throw unreadable_ptx(error);
   }
   const KernelSource source{.module = ptx_,
                             .layout = layout_,
                             .function = *function,
                             .cache = device_.code_cache(),
                             .module_digest = digest_,
-                            .probes = {.checks = device_.checks() != nullptr, .loops = device_.has_timeout()}};
+                            .probes = {.checks = device_.checks() != nullptr, .loops = true}};
   return &kernels_.try_emplace(function, device_, *this, source, context_).first->second;
 }
 
@@ -139,8 +185,21 @@ std::string Module::describe_line(std::uint32_t line) {
   const std::lock_guard lock(mutex_);
   for (const ptx::Function& function : ptx_.functions) {
     const auto found = std::ranges::find(function.body, line, [](const auto& step) { return step.position.line; });
-    const auto file = found == function.body.end() ? ptx_.files.end() : ptx_.files.find(found->source.file);
-    if (file != ptx_.files.end()) return fmt::format("PTX line {}, from {}:{}", line, file->second, found->source.line);
+    if (found == function.body.end()) continue;
+    const auto name = [&](const ptx::SourceLocation& at) {
+      const auto file = ptx_.files.find(at.file);
+      return file == ptx_.files.end() || at.line == 0 ? "" : fmt::format("{}:{}", file->second, at.line);
+    };
+    // Line 0 is the compiler's own code, which counts with what comes before it.
+    auto step = found;
+    while (step->source.line == 0 && step != function.body.begin()) --step;
+    if (name(step->source).empty()) break;
+    std::string text = fmt::format("PTX line {}, from {}", line, name(step->source));
+    for (const ptx::SourceLocation* at = &step->source; at->inlined_at != 0;) {
+      at = &function.inlined_calls[at->inlined_at - 1];
+      if (!name(*at).empty()) text += ", inlined at " + name(*at);
+    }
+    return text;
   }
   return fmt::format("PTX line {}", line);
 }
@@ -154,13 +213,15 @@ std::optional<backend::Variable> Module::find_variable(std::string_view symbol) 
 }
 
 std::string show_lifted(const backend::Image& image, int capability) {
-  const ptx::LazyModule parsed = parse_image(image, capability, Bodies::kParseNow);
+  ptx::LazyModule parsed = parse_image(image, capability, Bodies::kParseNow);
   const ptx::Module& module = parsed.module();
+  transform_device_functions(parsed);
   const ModuleLayout layout = lay_out_module(module);
   std::string text;
   for (const ptx::Function& function : module.functions) {
     if (!function.is_kernel || !function.is_defined) continue;
     try {
+      ptx::transform_as_ptxas(parsed.complete(function));
       text += show_lifted({module, layout, function, measure_kernel(module, function)}) + "\n";
     } catch (const Error& refusal) {
       text += fmt::format("; {}\n\n", refusal.cause());

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
 #include "device/declared_sizes.h"
 #include "device/kernel.h"
+#include "lift/validation/validator.h"
 #include "ptx/lazy_module.h"
 
 namespace twinwarp::sim {
@@ -21,19 +23,28 @@ class Module final : public backend::Module {
   Kernel* kernel_at(std::uint64_t address);
   // "PTX line 31, from kernel.cu:7"
   std::string describe_line(std::uint32_t line);
+  bool has_source_lines() const { return !ptx_.files.empty(); }
+  // Throws if it finds the PTX invalid.
+  void ask_ptxas();
   const DeclaredSizes& declared_sizes() const { return declared_sizes_; }
+  const backend::MachineCode* machine_code() const { return machine_code_.get(); }
   // Its count of users is one more than that of the nested launches that have not ended.
   const std::shared_ptr<void>& pending_token() const { return pending_token_; }
 
  private:
   Kernel* kernel_of(const ptx::Function* function);
+  Kernel* add_kernel(const ptx::Function* function);
+  void validate(const ptx::Function& function);
   Segment allocate_segment(std::uint64_t bytes, MemoryKind kind);
 
   Device& device_;
   decltype(backend::Image::without_ptx) without_ptx_;
   std::shared_ptr<const void> text_owner_;
+  std::shared_ptr<const backend::MachineCode> machine_code_;
   ptx::LazyModule parsed_;
   const ptx::Module& ptx_ = parsed_.module();
+  std::optional<Validator> validator_;  // Unless ptxas has accepted the PTX.
+  std::atomic<bool> has_asked_ptxas_ = false;
   std::string digest_;
   ModuleLayout layout_;
   DeclaredSizes declared_sizes_;

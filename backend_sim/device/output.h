@@ -1,31 +1,38 @@
 #pragma once
 
-#include <cstdio>
+#include <cstdint>
 #include <mutex>
 #include <string>
 #include <string_view>
 
+#include "twinwarp/device.h"
+
 namespace twinwarp::sim {
 
-// What kernels print. As on a GPU, it appears when the host next waits for the device.
+// What kernels print. As on a GPU, it appears when the host next waits for the device, or when the buffer is full.
 class Output {
  public:
-  void append(std::string_view text) {
-    const std::lock_guard lock(mutex_);
-    text_ += text;
-  }
+  explicit Output(const DeviceLimits& limits);
 
-  void flush() {
-    const std::lock_guard lock(mutex_);
-    if (text_.empty()) return;
-    std::fwrite(text_.data(), 1, text_.size(), stdout);
-    std::fflush(stdout);
-    text_.clear();
-  }
+  // cudaLimitPrintfFifoSize.
+  std::uint64_t capacity();
+  void set_capacity(std::uint64_t bytes);
+  // For the launch of a kernel that calls printf.
+  void fix_capacity();
+
+  void append(std::string_view text);
+  // For standard error.
+  void append_error(std::string_view text);
+  void flush();
 
  private:
+  void append_to(std::string& buffer, std::string_view text);
+  void flush_locked();
+
   std::mutex mutex_;
-  std::string text_;
+  std::uint64_t capacity_;
+  bool is_fixed_ = false;
+  std::string text_, errors_;
 };
 
 }  // namespace twinwarp::sim

@@ -19,6 +19,11 @@ constexpr std::chrono::milliseconds kHostPollingPeriod(50);
 // meanwhile, since whoever makes the change may need its core.
 constexpr std::chrono::microseconds kSpinPeriod(40);
 
+// A host that finds the queue full waits until a batch has finished. The work may be waiting for that host, so if
+// nothing finishes for a while, it may submit another batch.
+constexpr std::size_t kMaxTasks = 2048, kBatchTasks = 1024;
+constexpr std::chrono::milliseconds kPatienceIfHostIsNeeded(100), kPatienceOtherwise(2000);
+
 void spin_until_changed(const std::atomic<std::uint64_t>& counter, std::unique_lock<std::mutex>& lock) {
   const std::uint64_t before = counter;
   lock.unlock();
@@ -81,10 +86,34 @@ void Queue::wait_for_turn() {
   shaker_->wait_for_turn(lock);
 }
 
+bool Queue::may_need_host() const {
+  return jobs_.empty() || std::ranges::any_of(jobs_, [](const Job& job) {
+           return job.waiting_blocks != 0 || (job.call != nullptr && job.call->may_block);
+         });
+}
+
+void Queue::wait_for_room(std::unique_lock<std::mutex>& lock) {
+  task_limit_ = std::max(kMaxTasks, std::min(task_limit_, unfinished_tasks_ + kBatchTasks));
+  if (unfinished_tasks_ < task_limit_) return;
+  for (std::chrono::milliseconds stalled(0); !fault_ && unfinished_tasks_ + kBatchTasks > task_limit_;) {
+    if (stalled >= (may_need_host() ? kPatienceIfHostIsNeeded : kPatienceOtherwise)) {
+      task_limit_ = unfinished_tasks_ + kBatchTasks;
+      return;
+    }
+    const std::size_t before = unfinished_tasks_;
+    has_room_.wait_for(lock, kHostPollingPeriod);
+    stalled = unfinished_tasks_ < before ? std::chrono::milliseconds(0) : stalled + kHostPollingPeriod;
+    if (!poll_) continue;
+    lock.unlock();
+    poll_();
+    lock.lock();
+  }
+}
+
 void Queue::submit(const std::shared_ptr<Line>& line, Task task) {
   require_own_process();
   std::unique_lock lock(mutex_);
-  if (shaker_) shaker_->note_submission(lock);
+  shaker_ ? shaker_->note_submission(lock) : wait_for_room(lock);
   if (fault_) throw Error(*fault_);
   line->tasks.push_back(std::move(task));
   ++unfinished_tasks_;
@@ -265,6 +294,7 @@ void Queue::leave(Job& job) {
 void Queue::leave_locked(Job& job) {
   end_epoch();
   if (--job.holders > 0 || (job.grid && job.grid->next_block < job.grid->blocks)) return;
+  if (job.grid && job.grid->failed_assertion) fail_locked(job.grid->failed_assertion.error());
   std::shared_ptr<Line> line = std::move(job.line);
   const std::shared_ptr<Children> children = job.grid ? job.grid->children : nullptr;
   jobs_.remove_if([&](const Job& other) { return &other == &job; });
@@ -296,6 +326,7 @@ void Queue::wake_hosts() {
   waiting_hosts_ = 0;
   ++wakings_;
   has_progress_.notify_all();
+  if (fault_ || unfinished_tasks_ + kBatchTasks <= task_limit_) has_room_.notify_all();
 }
 
 void Queue::end_epoch() {
@@ -330,6 +361,10 @@ bool Queue::is_at_standstill(std::uint64_t epoch, bool is_news, unsigned workers
 
 void Queue::fail(const Error& error) {
   const std::lock_guard lock(mutex_);
+  fail_locked(error);
+}
+
+void Queue::fail_locked(const Error& error) {
   if (!fault_) fault_ = error;
   has_failed_ = true;
   for (const Job& job : jobs_) {

@@ -63,6 +63,7 @@ class Queue {
   ~Queue();
 
   // For the host. After a fault, each of these throws it.
+  // While much is unfinished, `submit` first waits for some of it, as a GPU's driver does.
   void submit(const std::shared_ptr<Line>& line, Task task);
   bool is_idle(const Line& line);
   void wait_for(const Line& line);
@@ -114,6 +115,8 @@ class Queue {
   void wait_until(const Predicate& is_done);
   template <class Predicate>
   void wait_as_host(std::unique_lock<std::mutex>& lock, const Predicate& is_done);
+  void wait_for_room(std::unique_lock<std::mutex>& lock);
+  bool may_need_host() const;
   void require_own_process() const;
   void wake_hosts();
   void wake_workers(std::uint64_t wanted);
@@ -121,14 +124,15 @@ class Queue {
   bool can_take(const Job& job, Role role) const;
   Job* find_job(Role role);
   void end_epoch();
+  void fail_locked(const Error& error);
   void leave_locked(Job& job);
 
   const unsigned forks_;  // Between the first process and the one that made it.
   std::mutex mutex_;
-  std::condition_variable has_work_, has_calls_, has_progress_;
+  std::condition_variable has_work_, has_calls_, has_progress_, has_room_;
   std::function<void()> poll_;
   std::list<Job> jobs_;
-  std::size_t unfinished_tasks_ = 0;
+  std::size_t unfinished_tasks_ = 0, task_limit_ = 0;
   std::uint64_t epoch_ = 0, confirming_epoch_ = 0;
   std::atomic<std::uint64_t> wakings_ = 0, postings_ = 0;  // Changed under the lock, and watched without it.
   unsigned stuck_workers_ = 0, idle_workers_ = 0, spinning_workers_ = 0, waiting_hosts_ = 0;

@@ -71,7 +71,7 @@ std::byte* ReplayedPages::locate(Address address) const {
   return run != nullptr && run->offset ? backing_ + *run->offset + (address - run->start) : nullptr;
 }
 
-void ReplayedPages::hold(const backend::Range& range) {
+void ReplayedPages::hold(const backend::Range& range, HugePages& huge_pages) {
   const Run* run = run_of(range.start);
   if (run == nullptr || range.bytes == 0 || range.bytes > run->end - range.start) {
     throw Error({Code::kInvalidValue,
@@ -83,18 +83,31 @@ void ReplayedPages::hold(const backend::Range& range) {
                  .remedy = "Try again in a new process."});
   }
   const auto [start, bytes] = backend::pages_of({range}, kPage).front();
-  WriteTracker::expect_write({locate(start), bytes});  // A neighbour's pages are opened too.
-  if (mprotect(locate(start), bytes, PROT_READ | PROT_WRITE) != 0) throw_out_of_host_memory(bytes);
-  if (range.bytes >= 8 * kPage) madvise(locate(start), bytes, MADV_HUGEPAGE);
-  for (Address page = start; page < start + bytes; page += kPage) ++holders_[page];
+  // Only the first and the last page can be a neighbour's too.
+  const Address end = start + bytes;
+  const Address first_new = holders_.contains(start) ? start + kPage : start;
+  const Address end_of_new = std::max(first_new, holders_.contains(end - kPage) ? end - kPage : end);
+  if (first_new < end_of_new) {
+    const std::span pages(locate(first_new), end_of_new - first_new);
+    require_mappings(2);
+    require_private_bytes(pages.size());
+    if (mprotect(pages.data(), pages.size(), PROT_READ | PROT_WRITE) != 0) throw_out_of_host_memory(pages.size());
+    huge_pages.add(pages);
+  }
+  for (const Address page : {start, end - kPage}) {
+    const Address from = std::max(page, range.start), to = std::min(page + kPage, range.start + range.bytes);
+    if (holders_.contains(page)) fill_with_zeros({locate(from), to - from}, Backing::kPrivate);
+  }
+  for (Address page = start; page < end; page += kPage) ++holders_[page];
 }
 
-void ReplayedPages::release(const backend::Range& range) {
+void ReplayedPages::release(const backend::Range& range, HugePages& huge_pages) {
   for (Address page = range.start / kPage * kPage; page < range.start + range.bytes; page += kPage) {
     if (--holders_.at(page) != 0) continue;
     holders_.erase(page);
     WriteTracker::drop({locate(page), kPage});
-    map_blank(locate(page), kPage, PROT_NONE);
+    huge_pages.remove({locate(page), kPage});
+    unmap_in_place(locate(page), kPage);
   }
   Machine::get().forget_reaches();
 }

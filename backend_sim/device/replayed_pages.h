@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "device/huge_pages.h"
 #include "device/machine.h"
 
 namespace twinwarp::sim {
@@ -27,9 +28,9 @@ class ReplayedPages {
   // Null unless the address is in one of these pages, mapped or not.
   std::byte* locate(Address address) const;
 
-  // A page is mapped while any range holds it. One thread at a time calls these.
-  void hold(const backend::Range& range);
-  void release(const backend::Range& range);
+  // A page is mapped while any range holds it, and a range starts as zeros. One thread at a time calls these.
+  void hold(const backend::Range& range, HugePages& huge_pages);
+  void release(const backend::Range& range, HugePages& huge_pages);
   Reach reach(Address address) const;
 
  private:

@@ -19,6 +19,7 @@ struct stat status_of(int descriptor) {
 }  // namespace
 
 SharedFile SharedFile::create(std::uint64_t bytes) {
+  require_file_bytes(bytes);
   SharedFile file(memfd_create("twinwarp", MFD_CLOEXEC));
   if (!file.is_open() || ftruncate(file.descriptor_, static_cast<off_t>(bytes)) != 0) throw_out_of_host_memory(bytes);
   return file;

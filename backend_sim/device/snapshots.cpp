@@ -1,5 +1,5 @@
-// Writes to the device's private memory are tracked. Any other memory may be written by a system call, through another
-// mapping or by another process, so its blocks are hashed.
+// Writes to the device's private memory are tracked by their faults, and touches of pinned and managed memory by the
+// page tables. Any other memory may be written through another mapping or by another process, so its blocks are hashed.
 #include "device/snapshots.h"
 
 #include <cstring>
@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "device/device.h"
+#include "device/touch_tracker.h"
 #include "device/trap.h"
 #include "device/write_tracker.h"
 
@@ -14,7 +15,6 @@ namespace twinwarp::sim {
 namespace {
 
 using backend::Range;
-using Run = WriteTracker::Run;
 
 class Snapshots final : public backend::Snapshots {
  public:
@@ -24,11 +24,14 @@ class Snapshots final : public backend::Snapshots {
     forget(region.start);
     if (region.bytes == 0) return;
     std::byte* host = locate(region.start, region.bytes);
-    if (!device_.memory().is_private(region.start)) {
+    if (device_.memory().is_private(region.start)) {
+      tracker_.track({host, region.bytes});
+    } else if (const auto views = device_.memory().views_of(region.start)) {
+      touches_.track(host, *views);
+    } else {
       hashed_[region.start] = {region.bytes};
       return;
     }
-    tracker_.track({host, region.bytes});
     tracked_[host] = {region.start, region.bytes};
     hosts_[region.start] = host;
     fresh_.insert(host);
@@ -39,6 +42,7 @@ class Snapshots final : public backend::Snapshots {
     if (const auto host = hosts_.extract(start)) {
       tracked_.erase(host.mapped());
       fresh_.erase(host.mapped());
+      touches_.forget(host.mapped());
     }
   }
 
@@ -47,14 +51,17 @@ class Snapshots final : public backend::Snapshots {
     const WriteTracker::News news = tracker_.take();
     for (const Run run : news.dropped) watch_again(run);
     for (const Run run : news.written) {
-      for_each_tracked(run, [&](std::byte* host, const Range& region) {
-        if (fresh_.contains(host)) return;
-        const std::byte* from = std::max(host, run.data());
-        const std::byte* end = std::min(host + region.bytes, run.data() + run.size());
-        changes.push_back({region.start + (from - host), static_cast<std::size_t>(end - from)});
-      });
+      // The tracker may have given up on telling blocks apart.
+      for (const Run part : parts_with_data(run, Backing::kPrivate)) add_changes(part, changes);
     }
-    for (std::byte* host : fresh_) changes.push_back(tracked_.at(host));
+    const TouchTracker::News touches = touches_.take();
+    for (const Run run : touches.lost) hash_from_now_on(run);
+    for (const Run run : touches.touched) add_changes(run, changes);
+    for (std::byte* host : fresh_) {
+      const Range& region = tracked_.at(host);
+      for (const Run part : parts_with_data({host, region.bytes}, device_.memory().backing_of(region.start, host)))
+        changes.push_back({region.start + (part.data() - host), part.size()});
+    }
     fresh_.clear();
     for (auto& [start, region] : hashed_) rehash(start, region, changes);
     return changes;
@@ -62,13 +69,14 @@ class Snapshots final : public backend::Snapshots {
 
   void read(Address from, std::span<std::byte> to) override {
     device_.synchronize();
-    if (!to.empty()) std::memcpy(to.data(), locate(from, to.size()), to.size());
+    if (!to.empty()) touches_.read_unnoticed({locate(from, to.size()), to.size()}, to.data());
   }
 
   void write(Address to, Bytes from) override {
     device_.synchronize();
     if (from.empty()) return;
     std::byte* host = locate(to, from.size());
+    device_.memory().huge_pages().expect_dense({host, from.size()});
     WriteTracker::expect_write({host, from.size()});
     std::memcpy(host, from.data(), from.size());
   }
@@ -106,6 +114,24 @@ class Snapshots final : public backend::Snapshots {
     for (; next != tracked_.end() && next->first < run.data() + run.size(); ++next) visit(next->first, next->second);
   }
 
+  void add_changes(Run run, std::vector<Range>& changes) const {
+    for_each_tracked(run, [&](std::byte* host, const Range& region) {
+      if (fresh_.contains(host)) return;
+      const std::byte* from = std::max(host, run.data());
+      const std::byte* end = std::min(host + region.bytes, run.data() + run.size());
+      changes.push_back({region.start + (from - host), static_cast<std::size_t>(end - from)});
+    });
+  }
+
+  void hash_from_now_on(Run run) {
+    std::vector<Range> regions;
+    for_each_tracked(run, [&](std::byte*, const Range& region) { regions.push_back(region); });
+    for (const Range& region : regions) {
+      forget(region.start);
+      hashed_[region.start] = {region.bytes};
+    }
+  }
+
   // The pages were exported or freed.
   void watch_again(Run run) {
     std::vector<Range> regions;
@@ -137,6 +163,7 @@ class Snapshots final : public backend::Snapshots {
 
   Device& device_;
   WriteTracker tracker_;
+  TouchTracker touches_{device_.memory()};
   std::map<std::byte*, Range> tracked_;  // By where their bytes are.
   std::map<Address, std::byte*> hosts_;
   std::set<std::byte*> fresh_;  // Tracked, and not yet reported.

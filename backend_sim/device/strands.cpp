@@ -19,6 +19,7 @@ void Strands::reset() {
   live_.assign(warps(), 0);
   live_warps_ = 0;
   ready_.clear();
+  paused_.clear();
 }
 
 Strand& Strands::split_off(Strand& strand, std::uint32_t lanes) {
@@ -45,12 +46,20 @@ void Strands::remove_live(unsigned warp, std::uint32_t lanes) {
 // One that has just left a barrier or a collective could yield anywhere next, so it counts as furthest back.
 std::optional<std::uint64_t> Strands::place_of(const Strand& strand) const {
   if (plan_->sites.empty() || site_of(strand).kind != WaitSite::Kind::kYield) return 0;
-  if (site_of(strand).spin != WaitSite::Spin::kNone) return std::nullopt;
+  if (site_of(strand).only_polls) return std::nullopt;
   return std::uint64_t{site_of(strand).line} << 32 | strand.site;
+}
+
+bool Strands::end_pauses() {
+  if (paused_.empty()) return false;
+  ready_.insert(ready_.end(), paused_.begin(), paused_.end());
+  paused_.clear();
+  return true;
 }
 
 void Strands::find_hindmost() {
   hindmost_.assign(warps(), UINT64_MAX);
+  for (const Strand* strand : paused_) hindmost_[warp_of(*strand)] = 0;
   for (const Strand* strand : ready_) {
     std::uint64_t& hindmost = hindmost_[warp_of(*strand)];
     hindmost = std::min(hindmost, place_of(*strand).value_or(UINT64_MAX));

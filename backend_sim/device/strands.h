@@ -53,11 +53,16 @@ class Strands {
   // First in, first out.
   void make_ready(Strand& strand) { ready_.push_back(&strand); }
   std::size_t ready_count() const { return ready_.size(); }
+  const std::deque<Strand*>& ready() const { return ready_; }
   Strand& take_ready();
   // Puts the ready ones in another order, and returns how many to take.
   std::size_t shake(GridShaker& shaker);
 
-  // Notes how far back in the PTX each warp's ready strands stand. Those in a spin are neither behind nor ahead.
+  void pause(Strand& strand) { paused_.push_back(&strand); }
+  // Makes the paused ones ready, and returns whether there were any.
+  bool end_pauses();
+
+  // Notes how far back in the PTX each warp's ready and paused strands stand. One that only polls is nowhere.
   void find_hindmost();
   bool is_ahead(const Strand& strand) const;
 
@@ -71,6 +76,7 @@ class Strands {
   std::vector<std::uint32_t> live_;
   std::uint32_t live_warps_ = 0;
   std::deque<Strand*> ready_;
+  std::vector<Strand*> paused_;
   std::vector<std::uint64_t> hindmost_;
 };
 

@@ -94,6 +94,7 @@ class Stream final : public backend::Stream {
     device_.queue().check();
     const auto busy = device_.queue().note_busy_host();  // It may compile.
     std::shared_ptr<Grid> grid = static_cast<Kernel&>(kernel).make_grid(config, parameters);
+    device_.memory().expect_launch(parameters, std::min(grid->blocks, UINT64_MAX / grid->threads) * grid->threads);
     if (grid->checks) checked().launch(*grid, config);
     submit(std::move(grid));
   }
@@ -102,6 +103,7 @@ class Stream final : public backend::Stream {
     const AddressSpace& memory = device_.memory();
     std::byte* target = memory.locate_known(to, bytes);
     const std::byte* source = memory.locate_known(from, bytes);
+    if (target != nullptr) device_.memory().huge_pages().expect_dense({target, bytes});
     const bool can_stage = target != nullptr && bytes <= kLargestStagedCopy;
     if (target != nullptr && source != nullptr) {
       submit(Queue::Call{checked().copy(to, from, bytes, [=] { move_bytes(target, source, bytes); })});
@@ -130,6 +132,12 @@ class Stream final : public backend::Stream {
     }
     std::uint32_t word = 0;
     std::memcpy(&word, pattern.data(), pattern.size());
+    const Run run(target, pattern.size() * count);
+    if (word == 0) {
+      const Backing backing = device_.memory().backing_of(to, target);
+      return submit(Queue::Call{checked().copy(to, std::nullopt, run.size(), [=] { fill_with_zeros(run, backing); })});
+    }
+    device_.memory().huge_pages().expect_dense(run);
     submit(Queue::Call{
         checked().copy(to, std::nullopt, pattern.size() * count, [target, word, count, size = pattern.size()] {
           WriteTracker::expect_write({target, size * count});

@@ -1,4 +1,6 @@
 // Copies between a box of a tensor in global memory and a tile in shared memory.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -17,6 +19,15 @@ constexpr std::uint64_t kNanFill = 0x7ff77ff77ff77ff7;
 // A kernel's parameters lie at no particular alignment on the host.
 TensorMap read_map(const BlockContext* block, std::uint32_t thread, std::uint64_t address) {
   constexpr std::uint32_t kAlignment = 64;
+  if (address - block->windows < window_offset(Space::kParam)) {
+    Trap::spring({.code = Code::kIllegalAddress,
+                  .cause = fmt::format("a tensor map in {} memory",
+                                       address - block->windows < window_offset(Space::kLocal) ? "shared" : "local"),
+                  .thread = thread,
+                  .kind = "fault",
+                  .remedy = "Declare the kernel's parameter `const __grid_constant__`, or keep the map in constant or "
+                            "global memory."});
+  }
   TensorMap map;
   resolve(block, thread, Space::kGeneric, address, kAlignment);
   std::memcpy(&map, resolve_range(block, thread, Space::kGeneric, address, sizeof map), sizeof map);

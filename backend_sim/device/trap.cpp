@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <pthread.h>
+#include <unwind.h>
 
 #include <csignal>
 #include <utility>
@@ -11,6 +12,42 @@
 #include "device/write_tracker.h"
 
 namespace twinwarp::sim {
+
+namespace {
+
+// Generated code is the only code that lies in no loaded file.
+bool is_generated(void* code) {
+  dl_find_object file;
+  return _dl_find_object(code, &file) != 0;
+}
+
+// The unwinder gets through our own frames and a signal's, as far as the first of generated code.
+CallStack find_call_stack(bool has_frame_pointers) {
+  struct Innermost {
+    const void* code = nullptr;
+    const FrameRecord* frame = nullptr;
+  } innermost;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* found) {
+        int is_at_signal = 0;
+        auto* next = reinterpret_cast<std::byte*>(_Unwind_GetIPInfo(frame, &is_at_signal));
+        if (next == nullptr || !is_generated(next)) return _URC_NO_REASON;
+        *static_cast<Innermost*>(found) = {is_at_signal != 0 ? next : next - 1,
+                                           reinterpret_cast<FrameRecord*>(_Unwind_GetGR(frame, kFramePointerRegister))};
+        return _URC_NORMAL_STOP;
+      },
+      &innermost);
+  CallStack stack = {innermost.code};
+  const FrameRecord* frame = has_frame_pointers ? innermost.frame : nullptr;
+  for (std::size_t depth = 1; frame != nullptr && depth < stack.size() && is_generated(frame->return_address);
+       ++depth) {
+    stack[depth] = frame->return_address - 1;
+    frame = frame->caller;
+  }
+  return stack;
+}
+
+}  // namespace
 
 struct SignalHandler {
   static const SignalHandler& installed() {
@@ -53,7 +90,10 @@ struct SignalHandler {
     Trap* trap = own_trap();
     if (trap && trap->is_armed_) {
       trap->hole_ = trap->memory_.address_of(info->si_addr);
-      if (trap->hole_) siglongjmp(trap->exit_, 1);
+      if (trap->hole_) {
+        trap->fault_.stack = find_call_stack(trap->has_frame_pointers_);
+        siglongjmp(trap->exit_, 1);
+      }
     }
 
     if (previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN) return call_previous(signal, info, context);
@@ -65,12 +105,10 @@ struct SignalHandler {
     if (was_sent) raise(signal);
   }
 
-  // Generated code is the only code that lies in no loaded file.
   static void handle_interrupt(int /*signal*/, siginfo_t* /*info*/, void* context) {
     Trap* trap = own_trap();
-    dl_find_object file;
     if (!trap || !trap->is_armed_ || !*trap->may_interrupt_) return;
-    if (_dl_find_object(program_counter(context), &file) != 0) siglongjmp(trap->exit_, 1);
+    if (is_generated(program_counter(context))) siglongjmp(trap->exit_, 1);
   }
 };
 
@@ -109,8 +147,11 @@ std::optional<Fault> Trap::guard(const std::function<void()>& body, const std::a
     return std::nullopt;
   }
   is_armed_ = false;
-  if (!hole_) return std::exchange(fault_, {});
-  return Fault{Code::kIllegalAddress, fmt::format("illegal address {:#x}, which is in no allocation", *hole_)};
+  if (hole_) {
+    fault_.code = Code::kIllegalAddress;
+    fault_.cause = fmt::format("illegal address {:#x}, which is in no allocation", *hole_);
+  }
+  return std::exchange(fault_, {});
 }
 
 void Trap::interrupt(pthread_t thread) {
@@ -125,6 +166,7 @@ void Trap::interrupt(pthread_t thread) {
 void Trap::spring(Fault&& fault) {
   Trap* trap = SignalHandler::own_trap();
   trap->fault_ = std::move(fault);
+  trap->fault_.stack = find_call_stack(trap->has_frame_pointers_);
   siglongjmp(trap->exit_, 1);
 }
 

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <csetjmp>
@@ -15,12 +16,16 @@
 
 namespace twinwarp::sim {
 
+// Addresses in generated code, the innermost first. Those that are left over are null.
+using CallStack = std::array<const void*, 16>;
+
 struct Fault {
   Code code = Code::kUnknown;
   std::string cause;
   std::optional<std::uint32_t> thread;  // In the block.
   std::string_view kind = {};           // Of the finding, where the code does not tell it.
   std::string_view remedy = {};         // The same.
+  CallStack stack = {};
 };
 
 // For each of the simulator's threads: the program's signals belong on its own.
@@ -40,6 +45,9 @@ class Trap {
   // If `body` faults, its frames are dropped with no destructor run. An interrupt is a fault with no cause.
   std::optional<Fault> guard(const std::function<void()>& body, const std::atomic<bool>& may_interrupt);
 
+  // Whether the generated code of the next guards keeps them. If not, a fault's stack has only one address.
+  void expect_frame_pointers(bool are_kept) { has_frame_pointers_ = are_kept; }
+
   // The handler also serves write trackers, on every thread.
   static void install_handler();
 
@@ -58,7 +66,7 @@ class Trap {
   const AddressSpace& memory_;
   Mapping signal_stack_;
   sigjmp_buf exit_;
-  bool is_armed_ = false;
+  bool is_armed_ = false, has_frame_pointers_ = false;
   const std::atomic<bool>* may_interrupt_ = nullptr;
   Fault fault_;
   std::optional<Address> hole_;

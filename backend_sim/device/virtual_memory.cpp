@@ -64,6 +64,7 @@ class VirtualMemory final : public backend::VirtualMemory {
   }
 
   std::unique_ptr<backend::PhysicalMemory> create(const Properties& properties) override {
+    require_file_bytes(properties.bytes + sizeof(Trailer));
     auto memory = std::make_unique<PhysicalMemory>(SharedFile::create(properties.bytes), properties);
     if (properties.device != backend::kHost) memory->charge(device_bytes_);
     const Trailer trailer{.properties = properties};
@@ -86,6 +87,7 @@ class VirtualMemory final : public backend::VirtualMemory {
   }
 
   void map(Address start, std::size_t bytes, backend::PhysicalMemory& memory) override {
+    require_mappings(4);  // Each of two views may split a reservation in three.
     std::byte* host = backing_of(start);
     static_cast<PhysicalMemory&>(memory).file().map_at(host, bytes, PROT_READ | PROT_WRITE);
     if (memory.properties().device == backend::kHost) {
@@ -97,8 +99,8 @@ class VirtualMemory final : public backend::VirtualMemory {
   void unmap(Address start, std::size_t bytes) override {
     Machine::get().drain();
     Machine::get().remove_outside(start);
-    map_blank(backing_of(start), bytes, PROT_NONE);
-    map_blank(reinterpret_cast<void*>(start), bytes, PROT_NONE);
+    unmap_in_place(backing_of(start), bytes);
+    unmap_in_place(reinterpret_cast<void*>(start), bytes);
   }
 
   void set_access(Address start, std::size_t bytes, int device, Protection protection) override {

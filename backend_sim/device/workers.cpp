@@ -21,11 +21,14 @@ namespace {
 constexpr std::uint64_t kLargestChunk = 128;
 constexpr std::size_t kMostSpares = 8;  // Enough for a cluster.
 constexpr std::size_t kMostUnsorted = 16;
+constexpr unsigned kHelpers = 2;  // The thread for the program's callbacks, and the watchdog.
+
+}  // namespace
 
 class Worker {
  public:
   Worker(Queue& queue, const AddressSpace& memory, unsigned workers, const Watchdog::Duties& duties)
-      : queue_(queue), trap_(memory), workers_(workers), helpers_(duties.has_any() ? 2 : 1), timeout_(duties.timeout) {}
+      : queue_(queue), trap_(memory), workers_(workers), timeout_(duties.timeout) {}
 
   // Each time that its waiting blocks have all had a turn, it starts a quarter as many again.
   void run() {
@@ -39,11 +42,23 @@ class Worker {
     }
   }
 
+  // For the watchdog's thread.
+  std::uint32_t find_loop(const Grid& grid) {
+    const std::lock_guard lock(running_mutex_);
+    if (running_ == nullptr || &running_->grid() != &grid) return 0;
+    return std::atomic_ref(running_->loop_line).load(std::memory_order_relaxed);
+  }
+
  private:
   struct Waiting {
     Queue::Job* job;
     std::unique_ptr<Block> block;
   };
+
+  Block* set_running(Block* block) {
+    const std::lock_guard lock(running_mutex_);
+    return running_ = block;
+  }
 
   void resume_waiting_blocks() {
     if (waiting_.empty()) return;
@@ -58,7 +73,7 @@ class Worker {
     if (!are_all_stuck) return queue_.note_progress();
     // The queue must see this worker as stuck once for each epoch.
     const bool is_news = std::exchange(stuck_in_, epoch) != epoch;
-    if (!queue_.is_at_standstill(epoch, is_news, workers_, helpers_)) return;
+    if (!queue_.is_at_standstill(epoch, is_news, workers_, kHelpers)) return;
     const Block& block = *waiting_.front().block;
     fail(block.deadlock(), block);
   }
@@ -104,7 +119,7 @@ class Worker {
         const std::size_t first_rank = grid.shaker ? grid.shaker->first_rank() : 0;
         for (std::size_t turn = 0; turn < blocks.size(); ++turn) {
           const std::size_t rank = (first_rank + turn) % blocks.size();
-          progress[rank] = (running_ = blocks[rank].get())->start();
+          progress[rank] = set_running(blocks[rank].get())->start();
         }
       }
     });
@@ -120,7 +135,7 @@ class Worker {
   }
 
   Block::Progress start_until_one_waits(Grid& grid, Block& block) {
-    running_ = &block;
+    set_running(&block);
     // Blocks start in order. One that may wait must not have others queued behind it.
     const bool one_at_a_time = grid.may_wait();
     while (!queue_.has_failed()) {
@@ -148,7 +163,7 @@ class Worker {
 
   Block::Progress resume(Waiting& waiting) {
     Block::Progress progress = Block::Progress::kFinished;
-    running_ = waiting.block.get();
+    set_running(waiting.block.get());
     queue_.wait_for_turn();
     const Grid& grid = *waiting.job->grid;
     if (grid.must_stop) stop(*running_);
@@ -160,6 +175,7 @@ class Worker {
   }
 
   void keep_spare(std::unique_ptr<Block> block) {
+    if (running_ == block.get()) set_running(nullptr);
     if (spares_.size() < kMostSpares) spares_.push_back(std::move(block));
   }
 
@@ -169,11 +185,12 @@ class Worker {
   }
 
   void fail(const Fault& fault, const Block& block) {
+    if (block.grid().failed_assertion) return queue_.fail(block.grid().failed_assertion.error());
     if (block.checks && !queue_.has_failed()) {
       const std::lock_guard lock(check::Checker::get());
       block.report(fault);
     }
-    queue_.fail(to_error(fault, block.grid(), block));
+    queue_.fail(to_error(fault, block));
   }
 
   std::optional<Fault> guard_checked(const Grid& grid, const std::function<void()>& body) {
@@ -185,6 +202,7 @@ class Worker {
   }
 
   void guarded(const Grid& grid, const std::function<void()>& body) {
+    trap_.expect_frame_pointers(grid.executable->plan.schedule == Schedule::kThread);
     try {
       const std::optional<Fault> fault = grid.checks ? guard_checked(grid, body) : trap_.guard(body, grid.must_stop);
       if (fault) fault->cause.empty() ? stop(*running_) : fail(*fault, *running_);
@@ -199,15 +217,13 @@ class Worker {
   Queue& queue_;
   Trap trap_;
   unsigned workers_;
-  unsigned helpers_;  // The thread for the program's callbacks, and any watchdog.
   std::optional<std::chrono::duration<double>> timeout_;
+  std::mutex running_mutex_;  // Held to change `running_`, and by another thread to use it.
   Block* running_ = nullptr;
   std::optional<std::uint64_t> stuck_in_;
   std::vector<std::unique_ptr<Block>> spares_;
   std::vector<Waiting> waiting_;
 };
-
-}  // namespace
 
 Workers::Workers(Queue& queue, const AddressSpace& memory, unsigned count, Watchdog::Duties duties) : queue_(queue) {
   if (count == 0) count = available_cores();
@@ -221,13 +237,16 @@ Workers::Workers(Queue& queue, const AddressSpace& memory, unsigned count, Watch
     });
     for (unsigned i = 0; i < count; ++i) {
       // Whatever can fail is made here, where an error has somewhere to go.
-      threads_.emplace_back([worker = std::make_unique<Worker>(queue, memory, count, duties)] {
+      auto worker = std::make_unique<Worker>(queue, memory, count, duties);
+      workers_.push_back(worker.get());
+      threads_.emplace_back([worker = std::move(worker)] {
         block_asynchronous_signals();
         std::fesetenv(FE_DFL_ENV);  // A thread inherits its creator's rounding mode and denormal flags.
         worker->run();
       });
     }
-    if (duties.has_any()) watchdog_.emplace(queue, std::move(duties), [this] { signal_workers(); });
+    watchdog_.emplace(
+        queue, std::move(duties), [this](const Grid& grid) { return find_loop(grid); }, [this] { signal_workers(); });
   } catch (const std::system_error& error) {
     stop();
     throw Error(
@@ -253,6 +272,13 @@ void Workers::interrupt(const Error& reason) {
     signal_workers();
     std::this_thread::sleep_for(Trap::kInterruptPeriod);
   }
+}
+
+std::uint32_t Workers::find_loop(const Grid& grid) const {
+  for (Worker* worker : workers_) {
+    if (const std::uint32_t line = worker->find_loop(grid)) return line;
+  }
+  return 0;
 }
 
 void Workers::signal_workers() {

@@ -10,6 +10,8 @@
 
 namespace twinwarp::sim {
 
+class Worker;
+
 // The threads that do a queue's work: one for each core, and one for the program's own callbacks.
 class Workers {
  public:
@@ -22,10 +24,12 @@ class Workers {
   void interrupt(const Error& reason);
 
  private:
+  std::uint32_t find_loop(const Grid& grid) const;
   void signal_workers();
   void stop();
 
   Queue& queue_;
+  std::vector<Worker*> workers_;  // Each belongs to its thread.
   std::vector<std::thread> threads_;
   std::optional<Watchdog> watchdog_;
 };

@@ -138,7 +138,7 @@ bool WriteTracker::absorb_fault(void* pointer) {
 }
 
 void WriteTracker::expect_write(Run run) {
-  if (first_tracker == nullptr) return;
+  if (first_tracker == nullptr || run.empty()) return;
   const std::lock_guard lock(trackers_lock);
   WriteTracker* tracker = holder_of(run.data());
   if (tracker == nullptr) return;

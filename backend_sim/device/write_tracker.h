@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "device/host_pages.h"
 #include "device/mapping.h"
 
 namespace twinwarp::sim {
@@ -11,7 +12,6 @@ namespace twinwarp::sim {
 class WriteTracker {
  public:
   static constexpr std::size_t kBlock = 64 * 1024;
-  using Run = std::span<std::byte>;
 
   struct News {
     std::vector<Run> written;  // In order.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -12,6 +13,7 @@
 #include "jit/host.h"
 #include "jit/object_code.h"
 #include "jit/own_library.h"
+#include "lift/ir/lines.h"
 #include "schedule/passes.h"
 #include "schedule/schedule.h"
 
@@ -23,6 +25,12 @@ Compiled compile_in(llvm::Module& module, const KernelSource& source, Effort eff
   CodeGenerator generator(module, effort);
   LiftedKernel lifted = lift_kernel(source.module, source.layout, source.function, module, source.probes);
   Plan plan = schedule(lifted);
+  // A line table adds a tenth to the compile, so it is only for source lines, and for a trap, which has no other clue.
+  if (!source.module.files.empty() || module.getFunction("native.fault") != nullptr) {
+    finish_lines(module);
+  } else {
+    llvm::StripDebugInfo(module);
+  }
 
   // Code generation would crash on a mistake of ours, or make something of it.
   std::string problems;
@@ -93,10 +101,15 @@ Compiled find_or_make_within(std::uint64_t stack_bytes, const KernelSource& sour
 
 Executable load(Compiled compiled) {
   return {std::move(compiled.plan), load_object(compiled.object.file, kEntryName, compiled.natives),
-          compiled.object.stack_bytes};
+          compiled.object.stack_bytes, std::move(compiled.object.file)};
 }
 
 }  // namespace
+
+std::vector<unsigned> Executable::lines_at(const void* program_counter) const {
+  return find_lines(object_file, kEntryName,
+                    static_cast<const std::byte*>(program_counter) - static_cast<const std::byte*>(entry.get()));
+}
 
 std::string digest_of(std::string_view text) {
   const llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(text));
@@ -133,6 +146,7 @@ std::string show_lifted(const KernelSource& source) {
   for (llvm::Function& function : module) {
     if (!function.isDeclaration()) tidy(function);
   }
+  llvm::StripDebugInfo(module);
   std::string text;
   llvm::raw_string_ostream(text) << module;
   return text;

@@ -25,9 +25,13 @@ struct KernelSource {
 std::string digest_of(std::string_view text);
 
 struct Executable {
+  // The PTX line of the access or the call at this address of its code, and then those of its inlined callers.
+  std::vector<unsigned> lines_at(const void* program_counter) const;
+
   Plan plan;
   std::shared_ptr<void> entry;    // A WarpEntry or a ThreadEntry, as the plan says. It owns the code.
   std::uint64_t stack_bytes = 0;  // With no recursion, the most that its frames take.
+  std::string object_file;        // For its line table.
 };
 
 // Both throw Error for PTX that the simulator cannot run, and may be called from several threads at once.

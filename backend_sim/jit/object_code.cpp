@@ -1,12 +1,14 @@
 #include "jit/object_code.h"
 
+#include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/CompileUtils.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 
-#include <atomic>
+#include <mutex>
 
 #include "jit/host.h"
 
@@ -30,6 +32,9 @@ T require(llvm::Expected<T> result) {
 
 llvm::orc::JITTargetMachineBuilder describe_host() {
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });  // It would abort.
+  // A merged access or call would have no line. This LLVM is ours alone, and so are its options.
+  const char* const options[] = {"twinwarp", "-enable-tail-merge=false"};
+  llvm::cl::ParseCommandLineOptions(std::size(options), options);
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   auto host = require(llvm::orc::JITTargetMachineBuilder::detectHost());
@@ -47,7 +52,27 @@ struct Session {
                                                       .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
                                                       .create());
   std::string target = host.getTargetTriple().str() + " " + host.getCPU() + " " + host.getFeatures().getString();
-  std::atomic<std::uint64_t> libraries = 0;
+
+  // They are emptied and used again, since LLVM 22 keeps some memory for each one that it has ever seen.
+  std::shared_ptr<llvm::orc::JITDylib> take_library() {
+    const std::lock_guard lock(mutex);
+    if (spare_libraries.empty()) {
+      llvm::Expected<llvm::orc::JITDylib&> created = jit->createJITDylib("kernel" + std::to_string(libraries++));
+      require(created.takeError());
+      spare_libraries.push_back(&*created);
+    }
+    llvm::orc::JITDylib* taken = spare_libraries.back();
+    spare_libraries.pop_back();
+    return {taken, [this](llvm::orc::JITDylib* unused) {
+              llvm::consumeError(unused->clear());
+              const std::lock_guard lock(mutex);
+              spare_libraries.push_back(unused);
+            }};
+  }
+
+  std::mutex mutex;
+  std::vector<llvm::orc::JITDylib*> spare_libraries;
+  std::uint64_t libraries = 0;
 };
 
 // Never destroyed: a program may unload its modules at any point of its exit.
@@ -99,12 +124,7 @@ const std::string& host_target() { return session().target; }
 
 std::shared_ptr<void> load_object(std::string_view object, const char* entry, const Natives& natives) {
   llvm::orc::LLJIT& jit = *session().jit;
-  llvm::Expected<llvm::orc::JITDylib&> created = jit.createJITDylib("kernel" + std::to_string(session().libraries++));
-  require(created.takeError());
-  const std::shared_ptr<llvm::orc::JITDylib> library(&*created, [&jit](llvm::orc::JITDylib* unused) {
-    llvm::consumeError(jit.getExecutionSession().removeJITDylib(*unused));
-  });
-
+  const std::shared_ptr<llvm::orc::JITDylib> library = session().take_library();
   llvm::orc::SymbolMap symbols;
   for (const auto& [name, address] : natives) {
     symbols[jit.mangleAndIntern(name)] = {llvm::orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Callable};
@@ -112,6 +132,19 @@ std::shared_ptr<void> load_object(std::string_view object, const char* entry, co
   if (!symbols.empty()) require(library->define(llvm::orc::absoluteSymbols(std::move(symbols))));
   require(jit.addObjectFile(*library, llvm::MemoryBuffer::getMemBufferCopy(object)));
   return {library, require(jit.lookup(*library, entry)).toPtr<void*>()};
+}
+
+std::vector<unsigned> find_lines(std::string_view object, const char* entry, std::ptrdiff_t distance) {
+  std::vector<unsigned> lines;
+  const auto file = require(llvm::object::ObjectFile::createObjectFile({object, ""}));
+  for (const llvm::object::SymbolRef& symbol : file->symbols()) {
+    if (require(symbol.getName()) != entry) continue;
+    const llvm::object::SectionedAddress address{require(symbol.getAddress()) + distance,
+                                                 require(symbol.getSection())->getIndex()};
+    const llvm::DIInliningInfo calls = llvm::DWARFContext::create(*file)->getInliningInfoForAddress(address);
+    for (unsigned i = 0; i < calls.getNumberOfFrames(); ++i) lines.push_back(calls.getFrame(i).Line);
+  }
+  return lines;
 }
 
 }  // namespace twinwarp::sim

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "jit/effort.h"
 #include "lift/lift.h"
@@ -37,5 +38,8 @@ const std::string& host_target();
 
 // Links an object file into this process. The code is unloaded when the last owner of `entry` goes.
 std::shared_ptr<void> load_object(std::string_view object, const char* entry, const Natives& natives);
+
+// The line of the code at this distance from `entry`, and then those of the calls that it was inlined at.
+std::vector<unsigned> find_lines(std::string_view object, const char* entry, std::ptrdiff_t distance);
 
 }  // namespace twinwarp::sim

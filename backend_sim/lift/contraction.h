@@ -1,31 +1,17 @@
-// ptxas fuses a product and a sum where neither names a rounding, so the same bits take the same fusions here.
-//
-// A product fuses if all its uses are such sums in its own basic block, reached directly or through `mov` and `neg`.
-// Where a sum has two, one with no other use wins, and otherwise the first; the other fuses nowhere.
+// Lifts the FMA contractions that ptx/contraction.h finds.
 #pragma once
 
 #include <map>
-#include <span>
 
 #include "lift/form.h"
+#include "lift/registers.h"
+#include "ptx/contraction.h"
 
 namespace twinwarp::sim {
 
-struct Fusion {
-  const ptx::Instruction* product;
-  bool is_first;    // The product is the sum's first input.
-  bool is_negated;  // On its way there.
-};
-
-// By the sum.
-using Fusions = std::map<const ptx::Instruction*, Fusion>;
-
-Fusions find_fusions(const ptx::Function& function, std::span<const Match> matches);
-
 class Contraction {
  public:
-  Contraction() = default;
-  explicit Contraction(Fusions fusions);
+  Contraction(const ptx::Function& function, Registers& registers);
 
   // An instruction's factors are its two inputs, unless its function then names others.
   void note_factors(const ptx::Instruction& instruction, Value a, Value b);
@@ -34,8 +20,10 @@ class Contraction {
   const Row* fuse(Operands& in) const;
 
  private:
-  Fusions fusions_;
-  std::map<const ptx::Instruction*, std::pair<Value, Value>> factors_;
+  const ptx::Function& function_;
+  Registers& registers_;
+  ptx::Fusions fusions_;
+  std::map<std::uint32_t, Registers::Id> factors_;  // Two registers for each product, since its sums may be far away.
 };
 
 }  // namespace twinwarp::sim

@@ -29,13 +29,6 @@ struct Form {
   bool takes_any_operands = false;
 };
 
-// Removes the text up to the separator, and that too.
-std::string_view take_until(std::string_view& text, std::string_view separator) {
-  const std::string_view taken = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(taken.size() + separator.size(), text.size()));
-  return taken;
-}
-
 void expand(std::string_view alternatives, Names& into) {
   const auto known = abbreviations();
   while (!alternatives.empty()) {
@@ -141,20 +134,40 @@ std::string explain_modifiers(std::span<const Form> forms, const ptx::Instructio
 
 }  // namespace
 
-Match match_form(const ptx::Instruction& instruction) {
-  const std::span<const Form> forms = forms_of(instruction.opcode);
+std::string_view take_until(std::string_view& text, std::string_view separator) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + separator.size(), text.size()));
+  return taken;
+}
+
+std::vector<std::string_view> alternatives_of(std::string_view text) {
+  Names names;
+  expand(text, names);
+  return names;
+}
+
+bool is_in_table(std::string_view opcode) { return !forms_of(opcode).empty(); }
+
+std::optional<Match> find_form(const ptx::Instruction& instruction) {
   const std::size_t count = instruction.operands.size();
-  bool modifiers_fit = false;
-  for (const Form& form : forms) {
+  for (const Form& form : forms_of(instruction.opcode)) {
     auto types = match_modifiers(form, instruction.modifiers);
-    modifiers_fit |= types.has_value();
     if (!types || !admits_operands(form, count)) continue;
     types->resize(2);
-    return {form.row, std::span(form.operands).first(std::min(count, form.operands.size())), (*types)[0], (*types)[1]};
+    return Match{form.row, std::span(form.operands).first(std::min(count, form.operands.size())), (*types)[0],
+                 (*types)[1]};
   }
+  return std::nullopt;
+}
+
+Match match_form(const ptx::Instruction& instruction) {
+  if (const std::optional<Match> match = find_form(instruction)) return *match;
   if (const auto reason = reason_to_refuse(instruction)) throw Refusal(std::string(*reason));
+  const std::span<const Form> forms = forms_of(instruction.opcode);
   if (forms.empty()) throw Refusal("the instruction is not supported");
-  throw Refusal(modifiers_fit ? fmt::format("it has no form with {} operands", count)
+  const bool modifiers_fit = std::ranges::any_of(
+      forms, [&](const Form& form) { return match_modifiers(form, instruction.modifiers).has_value(); });
+  throw Refusal(modifiers_fit ? fmt::format("it has no form with {} operands", instruction.operands.size())
                               : explain_modifiers(forms, instruction));
 }
 

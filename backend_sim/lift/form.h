@@ -1,6 +1,7 @@
 // Finds the row of the table that an instruction fits.
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -24,7 +25,14 @@ struct Match {
   Type type, second_type;
 };
 
+bool is_in_table(std::string_view opcode);
+std::optional<Match> find_form(const ptx::Instruction& instruction);
 // Throws Refusal.
 Match match_form(const ptx::Instruction& instruction);
+
+// Removes the text up to the separator, and that too.
+std::string_view take_until(std::string_view& text, std::string_view separator);
+// Of `a|b|INT`, with its abbreviations spelled out.
+std::vector<std::string_view> alternatives_of(std::string_view text);
 
 }  // namespace twinwarp::sim

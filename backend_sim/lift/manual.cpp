@@ -16,11 +16,16 @@ The simulator runs the PTX ISA 9.0 up to `sm_90a`, from nvcc, NVRTC, clang, Numb
 that it runs and, [at the end](#refused-instructions), the instructions that it refuses. It is generated from the tables
 in `backend_sim/lift/`: after a change there, run `cmake --build build --target ptx_manual`.
 
-A kernel that can reach an instruction, modifier, special register or undefined function that is not listed as running
+PTX that a driver would refuse fails the load with `CUDA_ERROR_INVALID_PTX`, or with
+`CUDA_ERROR_UNSUPPORTED_PTX_VERSION` if it is newer than 9.0. The simulator checks each instruction's modifiers and
+operand types, and that the module's `.target` and `.version` have it. It asks `ptxas`, where that is installed, about
+a form that is not listed here, and about operands that compilers do not write.
+
+A kernel that can reach a valid instruction, modifier, special register or undefined function that is not listed
 fails at its first launch with `CUDA_ERROR_NOT_SUPPORTED`. The message names the instruction, the kernel, the PTX line
 and, with `--lineinfo`, the source line. The module's other kernels still run.
 
-An asynchronous copy lands when it is waited for, so a missing wait gives a wrong result even where a GPU hides it.
+An asynchronous copy lands when it is waited for, so a missing wait shows in the result even where a GPU hides it.
 
 ## Results
 
@@ -33,7 +38,7 @@ Where PTX leaves a result open, the simulator follows an H100.
 | Integer `div` or `rem` by zero | All ones. |
 | `cvt` of a NaN to an integer | 0, or the top bit alone from f64 or into 64 bits. |
 | `atom.add.f32` and `red.add.f32` | Subnormals are flushed in global memory, and kept in shared memory. |
-| `mul` and `add` or `sub` with no rounding modifier | Fused as by `ptxas`: when every use of the product is such a sum in the same basic block. |
+| `mul` and `add` or `sub` with no rounding modifier | [Contracted as by `ptxas`](parity.md#fma-contraction). |
 | A scalar video instruction with `.sat`, `.min`, `.max` or a result in `.h1`, and `vmad` | As an H100, which departs from the ISA's pseudocode. |
 | `madc.hi.sat`, `rcp.ROUND.ftz.f64` and `fma.rz.bf16x2` | As an H100, which ignores the `.sat`, the `.ftz` and the directed rounding. |
 
@@ -57,7 +62,7 @@ These differ from a GPU:
 `{.x}` is optional, `|` parts alternatives, and an operand that ends in `?` may be left out. An operand has the
 instruction's first type, or the one after its colon: `U` is the second type, and `W` is twice as wide as the first.
 `p` and `q` are predicates, `{d}` is a vector if a modifier says so, and `[a]` is an address. A form may admit
-combinations of modifiers that `ptxas` rejects when the bundle is built. Capitals abbreviate:
+combinations of modifiers that are not valid. Capitals abbreviate:
 
 ```text
 )";

@@ -33,7 +33,9 @@ constexpr std::array<MarkRow, static_cast<std::size_t>(Mark::kExit) + 1> kMarks 
     {"collective", Effect::kMeets},
     {"active_mask", Effect::kMeets},
     {"yield", Effect::kMemory},
+    {"pause", Effect::kMemory},
     {"note_loop", Effect::kMemory},
+    {"is_watched", Effect::kMemory},
     {"exit", Effect::kEnds},
 }};
 
@@ -156,6 +158,10 @@ llvm::Value* MarkBuilder::active_mask(unsigned line) {
 }
 
 void MarkBuilder::yield() { emit(ir_, Mark::kYield, ir_.getVoidTy(), {ir_.getInt32(line_)}); }
+
+void MarkBuilder::pause() { emit(ir_, Mark::kPause, ir_.getVoidTy(), {}); }
+
+llvm::Value* MarkBuilder::is_watched() { return emit(ir_, Mark::kIsWatched, ir_.getInt1Ty(), {}); }
 
 void MarkBuilder::note_loop() { emit(ir_, Mark::kNoteLoop, ir_.getVoidTy(), {ir_.getInt32(line_)}); }
 

@@ -8,10 +8,12 @@
 // - direct calls to lifted functions, whose first parameter, like the kernel's only one, is an opaque `ptr` that is
 //   just passed on;
 // - calls to native functions, which take and return scalars. One that is declared `memory(none)` is pure; any other
-//   runs once for each thread. One whose name contains "poll_" only looks at what other threads do, and
+//   runs once for each thread. One whose name starts with "poll_" only looks at what other threads do, and
 //   one with "check_" does nothing that the kernel could see;
 // - `fence`; and `atomicrmw` and `cmpxchg` on a pointer from `resolve`, with the single-thread scope if only this
 //   block can reach the memory.
+//
+// Each instruction has its PTX line: see ir/lines.h.
 #pragma once
 
 #include <cstdint>
@@ -47,7 +49,9 @@ enum class Mark {
   kCollective,
   kActiveMask,
   kYield,
+  kPause,
   kNoteLoop,
+  kIsWatched,
   kExit,
 };
 
@@ -87,9 +91,11 @@ class MarkBuilder {
   std::vector<llvm::Value*> collective(llvm::Function* meaning, llvm::Value* members, Values operands, unsigned results,
                                        unsigned line);
   llvm::Value* active_mask(unsigned line);
-  void yield();      // A sleep: other threads may run.
-  void note_loop();  // Sets BlockContext::loop_line.
-  void exit();       // Ends the thread from any depth of calls. It is followed by `unreachable`.
+  void yield();               // A sleep: other threads may run.
+  void pause();               // The block's other threads catch up, as far as they can.
+  void note_loop();           // Sets BlockContext::loop_line.
+  llvm::Value* is_watched();  // i1, from BlockContext::is_watched.
+  void exit();                // Ends the thread from any depth of calls. It is followed by `unreachable`.
 
  private:
   llvm::IRBuilderBase& ir_;

@@ -11,7 +11,7 @@ Registers::Id Registers::add(unsigned count) {
 
 Value Registers::read(Id id, Scalar type) {
   Register& reg = registers_[id];
-  if (reg.epoch == epoch_) return reg.latest.as(type);
+  if (reg.epoch == epoch_ || reg.is_constant) return reg.latest.as(type);
   if (!reg.cell.exists()) {
     reg.cell = builder_.new_cell(type);
     reg.cell_type = type;
@@ -24,6 +24,7 @@ void Registers::commit() {
     Register& reg = registers_[write.id];
     reg.latest = write.value;
     reg.epoch = epoch_;
+    reg.is_constant = reg.keeps_constant && write.value.bits().known();
     if (!std::exchange(reg.is_dirty, true)) dirty_.push_back(write.id);
   }
   pending_.clear();

@@ -16,6 +16,9 @@ class Registers {
 
   Id add(unsigned count);  // Gives the first of that many new registers.
 
+  // It has only one writer, so if that writes a constant, reads after any label see the constant.
+  void keep_constant(Id id) { registers_[id].keeps_constant = true; }
+
   // A register is always read and written at one width.
   Value read(Id id, Scalar type);
 
@@ -34,7 +37,7 @@ class Registers {
   struct Register {
     Value latest;
     std::uint32_t epoch = 0;  // `latest` holds while this is the current one.
-    bool is_dirty = false;
+    bool is_dirty = false, keeps_constant = false, is_constant = false;
     Value cell;
     Scalar cell_type;
   };

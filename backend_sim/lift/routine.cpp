@@ -33,6 +33,11 @@ Results meaning_of(const Row& row, const Operands& in) {
   return join(halves);
 }
 
+// ptxas works these out exactly if their input is a constant, wherever that was made.
+bool has_approximations(const ptx::Function& function) {
+  return std::ranges::any_of(function.body, [](const auto& each) { return each.has("approx") || each.has("full"); });
+}
+
 bool may_jump_back(const ptx::Function& function, const ptx::Instruction& instruction) {
   if (instruction.opcode != "bra") return instruction.opcode == "brx";
   const ptx::Symbol target = instruction.operands[0].symbol;
@@ -54,12 +59,29 @@ Routine::Routine(const Program& program, const ptx::Function& source)
       source_(source),
       frame_(program.plan.frames.at(&source)),
       registers_(program.builder),
+      contraction_(source, registers_),
       carry_(registers_.add(1)),
       stack_top_(registers_.add(1)) {
   for (const ptx::Variable& variable : source.variables) first_register_.push_back(registers_.add(variable.vector));
+  if (has_approximations(source)) {
+    const ptx::DataFlow& flow = this->flow();
+    std::vector<unsigned> writers(source.variables.size());
+    for (std::uint32_t index = 0; index < source.body.size(); ++index) {
+      for (const std::uint32_t variable : flow.writes(index)) ++writers[variable];
+    }
+    for (std::uint32_t variable = 0; variable < writers.size(); ++variable) {
+      if (writers[variable] == 1 && std::ranges::count(source.parameters, variable) == 0)
+        registers_.keep_constant(register_of(variable));
+    }
+  }
   if (!source.is_kernel) return;
   const std::vector<std::uint32_t> offsets = ptx::parameter_offsets(source);
   for (std::size_t i = 0; i < source.parameters.size(); ++i) kernel_offsets_[source.parameters[i]] = offsets[i];
+}
+
+const ptx::DataFlow& Routine::flow() {
+  if (!flow_) flow_.emplace(source_);
+  return *flow_;
 }
 
 void Routine::lift() {
@@ -73,7 +95,6 @@ void Routine::lift() {
 
   std::vector<Match> matches;
   for_each_instruction([&](std::uint32_t index) { matches.push_back(match_form(source_.body[index])); });
-  if (!program_.module.debug) contraction_ = Contraction(find_fusions(source_, matches));
   for_each_instruction([&](std::uint32_t index) {
     begin_instruction(index);
     lift_instruction(source_.body[index], matches[index]);
@@ -99,14 +120,16 @@ void Routine::open_frame(Value stack) {
   const bool is_overaligned = frame_.alignment > kStackStep;
   frame_start_ = is_overaligned ? (stack + (frame_.alignment - 1)) & -std::int64_t{frame_.alignment} : stack;
   const std::uint64_t least = program_.plan.footprint.has_dynamic_stack ? kStackStep : 0;
-  set_stack_top(frame_start_ + round_up(std::max(frame_.bytes, least), kStackStep));
+  const auto on_gpu = program_.layout.gpu_frame_bytes.find(source_.name);
+  const std::uint64_t scaled = on_gpu == program_.layout.gpu_frame_bytes.end() ? 0 : kStackScale * on_gpu->second;
+  set_stack_top(frame_start_ + round_up(std::max({frame_.bytes, least, scaled}), kStackStep), source_.position.line);
 }
 
-void Routine::set_stack_top(Value top) {
+void Routine::set_stack_top(Value top, unsigned line) {
   registers_.write(stack_top_, top);
   if (!program_.plan.footprint.has_dynamic_stack) return;
   const Value limit = builder().context_field(kU32, offsetof(BlockContext, local_bytes));
-  builder().when(top > limit, [&] { raise(builder(), Fault::kStackOverflow, source_.position.line); });
+  builder().when(top > limit, [&] { raise(builder(), Fault::kStackOverflow, line); });
 }
 
 void Routine::receive_parameters(const Values& cells) {

@@ -38,6 +38,7 @@ class Routine {
   Builder& builder() const { return program_.builder; }
   Registers& registers() { return registers_; }
   Contraction& contraction() { return contraction_; }
+  const ptx::DataFlow& flow();
   Checks* checks() { return checks_.get(); }  // Null unless the kernel is checked.
   Value frame_start() const { return frame_start_; }
 
@@ -53,7 +54,7 @@ class Routine {
   Value carry() { return registers_.read(carry_, kBool); }
   void set_carry(Value carry) { registers_.write(carry_, carry); }
   Value stack_top() { return registers_.read(stack_top_, kU64); }
-  void set_stack_top(Value top);
+  void set_stack_top(Value top, unsigned line);
 
   Block block_of(ptx::Symbol label);
   void call(const ptx::Function& callee, const Values& cells);
@@ -73,6 +74,7 @@ class Routine {
   const Frame& frame_;
   Registers registers_;
   Contraction contraction_;
+  std::optional<ptx::DataFlow> flow_;
   std::vector<Registers::Id> first_register_;
   Registers::Id carry_, stack_top_;
   std::map<std::uint32_t, Value> cells_;                   // By variable.

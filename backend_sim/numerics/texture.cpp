@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "numerics/format.h"
-#include "numerics/soft_float.h"
 
 namespace twinwarp::sim::numerics {
 namespace {
@@ -101,19 +100,16 @@ struct Place {
   }
 };
 
-// ptxas scales the direction by the reciprocal of its longest axis. Ties go to z and then to y, and a NaN loses.
+// The direction has been scaled, so that its longest axis is about 1. Ties go to z and then to y, and a NaN loses.
 void project_on_cube(Place& place) {
   const auto bits = [](float v) { return std::bit_cast<uint32_t>(v); };
   const auto magnitude = [&](float v) -> uint32_t { return bits(cleaned(v)) & kSingle.nan(); };
-  const uint32_t longest = std::max({magnitude(place.at[0]), magnitude(place.at[1]), magnitude(place.at[2])});
-  const Bits scale = divide(kSingle, kSingle.one(), longest, Rounding::kNearestEven);
-  int axis = 0;
+  int axis = 2;
   int64_t best = -1;
   for (int i = 0; i < 3; ++i) {
-    const bool is_tiny = (bits(place.at[i]) & kSingle.infinity()) == 0;
-    const Bits scaled = multiply(kSingle, is_tiny ? 0 : bits(place.at[i]), scale, Rounding::kNearestEven);
-    place.at[i] = cleaned(std::bit_cast<float>(static_cast<uint32_t>(scaled)));
-    if (scaled == kSingle.nan() || magnitude(place.at[i]) < best) continue;
+    const bool is_nan = (bits(place.at[i]) & kSingle.nan()) > kSingle.infinity();
+    place.at[i] = std::clamp(cleaned(place.at[i]), -1.0F, 1.0F);  // A subnormal's reciprocal is infinite.
+    if (is_nan || magnitude(place.at[i]) < best) continue;
     best = magnitude(place.at[i]);
     axis = i;
   }
@@ -238,7 +234,6 @@ int32_t fixed_level(float level) { return static_cast<int32_t>(std::clamp(cleane
   const int32_t chosen = chosen_level(texture, fetch.level);
   const Level* level = &texture.levels[chosen >> 8];
   if (!texture.blends_texels && !texture.blends_levels) {
-    if (texture.layout == Layout::kCube && !texture.is_mipmapped) place.edges.fill(Edge::kClamp);
     return read_texel(texture, nearest_texel(texture, *level, place), fetch.pair);
   }
   const uint32_t next = chosen & 255;

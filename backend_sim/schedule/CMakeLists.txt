@@ -1,8 +1,11 @@
 add_library(twinwarp_sim_schedule OBJECT
   block_ir.cpp
+  calls.cpp
   canonical_nan.cpp
   look_ups.cpp
+  loop_slice.cpp
   passes.cpp
+  pauses.cpp
   spins.cpp
   thread_schedule.cpp
   waits.cpp

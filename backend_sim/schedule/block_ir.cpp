@@ -57,6 +57,11 @@ void BlockIr::note_loop(unsigned line) {
   ir_.CreateStore(ir_.getInt32(line), byte_offset(ir_, block_, offsetof(BlockContext, loop_line)), /*isVolatile=*/true);
 }
 
+llvm::Value* BlockIr::is_watched() {
+  return ir_.CreateIsNotNull(
+      ir_.CreateLoad(ir_.getInt32Ty(), byte_offset(ir_, block_, offsetof(BlockContext, is_watched))));
+}
+
 llvm::Value* BlockIr::wide_field(std::size_t offset) {
   return ir_.CreateZExt(field(ir_.getInt32Ty(), offset), ir_.getInt64Ty());
 }

@@ -36,6 +36,7 @@ class BlockIr {
   llvm::Value* field(llvm::Type* type, std::size_t offset);
   llvm::Value* parameter(llvm::Type* type, std::size_t offset);
   void note_loop(unsigned line);
+  llvm::Value* is_watched();
 
   llvm::Value* offset_in_space(Space space, llvm::Value* address);
   llvm::Value* size_of(Space space);  // i64; for a generic one, of the device's range.

@@ -72,11 +72,6 @@ void run(llvm::Function& function, Pass... pass) {
   passes.run(function, analyses.functions());
 }
 
-bool is_irreducible(llvm::Function& function) {
-  llvm::ReversePostOrderTraversal<const llvm::Function*> order(&function);
-  return llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(order, llvm::LoopInfo(llvm::DominatorTree(function)));
-}
-
 bool is_access(const llvm::User* user) { return llvm::isa<llvm::LoadInst, llvm::StoreInst>(user); }
 
 // This takes time by how far each variable lives. LLVM's own pass looks at all the code after it, for each variable.
@@ -110,6 +105,11 @@ void tidy(llvm::Function& function) {
   if (function.size() > kMostBlocksForLlvmsPromotion) promote(function);
   run(function, llvm::SROAPass(llvm::SROAOptions::PreserveCFG), llvm::EarlyCSEPass(), llvm::SimplifyCFGPass(),
       llvm::InstSimplifyPass(), llvm::ADCEPass());
+}
+
+bool is_irreducible(llvm::Function& function) {
+  llvm::ReversePostOrderTraversal<const llvm::Function*> order(&function);
+  return llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(order, llvm::LoopInfo(llvm::DominatorTree(function)));
 }
 
 void normalize_control_flow(llvm::Function& function) {

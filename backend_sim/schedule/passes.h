@@ -14,6 +14,8 @@ namespace twinwarp::sim {
 // Turns variables into values and folds what the lifter left. It never joins or copies marked calls.
 void tidy(llvm::Function& function);
 
+bool is_irreducible(llvm::Function& function);
+
 // Leaves only two-way branches and natural loops, each with one latch, and a phi for each value that leaves a loop.
 void normalize_control_flow(llvm::Function& function);
 

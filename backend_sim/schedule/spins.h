@@ -1,7 +1,8 @@
-// Loops that a thread cannot leave by itself. A block whose threads all wait or are in one is stuck.
+// Loops that may be waiting for someone else's write. Whether one is, only the run can tell: see device/spin_watch.h.
 #pragma once
 
-#include "abi/strand.h"
+#include <span>
+
 #include "lift/lift.h"
 
 namespace llvm {
@@ -10,9 +11,14 @@ class Instruction;
 
 namespace twinwarp::sim {
 
-// Tags the yields in such loops, and notes each entry into one with the device. The yields must be in place.
-void mark_spins(llvm::Function& function, Natives& natives);
+// Compilers merge a loop that starts by taking a lock with that lock's own loop, which then no longer only polls.
+void unmerge_lock_loops(llvm::Function& function);
 
-WaitSite::Spin spin_of(const llvm::Instruction& yield);
+// Makes each such loop yield, and report its rounds and its writes while the block is watched. `functions` are all that
+// the kernel still runs, with the schedule's own yields in place.
+void add_spin_reports(std::span<llvm::Function* const> functions, Natives& natives);
+
+// As WaitSite::only_polls.
+bool only_polls(const llvm::Instruction& yield);
 
 }  // namespace twinwarp::sim

@@ -7,6 +7,7 @@
 #include "schedule/canonical_nan.h"
 #include "schedule/look_ups.h"
 #include "schedule/passes.h"
+#include "schedule/pauses.h"
 #include "schedule/schedule.h"
 #include "schedule/spins.h"
 #include "schedule/waits.h"
@@ -100,6 +101,8 @@ class ThreadLowering {
       case Mark::kNoteLoop:
         block_.note_loop(immediate_of(mark));
         return {};
+      case Mark::kIsWatched:
+        return {block_.is_watched()};
       case Mark::kExit:
         plan_.needs_fibers = true;
         block_.call("exit_thread", &exit_thread, ir_.getVoidTy(), {strand_});
@@ -164,16 +167,24 @@ bool repeats_an_address_often(llvm::Function& function) {
 
 Plan schedule_threads(LiftedKernel& kernel) {
   Plan plan{.schedule = Schedule::kThread};
+  std::vector<llvm::Function*> functions;
   for (llvm::Function& function : *kernel.entry->getParent()) {
-    if (function.isDeclaration()) continue;
-    tidy(function);
-    lower_canonical_nans(function);
-    yield_before_communication(function);
-    mark_spins(function, kernel.natives);
-    const bool is_slow_to_tidy = repeats_an_address_often(function);
-    ThreadLowering(function, kernel.natives, plan).run();
-    if (!is_slow_to_tidy) tidy(function);
-    lower_look_ups(function);
+    if (!function.isDeclaration()) functions.push_back(&function);
+  }
+  for (llvm::Function* function : functions) {
+    tidy(*function);
+    lower_canonical_nans(*function);
+    unmerge_lock_loops(*function);
+    yield_before_communication(*function);
+  }
+  add_pauses(functions);
+  add_spin_reports(functions, kernel.natives);
+  for (llvm::Function* function : functions) {
+    const bool is_slow_to_tidy = repeats_an_address_often(*function);
+    ThreadLowering(*function, kernel.natives, plan).run();
+    if (!is_slow_to_tidy) tidy(*function);
+    lower_look_ups(*function);
+    function->addFnAttr("frame-pointer", "all");  // So that a fault can name its callers.
   }
   plan.frame_bytes = bytes_through_rows(plan);
   kernel.entry->setName(kEntryName);

@@ -1,6 +1,5 @@
 #include "schedule/waits.h"
 
-#include <llvm/IR/CFG.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/IRBuilder.h>
 
@@ -16,22 +15,15 @@ bool is_ordered(const llvm::Instruction& instruction, Mark mark) {
   return mark_of(&instruction) == mark && MemoryCall(llvm::cast<llvm::CallInst>(instruction)).access.ordered;
 }
 
-// `while (*flag == 0) __threadfence();` is no ordered load, but it works on a GPU.
-bool is_fenced_in_own_loop(const llvm::Instruction& instruction) {
-  const llvm::BasicBlock* block = instruction.getParent();
-  return mark_of(&instruction) == Mark::kLoad && llvm::is_contained(llvm::successors(block), block) &&
-         llvm::any_of(*block, llvm::IsaPred<llvm::FenceInst>);
-}
-
 bool is_cell(const llvm::Value* value) { return mark_of(value) == Mark::kResolve; }
-
-bool is_atomic(const llvm::Instruction& instruction) { return llvm::any_of(instruction.operand_values(), is_cell); }
 
 }  // namespace
 
+bool is_atomic(const llvm::Instruction& instruction) { return llvm::any_of(instruction.operand_values(), is_cell); }
+
 bool polls(const llvm::Instruction& instruction) {
   if (instruction.use_empty()) return false;
-  return is_ordered(instruction, Mark::kLoad) || is_atomic(instruction) || is_fenced_in_own_loop(instruction);
+  return is_ordered(instruction, Mark::kLoad) || is_atomic(instruction);
 }
 
 bool communicates(const llvm::Instruction& instruction) {
@@ -48,7 +40,8 @@ void yield_for(const llvm::Instruction& access, llvm::Instruction& before) {
 
 bool is_wait(const llvm::Instruction& instruction) {
   const std::optional<Mark> mark = mark_of(&instruction);
-  return mark == Mark::kBarrier || mark == Mark::kCollective || mark == Mark::kActiveMask || mark == Mark::kYield;
+  return mark == Mark::kBarrier || mark == Mark::kCollective || mark == Mark::kActiveMask || mark == Mark::kYield ||
+         mark == Mark::kPause;
 }
 
 Wait describe_wait(const llvm::Instruction& instruction, const Natives& natives) {
@@ -71,8 +64,10 @@ Wait describe_wait(const llvm::Instruction& instruction, const Natives& natives)
     wait.operands = collective.operands;
   } else if (mark == Mark::kActiveMask) {
     wait.site = {.kind = WaitSite::Kind::kActiveMask, .line = static_cast<unsigned>(immediate_of(call)), .results = 1};
+  } else if (mark == Mark::kPause) {
+    wait.site = {.kind = WaitSite::Kind::kPause};
   } else {
-    wait.site = {.line = static_cast<unsigned>(immediate_of(call)), .spin = spin_of(call)};
+    wait.site = {.line = static_cast<unsigned>(immediate_of(call)), .only_polls = only_polls(call)};
   }
   wait.site.operands = wait.operands.size();
   return wait;

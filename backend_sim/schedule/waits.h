@@ -14,6 +14,9 @@ class Value;
 
 namespace twinwarp::sim {
 
+// An update of the cell that a kResolve mark has found.
+bool is_atomic(const llvm::Instruction& instruction);
+
 // It reads memory that another thread may be about to write, so a loop around it may be a wait.
 bool polls(const llvm::Instruction& instruction);
 

@@ -48,6 +48,7 @@ Json describe(const ReplayedLaunch& launch) {
           {"verdict", std::string(name_of(launch.verdict))},
           {"order", or_null(launch.order)},
           {"reason", or_null(launch.reason)},
+          {"race", or_null(launch.race)},
           {"differences", std::move(differences)}};
 }
 

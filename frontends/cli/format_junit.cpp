@@ -63,10 +63,6 @@ std::string as_junit(const Outcome& outcome) {
     ++suite.failures;
     suite.add("twinwarp", escaped(failure), fmt::format(R"(<failure message="{}"/>)", escaped(failure)));
   }
-  if (outcome.replay.is_cut_short && !outcome.is_strict) {
-    ++suite.skipped;
-    suite.add("twinwarp", "later launches", fmt::format(R"(<skipped message="{}"/>)", internal::kCutShortNotice));
-  }
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites tests="{0}" failures="{1}" errors="0">
   <testsuite name="{3}" tests="{0}" failures="{1}" errors="0" skipped="{2}">

@@ -170,7 +170,8 @@ int run(const LaunchCall& call) {
   check_outputs(call, arguments);
 
   const Backend backend = call.flags.apply();
-  if (!call.record.path.empty()) internal::record_every_device(call.record.path, {});
+  std::optional<internal::RecordingSession> recording;
+  if (!call.record.path.empty()) recording.emplace(call.record.path, RecordOptions());
   const Device device = Device::open({.backend = backend});
   try {
     if (std::ranges::any_of(choice.formals, [](const auto& formal) { return formal.rank.has_value(); })) {
@@ -184,6 +185,7 @@ int run(const LaunchCall& call) {
   }
   if (call.flags.deliver(internal::report_of(device))) return kFailure;
   write_outputs(arguments);
+  if (recording) recording->finish();
   return kSuccess;
 }
 

@@ -9,15 +9,15 @@ namespace twinwarp::cli {
 using Verdict = ReplayedLaunch::Verdict;
 
 bool Outcome::fails_on(Verdict verdict) const {
-  return verdict == Verdict::kDifferent ||
-         (is_strict && (verdict == Verdict::kDiffersByOrder || verdict == Verdict::kNotReplayed));
+  if (verdict == Verdict::kNotReplayed) return is_strict || !allows_refusals;
+  return verdict == Verdict::kDifferent || (is_strict && verdict == Verdict::kDiffersByOrder);
 }
 
 std::vector<std::string> Outcome::failures() const {
   std::vector<std::string> found;
   if (!program_failure.empty()) found.push_back(program_failure);
   if (replay.count(Verdict::kNotReplayed) == replay.launches.size()) found.emplace_back("no launch was replayed");
-  if (is_strict && replay.is_cut_short) found.emplace_back("the capture was cut short");
+  if (replay.is_cut_short) found.emplace_back("the capture was cut short");
   return found;
 }
 
@@ -71,7 +71,12 @@ std::string escaped(std::string_view text) {
 std::string as_text(const Outcome& outcome) {
   std::string text = to_string(outcome.replay);
   if (!outcome.program_failure.empty()) return text + "Failed: " + internal::printable(outcome.program_failure) + ".\n";
-  if (outcome.replay.agrees() && !outcome.passed()) text += "Failed: --strict needs every launch to agree.\n";
+  const Replay& replay = outcome.replay;
+  if (replay.count(Verdict::kDifferent) != 0 || outcome.passed()) return text;
+  if (replay.is_cut_short) return text + "Failed: the capture was cut short. Record it again.\n";
+  if (replay.count(Verdict::kNotReplayed) == replay.launches.size()) return text;
+  if (outcome.is_strict) return text + "Failed: --strict needs every launch to agree.\n";
+  text += "Failed: a launch was not replayed. Record without it by --kernel, or pass --allow-refusals.\n";
   return text;
 }
 

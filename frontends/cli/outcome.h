@@ -14,7 +14,8 @@ struct Outcome {
   Replay replay;
   Tolerance tolerance;
   bool is_strict = false;
-  std::string program_failure;  // "the program ended with status 3"; empty if it succeeded, or none ran.
+  std::string program_failure;   // "the program ended with status 3"; empty if it succeeded, or none ran.
+  bool allows_refusals = false;  // A launch that was not replayed then fails nothing, unless it is strict.
 
   bool fails_on(ReplayedLaunch::Verdict verdict) const;
   // What is wrong with the whole, apart from any one launch's verdict.

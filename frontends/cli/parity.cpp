@@ -15,6 +15,7 @@
 #include "twinwarp/error.h"
 #include "twinwarp/internal/files.h"
 #include "twinwarp/internal/recording.h"
+#include "verdict.h"
 
 namespace twinwarp::cli {
 namespace {
@@ -59,6 +60,13 @@ std::string failure_of(int wait_status) {
   return WEXITSTATUS(wait_status) == 0 ? "" : fmt::format("the program ended with status {}", WEXITSTATUS(wait_status));
 }
 
+// Its status, and whether it met a refusal.
+std::pair<int, bool> run_program(const Program& program) {
+  const internal::SharedReport report;
+  const int status = supervise(program);
+  return {status, repeat_refusals(report.read())};
+}
+
 int run(const ParityCall& call) {
   const RecordOptions filter = call.record.filter();
   Program program = find_program(call.words);
@@ -76,13 +84,12 @@ int run(const ParityCall& call) {
   std::optional<internal::TemporaryDirectory> temporary;
   fs::path capture =
       call.record.path.empty() ? temporary.emplace().path() / "parity.twc" : fs::absolute(call.record.path);
-  internal::record_every_device(capture, filter);
-  const int status = supervise(program);
-  if (internal::stop_recording_every_device() == internal::Recorded::kEarlierLaunches) {
+  internal::RecordingSession recording(capture, filter);
+  const auto [status, has_refusals] = run_program(program);
+  if (recording.finish(status) == internal::Recorded::kEarlierLaunches) {
     // They are not this run's, so a capture with no launch is judged in their place.
     capture = temporary.emplace().path() / "parity.twc";
-    internal::record_every_device(capture, filter);
-    internal::stop_recording_every_device();
+    internal::RecordingSession(capture, filter).finish();
   }
   if (temporary) capture = hold_open(capture);
   temporary.reset();
@@ -90,7 +97,10 @@ int run(const ParityCall& call) {
 
   if (was_interrupted(status)) return pass_on(status);
   // The launches of a program that failed are still worth comparing.
-  return replayer.run(capture, Backend::kSim, call.words.front(), failure_of(status));
+  std::string failure = failure_of(status);
+  if (failure.empty() && has_refusals && !call.flags.allows_refusals)
+    failure = "some of the program's work was refused";
+  return replayer.run(capture, Backend::kSim, call.words.front(), std::move(failure));
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "record_flags.h"
 
 #include <fmt/format.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 
+#include "twinwarp/error.h"
 #include "twinwarp/internal/text.h"
 
 namespace twinwarp::cli {
@@ -30,6 +32,18 @@ void RecordFlags::claim(std::vector<std::string>& taken) const {
   if (path.empty()) return;
   for (const std::string& other : taken) require_distinct(path, other);
   taken.push_back(path);
+}
+
+int RecordFlags::finish(internal::RecordingSession& session, int wait_status) const try {
+  const internal::Recorded recorded = session.finish(wait_status);
+  if (recorded == internal::Recorded::kLaunches) return wait_status;
+  fmt::print(stderr, "twinwarp: no launch was recorded, so '{}' {}\n", path,
+             recorded == internal::Recorded::kNoLaunch ? "holds none" : "still holds the earlier recording");
+  if (is_filtered()) fmt::print(stderr, "Check that --kernel and --launches choose one.\n");
+  return wait_status;
+} catch (const Error& error) {
+  fmt::print(stderr, "twinwarp: {}\n", error.what());
+  return wait_status == 0 ? W_EXITCODE(kFailure, 0) : wait_status;
 }
 
 RecordOptions RecordFlags::filter() const {

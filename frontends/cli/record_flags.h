@@ -1,7 +1,7 @@
 #pragma once
 
 #include "command.h"
-#include "twinwarp/capture.h"
+#include "twinwarp/internal/recording.h"
 
 namespace twinwarp::cli {
 
@@ -18,6 +18,9 @@ struct RecordFlags {
   RecordOptions filter() const;
   // Refuses a path that is among `taken`, and else adds it.
   void claim(std::vector<std::string>& taken) const;
+  // Ends the recording of a program, and says so if it has no launch. Takes and gives a status as waitpid's: a
+  // recording that has failed fails a program that has not, even where refusals are allowed.
+  int finish(internal::RecordingSession& session, int wait_status) const;
 };
 
 }  // namespace twinwarp::cli

@@ -97,15 +97,17 @@ Replay replay_aside(const std::filesystem::path& capture, ReplayOptions options)
 }  // namespace
 
 std::vector<Option> ReplayFlags::options_after(std::vector<Option> first) {
-  first.insert(first.end(),
-               {{"--ulps", &ulps, "Floating-point values may differ by this many units in the last place", "N"},
-                {"--abs", &absolute, "Or by this much", "X"},
-                {"--rel", &relative, "Or by this share of the recorded value", "X"},
-                {"--strict", &strict, "Also fail if a launch differs by order, or was not replayed"},
-                {"--format", &format, "By default it follows the ending of -o, or is text", "text|json|junit|html"},
-                {"-o,--output", &output, "Write the result to a file, and print its summary", "FILE"},
-                device.report_option(),
-                device.timeout_option()});
+  first.insert(
+      first.end(),
+      {{"--ulps", &ulps, "Floating-point values may differ by this many units in the last place", "N"},
+       {"--abs", &absolute, "Or by this much", "X"},
+       {"--rel", &relative, "Or by this share of the recorded value", "X"},
+       {"--strict", &strict, "Also fail if a launch differs by order"},
+       {"--allow-refusals", &allows_refusals, "List the launches that cannot be replayed, and do not fail on them"},
+       {"--format", &format, "By default it follows the ending of -o, or is text", "text|json|junit|html"},
+       {"-o,--output", &output, "Write the result to a file, and print its summary", "FILE"},
+       device.report_option(),
+       device.timeout_option()});
   return first;
 }
 
@@ -113,6 +115,7 @@ Replayer::Replayer(const ReplayFlags& flags, std::vector<std::string> inputs)
     : tolerance_{parse_count(flags.ulps, "--ulps", UINT64_MAX), parse_tolerance(flags.absolute, "--abs"),
                  parse_tolerance(flags.relative, "--rel")},
       is_strict_(flags.strict),
+      allows_refusals_(flags.allows_refusals),
       write_(chosen_format(flags).write),
       output_(is_standard_output(flags.output) ? "" : flags.output),
       device_(flags.device) {
@@ -128,10 +131,11 @@ int Replayer::run(const std::filesystem::path& capture, Backend backend, std::st
                   std::string program_failure) const {
   // The replay's devices are its own, so they report as those of a child process do.
   std::optional<internal::SharedReport> report;
-  if (device_.needs_report()) setenv(internal::SharedReport::kVariable, report.emplace().path().c_str(), 1);
+  if (device_.needs_report()) report.emplace();
   Replay result = replay_aside(capture, {.device = {.backend = backend}, .tolerance = tolerance_});
   const bool has_findings = report && device_.deliver(report->read());
-  const Outcome outcome{std::move(subject), std::move(result), tolerance_, is_strict_, std::move(program_failure)};
+  const Outcome outcome{std::move(subject), std::move(result),          tolerance_,
+                        is_strict_,         std::move(program_failure), allows_refusals_};
   const std::string written = write_(outcome);
   fmt::print("{}", output_.empty() ? written : as_text(outcome));
   if (!output_.empty()) internal::write_file(output_, std::as_bytes(std::span(written)));

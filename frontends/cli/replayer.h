@@ -10,7 +10,7 @@ struct ReplayFlags {
   DeviceFlags device;
   std::string ulps = "0", absolute = "0", relative = "0";
   std::string format, output;
-  bool strict = false;
+  bool strict = false, allows_refusals = false;
 
   // `first`, and then all of these, with --report alone of the device's.
   std::vector<Option> options_after(std::vector<Option> first);
@@ -30,7 +30,7 @@ class Replayer {
 
  private:
   Tolerance tolerance_;
-  bool is_strict_;
+  bool is_strict_, allows_refusals_;
   std::string (*write_)(const Outcome&);
   std::string output_;  // Empty for standard output.
   DeviceFlags device_;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/wait.h>
 
 #include <cstdlib>
 #include <memory>
@@ -14,6 +15,7 @@
 #include "twinwarp/internal/environment.h"
 #include "twinwarp/internal/files.h"
 #include "twinwarp/internal/recording.h"
+#include "twinwarp/internal/refusals.h"
 #include "twinwarp/internal/report.h"
 #include "verdict.h"
 
@@ -75,12 +77,14 @@ void keep_ptx_in_nvcc_cubins() {
   setenv("NVCC_APPEND_FLAGS", (flags + (flags.empty() ? "" : " ") + "-lineinfo").c_str(), 1);
 }
 
-void finish_recording(const RecordFlags& record) {
-  const internal::Recorded recorded = internal::stop_recording_every_device();
-  if (recorded == internal::Recorded::kLaunches) return;
-  fmt::print(stderr, "twinwarp: no launch was recorded, so '{}' {}\n", record.path,
-             recorded == internal::Recorded::kNoLaunch ? "holds none" : "still holds the earlier recording");
-  if (record.is_filtered()) fmt::print(stderr, "Check that --kernel and --launches choose one.\n");
+// A program that cannot use our libraries is a refusal in the report too.
+bool accepts(const Program& program) try {
+  use_our_libraries(program);
+  return true;
+} catch (const Error& error) {
+  if (!internal::is_refusal(error)) throw;
+  internal::note_refusal(error.what());
+  return false;
 }
 
 int run(const RunOptions& options) {
@@ -101,11 +105,14 @@ int run(const RunOptions& options) {
   select_backend(backend);
   const bool is_timed = internal::with_environment({.backend = backend}).timeout > std::chrono::seconds(0);
   if (backend == Backend::kCuda && !reporting && !recording && !is_timed) become(program);
-  use_our_libraries(program);
   const internal::SharedReport shared;
-  if (recording) internal::record_every_device(record.path, filter);
-  const int status = supervise(program);
-  if (recording) finish_recording(record);
+  int status = W_EXITCODE(kFailure, 0);
+  if (accepts(program)) {
+    std::optional<internal::RecordingSession> session;
+    if (recording) session.emplace(record.path, filter);
+    status = supervise(program);
+    if (session) status = record.finish(*session, status);
+  }
   const internal::Report report = shared.read();
   const int judged = verdict.announce(report, status);
   options.flags.write_outputs(report);

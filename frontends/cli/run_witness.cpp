@@ -1,5 +1,6 @@
 #include "run_witness.h"
 
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -52,15 +53,17 @@ GroupWitness::~GroupWitness() {
 
 bool GroupWitness::has_seen(int signal) const {
   if (process_ < 0) return false;
-  // A SIGSTOP for the group has stopped it too, and we may have been woken alone.
-  siginfo_t stop{};
-  if (waitid(P_PID, process_, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid != 0) {
+  // That also discards its pending stops. A second SIGCONT does the program no harm, and a lost one would hang it.
+  if (signal == SIGCONT) {
     kill(process_, SIGCONT);
-    has_seen(SIGCONT);
+    return false;
   }
+  if (send(socket_, &signal, sizeof signal, MSG_NOSIGNAL) <= 0) return false;
+  // A SIGSTOP for the group has stopped it too, and we may have been woken alone.
+  constexpr int kPatienceMs = 200;
+  for (pollfd answer{.fd = socket_, .events = POLLIN}; poll(&answer, 1, kPatienceMs) <= 0;) kill(process_, SIGCONT);
   bool was_pending = false;
-  return send(socket_, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
-         read(socket_, &was_pending, sizeof was_pending) > 0 && was_pending;
+  return read(socket_, &was_pending, sizeof was_pending) > 0 && was_pending;
 }
 
 }  // namespace twinwarp::cli

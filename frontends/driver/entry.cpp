@@ -6,6 +6,7 @@
 
 #include "context.h"
 #include "error_texts.h"
+#include "host_limit_error.h"
 #include "messages.h"
 #include "twinwarp/error.h"
 #include "twinwarp/internal/refusals.h"
@@ -64,7 +65,7 @@ CUresult translate_exception() noexcept {
   } catch (const Error& error) {
     if (is_simulating() && internal::is_refusal(error)) {
       internal::note_refusal(error.what());
-    } else if (!is_everyday(error.code())) {
+    } else if (!is_everyday(error.code()) || dynamic_cast<const HostLimitError*>(&error) != nullptr) {
       cuda::say_once(error.what());
     }
     const auto result = static_cast<CUresult>(error.code());

@@ -3,7 +3,6 @@
 #include <nvJitLink.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <mutex>
 
@@ -91,14 +90,20 @@ std::string link_again(const Link& link, const std::vector<Input>& inputs, const
   return result;
 }
 
-int capability_of(const Link& link) {
-  int capability = 0;
+// "sm_90a", also for "-arch=compute_90a".
+std::string architecture_of(const Link& link) {
+  std::string name;
   for (const std::string& option : link.options) {
-    const std::size_t digits = option.find_first_of("0123456789");
-    if (!option.starts_with("-arch") || digits == std::string::npos) continue;
-    std::from_chars(option.data() + digits, option.data() + option.size(), capability);
+    if (option.starts_with("-arch")) name = "sm_" + option.substr(option.find('_') + 1);
   }
-  return capability;
+  return name;
+}
+
+// The options that it passes to ptxas, for the inputs that are PTX or LTO-IR.
+std::string ptxas_options_of(const Link& link) {
+  std::string words;
+  for (const std::string& option : link.options) words += option + " ";
+  return words;
 }
 
 // None if some input is only machine code, which could override what the others define.
@@ -107,17 +112,20 @@ std::vector<std::string> ptx_of(const Link& link) {
   std::vector<std::string> modules;
   std::vector<Input> lto_inputs;
   for (const Input& input : link.inputs) {
-    PortableCode code = portable_code_of(input.source, capability_of(link));
+    PortableCode code = portable_code_of(input.source, architecture_of(link));
     if (code.is_incomplete) return {};
     if (optimises && code.has_lto_ir) {
       lto_inputs.push_back(input);
     } else {
-      std::ranges::move(code.ptx, std::back_inserter(modules));
+      const bool is_compiled_now = input.type == NVJITLINK_INPUT_PTX;
+      for (const std::string& ptx : code.ptx)
+        modules.push_back(with_ptxas_options(ptx, is_compiled_now ? ptxas_options_of(link) : ""));
     }
   }
   if (lto_inputs.empty()) return modules;
   if (modules.empty()) {
-    if (std::string ptx = link_again(link, lto_inputs, "-ptx", real_ptx); !ptx.empty()) return {std::move(ptx)};
+    if (std::string ptx = link_again(link, lto_inputs, "-ptx", real_ptx); !ptx.empty())
+      return {with_ptxas_options(ptx, ptxas_options_of(link))};
   }
   // `-ptx` refuses a mix of LTO-IR and PTX, and the LTO part alone would lose functions that only the PTX calls.
   return ptx_in_cubin(link_again(link, link.inputs, "-lineinfo", real_cubin));

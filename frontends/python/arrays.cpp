@@ -64,6 +64,11 @@ View changed(const View& view, Values... values) {
 }  // namespace
 
 void bind_arrays(nb::module_& module) {
+  module.def("is_writable_tensor", [](nb::handle tensor) {
+    nb::ndarray<> writable;
+    return nb::try_cast(tensor, writable, /*convert=*/false);
+  });
+
   nb::class_<View>(module, "View")
       .def("__init__",
            [](View* self, Address first, std::size_t item_bytes, Numbers shape, Numbers strides) {

@@ -53,7 +53,7 @@ Argument to_argument(const Described& described) {
           .name = name,
           .array = &view.elements,
           .memory = view.end().memory,
-          .transfer = is_const ? Transfer::kIn : Transfer::kInOut};
+          .transfer = is_const ? Transfer::kReadOnly : Transfer::kInOut};
 }
 
 bool has_overload(const Dispatcher& dispatcher, std::span<const Argument> arguments) {

@@ -1,5 +1,6 @@
 #include "twinwarp/internal/numba.h"
 
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -23,7 +24,7 @@ void bind_numba(nb::module_& module) {
       .def_rw("is_const", &NumbaArgument::is_const);
   nb::class_<NumbaOverload>(module, "NumbaOverload")
       .def(nb::init<std::string, Source, std::vector<Source>, std::vector<std::string>, std::vector<NumbaArgument>,
-                    std::map<int, std::string>>());
+                    std::map<int, std::string>, decltype(NumbaOverload::link)>());
   module.def("bundle_numba", [](const std::string& name, const std::vector<NumbaOverload>& overloads) {
     return without_gil([&] { return internal::bundle_numba(name, overloads); });
   });

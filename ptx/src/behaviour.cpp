@@ -16,6 +16,21 @@ bool has_any(const Instruction& instruction, std::initializer_list<std::string_v
   return std::ranges::any_of(instruction.modifiers, [&](const std::string& own) { return is_among(own, modifiers); });
 }
 
+std::optional<Type> float_type_of(std::string_view modifier) {
+  for (const Type type : {Type::kF16, Type::kBf16, Type::kF32, Type::kF64}) {
+    if (modifier.starts_with(name_of(type))) return type;
+  }
+  return std::nullopt;
+}
+
+// Of the instruction's result, where it names several.
+std::optional<Type> float_type_of(const Instruction& instruction) {
+  for (const std::string& modifier : instruction.modifiers) {
+    if (const auto type = float_type_of(modifier)) return type;
+  }
+  return std::nullopt;
+}
+
 bool is_local(const Operand& operand) {
   return operand.kind == Operand::Kind::kSymbol && operand.symbol.kind == Symbol::Kind::kLocal;
 }
@@ -39,6 +54,13 @@ class Search {
     const bool has_f32 = stored_.contains("f32"), has_f64 = stored_.contains("f64");
     if (has_f32 != has_f64) found_.stored_float_bytes = has_f32 ? 4 : 8;
     found_.stores_one_type = stored_.size() == 1;
+    // Floats may be stored as bits, as halves always are.
+    const bool stores_bits =
+        has_cas_ || found_.float_results.empty() || stored_.contains("b32") || stored_.contains("b64");
+    for (const Type type : computed_) {
+      if (stores_bits || size_of(type) == 2) found_.float_results.insert(type);
+    }
+    found_.has_atomics |= has_volatile_ && has_fence_;
     return found_;
   }
 
@@ -46,15 +68,31 @@ class Search {
   void visit(const Instruction& instruction) {
     const std::string& opcode = instruction.opcode;
     const bool is_atom = opcode == "atom", is_call = opcode == "call";
-    if (is_atom || opcode == "red" || (opcode == "cp" && has_any(instruction, {"reduce"}))) {
-      found_.has_float_atomics |= has_any(instruction, {"f16", "f16x2", "bf16", "bf16x2", "f32", "f64"});
-      found_.has_ordered_atomics |= has_any(instruction, {"exch", "cas"});
-    }
-    found_.uses_textures |= is_among(opcode, {"tex", "tld4", "txq", "suld", "sust", "sured", "suq"});
+    const bool is_atomic = is_atom || opcode == "red" || (opcode == "cp" && has_any(instruction, {"reduce"}));
     const bool may_be_global = !has_any(instruction, {"shared", "shared::cta", "shared::cluster", "local", "param"});
+    const std::optional<Type> float_type = float_type_of(instruction);
+    if (is_atomic) {
+      found_.has_atomics = true;
+      if (float_type && has_any(instruction, {"add"})) found_.float_sums.insert(*float_type);
+      found_.has_ordered_atomics |= has_any(instruction, {"exch", "cas"});
+      found_.polls |= is_atom && has_any(instruction, {"sys"});
+      has_cas_ |= has_any(instruction, {"exch", "cas"});
+    }
+    if (opcode == "ld" || opcode == "st") {
+      const bool is_ordered = has_any(instruction, {"relaxed", "acquire", "release"});
+      const bool is_volatile = has_any(instruction, {"volatile"});
+      found_.has_atomics |= is_ordered;
+      found_.polls |= opcode == "ld" && may_be_global && (is_ordered || is_volatile || has_any(instruction, {"cv"}));
+      has_volatile_ |= is_volatile && may_be_global;
+    }
+    found_.uses_tensor_maps |= opcode == "tensormap" || (opcode == "cp" && has_any(instruction, {"tensor"}));
+    has_fence_ |= opcode == "membar" || opcode == "fence";
+    found_.uses_textures |= is_among(opcode, {"tex", "tld4", "txq", "suld", "sust", "sured", "suq"});
     if (is_among(opcode, {"st", "atom", "red"}) && may_be_global && !instruction.modifiers.empty()) {
       stored_.insert(instruction.modifiers.back());
     }
+    if (float_type && (is_atomic || (opcode == "st" && may_be_global))) found_.float_results.insert(*float_type);
+    if (float_type && is_among(opcode, {"add", "fma", "cvt"})) computed_.insert(*float_type);
     for (const Operand& operand : instruction.operands) {
       found_.uses_function_pointers |= is_call && is_local(operand);
       const bool is_result = is_atom && &operand == instruction.operands.data();
@@ -87,9 +125,16 @@ class Search {
   Behaviour found_;
   std::set<std::uint32_t> atomic_results_, others_;  // Registers of one function, by where they stand.
   std::set<std::string> stored_;
+  std::set<Type> computed_;
+  bool has_cas_ = false, has_volatile_ = false, has_fence_ = false;
 };
 
 }  // namespace
+
+std::optional<Type> float_sum_of(const Instruction& instruction) {
+  const bool is_sum = is_among(instruction.opcode, {"atom", "red"}) && has_any(instruction, {"add"});
+  return is_sum ? float_type_of(instruction) : std::nullopt;
+}
 
 Behaviour behaviour_of(const Module& module, const Function& kernel) {
   Search search(module);

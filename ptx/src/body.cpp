@@ -37,9 +37,12 @@ std::vector<std::uint32_t> parse_directive_values(Lexer& lexer, std::size_t coun
   return values;
 }
 
-void skip_pragma(Lexer& lexer) {
-  parse_separated(lexer, [&] { lexer.expect_string(); });
+// Whether it says "nounroll", the only pragma that can change a result.
+bool parse_pragma(Lexer& lexer) {
+  bool forbids_unrolling = false;
+  parse_separated(lexer, [&] { forbids_unrolling |= lexer.expect_string() == "nounroll"; });
   lexer.expect(";");
+  return forbids_unrolling;
 }
 
 SourceLocation parse_source_location(Lexer& lexer) {
@@ -112,6 +115,7 @@ void parse_label(Parser& parser, const Function& function) {
     parse_prototype(parser, label);
   }
   if (label.kind != Label::Kind::kCode) lexer.expect(";");
+  parser.latest_label = function.labels.size();
   parser.names.declare(name, std::move(label));
 }
 
@@ -128,7 +132,9 @@ Instruction parse_instruction(Parser& parser) {
 
 void parse_statement(Parser& parser, Function& function) {
   Lexer& lexer = parser.lexer;
-  if (lexer.at(Token::Kind::kDirective)) {
+  if (lexer.accept(".pragma")) {
+    if (parse_pragma(lexer) && parser.latest_label) function.labels[*parser.latest_label].forbids_unrolling = true;
+  } else if (lexer.at(Token::Kind::kDirective)) {
     if (accept_annotation(parser)) return;
     const Linkage linkage = parse_linkage(lexer);
     if (!at_variables(lexer)) lexer.fail_expecting("an instruction, a declaration or '}'");
@@ -150,7 +156,7 @@ bool accept_annotation(Parser& parser) {
   } else if (parser.lexer.accept(".file")) {
     parse_file(parser);
   } else if (parser.lexer.accept(".pragma")) {
-    skip_pragma(parser.lexer);
+    parser.forbids_unrolling |= parse_pragma(parser.lexer);
   } else {
     return false;
   }
@@ -167,7 +173,7 @@ void parse_function_directives(Parser& parser, Function& function) {
     } else if (lexer.accept(".noreturn")) {
       function.no_return = true;
     } else if (lexer.accept(".pragma")) {
-      skip_pragma(lexer);
+      if (parse_pragma(lexer)) function.optimization.unrolls = false;
     } else {
       return;
     }

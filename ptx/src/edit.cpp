@@ -108,6 +108,18 @@ std::string with_visible(std::string_view text, const std::set<std::string>& sym
   });
 }
 
+std::string with_strong(std::string_view text, const std::set<std::string>& symbols) {
+  const Outline outline(text);
+  std::set<const Token*> places;
+  for (const Statement& statement : outline.statements) {
+    if (statement.linkage == Linkage::kWeak && symbols.contains(std::string(statement.name)))
+      places.insert(statement.head.data());
+  }
+  return rewrite(text, outline.tokens, [&](const Token& token) {
+    return token.text == ".weak" && places.contains(&token) ? Changed(".visible") : std::nullopt;
+  });
+}
+
 std::string with_default_bounds(std::string_view text, std::string_view directives) {
   return insert_before(text, directives, [](const Statement& statement) {
     const bool bounded = has(statement.head, ".maxntid") || has(statement.head, ".reqntid");

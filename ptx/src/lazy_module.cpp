@@ -30,8 +30,10 @@ LazyModule::LazyModule(std::string_view text, std::string name, Bodies bodies)
 LazyModule::LazyModule(LazyModule&&) noexcept = default;
 LazyModule::~LazyModule() = default;
 
-void LazyModule::complete(const Function& function) {
-  if (parser_) parse_skipped_kernel(*parser_, module_->functions.at(&function - module_->functions.data()));
+Function& LazyModule::complete(const Function& function) {
+  Function& own = module_->functions.at(&function - module_->functions.data());
+  if (parser_) parse_skipped_kernel(*parser_, own);
+  return own;
 }
 
 }  // namespace twinwarp::ptx

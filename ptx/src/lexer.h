@@ -41,6 +41,7 @@ class Lexer {
 
   const Token& peek() const { return first_; }
   const Token& peek_second() const { return second_; }
+  std::string_view text_after(const Token& token) const { return {token.text.end(), text_.end()}; }
   bool at(std::string_view text) const { return first_.text == text; }
   bool at(Token::Kind kind) const { return first_.kind == kind; }
 

@@ -6,6 +6,7 @@
 
 #include "outline.h"
 #include "ptx/parse.h"
+#include "ptxas/record.h"
 
 namespace twinwarp::ptx {
 namespace {
@@ -137,7 +138,7 @@ class Linker {
     std::pair<int, std::string_view> target;
     for (const Unit& unit : units_) {
       version = std::max(version, unit.parsed.version);
-      debug_ |= unit.parsed.debug;
+      debug_ &= unit.parsed.debug;
       const auto named = std::ranges::find_if(unit.outline.tokens, [](const Token& token) {
         return token.text.starts_with("sm_") || token.text.starts_with("compute_");
       });
@@ -183,8 +184,11 @@ class Linker {
 
   void write_function(Choice& choice) {
     const Statement& statement = *choice.statement;
-    if ((statement.kind != kKernel && statement.kind != kFunction) || !statement.defines()) return;
-    write({"\n", text_of(statement.head), "\n", renumbered(statement.body, units_[choice.unit]), "\n"});
+    if (!statement.is_code()) return;
+    const Unit& unit = units_[choice.unit];
+    std::string body = renumbered(statement.body, unit);
+    if (unit.parsed.debug && !debug_) body.insert(1, record_of(kUnoptimized));
+    write({"\n", text_of(statement.head), "\n", body, "\n"});
   }
 
   void write_alias(Choice& choice) {
@@ -218,7 +222,7 @@ class Linker {
   std::vector<std::string_view> order_;  // As first seen.
   std::set<std::string_view> used_;
   std::size_t file_count_ = 0;
-  bool debug_ = false;
+  bool debug_ = true;  // Every module is compiled for debugging.
   Linked linked_;
 };
 

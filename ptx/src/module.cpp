@@ -16,6 +16,16 @@ std::string Instruction::mnemonic() const {
   return text;
 }
 
+bool Instruction::has(std::string_view modifier) const {
+  return std::ranges::find(modifiers, modifier) != modifiers.end();
+}
+
+bool Function::is_scalar_register(const Operand& operand) const {
+  if (operand.kind != Operand::Kind::kSymbol || operand.symbol.kind != Symbol::Kind::kLocal) return false;
+  const Variable& variable = variables[operand.symbol.index];
+  return variable.space == Space::kReg && variable.vector == 1 && operand.selector.empty();
+}
+
 const Function* Module::find_function(std::string_view symbol) const {
   const auto found = std::ranges::find(functions, symbol, &Function::name);
   return found == functions.end() ? nullptr : &*found;

@@ -17,6 +17,7 @@ struct Statement {
   enum class Kind : std::uint8_t { kKernel, kFunction, kVariable, kAlias, kFile, kSection, kOther };
 
   bool has_symbol() const { return kind <= Kind::kAlias; }
+  bool is_code() const { return (kind == Kind::kKernel || kind == Kind::kFunction) && defines(); }
   bool defines() const { return kind == Kind::kVariable ? linkage != Linkage::kExtern : !body.empty(); }
 
   Kind kind = Kind::kOther;

@@ -6,6 +6,8 @@
 
 #include "expression.h"
 #include "parser.h"
+#include "ptx/optimization.h"
+#include "ptxas/record.h"
 
 namespace twinwarp::ptx {
 namespace {
@@ -89,11 +91,20 @@ std::vector<std::uint32_t> declare_parameters(Parser& parser) {
   return indices;
 }
 
+// At the brace that opens its body.
+void choose_optimization(const Parser& parser, Function& function) {
+  const bool may_unroll = function.optimization.unrolls && !parser.forbids_unrolling;
+  const std::string_view record = leading_record(parser.lexer.text_after(parser.lexer.peek()));
+  function.optimization = optimization_of(parser.module.debug ? "-g" : record);
+  function.optimization.unrolls &= may_unroll;
+}
+
 std::pair<Token, Function> parse_function(Parser& parser, Linkage linkage) {
   Lexer& lexer = parser.lexer;
   const Token start = lexer.take();
   Function function{.linkage = linkage, .is_kernel = start.text == ".entry"};
   parser.source = {};
+  parser.latest_label.reset();
   parser.inlined_calls.clear();
   parser.inlinings.clear();
   parser.names.open_scope(function);
@@ -105,6 +116,7 @@ std::pair<Token, Function> parse_function(Parser& parser, Linkage linkage) {
   function.parameters = declare_parameters(parser);
   parse_function_directives(parser, function);
   function.is_defined = lexer.at("{");
+  if (function.is_defined) choose_optimization(parser, function);
   if (function.is_defined && function.is_kernel && parser.skips_kernels) {
     parser.skipped.emplace(name.text, start);
     lexer.skip_block();

@@ -25,6 +25,8 @@ struct Parser {
   SourceLocation source;                                            // By the last `.loc`.
   std::vector<SourceLocation> inlined_calls;                        // Of the function at hand.
   std::map<std::array<std::uint32_t, 3>, std::uint32_t> inlinings;  // Each place's latest `inlined_at`.
+  std::optional<std::uint32_t> latest_label;                        // Of the function at hand.
+  bool forbids_unrolling = false;                                   // By a pragma outside any function.
   bool skips_kernels = false;
   std::unordered_map<std::string_view, Token> skipped;  // The `.entry` of each kernel whose body is still unread.
 };

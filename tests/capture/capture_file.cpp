@@ -39,6 +39,10 @@ void write_records(const std::filesystem::path& path, const Records& records) {
   internal::write_file(path, std::as_bytes(std::span(file)));
 }
 
+capture::RecordT& last_launch(Records& records) {
+  return *std::find_if(records.rbegin(), records.rend(), [](const auto& record) { return record.launch != nullptr; });
+}
+
 void change_written_page(const std::filesystem::path& path, std::size_t launch,
                          const std::function<void(char* page)>& change, std::size_t run) {
   Records records = read_records(path);

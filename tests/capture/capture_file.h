@@ -14,6 +14,8 @@ using Records = std::vector<capture::RecordT>;
 Records read_records(const std::filesystem::path& path);
 void write_records(const std::filesystem::path& path, const Records& records);
 
+capture::RecordT& last_launch(Records& records);
+
 // Changes the first page of one run that one recorded launch wrote. Both count from 0.
 void change_written_page(const std::filesystem::path& path, std::size_t launch,
                          const std::function<void(char* page)>& change, std::size_t run = 0);

@@ -13,8 +13,9 @@ class DamagedCapture : public testing::Test {
     const Device device = Device::open({Backend::kSim});
     const Module module = device.load(Bundle::open(beside_program("capture.twb")));
     const auto number = device.upload(std::vector{0});
-    const Recording recording(device, file_);
+    Recording recording(device, file_);
     for (int i = 0; i < 3; ++i) module.kernel("count").launch({}, number);
+    recording.finish();
     whole_ = internal::read_file(file_);
   }
 
@@ -42,10 +43,22 @@ TEST_F(DamagedCapture, OneThatIsCutShortKeepsItsFinishedLaunches) {
   for (std::size_t lost = 3; lost < 1500; lost += 104) {
     const Replay result = replay_bytes(std::string_view(whole_).substr(0, whole_.size() - lost));
     EXPECT_TRUE(result.is_cut_short);
+    EXPECT_FALSE(result.agrees());
     EXPECT_EQ(result.count(ReplayedLaunch::Verdict::kSame), result.launches.size());
     counts.insert(result.launches.size());
   }
-  EXPECT_THAT(counts, testing::ElementsAre(0, 1, 2));
+  EXPECT_THAT(counts, testing::ElementsAre(0, 1, 2, 3));
+}
+
+TEST_F(DamagedCapture, ItIsWholeOnlyWithItsEndAndWithNoLaunchLeftOpen) {
+  EXPECT_TRUE(replay_file().agrees());
+  for (const int from_end : {1, 2}) {  // The End, and the last Launch.
+    internal::write_file(file_, std::as_bytes(std::span(whole_)));
+    Records records = read_records(file_);
+    records.erase(records.end() - from_end);
+    write_records(file_, records);
+    EXPECT_TRUE(replay_file().is_cut_short) << from_end;
+  }
 }
 
 TEST_F(DamagedCapture, AnyFlippedBitIsAnError) {
@@ -64,11 +77,11 @@ TEST_F(DamagedCapture, AnotherKindOfFileIsNamedAsSuch) {
 }
 
 TEST_F(DamagedCapture, ANewerFormatIsRefused) {
-  expect_refused("format 2", [](Records& records) { records[0].format_version = 2; });
+  expect_refused("format 3", [](Records& records) { records[0].format_version = 3; });
 }
 
 TEST_F(DamagedCapture, RecordsThatMakeNoSenseAreRefused) {
-  const auto last = [](Records& records) -> capture::LaunchT& { return *records.back().launch; };
+  const auto last = [](Records& records) -> capture::LaunchT& { return *last_launch(records).launch; };
   const auto regions = [](Records& records) -> auto& {
     return std::ranges::find_if(records, [](const auto& record) { return record.changes != nullptr; })
         ->changes->regions;
@@ -77,7 +90,7 @@ TEST_F(DamagedCapture, RecordsThatMakeNoSenseAreRefused) {
   expect_refused("not stored", [&](Records& records) { last(records).runs[0]->content = 999; });
   expect_refused("no module", [&](Records& records) { last(records).module_id += 9; });
   expect_refused("a variable has no module", [&](Records& records) { regions(records)[0]->module_id = 99; });
-  expect_refused("no device", [&](Records& records) { ++records.back().source_id; });
+  expect_refused("no device", [&](Records& records) { ++last_launch(records).source_id; });
   expect_refused("impossible size", [&](Records& records) { regions(records)[0]->bytes = UINT64_MAX; });
   expect_refused("overlap", [&](Records& records) { regions(records)[1]->address = regions(records)[0]->address; });
 }

@@ -123,7 +123,7 @@ TEST_P(Capture, AToleranceNeverCoversAnIntegerThatWasRecordedAsZero) {
     });
     change_written_page(file_, 0, [](char* page) { ++page[0]; });
     Records records = read_records(file_);
-    records.back().launch->arguments.at(12) = 3;  // The id.
+    last_launch(records).launch->arguments.at(12) = 3;  // The id.
     write_records(file_, records);
     const Replay result = replay(file_, {{Backend::kSim}, {.ulps = 1, .absolute = 1e-9}});
     EXPECT_THAT(result.launches, ElementsAre(has_verdict(kDifferent))) << index;
@@ -133,7 +133,7 @@ TEST_P(Capture, AToleranceNeverCoversAnIntegerThatWasRecordedAsZero) {
 TEST_P(Capture, AWriteThatOnlyTheReplayMakesIsADifference) {
   record_two_scalings();
   Records records = read_records(file_);
-  records.back().launch->runs.clear();
+  last_launch(records).launch->runs.clear();
   write_records(file_, records);
   EXPECT_EQ(launches().at(1).differences.at(0).count, 2047U);  // All but 0.
 }
@@ -216,6 +216,24 @@ TEST_P(Capture, TheFileGrowsWithWhatChanged) {
   });
   EXPECT_LT(std::filesystem::file_size(file_), 4 * kWords + kLaunches * kPageAndRecord + 100'000);
   EXPECT_THAT(launches(), testing::AllOf(testing::SizeIs(kLaunches), Each(has_verdict(kSame))));
+}
+
+TEST_P(Capture, AllocationsThatComeAndGoAmongManyAreFollowed) {
+  constexpr std::size_t kLaunches = 60;
+  record([](const Device& device, const Module& module) {
+    std::vector<Memory> live;
+    const auto allocate = [&](std::size_t index) {
+      const Memory memory = device.allocate(128, index % 3 == 0 ? MemoryKind::kManaged : MemoryKind::kDevice);
+      device.default_stream().fill(memory, std::byte(index % 2));  // Zeros too, where others were.
+      return memory;
+    };
+    while (live.size() < 500) live.push_back(allocate(live.size()));
+    for (std::size_t i = 0; i < kLaunches; ++i) {
+      live[i] = allocate(i + 1);
+      for (const std::size_t index : {i, 7 * i}) module.kernel("poke").launch({}, live[index], 3U);
+    }
+  });
+  EXPECT_THAT(launches(), testing::AllOf(testing::SizeIs(2 * kLaunches), Each(has_verdict(kSame))));
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Capture, testing::ValuesIn(kTargets), testing::PrintToStringParamName());

@@ -81,10 +81,10 @@ TEST_F(Command, ASwitchTakesAnySpellingAndLetterCase) {
   }
   ASSERT_EQ(run("build k.cu --ftz YES -o on.twb"), 0) << errors();
   ASSERT_EQ(run("inspect on.twb --ptx"), 0);
-  EXPECT_THAT(output(), HasSubstr("mul.ftz.f32"));
+  EXPECT_THAT(output(), HasSubstr("mul.rn.ftz.f32"));
   ASSERT_EQ(run("build k.cu --fast-math --ftz Off -o off.twb"), 0) << errors();
   ASSERT_EQ(run("inspect off.twb --ptx"), 0);
-  EXPECT_THAT(output(), HasSubstr("mul.f32"));
+  EXPECT_THAT(output(), HasSubstr("mul.rn.f32"));
 }
 
 TEST_F(Command, InspectShowsKernelsAndCode) {

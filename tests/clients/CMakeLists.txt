@@ -3,9 +3,15 @@ if(NOT TWINWARP_PYTHON)
   return()
 endif()
 
+# With REFUSED, some of the tests ask for what twinwarp refuses.
 function(twinwarp_add_client_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "REFUSED" "" "")
+  if(arg_REFUSED)
+    set(allowed --allow-refusals)
+  endif()
   add_test(NAME Clients.${name}
-    COMMAND twinwarp_cli run --backend sim -- "${TWINWARP_PYTHON}" -m pytest -q -p no:cacheprovider --tb=short ${ARGN})
+    COMMAND twinwarp_cli run --backend sim --min-launches 1 ${allowed} --
+            "${TWINWARP_PYTHON}" -m pytest -q -p no:cacheprovider --tb=short ${arg_UNPARSED_ARGUMENTS})
   set_tests_properties(Clients.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
     "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR};PYTHONDONTWRITEBYTECODE=1;TWINWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
 endfunction()
@@ -15,7 +21,7 @@ file(STRINGS numba_suite.txt ids REGEX "^[^#]")
 list(TRANSFORM ids PREPEND numba.cuda.tests.)
 twinwarp_add_client_test(NumbaSuite -p numba_suite -o consider_namespace_packages=true --pyargs ${ids})
 
-twinwarp_add_client_test(NumbaAcrossProcesses "${CMAKE_CURRENT_SOURCE_DIR}/test_numba_processes.py")
+twinwarp_add_client_test(NumbaAcrossProcesses REFUSED "${CMAKE_CURRENT_SOURCE_DIR}/test_numba_processes.py")
 twinwarp_add_client_test(CudaCore "${CMAKE_CURRENT_SOURCE_DIR}/test_cuda_core.py")
-twinwarp_add_client_test(DriverHabits "${CMAKE_CURRENT_SOURCE_DIR}/test_driver_habits.py")
+twinwarp_add_client_test(DriverHabits REFUSED "${CMAKE_CURRENT_SOURCE_DIR}/test_driver_habits.py")
 set_property(TEST Clients.DriverHabits APPEND PROPERTY ENVIRONMENT "NVCC=${TWINWARP_CUDA_ROOT}/bin/nvcc")

@@ -147,7 +147,7 @@ TEST_P(Contract, HostArraysTravelTheWayThatTheyAreMarked) {
   std::vector to = {0, 0};
   std::vector from = {1, 2};
   shift(out(to), in(from), 2);
-  shift(to, std::as_const(from), 2);
+  EXPECT_THAT([&] { shift(to, std::as_const(from), 2); }, fails_saying("argument 2, which is a read-only array"));
   EXPECT_THAT(to, ElementsAre(2, 3));
   EXPECT_THAT(from, ElementsAre(1, 2));
   shift(std::span(to), inout(from), 1);

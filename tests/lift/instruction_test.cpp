@@ -137,20 +137,20 @@ TEST_P(Instructions, CallsRecurseAndGoThroughPointers) {
 }
 
 TEST_P(Instructions, EndlessRecursionIsAStackError) {
-  expect_error("call (d32), triangle, (0);", Code::kHardwareStackError, "stack overflow", kFunctions);
+  expect_error("call (d32), triangle, (0);", Code::kIllegalAddress, "stack overflow", kFunctions);
 }
 
 TEST_P(Instructions, ATrapFailsTheLaunch) { expect_error("trap;", Code::kLaunchFailed, "trap"); }
 
-TEST_P(Instructions, AnUnknownInstructionIsRefusedWithItsPlace) {
-  expect_error(".loc 1 42 0\nblend.u32 d32, a32, b32;", Code::kNotSupported,
-               "`blend.u32` in kernel 'snippet' (line 15 of snippet.ptx, from blend.cu:42)", ".file 1 \"blend.cu\"");
+TEST_P(Instructions, AnUnsupportedInstructionIsRefusedWithItsPlace) {
+  expect_error(".loc 1 42 0\nbrkpt;", Code::kNotSupported,
+               "`brkpt` in kernel 'snippet' (line 15 of snippet.ptx, from blend.cu:42)", ".file 1 \"blend.cu\"");
 }
 
 TEST_P(Instructions, ARefusedInstructionHasItsReason) {
   expect_error("brkpt;", Code::kNotSupported, "debugger");
   expect_error("multimem.st.b32 [a64], b32;", Code::kNotSupported, "several GPUs");
-  expect_error("st.bulk.weak [a64], 16, 0;", Code::kNotSupported, "later than sm_90a");
+  expect_error("st.bulk.weak [a64], 16, 0;", Code::kInvalidPtx, "it needs sm_100");
 }
 
 TEST_P(Instructions, ABadVideoSelectorIsRefused) {
@@ -172,7 +172,7 @@ TEST_P(Instructions, AnUnknownOperandShapeIsRefused) {
 }
 
 TEST_P(Instructions, ARegisterOfTheWrongWidthIsRefused) {
-  expect_error("add.u32 d32, a64, b32;", Code::kNotSupported, "'a64' has 64 bits where 32 are due");
+  expect_error("add.u32 d32, a64, b32;", Code::kInvalidPtx, "'a64' is a .b64 register, where .u32 is due");
 }
 
 TEST_P(Instructions, AnUndefinedFunctionIsRefused) {

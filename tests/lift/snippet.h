@@ -15,7 +15,7 @@ namespace twinwarp::sim {
 
 using Inputs = std::array<std::uint64_t, 3>;
 
-constexpr std::string_view kHeader = ".version 8.8\n.target sm_90\n.address_size 64\n";
+constexpr std::string_view kHeader = ".version 8.8\n.target sm_90a\n.address_size 64\n";
 
 // The inputs are a, b and c, and the result is d. Each has a register of every width, such as a16, a32 and a64. They
 // come from memory, so that nothing is folded. t32, u32, p and q are spare.

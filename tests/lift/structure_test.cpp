@@ -93,7 +93,7 @@ TEST(Printf, ReadsEachArgumentAtItsOwnAlignment) {
               testing::Pair("-003|  2.50|   x|10000000000|abc |(null)|100%", 7));
 }
 
-TEST(Printf, PassesOnWhatIsNoConversion) { EXPECT_THAT(printed("%n %y 5%", nullptr), testing::Pair("%n %y 5%", 0)); }
+TEST(Printf, PassesOnWhatIsNoConversion) { EXPECT_THAT(printed("%zu %y 5%", nullptr), testing::Pair("%zu %y 5%", 0)); }
 
 // The headings of the PTX ISA 9.0's chapter "Instructions".
 constexpr std::string_view kInstructionNames = R"(

@@ -1,8 +1,8 @@
-set(program "${PROJECT_BINARY_DIR}/tests/programs/parity_steps")
-file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/tests/programs")
+set(program "${programs}/parity_steps")
+twinwarp_cuda_object("${program}.o" "${CMAKE_CURRENT_SOURCE_DIR}/steps.cu" -arch=sm_80)
 add_custom_command(OUTPUT "${program}"
-  COMMAND "${TWINWARP_CUDA_ROOT}/bin/nvcc" -arch=sm_80 -cudart shared "${CMAKE_CURRENT_SOURCE_DIR}/steps.cu" -o "${program}"
-  DEPENDS steps.cu
+  COMMAND "${TWINWARP_CUDA_ROOT}/bin/nvcc" -arch=sm_80 -cudart shared "${program}.o" -o "${program}"
+  DEPENDS "${program}.o"
   VERBATIM)
 
 twinwarp_add_test(parity_test

@@ -88,10 +88,77 @@ TEST_F(Commands, ARunWithNoLaunchSaysSoAndKeepsAnEarlierCapture) {
 TEST_F(Commands, AChildThatDiesWhileItWritesSpoilsNoOtherLaunch) {
   // Each piece is what such a child leaves: part of a frame's head, all of it, or part of the record too.
   for (const int bytes : {3, 8, 20}) {
+    fs::remove("a.twc");
     write("torn.sh", fmt::format("./steps; head -c {} a.twc >piece; cat piece >>a.twc; ./steps", bytes));
     ASSERT_EQ(run("run --record a.twc -- sh torn.sh"), 0) << errors();
     EXPECT_EQ(run("replay a.twc --strict"), 0) << errors();
     EXPECT_THAT(output(), HasSubstr("6 launches: 6 the same.")) << bytes;
+  }
+}
+
+TEST_F(Commands, ACaptureOfAKilledProgramHasItsLaunchesAndFails) {
+  for (const std::string command : {"./steps die", "sh -c './steps die || exit 1'"}) {
+    fs::remove("a.twc");
+    EXPECT_NE(run("run --record a.twc -- " + command), 0);
+    EXPECT_EQ(run("replay a.twc"), 1) << command;
+    EXPECT_THAT(output(), AllOf(HasSubstr("cut short"), HasSubstr("3 the same")));
+  }
+}
+
+TEST_F(Commands, AKilledRecordingLeavesAnEarlierCaptureAndOneThatOnlyFailsIsWhole) {
+  EXPECT_EQ(run("run --record a.twc -- ./steps greet 130"), 130);
+  EXPECT_NE(run("run --record a.twc -- ./steps die"), 0);
+  EXPECT_THAT(errors(), HasSubstr("a.twc.partial"));
+  EXPECT_EQ(run("replay a.twc"), 0);
+  EXPECT_THAT(output(), HasSubstr("4 the same"));
+  EXPECT_EQ(run("replay a.twc.partial"), 1);
+  EXPECT_THAT(output(), HasSubstr("3 the same"));
+}
+
+TEST_F(Commands, WhatAProgramPrintsToAClosedStreamStaysOutOfTheCapture) {
+  EXPECT_EQ(run("run --record a.twc -- sh -c './steps greet greet >&-'"), 0) << errors();
+  EXPECT_EQ(run("replay a.twc"), 0) << errors();
+}
+
+TEST_F(Commands, ALaunchThatTheReplayRefusesFails) {
+  ASSERT_EQ(run("run --record a.twc -- ./steps much_shared_memory"), 0) << errors();
+  EXPECT_EQ(run("replay a.twc", "TWINWARP_SIM_MODEL=a100"), 1);
+  EXPECT_THAT(output(), HasSubstr("3 the same, 1 not replayed"));
+  EXPECT_EQ(run("replay a.twc --allow-refusals", "TWINWARP_SIM_MODEL=a100"), 0);
+}
+
+TEST_F(Commands, ARecordingThatFailsLeavesTheResultsAndAnEarlierCapture) {
+  ASSERT_EQ(run("run -- ./steps scramble"), 0) << errors();
+  const std::string results = output();
+  const auto record_with_no_room = [&] {
+    EXPECT_EQ(run("run --record a.twc -- ./steps scramble", "ulimit -f 256; TWINWARP_CACHE_DIR=/dev/null/none"), 1);
+    EXPECT_EQ(output(), results);
+    EXPECT_THAT(errors(), AllOf(HasSubstr("the recording stops at launch"), HasSubstr("ulimit -f")));
+  };
+  record_with_no_room();
+  EXPECT_EQ(run("replay a.twc"), 1);
+  EXPECT_THAT(output(), HasSubstr("cut short"));
+
+  ASSERT_EQ(run("run --record a.twc -- ./steps"), 0) << errors();
+  const std::string earlier = read_file("a.twc");
+  record_with_no_room();
+  EXPECT_TRUE(read_file("a.twc") == earlier);
+  EXPECT_FALSE(fs::exists("a.twc.partial"));
+}
+
+TEST_F(Commands, ACaptureIsPrivateAndHasOneRecorderAtATime) {
+  const std::string second = test::beside_program("../bin/twinwarp").string();
+  write("both.sh",
+        fmt::format("./steps; '{}' run --record link.twc -- ./steps greet; echo second: $?; ./steps", second));
+  fs::create_symlink("a.twc", "link.twc");
+  for (int round = 0; round < 2; ++round) {  // With no earlier capture, and with one that others can read.
+    ASSERT_EQ(run("run --record a.twc -- sh both.sh", "umask 0;"), 0) << errors();
+    EXPECT_THAT(output(), HasSubstr("second: 1"));
+    EXPECT_THAT(errors(), HasSubstr("another recording is writing 'link.twc'"));
+    EXPECT_EQ(fs::status("a.twc").permissions(), fs::perms::owner_read | fs::perms::owner_write);
+    EXPECT_EQ(run("replay a.twc"), 0) << errors();
+    EXPECT_THAT(output(), HasSubstr("6 launches: 6 the same."));
+    fs::permissions("a.twc", fs::perms::others_read, fs::perm_options::add);
   }
 }
 
@@ -103,6 +170,8 @@ TEST_F(Commands, OnlyACaptureOrAnEmptyFileIsRecordedOver) {
   ASSERT_EQ(shell("mkfifo pipe"), 0);
   EXPECT_EQ(run("run --record pipe -- ./steps", "timeout 60"), 1);
   EXPECT_THAT(errors(), HasSubstr("not a regular file"));
+  EXPECT_EQ(run("run --record /dev/stdout -- ./steps"), 1);
+  EXPECT_EQ(output(), "");
   write("empty", "");
   EXPECT_EQ(run("run --record empty -- ./steps"), 0) << errors();
 }

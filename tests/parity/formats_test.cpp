@@ -49,7 +49,7 @@ Outcome hostile() {
   Outcome outcome = one_of_each();
   outcome.subject = outcome.program_failure = outcome.replay.replayed_on = outcome.replay.recorded_on[0] = kHostile;
   for (ReplayedLaunch& launch : outcome.replay.launches) {
-    launch.kernel = launch.reason = launch.order = kHostile;
+    launch.kernel = launch.reason = launch.race = launch.order = kHostile;
     for (Difference& difference : launch.differences) {
       difference.place = difference.first.recorded = difference.first.replayed = kHostile;
     }
@@ -58,19 +58,30 @@ Outcome hostile() {
 }
 
 TEST(Verdict, NeedsALaunchThatWasReplayedAndNoneThatDiffers) {
-  EXPECT_TRUE(outcome_of({kSame, kWithinTolerance, kDiffersByOrder, kNotReplayed}).replay.agrees());
-  EXPECT_TRUE(outcome_of({kSame, kWithinTolerance, kDiffersByOrder, kNotReplayed}).passed());
+  EXPECT_TRUE(outcome_of({kSame, kWithinTolerance, kDiffersByOrder}).replay.agrees());
+  EXPECT_TRUE(outcome_of({kSame, kWithinTolerance, kDiffersByOrder}).passed());
   for (const Outcome& outcome : {outcome_of({}), outcome_of({kNotReplayed}), outcome_of({kSame, kDifferent})}) {
     EXPECT_FALSE(outcome.replay.agrees());
     EXPECT_FALSE(outcome.passed());
-    EXPECT_THAT(as_junit(outcome), HasSubstr("failures=\"1\""));
+    EXPECT_THAT(as_junit(outcome), HasSubstr("<failure "));
+  }
+}
+
+TEST(Verdict, WhatWasNotComparedFails) {
+  Outcome cut_short = outcome_of({kSame});
+  cut_short.replay.is_cut_short = cut_short.allows_refusals = true;
+  for (const Outcome& outcome : {outcome_of({kSame, kNotReplayed}), cut_short}) {
+    EXPECT_FALSE(outcome.replay.agrees());
+    EXPECT_FALSE(outcome.passed());
+    EXPECT_THAT(as_text(outcome), HasSubstr("Failed: "));
+    EXPECT_THAT(as_junit(outcome), HasSubstr(R"(failures="1" errors="0" skipped="0")"));
   }
 }
 
 TEST(Verdict, StrictExcusesNothing) {
-  Outcome cut_short = outcome_of({kSame});
-  cut_short.replay.is_cut_short = true;
-  for (Outcome outcome : {outcome_of({kSame, kDiffersByOrder}), outcome_of({kSame, kNotReplayed}), cut_short}) {
+  for (Outcome outcome : {outcome_of({kSame, kDiffersByOrder}), outcome_of({kSame, kNotReplayed})}) {
+    outcome.allows_refusals = true;
+    EXPECT_TRUE(outcome.passed());
     EXPECT_THAT(as_junit(outcome), HasSubstr(R"(failures="0" errors="0" skipped="1")"));
     outcome.is_strict = true;
     EXPECT_FALSE(outcome.passed());
@@ -153,7 +164,7 @@ TEST(Json, HasTheDocumentedFields) {
     "tolerance": {"ulps": 0, "abs": 0, "rel": 0},
     "launches": [{
       "number": 1, "device": 0, "kernel": "scale", "grid": [4, 1, 1], "block": [256, 1, 1],
-      "verdict": "different", "order": null, "reason": null,
+      "verdict": "different", "order": null, "reason": null, "race": null,
       "differences": [{
         "place": "argument 2", "argument": 2, "type": "float64", "type_guessed": false,
         "elements": 1000, "count": 3, "max_ulps": 4,
@@ -164,9 +175,9 @@ TEST(Json, HasTheDocumentedFields) {
 
 TEST(Junit, HasACaseForEachLaunch) {
   EXPECT_THAT(as_junit(one_of_each()),
-              AllOf(HasSubstr(R"(tests="5" failures="1" errors="0" skipped="2")"),
+              AllOf(HasSubstr(R"(tests="5" failures="2" errors="0" skipped="1")"),
                     HasSubstr(R"(<testcase classname="scale" name="launch 1"/>)"), HasSubstr("element 270"),
-                    HasSubstr(R"(<skipped message="not replayed: it uses the device heap")")));
+                    HasSubstr(R"(<failure type="not-replayed" message="not replayed: it uses the device heap")")));
 }
 
 TEST(Html, MapsTheDifferencesAndNeedsNothingElse) {

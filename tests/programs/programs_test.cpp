@@ -116,9 +116,9 @@ TEST(Programs, ACubinForAnotherGenerationDoesNotLoadForThePtxThatItCarries) {
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("only SASS for sm_80"), HasSubstr("-arch=sm_90")));
 }
 
-TEST(Programs, PtxThatIsOlderThanTheCubinRunsWithAWarning) {
+TEST(Programs, PtxThatIsOlderThanTheCubinIsARefusal) {
   const Outcome outcome = simulate({test_program("host_habits"), "plugin", test_program("plugin_older_ptx.so")});
-  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("its PTX is for compute_80"), HasSubstr("code=compute_90")));
 }
 

@@ -28,6 +28,7 @@ __global__ void add_row(twinwarp::NumbaArray<int, 2> x) {
   *(int*)((char*)x.data + blockIdx.x * x.strides[0] + threadIdx.x * x.strides[1]) += 100 * blockIdx.x;
 }
 __global__ void twice(float* y, const float* x) { y[threadIdx.x] = 2 * x[threadIdx.x]; }
+__global__ void fill_either(float* x, float* y, bool first) { (first ? x : y)[threadIdx.x] = 7; }
 __global__ void is_null(bool* to, const float* pointer) { *to = pointer == nullptr; }
 __global__ void reverse(int* x) {
   extern __shared__ int staged[];
@@ -192,10 +193,46 @@ def test_a_call_with_no_configuration_names_the_remedy(bundle):
         bundle["store"](1)
 
 
-def test_a_read_only_array_is_left_alone(bundle):
-    x = np.frombuffer(bytes(16), np.float32)
-    bundle["add_index"][1, 4](x, 4)
+class Tensor:
+    def __init__(self, values):
+        self.values = values
+
+    def __dlpack_device__(self):
+        return 1, 0
+
+    def __dlpack__(self, **options):
+        return self.values.__dlpack__(**options)
+
+
+class UnversionedTensor(Tensor):
+    def __dlpack__(self, stream=None):
+        return self.values.__dlpack__()
+
+
+@pytest.mark.parametrize("kind", [Tensor, UnversionedTensor])
+def test_a_host_tensor_is_written_back(bundle, kind):
+    x = np.zeros(8, np.float32)
+    bundle["add_index"][1, 4](kind(x[::2]), 4)
+    assert x.tolist() == [0, 0, 1, 0, 2, 0, 3, 0]
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, Tensor])
+def test_a_write_to_a_read_only_array_is_an_error(bundle, wrap):
+    x = np.frombuffer(bytes(32), np.float32)[::-2]
+    bundle["add_index"][1, 4](wrap(x), 1)  # It adds 0.
+    with pytest.raises(ValueError, match="argument 1, which is a read-only array"):
+        bundle["add_index"][1, 4](wrap(x), 4)
     assert not x.any()
+
+
+def test_a_read_only_view_may_change_only_where_a_writable_one_overlaps_it(bundle):
+    x = np.zeros(7, np.float32)
+    frozen = x[:4]
+    frozen.flags.writeable = False
+    bundle["fill_either"][1, 4](frozen, x[3:], False)
+    assert x.tolist() == [0, 0, 0, 7, 7, 7, 7]
+    with pytest.raises(ValueError, match="argument 1, which is a read-only array"):
+        bundle["fill_either"][1, 4](frozen, x[3:], True)
 
 
 def test_none_is_a_null_pointer(bundle):

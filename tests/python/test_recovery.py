@@ -12,8 +12,8 @@ import pytest
 import twinwarp
 
 SOURCE = """
-__global__ void compute(unsigned* x) { unsigned v = *x; while (v != 1) v = v * 6 + 2; *x = v; }
-__global__ void meet(unsigned* x) { unsigned v = *x; while (__syncthreads_or(v != 1)) v = v * 6 + 2; *x = v; }
+__global__ void compute(unsigned* x) { unsigned v = *x; while (v != 1) v = v * 5 + 2; *x = v; }
+__global__ void meet(unsigned* x) { unsigned v = *x; while (__syncthreads_or(v != 1)) v = v * 5 + 2; *x = v; }
 __global__ void poll(volatile unsigned* x) { while (*x != 1) atomicAdd((unsigned*)x, 2); }
 __global__ void watch(volatile unsigned* x) { while (*x != 1) {} }
 __global__ void put(unsigned* x) { *x = 5; }

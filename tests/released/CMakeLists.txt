@@ -1,8 +1,10 @@
-# What users have stored or linked against must keep working. ../capture/h100 and ../python keep captures and a pickle.
+# What users have stored or linked against must keep working. ../python/test_released.py opens the pickles.
 
 twinwarp_add_test(released_test SOURCES stored_test.cpp LIBRARIES twinwarp_internal)
 add_dependencies(released_test backend_cuda backend_sim)
-configure_file(1/kernels.twb "${PROJECT_BINARY_DIR}/tests/released/1/kernels.twb" COPYONLY)
+foreach(stored 1/kernels.twb 1/program.twc)
+  configure_file(${stored} "${PROJECT_BINARY_DIR}/tests/released/${stored}" COPYONLY)
+endforeach()
 
 file(GLOB schemas CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.fbs)
 foreach(schema IN LISTS schemas)

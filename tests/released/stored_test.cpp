@@ -1,6 +1,7 @@
 // A folder here is named for a format's version. Its files are never made again.
 #include "contract/target.h"
 #include "core/support.h"
+#include "twinwarp/capture.h"
 
 namespace twinwarp::test {
 namespace {
@@ -35,6 +36,23 @@ TEST_P(ReleasedBundle, OfVersion1Runs) {
 }
 
 INSTANTIATE_TEST_SUITE_P(On, ReleasedBundle, testing::ValuesIn(kTargets), testing::PrintToStringParamName());
+
+// It has no end record. Its last launch stores the number of multiprocessors, which an A100 has fewer of.
+TEST(Released, ACaptureOfVersion1IsWholeAndIsCompared) {
+  using enum ReplayedLaunch::Verdict;
+  const auto replay_stored = [] { return replay(beside_program("released/1/program.twc"), {{Backend::kSim}}); };
+  const Replay same = replay_stored();
+  EXPECT_TRUE(same.agrees());
+  EXPECT_FALSE(same.is_cut_short);
+  EXPECT_EQ(same.count(kSame), 3);
+
+  setenv("TWINWARP_SIM_MODEL", "a100", 1);
+  const Replay other = replay_stored();
+  unsetenv("TWINWARP_SIM_MODEL");
+  EXPECT_EQ(other.count(kSame), 2);
+  const Difference::Element& count = other.launches.at(2).differences.at(0).first;
+  EXPECT_EQ(count.recorded + " " + count.replayed, "132 108");
+}
 
 }  // namespace
 }  // namespace twinwarp::test

@@ -70,6 +70,9 @@ TEST_P(Case, PrintsWhatTheGpuPrinted) {
   if (name() == "graph_conditions" && target().backend == Backend::kCuda) {
     GTEST_SKIP() << "our libraries refuse conditional nodes on a GPU";
   }
+  if (name() == "memory_waits" && target().backend == Backend::kCuda) {
+    GTEST_SKIP() << "on a GPU, our libraries also wait for a batched copy from host to host";
+  }
   const Outcome outcome = run(name());
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   expect_same_results(outcome.out, internal::read_file(test_program(name() + ".expected")));

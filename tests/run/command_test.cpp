@@ -8,6 +8,7 @@
 namespace twinwarp::test {
 namespace {
 
+using testing::AllOf;
 using testing::EndsWith;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -90,7 +91,7 @@ TEST(Run, AFaultNamesItsKernelOnce) {
 TEST(Run, AStaticRuntimeGetsItsRemedy) {
   const Outcome direct = simulate({test_program("static_runtime")});
   EXPECT_EQ(direct.status, 1);
-  EXPECT_THAT(direct.err, HasSubstr("nvcc -cudart shared"));
+  EXPECT_THAT(direct.err, AllOf(HasSubstr("nvcc -cudart shared"), HasSubstr("1 refusal")));
 
   const Outcome in_child = simulate({"sh", "-c", R"("$0" 2> /dev/null; true)", test_program("static_runtime")});
   EXPECT_EQ(in_child.status, 1);

@@ -60,7 +60,8 @@ using OtherScene = testing::TestWithParam<std::string>;
 TEST_P(OtherScene, EndsAsItWouldUnshaken) {
   for (int seed = 0; seed < 2; ++seed) {
     const Outcome outcome = shake(GetParam(), seed);
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(outcome.status, GetParam() == "deadlock" ? 1 : 0) << outcome.err;
+    EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("the program failed")));
   }
 }
 

@@ -7,12 +7,17 @@
 #include <fstream>
 #include <map>
 
+#include "control_groups.h"
+
 namespace twinwarp::sim {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<unsigned> quota_with(const std::string& groups, std::map<std::string, std::string> files) {
+using Files = std::map<std::string, std::string>;
+
+template <typename Read>
+auto read_with(Read read, const std::string& groups, Files files) {
   const fs::path root = fs::temp_directory_path() / ("twinwarp-cores-" + std::to_string(getpid()));
   files["../../../proc/self/cgroup"] = groups;
   for (const auto& [name, text] : files) {
@@ -20,9 +25,19 @@ std::optional<unsigned> quota_with(const std::string& groups, std::map<std::stri
     fs::create_directories(path.parent_path());
     std::ofstream(path) << text;
   }
-  const auto quota = quota_in_cores(root);
+  const auto limit = read(root);
   fs::remove_all(root);
-  return quota;
+  return limit;
+}
+
+auto quota_with(const std::string& groups, const Files& files) { return read_with(quota_in_cores, groups, files); }
+
+TEST(ContainerMemory, IsTheTightestLimitOfEitherVersion) {
+  EXPECT_EQ(read_with(container_memory_bytes, "0::/a/b\n", {{"a/memory.max", "4096\n"}, {"a/b/memory.max", "max\n"}}),
+            4096U);
+  EXPECT_EQ(read_with(container_memory_bytes, "4:memory:/docker/1f\n", {{"memory/memory.limit_in_bytes", "8192\n"}}),
+            8192U);
+  EXPECT_EQ(read_with(container_memory_bytes, "0::/\n", {{"memory.max", "max\n"}}), std::nullopt);
 }
 
 TEST(Quota, IsRoundedUpToWholeCores) {

@@ -25,7 +25,9 @@ Value scale_if(Value condition, Value x, double factor) {
 Value approximate_reciprocal(const Operands& in, Value a) {
   if (in.has("ftz")) return sfu::reciprocal(a);
   const Value scale = select(is_subnormal(in, a), kLift, select(abs(a) > kLargestDivisor, a.like(0.25), 1));
-  return in.builder.canonical_nan(sfu::reciprocal(a * scale) * scale);
+  const Value reciprocal = sfu::reciprocal(a * scale);
+  in.routine.contraction().note_factors(in.instruction, reciprocal, scale);
+  return in.builder.canonical_nan(reciprocal * scale);
 }
 
 // Corrects the result of a scaled input. The unit's own result needs no care for its NaN.
@@ -65,9 +67,9 @@ double exact_exp2(double x) { return std::exp2(x); }
 double exact_sin(double x) { return std::sin(x); }
 double exact_cos(double x) { return std::cos(x); }
 
-// ptxas works out a function of a constant itself, and rounds it to the nearest, unless the code is for debugging.
+// ptxas works out a function of a constant itself, and rounds it to the nearest, unless it does not optimise.
 std::optional<std::uint64_t> folded_bits(const Operands& in, Value operand) {
-  return in.routine.program().module.debug ? std::nullopt : operand.bits().known();
+  return in.routine.source().optimization.folds ? operand.bits().known() : std::nullopt;
 }
 
 template <Value (*Approximate)(const Operands&, Value), double (*Exact)(double)>
@@ -76,7 +78,9 @@ Results lift_function(const Operands& in) {
   if (!bits) return Approximate(in, in.a);
   const auto a = std::bit_cast<float>(static_cast<std::uint32_t>(*bits));
   const bool is_flushed = std::abs(a) < kLeastNormal && (in.has("ftz") || in.instruction.opcode == "sin");
-  return float_result(in, in.a.like(Exact(is_flushed ? std::copysign(0.0, a) : double{a})));
+  const Value result = float_result(in, in.a.like(Exact(is_flushed ? std::copysign(0.0, a) : double{a})));
+  in.routine.contraction().note_factors(in.instruction, result, result.like(1));
+  return result;
 }
 
 // Without `.full`, a huge divisor's reciprocal is zero.

@@ -138,7 +138,7 @@ constexpr Row kRows[] = {
     {"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f16x2 d, a:U", lift_pair_from_pair},
     {"cvt.rn{.relu}.f16x2.e4m3x2|e5m2x2 d, a:U", lift_pair_from_pair},
     {"cvt.pack.sat.u16|s16.s32 d:u32, a:U, b:U", lift_pack},
-    {"cvt.pack.sat.u8|s8|u4|s4|u2|s2.s32.b32 d:u32, a:U, b:U, c:u32", lift_pack},
+    {"cvt.pack.sat.u8|s8|u4|s4|u2|s2.s32.b32 d:u32, a:U, b:U, c:b32", lift_pack},
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Asynchronous copies. They have several addresses, each in a state space of its own, so they read those themselves.
 #include "abi/async_calls.h"
+#include "lift/instructions/synchronization.h"
 #include "lift/operands.h"
 #include "lift/routine.h"
 
@@ -196,12 +197,10 @@ Results lift_replace(const Operands& in) {
               constant(in, replaced.field), in.builder.u32(axis), in.b);
 }
 
-void meet(std::uint32_t /*members*/, const LaneWords* /*operands*/, LaneWords* /*results*/) {}
-
-// The warp meets first, since one lane usually has written the map.
 Results lift_publish(const Operands& in) {
-  in.builder.collective({"meet_to_publish", meet, 0}, in.builder.u32(~0U), {}, in.line());
+  sync_warp(in);
   call(in, "publish_map", publish_map, global_at(in, 0), shared_at(in, 1));
+  sync_warp(in);
   in.builder.fence(Reach::kDevice);
   return {};
 }

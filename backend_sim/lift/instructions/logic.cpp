@@ -122,7 +122,7 @@ constexpr Row kRows[] = {
     {"lop3.and|or.b32 d|p, a, b, c, table, e:pred", lift_lop3},
     {"shl.BITS d, a, b:u32", lift_shl},
     {"shr.BITS|INT d, a, b:u32", lift_shr},
-    {"shf.l|r.clamp|wrap.b32 d, a, b, c", lift_shf},
+    {"shf.l|r.clamp|wrap.b32 d, a, b, c:u32", lift_shf},
     {"popc.b32|b64 d:u32, a", lift_popc},
     {"clz.b32|b64 d:u32, a", lift_clz},
     {"brev.b32|b64 d, a", lift_brev},
@@ -130,7 +130,7 @@ constexpr Row kRows[] = {
     {"fns.b32 d, a, b, c:s32", lift_fns},
     {"bfe.WORD d, a, b:u32, c:u32", lift_bfe},
     {"bfi.b32|b64 d, a, b, c:u32, e:u32", lift_bfi},
-    {"bmsk.clamp|wrap.b32 d, a, b", lift_bmsk},
+    {"bmsk.clamp|wrap.b32 d:u32, a:u32, b:u32", lift_bmsk},
     {"szext.clamp|wrap.s32|u32 d, a, b:u32", lift_szext},
     {"prmt.b32{.f4e|b4e|rc8|ecl|ecr|rc16} d, a, b, c", lift_prmt},
 };

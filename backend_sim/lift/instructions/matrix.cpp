@@ -1,9 +1,8 @@
 // A warp's matrix products, and the moves that fill and empty their fragments.
-#include <fmt/core.h>
-
 #include <cstring>
 
 #include "lift/instructions/matrix_operands.h"
+#include "lift/instructions/synchronization.h"
 #include "lift/runtime/matrix_product.h"
 #include "lift/special_registers.h"
 
@@ -60,13 +59,8 @@ Results lift_quad_pair_mma(const Operands& in) {
 // Loading has put the fragments in one order, whatever their layouts were.
 Results lift_wmma(const Operands& in) { return multiply_fragments(in, typed_product(in, Unit::kWmma)); }
 
-void report_misaligned_rows(const BlockContext* block, std::uint32_t thread, std::uint32_t line) {
-  char text[128];
-  const char* end =
-      fmt::format_to_n(text, sizeof text,
-                       "a wmma load at PTX line {} whose address or stride is not a multiple of 16 bytes", line)
-          .out;
-  fail(block, thread, Code::kMisalignedAddress, {text, end});
+void report_misaligned_rows(const BlockContext* block, std::uint32_t thread) {
+  fail(block, thread, Code::kMisalignedAddress, "a wmma load whose address or stride is not a multiple of 16 bytes");
 }
 
 // The matrix that a wmma loads or stores. A lane moves it in pieces: whole runs if those lie together in memory.
@@ -91,7 +85,7 @@ class StoredMatrix {
     Builder& builder = in_.builder;
     builder.when(((in_.location.address | stride_) & 15) != 0, [&] {
       builder.call_native("misaligned_rows", Purity::kImpure, report_misaligned_rows, builder.block(),
-                          builder.thread_index(), builder.u32(in_.line()));
+                          builder.thread_index());
       builder.exit();
     });
   }
@@ -145,10 +139,12 @@ Results lift_wmma_load(const Operands& in) {
   require_memory(in);
   const StoredMatrix matrix(in);
   matrix.require_aligned_rows();
+  sync_warp(in);
   Values pieces;
   for (unsigned i = 0; i < matrix.pieces(); ++i) {
     pieces.push_back(load(in.builder, matrix.location_of(i), matrix.piece(), 1, false)[0]);
   }
+  sync_warp(in);
   write_fragment(in, 0, matrix.fragment(), regroup(pieces, 32));
   return {};
 }
@@ -157,7 +153,9 @@ Results lift_wmma_store(const Operands& in) {
   require_memory(in);
   const StoredMatrix matrix(in);
   const Values pieces = regroup(read_fragment(in, 1, matrix.fragment()), matrix.piece().bits);
+  sync_warp(in);
   for (unsigned i = 0; i < pieces.size(); ++i) store(in.builder, matrix.location_of(i), {pieces[i]}, false);
+  sync_warp(in);
   return {};
 }
 
@@ -206,6 +204,7 @@ Results lift_ldmatrix(const Operands& in) {
   require_memory(in);
   const Value cell = in.builder.new_cell(kU32, kRowWords);
   for (unsigned i = 0; i < kRowWords; ++i) in.builder.write_cell(cell, in.builder.u32(0), 4 * i);
+  sync_warp(in);
   in_lanes_with_a_row(in, [&] {
     const Values row = load(in.builder, in.location, kU32, kRowWords, false);
     for (unsigned i = 0; i < kRowWords; ++i) in.builder.write_cell(cell, row[i], 4 * i);
@@ -226,6 +225,7 @@ Results lift_stmatrix(const Operands& in) {
   words.resize(4, in.builder.u32(0));
   const Values row = move_in_warp(in, in.has("trans") ? kTransposed : kPlain, words);
   in_lanes_with_a_row(in, [&] { store(in.builder, in.location, row, false); });
+  sync_warp(in);
   return {};
 }
 

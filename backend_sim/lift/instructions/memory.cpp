@@ -62,14 +62,16 @@ Results lift_alloca(const Operands& in) {
   const std::uint64_t alignment = std::max<std::uint64_t>(*asked, kStackStep);
   const Value start = (in.routine.stack_top() + (alignment - 1)) & -alignment;
   // A size beyond any stack must overflow it, and not wrap around.
-  in.routine.set_stack_top((start + min(in.a.to(kU64), kWindowBytes) + (kStackStep - 1)) & -std::int64_t{kStackStep});
+  in.routine.set_stack_top(
+      (start + min(in.a.to(kU64), kWindowBytes) * kStackScale + (kStackStep - 1)) & -std::int64_t{kStackStep},
+      in.line());
   return start.to(in.type.element);
 }
 
 Results lift_stacksave(const Operands& in) { return in.routine.stack_top().to(in.type.element); }
 
 Results lift_stackrestore(const Operands& in) {
-  in.routine.set_stack_top(in.a.to(kU64));
+  in.routine.set_stack_top(in.a.to(kU64), in.line());
   return {};
 }
 

@@ -21,6 +21,7 @@ bool is_same_register(const ptx::Operand& a, const ptx::Operand& b) {
 bool is_free(std::string_view opcode) { return opcode == "mov" || opcode == "neg" || opcode == "abs"; }
 
 struct Rank {
+  bool is_constant = false;
   bool is_merged = false;  // It is written in several places, as where branches meet.
   std::ptrdiff_t position = -1;
   std::size_t element = 0;  // Of a vector.
@@ -37,8 +38,8 @@ Rank rank_of(const std::vector<ptx::Instruction>& body, std::ptrdiff_t use, cons
     const auto results = operands[0].kind == Kind::kVector ? std::span(operands[0].items) : operands.first(1);
     const auto found = std::ranges::find_if(results, [&](const auto& each) { return is_same_register(each, input); });
     if (found == results.end()) continue;
-    if (rank.position >= 0) return {true, rank.position, rank.element};
-    rank = {false, i, static_cast<std::size_t>(found - results.begin())};
+    if (rank.position >= 0) return {false, true, rank.position, rank.element};
+    rank = {false, false, i, static_cast<std::size_t>(found - results.begin())};
   }
   return rank;
 }
@@ -46,6 +47,7 @@ Rank rank_of(const std::vector<ptx::Instruction>& body, std::ptrdiff_t use, cons
 Rank rank_of_source(const Operands& in, std::size_t operand) {
   const std::vector<ptx::Instruction>& body = in.routine.source().body;
   const std::ptrdiff_t use = &in.instruction - body.data();
+  if (ptx::is_constant_operand(in.routine.flow(), use, in.instruction.operands[operand])) return {.is_constant = true};
   Rank rank = rank_of(body, use, in.instruction.operands[operand]);
   while (!rank.is_merged && rank.position >= 0 && use - rank.position < kFarthestSearch) {
     const ptx::Instruction& writer = body[rank.position];
@@ -55,7 +57,8 @@ Rank rank_of_source(const Operands& in, std::size_t operand) {
   return rank;
 }
 
-// The hardware prefers its second operand, and ptxas puts there a merged value, or else the one computed later.
+// The hardware prefers its second operand, and ptxas puts there a constant operand, a merged value, or else the one
+// computed later.
 bool first_is_newer(const Operands& in) { return rank_of_source(in, 1) > rank_of_source(in, 2); }
 
 }  // namespace

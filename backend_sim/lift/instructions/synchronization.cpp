@@ -1,4 +1,6 @@
 // Barriers and warp collectives. What each lane can work out alone is IR, and the natives only move values.
+#include "lift/instructions/synchronization.h"
+
 #include <bit>
 #include <functional>
 
@@ -153,14 +155,14 @@ constexpr Row kRows[] = {
     {"barrier{.cta}.red.popc{.aligned}.u32 d, a, b, c:pred", lift_barrier_reduction, Effect::kActs},
     {"barrier{.cta}.red.and|or{.aligned}.pred p, a:u32, c", lift_barrier_reduction, Effect::kActs},
     {"barrier{.cta}.red.and|or{.aligned}.pred p, a:u32, b:u32, c", lift_barrier_reduction, Effect::kActs},
-    {"shfl.sync.up|down|bfly|idx.b32 d|p, a, b, c, e", lift_shfl, Effect::kActs},
+    {"shfl.sync.up|down|bfly|idx.b32 d|p, a, b, c, e:u32", lift_shfl, Effect::kActs},
     {"vote.sync.all|any.pred p, a, b:u32", lift_vote, Effect::kActs},
     {"vote.sync.uni.pred p, a, b:u32", lift_vote_uni, Effect::kActs},
-    {"vote.sync.ballot.b32 d, a:pred, b", lift_vote, Effect::kActs},
+    {"vote.sync.ballot.b32 d, a:pred, b:u32", lift_vote, Effect::kActs},
     {"match.any.sync.b32|b64 d:u32, a, b:u32", lift_match, Effect::kActs},
     {"match.all.sync.b32|b64 d:u32|p, a, b:u32", lift_match, Effect::kActs},
     {"redux.sync.add|min|max.s32|u32 d, a, b:u32", lift_redux, Effect::kActs},
-    {"redux.sync.BOOL.b32 d, a, b", lift_redux, Effect::kActs},
+    {"redux.sync.BOOL.b32 d:u32, a:u32, b:u32", lift_redux, Effect::kActs},
     {"elect.sync d:u32|p, a:u32", lift_elect, Effect::kActs},
     {"activemask.b32 d", lift_activemask, Effect::kActs},
     {"griddepcontrol.launch_dependents|wait", lift_griddepcontrol},
@@ -168,6 +170,8 @@ constexpr Row kRows[] = {
 };
 
 }  // namespace
+
+void sync_warp(const Operands& in) { in.builder.collective({"meet", meet, 0}, in.builder.u32(~0U), {}, in.line()); }
 
 Family synchronization_family() { return {"Barriers and warp collectives", kRows}; }
 

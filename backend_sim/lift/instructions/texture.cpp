@@ -3,6 +3,7 @@
 
 #include "abi/texture_calls.h"
 #include "lift/instructions/rounding.h"
+#include "lift/instructions/special_functions.h"
 #include "lift/operands.h"
 #include "lift/routine.h"
 
@@ -68,7 +69,12 @@ struct Target {
       : shape(*in.find(kShapes)),
         handle(handle_in(in, address, 2)),
         layer(read_axes(in, address.items[1], kU32, shape.is_layered)[0]),
-        at(read_axes(in, address.items[1], type, shape.axes, shape.is_layered)) {}
+        at(read_axes(in, address.items[1], type, shape.axes, shape.is_layered)) {
+    if (shape.geometry < Geometry::kCube || !type.is_float()) return;
+    // ptxas scales a direction by the approximate reciprocal of its longest axis.
+    const Value scale = sfu::reciprocal(max(abs(at[0]), max(abs(at[1]), abs(at[2]))));
+    for (Value& axis : at) axis = axis * scale;
+  }
 
   Value slice() const { return shape.is_layered ? layer : at[2]; }
 

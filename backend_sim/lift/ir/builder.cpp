@@ -1,9 +1,12 @@
 #include "lift/ir/builder.h"
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include <array>
+
+#include "lift/ir/lines.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -49,6 +52,7 @@ struct Builder::State {
   llvm::Module& module;
   llvm::IRBuilder<> ir;
   MarkBuilder marks;
+  llvm::DISubprogram* line_scope = new_line_scope(module);
 };
 
 Builder::Builder(llvm::Module& module) : state_(std::make_unique<State>(module)) {}
@@ -74,7 +78,10 @@ Values Builder::wrap(const std::vector<llvm::Value*>& raw, Scalar type) {
   return values;
 }
 
-void Builder::set_line(unsigned line) { state_->marks.set_line(line); }
+void Builder::set_line(unsigned line) {
+  state_->marks.set_line(line);
+  ir().SetCurrentDebugLocation(llvm::DILocation::get(ir().getContext(), line, 0, state_->line_scope));
+}
 Value Builder::block() { return {*this, state_->marks.block(), kPointer}; }
 Value Builder::context_field(Scalar type, std::size_t offset) {
   return {*this, state_->marks.context_field(type_of(type), offset), type};
@@ -85,7 +92,11 @@ Value Builder::parameter(Scalar type, std::size_t offset) {
 Value Builder::thread_index() { return {*this, state_->marks.thread_index(), kU32}; }
 Value Builder::thread_id(unsigned axis) { return {*this, state_->marks.thread_id(axis), kU32}; }
 Value Builder::block_size(unsigned axis) { return {*this, state_->marks.block_size(axis), kU32}; }
-Value Builder::canonical_nan(Value value) { return {*this, state_->marks.canonical_nan(value.raw()), kF32}; }
+Value Builder::canonical_nan(Value value) {
+  const auto* constant = llvm::dyn_cast<llvm::ConstantFP>(value.raw());
+  if (constant != nullptr && !constant->isNaN()) return value;
+  return {*this, state_->marks.canonical_nan(value.raw()), kF32};
+}
 Values Builder::load(Access access, Value address, Scalar element, unsigned count) {
   if (observer_) observer_->before_access(access, address, element, count, {});
   Values loaded = wrap(state_->marks.load(access, address.raw(), type_of(element), count), element);
@@ -184,6 +195,7 @@ llvm::Function* Builder::declare(std::string_view name, const std::vector<Scalar
 }
 
 Values Builder::begin(llvm::Function* function) {
+  set_line(0);
   // The entry block holds only the cells.
   enter(llvm::BasicBlock::Create(ir().getContext(), "", function));
   const Block body = new_block();

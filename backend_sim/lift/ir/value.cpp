@@ -1,5 +1,6 @@
 #include "lift/ir/value.h"
 
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/IRBuilder.h>
 
 #include <array>
@@ -38,7 +39,18 @@ Value binary(Op::BinaryOps op, Value a, const Term& term) {
 Value apply(intrinsic::ID id, Value a, llvm::ArrayRef<llvm::Value*> others = {}) {
   llvm::SmallVector<llvm::Value*, 3> arguments = {a.raw()};
   arguments.append(others.begin(), others.end());
-  return typed_like(a, ir(a).CreateIntrinsic(id, {a.raw()->getType()}, arguments));
+  llvm::CallInst* call = ir(a).CreateIntrinsic(id, {a.raw()->getType()}, arguments);
+  // Whether a value is a constant decides how ptxas computes an approximate function of it.
+  llvm::SmallVector<llvm::Constant*, 3> constants;
+  for (llvm::Value* argument : arguments) {
+    if (auto* constant = llvm::dyn_cast<llvm::ConstantFP>(argument)) constants.push_back(constant);
+  }
+  llvm::Constant* folded = constants.size() == arguments.size()
+                               ? llvm::ConstantFoldCall(call, call->getCalledFunction(), constants)
+                               : nullptr;
+  if (folded == nullptr) return typed_like(a, call);
+  call->eraseFromParent();
+  return typed_like(a, folded);
 }
 
 Value apply_folded(intrinsic::ID id, Value a, const Term& b) {

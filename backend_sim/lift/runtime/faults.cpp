@@ -1,7 +1,5 @@
 #include "lift/runtime/faults.h"
 
-#include <fmt/format.h>
-
 namespace twinwarp::sim {
 namespace {
 
@@ -13,22 +11,21 @@ struct FaultRow {
 // In the order of Fault.
 constexpr FaultRow kFaults[] = {
     {Code::kLaunchFailed, "a trap"},
-    {Code::kHardwareStackError, "a stack overflow in the function"},
+    {Code::kHardwareStackError, "a stack overflow"},
     {Code::kInvalidProgramCounter, "a call through a pointer that is not to a function of that signature"},
     {Code::kInvalidProgramCounter, "an indexed branch beyond its list of targets"},
 };
 
-void report_fault(const BlockContext* block, std::uint32_t thread, std::uint32_t fault, std::uint32_t line) {
-  char text[128];
-  const char* end = fmt::format_to_n(text, sizeof text, "{} at PTX line {}", kFaults[fault].cause, line).out;
-  fail(block, thread, kFaults[fault].code, {text, end});
+void report_fault(const BlockContext* block, std::uint32_t thread, std::uint32_t fault) {
+  fail(block, thread, kFaults[fault].code, kFaults[fault].cause);
 }
 
 }  // namespace
 
 void raise(Builder& builder, Fault fault, unsigned line) {
+  builder.set_line(line);
   builder.call_native("fault", Purity::kImpure, report_fault, builder.block(), builder.thread_index(),
-                      builder.u32(static_cast<std::uint32_t>(fault)), builder.u32(line));
+                      builder.u32(static_cast<std::uint32_t>(fault)));
   builder.exit();
 }
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <string>
 
+#include "abi/assertion_calls.h"
 #include "lift/runtime/grid_sync.h"
 #include "lift/runtime/printf.h"
 
@@ -37,17 +38,22 @@ std::int32_t device_printf(const BlockContext* block, std::uint32_t thread, std:
   return count;
 }
 
-void fail_assertion(const BlockContext* block, std::uint32_t thread, std::uint64_t condition, std::uint64_t file,
-                    std::uint32_t line, std::uint64_t function) {
+void fail_assertion(const BlockContext* block, std::uint32_t thread, std::uint64_t condition_at, std::uint64_t file_at,
+                    std::uint32_t line, std::uint64_t function_at) {
   const ThreadMemory memory(block, thread);
-  thread_local std::string text;
-  text = "assertion `";
-  memory.append_string(condition, text);
-  text += "` failed at ";
-  memory.append_string(file, text);
-  fmt::format_to(std::back_inserter(text), ":{} in ", line);
-  memory.append_string(function, text);
-  fail(block, thread, Code::kAssert, text);
+  thread_local std::string condition, file, function;
+  for (const auto& [text, address] :
+       {std::pair(&condition, condition_at), {&file, file_at}, {&function, function_at}}) {
+    text->clear();
+    memory.append_string(address, *text);
+  }
+  const std::uint32_t* size = block->block_size;
+  const std::uint32_t* id = block->block_id;
+  note_failed_assertion(block, thread,
+                        fmt::format("assertion `{}` failed at {}:{} in {}", condition, file, line, function),
+                        fmt::format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n", file,
+                                    line, function, id[0], id[1], id[2], thread % size[0], thread / size[0] % size[1],
+                                    thread / size[0] / size[1], condition));
 }
 
 Value emit_printf(Builder& builder, const Values& in) {
@@ -56,8 +62,11 @@ Value emit_printf(Builder& builder, const Values& in) {
 }
 
 Value emit_assertion(Builder& builder, const Values& in) {
-  return builder.call_native("assert", Purity::kImpure, fail_assertion, builder.block(), builder.thread_index(), in[0],
-                             in[1], in[2], in[3]);
+  builder.call_native("assert", Purity::kImpure, fail_assertion, builder.block(), builder.thread_index(), in[0], in[1],
+                      in[2], in[3]);
+  builder.exit();
+  builder.enter(builder.new_block());
+  return {};
 }
 
 Value emit_aligned_malloc(Builder& builder, const Values& in) {

@@ -1,7 +1,5 @@
 #include "lift/runtime/matrix_product.h"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <bit>
 #include <cstring>
@@ -98,18 +96,13 @@ class Multiplication {
   }
 
   void run(std::uint32_t members, LaneWords* results) const {
-    if (members != kWholeWarp || !is_in_every_lane(operands_[kLine], line_)) refuse("that only part of a warp runs");
+    if (members != kWholeWarp || !is_in_every_lane(operands_[kLine], line_))
+      fail(block_, thread_, Code::kIllegalInstruction, "a matrix product that only part of a warp runs");
     if (product_.d == Element::kF64) return run_in(Workspace<std::uint64_t>::of(product_), results);
     run_in(Workspace<std::uint32_t>::of(product_), results);
   }
 
  private:
-  [[noreturn]] void refuse(std::string_view why) const {
-    char text[128];
-    const char* end = fmt::format_to_n(text, sizeof text, "a matrix product at PTX line {} {}", line_, why).out;
-    fail(block_, thread_, Code::kIllegalInstruction, {text, end});
-  }
-
   template <class Word>
   void run_in(Workspace<Word>& space, LaneWords* results) const {
     read_matrices(space);

@@ -1,3 +1,5 @@
+// A GPU copies the arguments of the conversions that it knows, and the host's C library formats them. Any other
+// conversion comes out as it stands or as an arbitrary number, depending on what follows it. Here it always stands.
 #include "lift/runtime/printf.h"
 
 #include <algorithm>
@@ -10,23 +12,54 @@
 namespace twinwarp::sim {
 namespace {
 
+constexpr int kMaxArguments = 32;
+
 // A GPU's whole buffer for printf is of this order, and a wild width must not exhaust the host's memory.
 constexpr int kWidestField = 1 << 20;
 
+constexpr std::string_view kDigits = "0123456789";
+
 bool is_among(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
 
-// It has no destructor, as a read may not return.
-class Formatter {
- public:
-  Formatter(const PrintfMemory& memory, std::string_view format, std::uint64_t arguments, std::string& to)
-      : memory_(memory), rest_(format), next_argument_(arguments), to_(to) {}
+int number_in(std::string_view digits) {
+  int value = 0;
+  for (const char digit : digits) value = std::min(10 * value + (digit - '0'), kWidestField);
+  return value;
+}
 
-  int run() {
-    while (!rest_.empty()) {
-      to_ += take(rest_.find('%'));
-      if (!rest_.empty()) convert();
-    }
-    return used_;
+struct Conversion {
+  bool is_integer() const { return is_among(letter, "diouxX"); }
+  bool is_float() const { return is_among(letter, "eEfFgGaA"); }
+  int arguments() const { return width == "*" ? 2 : 1; }
+  bool is_known_to_device() const { return size != "hh" && (is_integer() || is_float() || is_among(letter, "cpsSn")); }
+  // With `hh` it takes an argument that was copied for a later conversion.
+  bool takes_arguments() const { return is_known_to_device() || is_integer(); }
+
+  std::string_view whole, flags, width, size;
+  int precision = -1;
+  char letter = '\0';
+};
+
+class Format {
+ public:
+  explicit Format(std::string_view text) : rest_(text) {}
+
+  bool empty() const { return rest_.empty(); }
+  std::string_view take_text() { return take(rest_.find('%')); }
+
+  // At the end of the text it is empty.
+  Conversion take_conversion() {
+    const std::string_view start = rest_;
+    Conversion found;
+    take(1);
+    found.flags = take_among("-+ #0");
+    found.width = rest_.starts_with('*') ? take(1) : take_among(kDigits);
+    if (rest_.starts_with('.') && !take(1).empty()) found.precision = number_in(take_among(kDigits));
+    if (rest_.starts_with('h') || rest_.starts_with('l'))
+      found.size = take(rest_.substr(1).starts_with(rest_[0]) ? 2 : 1);
+    if (!rest_.empty()) found.letter = take(1)[0];
+    found.whole = start.substr(0, start.size() - rest_.size());
+    return found;
   }
 
  private:
@@ -36,73 +69,90 @@ class Formatter {
     return taken;
   }
   std::string_view take_among(std::string_view set) { return take(rest_.find_first_not_of(set)); }
-  bool take_if(char c) { return rest_.starts_with(c) && !take(1).empty(); }
 
-  std::uint64_t argument(unsigned bytes) {
-    const std::uint64_t address = round_up(next_argument_, bytes);
-    next_argument_ = address + bytes;
-    ++used_;
-    return memory_.read(address, bytes);
+  std::string_view rest_;
+};
+
+int copied_arguments(Format format) {
+  int count = 0;
+  while (!format.empty()) {
+    format.take_text();
+    const Conversion conversion = format.take_conversion();
+    if (!conversion.is_known_to_device()) continue;
+    if (count + conversion.arguments() > kMaxArguments) break;
+    count += conversion.arguments();
   }
+  return count;
+}
 
-  int number() {
-    if (take_if('*')) return std::clamp(static_cast<int>(argument(4)), -kWidestField, kWidestField);
-    int value = 0;
-    for (const char digit : take_among("0123456789")) value = std::min(10 * value + (digit - '0'), kWidestField);
-    return value;
-  }
+// It has no destructor, as a read may not return.
+class Formatter {
+ public:
+  Formatter(const PrintfMemory& memory, std::uint64_t arguments, int count, std::string& to)
+      : memory_(memory), next_argument_(arguments), arguments_left_(count), to_(to) {}
 
-  void convert() {
-    const std::string_view whole = rest_;
-    take(1);
-    flags_ = take_among("-+ #0");
-    width_ = number();
-    precision_ = take_if('.') ? number() : -1;
-    const std::string_view size = take_among("hlzjtL");
-    conversion_ = rest_.empty() ? '\0' : take(1)[0];
-
-    if (conversion_ == '%') {
-      to_ += '%';
-    } else if (is_among(conversion_, "diouxX") && !size.empty() && size[0] != 'h') {
-      emit("ll", static_cast<long long>(argument(8)));
-    } else if (is_among(conversion_, "diouxXc")) {
-      emit(conversion_ == 'c' ? "" : size.substr(0, 2), static_cast<int>(argument(4)));
-    } else if (is_among(conversion_, "eEfFgGaA")) {
-      emit("", std::bit_cast<double>(argument(8)));
-    } else if (conversion_ == 'p') {
-      emit("", reinterpret_cast<void*>(argument(8)));
-    } else if (conversion_ == 's') {
-      emit("", string_at(argument(8)));
-    } else {
-      to_ += whole.substr(0, whole.size() - rest_.size());
+  void run(Format format) {
+    while (!format.empty()) {
+      to_ += format.take_text();
+      const Conversion conversion = format.take_conversion();
+      if (!convert(conversion)) to_ += conversion.letter == '%' ? "%" : conversion.whole;
     }
   }
 
-  const char* string_at(std::uint64_t address) const {
-    thread_local std::string text;
-    text.clear();
-    memory_.append_string(address, text, precision_ < 0 ? std::string::npos : precision_);
-    return text.c_str();
+ private:
+  std::uint64_t argument(unsigned bytes) {
+    const std::uint64_t address = round_up(next_argument_, bytes);
+    next_argument_ = address + bytes;
+    return memory_.read(address, bytes);
   }
 
-  // As with a GPU, the host's C library has the last word.
-  void emit(std::string_view size, auto value) {
-    const std::string specification = "%" + std::string(flags_) + "*.*" + std::string(size) + conversion_;
-    const int length = std::snprintf(nullptr, 0, specification.c_str(), width_, precision_, value);
+  // Gives whether it has a value to print.
+  bool convert(const Conversion& conversion) {
+    if (!conversion.takes_arguments()) return false;
+    arguments_left_ -= conversion.arguments();
+    if (arguments_left_ < 0) return false;
+    const int width = conversion.width == "*" ? std::clamp(static_cast<int>(argument(4)), -kWidestField, kWidestField)
+                                              : number_in(conversion.width);
+    const bool is_long = conversion.size.starts_with('l');
+    const char letter = conversion.letter;
+    const std::uint64_t word = argument((conversion.is_integer() || letter == 'c') && !is_long ? 4 : 8);
+    if (conversion.is_integer() && is_long) {
+      emit(conversion, "ll", width, static_cast<long long>(word));
+    } else if (conversion.is_integer() || letter == 'c') {
+      emit(conversion, conversion.size, width, static_cast<int>(word));
+    } else if (conversion.is_float() && conversion.size != "ll") {
+      emit(conversion, "", width, std::bit_cast<double>(word));
+    } else if (letter == 'p') {
+      emit(conversion, "", width, reinterpret_cast<void*>(word));
+    } else if (letter == 's' && !is_long) {
+      emit(conversion, "", width, string_at(word, conversion.precision < 0 ? std::string::npos : conversion.precision));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // The C library prints all of "(null)" or none of it.
+  const char* string_at(std::uint64_t address, std::size_t limit) const {
+    thread_local std::string text;
+    text.clear();
+    memory_.append_string(address, text, limit);
+    return text.size() <= limit ? text.c_str() : "";
+  }
+
+  void emit(const Conversion& conversion, std::string_view size, int width, auto value) {
+    const std::string specification =
+        "%" + std::string(conversion.flags) + "*.*" + std::string(size) + conversion.letter;
+    const int length = std::snprintf(nullptr, 0, specification.c_str(), width, conversion.precision, value);
     if (length <= 0) return;
     to_.resize(to_.size() + length);
-    std::snprintf(&to_[to_.size() - length], length + 1, specification.c_str(), width_, precision_, value);
+    std::snprintf(&to_[to_.size() - length], length + 1, specification.c_str(), width, conversion.precision, value);
   }
 
   const PrintfMemory& memory_;
-  std::string_view rest_;
   std::uint64_t next_argument_;
+  int arguments_left_;
   std::string& to_;
-  int used_ = 0;
-
-  std::string_view flags_;
-  int width_ = 0, precision_ = -1;
-  char conversion_ = 0;
 };
 
 }  // namespace
@@ -123,7 +173,9 @@ int format_printf(const PrintfMemory& memory, std::uint64_t format, std::uint64_
   thread_local std::string text;
   text.clear();
   memory.append_string(format, text);
-  return Formatter(memory, text, arguments, to).run();
+  const int count = copied_arguments(Format(text));
+  Formatter(memory, arguments, count, to).run(Format(text));
+  return count;
 }
 
 }  // namespace twinwarp::sim

@@ -128,6 +128,7 @@ class KernelEmitter {
 
   void emit_block(llvm::BasicBlock& block, llvm::Value* mask) {
     for (llvm::Instruction& instruction : llvm::make_range(block.getFirstNonPHIIt(), std::prev(block.end()))) {
+      ir_.SetCurrentDebugLocation(instruction.getDebugLoc());
       if (const std::optional<Mark> mark = mark_of(&instruction)) {
         emit_mark(*mark, llvm::cast<llvm::CallInst>(instruction), mask);
       } else if (table_of(instruction) && !lanes_.shape_of(&instruction).is_affine()) {
@@ -176,6 +177,8 @@ class KernelEmitter {
         return memory_.emit(call, mask);
       case Mark::kNoteLoop:
         return block.note_loop(immediate_of(call));
+      case Mark::kIsWatched:
+        return lanes_.define(&call, {block.is_watched()});
       case Mark::kResolve:  // Done at its use.
       case Mark::kExit:     // Done at the `unreachable` that follows.
         return;

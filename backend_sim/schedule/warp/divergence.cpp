@@ -94,14 +94,14 @@ bool Divergence::may_split_at(const llvm::Instruction& wait) const {
   const std::optional<Mark> mark = mark_of(&wait);
   // Once a warp is in pieces, a collective may be complete for only some lanes of one.
   if (mark == Mark::kCollective || mark == Mark::kActiveMask) return may_split_;
-  return !flow_.is_convergent(wait.getParent());
+  return mark != Mark::kPause && !flow_.is_convergent(wait.getParent());
 }
 
 void Divergence::find_splits() {
   std::vector<const llvm::Instruction*> waits;
   for (const llvm::BasicBlock* block : flow_.blocks()) {
     for (const llvm::Instruction& instruction : *block) {
-      if (!is_wait(instruction)) continue;
+      if (!is_wait(instruction) || mark_of(&instruction) == Mark::kPause) continue;
       waits.push_back(&instruction);
       may_split_ |= mark_of(&instruction) != Mark::kActiveMask && !flow_.is_convergent(block);
     }

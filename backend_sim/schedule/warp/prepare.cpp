@@ -7,8 +7,10 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "lift/marks.h"
+#include "schedule/calls.h"
 #include "schedule/canonical_nan.h"
 #include "schedule/passes.h"
+#include "schedule/pauses.h"
 #include "schedule/spins.h"
 #include "schedule/waits.h"
 
@@ -18,10 +20,7 @@ namespace {
 // Inlining can grow code exponentially, and vector code is slow to compile.
 constexpr std::size_t kMostInlinedInstructions = 100'000;
 
-bool calls_lifted_function(const llvm::Instruction& instruction) {
-  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  return call && !call->getCalledFunction()->isDeclaration();
-}
+bool calls_lifted_function(const llvm::Instruction& instruction) { return lifted_callee(instruction) != nullptr; }
 
 std::vector<llvm::Instruction*> find_all(llvm::Function& function, bool (*is_wanted)(const llvm::Instruction&)) {
   std::vector<llvm::Instruction*> found;
@@ -101,7 +100,8 @@ void prepare_for_warps(LiftedKernel& lifted, const WarpTarget& target) {
   normalize_control_flow(kernel);
   check_supported(kernel);
   yield_in_polling_loops(kernel);
-  mark_spins(kernel, lifted.natives);
+  add_pauses({&lifted.entry, 1});
+  add_spin_reports({&lifted.entry, 1}, lifted.natives);
   const std::vector<llvm::Instruction*> waits = find_all(kernel, is_wait);
   // From the end, so that no instruction moves twice.
   for (llvm::Instruction* wait : llvm::reverse(waits)) wait->getParent()->splitBasicBlock(wait->getNextNode());

@@ -78,6 +78,9 @@ void StrandIr::wait(llvm::CallInst& call, llvm::Value* mask) {
     case WaitSite::Kind::kActiveMask:
       results.push_back(active_mask(call, mask));
       break;
+    case WaitSite::Kind::kPause:
+      stop(call, mask, kPaused);
+      break;
     case WaitSite::Kind::kYield:
       yield_now_and_then(call, mask);
   }

@@ -74,7 +74,7 @@ template <typename T>
 struct PassedHostArray {
   operator Argument() const { return array_argument<T>(view.elements(), nullptr, transfer); }
   HostView<T> view;
-  Transfer transfer = std::is_const_v<T> ? Transfer::kIn : Transfer::kInOut;
+  Transfer transfer = std::is_const_v<T> ? Transfer::kReadOnly : Transfer::kInOut;
 };
 
 template <typename Held>

@@ -22,17 +22,26 @@ struct RecordOptions {
   std::uint64_t last_launch = UINT64_MAX;
 };
 
+namespace internal {
+struct RecordingState;
+}
+
 // While one lives, each chosen launch on its device waits for all earlier work, runs alone, and is added to the file
-// with the memory before and after it. So the file holds the program's data. A device has one at a time.
+// with the memory before and after it. So the file holds the program's data. A device has one at a time, and so has a
+// file. A launch that cannot be recorded still runs.
 class TWINWARP_API Recording {
  public:
   Recording(const Device& device, const std::filesystem::path& path, const RecordOptions& options = {});
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
+  // It finishes, and prints what `finish` would throw.
   ~Recording();
 
+  // Completes the capture, which then replaces an earlier one. Throws if a launch could not be recorded.
+  void finish();
+
  private:
-  std::shared_ptr<internal::DeviceState> device_;
+  std::unique_ptr<internal::RecordingState> state_;
 };
 
 // Two floating-point values agree if any of these holds. Other values must be equal.
@@ -68,7 +77,7 @@ struct ReplayedLaunch {
     kSame,
     kWithinTolerance,
     kDifferent,
-    kDiffersByOrder,  // It differs, and depends on order, so two runs on one GPU may differ too.
+    kDiffersByOrder,  // It differs only as another order of its atomics, or another clock, makes it differ.
     kNotReplayed,
   };
 
@@ -80,17 +89,18 @@ struct ReplayedLaunch {
   std::string order;  // Why it depends on order, if it does: "it has floating-point atomics".
   // Why it was not replayed, or how it differs in more than memory: "it failed only in the replay: ...".
   std::string reason;
-  std::vector<Difference> differences;
+  std::vector<Difference> differences;  // If it is kDifferent, those that no order explains.
+  std::string race;                     // If it is kDifferent, a data race that the checks found in it.
 };
 
 struct Replay {
   std::vector<std::string> recorded_on;  // The name of each device, of each process, that recorded a launch.
   std::string replayed_on;
   std::vector<ReplayedLaunch> launches;
-  bool is_cut_short = false;  // The recording was stopped while it wrote. Its finished launches are here.
+  bool is_cut_short = false;  // The recording failed, or its program was killed. Its finished launches are here.
 
   TWINWARP_API std::size_t count(ReplayedLaunch::Verdict verdict) const;
-  // No launch is kDifferent, and at least one was replayed.
+  // The capture is whole and has a launch, and none is kDifferent or kNotReplayed.
   TWINWARP_API bool agrees() const;
 };
 

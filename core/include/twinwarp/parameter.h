@@ -88,8 +88,8 @@ struct Parameter {
   std::uint32_t rank = 0;  // Of an array that has a shape. Its element is `pointee`.
 };
 
-// Which way a host array travels.
-enum class Transfer : std::uint8_t { kInOut, kIn, kOut };
+// Which way a host array travels. A read-only one goes as with kIn, and it is an error for the kernel to change it.
+enum class Transfer : std::uint8_t { kInOut, kIn, kOut, kReadOnly };
 
 // One argument of a launch. It refers to its value, and does not own it.
 struct Argument {

@@ -16,6 +16,7 @@
 
 #include "backend/checks.h"
 #include "backend/code_cache.h"
+#include "backend/machine_code.h"
 #include "twinwarp/error.h"
 #include "twinwarp/types.h"
 
@@ -37,7 +38,8 @@ struct Image {
   std::shared_ptr<const void> owner;  // Keeps the bytes alive, since code is read in place.
   // The kernels that the PTX lacks or cannot complete, by symbol, each with what to tell whoever needs it as PTX.
   std::map<std::string, std::string, std::less<>> without_ptx;
-  bool is_from_compiler = false;  // Nobody wrote its PTX by hand, so a load need not check all of it.
+  bool is_from_compiler = false;                    // Nobody wrote its PTX by hand, so a load need not check all of it.
+  std::shared_ptr<const MachineCode> machine_code;  // The runtime sets it as it loads the image.
 };
 
 struct ParameterSlot {
@@ -51,7 +53,8 @@ struct KernelTraits {
   std::uint32_t max_threads_per_block = 0;  // The least of the device's and the kernel's own bounds.
   std::optional<Dim3> required_block;
   std::optional<Dim3> required_cluster;
-  bool needs_cluster = false;  // A launch must give one, unless the kernel does.
+  bool needs_cluster = false;                       // A launch must give one, unless the kernel does.
+  std::optional<std::uint32_t> max_cluster_blocks;  // A GPU enforces its own.
 };
 
 struct Variable {
@@ -110,6 +113,8 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
   virtual const KernelTraits& traits() const = 0;
+  // What a GPU's thread would take. That may be slow to find, so it is 0 if it is sure to be `enough` or fewer.
+  virtual std::uint32_t count_registers(std::uint32_t /*enough*/) { return traits().use.registers; }
   // Lets launches have this much dynamic shared memory, up to the device's opt-in limit.
   virtual void allow_dynamic_shared(std::uint32_t bytes) = 0;
   // Lets launches have clusters of more than 8 blocks.

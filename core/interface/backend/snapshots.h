@@ -9,7 +9,7 @@ class Snapshots {
  public:
   virtual ~Snapshots() = default;
 
-  // An allocation of any kind, or a module's variable, at any alignment. At first all of it counts as changed.
+  // An allocation of any kind, or a module's variable, at any alignment. It counts as having held zeros until now.
   virtual void watch(const Region& region) = 0;
   // It may have been freed since, and its addresses used again.
   virtual void forget(Address start) = 0;
@@ -21,8 +21,8 @@ class Snapshots {
   virtual void read(Address from, std::span<std::byte> to) = 0;
   virtual void write(Address to, Bytes from) = 0;
 
-  // Device memory at these very addresses, which lie in one of Options::replayed, overlap no other that is placed, and
-  // may have any alignment. Throws kNotSupported if this process cannot have them.
+  // Zeros in device memory at these very addresses, which lie in one of Options::replayed, overlap no other that is
+  // placed, and may have any alignment. Throws kNotSupported if this process cannot have them.
   virtual std::unique_ptr<Allocation> place(const Range& range) = 0;
 };
 

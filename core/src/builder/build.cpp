@@ -84,6 +84,14 @@ Architecture oldest_of(const std::set<Architecture>& architectures, const std::v
     const Elf64_Ehdr header = ElfFile(source.text, source.name).header();
     if (header.e_machine == EM_CUDA) return {architecture_of_cubin(header)};
   }
+  // An H100 would run an object's sm_90a code, where it has some.
+  const Architecture specific{kDefaultArchitecture, 'a'};
+  for (const Source& source : sources) {
+    if (!binary_language_of(source.text) || language_of(source) == Language::kNvvm) continue;
+    for (const Piece& piece : unpack(source, specific)) {
+      if (Architecture::of_ptx(piece.ptx) == specific) return specific;
+    }
+  }
   return {kDefaultArchitecture};
 }
 
@@ -137,7 +145,7 @@ class Builder {
         std::ranges::move(unpack(source, oldest_), std::back_inserter(pieces_));
       }
     }
-    const LinkedModule linked = link(std::move(pieces_), oldest_, architectures_, options_);
+    const LinkedModule linked = link(std::move(pieces_), oldest_, architectures_, options_, Contraction::kExplicit);
     for (const std::string& tool : linked.tools) note_tool(tool);
     add_kernels(linked.kernels);
     add_module(linked);

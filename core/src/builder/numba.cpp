@@ -2,13 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "bundle/merge.h"
 #include "bundle/names.h"
 #include "compile/array_type.h"
 #include "compile/signature.h"
 #include "link/cubin.h"
 #include "link/link.h"
+#include "ptx/contraction.h"
 #include "ptx/facts.h"
+#include "ptx/optimization.h"
+#include "round_up.h"
 #include "twinwarp/error.h"
 #include "twinwarp/internal/image.h"
 #include "twinwarp/internal/text.h"
@@ -75,14 +80,32 @@ void describe(KernelInfo& kernel, const NumbaOverload& overload) {
 ptx::Linked link_ptx(const std::vector<Source>& sources, int capability) {
   std::vector<std::string> texts;
   for (const Source& source : sources)
-    std::ranges::move(portable_code_of(source, capability).ptx, std::back_inserter(texts));
+    std::ranges::move(portable_code_of(source, Architecture{capability, 'a'}.name()).ptx, std::back_inserter(texts));
   ptx::rename_apart(texts, {});
   return ptx::link(texts, {});
 }
 
-Bundle bundle_one(const std::string& name, const NumbaOverload& overload) {
+// Where Numba's cubin left ptxas a choice of FMA contraction, the bundle gets PTX that leaves none, and its cubin.
+std::string settle_contraction(ptx::Linked& linked, const NumbaOverload& overload) {
   const CubinFile cubin(overload.cubin.text, overload.cubin.name);
-  const ptx::Linked linked = link_ptx(overload.sources, cubin.architecture());
+  const ptx::Optimization optimization = cubin.optimization();
+  linked.text = with_ptxas_options(linked.text, fmt::format("{}", fmt::join(ptx::ptxas_options(optimization), " ")));
+  const ptx::Module module = parse_ptx(linked.text, overload.cubin.name);
+  const auto resources = cubin.resources();
+  const bool is_whole = std::ranges::all_of(linked.needed | std::views::keys, is_supplied_at_load);
+  if (!is_whole || !resources.contains(overload.symbol) || std::ranges::none_of(module.functions, ptx::may_contract))
+    return overload.cubin.text;
+  // With no more registers than before, it allows the same blocks.
+  constexpr std::uint32_t kMinRegisters = 32, kMaxRegisters = 255;
+  const auto registers = static_cast<std::uint32_t>(round_up(resources.at(overload.symbol).registers, 8));
+  linked.text = ptx::with_explicit_contraction(linked.text);
+  return overload.link(linked.text, std::clamp(registers, kMinRegisters, kMaxRegisters)).text;
+}
+
+Bundle bundle_one(const std::string& name, const NumbaOverload& overload) {
+  ptx::Linked linked = link_ptx(overload.sources, CubinFile(overload.cubin.text, overload.cubin.name).architecture());
+  const std::string machine_code = settle_contraction(linked, overload);
+  const CubinFile cubin(machine_code, overload.cubin.name);
   const ptx::Module module = parse_ptx(linked.text, "the PTX of " + name);
   const ptx::Function* function = module.find_function(overload.symbol);
   const auto resources = cubin.resources();
@@ -104,7 +127,7 @@ Bundle bundle_one(const std::string& name, const NumbaOverload& overload) {
   return seal({.modules = {{.name = name,
                             .ptx = linked.text,
                             .ptx_architecture = target,
-                            .cubins = {{architecture, bytes_of(overload.cubin.text)}},
+                            .cubins = {{architecture, bytes_of(machine_code)}},
                             .debug = !overload.exceptions.empty()}},
                .kernels = {kernel},
                .tools = {"Numba"},

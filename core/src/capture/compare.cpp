@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "bundle/names.h"
+#include "capture/elements.h"
 #include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
@@ -18,41 +19,16 @@ using Kind = Type::Kind;
 
 constexpr std::uint64_t kMostMapParts = 1024;
 
-bool is_floating(Type type) { return type.kind == Kind::kFloat || type.kind == Kind::kBfloat; }
-
 bool is_scalar(Type type) {
   if (!std::has_single_bit(type.size) || type.size > sizeof(std::uint64_t)) return false;
   return is_floating(type) ? type.size >= 2 : type.kind != Kind::kUnknown && type.kind <= Kind::kPointer;
-}
-
-double half_value(std::uint64_t bits) {
-  const int exponent = static_cast<int>(bits >> 10 & 31);
-  const auto fraction = static_cast<double>(bits & 1023);
-  const double special = fraction == 0 ? INFINITY : NAN;
-  const double size =
-      exponent == 31 ? special : std::ldexp(fraction + (exponent != 0 ? 1024 : 0), std::max(exponent, 1) - 25);
-  return bits >> 15 != 0 ? -size : size;
-}
-
-double value_of(Type type, std::uint64_t bits) {
-  if (type.size == sizeof(double)) return std::bit_cast<double>(bits);
-  if (type.kind == Kind::kFloat && type.size == 2) return half_value(bits);
-  return std::bit_cast<float>(static_cast<std::uint32_t>(bits << (32 - 8 * type.size)));
-}
-
-// Small integers, addresses and random bits all read as floats of extreme size.
-bool is_extreme(double value) {
-  constexpr int kMostExponent = 64;
-  return value != 0 && (!std::isfinite(value) || std::abs(std::ilogb(value)) > kMostExponent);
 }
 
 bool looks_floating(Type type, Bytes recorded, Bytes replayed) {
   bool has_number = false;
   for (const Bytes bytes : {recorded, replayed}) {
     for (std::size_t at = 0; type.size != 0 && at + type.size <= bytes.size(); at += type.size) {
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, &bytes[at], type.size);
-      const double value = value_of(type, bits);
+      const double value = value_of(type, bits_at(&bytes[at], type.size));
       if (is_extreme(value)) return false;
       has_number = has_number || value != 0;
     }
@@ -78,15 +54,6 @@ std::vector<std::size_t> arguments_of(const capture::LaunchT& launch) {
   arguments.resize(launch.parameters.size());
   std::iota(arguments.begin(), arguments.end(), 1);
   return arguments;
-}
-
-// The two zeros are neighbours, so that only equal bits are no distance apart.
-std::optional<std::uint64_t> ulps_between(Type type, std::uint64_t first, std::uint64_t second) {
-  if (!is_floating(type) || std::isnan(value_of(type, first)) || std::isnan(value_of(type, second)))
-    return std::nullopt;
-  const std::uint64_t sign = std::uint64_t{1} << (8 * type.size - 1);
-  const auto rank = [&](std::uint64_t bits) { return (bits & sign) != 0 ? sign - 1 - (bits - sign) : sign + bits; };
-  return std::max(rank(first), rank(second)) - std::min(rank(first), rank(second));
 }
 
 // Any tolerance takes one NaN for another.
@@ -130,40 +97,51 @@ Comparison::Comparison(const capture::LaunchT& launch, const ptx::Behaviour& beh
   }
 }
 
+// An element must not lie across two pages, or past the end.
+bool Comparison::Extent::fits(const capture::RegionT& region, Type element) const {
+  return is_scalar(element) && (start - region.address) % element.size == 0 && (end - start) % element.size == 0;
+}
+
+Comparison::Extent Comparison::extent_at(const capture::RegionT& region, Address address) const {
+  const auto next = pointers_.upper_bound(address);
+  Extent extent{region.address,
+                std::min(region.address + region.bytes, next != pointers_.end() ? next->first : UINT64_MAX)};
+  if (next == pointers_.begin() || std::prev(next)->first < region.address) return extent;
+  const auto& [start, pointer] = *std::prev(next);
+  extent.start = start;
+  const Type declared{static_cast<Kind>(pointer.parameter->element_kind), pointer.parameter->element_bytes};
+  if (extent.fits(region, declared)) extent.type = declared;
+  return extent;
+}
+
 Comparison::Array& Comparison::array_at(const capture::RegionT& region, Address address, Bytes recorded,
                                         Bytes replayed) {
-  const auto next = pointers_.upper_bound(address);
-  const auto own =
-      next != pointers_.begin() && std::prev(next)->first >= region.address ? std::prev(next) : pointers_.end();
-  const Address start = own != pointers_.end() ? own->first : region.address;
+  const Extent extent = extent_at(region, address);
+  const Address start = extent.start;
   const auto [entry, is_new] = arrays_.try_emplace(start);
   Array& array = entry->second;
   if (!is_new) return array;
 
   array.start = start;
-  array.end = std::min(region.address + region.bytes, next != pointers_.end() ? next->first : UINT64_MAX);
+  array.end = extent.end;
   Difference& difference = array.difference;
-  if (own != pointers_.end()) {
+  difference.type = extent.type;
+  if (const auto own = pointers_.find(start); own != pointers_.end()) {
     const auto& [argument, offset, parameter] = own->second;
     difference.argument = argument;
     difference.place = fmt::format("argument {}", argument);
     if (parameter->bytes != sizeof(Address)) difference.place += fmt::format(", at byte {}", offset);
-    difference.type = {static_cast<Kind>(parameter->element_kind), parameter->element_bytes};
   } else if (region.module_id != 0) {
     difference.place = fmt::format("variable '{}'", demangle(region.symbol).name);
   } else {
     difference.place = fmt::format("memory at {:#x}", start);
   }
-  // An element must not lie across two pages, or past the end.
-  const auto fits = [&](Type type) {
-    return is_scalar(type) && (start - region.address) % type.size == 0 && (array.end - start) % type.size == 0;
-  };
-  difference.is_type_guessed = !fits(difference.type);
+  difference.is_type_guessed = extent.type.size == 0;
   Type guess{Kind::kFloat, behaviour_.stored_float_bytes};
   const std::size_t bytes = std::min(recorded.size(), array.end - address);
   if (!behaviour_.stores_one_type && !looks_floating(guess, recorded.first(bytes), replayed.first(bytes))) guess = {};
   for (const Type type : {guess, Type{Kind::kUnsigned, 4}, Type{Kind::kUnsigned, 1}}) {
-    if (!fits(difference.type)) difference.type = type;
+    if (!extent.fits(region, difference.type)) difference.type = type;
   }
   difference.elements = (array.end - start) / difference.type.size;
   return array;
@@ -194,10 +172,7 @@ void Comparison::add(const capture::RegionT& region, std::size_t offset, Bytes r
     Array& array = array_at(region, first + at, recorded.subspan(at), replayed.subspan(at));
     const std::size_t size = array.difference.type.size;
     for (; at < recorded.size() && first + at < array.end; at += size) {
-      std::uint64_t wanted = 0, got = 0;
-      std::memcpy(&wanted, &recorded[at], size);
-      std::memcpy(&got, &replayed[at], size);
-      add_element(array, (first + at - array.start) / size, wanted, got);
+      add_element(array, (first + at - array.start) / size, bits_at(&recorded[at], size), bits_at(&replayed[at], size));
     }
   }
 }

@@ -15,6 +15,15 @@ class Comparison {
   // Where the kernel's signature does not give an array's type, `behaviour` helps to guess it.
   Comparison(const capture::LaunchT& launch, const ptx::Behaviour& behaviour, const Tolerance& tolerance);
 
+  // The part of a region from one pointer among the arguments to the next.
+  struct Extent {
+    Address start, end;
+    Type type;  // Of its elements, if the signature gives a scalar.
+
+    bool fits(const capture::RegionT& region, Type element) const;
+  };
+  Extent extent_at(const capture::RegionT& region, Address address) const;
+
   // The two versions of the bytes at `offset` in the region. Call it in the order of addresses.
   void add(const capture::RegionT& region, std::size_t offset, Bytes recorded, Bytes replayed);
 
@@ -31,7 +40,6 @@ class Comparison {
     const capture::ParameterT* parameter;
   };
 
-  // The part of a region from one pointer to the next.
   struct Array {
     Address start, end;
     Difference difference;

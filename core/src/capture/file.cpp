@@ -2,23 +2,27 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <cstring>
+#include <list>
+#include <mutex>
 #include <random>
 #include <utility>
 
+#include "capture/file_lock.h"
 #include "twinwarp/error.h"
 #include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
 
-constexpr std::uint32_t kFormatVersion = 1;
+constexpr std::uint32_t kFormatVersion = 2;
 using Checksum = XXH64_hash_t;
 
 struct FrameHead {
@@ -31,6 +35,7 @@ struct FrameHead {
 std::string frame_of(capture::RecordT record) {
   record.format_version = kFormatVersion;
   flatbuffers::FlatBufferBuilder builder;
+  builder.ForceDefaults(record.start != nullptr);
   capture::FinishRecordBuffer(builder, capture::Record::Pack(builder, &record));
   const std::uint32_t bytes = (builder.GetSize() + 7) / 8 * 8;
   const FrameHead head{bytes, ~bytes};
@@ -60,65 +65,69 @@ std::uint64_t random_id() {
   return std::uniform_int_distribution<std::uint64_t>(1)(random);
 }
 
-// Enough to hold the first device's random id.
-std::string start_of(const Descriptor& file, const std::filesystem::path& path) {
-  std::string start(512, '\0');
+std::string start_frame(CaptureId id, bool has_failed) {
+  capture::RecordT record;
+  record.start = std::make_unique<capture::StartT>();
+  record.start->id = id;
+  record.start->has_failed = has_failed;
+  return frame_of(std::move(record));
+}
+
+// As many as there are.
+std::string first_bytes(const Descriptor& file, const std::filesystem::path& path, std::size_t bytes) {
+  std::string start(bytes, '\0');
   const ssize_t count = TEMP_FAILURE_RETRY(pread(file.get(), start.data(), start.size(), 0));
   if (count < 0) throw_file_error("read", path);
   start.resize(count);
   return start;
 }
 
-bool is_capture(const std::string& start) {
-  return start.size() >= sizeof(FrameHead) + 8 && capture::RecordBufferHasIdentifier(&start[sizeof(FrameHead)]);
-}
-
-CaptureId id_of(const Descriptor& file, const std::filesystem::path& path) {
-  const std::string start = start_of(file, path);
-  return XXH3_64bits(start.data(), start.size());
-}
-
-// Whether there is a capture at the path. Throws if there is something else that a recording would destroy or wait for.
-bool has_capture(const std::filesystem::path& path) {
-  struct stat status = {};
-  if (stat(path.c_str(), &status) != 0) return false;
-  if (!S_ISREG(status.st_mode)) {
-    throw Error({.code = Code::kInvalidValue,
-                 .cause = fmt::format("cannot record to '{}', which is not a regular file", path.string()),
-                 .remedy = "Name a file, such as F.twc."});
+// Sets errno if it fails. To pass `ulimit -f` would end the program by a signal.
+bool write_at(const Descriptor& file, std::uint64_t offset, std::string_view bytes) {
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes.size() > limit.rlim_cur) {
+    errno = EFBIG;
+    return false;
   }
-  if (status.st_size == 0) return false;
-  if (is_capture(start_of(Descriptor(path, O_RDONLY), path))) return true;
-  throw Error({.code = Code::kInvalidValue,
-               .cause = fmt::format("'{}' is not a capture, and recording would replace it", path.string()),
-               .remedy = "Name another file, or remove this one first."});
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written = TEMP_FAILURE_RETRY(pwrite(file.get(), &bytes[done], bytes.size() - done, offset + done));
+    if (written < 0) return false;
+    done += written;
+  }
+  return true;
 }
 
-class FileLock {
- public:
-  explicit FileLock(const Descriptor& file) : file_(file) { TEMP_FAILURE_RETRY(flock(file_.get(), LOCK_EX)); }
-  ~FileLock() { flock(file_.get(), LOCK_UN); }
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
-
- private:
-  const Descriptor& file_;
-};
+void append_at(const Descriptor& file, const std::filesystem::path& path, std::uint64_t end, std::string_view frame) {
+  if (write_at(file, end, frame)) return;
+  const int reason = errno;
+  std::ignore = ftruncate(file.get(), end);
+  errno = reason;
+  throw_file_error("write", path);
+}
 
 }  // namespace
 
-CaptureId CaptureWriter::prepare(const std::filesystem::path& path) {
-  if (!has_capture(path)) start(path);
-  return id_of(Descriptor(path, O_RDWR), path);
+bool is_capture(const Descriptor& file, const std::filesystem::path& path) {
+  constexpr std::size_t kBytes = sizeof(FrameHead) + 8;
+  const std::string start = first_bytes(file, path, kBytes);
+  return start.size() == kBytes && capture::RecordBufferHasIdentifier(&start[sizeof(FrameHead)]);
 }
 
-void CaptureWriter::start(const std::filesystem::path& path) {
-  has_capture(path);
-  write_file(path, bytes_of(frame_of({})));
+CaptureId CaptureWriter::start(const Descriptor& file, const std::filesystem::path& path) {
+  const CaptureId id = random_id();
+  append_at(file, path, 0, start_frame(id, false));
+  return id;
 }
 
-CaptureWriter::CaptureWriter(const std::filesystem::path& path, std::optional<CaptureId> replaced)
-    : path_(path), file_(path, O_RDWR | O_APPEND), source_id_(random_id()), replaced_(replaced) {}
+CaptureWriter::CaptureWriter(const std::filesystem::path& path, CaptureId id)
+    : path_(path), file_(path, O_RDWR), id_(id), source_id_(random_id()) {
+  const std::string expected = start_frame(id, false);
+  const FileLock lock(file_, FileLock::kWriting);
+  const std::string found = first_bytes(file_, path, expected.size());
+  if (found == expected || found == start_frame(id, true)) return;
+  throw Error({.code = Code::kOperatingSystem,
+               .cause = fmt::format("'{}' is no longer the capture that this recording began", path.string()),
+               .remedy = "Leave the file alone until the recording ends, and have the program wait for its children."});
+}
 
 // A process that was killed while it wrote has left part of a frame, which would hide all that came after it.
 void CaptureWriter::pass_others_frames() {
@@ -142,24 +151,41 @@ void CaptureWriter::pass_others_frames() {
 
 void CaptureWriter::append(capture::RecordT record) {
   record.source_id = source_id_;
-  std::string frame = frame_of(std::move(record));
-  const FileLock lock(file_);
-  if (replaced_ && *replaced_ == id_of(file_, path_) && ftruncate(file_.get(), 0) != 0)
-    throw_file_error("write", path_);
-  replaced_.reset();
+  const std::string frame = frame_of(std::move(record));
+  const FileLock lock(file_, FileLock::kWriting);
   pass_others_frames();
-  if (end_ == 0) frame.insert(0, frame_of({}));
-  for (std::size_t done = 0; done < frame.size();) {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(file_.get(), &frame[done], frame.size() - done));
-    if (written < 0) {
-      const int reason = errno;
-      std::ignore = ftruncate(file_.get(), end_);
-      errno = reason;
-      throw_file_error("write", path_);
-    }
-    done += written;
-  }
+  append_at(file_, path_, end_, frame);
   end_ += frame.size();
+}
+
+void CaptureWriter::promise_farewell() const {
+  struct Promise {
+    ~Promise() {
+      if (process != getpid()) return;
+      try {
+        CaptureWriter writer(path, id);
+        writer.source_id_ = source_id;
+        capture::RecordT record;
+        record.farewell = std::make_unique<capture::FarewellT>();
+        if (FileLock::is_held(writer.file_, FileLock::kRecording)) writer.append(std::move(record));
+      } catch (...) {  // NOLINT(bugprone-empty-catch): the recording is over, or then counts as cut short.
+      }
+    }
+
+    std::filesystem::path path;
+    CaptureId id;
+    std::uint64_t source_id;
+    pid_t process;  // A forked child inherits the promise.
+  };
+  static std::mutex mutex;
+  static std::list<Promise> promises;
+  const std::lock_guard lock(mutex);
+  promises.emplace_back(path_, id_, source_id_, getpid());
+}
+
+void CaptureWriter::mark_failed() noexcept {
+  const FileLock lock(file_, FileLock::kWriting);
+  write_at(file_, 0, start_frame(id_, true));
 }
 
 CaptureReader::CaptureReader(const std::filesystem::path& path) : path_(path), file_(path, O_RDONLY | O_NONBLOCK) {
@@ -171,7 +197,7 @@ CaptureReader::CaptureReader(const std::filesystem::path& path) : path_(path), f
                  .remedy = "Save it to a file first."});
   }
   size_ = S_ISREG(status.st_mode) ? status.st_size : 0;
-  if (size_ == 0 || !is_capture(start_of(file_, path))) {
+  if (size_ == 0 || !is_capture(file_, path)) {
     throw Error({.code = Code::kInvalidImage,
                  .cause = fmt::format("'{}' is not a capture", path.string()),
                  .remedy = "`twinwarp run --record F.twc -- PROGRAM` makes one."});
@@ -179,8 +205,6 @@ CaptureReader::CaptureReader(const std::filesystem::path& path) : path_(path), f
   std::uint64_t offset = 0;
   require(read(offset).has_value(), "its first record is cut short");
 }
-
-CaptureId CaptureReader::id() const { return id_of(file_, path_); }
 
 void CaptureReader::read_bytes(std::uint64_t offset, void* to, std::size_t bytes) const {
   for (std::size_t done = 0; done < bytes;) {
@@ -233,7 +257,9 @@ std::string CaptureReader::decompress(const std::vector<std::uint8_t>& zstd, std
   constexpr std::uint64_t kBestRatio = 1 << 15;
   require(bytes <= most_bytes && bytes <= zstd.size() * kBestRatio, "compressed data has an impossible size");
   std::string plain(bytes, '\0');
-  require(ZSTD_decompress(plain.data(), plain.size(), zstd.data(), zstd.size()) == bytes, "compressed data is invalid");
+  const std::size_t made = ZSTD_decompress(plain.data(), plain.size(), zstd.data(), zstd.size());
+  if (ZSTD_getErrorCode(made) == ZSTD_error_memory_allocation) throw std::bad_alloc();
+  require(made == bytes, "compressed data is invalid");
   return plain;
 }
 

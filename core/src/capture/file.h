@@ -11,29 +11,34 @@ namespace twinwarp::internal {
 
 constexpr std::size_t kPageBytes = 4096;
 
-// Tells a capture from any that is recorded later. It stays the same only until a writer replaces the file.
+// That of a capture's Start.
 using CaptureId = std::uint64_t;
+
+// Whether the file begins as a capture does.
+bool is_capture(const Descriptor& file, const std::filesystem::path& path);
 
 class CaptureWriter {
  public:
-  // Makes a capture with no launch, unless there is a capture already. Throws if the path has anything else.
-  static CaptureId prepare(const std::filesystem::path& path);
-  // The same, but a capture is replaced too.
-  static void start(const std::filesystem::path& path);
+  // Makes an empty file a capture.
+  static CaptureId start(const Descriptor& file, const std::filesystem::path& path);
 
-  // It adds to a capture. If that is still `replaced` at the first record, it empties it first.
-  CaptureWriter(const std::filesystem::path& path, std::optional<CaptureId> replaced);
+  // It adds to a capture. Throws if that is not the one with this id.
+  CaptureWriter(const std::filesystem::path& path, CaptureId id);
 
   // Whole or not at all, and never inside another process's.
   void append(capture::RecordT record);
+  // Has a Farewell written when the process exits, if the recording is then still under way.
+  void promise_farewell() const;
+  // It needs no room on the disk.
+  void mark_failed() noexcept;
 
  private:
   void pass_others_frames();
 
   std::filesystem::path path_;
   Descriptor file_;
+  CaptureId id_;
   std::uint64_t source_id_;
-  std::optional<CaptureId> replaced_;
   std::uint64_t end_ = 0;  // Up to here the file is known to hold whole frames.
 };
 
@@ -45,7 +50,6 @@ class CaptureReader {
   // The record at `offset`, which then moves to the next. Nothing at the end, or where the file was cut short.
   std::optional<capture::RecordT> read(std::uint64_t& offset) const;
   std::uint64_t size() const { return size_; }
-  CaptureId id() const;
 
   // Throws unless it holds.
   void require(bool holds, std::string_view fault) const;

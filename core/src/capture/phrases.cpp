@@ -123,8 +123,14 @@ std::string describe_first(const Difference& difference) {
 }
 
 std::string describe_causes(const ReplayedLaunch& launch) {
-  return as_one_line(launch.reason) + (launch.reason.empty() || launch.order.empty() ? "" : "; ") +
-         as_one_line(launch.order);
+  std::vector<std::string> causes;
+  if (!launch.reason.empty()) causes.push_back(as_one_line(launch.reason));
+  if (!launch.race.empty()) causes.push_back("it has a data race: " + as_one_line(launch.race));
+  if (!launch.order.empty()) {
+    const bool is_no_excuse = launch.verdict == Verdict::kDifferent && !launch.differences.empty();
+    causes.push_back(as_one_line(launch.order) + (is_no_excuse ? ", which does not explain this" : ""));
+  }
+  return fmt::to_string(fmt::join(causes, "; "));
 }
 
 std::string describe_devices(const Replay& replay) {
@@ -153,13 +159,13 @@ std::string hex_bits(std::uint64_t bits, Type type) {
 
 std::vector<LaunchGroup> group_launches(const Replay& replay,
                                         const std::function<bool(const ReplayedLaunch&)>& is_chosen) {
-  using Key = std::tuple<std::string_view, Verdict, std::string_view, std::string_view>;
+  using Key = std::tuple<std::string_view, Verdict, std::string_view, std::string_view, std::string_view>;
   std::map<Key, std::size_t> places;
   std::vector<LaunchGroup> groups;
   for (const ReplayedLaunch& launch : replay.launches) {
     if (!is_chosen(launch)) continue;
     const auto [place, is_new] =
-        places.try_emplace({launch.kernel, launch.verdict, launch.reason, launch.order}, groups.size());
+        places.try_emplace({launch.kernel, launch.verdict, launch.reason, launch.order, launch.race}, groups.size());
     if (is_new) groups.emplace_back();
     groups[place->second].push_back(&launch);
   }

@@ -19,11 +19,8 @@ void RecordedState::apply(const capture::ModuleT& module) {
   file.require(modules.emplace(module.id, std::move(image)).second, "two modules have one number");
 }
 
-void RecordedState::apply(const capture::ChangesT& changes, PageSet& changed) {
-  for (const Address address : changes.freed) {
-    regions.erase(address);
-    changed.erase(address);
-  }
+void RecordedState::apply_all_but_runs(const capture::ChangesT& changes) {
+  for (const Address address : changes.freed) regions.erase(address);
   for (const std::uint64_t id : changes.unloaded) modules.erase(id);
   for (const auto& region : changes.regions) {
     const auto next = regions.lower_bound(region->address);
@@ -31,21 +28,27 @@ void RecordedState::apply(const capture::ChangesT& changes, PageSet& changed) {
     const bool starts_in_time =
         next == regions.begin() || std::prev(next)->first + std::prev(next)->second.bytes <= region->address;
     file.require(ends_in_time && starts_in_time, "two allocations overlap");
-    regions[region->address] = {*region, ++regions_made, std::vector<Content>(pages_in(region->bytes))};
+    regions[region->address] = {*region};
   }
-  apply(changes.runs, changed);
 }
 
-void RecordedState::apply(const std::vector<std::unique_ptr<capture::RunT>>& runs, PageSet& changed) {
+PageWrites RecordedState::writes_of(const std::vector<std::unique_ptr<capture::RunT>>& runs) const {
+  PageWrites writes;
   for (const auto& run : runs) {
     const auto region = regions.find(run->region);
-    file.require(region != regions.end() && std::size_t{run->first_page} + run->pages <= region->second.pages.size(),
+    file.require(region != regions.end() && std::size_t{run->first_page} + run->pages <= pages_in(region->second.bytes),
                  "some pages lie in no allocation");
-    std::set<std::uint32_t>& pages = changed[run->region];
-    for (std::uint32_t index = 0; index < run->pages; ++index) {
-      region->second.pages[run->first_page + index] = run->content + (run->is_one_content ? 0 : index);
-      pages.insert(pages.end(), run->first_page + index);
-    }
+    std::map<std::uint32_t, Content>& pages = writes[run->region];
+    for (std::uint32_t index = 0; index < run->pages; ++index)
+      pages.insert_or_assign(pages.end(), run->first_page + index, run->content + (run->is_one_content ? 0 : index));
+  }
+  return writes;
+}
+
+void RecordedState::apply(const PageWrites& writes) {
+  for (const auto& [address, pages] : writes) {
+    PageTable& table = regions.at(address).pages;
+    for (const auto& [page, content] : pages) table.exchange(page, content);
   }
 }
 

@@ -1,21 +1,25 @@
 #include "capture/recorder.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
+#include <future>
 
 #include "backend/snapshots.h"
-#include "bundle/names.h"
 #include "capture/contents.h"
-#include "capture/patience.h"
+#include "capture/filter.h"
+#include "capture/page_table.h"
 #include "link/cubin.h"
 #include "link/piece.h"
+#include "ptx/behaviour.h"
 #include "runtime/module_state.h"
+#include "twinwarp/internal/environment.h"
 #include "twinwarp/internal/text.h"
 
 namespace twinwarp::internal {
 namespace {
+
+constexpr std::chrono::seconds kPatience(20);
 
 using Runs = std::vector<std::unique_ptr<capture::RunT>>;
 
@@ -33,42 +37,28 @@ void set(capture::ShapeT& shape, Dim3 value) {
   std::tie(shape.x, shape.y, shape.z) = std::tie(value.x, value.y, value.z);
 }
 
-// Only `*` is special, since names hold brackets.
-bool matches(const std::string& pattern, const std::string& name) {
-  std::string escaped;
-  for (const char letter : pattern) escaped.append(letter == '*' ? "" : "\\").push_back(letter);
-  return fnmatch(escaped.c_str(), name.c_str(), 0) == 0;
-}
+// What a recorder needs of a module's code.
+struct ModuleFacts {
+  std::vector<std::string> variables;
+  std::set<std::string> kernels_that_never_poll;
+  bool is_stored = false;  // Whether the file has its code.
+};
 
-// Outer namespaces and template arguments may be left out.
-bool abbreviates(const std::string& pattern, std::string name) {
-  for (;;) {
-    const std::size_t end = name.find_first_of("<(");
-    if (matches(pattern, name.substr(0, end)) || matches(pattern, name) || matches(loosely(pattern), loosely(name)))
-      return true;
-    const std::size_t scope = name.find("::");
-    if (scope >= end) return false;
-    name.erase(0, scope + 2);
-  }
-}
-
-bool names(const std::string& pattern, const KernelInfo& kernel) {
-  if (contains(pattern, "(") &&
-      (abbreviates(pattern, kernel.signature()) || abbreviates(pattern, readable(kernel.symbol))))
-    return true;
-  return matches(pattern, kernel.symbol) || abbreviates(pattern, kernel.name) ||
-         abbreviates(pattern, demangle(kernel.symbol).name);
-}
-
-// A linked cubin also has the device runtime's own, which the PTX lacks.
-std::vector<std::string> variables_of(const backend::Image& image) {
+// A linked cubin also has the device runtime's own variables, which the PTX lacks.
+ModuleFacts facts_of(const backend::Image& image) {
   const auto ptx = std::ranges::find(image.forms, backend::Form::Kind::kPtx, &backend::Form::kind);
-  if (ptx == image.forms.end()) return CubinFile(text_of(image.forms.at(0).bytes), image.name).variables();
-  std::vector<std::string> symbols;
-  for (const ptx::Variable& variable : parse_ptx(text_of(ptx->bytes), image.name).variables) {
-    if (variable.space == ptx::Space::kGlobal || variable.space == ptx::Space::kConst) symbols.push_back(variable.name);
+  if (ptx == image.forms.end()) return {CubinFile(text_of(image.forms.at(0).bytes), image.name).variables()};
+  const ptx::Module module = parse_ptx(text_of(ptx->bytes), image.name);
+  ModuleFacts facts;
+  for (const ptx::Variable& variable : module.variables) {
+    if (variable.space == ptx::Space::kGlobal || variable.space == ptx::Space::kConst)
+      facts.variables.push_back(variable.name);
   }
-  return symbols;
+  for (const ptx::Function& function : module.functions) {
+    if (function.is_kernel && !ptx::behaviour_of(module, function).polls)
+      facts.kernels_that_never_poll.insert(function.name);
+  }
+  return facts;
 }
 
 void add_page(Runs& runs, Address region, std::uint32_t page, Content content) {
@@ -106,27 +96,45 @@ void describe(capture::LaunchT& launch, const KernelState& kernel, const LaunchC
 
 class CaptureRecorder final : public Recorder {
  public:
-  CaptureRecorder(DeviceState& device, const std::filesystem::path& path, RecordOptions options,
-                  std::optional<CaptureId> replaced)
-      : device_(device), options_(std::move(options)), file_(path, replaced) {}
+  CaptureRecorder(DeviceState& device, std::filesystem::path path, CaptureId id, RecordOptions options,
+                  std::function<void(const Error&)> on_failure)
+      : device_(device),
+        path_(std::move(path)),
+        id_(id),
+        options_(std::move(options)),
+        on_failure_(std::move(on_failure)),
+        has_timeout_(with_environment({.backend = device.kind}).timeout > std::chrono::seconds(0)) {}
+
+  ~CaptureRecorder() override { device_.allocations.stop_news(); }
 
   void launch(const KernelState& kernel, const LaunchConfig& config, Bytes arguments,
               const std::function<void()>& launch) override {
-    if (!is_chosen(++launches_, kernel.info)) return launch();
-    if (failure_) throw Error(*failure_);
-    const Patience patience(fmt::format(
-        "recording still waits for launch {} ('{}'), or for the work before it, to end\nIf that work waits for the "
-        "program or for a later launch, it never will: leave such launches out with --kernel or --launches.",
-        launches_, kernel.info.name));
-    device_.backend->synchronize();
-    const auto allocations = device_.allocations.all();  // So that no other thread frees one meanwhile.
+    if (has_failed_) return launch();
+    if (!chooses(options_, ++launches_, kernel.info)) {
+      if (!has_timeout_ && launches_ < options_.last_launch) skipped_.emplace(kernel.image_id, kernel.info.symbol);
+      return launch();
+    }
+    bool may_wait = false;
+    unless_failed([&] { may_wait = may_earlier_work_wait(); });
+    if (!has_failed_) wait(may_wait, "the work before ", kernel);
+    if (has_failed_) return launch();
+
+    // So that no other thread frees memory meanwhile.
+    const FreeDeferral deferral = Access::make<Device>(device_.shared_from_this()).defer_frees();
     capture::RecordT record;
     make(record.launch).number = launches_;
     describe(*record.launch, kernel, config, arguments);
-    unless_failed([&] { record_changes(allocations, kernel.image_id); });
-    launch();
+    unless_failed([&] { record_changes(kernel.image_id); });
+    if (has_failed_) return launch();
     try {
-      device_.backend->synchronize();
+      launch();
+    } catch (...) {
+      unless_failed([&] { file_->append({}); });
+      throw;
+    }
+    try {
+      // A cooperative kernel polls for its own blocks.
+      wait(!config.cooperative && may_poll(kernel.image_id, kernel.info.symbol), "", kernel);
     } catch (const Error& fault) {
       // The program learns of it at a later call, as it would have.
       record.launch->fault = static_cast<int>(fault.code());
@@ -134,49 +142,88 @@ class CaptureRecorder final : public Recorder {
     }
     unless_failed([&] {
       if (record.launch->fault == 0) record.launch->runs = take_runs();
-      file_.append(std::move(record));
+      file_->append(std::move(record));
     });
   }
 
  private:
   struct Region {
     std::size_t bytes;
-    std::weak_ptr<const MemoryState> allocation;
-    std::uint64_t module_id = 0;
-    std::vector<Content> pages;
+    PageTable pages;
   };
 
-  bool is_chosen(std::uint64_t number, const KernelInfo& kernel) const {
-    const auto fits = [&](const std::string& pattern) { return names(pattern, kernel); };
-    return number >= options_.first_launch && number <= options_.last_launch &&
-           (options_.kernels.empty() || std::ranges::any_of(options_.kernels, fits));
-  }
+  struct LoadedModule : ModuleFacts {
+    std::optional<std::vector<Address>> regions;  // Of its variables, once they are watched.
+  };
 
   // Later records would build on one that is lost, so there are none.
-  template <typename Write>
-  void unless_failed(Write write) try {
-    write();
+  template <typename Step>
+  void unless_failed(Step step) try {
+    if (has_failed_) return;
+    if (!file_) contents_.emplace(file_.emplace(path_, id_));
+    step();
   } catch (const Error& error) {
-    failure_ = error;
-    throw;
+    fail(error);
+  } catch (const std::bad_alloc&) {
+    fail(Error({Code::kOutOfMemory, "the host is out of memory", "Record a smaller run."}));
   }
 
-  void record_changes(const std::vector<std::shared_ptr<const MemoryState>>& allocations, std::uint64_t launched) {
+  void fail(const Error& error) {
+    has_failed_ = true;
+    if (file_) file_->mark_failed();
+    on_failure_(Error(
+        {error.code(), fmt::format("the recording stops at launch {}: {}", launches_, error.cause()), error.remedy()}));
+  }
+
+  LoadedModule& module_of(std::uint64_t id) {
+    if (const auto known = modules_.find(id); known != modules_.end()) return known->second;
+    return modules_[id] = {facts_of(device_.images.at(id).image)};
+  }
+
+  bool may_poll(std::uint64_t id, const std::string& symbol) {
+    return device_.images.contains(id) && !module_of(id).kernels_that_never_poll.contains(symbol);
+  }
+
+  // Copies and host functions end soon unless they wait. Kernels that were left out may take any time.
+  bool may_earlier_work_wait() {
+    const auto skipped = std::exchange(skipped_, {});
+    return skipped.empty() ||
+           std::ranges::any_of(skipped, [&](const auto& one) { return may_poll(one.first, one.second); });
+  }
+
+  // Work that waits for the program would never end, since the program waits here. So the recording gives way.
+  void wait(bool may_wait, std::string_view what, const KernelState& kernel) {
+    if (!may_wait || has_timeout_) return device_.backend->synchronize();
+    idle_ = std::async(std::launch::async, [backend = device_.backend.get()] { backend->synchronize(); });
+    if (idle_.wait_for(kPatience) == std::future_status::ready) return idle_.get();
+    fail(Error(
+        {.code = Code::kNotSupported,
+         .cause = fmt::format("{}kernel '{}' has not ended in {} seconds, and may be waiting for the program or "
+                              "for a later launch",
+                              what, kernel.info.name, kPatience.count()),
+         .remedy = "Leave such launches out with --kernel or --launches. If it only takes long, give --timeout."}));
+  }
+
+  void record_changes(std::uint64_t launched) {
     if (!snapshots_) begin();
     capture::RecordT record;
     capture::ChangesT& changes = make(record.changes);
-    drop_what_is_gone(changes);
-    for (const auto& memory : allocations) {
-      if (!regions_.contains(memory->address))
-        add({memory->address, memory->size, memory->kind}, changes).allocation = memory;
+    // Ids only grow, so the modules are the same if their number and the last are.
+    const std::pair loaded(device_.images.size(), device_.images.rbegin()->first);
+    const bool has_other_modules = std::exchange(loaded_, loaded) != loaded;
+    if (has_other_modules) drop_unloaded_modules(changes);
+    const std::set<Address> news = device_.allocations.take_news();
+    for (const Address start : news) drop(start, changes);
+    for (const Address start : news) {
+      const auto memory = device_.allocations.find(start);
+      if (memory && memory->address == start) add({start, memory->size, memory->kind}, changes);
     }
-    for (const auto& [id, loaded] : device_.images) {
-      if (modules_.try_emplace(id, false).second) add_variables(id, loaded, changes);
+    if (has_other_modules) {
+      for (const auto& [id, image] : device_.images) add_variables(id, *image.module, changes);
     }
     store_module(launched);
     changes.runs = take_runs();
-    const bool has_news = !changes.freed.empty() || !changes.unloaded.empty() || !changes.regions.empty();
-    if (has_news || !changes.runs.empty()) file_.append(std::move(record));
+    file_->append(std::move(record));
   }
 
   void begin() {
@@ -184,48 +231,54 @@ class CaptureRecorder final : public Recorder {
     capture::RecordT record;
     make(record.source).name = device_.backend->limits().name;
     record.source->is_gpu = device_.kind == Backend::kCuda;
-    file_.append(std::move(record));
+    file_->append(std::move(record));
+    file_->promise_farewell();
   }
 
-  void drop_what_is_gone(capture::ChangesT& changes) {
-    std::erase_if(regions_, [&](const auto& entry) {
-      const auto& [address, region] = entry;
-      if (region.module_id != 0 ? device_.images.contains(region.module_id) : !region.allocation.expired())
-        return false;
-      snapshots_->forget(address);
-      changes.freed.push_back(address);
-      return true;
-    });
+  void drop(Address start, capture::ChangesT& changes) {
+    if (regions_.erase(start) == 0) return;
+    snapshots_->forget(start);
+    changes.freed.push_back(start);
+  }
+
+  void drop_unloaded_modules(capture::ChangesT& changes) {
     std::erase_if(modules_, [&](const auto& entry) {
-      const auto& [id, is_stored] = entry;
+      const auto& [id, module] = entry;
       if (device_.images.contains(id)) return false;
-      if (is_stored) changes.unloaded.push_back(id);
+      for (const Address start : module.regions.value_or(std::vector<Address>())) drop(start, changes);
+      if (module.is_stored) changes.unloaded.push_back(id);
       return true;
     });
   }
 
-  Region& add(const backend::Region& region, capture::ChangesT& changes) {
+  capture::RegionT& add(const backend::Region& region, capture::ChangesT& changes) {
     snapshots_->watch(region);
+    regions_[region.start] = {region.bytes};
     capture::RegionT& stored = add_to(changes.regions);
     stored.address = region.start;
     stored.bytes = region.bytes;
-    return regions_[region.start] = {.bytes = region.bytes, .pages = std::vector<Content>(pages_in(region.bytes))};
+    return stored;
   }
 
-  void add_variables(std::uint64_t id, const LoadedImage& loaded, capture::ChangesT& changes) {
-    for (std::string& symbol : variables_of(loaded.image)) {
-      const auto variable = loaded.module->find_variable(symbol);
+  void add_variables(std::uint64_t id, backend::Module& loaded, capture::ChangesT& changes) {
+    LoadedModule& module = module_of(id);
+    if (module.regions) return;
+    module.regions.emplace();
+    for (const std::string& symbol : module.variables) {
+      const auto variable = loaded.find_variable(symbol);
       if (!variable || variable->bytes == 0 || regions_.contains(variable->address)) continue;
       const auto around = device_.backend->find_region(variable->address);
-      add({variable->address, variable->bytes, around ? around->kind : MemoryKind::kDevice}, changes).module_id = id;
-      changes.regions.back()->module_id = id;
-      changes.regions.back()->symbol = std::move(symbol);
+      capture::RegionT& stored =
+          add({variable->address, variable->bytes, around ? around->kind : MemoryKind::kDevice}, changes);
+      stored.module_id = id;
+      stored.symbol = symbol;
+      module.regions->push_back(variable->address);
       store_module(id);
     }
   }
 
   void store_module(std::uint64_t id) {
-    if (std::exchange(modules_.at(id), true)) return;
+    if (std::exchange(module_of(id).is_stored, true)) return;
     const backend::Image& image = device_.images.at(id).image;
     capture::RecordT record;
     make(record.loaded).id = id;
@@ -237,7 +290,7 @@ class CaptureRecorder final : public Recorder {
       code.is_architecture_specific = form.architecture_specific;
       code.zstd = compress(form.bytes);
     }
-    file_.append(std::move(record));
+    file_->append(std::move(record));
   }
 
   // The pages that are not as the file has them.
@@ -252,33 +305,40 @@ class CaptureRecorder final : public Recorder {
         buffer_.resize(std::min(end - offset, kPagesAtOnce * kPageBytes));
         snapshots_->read(start + offset, buffer_);
         for (std::size_t at = 0; at < buffer_.size(); at += kPageBytes) {
-          const Content content = contents_.add(Bytes(buffer_).subspan(at, std::min(kPageBytes, buffer_.size() - at)));
+          const Content content = contents_->add(Bytes(buffer_).subspan(at, std::min(kPageBytes, buffer_.size() - at)));
           const std::size_t page = (offset + at) / kPageBytes;
-          if (std::exchange(region.pages[page], content) != content) add_page(runs, start, page, content);
+          if (region.pages.exchange(page, content) != content) add_page(runs, start, page, content);
         }
       }
     }
-    contents_.flush();
+    contents_->flush();
     return runs;
   }
 
   DeviceState& device_;
+  const std::filesystem::path path_;
+  const CaptureId id_;
   const RecordOptions options_;
-  CaptureWriter file_;
-  ContentWriter contents_{file_};
+  const std::function<void(const Error&)> on_failure_;
+  const bool has_timeout_;
+  std::optional<CaptureWriter> file_;
+  std::optional<ContentWriter> contents_;
   std::unique_ptr<backend::Snapshots> snapshots_;
   std::map<Address, Region> regions_;
-  std::map<std::uint64_t, bool> modules_;  // Whether the file has its code.
+  std::map<std::uint64_t, LoadedModule> modules_;
+  std::pair<std::size_t, std::uint64_t> loaded_;
+  std::set<std::pair<std::uint64_t, std::string>> skipped_;  // Since the last wait, by module and symbol.
   std::uint64_t launches_ = 0;
   std::vector<std::byte> buffer_;
-  std::optional<Error> failure_;
+  std::future<void> idle_;
+  bool has_failed_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Recorder> make_recorder(DeviceState& device, const std::filesystem::path& path, RecordOptions options,
-                                        std::optional<CaptureId> replaced) {
-  return std::make_unique<CaptureRecorder>(device, path, std::move(options), replaced);
+std::unique_ptr<Recorder> make_recorder(DeviceState& device, std::filesystem::path path, CaptureId id,
+                                        RecordOptions options, std::function<void(const Error&)> on_failure) {
+  return std::make_unique<CaptureRecorder>(device, std::move(path), id, std::move(options), std::move(on_failure));
 }
 
 }  // namespace twinwarp::internal

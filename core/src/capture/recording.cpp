@@ -1,11 +1,14 @@
 // The two ways to start a recorder: on one device, or through the environment on all.
 #include "twinwarp/internal/recording.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "capture/output.h"
 #include "capture/recorder.h"
 #include "runtime/state.h"
+#include "twinwarp/internal/refusals.h"
 
 namespace twinwarp {
 namespace internal {
@@ -15,33 +18,30 @@ namespace {
 constexpr const char* kPathVariable = "TWINWARP_INTERNAL_RECORD";
 constexpr const char* kOptionsVariable = "TWINWARP_INTERNAL_RECORD_OPTIONS";
 
-Recorded what_is_in(const std::filesystem::path& path, CaptureId earlier) try {
-  const CaptureReader file(path);
-  for (std::uint64_t offset = 0; const auto record = file.read(offset);) {
-    if (record->launch) return file.id() == earlier ? Recorded::kEarlierLaunches : Recorded::kLaunches;
-  }
-  return Recorded::kNoLaunch;
-} catch (const Error&) {
-  return Recorded::kNoLaunch;  // The program may have removed the file.
+template <typename Finish>
+void finish_in_destructor(Finish finish) noexcept try {
+  finish();
+} catch (const std::exception& error) {
+  note_refusal(error.what());
 }
 
 }  // namespace
 
-void record_every_device(const std::filesystem::path& path, const RecordOptions& options) {
-  const CaptureId earlier = CaptureWriter::prepare(path);
-  const nlohmann::json values = {options.kernels, options.first_launch, options.last_launch, earlier};
-  setenv(kPathVariable, std::filesystem::absolute(path).c_str(), 1);
+RecordingSession::RecordingSession(const std::filesystem::path& path, const RecordOptions& options)
+    : output_(std::make_unique<CaptureOutput>(path)) {
+  const nlohmann::json values = {options.kernels, options.first_launch, options.last_launch, output_->id()};
+  setenv(kPathVariable, output_->path().c_str(), 1);
   setenv(kOptionsVariable, values.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace).c_str(), 1);
 }
 
-Recorded stop_recording_every_device() {
-  const char* path = std::getenv(kPathVariable);
-  const char* options = std::getenv(kOptionsVariable);
-  if (path == nullptr || options == nullptr) return Recorded::kNoLaunch;
-  const Recorded recorded = what_is_in(path, nlohmann::json::parse(options).at(3));
+RecordingSession::~RecordingSession() {
+  if (output_) finish_in_destructor([this] { finish(); });
+}
+
+Recorded RecordingSession::finish(int wait_status) {
   unsetenv(kPathVariable);
   unsetenv(kOptionsVariable);
-  return recorded;
+  return std::exchange(output_, nullptr)->finish({.wait_status = wait_status});
 }
 
 bool is_recorded(const Device& device) { return Access::state(device)->is_recording; }
@@ -51,27 +51,49 @@ std::unique_ptr<Recorder> recorder_from_environment(DeviceState& device) {
   const char* options = std::getenv(kOptionsVariable);
   if (path == nullptr || options == nullptr) return nullptr;
   const auto values = nlohmann::json::parse(options);
-  return make_recorder(device, path, {values.at(0), values.at(1), values.at(2)}, values.at(3).get<CaptureId>());
+  return make_recorder(device, path, values.at(3).get<CaptureId>(), {values.at(0), values.at(1), values.at(2)},
+                       [](const Error& error) { note_refusal(error.what()); });
 }
+
+struct RecordingState {
+  RecordingState(std::shared_ptr<DeviceState> recorded, const std::filesystem::path& path)
+      : device(std::move(recorded)), output(path) {}
+
+  std::shared_ptr<DeviceState> device;
+  CaptureOutput output;
+  std::optional<Error> failure;  // Under the device's recording lock.
+};
 
 }  // namespace internal
 
-Recording::Recording(const Device& device, const std::filesystem::path& path, const RecordOptions& options)
-    : device_(internal::Access::state(device)) {
-  const std::lock_guard lock(device_->recording_mutex);
-  if (device_->is_recording) {
+Recording::Recording(const Device& device, const std::filesystem::path& path, const RecordOptions& options) {
+  const std::shared_ptr<internal::DeviceState> recorded = internal::Access::state(device);
+  const std::lock_guard lock(recorded->recording_mutex);
+  if (recorded->is_recording) {
     throw Error({.code = Code::kInvalidValue,
                  .cause = "the device is being recorded already",
                  .remedy = "End the other Recording first, and do not start one under `twinwarp run --record`."});
   }
-  internal::CaptureWriter::start(path);
-  device_->set_recorder(internal::make_recorder(*device_, path, options));
+  state_ = std::make_unique<internal::RecordingState>(recorded, path);
+  recorded->set_recorder(internal::make_recorder(*recorded, state_->output.path(), state_->output.id(), options,
+                                                 [this](const Error& error) { state_->failure = error; }));
 }
 
 Recording::~Recording() {
-  const std::lock_guard lock(device_->recording_mutex);
-  device_->synchronize_quietly();
-  device_->set_recorder(nullptr);
+  internal::finish_in_destructor([this] { finish(); });
+}
+
+void Recording::finish() {
+  if (!state_) return;
+  {
+    internal::DeviceState& device = *state_->device;
+    const std::lock_guard lock(device.recording_mutex);
+    device.synchronize_quietly();
+    device.set_recorder(nullptr);
+  }
+  const auto state = std::move(state_);
+  if (state->failure) throw Error(*state->failure);
+  state->output.finish({.replaces_if_empty = true});
 }
 
 }  // namespace twinwarp

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "bundle/names.h"
+#include "capture/examiner.h"
+#include "capture/outline.h"
 #include "capture/replay_device.h"
 #include "link/piece.h"
 #include "ptx/behaviour.h"
@@ -14,95 +16,45 @@ namespace internal {
 namespace {
 
 using Verdict = ReplayedLaunch::Verdict;
-
-// What a first reading of the file shows of one recorded device.
-struct SourceOutline {
-  std::uint64_t id;
-  capture::SourceT source;
-  std::vector<std::uint64_t> offsets;  // Of its records, but for those of contents.
-  std::vector<std::pair<std::uint64_t, std::size_t>> contents;
-  std::map<Address, Address> allocations;  // The furthest end of each start.
-  std::size_t launches = 0;
-  std::map<Address, std::uint64_t> live;  // The size of each region, as of the last record.
-  std::uint64_t live_bytes = 0, most_live_bytes = 0;
-};
-
-void note_regions(const CaptureReader& file, const capture::ChangesT& changes, SourceOutline& outline) {
-  constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 38, kLastAddress = std::uint64_t{1} << 57;
-  for (const Address address : changes.freed) {
-    if (const auto freed = outline.live.extract(address)) outline.live_bytes -= freed.mapped();
-  }
-  for (const auto& region : changes.regions) {
-    file.require(
-        region->bytes != 0 && region->bytes <= kMostBytes && region->address != 0 && region->address < kLastAddress,
-        "an allocation has an impossible size or address");
-    file.require(outline.live.emplace(region->address, region->bytes).second, "two allocations overlap");
-    outline.most_live_bytes = std::max(outline.most_live_bytes, outline.live_bytes += region->bytes);
-    if (region->module_id != 0) continue;
-    Address& end = outline.allocations[region->address];
-    end = std::max(end, region->address + region->bytes);
-  }
-}
-
-// It reads the whole file, so that damage shows before anything runs.
-std::vector<SourceOutline> outline_of(const CaptureReader& file, bool& is_cut_short) {
-  std::vector<SourceOutline> outlines;
-  std::uint64_t next = 0;
-  for (std::uint64_t offset = 0; const auto record = file.read(next); offset = next) {
-    if (record->source) outlines.push_back({record->source_id, *record->source});
-    if (offset == 0 || record->source) continue;
-    const auto outline = std::ranges::find(outlines.rbegin(), outlines.rend(), record->source_id, &SourceOutline::id);
-    file.require(outline != outlines.rend(), "a record belongs to no device");
-    if (record->contents) {
-      outline->contents.emplace_back(offset, record->contents->sizes.size());
-    } else {
-      outline->offsets.push_back(offset);
-    }
-    if (record->changes) note_regions(file, *record->changes, *outline);
-    outline->launches += record->launch ? 1 : 0;
-  }
-  is_cut_short = next != file.size();
-  std::erase_if(outlines, [](const SourceOutline& outline) { return outline.launches == 0; });
-  return outlines;
-}
-
-std::vector<backend::Range> merged(const std::map<Address, Address>& allocations) {
-  std::vector<backend::Range> ranges;
-  for (const auto& [start, end] : allocations) {
-    if (ranges.empty() || start > ranges.back().start + ranges.back().bytes) ranges.push_back({start, 0});
-    ranges.back().bytes = std::max(ranges.back().bytes, end - ranges.back().start);
-  }
-  return ranges;
-}
+using Clock = std::chrono::steady_clock;
 
 std::string order_of(const ptx::Behaviour& kernel) {
-  if (kernel.has_float_atomics) return "it has floating-point atomics";
+  if (!kernel.float_sums.empty()) return "it has floating-point atomics";
   if (kernel.has_ordered_atomics) return "it uses an atomic's result, or keeps the last value that one wrote";
   return kernel.reads_clock ? "it reads a clock, or asks where it runs" : "";
 }
 
 // The simulator numbers functions alike in every process, and a GPU does not.
-std::string obstacle_of(const ptx::Behaviour& kernel, bool has_a_gpu) {
+std::string obstacle_of(const ptx::Behaviour& kernel, bool was_on_gpu, bool is_on_gpu) {
   if (kernel.uses_heap) return "it uses the device heap, which a capture does not hold";
-  if (kernel.uses_function_pointers && has_a_gpu)
+  if (kernel.uses_tensor_maps && was_on_gpu != is_on_gpu)
+    return "it uses tensor maps, whose bytes only the recording backend can read";
+  if (kernel.uses_function_pointers && (was_on_gpu || is_on_gpu))
     return "it uses function pointers, whose values only the recording device knew";
   return kernel.uses_textures ? "it uses textures or surfaces, which a capture does not hold" : "";
+}
+
+// For the replay's device, for an examiner's three, and for the pages that they differ in.
+bool has_room_for_trials(const SourceOutline& outline) {
+  constexpr std::uint64_t kCopies = 6;
+  return outline.written_bytes <= host_memory_bytes() / kCopies;
 }
 
 class SourceReplay {
  public:
   SourceReplay(const CaptureReader& file, const SourceOutline& outline, const ReplayOptions& options)
-      : outline_(outline), options_(options), state_(file) {
+      : outline_(outline),
+        options_(options),
+        has_room_(has_room_for_trials(outline)),
+        state_(file),
+        examiner_(state_, options.device, outline.addresses, has_room_) {
     for (const auto& [offset, count] : outline.contents) state_.contents.note(offset, count);
   }
 
   // Gives a launch's outcome, or nothing for another record.
   std::optional<ReplayedLaunch> take(const capture::RecordT& record) {
     if (record.loaded) state_.apply(*record.loaded);
-    if (record.changes) {
-      state_.apply(*record.changes, stale_);
-      for (const std::uint64_t id : record.changes->unloaded) behaviours_.erase(id);
-    }
+    if (record.changes) apply(*record.changes);
     if (!record.launch) return std::nullopt;
     const capture::LaunchT& launch = *record.launch;
     state_.file.require(state_.modules.contains(launch.module_id), "a launch has no module");
@@ -111,11 +63,16 @@ class SourceReplay {
     const ptx::Behaviour behaviour = behaviour_of(launch);
     outcome.order = order_of(behaviour);
     has_heap_ |= behaviour.uses_heap;
-    outcome.reason = obstacle_of(behaviour, outline_.source.is_gpu || options_.device.backend == Backend::kCuda);
-    const bool has_run = outcome.reason.empty() && start(launch, outcome);
-    if (!has_run) outcome.verdict = Verdict::kNotReplayed;
-    state_.apply(launch.runs, stale_);
-    if (has_run) finish(launch, behaviour, outcome);
+    outcome.reason = obstacle_of(behaviour, outline_.source.is_gpu, options_.device.backend == Backend::kCuda);
+    const PageWrites writes = state_.writes_of(launch.runs);
+    if (outcome.reason.empty() && start(launch, outcome)) {
+      finish({launch, behaviour, writes}, outcome);
+    } else {
+      outcome.verdict = Verdict::kNotReplayed;
+      if (device_) device_->memory().note(writes);
+    }
+    state_.apply(writes);
+    examiner_.note(writes);
     return outcome;
   }
 
@@ -124,6 +81,17 @@ class SourceReplay {
     std::optional<ptx::Module> ptx;
     std::map<std::string, ptx::Behaviour> kernels;
   };
+
+  void apply(const capture::ChangesT& changes) {
+    state_.apply_all_but_runs(changes);
+    const PageWrites writes = state_.writes_of(changes.runs);
+    state_.apply(writes);
+    if (device_) device_->note(changes);
+    if (device_) device_->memory().note(writes);
+    examiner_.note(changes);
+    examiner_.note(writes);
+    for (const std::uint64_t id : changes.unloaded) behaviours_.erase(id);
+  }
 
   // Of a kernel with no PTX, nothing is known.
   ptx::Behaviour behaviour_of(const capture::LaunchT& launch) {
@@ -139,9 +107,7 @@ class SourceReplay {
   }
 
   bool start(const capture::LaunchT& launch, ReplayedLaunch& outcome) try {
-    if (!device_) device_.emplace(state_, options_.device, merged(outline_.allocations));
-    device_->catch_up(stale_);
-    stale_.clear();
+    if (!device_) device_.emplace(state_, options_.device, outline_.addresses);
     device_->launch(launch);
     return true;
   } catch (const Error& error) {
@@ -150,23 +116,45 @@ class SourceReplay {
     return false;
   }
 
-  void finish(const capture::LaunchT& launch, const ptx::Behaviour& behaviour, ReplayedLaunch& outcome) {
+  void finish(Examiner::Case subject, ReplayedLaunch& outcome) {
+    Samples samples(subject.launch, subject.behaviour, options_.tolerance);
+    const Clock::time_point started = Clock::now();
+    std::optional<Error> fault;
     try {
       device_->device().synchronize();
-    } catch (const Error& fault) {
-      device_.reset();
-      return judge_fault(launch, fault, outcome);
+    } catch (const Error& error) {
+      fault = error;
     }
-    if (launch.fault != 0) {
+    // Far more than one worker with checks needs.
+    const bool is_simulated = options_.device.backend == Backend::kSim;
+    subject.time_limit = std::chrono::seconds(60) + (Clock::now() - started) * (is_simulated ? 1e4 : 1e6);
+
+    if (fault) {
+      judge_fault(subject.launch, *fault, outcome);
+    } else if (subject.launch.fault != 0) {
       outcome.verdict = Verdict::kDifferent;
-      outcome.reason = "it failed only in the recording: " + launch.fault_cause;
-      return device_.reset();
+      outcome.reason = "it failed only in the recording: " + subject.launch.fault_cause;
+    } else {
+      compare(subject, samples, outcome);
     }
-    Comparison comparison(launch, behaviour, options_.tolerance);
-    stale_ = device_->compare(std::move(stale_), comparison);
+    if (fault || subject.launch.fault != 0) device_.reset();
+    if (outcome.verdict != Verdict::kDifferent || (fault && fault->code() == Code::kLaunchTimeout)) return;
+    // The checks of a process know one object at each address.
+    if ((is_simulated && !has_room_) || options_.device.check.value_or(CheckMode::kOff) != CheckMode::kOff)
+      device_.reset();
+    examiner_.examine(subject, samples, outcome);
+  }
+
+  void compare(const Examiner::Case& subject, Samples& samples, ReplayedLaunch& outcome) {
+    Comparison comparison(subject.launch, subject.behaviour, options_.tolerance);
+    device_->memory().compare(subject.writes, [&](const auto&... page) {
+      comparison.add(page...);
+      if (may_depend_on_order(subject.behaviour)) samples.add_replayed(page...);
+    });
+    device_->memory().keep_launch();
     outcome.differences = comparison.take_differences();
     if (!outcome.differences.empty()) {
-      outcome.verdict = outcome.order.empty() ? Verdict::kDifferent : Verdict::kDiffersByOrder;
+      outcome.verdict = Verdict::kDifferent;
     } else if (!comparison.is_exact()) {
       outcome.verdict = Verdict::kWithinTolerance;
     }
@@ -191,8 +179,9 @@ class SourceReplay {
 
   const SourceOutline& outline_;
   const ReplayOptions& options_;
+  const bool has_room_;
   RecordedState state_;
-  PageSet stale_;  // Where the device may not hold what the state does.
+  Examiner examiner_;
   std::map<std::uint64_t, ModuleFacts> behaviours_;
   bool has_heap_ = false;
   std::optional<ReplayDevice> device_;  // A fault ends it, and the next launch opens another.
@@ -204,7 +193,8 @@ class SourceReplay {
 Replay replay(const std::filesystem::path& path, const ReplayOptions& given) {
   Replay result;
   const internal::CaptureReader file(path);
-  const auto outlines = internal::outline_of(file, result.is_cut_short);
+  const auto [outlines, is_cut_short] = internal::outline_of(file);
+  result.is_cut_short = is_cut_short;
 
   ReplayOptions options = given;
   options.device = internal::with_environment(given.device);
@@ -213,15 +203,16 @@ Replay replay(const std::filesystem::path& path, const ReplayOptions& given) {
   const DeviceLimits& limits = devices.at(std::clamp<std::size_t>(options.device.ordinal, 0, devices.size() - 1));
   result.replayed_on = limits.name;
 
-  // A replay writes all of it, and the simulator's memory is the host's.
-  const std::uint64_t room = options.device.backend == Backend::kSim
-                                 ? std::min(internal::host_memory_bytes(), limits.memory_bytes)
-                                 : internal::host_memory_bytes() + limits.memory_bytes;
+  // Pinned and managed memory may have been more than a GPU holds. What is written on the simulator is the host's.
+  const bool is_simulated = options.device.backend == Backend::kSim;
+  const std::uint64_t host = internal::host_memory_bytes();
+  const std::string subject = fmt::format("the memory in '{}'", path.string());
+  constexpr std::string_view kRemedy = "Record a smaller run, or replay with more memory.";
   std::size_t total = 0;
   for (const auto& outline : outlines) {
-    internal::require_at_most(
-        outline.most_live_bytes, room, fmt::format("the memory in '{}'", path.string()),
-        "Record a smaller run, or replay with more memory. TWINWARP_SIM_MEMORY_MB sets the simulator's.");
+    internal::require_at_most(outline.allocated_bytes, limits.memory_bytes + (is_simulated ? 0 : host), subject,
+                              fmt::format("{} TWINWARP_SIM_MEMORY_MB sets the simulator's.", kRemedy));
+    if (is_simulated) internal::require_at_most(outline.written_bytes, host, subject, kRemedy);
     total += outline.launches;
   }
   for (const auto& outline : outlines) {

@@ -1,8 +1,5 @@
 #include "capture/replay_device.h"
 
-#include <cstring>
-#include <ranges>
-
 #include "runtime/module_state.h"
 #include "twinwarp/internal/raw.h"
 
@@ -19,10 +16,17 @@ LaunchConfig config_of(const capture::LaunchT& launch) {
   return config;
 }
 
+void raise_limits(backend::Backend& device, const capture::LaunchT& launch) {
+  for (const auto& [which, value] : {std::pair(backend::Limit::kStackBytes, launch.stack_bytes),
+                                     std::pair(backend::Limit::kPendingLaunches, launch.pending_launches)}) {
+    if (device.limit(which) < value) device.set_limit(which, value);
+  }
+}
+
 ReplayDevice::ReplayDevice(RecordedState& state, const DeviceOptions& options, std::vector<backend::Range> addresses)
     : state_(state),
       device_(open_device(options, std::move(addresses))),
-      snapshots_(Access::state(device_)->backend->create_snapshots()) {}
+      memory_(state, *Access::state(device_)->backend, std::bind_front(&ReplayDevice::find_variable, this)) {}
 
 const Module& ReplayDevice::module(std::uint64_t id) {
   if (const auto known = modules_.find(id); known != modules_.end()) return known->second;
@@ -30,138 +34,27 @@ const Module& ReplayDevice::module(std::uint64_t id) {
   return modules_.emplace(id, Access::make<Module>(std::move(loaded))).first->second;
 }
 
-void ReplayDevice::drop_what_is_gone() {
-  std::erase_if(copies_, [&](const auto& entry) {
-    const auto& [recorded, copy] = entry;
-    const auto region = state_.regions.find(recorded);
-    if (region != state_.regions.end() && region->second.serial == copy.serial) return false;
-    if (copy.address != 0) snapshots_->forget(copy.address);
-    recorded_at_.erase(copy.address);
-    variables_.erase(recorded);
-    return true;
-  });
-  std::erase_if(modules_, [&](const auto& entry) { return !state_.modules.contains(entry.first); });
+std::optional<backend::Variable> ReplayDevice::find_variable(std::uint64_t module_id, const std::string& symbol) try {
+  const Memory variable = module(module_id).variable(symbol);
+  return backend::Variable{variable.address(), variable.size()};
+} catch (const Error&) {
+  return std::nullopt;
 }
 
-// A variable that this backend's code lacks has no copy.
-void ReplayDevice::add(const RecordedState::Region& region) {
-  Copy copy{region.serial, region.address};
-  if (region.module_id == 0) {
-    copy.allocation = snapshots_->place({region.address, region.bytes});
-  } else {
-    state_.file.require(state_.modules.contains(region.module_id), "a variable has no module");
-    try {
-      const Memory variable = module(region.module_id).variable(region.symbol);
-      copy.address = variable.size() == region.bytes ? variable.address() : 0;
-    } catch (const Error&) {
-      copy.address = 0;
-    }
-    if (copy.address != 0) variables_[region.address] = {copy.address, region.bytes};
-  }
-  if (copy.address != 0) {
-    snapshots_->watch({copy.address, region.bytes, MemoryKind::kDevice});
-    recorded_at_[copy.address] = region.address;
-  }
-  copies_[region.address] = std::move(copy);
-}
-
-void ReplayDevice::translate(std::span<std::byte> bytes, Address recorded_at) const {
-  if (variables_.empty()) return;
-  const Address lowest = variables_.begin()->first;
-  const Address span = variables_.rbegin()->first + variables_.rbegin()->second.bytes - lowest;
-  for (std::size_t at = -recorded_at % sizeof(Address); at + sizeof(Address) <= bytes.size(); at += sizeof(Address)) {
-    Address word = 0;
-    std::memcpy(&word, &bytes[at], sizeof word);
-    if (word - lowest >= span) continue;
-    const auto& [recorded, here] = *std::prev(variables_.upper_bound(word));
-    if (word - recorded >= here.bytes) continue;
-    word += here.start - recorded;
-    std::memcpy(&bytes[at], &word, sizeof word);
-  }
-}
-
-void ReplayDevice::expect(const RecordedState::Region& region, std::size_t first_page, std::span<std::byte> bytes) {
-  for (std::size_t page = first_page, at = 0; at < bytes.size(); ++page, at += kPageBytes) {
-    state_.contents.read(region.pages[page], bytes.subspan(at, region.size_of_page(page)));
-  }
-  translate(bytes, region.address);
-}
-
-template <typename Pages, typename Visit>
-void ReplayDevice::in_stretches(const RecordedState::Region& region, const Pages& pages, Visit visit) {
-  constexpr std::size_t kMostPages = 256;
-  for (auto page = pages.begin(); page != pages.end();) {
-    const std::size_t first = *page;
-    std::size_t count = 0;
-    for (; page != pages.end() && *page == first + count && count < kMostPages; ++page) ++count;
-    expected_.resize((count - 1) * kPageBytes + region.size_of_page(first + count - 1));
-    expect(region, first, expected_);
-    visit(first, std::span(expected_));
-  }
-}
-
-void ReplayDevice::catch_up(const PageSet& stale) {
-  drop_what_is_gone();
-  // Every variable has its place before any word is translated.
-  for (const auto& [address, region] : state_.regions) {
-    if (copies_.contains(address)) continue;
-    add(region);
-    unwritten_.insert(region.serial);
-  }
-  for (const auto& [address, region] : state_.regions) {
-    const Address start = copies_.at(address).address;
-    const auto write = [&](std::size_t page, Bytes bytes) { snapshots_->write(start + page * kPageBytes, bytes); };
-    if (unwritten_.erase(region.serial) != 0 && start != 0) {
-      in_stretches(region, std::views::iota(std::size_t{0}, region.pages.size()), write);
-    } else if (const auto pages = stale.find(address); pages != stale.end() && start != 0) {
-      in_stretches(region, pages->second, write);
-    }
-  }
-  snapshots_->take_changes();
+void ReplayDevice::note(const capture::ChangesT& changes) {
+  memory_.note(changes);
+  for (const std::uint64_t id : changes.unloaded) modules_.erase(id);
 }
 
 void ReplayDevice::launch(const capture::LaunchT& launch) {
-  for (const auto& [which, value] : {std::pair(backend::Limit::kStackBytes, launch.stack_bytes),
-                                     std::pair(backend::Limit::kPendingLaunches, launch.pending_launches)}) {
-    const auto number = static_cast<unsigned>(which);
-    if (limit(device_, number) < value) set_limit(device_, number, value);
-  }
+  memory_.catch_up();
+  raise_limits(*Access::state(device_)->backend, launch);
   const Kernel kernel = module(launch.module_id).kernel(launch.symbol);
   const LaunchConfig config = config_of(launch);
   if (config.shared_bytes > kernel.resources().max_dynamic_shared_bytes)
     kernel.allow_dynamic_shared(config.shared_bytes);
   if (config.cluster) allow_large_clusters(kernel, true);
-  std::vector<std::uint8_t> arguments = launch.arguments;
-  translate(std::as_writable_bytes(std::span(arguments)), 0);
-  launch_packed(kernel, device_.default_stream(), config, std::as_bytes(std::span(arguments)));
-}
-
-PageSet ReplayDevice::compare(PageSet written, Comparison& comparison) {
-  for (const backend::Range& range : snapshots_->take_changes()) {
-    const auto& [start, recorded] = *std::prev(recorded_at_.upper_bound(range.start));
-    std::set<std::uint32_t>& pages = written[recorded];
-    for (std::size_t page = (range.start - start) / kPageBytes; page < pages_in(range.start - start + range.bytes);
-         ++page) {
-      pages.insert(pages.end(), page);
-    }
-  }
-  PageSet different;
-  for (const auto& [address, pages] : written) {
-    const RecordedState::Region& region = state_.regions.at(address);
-    const Address start = copies_.at(address).address;
-    if (start == 0) continue;
-    in_stretches(region, pages, [&](std::size_t first, Bytes expected) {
-      actual_.resize(expected.size());
-      snapshots_->read(start + first * kPageBytes, actual_);
-      for (std::size_t page = first, at = 0; at < expected.size(); ++page, at += kPageBytes) {
-        const std::size_t size = region.size_of_page(page);
-        if (std::memcmp(&expected[at], &actual_[at], size) == 0) continue;
-        comparison.add(region, page * kPageBytes, expected.subspan(at, size), Bytes(actual_).subspan(at, size));
-        different[region.address].insert(page);
-      }
-    });
-  }
-  return different;
+  launch_packed(kernel, device_.default_stream(), config, memory_.arguments_of(launch));
 }
 
 }  // namespace twinwarp::internal

@@ -63,7 +63,7 @@ std::size_t Replay::count(Verdict verdict) const {
 }
 
 bool Replay::agrees() const {
-  return count(Verdict::kDifferent) == 0 && count(Verdict::kNotReplayed) < launches.size();
+  return !is_cut_short && !launches.empty() && count(Verdict::kDifferent) + count(Verdict::kNotReplayed) == 0;
 }
 
 std::string to_string(const Replay& replay) {
@@ -75,7 +75,7 @@ std::string to_string(const Replay& replay) {
     body += section(replay, "Also different",
                     [&](const auto& launch) { return launch.verdict == kDifferent && &launch != &*first; });
   }
-  body += section(replay, "Different, but they depend on order, so two runs on one GPU may differ too",
+  body += section(replay, "Different, but only as they depend on order, so two runs on one GPU may differ too",
                   [](const auto& launch) { return launch.verdict == kDiffersByOrder; });
   body += section(replay, "In agreement, though they depend on order or failed alike", [](const auto& launch) {
     return (launch.verdict == kSame || launch.verdict == kWithinTolerance) && internal::has_causes(launch);

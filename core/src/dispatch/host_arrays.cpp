@@ -1,11 +1,14 @@
 #include "dispatch/host_arrays.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <numeric>
 
 #include "dispatch/array_argument.h"
 #include "twinwarp/device.h"
+#include "twinwarp/error.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -88,7 +91,24 @@ HostArrays::HostArrays(const Stream& stream, std::span<const Formal> formals, st
 }
 
 bool HostArrays::is_written(std::size_t index) const {
-  return is_host_array(arguments_[index]) && arguments_[index].transfer != Transfer::kIn && !formals_[index].is_const;
+  const Transfer transfer = arguments_[index].transfer;
+  return is_host_array(arguments_[index]) && (transfer == Transfer::kInOut || transfer == Transfer::kOut) &&
+         !formals_[index].is_const;
+}
+
+void HostArrays::require_unchanged(std::size_t index) const {
+  const Elements& host = *arguments_[index].array;
+  const auto packed = [&](CopyEnd from) {
+    std::vector<std::byte> bytes(host.count * host.item_bytes);
+    copy_elements(stream_, {Elements(reinterpret_cast<Address>(bytes.data()), host.item_bytes, host.shape), nullptr},
+                  from);
+    stream_.synchronize();
+    return bytes;
+  };
+  if (packed({copies_[index]->elements, &copies_[index]->memory}) == packed({host, nullptr})) return;
+  throw Error({.code = Code::kInvalidValue,
+               .cause = fmt::format("the kernel wrote to argument {}, which is a read-only array", index + 1),
+               .remedy = "Pass an array that can be written, such as a copy of it."});
 }
 
 // Whether they overlap, and one is written back.
@@ -143,11 +163,19 @@ void HostArrays::send_in_place(std::span<const std::size_t> group) {
 void HostArrays::write_back() const {
   // Pinned memory that was passed as a host array is in use until the stream is done.
   stream_.synchronize();
+  // A read-only array that overlaps a written one changes with that, so it is compared last.
+  std::vector<std::size_t> overlapping;
+  for (std::size_t index = 0; index < copies_.size(); ++index) {
+    const Argument& argument = arguments_[index];
+    if (!is_host_array(argument) || argument.transfer != Transfer::kReadOnly || formals_[index].is_const) continue;
+    sharing_memory_with(index).size() == 1 ? require_unchanged(index) : overlapping.push_back(index);
+  }
   for (std::size_t index = 0; index < copies_.size(); ++index) {
     if (!is_written(index)) continue;
     copy_elements(stream_, {*arguments_[index].array, nullptr}, {copies_[index]->elements, &copies_[index]->memory});
   }
   stream_.synchronize();
+  for (const std::size_t index : overlapping) require_unchanged(index);
 }
 
 }  // namespace twinwarp::internal

@@ -20,7 +20,7 @@ class HostArrays {
   const Elements& copy_of(std::size_t argument) const { return copies_[argument]->elements; }
   // The argument whose overlap with this one kept it from being packed.
   std::optional<std::size_t> overlapped_by(std::size_t argument) const { return copies_[argument]->overlapped; }
-  // Waits for the kernel first, so that nothing is written if it faults.
+  // Waits for the kernel first, so that nothing is written if it faults. Throws if it has changed a read-only array.
   void write_back() const;
 
  private:
@@ -31,6 +31,7 @@ class HostArrays {
   };
 
   bool is_written(std::size_t index) const;
+  void require_unchanged(std::size_t index) const;
   bool are_tied(std::size_t one, std::size_t other) const;
   std::vector<std::size_t> sharing_memory_with(std::size_t index) const;
   void send_packed(std::span<const std::size_t> group);

@@ -11,8 +11,6 @@
 namespace twinwarp::internal {
 namespace {
 
-constexpr auto kUnsupportedPtxVersion = static_cast<Code>(222);
-
 void print_once(std::string_view message) {
   static std::mutex mutex;
   // Never destroyed: a program's static destructors still call CUDA.
@@ -37,7 +35,7 @@ void note_probe(std::string_view message) noexcept {
 bool is_refusal(const Error& error) {
   const Code code = error.code();
   return code == Code::kNotSupported || code == Code::kNoBinaryForGpu || code == Code::kCompilerNotFound ||
-         code == Code::kLibraryNotFound || code == kUnsupportedPtxVersion;
+         code == Code::kLibraryNotFound;
 }
 
 }  // namespace twinwarp::internal

@@ -5,6 +5,8 @@
 
 #include "compile/signature.h"
 #include "link/raw_image.h"
+#include "ptx/optimization.h"
+#include "round_up.h"
 
 namespace twinwarp::internal {
 namespace {
@@ -35,6 +37,11 @@ struct ParameterRecord {
   std::uint32_t packed;
 };
 
+// A note of .note.nv.tkinfo. Its texts follow it, at these offsets.
+struct ToolNote {
+  std::uint32_t version, file, tool, tool_version, tool_branch, options;
+};
+
 bool is_kernel(const ElfFile::Symbol& symbol) {
   return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kEntry) != 0 && symbol.st_shndx != SHN_UNDEF;
 }
@@ -42,6 +49,53 @@ bool is_kernel(const ElfFile::Symbol& symbol) {
 }  // namespace
 
 int CubinFile::architecture() const { return architecture_of_cubin(elf_.header()); }
+
+std::vector<std::string_view> CubinFile::notes(std::string_view section) const {
+  std::vector<std::string_view> found;
+  const std::string_view bytes = elf_.contents(section);
+  for (std::uint64_t offset = 0; offset + sizeof(Elf64_Nhdr) <= bytes.size();) {
+    const auto header = elf_.read<Elf64_Nhdr>(bytes, offset);
+    offset += sizeof header + round_up(header.n_namesz, 4);
+    found.push_back(elf_.slice(bytes, offset, header.n_descsz));
+    offset += round_up(header.n_descsz, 4);
+  }
+  return found;
+}
+
+int CubinFile::virtual_architecture() const {
+  // CUDA 12 has it in the header's flags.
+  const auto found = notes(".note.nv.cuinfo");
+  const int number = found.empty() ? (elf_.header().e_flags >> 16) & 0xff : elf_.read<std::uint16_t>(found[0], 2);
+  return number != 0 ? number : architecture();
+}
+
+std::vector<CubinFile::ToolRun> CubinFile::tool_runs() const {
+  std::vector<ToolRun> runs;
+  for (const std::string_view note : notes(".note.nv.tkinfo")) {
+    const auto text_at = [&](std::uint64_t offset) {
+      const std::string_view rest = note.substr(std::min(sizeof(ToolNote) + offset, note.size()));
+      return rest.substr(0, rest.find('\0'));
+    };
+    const auto fields = elf_.read<ToolNote>(note, 0);
+    runs.push_back({text_at(fields.tool), text_at(fields.options)});
+  }
+  return runs;
+}
+
+std::vector<ptx::Optimization> CubinFile::optimizations() const {
+  std::vector<ptx::Optimization> found;
+  for (const ToolRun& run : tool_runs()) {
+    if (run.tool == "ptxas") found.push_back(ptx::optimization_of(run.options));
+  }
+  return found;
+}
+
+ptx::Optimization CubinFile::optimization() const {
+  const std::vector<ptx::Optimization> all = optimizations();
+  return !all.empty() && std::ranges::count(all, all[0]) == std::ssize(all) ? all[0] : ptx::Optimization();
+}
+
+bool CubinFile::is_whole_program() const { return tool_runs().size() == 1 && optimizations().size() == 1; }
 
 ptx::Interface CubinFile::interface() const {
   ptx::Interface interface;

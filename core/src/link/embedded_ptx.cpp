@@ -1,7 +1,11 @@
 // PTX inside a cubin, so that code made at run time still runs on the simulator after any cache or pickle.
 #include <algorithm>
 
-#include "link/elf_file.h"
+#include "link/cubin.h"
+#include "ptx/contraction.h"
+#include "ptx/optimization.h"
+#include "ptx/parse.h"
+#include "twinwarp/error.h"
 #include "twinwarp/internal/image.h"
 #include "twinwarp/internal/text.h"
 
@@ -14,6 +18,32 @@ constexpr std::string_view kDebugSection = ".nv_debug_ptx_txt";  // One module, 
 template <typename T>
 std::string_view text_of_object(const T& object) {
   return text_of(std::as_bytes(std::span(&object, 1)));
+}
+
+// Ours is the last, and has the last word even when empty: a linker may have kept PTX from only some of its inputs.
+bool has_own_section(const ElfFile& elf) {
+  return !elf.sections().empty() && elf.sections().back().name == kOwnSection;
+}
+
+std::vector<std::string> modules_in(const ElfFile& elf) {
+  std::vector<std::string> modules;
+  if (has_own_section(elf)) {
+    for (const std::string_view module : split(elf.contents(elf.sections().back()), '\0')) {
+      if (!module.empty()) modules.emplace_back(module);
+    }
+    return modules;
+  }
+  for (const ElfFile::Section& section : elf.sections()) {
+    if (!section.name.starts_with(kDebugSection) || section.sh_size == 0) continue;
+    std::ranges::replace(modules.emplace_back(elf.contents(section)), '\0', '\n');
+  }
+  return modules;
+}
+
+std::string with_record(std::string_view ptx, ptx::Optimization optimization) try {
+  return ptx::with_optimization(ptx, optimization);
+} catch (const ptx::ParseError& error) {
+  throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
 }
 
 }  // namespace
@@ -46,20 +76,27 @@ std::string with_ptx(std::string_view cubin, const std::vector<std::string>& mod
   return file.replace(0, sizeof header, text_of_object(header));
 }
 
+std::string with_ptxas_options(std::string_view ptx, std::string_view options) {
+  return with_record(ptx, ptx::optimization_of(options));
+}
+
+// With `.rn` written out, a GPU's driver needs no option either.
+std::string with_jit_options(std::string_view ptx, std::string_view options) try {
+  const ptx::Optimization asked = ptx::optimization_of(options);
+  const std::string text = asked.contracts ? std::string(ptx) : ptx::with_explicit_contraction(with_record(ptx, asked));
+  return with_record(text, {.max_registers = asked.max_registers});
+} catch (const ptx::ParseError& error) {
+  throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
+}
+
 std::vector<std::string> ptx_in_cubin(std::string_view cubin) {
-  const ElfFile elf(cubin, "the cubin");
-  std::vector<std::string> modules;
-  // Ours is the last, and has the last word even when empty: a linker may have kept PTX from only some of its inputs.
-  if (!elf.sections().empty() && elf.sections().back().name == kOwnSection) {
-    for (const std::string_view module : split(elf.contents(elf.sections().back()), '\0')) {
-      if (!module.empty()) modules.emplace_back(module);
-    }
-    return modules;
-  }
-  for (const ElfFile::Section& section : elf.sections()) {
-    if (!section.name.starts_with(kDebugSection) || section.sh_size == 0) continue;
-    std::ranges::replace(modules.emplace_back(elf.contents(section)), '\0', '\n');
-  }
+  std::vector<std::string> modules = modules_in(ElfFile(cubin, "the cubin"));
+  const CubinFile file(cubin, "the cubin");
+  const std::vector<ptx::Optimization> each = file.optimizations();
+  // A linker keeps its inputs' notes and their line information in one order. Our own modules have their records.
+  const bool pairs = each.size() == modules.size() && !has_own_section(ElfFile(cubin, "the cubin"));
+  for (std::size_t index = 0; index < modules.size(); ++index)
+    modules[index] = with_record(modules[index], pairs ? each[index] : file.optimization());
   return modules;
 }
 

@@ -95,8 +95,8 @@ ToolOutput link_to_cubin(const std::vector<JitInput>& inputs, const Architecture
 
 // The arithmetic's options travel in the LTO-IR.
 ToolOutput link_to_ptx(const std::vector<JitInput>& inputs, const Architecture& architecture,
-                       const BuildOptions& options) {
-  std::vector<std::string> flags = {"-lto", "-ptx"};
+                       const BuildOptions& options, std::vector<std::string> flags) {
+  flags.insert(flags.end(), {"-lto", "-ptx"});
   if (options.line_info) flags.emplace_back("-lineinfo");
   return link(inputs, architecture, flags,
               [](nvJitLinkHandle handle) { return fetch_text(handle, api().ptx_size, api().ptx); });

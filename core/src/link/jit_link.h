@@ -20,7 +20,7 @@ ToolOutput link_to_cubin(const std::vector<JitInput>& inputs, const Architecture
                          const BuildOptions& options);
 // Every input must hold LTO-IR. A function that no kernel or variable reaches is dropped.
 ToolOutput link_to_ptx(const std::vector<JitInput>& inputs, const Architecture& architecture,
-                       const BuildOptions& options);
+                       const BuildOptions& options, std::vector<std::string> flags);
 
 std::string jit_link_version();
 // libcudadevrt.a. Throws if it is not installed.

@@ -12,7 +12,9 @@
 #include "link/cubin.h"
 #include "link/jit_link.h"
 #include "link/resolve.h"
+#include "ptx/contraction.h"
 #include "ptx/facts.h"
+#include "ptx/optimization.h"
 #include "support/files.h"
 
 namespace twinwarp::internal {
@@ -21,9 +23,6 @@ namespace {
 // The driver supplies these, and the simulator has its own.
 constexpr std::string_view kSystemCalls[] = {"vprintf", "malloc", "free", "__assertfail"};
 
-bool is_system_call(std::string_view symbol) {
-  return std::ranges::count(kSystemCalls, symbol) != 0 || symbol.starts_with("__cuda_syscall");
-}
 bool is_in_device_runtime(std::string_view symbol) {
   return !is_system_call(symbol) && (symbol.starts_with("cuda") || symbol.starts_with("__cuda"));
 }
@@ -39,8 +38,8 @@ const std::string& cubin_for(const Piece& piece, const Architecture& architectur
 
 class Linker {
  public:
-  Linker(std::vector<Piece> pieces, const Architecture& oldest, const BuildOptions& options)
-      : oldest_(oldest), options_(options) {
+  Linker(std::vector<Piece> pieces, const Architecture& oldest, const BuildOptions& options, Contraction contraction)
+      : oldest_(oldest), options_(options), contraction_(contraction) {
     for (Piece& piece : resolve(std::move(pieces), oldest, options, module_.log)) {
       if (piece.cubins.empty()) {
         add_portable(std::move(piece));
@@ -51,7 +50,7 @@ class Linker {
   }
 
   LinkedModule link(std::set<Architecture> architectures) {
-    require_one_kind_of_ptx();
+    prefer_portable_definitions();
     link_ptx();
     for (const Piece& piece : native_) describe_native(piece);
     if (module_.kernels.empty()) return std::move(module_);
@@ -65,7 +64,11 @@ class Linker {
 
  private:
   void add_portable(Piece piece) {
-    if (options_.debug) piece.ptx = add_debug_runtime(std::move(piece.ptx));
+    if (options_.debug) piece.ptx = ptx::with_optimization(add_debug_runtime(std::move(piece.ptx)), ptx::kUnoptimized);
+    // ptxas will not get the options that an input was first compiled with.
+    if (contraction_ == Contraction::kExplicit || ptx::has_optimization_record(piece.ptx))
+      piece.ptx = ptx::with_explicit_contraction(piece.ptx);
+    if (options_.debug) piece.ptx = ptx::with_optimization(piece.ptx, ptx::kUnoptimized);
     if (const auto& bounds = options_.launch_bounds) {
       std::string directives = fmt::format(".maxntid {}, 1, 1\n", bounds->max_threads_per_block);
       if (bounds->min_blocks_per_multiprocessor != 0)
@@ -76,16 +79,18 @@ class Linker {
     portable_.push_back(std::move(piece));
   }
 
-  // ptxas fuses no arithmetic in debug PTX, and one linked module cannot say that of a part.
-  void require_one_kind_of_ptx() const {
-    if (options_.debug || texts_.size() < 2) return;
-    std::map<bool, std::string_view> kinds;
-    for (std::size_t index = 0; index < texts_.size(); ++index)
-      kinds.emplace(parse_ptx(texts_[index], portable_[index].name).debug, portable_[index].name);
-    if (kinds.size() < 2) return;
-    throw Error({.code = Code::kInvalidSource,
-                 .cause = fmt::format("'{}' was compiled for debugging, and '{}' was not", kinds[true], kinds[false]),
-                 .remedy = "Build with --debug, or compile the first again without -G."});
+  // Of weak definitions in PTX and in a cubin, NVIDIA's linker might keep either. The simulator has only the first.
+  void prefer_portable_definitions() {
+    std::set<std::string> contested;
+    for (const Piece& piece : native_) contested.insert(piece.interface.weak.begin(), piece.interface.weak.end());
+    for (const auto* pieces : {&native_, &portable_}) {
+      for (const Piece& piece : *pieces)
+        std::erase_if(contested, [&](auto& each) { return piece.interface.strong.contains(each); });
+    }
+    for (std::size_t index = 0; index < texts_.size() && !contested.empty(); ++index) {
+      texts_[index] = ptx::with_strong(texts_[index], contested);
+      std::erase_if(contested, [&](auto& each) { return portable_[index].interface.weak.contains(each); });
+    }
   }
 
   // The symbols whose only definition, or whose strong one, is in a cubin; and that cubin's name.
@@ -212,6 +217,7 @@ class Linker {
 
   Architecture oldest_;
   const BuildOptions& options_;
+  Contraction contraction_;
   std::vector<Piece> portable_, native_;
   std::vector<std::string> texts_;  // The PTX of `portable_`.
   bool needs_device_runtime_ = false;
@@ -220,12 +226,16 @@ class Linker {
 
 }  // namespace
 
+bool is_system_call(std::string_view symbol) {
+  return std::ranges::count(kSystemCalls, symbol) != 0 || symbol.starts_with("__cuda_syscall");
+}
+
 bool is_supplied_at_load(std::string_view symbol) { return is_system_call(symbol) || is_in_device_runtime(symbol); }
 
 LinkedModule link(std::vector<Piece> pieces, const Architecture& oldest, std::set<Architecture> architectures,
-                  const BuildOptions& options) {
+                  const BuildOptions& options, Contraction contraction) {
   const bool has_lto_ir = std::ranges::any_of(pieces, [](const Piece& piece) { return !piece.lto_ir.empty(); });
-  LinkedModule module = Linker(std::move(pieces), oldest, options).link(std::move(architectures));
+  LinkedModule module = Linker(std::move(pieces), oldest, options, contraction).link(std::move(architectures));
   if (has_lto_ir) module.tools.insert(jit_link_version());
   return module;
 }

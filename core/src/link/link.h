@@ -19,12 +19,19 @@ struct LinkedModule {
   std::string log;
 };
 
+// Whether the driver defines it.
+bool is_system_call(std::string_view symbol);
 // Whether the driver or the device runtime defines it, as the simulator does in their place.
 bool is_supplied_at_load(std::string_view symbol);
+
+enum class Contraction {
+  kExplicit,     // The PTX says what is fused, so both backends agree by construction.
+  kLeftToPtxas,  // As NVIDIA's own linker would have it.
+};
 
 // `oldest` is what sources were compiled for. With no `architectures`, there is one cubin: for `oldest`, or for the
 // PTX's target if that is newer.
 LinkedModule link(std::vector<Piece> pieces, const Architecture& oldest, std::set<Architecture> architectures,
-                  const BuildOptions& options);
+                  const BuildOptions& options, Contraction contraction);
 
 }  // namespace twinwarp::internal

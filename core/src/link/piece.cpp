@@ -39,7 +39,8 @@ class Unpacker {
     std::map<int, std::string> cubins;
     for (const backend::Form& form : fatbin.image.forms) {
       if (form.kind == backend::Form::Kind::kCubin) {
-        cubins.emplace(form.architecture, text_of(form.bytes));
+        if (!cubins.contains(form.architecture) || form.architecture_specific == oldest_.specific())
+          cubins[form.architecture] = text_of(form.bytes);
       } else if (best == nullptr || distance(form) < distance(*best)) {
         best = &form;
       }
@@ -55,14 +56,16 @@ class Unpacker {
     if (fatbin.has_lto_ir) pieces_.back().lto_ir = fatbin.bytes;
   }
 
-  std::pair<bool, int> distance(const backend::Form& form) const {
-    return {form.architecture > oldest_.number, std::abs(form.architecture - oldest_.number)};
+  std::tuple<bool, int, bool> distance(const backend::Form& form) const {
+    const bool is_elsewhere = form.architecture_specific && form.architecture != oldest_.number;
+    return {form.architecture > oldest_.number || is_elsewhere, std::abs(form.architecture - oldest_.number),
+            form.architecture_specific != oldest_.specific()};
   }
 
   // An object that `ld -r` made holds several, with padding between them.
   void add_fatbins(const std::string& name, std::string_view bytes) {
     while (!bytes.empty()) {
-      const auto fatbin = read_fatbin(bytes);
+      const auto fatbin = read_fatbin(bytes, oldest_.number);
       if (!fatbin) throw_damaged_input(name);
       add_fatbin(name, *fatbin);
       bytes.remove_prefix(std::min(bytes.find_first_not_of('\0', fatbin->bytes.size()), bytes.size()));

@@ -4,17 +4,18 @@
 #include <fmt/format.h>
 #include <lz4.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <cstring>
 #include <deque>
-#include <tuple>
 
 #include "backend/forms.h"
 #include "bundle/architecture.h"
 #include "bundle/names.h"
 #include "link/cubin.h"
-#include "link/link.h"
+#include "link/program_link.h"
 #include "ptx/link.h"
+#include "ptx/optimization.h"
 #include "ptx/parse.h"
 #include "twinwarp/internal/files.h"
 #include "twinwarp/internal/image.h"
@@ -56,13 +57,6 @@ struct FatbinEntry {
 };
 static_assert(sizeof(FatbinEntry) == 64);
 
-constexpr const char* kOnlyLtoIr =
-    "some of this program's device code is only LTO IR (`code=lto_NN`), which the simulator cannot run\n"
-    "Compile it with `-arch=sm_90`, which also keeps the PTX.";
-constexpr const char* kPtxBeforeLto =
-    "this program was compiled for link-time optimisation, and the simulator runs the PTX from before it, so a "
-    "product and a sum from two files may round differently than on a GPU\nBuild without `-dlto` for the same bits.";
-
 std::string number_of(const Form& form) {
   return fmt::format("{}{}", form.architecture, form.architecture_specific ? "a" : "");
 }
@@ -98,24 +92,25 @@ std::string unpack(const FatbinEntry& entry, std::span<const char> payload) {
       is_zstd ? ZSTD_decompress(code.data(), code.size(), payload.data(), entry.compressed_bytes)
               : LZ4_decompress_safe(payload.data(), code.data(), static_cast<int>(entry.compressed_bytes),
                                     static_cast<int>(code.size()));
+  if (is_zstd && ZSTD_getErrorCode(made) == ZSTD_error_memory_allocation) throw std::bad_alloc();
   require(made == code.size(), "a compressed entry is damaged");
   return code;
 }
 
-// The newest PTX that the simulator runs. Failing that a cubin, for the names that it defines, or else any PTX.
-const Form* form_to_link(const backend::Image& input) {
-  constexpr int kSimulatedArchitecture = 90;
-  const auto rank = [](const Form& form) {
-    const bool is_cubin = form.kind == Form::Kind::kCubin;
-    const bool is_old_enough = form.architecture <= kSimulatedArchitecture;
-    return std::tuple(!is_cubin && is_old_enough, is_cubin, is_old_enough ? form.architecture : -form.architecture,
-                      form.architecture_specific);
+// What nvcc was told to pass to ptxas, which a driver that compiles the PTX passes too.
+std::string_view options_of(const FatbinEntry& entry, std::string_view header) {
+  struct Text {
+    std::uint32_t offset, bytes;
   };
-  return input.forms.empty() ? nullptr : &*std::ranges::max_element(input.forms, {}, rank);
+  if (entry.options_offset == 0 || entry.options_offset + sizeof(Text) > header.size()) return "";
+  const auto text = read_at<Text>(&header[entry.options_offset]);
+  return header.substr(std::min<std::size_t>(text.offset, header.size()), text.bytes);
 }
 
 class Reader {
  public:
+  explicit Reader(int capability) : capability_(capability) {}
+
   backend::Image read(const char* start) {
     const bool is_wrapped = has_magic(start, FatbinWrapper::kMagic);
     const FatbinWrapper wrapper = is_wrapped ? read_at<FatbinWrapper>(start) : FatbinWrapper{.fatbin = start};
@@ -134,25 +129,46 @@ class Reader {
   }
 
   // A cubin may carry its PTX, which stands in for it only where the cubin itself would load.
-  LoadableImage read_for_loading(const char* start, int capability) {
+  LoadableImage read_for_loading(const char* start) {
     image_ = read(start);
-    const Form* cubin = backend::best_form(image_, Form::Kind::kCubin, capability);
-    const Form* ptx = backend::best_form(image_, Form::Kind::kPtx, capability);
-    if (cubin != nullptr && ptx != nullptr && caveat_.empty() && backend::newness(*ptx) < backend::newness(*cubin)) {
-      caveat_ = fmt::format(
-          "a GPU would run this program's code for sm_{0}, but its PTX is for compute_{1}, and `__CUDA_ARCH__` may "
-          "differ between them\nTo simulate the same code, add `-gencode arch=compute_{0},code=compute_{0}`.",
-          number_of(*cubin), number_of(*ptx));
-    }
+    const Form* cubin = backend::best_form(image_, Form::Kind::kCubin, capability_);
+    const Form* ptx = backend::best_form(image_, Form::Kind::kPtx, capability_);
+    if (cubin != nullptr && ptx != nullptr && refusal_.empty()) require_same_source(*cubin, *ptx);
     if (cubin != nullptr && ptx == nullptr) {
       if (auto modules = ptx_in_cubin(text_of(cubin->bytes)); !modules.empty()) add_linked(std::move(modules), {});
     }
-    return {std::move(image_), std::move(caveat_)};
+    return {std::move(image_), std::move(refusal_)};
   }
 
-  bool has_lto_ir() const { return has_lto_ir_; }
+  Fatbin read_input(const char* start) {
+    backend::Image image = read(start);
+    return {fatbin_, std::move(image), has_lto_ir_};
+  }
 
  private:
+  void require_same_source(const Form& cubin, const Form& ptx) {
+    const Form source{Form::Kind::kPtx, CubinFile(text_of(cubin.bytes), image_.name).virtual_architecture(),
+                      cubin.architecture_specific};
+    if (backend::newness(source) <= backend::newness(ptx)) return;
+    refusal_ = fmt::format(
+        "a GPU would run this program's code for compute_{0}, but its PTX is for compute_{1}, and `__CUDA_ARCH__` "
+        "differs between them\nTo simulate the same code, add `-gencode arch=compute_{0},code=compute_{0}`.",
+        number_of(source), number_of(ptx));
+  }
+
+  // A GPU runs the cubin where one fits, and otherwise compiles the PTX.
+  void record_optimization(std::size_t index, std::string_view ptxas_options) try {
+    const Form* cubin = backend::best_form(image_, Form::Kind::kCubin, capability_);
+    const auto in_cubin = cubin != nullptr ? CubinFile(text_of(cubin->bytes), image_.name).optimizations()
+                                           : std::vector<ptx::Optimization>();
+    const ptx::Optimization chosen = in_cubin.size() == 1 ? in_cubin[0] : ptx::optimization_of(ptxas_options);
+    if (chosen == ptx::Optimization()) return;
+    std::string& text = code_->at(index);
+    image_.forms[index].bytes = bytes_of(text = ptx::with_optimization(text, chosen));
+  } catch (const ptx::ParseError& error) {
+    throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
+  }
+
   void add(Form::Kind kind, int architecture, bool specific, std::string code) {
     if (kind == Form::Kind::kPtx) code.resize(std::strlen(code.c_str()));
     image_.forms.push_back({kind, architecture, specific, bytes_of(code_->emplace_back(std::move(code)))});
@@ -163,8 +179,10 @@ class Reader {
     image_.is_from_compiler = true;
     const auto header = read_at<FatbinHeader>(start);
     require(header.version == 1 && header.header_bytes >= sizeof header, "its fatbin header is of an unknown version");
-    std::string_view rest(start + header.header_bytes, header.entries_bytes);
+    fatbin_ = {start, header.header_bytes + header.entries_bytes};
+    std::string_view rest = fatbin_.substr(header.header_bytes);
     std::vector<std::pair<FatbinEntry, std::string_view>> entries;
+    std::map<std::size_t, std::string_view> ptxas_options;  // By entry.
     std::uint64_t code_bytes = 0;
     while (!rest.empty()) {
       require(rest.size() >= sizeof(FatbinEntry), "an entry is cut short");
@@ -173,6 +191,8 @@ class Reader {
                   entry.payload_bytes <= rest.size() - entry.header_bytes,
               "an entry is cut short");
       if (entry.kind == FatbinEntry::kPtx || entry.kind == FatbinEntry::kCubin) {
+        if (entry.kind == FatbinEntry::kPtx && static_cast<int>(entry.architecture) <= capability_)
+          ptxas_options[entries.size()] = options_of(entry, rest.substr(0, entry.header_bytes));
         entries.emplace_back(entry, rest.substr(entry.header_bytes, entry.payload_bytes));
         const std::uint64_t bytes = entry.is_compressed() ? entry.uncompressed_bytes : entry.payload_bytes;
         code_bytes += std::min(bytes, UINT64_MAX - code_bytes);
@@ -186,35 +206,22 @@ class Reader {
       add(entry.kind == FatbinEntry::kPtx ? Form::Kind::kPtx : Form::Kind::kCubin, static_cast<int>(entry.architecture),
           (entry.flags & FatbinEntry::kArchitectureSpecific) != 0, unpack(entry, payload));
     }
+    for (const auto& [index, options] : ptxas_options) record_optimization(index, options);
   }
 
   // `-rdc=true` leaves PTX only in the unlinked fatbins, and may make no cubin at all.
   void link_ptx(const char* const* fatbins) {
-    std::vector<backend::Image> inputs;
-    for (; *fatbins != nullptr; ++fatbins) {
-      Reader reader;
-      inputs.push_back(reader.read(*fatbins));
-      if (!reader.has_lto_ir()) continue;
-      // What it defines is unknown, and could override what the others do.
-      if (inputs.back().forms.empty()) {
-        caveat_ = kOnlyLtoIr;
-        return;
-      }
-      caveat_ = kPtxBeforeLto;
+    std::vector<Fatbin> inputs;
+    for (; *fatbins != nullptr; ++fatbins) inputs.push_back(Reader(capability_).read_input(*fatbins));
+    ProgramPtx program;
+    try {
+      program = ptx_of_program(image_, inputs, capability_);
+    } catch (const std::runtime_error& error) {
+      // A GPU needs no PTX, so only the simulator may object.
+      refusal_ =
+          fmt::format("the simulator cannot link this program's device code again, as it must: {}", error.what());
     }
-    std::vector<std::string> modules;
-    std::set<std::string> absent;
-    for (const backend::Image& input : inputs) {
-      const Form* form = form_to_link(input);
-      if (form == nullptr) continue;
-      if (form->kind == Form::Kind::kPtx) {
-        modules.emplace_back(text_of(form->bytes));
-      } else {
-        absent.merge(CubinFile(text_of(form->bytes), image_.name).interface().strong);
-      }
-    }
-    std::erase_if(absent, is_supplied_at_load);
-    if (!modules.empty()) add_linked(std::move(modules), absent);
+    if (!program.modules.empty()) add_linked(std::move(program.modules), program.absent);
   }
 
   // `absent` has what only machine code defines.
@@ -262,9 +269,11 @@ class Reader {
     add(Form::Kind::kPtx, target.number, target.specific(), std::string(text));
   }
 
+  int capability_;
   backend::Image image_;
+  std::string_view fatbin_;
   bool has_lto_ir_ = false;
-  std::string caveat_;
+  std::string refusal_;
   std::shared_ptr<std::deque<std::string>> code_ = std::make_shared<std::deque<std::string>>();
 };
 
@@ -276,15 +285,13 @@ int architecture_of_cubin(const Elf64_Ehdr& header) {
   return static_cast<int>((header.e_flags >> shift) & 0xff);
 }
 
-std::optional<Fatbin> read_fatbin(std::string_view bytes) {
+std::optional<Fatbin> read_fatbin(std::string_view bytes, int capability) {
   if (bytes.size() < sizeof(FatbinHeader) || !bytes.starts_with(FatbinHeader::kMagic)) return std::nullopt;
   const auto header = read_at<FatbinHeader>(&bytes.front());
   if (header.header_bytes > bytes.size() || header.entries_bytes > bytes.size() - header.header_bytes)
     return std::nullopt;
   try {
-    Reader reader;
-    return Fatbin{bytes.substr(0, header.header_bytes + header.entries_bytes), reader.read(&bytes.front()),
-                  reader.has_lto_ir()};
+    return Reader(capability).read_input(&bytes.front());
   } catch (const Error& error) {
     if (error.code() != Code::kInvalidImage) throw;
     return std::nullopt;
@@ -293,7 +300,7 @@ std::optional<Fatbin> read_fatbin(std::string_view bytes) {
 
 LoadableImage read_raw_image(const void* start, int capability) {
   if (start == nullptr) throw Error({.code = Code::kInvalidValue, .cause = "the module's image is a null pointer"});
-  return Reader().read_for_loading(static_cast<const char*>(start), capability);
+  return Reader(capability).read_for_loading(static_cast<const char*>(start));
 }
 
 }  // namespace twinwarp::internal

@@ -12,7 +12,7 @@ namespace twinwarp::internal {
 
 struct LoadableImage {
   backend::Image image;  // It owns a copy of the code.
-  std::string caveat;    // Why its PTX is not quite what a GPU would run. Mostly empty.
+  std::string refusal;   // Why the simulator cannot run the very code that a GPU would. Mostly empty.
 };
 
 // Reads what cuModuleLoadData takes, for a device of this capability.
@@ -25,7 +25,7 @@ struct Fatbin {
 };
 
 // The one that `bytes` start with; nothing if it is cut short or damaged.
-std::optional<Fatbin> read_fatbin(std::string_view bytes);
+std::optional<Fatbin> read_fatbin(std::string_view bytes, int capability);
 
 // 90 for sm_90.
 int architecture_of_cubin(const Elf64_Ehdr& header);

@@ -71,7 +71,8 @@ target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i1
 
 class Optimizer {
  public:
-  Optimizer(const Architecture& oldest, const BuildOptions& options) : oldest_(oldest), options_(options) {}
+  Optimizer(const Architecture& oldest, const BuildOptions& options, std::vector<std::string> flags = {})
+      : oldest_(oldest), options_(options), flags_(std::move(flags)) {}
 
   std::vector<Piece> merge(const std::vector<Piece>& pieces) {
     std::vector<Piece> rest;
@@ -115,18 +116,24 @@ class Optimizer {
     const std::string keeper = kept.empty() ? "" : keeper_of(kept, oldest_, options_);
     std::vector<JitInput> inputs = inputs_;
     if (!kept.empty()) inputs.push_back({"kept functions", keeper});
-    const ToolOutput output = link_to_ptx(inputs, oldest_, options_);
+    const ToolOutput output = link_to_ptx(inputs, oldest_, options_, flags_);
     log_ = fmt::format("optimised as LTO-IR: {}\n{}{}", name, output.log, output.log.empty() ? "" : "\n");
     return ptx_piece(name, ptx::with_visible(output.code, kept), "the PTX of " + name);
   }
 
   Architecture oldest_;
   const BuildOptions& options_;
+  std::vector<std::string> flags_;
   std::vector<JitInput> inputs_;
   std::string log_;
 };
 
 }  // namespace
+
+Piece optimize_across(const std::vector<Piece>& pieces, const Architecture& architecture, const BuildOptions& options,
+                      std::vector<std::string> flags) {
+  return Optimizer(architecture, options, std::move(flags)).merge(pieces).front();
+}
 
 std::vector<Piece> resolve(std::vector<Piece> pieces, const Architecture& oldest, const BuildOptions& options,
                            std::string& log) {

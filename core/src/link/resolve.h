@@ -12,4 +12,8 @@ namespace twinwarp::internal {
 std::vector<Piece> resolve(std::vector<Piece> pieces, const Architecture& oldest, const BuildOptions& options,
                            std::string& log);
 
+// One piece in place of all that have LTO-IR, of which there must be some. `flags` go to nvJitLink.
+Piece optimize_across(const std::vector<Piece>& pieces, const Architecture& architecture, const BuildOptions& options,
+                      std::vector<std::string> flags);
+
 }  // namespace twinwarp::internal

@@ -26,9 +26,9 @@ std::vector<Piece> pieces_of(const Source& input, const Architecture& architectu
 
 }  // namespace
 
-PortableCode portable_code_of(const Source& input, int capability) {
+PortableCode portable_code_of(const Source& input, std::string_view architecture) {
   PortableCode code;
-  for (Piece& piece : pieces_of(input, {capability})) {
+  for (Piece& piece : pieces_of(input, Architecture::parse(architecture).value_or(Architecture{}))) {
     code.has_lto_ir |= !piece.lto_ir.empty();
     code.is_incomplete |= !piece.cubins.empty();
     if (!piece.ptx.empty()) code.ptx.push_back(std::move(piece.ptx));
@@ -38,8 +38,9 @@ PortableCode portable_code_of(const Source& input, int capability) {
 
 std::string link_inputs(const std::vector<Source>& inputs, int capability, const BuildOptions& options) {
   std::vector<Piece> pieces;
-  for (const Source& input : inputs) std::ranges::move(pieces_of(input, {capability}), std::back_inserter(pieces));
-  LinkedModule linked = link(std::move(pieces), {capability}, {}, options);
+  // A driver prefers the code that is specific to its device.
+  for (const Source& input : inputs) std::ranges::move(pieces_of(input, {capability, 'a'}), std::back_inserter(pieces));
+  LinkedModule linked = link(std::move(pieces), {capability}, {}, options, Contraction::kLeftToPtxas);
   // With no kernel there is no cubin, and the PTX serves as the image.
   return linked.cubins.empty() ? linked.ptx + '\0' : with_ptx(linked.cubins.begin()->second, {linked.ptx});
 }

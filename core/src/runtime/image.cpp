@@ -16,7 +16,7 @@ namespace twinwarp::internal {
 
 struct RawImage::State {
   backend::Image image;
-  std::string caveat;
+  std::string refusal;
   RawFacts facts;
   std::set<std::string> kernels;
   int ptx_architecture = 0;
@@ -32,11 +32,12 @@ void learn_from_cubin(RawImage::State& state, const Form& form) {
   for (const auto& [symbol, use] : state.facts.resources) state.kernels.insert(symbol);
 }
 
+// The backend finds the mistakes in a body.
 ptx::LazyModule parse_declarations(const backend::Image& image, const Form& form) try {
-  using enum ptx::LazyModule::Bodies;
-  return {text_of(form.bytes), image.name, image.is_from_compiler ? kMayWait : kParseNow};
+  return {text_of(form.bytes), image.name, ptx::LazyModule::Bodies::kMayWait};
 } catch (const ptx::ParseError& error) {
-  throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
+  // What nvcc put into a fatbin is valid, so the fault is then ours.
+  throw Error({.code = image.is_from_compiler ? Code::kNotSupported : Code::kInvalidPtx, .cause = error.what()});
 }
 
 bool defines_all_that_it_declares(const ptx::Module& module) {
@@ -83,8 +84,8 @@ void require_known_version(std::string_view ptx) {
 
 // If no form fits, the backend says so at load, in its own words.
 RawImage::RawImage(const void* start, int capability) {
-  auto [image, caveat] = read_raw_image(start, capability);
-  State state{std::move(image), std::move(caveat)};
+  auto [image, refusal] = read_raw_image(start, capability);
+  State state{std::move(image), std::move(refusal)};
   const Form* cubin = best_form(state.image, Form::Kind::kCubin, capability);
   const Form* ptx = best_form(state.image, Form::Kind::kPtx, capability);
   if (cubin != nullptr) {
@@ -102,14 +103,17 @@ RawImage::RawImage(const void* start, int capability) {
   state_ = std::make_shared<State>(std::move(state));
 }
 
-Module RawImage::load(const Device& device) const {
+Module RawImage::load(const Device& device) const try {
   return Access::make<Module>(
       std::make_shared<ModuleState>(Access::state(device), std::vector{state_->image}, std::nullopt, state_->facts));
+} catch (const Error& error) {
+  if (error.code() != Code::kNoBinaryForGpu || state_->refusal.empty()) throw;
+  throw Error({.code = error.code(), .cause = state_->refusal});
 }
 
 const std::set<std::string>& RawImage::kernels() const { return state_->kernels; }
 const std::set<std::string>& RawImage::managed_variables() const { return state_->facts.managed_variables; }
-const std::string& RawImage::caveat() const { return state_->caveat; }
+const std::string& RawImage::refusal() const { return state_->refusal; }
 int RawImage::ptx_architecture() const { return state_->ptx_architecture; }
 
 Module load_image(const Device& device, const void* image) {

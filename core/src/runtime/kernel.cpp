@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backend/forms.h"
 #include "bundle/architecture.h"
+#include "round_up.h"
 #include "runtime/module_state.h"
 #include "runtime/occupancy.h"
 #include "twinwarp/internal/arguments.h"
@@ -24,18 +26,28 @@ std::uint32_t dynamic_part(std::uint32_t total, const backend::KernelTraits& tra
   return total - std::min(total, traits.use.static_shared_bytes);
 }
 
-// A backend with no machine code takes the figures of the cubin that its device would run, or else of any.
+// A backend with no machine code takes the figures of the cubin that its device would run.
 ResourceUse use_of(const KernelInfo& info, const backend::KernelTraits& traits, int capability) {
-  if (traits.use.registers != 0 || info.resources.empty()) return traits.use;
-  const auto nearest = std::ranges::max_element(info.resources, {}, [&](const auto& entry) {
-    const int number = Architecture::parse(entry.first).value_or(Architecture{0}).number;
-    return number <= capability ? number : -number;
-  });
-  return nearest->second;
+  ResourceUse use = traits.use;
+  int newest = 0;
+  for (const auto& [name, in_cubin] : info.resources) {
+    const Architecture cubin = Architecture::parse(name).value_or(Architecture{0});
+    const bool runs = backend::runs_on({backend::Form::Kind::kCubin, cubin.number, cubin.specific()}, capability);
+    if (traits.use.registers != 0 || !runs || cubin.number < newest) continue;
+    newest = cubin.number;
+    use = in_cubin;
+  }
+  return use;
 }
 
-KernelResources resources_of(const KernelState& kernel) {
-  return {kernel.use, kernel.max_dynamic_shared_bytes, kernel.max_threads_per_block};
+// Its registers are 0 if they are sure to be `enough` or fewer.
+KernelResources resources_of(const KernelState& kernel, std::uint32_t enough = 0) {
+  KernelResources resources{kernel.use, kernel.max_dynamic_shared_bytes, kernel.traits.max_threads_per_block};
+  if (kernel.traits.use.registers != 0) return resources;
+  if (resources.registers == 0) resources.registers = kernel.kernel.count_registers(enough);
+  resources.max_threads_per_block =
+      std::min(resources.max_threads_per_block, largest_block(kernel.device.backend->limits(), resources.registers));
+  return resources;
 }
 
 [[noreturn]] void refuse(const KernelState& kernel, std::string_view with, std::string remedy,
@@ -59,12 +71,18 @@ void check_block(const KernelState& kernel, Dim3 block, const DeviceLimits& limi
   if (const auto& bound = kernel.info.max_threads_per_block; bound && block.volume() > *bound) {
     refuse_block(fmt::format("The kernel's launch bounds allow {} threads.", *bound));
   }
-  if (block.volume() > kernel.max_threads_per_block) {
+  if (block.volume() <= kernel.largest_checked_block) return;
+  // Registers go to four warps at a time, in eights for each thread. No thread has more than 255.
+  const auto enough = static_cast<std::uint32_t>(limits.registers_per_block / round_up(block.volume(), 128U) / 8 * 8);
+  const std::uint32_t most =
+      enough > 255 ? kernel.traits.max_threads_per_block : resources_of(kernel, enough).max_threads_per_block;
+  if (block.volume() > most) {
     refuse_block(fmt::format("The kernel's registers allow {} threads. Use a smaller block, or build it with "
                              "--max-registers.",
-                             kernel.max_threads_per_block),
+                             most),
                  Code::kLaunchOutOfResources);
   }
+  kernel.largest_checked_block = block.volume();
 }
 
 void check_config(const KernelState& kernel, const LaunchConfig& config) {
@@ -97,6 +115,8 @@ void check_cluster(const KernelState& kernel, const LaunchConfig& config) {
   if (!within(cluster, {most, most, most}) || cluster.volume() > most) {
     refuse_cluster(fmt::format("On this device a cluster has at most {} block(s).", most));
   }
+  if (const auto& bound = kernel.traits.max_cluster_blocks; bound && cluster.volume() > *bound)
+    refuse_cluster(fmt::format("The kernel's launch bounds allow {} block(s) in a cluster.", *bound));
   if (config.grid.x % cluster.x != 0 || config.grid.y % cluster.y != 0 || config.grid.z % cluster.z != 0) {
     refuse_cluster(fmt::format("The grid of {} must be a whole number of them.", to_string(config.grid)));
   }
@@ -167,10 +187,6 @@ KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInf
       image_id(image_id),
       parameter_bytes(traits.parameters.empty() ? 0 : traits.parameters.back().offset + traits.parameters.back().size),
       use(use_of(this->info, traits, device.backend->limits().compute_capability)),
-      max_threads_per_block(
-          traits.use.registers != 0
-              ? traits.max_threads_per_block
-              : std::min(traits.max_threads_per_block, largest_block(device.backend->limits(), use.registers))),
       max_dynamic_shared_bytes(dynamic_part(device.backend->limits().shared_bytes_per_block, traits)) {}
 
 std::vector<std::byte> pack_parameters(const Kernel& kernel, void* const* parameters) {

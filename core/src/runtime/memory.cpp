@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "runtime/state.h"
 #include "twinwarp/internal/raw.h"
 
@@ -11,11 +13,13 @@ namespace internal {
 void Allocations::add(const std::shared_ptr<const MemoryState>& memory) {
   const std::lock_guard lock(mutex_);
   by_start_[memory->address] = memory;
+  if (news_) news_->insert(memory->address);
 }
 
 void Allocations::remove(Address start) {
   const std::lock_guard lock(mutex_);
   by_start_.erase(start);
+  if (news_) news_->insert(start);
 }
 
 std::shared_ptr<const MemoryState> Allocations::find(Address address) {
@@ -29,14 +33,18 @@ std::shared_ptr<const MemoryState> Allocations::find(Address address) {
   return memory && address - memory->address < memory->size ? memory : nullptr;
 }
 
-std::vector<std::shared_ptr<const MemoryState>> Allocations::all() {
-  std::vector<std::shared_ptr<const MemoryState>> live;
+std::set<Address> Allocations::take_news() {
   const std::lock_guard lock(mutex_);
-  live.reserve(by_start_.size());
-  for (const auto& [start, known] : by_start_) {
-    if (auto memory = known.lock()) live.push_back(std::move(memory));
+  if (!news_) {
+    news_.emplace();
+    for (const auto& [start, memory] : by_start_) news_->insert(news_->end(), start);
   }
-  return live;
+  return std::exchange(*news_, {});
+}
+
+void Allocations::stop_news() {
+  const std::lock_guard lock(mutex_);
+  news_.reset();
 }
 
 void DeferredFrees::begin() {

@@ -6,6 +6,7 @@
 #include "bundle/names.h"
 #include "compile/signature.h"
 #include "debug/device_runtime.h"
+#include "runtime/machine_code.h"
 #include "runtime/module_state.h"
 #include "runtime/occupancy.h"
 #include "twinwarp/internal/raw.h"
@@ -82,7 +83,8 @@ backend::Image image_of(const Bundle& bundle, std::size_t index) {
 ModuleState::ModuleState(std::shared_ptr<DeviceState> device, std::vector<backend::Image> images,
                          std::optional<Bundle> bundle, RawFacts facts)
     : device_(std::move(device)), bundle_(std::move(bundle)), facts_(std::move(facts)) {
-  for (const backend::Image& image : images) {
+  for (backend::Image& image : images) {
+    image.machine_code = machine_code_of(image, device_->backend->limits().compute_capability);
     modules_.push_back(device_->watch([&] { return device_->backend->load(image); }));
   }
   static std::atomic<std::uint64_t> next_image_id = 1;

@@ -21,8 +21,8 @@ struct KernelState {
   FailureWatch* const failures;  // For a debug kernel that can fail.
   const std::uint64_t image_id;  // In DeviceState::images.
   const std::size_t parameter_bytes;
-  const ResourceUse use;
-  const std::uint32_t max_threads_per_block;
+  const ResourceUse use;  // With no registers if the image has no cubin for the device.
+  mutable std::atomic<std::uint64_t> largest_checked_block = 0;  // Its registers are known to allow so many threads.
   std::atomic<std::uint32_t> max_dynamic_shared_bytes;
   std::atomic<bool> allows_large_clusters = false;
   std::atomic<int> carveout = -1;

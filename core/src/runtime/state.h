@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "access.h"
 #include "backend/backend.h"
@@ -33,11 +34,15 @@ class Allocations {
   void add(const std::shared_ptr<const MemoryState>& memory);
   void remove(Address start);
   std::shared_ptr<const MemoryState> find(Address address);
-  std::vector<std::shared_ptr<const MemoryState>> all();
+  // The starts that were added or removed since the last call. The first gives all that are live.
+  std::set<Address> take_news();
+  // The next call of take_news is a first one again.
+  void stop_news();
 
  private:
   std::mutex mutex_;
   std::map<Address, std::weak_ptr<const MemoryState>> by_start_;
+  std::optional<std::set<Address>> news_;
 };
 
 // What waits to be freed until the last FreeDeferral ends.

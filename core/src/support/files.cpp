@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "control_groups.h"
 #include "twinwarp/error.h"
 #include "twinwarp/internal/text.h"
 
@@ -127,12 +128,20 @@ void require_at_most(std::uint64_t bytes, std::uint64_t most, std::string_view w
        .remedy = std::string(remedy)});
 }
 
+// A container's share of the swap is not counted on.
 std::uint64_t host_memory_bytes() {
   struct sysinfo host{};
-  return sysinfo(&host) == 0 ? (std::uint64_t{host.totalram} + host.totalswap) * host.mem_unit : UINT64_MAX;
+  const std::uint64_t machine =
+      sysinfo(&host) == 0 ? (std::uint64_t{host.totalram} + host.totalswap) * host.mem_unit : UINT64_MAX;
+  return std::min(machine, container_memory_bytes("/").value_or(UINT64_MAX));
 }
 
 Descriptor::Descriptor(const fs::path& path, int flags) : value_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  // In the place of a closed standard stream, the file would get what the program prints.
+  if (const int low = value_; low >= 0 && low <= STDERR_FILENO) {
+    value_ = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(low);
+  }
   if (value_ < 0) throw_file_error((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", path);
 }
 

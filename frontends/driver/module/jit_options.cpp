@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "twinwarp/internal/image.h"
+
 namespace twinwarp::driver {
 
 JitOptions::JitOptions(unsigned count, const CUjit_option* options, void** values) : values_(values) {
@@ -19,6 +21,19 @@ BuildOptions JitOptions::for_build() const {
   BuildOptions build{.line_info = number(CU_JIT_GENERATE_LINE_INFO) != 0};
   if (const std::size_t registers = number(CU_JIT_MAX_REGISTERS)) build.max_registers = registers;
   return build;
+}
+
+std::optional<std::string> JitOptions::apply_to(const void* image) const {
+  std::string options;
+  const bool is_level_zero = find(CU_JIT_OPTIMIZATION_LEVEL) != nullptr && number(CU_JIT_OPTIMIZATION_LEVEL) == 0;
+  if (is_level_zero || number(CU_JIT_GENERATE_DEBUG_INFO) != 0) options = "-O0 ";
+  if (const std::size_t registers = number(CU_JIT_MAX_REGISTERS))
+    options += "-maxrregcount=" + std::to_string(registers);
+  if (options.empty() || image == nullptr) return std::nullopt;
+  // The magic number of each binary form is followed by a NUL before any such word.
+  const std::string_view text(static_cast<const char*>(image));
+  return text.find(".version") != std::string_view::npos ? std::optional(internal::with_jit_options(text, options))
+                                                         : std::nullopt;
 }
 
 void** JitOptions::find(CUjit_option option) const {

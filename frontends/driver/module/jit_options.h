@@ -1,6 +1,8 @@
 // The options of the driver's compiler and linker, which also carry their logs back.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "entry.h"
@@ -15,6 +17,8 @@ class JitOptions {
   JitOptions(unsigned count, const CUjit_option* options, void** values);
 
   BuildOptions for_build() const;
+  // PTX text with these options written into it. Any other image has been compiled already, and gives nothing.
+  std::optional<std::string> apply_to(const void* image) const;
 
   // The text of an Error that `body` throws goes to the error log too.
   template <typename Body>

@@ -13,10 +13,10 @@ namespace {
 class LibraryObject {
  public:
   // As on a GPU, a bad image fails the calls that use it, and not the load.
-  explicit LibraryObject(const void* start) {
+  LibraryObject(const void* start, const JitOptions& options) {
     if (Dl_info holder{}; dladdr(start, &holder) != 0) file_ = holder.dli_fname;
     try {
-      image_ = read_image(start);
+      image_ = read_image(start, options);
     } catch (const Error& error) {
       fault_ = error;
     }
@@ -144,7 +144,8 @@ CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option* 
     platform();
     require(library != nullptr && image != nullptr);
     require(library_count == 0 || (library_options != nullptr && library_values != nullptr));
-    *library = JitOptions(count, options, values).logging([&] { return libraries().add(image); });
+    const JitOptions jit(count, options, values);
+    *library = jit.logging([&] { return libraries().add(image, jit); });
   });
 }
 

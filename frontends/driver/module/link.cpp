@@ -26,7 +26,10 @@ void add(CUlinkState handle, CUjitInputType type, Source input) {
   const auto link = links().at(handle);
   require(type < CU_JIT_NUM_INPUT_TYPES);
   require(type != CU_JIT_INPUT_CUBIN || input.text.starts_with("\177ELF"), CUDA_ERROR_INVALID_IMAGE);
-  link->options.logging([&] { return internal::portable_code_of(input, link->capability); });
+  link->options.logging([&] {
+    internal::portable_code_of(input, "sm_" + std::to_string(link->capability));
+    if (auto ptx = link->options.apply_to(input.text.c_str())) input.text = *std::move(ptx);
+  });
   link->inputs.push_back(std::move(input));
 }
 

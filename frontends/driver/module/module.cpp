@@ -1,16 +1,17 @@
 #include "module/module.h"
 
+#include "backend/symbols.h"
 #include "common/messages.h"
 #include "memory/allocation.h"
 #include "module/jit_options.h"
 #include "twinwarp/internal/files.h"
+#include "twinwarp/internal/refusals.h"
 
 namespace twinwarp::driver {
 
-internal::RawImage read_image(const void* start) {
-  internal::RawImage image(start, platform()->limits(0).compute_capability);
-  if (platform()->backend == Backend::kSim && !image.caveat().empty()) cuda::say_once(image.caveat());
-  return image;
+internal::RawImage read_image(const void* start, const JitOptions& options) {
+  const std::optional<std::string> ptx = options.apply_to(start);
+  return {ptx ? ptx->c_str() : start, platform()->limits(0).compute_capability};
 }
 
 namespace {
@@ -30,6 +31,9 @@ CUfunction function_in(CUmodule module, const std::string& name) {
   const auto found = Modules::at(module);
   const std::lock_guard lock(found->mutex);
   if (const auto known = found->functions.find(name); known != found->functions.end()) return known->second;
+  if (platform()->backend == Backend::kSim && !found->image.refusal().empty() && found->image.kernels().contains(name))
+    internal::note_refusal("kernel '" + backend::demangled(name) +
+                           "' is not simulated faithfully: " + found->image.refusal());
   const CUfunction function =
       Functions::add(*found.context, found->module.kernel(name), module, found->image.ptx_architecture());
   Functions::at(function)->settings[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = CU_SHAREDMEM_CARVEOUT_DEFAULT;
@@ -60,7 +64,8 @@ using namespace twinwarp::driver;
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, CUjit_option* options, void** values) {
   return in_context([&](Context& context) {
     require(module != nullptr && image != nullptr);
-    *module = JitOptions(count, options, values).logging([&] { return load(context, read_image(image)); });
+    const JitOptions jit(count, options, values);
+    *module = jit.logging([&] { return load(context, read_image(image, jit)); });
   });
 }
 

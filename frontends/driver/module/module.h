@@ -40,7 +40,8 @@ using Modules = Owned<CUmodule, ModuleObject>;
 using Functions = Owned<CUfunction, FunctionObject>;
 
 // The devices of one process are taken to be of one architecture.
-internal::RawImage read_image(const void* start);
+class JitOptions;
+internal::RawImage read_image(const void* start, const JitOptions& options);
 
 CUfunction function_in(CUmodule module, const std::string& name);
 // Either of the results may be null.

@@ -37,7 +37,12 @@ def describe(value: Any, device: Device, keep_alive: list[Any]) -> "_native.Argu
         return _describe_literal(value)
     if value is None:
         return Kind.POINTER, 8, "", bytes(8), False
-    keep_alive.append(_as_array(value, device))
+    if hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] == DLPACK_CPU:
+        keep_alive.append(np.from_dlpack(value))
+        # NumPy's view of a tensor with no version is read-only, although the tensor is not.
+        is_writable = keep_alive[-1].flags.writeable or _native.is_writable_tensor(value)
+        return *_dtypes.describe(keep_alive[-1].dtype), host_view(keep_alive[-1]), not is_writable
+    keep_alive.append(_as_device_array(value, device))
     return describe(keep_alive[-1], device, keep_alive)
 
 
@@ -53,9 +58,7 @@ def _describe_literal(value: complex) -> "_native.Argument":
     return *_dtypes.describe(number.dtype), number.tobytes(), True
 
 
-def _as_array(value: Any, device: Device) -> Any:
-    if hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] == DLPACK_CPU:
-        return np.from_dlpack(value)
+def _as_device_array(value: Any, device: Device) -> DeviceArray:
     if hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__"):
         return borrow(device, value)
     raise bad_type(

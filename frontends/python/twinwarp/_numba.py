@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import os
 import warnings
@@ -58,7 +59,18 @@ def _describe(name: str, overload: Any) -> _native.NumbaOverload:
         list(dict.fromkeys(getattr(callback, "__name__", type(callback).__name__) for callback in callbacks)),
         [argument for type_ in overload.argument_types for argument in _arguments(name, type_)],
         _exceptions(overload) if overload.debug else {},
+        functools.partial(_link, library, capability),
     )
+
+
+def _link(library: Any, capability: Any, ptx: str, max_registers: int) -> _native.Source:
+    driver = importlib.import_module("numba.cuda.cudadrv.driver")
+    libs = importlib.import_module("numba.cuda.cudadrv.libs")
+    linker = driver._Linker(max_registers=max_registers, cc=capability, lto=False)
+    linker.add_ptx(ptx.encode())
+    if library.needs_cudadevrt:
+        linker.add_file_guess_ext(libs.get_cudalib("cudadevrt", static=True))
+    return _native.binary_source("linked.cubin", bytes(linker.complete().code))
 
 
 def _own_ptx(name: str, library: Any, capability: Any) -> list[tuple[str, bytes]]:

@@ -25,7 +25,7 @@ class LazyModule {
 
   const Module& module() const { return *module_; }
   // Gives one of the module's functions its body, and changes no other. Throws ParseError.
-  void complete(const Function& function);
+  Function& complete(const Function& function);
 
  private:
   std::unique_ptr<Module> module_;

@@ -37,6 +37,9 @@ Linked link(const std::vector<std::string>& modules, const std::set<std::string>
 // Lets other modules use these functions and variables.
 std::string with_visible(std::string_view text, const std::set<std::string>& symbols);
 
+// Makes the weak definitions of these symbols strong.
+std::string with_strong(std::string_view text, const std::set<std::string>& symbols);
+
 // Adds `directives` to each kernel that has neither `.maxntid` nor `.reqntid`.
 std::string with_default_bounds(std::string_view text, std::string_view directives);
 

@@ -120,6 +120,7 @@ struct Instruction {
   SourceLocation source;
 
   std::string mnemonic() const;  // "ld.global.L1::evict_last.v2.f32"
+  bool has(std::string_view modifier) const;
 };
 
 struct Label {
@@ -129,7 +130,19 @@ struct Label {
   std::uint32_t instruction = 0;              // kCode: the one that it stands before, which may be the body's end.
   std::vector<Symbol> targets;                // kBranchTargets and kCallTargets.
   std::vector<Variable> results, parameters;  // kCallPrototype.
+  bool forbids_unrolling = false;             // `.pragma "nounroll"` follows it.
 };
+
+// What ptxas may do to a function, as far as that changes its results or the launches that it allows.
+struct Optimization {
+  bool contracts = true;  // It fuses products into sums.
+  bool folds = true;      // It cancels reciprocals, and works out those of constants.
+  bool unrolls = true;
+  std::uint32_t max_registers = 0;  // 0: no limit.
+
+  friend bool operator==(const Optimization&, const Optimization&) = default;
+};
+inline constexpr Optimization kUnoptimized = {false, false, false};
 
 struct Function {
   std::string name;
@@ -146,6 +159,10 @@ struct Function {
   std::vector<SourceLocation> inlined_calls;
   // Performance and cluster directives, by name with no dot: {"maxntid", {256, 1, 1}}, {"explicitcluster", {}}.
   std::map<std::string, std::vector<std::uint32_t>, std::less<>> directives;
+  Optimization optimization;  // See ptx/optimization.h.
+
+  // Whether the operand is a whole register of this function that is no vector.
+  bool is_scalar_register(const Operand& operand) const;
 };
 
 struct Module {

@@ -24,8 +24,8 @@ class TWINWARP_API RawImage {
   const std::set<std::string>& managed_variables() const;
   // The virtual architecture that it was compiled for.
   int ptx_architecture() const;
-  // Why its PTX is not quite what a GPU would run. Mostly empty.
-  const std::string& caveat() const;
+  // Why the simulator cannot run the very code that a GPU would. Mostly empty.
+  const std::string& refusal() const;
 
   struct State;
 
@@ -41,11 +41,17 @@ struct PortableCode {
 };
 
 // The device runtime's archive holds nothing, since the simulator has its own. Throws if the input is damaged.
-TWINWARP_API PortableCode portable_code_of(const Source& input, int capability);
+// `architecture` is a name such as "sm_90a".
+TWINWARP_API PortableCode portable_code_of(const Source& input, std::string_view architecture);
+
+// The PTX with a record of the options that ptxas compiled it with, which the simulator then follows.
+TWINWARP_API std::string with_ptxas_options(std::string_view ptx, std::string_view options);
+// The same for PTX that is yet to be compiled with them: if they forbid FMA contraction, so does the result.
+TWINWARP_API std::string with_jit_options(std::string_view ptx, std::string_view options);
 
 // The cubin with a further section, which holds these modules. NVIDIA's driver and tools ignore it.
 TWINWARP_API std::string with_ptx(std::string_view cubin, const std::vector<std::string>& modules);
-// Those that `with_ptx` added, or else those that `-lineinfo` or `-G` left.
+// Those that `with_ptx` added, or else those that `-lineinfo` or `-G` left, with the cubin's ptxas options.
 TWINWARP_API std::vector<std::string> ptx_in_cubin(std::string_view cubin);
 
 // A cubin that carries its PTX. It needs the toolkit.

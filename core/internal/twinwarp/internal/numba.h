@@ -1,6 +1,7 @@
 // Bundles of what Numba has compiled.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -27,6 +28,8 @@ struct NumbaOverload {
   std::vector<std::string> callbacks;
   std::vector<NumbaArgument> arguments;
   std::map<int, std::string> exceptions;  // Only a debug kernel raises them.
+  // Makes a cubin with Numba's linker.
+  std::function<Source(const std::string& ptx, std::uint32_t max_registers)> link;
 };
 
 // One module for each overload, and in it that kernel alone, as `name`.

@@ -4,13 +4,27 @@
 
 namespace twinwarp::internal {
 
-// Sets the environment so that each device that this process or a child opens adds to the file. An earlier capture
-// there stays until the first of them has a launch to record.
-TWINWARP_API void record_every_device(const std::filesystem::path& path, const RecordOptions& options);
+class CaptureOutput;
 
+// What a file holds after a recording.
 enum class Recorded { kLaunches, kNoLaunch, kEarlierLaunches };
-// Takes that out of this process's environment again, and says what the file holds.
-TWINWARP_API Recorded stop_recording_every_device();
+
+// While one lives, the environment has each device that this process or a child opens add to the file. An earlier
+// capture there stays unless a launch is recorded and no recorder fails.
+class TWINWARP_API RecordingSession {
+ public:
+  RecordingSession(const std::filesystem::path& path, const RecordOptions& options);
+  RecordingSession(const RecordingSession&) = delete;
+  RecordingSession& operator=(const RecordingSession&) = delete;
+  // It finishes, and what `finish` would throw is a refusal.
+  ~RecordingSession();
+
+  // Once, with the program's status as `wait` gives it. Throws if the recording has failed.
+  Recorded finish(int wait_status = 0);
+
+ private:
+  std::unique_ptr<CaptureOutput> output_;
+};
 
 TWINWARP_API bool is_recorded(const Device& device);
 

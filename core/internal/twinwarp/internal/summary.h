@@ -25,8 +25,10 @@ TWINWARP_API std::string describe(const LaunchConfig& config);
 TWINWARP_API std::string describe_extent(const Difference& difference);
 // "element 17: recorded 1 (0x3f800000), replayed 1.0000001 (0x3f800001), 1 ULP apart".
 TWINWARP_API std::string describe_first(const Difference& difference);
-// Its reason, and why it depends on order.
-inline bool has_causes(const ReplayedLaunch& launch) { return !launch.reason.empty() || !launch.order.empty(); }
+// Its reason, its race, and why it depends on order.
+inline bool has_causes(const ReplayedLaunch& launch) {
+  return !launch.reason.empty() || !launch.race.empty() || !launch.order.empty();
+}
 TWINWARP_API std::string describe_causes(const ReplayedLaunch& launch);
 // "Recorded on ..., replayed on ...."
 TWINWARP_API std::string describe_devices(const Replay& replay);
@@ -36,7 +38,7 @@ TWINWARP_API std::string describe_totals(const Replay& replay);
 TWINWARP_API std::string hex_bits(std::uint64_t bits, Type type);
 
 constexpr std::string_view kCutShortNotice =
-    "The capture was cut short: it holds only the launches that had finished when its recording was stopped.";
+    "The capture was cut short: it holds only the launches that had finished when its recording stopped.";
 
 // The chosen launches that have one kernel, verdict and causes, in the order of each group's first.
 using LaunchGroup = std::vector<const ReplayedLaunch*>;

@@ -44,10 +44,8 @@ int main(int argc, char** argv) {
   }
   const Format& plain = kFormats[3];
   for (Geometry geometry : {k1d, k2d, k3d, kA1d, kA2d, kCube, kAcube}) {
-    // Which way a direction that ties two axes falls is up to the hardware's approximate reciprocal.
-    const std::string wild = isCube(geometry) ? "unprinted" : "wild_samples";
-    sweep(wild, geometry, plain, kPlain, 0, false, true);
-    sweep(wild, geometry, plain, kLevel, 4, false, true);
+    sweep("wild_samples", geometry, plain, kPlain, 0, false, true);
+    sweep("wild_samples", geometry, plain, kLevel, 4, false, true);
     for (Op op : {kPlain, kLevel}) sweep("levels", geometry, plain, op, 4, false, false);
     for (Op op : {kLevel, kGrad}) sweep("one_level", geometry, plain, op, 0, false, false);
     if (geometry == kA2d || isCube(geometry)) sweep("flat", geometry, plain, kGather, 0, false, false);
@@ -93,5 +91,9 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "gradients read other levels than those that they span\n");
     ++failedChecks;
   }
+
+  // Large faces show the last bits of the reciprocal that scales a direction.
+  const Image cube(kCube, kFormats[4], {1024, 1024, 6}, 0, random);
+  sampler.run("wide.cube", cube, describe(kFormats[4], 1, true, true), kPlain, randomSamples(random, cube, true, 8192));
   return exitStatus();
 }

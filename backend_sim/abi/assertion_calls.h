@@ -1,0 +1,12 @@
+#pragma once
+
+#include "abi/block_context.h"
+
+namespace twinwarp::sim {
+
+// The launch fails a little later, so that other threads can report theirs too. The thread must exit next. `cause` is
+// for our error, and `line` is what CUDA prints.
+void note_failed_assertion(const BlockContext* block, std::uint32_t thread, std::string_view cause,
+                           std::string_view line);
+
+}  // namespace twinwarp::sim

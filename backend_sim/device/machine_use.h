@@ -1,0 +1,39 @@
+// The registers and the stack that a kernel would take on a GPU, where they limit it.
+#pragma once
+
+#include <mutex>
+
+#include "backend/backend.h"
+#include "lift/layout.h"
+
+namespace twinwarp::sim {
+
+class MachineUse {
+ public:
+  // With no `code`, all figures are estimates.
+  MachineUse(const ptx::Module& module, const ptx::Function& kernel, const backend::MachineCode* code)
+      : module_(module), kernel_(kernel), code_(code) {}
+
+  // As backend::Kernel::count_registers.
+  std::uint32_t count_registers(std::uint32_t enough);
+  FrameSizes frame_bytes();
+  // How many of its blocks the device has under way at once.
+  std::uint32_t resident_blocks(const DeviceLimits& limits, const LaunchConfig& config, std::uint32_t shared_bytes);
+
+ private:
+  const std::optional<backend::MachineCode::Use>& assembled();
+  std::uint32_t peak_pressure();
+  bool may_wait_for_blocks();
+
+  const ptx::Module& module_;
+  const ptx::Function& kernel_;
+  const backend::MachineCode* code_;
+
+  std::mutex mutex_;
+  bool has_assembled_ = false;
+  std::optional<backend::MachineCode::Use> assembled_;
+  std::optional<std::uint32_t> peak_pressure_;
+  std::optional<bool> may_wait_for_blocks_;
+};
+
+}  // namespace twinwarp::sim

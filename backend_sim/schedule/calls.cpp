@@ -1,0 +1,31 @@
+#include "schedule/calls.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+namespace twinwarp::sim {
+
+llvm::Function* lifted_callee(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call && !call->getCalledFunction()->isDeclaration() ? call->getCalledFunction() : nullptr;
+}
+
+ThroughCalls::ThroughCalls(const llvm::Module& module, Test test) : test_(test) {
+  llvm::SmallVector<const llvm::Function*> pending;
+  for (const llvm::Function& function : module) {
+    if (!function.use_empty() && llvm::any_of(llvm::instructions(function), test)) pending.push_back(&function);
+  }
+  while (!pending.empty()) {
+    const llvm::Function* function = pending.pop_back_val();
+    if (!reaching_.insert(function).second) continue;
+    for (const llvm::User* call : function->users()) pending.push_back(llvm::cast<llvm::CallInst>(call)->getFunction());
+  }
+}
+
+bool ThroughCalls::operator()(const llvm::Instruction& instruction) const {
+  const llvm::Function* callee = lifted_callee(instruction);
+  return callee ? reaching_.contains(callee) : test_(instruction);
+}
+
+}  // namespace twinwarp::sim
