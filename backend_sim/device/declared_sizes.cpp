@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "backend/forms.h"
 #include "backend/symbols.h"
 
 namespace twinwarp::sim {
@@ -24,8 +23,7 @@ void require_fits(std::uint64_t bytes, std::uint64_t most, std::string_view spac
 // Unlike ptxas, the driver's compiler allows static shared memory of over 48 KiB.
 DeclaredSizes::DeclaredSizes(const backend::Image& image, const DeviceLimits& limits)
     : module_name_(image.name), most_shared_bytes_(limits.shared_bytes_per_block_opt_in) {
-  const bool has_cubin = std::ranges::count(image.forms, backend::Form::Kind::kCubin, &backend::Form::kind) != 0;
-  most_constant_bytes_ = has_cubin ? UINT32_MAX : limits.constant_bytes;
+  most_constant_bytes_ = has_cubin(image) ? UINT32_MAX : limits.constant_bytes;
 }
 
 void DeclaredSizes::check_module(const ModuleLayout& layout) const {

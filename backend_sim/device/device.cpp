@@ -70,7 +70,6 @@ Device::Device(DeviceLimits limits, const backend::Options& options)
       checks_(options.checks),
       shake_seed_(options.shake_seed),
       schedule_(checks_ || shake_seed_ ? Schedule::kThread : options.schedule),
-      has_timeout_(options.timeout.has_value()),
       code_cache_(options.code_cache),
       memory_(options.ordinal, limits_.memory_bytes, options.replayed, checks_.has_value()),
       queue_(shake_seed_),

@@ -51,7 +51,6 @@ class Device final : public backend::Backend, public backend::Interruptible, pub
   void drain();
   std::optional<std::uint64_t> shake_seed() const { return shake_seed_; }
   Schedule schedule() const { return schedule_; }
-  bool has_timeout() const { return has_timeout_; }
   const backend::CodeCache* code_cache() const { return code_cache_.get(); }
   AddressSpace& memory() { return memory_; }
   Heap& heap() { return heap_; }
@@ -85,7 +84,6 @@ class Device final : public backend::Backend, public backend::Interruptible, pub
   std::optional<backend::CheckOptions> checks_;
   std::optional<std::uint64_t> shake_seed_;
   Schedule schedule_;
-  bool has_timeout_;
   std::shared_ptr<const backend::CodeCache> code_cache_;
   AddressSpace memory_;
   Heap heap_{memory_, checks_.has_value()};

@@ -52,11 +52,6 @@ std::optional<std::string_view> ptx_text(const backend::Image& image, int capabi
   return std::string_view(reinterpret_cast<const char*>(text.data()), text.size());
 }
 
-// Then ptxas has accepted its PTX.
-bool has_cubin(const backend::Image& image) {
-  return std::ranges::count(image.forms, backend::Form::Kind::kCubin, &backend::Form::kind) != 0;
-}
-
 Error unreadable_ptx(const ptx::ParseError& error) {
   return Error({Code::kNotSupported, fmt::format("the simulator cannot read this PTX: {}", error.what()),
                 "Run it on a GPU. If ptxas accepts it, please report this."});

@@ -64,14 +64,14 @@ class Devices : public testing::TestWithParam<const char*> {
   }
 
   // Leaves the context current.
-  static CUresult increment_in(CUcontext context, CUdeviceptr address) {
+  static CUresult increment_in(CUcontext context, CUdeviceptr address, CUresult of_launch = CUDA_SUCCESS) {
     CUmodule module = nullptr;
     CUfunction function = nullptr;
     std::array<void*, 1> parameters = {&address};
     cuCtxSetCurrent(context);
     EXPECT_EQ(cuModuleLoadData(&module, kIncrement), CUDA_SUCCESS);
     EXPECT_EQ(cuModuleGetFunction(&function, module, "increment"), CUDA_SUCCESS);
-    EXPECT_EQ(cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, nullptr, parameters.data(), nullptr), CUDA_SUCCESS);
+    EXPECT_EQ(cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, nullptr, parameters.data(), nullptr), of_launch);
     return cuCtxSynchronize();
   }
 
@@ -162,6 +162,24 @@ TEST_P(Devices, AMappingIsOnlyForTheDevicesThatHaveAccess) {
     }
     ASSERT_OK(cuMemUnmap(address, 2 * kMiB));
     ASSERT_OK(cuMemRelease(memory));
+  }
+}
+
+// Without access, an H200 gives CUDA_ERROR_ILLEGAL_ADDRESS.
+TEST_P(Devices, AHostPoolIsOnlyForTheDevicesThatHaveAccess) {
+  for (const CUmemLocationType place : {CU_MEM_LOCATION_TYPE_HOST_NUMA, CU_MEM_LOCATION_TYPE_HOST}) {
+    const CUmemPoolProps properties{.allocType = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {place, 0}};
+    CUmemoryPool pool = nullptr;
+    CUdeviceptr address = 0;
+    ASSERT_OK(cuMemPoolCreate(&pool, &properties));
+    ASSERT_OK(cuMemAllocFromPoolAsync(&address, 256, pool, nullptr));
+    ASSERT_OK(cuMemsetD32(address, 8, 64));
+    ASSERT_OK(increment_in(second_, address + 128, CUDA_ERROR_NOT_SUPPORTED));
+    ASSERT_OK(cuMemPoolSetAccess(pool, &kSecondMayWrite, 1));
+    ASSERT_OK(increment_in(second_, address));
+    ASSERT_OK(increment_in(first_, address, CUDA_ERROR_NOT_SUPPORTED));
+    EXPECT_EQ(read(address), 9);
+    ASSERT_OK(cuMemFree(address));
   }
 }
 

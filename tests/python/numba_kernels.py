@@ -23,6 +23,11 @@ def mixed(out, flag, number, pair):
     out[0] = number * (pair[0] if flag else pair[1])
 
 
+@cuda.jit("void(float32[::1])")
+def excess(values):
+    values[0] = values[0] * values[1] - values[2]
+
+
 @cuda.jit
 def weigh(records):
     record = records[cuda.grid(1)]
@@ -71,7 +76,7 @@ def refusal(kernel):
 folder = Path(sys.argv[1])
 (folder / "refusals").write_text(f"{refusal(weigh)}\n{refusal(captures)}")
 weigh[1, 1](cuda.to_device(np.zeros(1, RECORD)))
-for kernel in (scale, mixed, weigh, checked, rotate):
+for kernel in (scale, mixed, excess, weigh, checked, rotate):
     twinwarp.from_numba(kernel).save(folder / f"{kernel.py_func.__name__}.twb")
 for lto in (False, True):
     twinwarp.from_numba(cuda.jit("void(int32[::1])", lto=lto)(linked)).save(folder / f"linked{lto}.twb")

@@ -55,6 +55,13 @@ def test_complex_numbers_bools_and_tuples(load):
     assert out[0] == -7 - 14j
 
 
+def test_a_contraction_that_numba_leaves_to_ptxas_is_written_out(load, folder):
+    values = np.float32([1 + 2**-23, 1 + 2**-23, 1 + 2**-22])
+    load("excess")[1, 1](values)
+    assert values[0] == 2**-46
+    assert b"fma.rn.f32" in subprocess.check_output([COMMAND, "inspect", "--ptx", folder / "excess.twb"])
+
+
 def test_records_of_the_same_size_only(load):
     records = np.array([(2, 1.5), (3, 0.25)], RECORD)
     load("weigh")[1, 2](records)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "backend/backend.h"
@@ -11,6 +12,10 @@ inline bool runs_on(const Form& form, int capability) {
   if (form.architecture_specific) return form.architecture == capability;
   return form.architecture <= capability &&
          (form.kind == Form::Kind::kPtx || form.architecture / 10 == capability / 10);
+}
+
+inline bool has_cubin(const Image& image) {
+  return std::ranges::count(image.forms, Form::Kind::kCubin, &Form::kind) != 0;
 }
 
 inline std::pair<int, bool> newness(const Form& form) { return {form.architecture, form.architecture_specific}; }

@@ -20,7 +20,6 @@ class TrialDevice {
 
   TrialDevice(Kind kind, RecordedState& state, const DeviceOptions& options, std::vector<backend::Range> addresses);
 
-  const DeviceLimits& limits() const { return backend_->limits(); }
   ReplayMemory& memory() { return memory_; }
 
   void note(const capture::ChangesT& changes);

@@ -1,13 +1,18 @@
 // Pools as objects: making and choosing them, their attributes, and who may use their memory.
 #include "memory/pool.h"
 
+#include <atomic>
 #include <tuple>
+
+#include "twinwarp/error.h"
 
 namespace twinwarp::driver {
 namespace {
 
 using backend::Protection;
 using Place = std::tuple<CUmemLocationType, int, CUmemAllocationType>;
+
+std::atomic<bool> has_host_pools = false;
 
 struct Pools {
   Handles<CUmemoryPool, Pool, CUDA_ERROR_INVALID_VALUE> all;
@@ -84,6 +89,7 @@ CUmemoryPool add_pool(const CUmemPoolProps& properties, Pool::Source source) {
   pool.access.resize(platform()->devices.size(),
                      pool.kind() == MemoryKind::kManaged ? Protection::kReadWrite : Protection::kNone);
   if (pool.kind() == MemoryKind::kDevice) pool.access[properties.location.id] = Protection::kReadWrite;
+  if (pool.kind() == MemoryKind::kPinned) has_host_pools = true;
   pools().all.add_as(handle, std::move(pool));
   return handle;
 }
@@ -97,6 +103,19 @@ std::shared_ptr<Pool> current_pool(CUmemLocation location, CUmemAllocationType t
   const std::lock_guard lock(pool_mutex());
   const auto chosen = pools().all.find(pools().chosen[place_of(location, type)]);
   return chosen ? chosen : pool_at(default_pool(location, type));
+}
+
+void require_host_pool_access(CUdevice device, Bytes parameters) {
+  for (; has_host_pools && parameters.size() >= sizeof(Address); parameters = parameters.subspan(sizeof(Address))) {
+    const auto block = find_block(load<Address>(parameters.data()));
+    if (!block || !block->pool || block->kind != MemoryKind::kPinned) continue;
+    const std::lock_guard lock(pool_mutex());
+    if (block->pool->access[device] != Protection::kNone) continue;
+    refuse(Error({.code = Code::kNotSupported,
+                  .cause = "a kernel's argument points into a host pool that its device has no access to, so a GPU "
+                           "would fault if the kernel used it",
+                  .remedy = "Give the device access with cudaMemPoolSetAccess."}));
+  }
 }
 
 void apply_access(const Block& block) {

@@ -35,6 +35,9 @@ std::shared_ptr<Pool> pool_at(CUmemoryPool handle);
 std::shared_ptr<Pool> current_pool(CUmemLocation location, CUmemAllocationType type);
 // Makes the block's memory as open to each device as its pool is.
 void apply_access(const Block& block);
+// A host pool's memory is pinned memory here, which every kernel can reach. So this refuses a launch whose arguments
+// point into one that its device has no access to.
+void require_host_pool_access(CUdevice device, Bytes parameters);
 
 CUdeviceptr import_into(const std::shared_ptr<Pool>& pool, Context& user, const backend::SharedHandle& handle);
 // Takes a removed block, whose memory may be reused or freed once the work now in `stream` is done.

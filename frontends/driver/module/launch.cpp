@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "graph/capture.h"
+#include "memory/pool.h"
 #include "module/module.h"
 #include "twinwarp/internal/raw.h"
 
@@ -68,7 +69,8 @@ Launch prepare_launch(Context& context, CUfunction handle, const CUlaunchConfig&
   const auto function = Functions::at(handle);
   require(function.context.get() == &context, CUDA_ERROR_INVALID_HANDLE);
   require(extra == nullptr || parameters == nullptr);
-  Launch launch{handle, function->kernel, config_of(config), {}, {config.attrs, config.attrs + config.numAttrs}};
+  Launch launch{handle,         function->kernel, config_of(config), {}, {config.attrs, config.attrs + config.numAttrs},
+                context.ordinal};
   if (const auto cluster = required_cluster(*function)) {
     require(launch.config.cluster.value_or(*cluster) == *cluster, CUDA_ERROR_INVALID_CLUSTER_SIZE);
     launch.config.cluster = cluster;
@@ -80,6 +82,7 @@ Launch prepare_launch(Context& context, CUfunction handle, const CUlaunchConfig&
 }
 
 void run(const Stream& stream, const Launch& launch) {
+  require_host_pool_access(launch.device, launch.parameters);
   internal::launch_packed(launch.kernel, stream, launch.config, launch.parameters);
 }
 

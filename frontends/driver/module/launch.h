@@ -11,6 +11,7 @@ struct Launch {
   LaunchConfig config;
   std::vector<std::byte> parameters;
   std::vector<CUlaunchAttribute> attributes;  // As they were given.
+  CUdevice device;
 };
 
 LaunchConfig config_of(const CUlaunchConfig& given);
