@@ -12,14 +12,29 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(Settings)
 include(Dependencies)
 include(Bundles)
+include(Components)
 
-# A target sees only the headers of the targets that it links, which is how docs/architecture.md's layers are enforced.
+twinwarp_component(core/include/twinwarp)
+twinwarp_component(support USES core/include/twinwarp)
 add_subdirectory(schema)
 add_subdirectory(ptx)
 add_subdirectory(core)
 add_subdirectory(backend_cuda)
 add_subdirectory(backend_sim)
 add_subdirectory(frontends)
+twinwarp_enforce_layers(
+  support
+
+  ptx
+
+  # core
+
+  # backend_cuda
+
+  # frontends
+
+  # backend_sim
+)
 
 # The installed package's names, so that this project and one that includes it use them too.
 add_library(twinwarp::twinwarp ALIAS twinwarp)

@@ -1,8 +1,7 @@
 # Apart from the backend, so that tests and benchmarks can call the driver as another program would.
 add_library(twinwarp_nvidia_driver STATIC driver.cpp)
-target_include_directories(twinwarp_nvidia_driver PUBLIC .)
 target_link_libraries(twinwarp_nvidia_driver
-  PUBLIC twinwarp_cuda_headers ${CMAKE_DL_LIBS} PRIVATE twinwarp_backend_interface fmt::fmt)
+  PUBLIC twinwarp_cuda_headers ${CMAKE_DL_LIBS} PRIVATE fmt::fmt)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/driver.cpp$")

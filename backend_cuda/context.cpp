@@ -1,4 +1,4 @@
-#include "context.h"
+#include "backend_cuda/context.h"
 
 #include <fmt/format.h>
 
@@ -6,12 +6,12 @@
 #include <cstdlib>
 #include <set>
 
-#include "backend/symbols.h"
+#include "core/backend_api/symbols.h"
 
 namespace twinwarp::cuda {
 namespace {
 
-constexpr std::size_t kMostUnfinished = 16;
+constexpr std::size_t kMaxUnfinished = 16;
 
 constexpr CUresult kFaults[] = {
     CUDA_ERROR_ILLEGAL_ADDRESS,       CUDA_ERROR_LAUNCH_TIMEOUT,      CUDA_ERROR_ASSERT,
@@ -50,7 +50,7 @@ void Context::note_launch(CUstream stream, const std::shared_ptr<const std::stri
     launch.number = launches_;
     return;
   }
-  if (unfinished_.size() == kMostUnfinished)
+  if (unfinished_.size() == kMaxUnfinished)
     unfinished_.erase(std::ranges::min_element(unfinished_, {}, &Launch::number));
   unfinished_.push_back({stream, kernel, launches_});
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "driver.h"
+#include "backend_cuda/driver.h"
 
 namespace twinwarp::cuda {
 

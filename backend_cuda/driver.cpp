@@ -1,4 +1,4 @@
-#include "driver.h"
+#include "backend_cuda/driver.h"
 
 #include <dlfcn.h>
 #include <fmt/format.h>

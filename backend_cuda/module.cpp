@@ -1,4 +1,4 @@
-#include "module.h"
+#include "backend_cuda/module.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <map>
 #include <tuple>
 
-#include "backend/forms.h"
+#include "core/backend_api/forms.h"
 
 namespace twinwarp::cuda {
 namespace {

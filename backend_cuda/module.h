@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/backend.h"
-#include "context.h"
+#include "backend_cuda/context.h"
+#include "core/backend_api/backend.h"
 
 namespace twinwarp::cuda {
 

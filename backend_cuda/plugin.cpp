@@ -2,14 +2,14 @@
 
 #include <array>
 
-#include "module.h"
-#include "replayed_pages.h"
-#include "sharing.h"
-#include "snapshots.h"
-#include "stream.h"
-#include "textures.h"
-#include "virtual_memory.h"
-#include "watchdog.h"
+#include "backend_cuda/module.h"
+#include "backend_cuda/replayed_pages.h"
+#include "backend_cuda/sharing.h"
+#include "backend_cuda/snapshots.h"
+#include "backend_cuda/stream.h"
+#include "backend_cuda/textures.h"
+#include "backend_cuda/virtual_memory.h"
+#include "backend_cuda/watchdog.h"
 
 namespace twinwarp::cuda {
 namespace {

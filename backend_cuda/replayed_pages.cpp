@@ -1,9 +1,9 @@
-#include "replayed_pages.h"
+#include "backend_cuda/replayed_pages.h"
 
 #include <fmt/format.h>
 #include <sys/mman.h>
 
-#include "backend/pages.h"
+#include "core/backend_api/pages.h"
 
 namespace twinwarp::cuda {
 namespace {

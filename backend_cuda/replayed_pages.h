@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
-#include "backend/backend.h"
-#include "context.h"
+#include "backend_cuda/context.h"
+#include "core/backend_api/backend.h"
 
 namespace twinwarp::cuda {
 

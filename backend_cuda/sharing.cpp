@@ -1,8 +1,8 @@
-#include "sharing.h"
+#include "backend_cuda/sharing.h"
 
 #include <bit>
 
-#include "stream.h"
+#include "backend_cuda/stream.h"
 
 namespace twinwarp::cuda {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/sharing.h"
-#include "context.h"
+#include "backend_cuda/context.h"
+#include "core/backend_api/sharing.h"
 
 namespace twinwarp::cuda {
 

@@ -1,11 +1,11 @@
 // Changes are found by hashing every watched block on the device, in one launch on a stream of its own.
-#include "snapshots.h"
+#include "backend_cuda/snapshots.h"
 
 #include <algorithm>
 #include <array>
 
-#include "change_kernel.h"
-#include "replayed_pages.h"
+#include "backend_cuda/change_kernel.h"
+#include "backend_cuda/replayed_pages.h"
 
 namespace twinwarp::cuda {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/snapshots.h"
+#include "core/backend_api/snapshots.h"
 
 namespace twinwarp::cuda {
 

@@ -1,10 +1,10 @@
-#include "stream.h"
+#include "backend_cuda/stream.h"
 
 #include <array>
 #include <cstring>
 
-#include "module.h"
-#include "watchdog.h"
+#include "backend_cuda/module.h"
+#include "backend_cuda/watchdog.h"
 
 namespace twinwarp::cuda {
 namespace {

@@ -1,8 +1,8 @@
-#include "textures.h"
+#include "backend_cuda/textures.h"
 
 #include <bit>
 
-#include "context.h"
+#include "backend_cuda/context.h"
 
 namespace twinwarp::cuda {
 namespace {

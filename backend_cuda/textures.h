@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "backend/textures.h"
+#include "core/backend_api/textures.h"
 
 namespace twinwarp::cuda {
 

@@ -1,6 +1,6 @@
-#include "virtual_memory.h"
+#include "backend_cuda/virtual_memory.h"
 
-#include "driver.h"
+#include "backend_cuda/driver.h"
 
 namespace twinwarp::cuda {
 namespace {

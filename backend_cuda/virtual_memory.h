@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/virtual_memory.h"
+#include "core/backend_api/virtual_memory.h"
 
 namespace twinwarp::cuda {
 

@@ -1,4 +1,4 @@
-#include "watchdog.h"
+#include "backend_cuda/watchdog.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <functional>
 #include <map>
 
-#include "backend/symbols.h"
+#include "core/backend_api/symbols.h"
 
 namespace twinwarp::cuda {
 namespace {

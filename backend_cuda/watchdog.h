@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "context.h"
+#include "backend_cuda/context.h"
 
 namespace twinwarp::cuda {
 

@@ -8,8 +8,7 @@ target_link_libraries(twinwarp_llvm INTERFACE ${llvm_libraries})
 target_link_options(twinwarp_llvm INTERFACE LINKER:--as-needed)
 
 add_library(twinwarp_sim_base INTERFACE)
-target_include_directories(twinwarp_sim_base INTERFACE .)
-target_link_libraries(twinwarp_sim_base INTERFACE twinwarp_backend_interface twinwarp_ptx fmt::fmt)
+target_link_libraries(twinwarp_sim_base INTERFACE twinwarp_ptx fmt::fmt)
 
 add_compile_options(${TWINWARP_SIMULATOR_OPTIONS})
 add_subdirectory(lift)

@@ -6,7 +6,7 @@ list(FILTER kernels EXCLUDE REGEX "/recording.cu$")
 add_executable(twinwarp_bench ${sources})
 set_target_properties(twinwarp_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(twinwarp_bench PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(twinwarp_bench PRIVATE twinwarp twinwarp_internal twinwarp_nvidia_driver benchmark::benchmark)
+target_link_libraries(twinwarp_bench PRIVATE twinwarp twinwarp_nvidia_driver benchmark::benchmark)
 twinwarp_add_bundle(twinwarp_bench bench.twb SOURCES ${kernels})
 add_dependencies(twinwarp_bench backend_cuda backend_sim)
 

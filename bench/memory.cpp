@@ -16,7 +16,7 @@ double resident_mebibytes() {
 }
 
 void memory(benchmark::State& state, bool loads_each_time) {
-  constexpr unsigned kThreads = 32, kMostQueued = 1000;
+  constexpr unsigned kThreads = 32, kMaxQueued = 1000;
   const Device device = Device::open({.backend = Backend::kSim});
   const auto words = device.upload(std::vector<std::uint32_t>(kThreads));
   const test::LongKernel source;
@@ -25,7 +25,7 @@ void memory(benchmark::State& state, bool loads_each_time) {
   for (benchmark::IterationCount round = 1; state.KeepRunning(); ++round) {
     if (loads_each_time) kernel = source.load(device);
     kernel.launch({.block = kThreads}, words);
-    if (round % kMostQueued == 0) device.synchronize();
+    if (round % kMaxQueued == 0) device.synchronize();
     if (round == state.max_iterations / 10) early = resident_mebibytes();
   }
   state.counters["MiB"] = resident_mebibytes();

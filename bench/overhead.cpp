@@ -8,8 +8,8 @@
 #include <chrono>
 #include <fstream>
 
+#include "backend_cuda/driver.h"
 #include "bench.h"
-#include "driver.h"
 
 namespace twinwarp::bench {
 namespace {

@@ -51,7 +51,6 @@ endfunction()
 function(twinwarp_add_backend name)
   add_library(${name} MODULE ${ARGN})
   set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${TWINWARP_PLUGIN_DIRECTORY}")
-  target_link_libraries(${name} PRIVATE twinwarp_backend_interface)
   twinwarp_hide_other_symbols(${name})
   # Libraries and threads that a backend has started cannot be taken back.
   target_link_options(${name} PRIVATE LINKER:-z,nodelete)

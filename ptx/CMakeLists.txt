@@ -1,3 +1,8 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-add_library(twinwarp_ptx STATIC ${sources})
-target_include_directories(twinwarp_ptx PUBLIC include PRIVATE src)
+twinwarp_component(syntax)
+twinwarp_component(parser USES syntax)
+twinwarp_component(analysis USES syntax)
+twinwarp_component(edit USES parser analysis)
+twinwarp_component(ptxas USES parser analysis)
+
+add_library(twinwarp_ptx STATIC)
+twinwarp_link_components(twinwarp_ptx .)

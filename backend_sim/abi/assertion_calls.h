@@ -1,6 +1,6 @@
 #pragma once
 
-#include "abi/block_context.h"
+#include "backend_sim/abi/block_context.h"
 
 namespace twinwarp::sim {
 

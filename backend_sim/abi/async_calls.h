@@ -2,8 +2,8 @@
 // Shared addresses are those of `.shared::cluster`.
 #pragma once
 
-#include "abi/block_context.h"
-#include "tensor_map.h"
+#include "backend_sim/abi/block_context.h"
+#include "support/tensor_map.h"
 
 namespace twinwarp::sim {
 

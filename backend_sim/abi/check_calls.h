@@ -4,7 +4,7 @@
 #include <bit>
 #include <string>
 
-#include "abi/block_context.h"
+#include "backend_sim/abi/block_context.h"
 
 namespace twinwarp::sim {
 

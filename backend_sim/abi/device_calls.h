@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "abi/block_context.h"
-#include "abi/strand.h"
+#include "backend_sim/abi/block_context.h"
+#include "backend_sim/abi/strand.h"
 
 namespace twinwarp::sim {
 

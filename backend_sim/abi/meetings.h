@@ -1,7 +1,7 @@
 // The ways in which threads meet.
 #pragma once
 
-#include "abi/block_context.h"
+#include "backend_sim/abi/block_context.h"
 
 namespace twinwarp::sim {
 

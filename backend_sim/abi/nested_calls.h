@@ -2,7 +2,7 @@
 // std::uint32_t result is a cudaError_t. A dim3 is three arguments.
 #pragma once
 
-#include "abi/block_context.h"
+#include "backend_sim/abi/block_context.h"
 
 namespace twinwarp::sim::nested {
 

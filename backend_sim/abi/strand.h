@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "abi/block_context.h"
-#include "abi/meetings.h"
+#include "backend_sim/abi/block_context.h"
+#include "backend_sim/abi/meetings.h"
 #include "twinwarp/types.h"
 
 namespace twinwarp::sim {

@@ -1,7 +1,7 @@
 // The natives behind texture and surface instructions. One that reads gives two of four results, or 8 of 16 bytes.
 #pragma once
 
-#include "abi/block_context.h"
+#include "backend_sim/abi/block_context.h"
 
 namespace twinwarp::sim {
 

@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "check/races.h"
+#include "backend_sim/check/races.h"
 
 namespace twinwarp::sim::check {
 namespace {

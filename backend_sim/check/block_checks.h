@@ -5,9 +5,9 @@
 #include <span>
 #include <utility>
 
-#include "abi/check_calls.h"
-#include "check/findings.h"
-#include "check/order.h"
+#include "backend_sim/abi/check_calls.h"
+#include "backend_sim/check/findings.h"
+#include "backend_sim/check/order.h"
 
 namespace twinwarp::sim::check {
 

@@ -1,8 +1,8 @@
 // What an address leads to, and whether that is the object that it was derived from.
 #include <fmt/core.h>
 
-#include "backend/symbols.h"
-#include "check/block_checks.h"
+#include "backend_sim/check/block_checks.h"
+#include "core/backend_api/symbols.h"
 
 namespace twinwarp::sim::check {
 namespace {

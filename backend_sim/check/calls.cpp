@@ -1,4 +1,4 @@
-#include "check/block_checks.h"
+#include "backend_sim/check/block_checks.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,4 +1,4 @@
-#include "check/checker.h"
+#include "backend_sim/check/checker.h"
 
 #include <thread>
 

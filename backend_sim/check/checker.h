@@ -4,9 +4,9 @@
 #include <atomic>
 #include <mutex>
 
-#include "check/objects.h"
-#include "check/sites.h"
-#include "check/timeline.h"
+#include "backend_sim/check/objects.h"
+#include "backend_sim/check/sites.h"
+#include "backend_sim/check/timeline.h"
 
 namespace twinwarp::sim::check {
 

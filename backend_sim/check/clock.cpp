@@ -1,5 +1,5 @@
 // A Patricia tree, by the agent's bits from the top.
-#include "check/clock.h"
+#include "backend_sim/check/clock.h"
 
 #include <array>
 #include <bit>

@@ -1,14 +1,14 @@
-#include "check/copies.h"
+#include "backend_sim/check/copies.h"
 
 #include <fmt/core.h>
 
-#include "check/findings.h"
-#include "check/order.h"
+#include "backend_sim/check/findings.h"
+#include "backend_sim/check/order.h"
 
 namespace twinwarp::sim::check {
 namespace {
 
-constexpr std::size_t kMostRuns = 16;  // In a page.
+constexpr std::size_t kMaxRuns = 16;  // In a page.
 
 class Copy {
  public:
@@ -77,7 +77,7 @@ class Copy {
           own.start <= run.start && run.end <= own.end && (own.record.is_store || !run.record.is_store);
       return run.record.block < task_.settled_below || (is_covered && order_.is_before(run.record, 0));
     });
-    if (page.runs.size() == kMostRuns) page.runs.erase(page.runs.begin());
+    if (page.runs.size() == kMaxRuns) page.runs.erase(page.runs.begin());
     page.runs.push_back(own);
     page.end_of_blocks = std::max(page.end_of_blocks, task_.first_block + 1);
   }

@@ -1,7 +1,7 @@
 // A stream's copies, fills and frees.
 #pragma once
 
-#include "check/checker.h"
+#include "backend_sim/check/checker.h"
 
 namespace twinwarp::sim::check {
 

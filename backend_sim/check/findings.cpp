@@ -1,4 +1,4 @@
-#include "check/findings.h"
+#include "backend_sim/check/findings.h"
 
 #include <fmt/core.h>
 

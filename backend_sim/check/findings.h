@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "check/checker.h"
+#include "backend_sim/check/checker.h"
 
 namespace twinwarp::sim::check {
 

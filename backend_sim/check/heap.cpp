@@ -1,7 +1,7 @@
 // A kernel's malloc and free.
 #include <fmt/core.h>
 
-#include "check/block_checks.h"
+#include "backend_sim/check/block_checks.h"
 
 namespace twinwarp::sim::check {
 

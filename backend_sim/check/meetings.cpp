@@ -2,7 +2,7 @@
 #include <bit>
 #include <set>
 
-#include "check/races.h"
+#include "backend_sim/check/races.h"
 
 namespace twinwarp::sim::check {
 
@@ -73,7 +73,7 @@ void BlockChecks::touch_mbarrier(std::uint32_t thread, std::uint64_t address, bo
 
 void BlockChecks::report_fault(std::string_view kind, const std::string& cause,
                                std::span<const std::uint32_t> threads) {
-  constexpr std::size_t kMostPlaces = 8;
+  constexpr std::size_t kMaxPlaces = 8;
   if (threads.size() == 1 && threads_[threads[0]].has_strayed) return;
   launch_->findings.add(kind, ~0U, 0, [&] {
     backend::Finding finding{.message = cause};
@@ -81,7 +81,7 @@ void BlockChecks::report_fault(std::string_view kind, const std::string& cause,
       finding.message = "an access to the shared memory of a block that has exited";
     std::set<std::uint32_t> lines;
     for (const std::uint32_t thread : threads) {
-      if (lines.size() == kMostPlaces || !lines.insert(checker_.sites.first_on_same_line(threads_[thread].site)).second)
+      if (lines.size() == kMaxPlaces || !lines.insert(checker_.sites.first_on_same_line(threads_[thread].site)).second)
         continue;
       finding.places.push_back(here(thread, kind == "deadlock" ? "waits" : "failed"));
     }

@@ -1,9 +1,9 @@
-#include "check/objects.h"
+#include "backend_sim/check/objects.h"
 
 namespace twinwarp::sim::check {
 namespace {
 
-constexpr std::size_t kMostFreed = 1 << 16;
+constexpr std::size_t kMaxFreed = 1 << 16;
 constexpr std::uint64_t kBytesBetweenSearches = std::uint64_t{64} << 20;
 
 }  // namespace
@@ -24,7 +24,7 @@ void Objects::free(Address start, backend::HostStack stack) {
   found->second.freed = std::move(stack);
   found->second.shadow = {};
   freed_.push_back(start);
-  if (freed_.size() <= kMostFreed) return;
+  if (freed_.size() <= kMaxFreed) return;
   if (const auto oldest = all_.find(freed_.front()); oldest != all_.end() && oldest->second.freed) all_.erase(oldest);
   freed_.pop_front();
   recent_ = {};

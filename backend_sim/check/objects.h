@@ -4,8 +4,8 @@
 #include <deque>
 #include <map>
 
-#include "backend/checks.h"
-#include "check/shadow.h"
+#include "backend_sim/check/shadow.h"
+#include "core/backend_api/checks.h"
 
 namespace twinwarp::sim::check {
 

@@ -1,9 +1,9 @@
-#include "check/order.h"
+#include "backend_sim/check/order.h"
 
 #include <algorithm>
 #include <bit>
 
-#include "check/checker.h"
+#include "backend_sim/check/checker.h"
 
 namespace twinwarp::sim::check {
 namespace {

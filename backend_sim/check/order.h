@@ -4,9 +4,9 @@
 #include <array>
 #include <vector>
 
-#include "abi/block_context.h"
-#include "check/shadow.h"
-#include "check/timeline.h"
+#include "backend_sim/abi/block_context.h"
+#include "backend_sim/check/shadow.h"
+#include "backend_sim/check/timeline.h"
 
 namespace twinwarp::sim::check {
 

@@ -1,5 +1,5 @@
 // Reporting races, and the accesses that take more than one step.
-#include "check/races.h"
+#include "backend_sim/check/races.h"
 
 #include <fmt/core.h>
 

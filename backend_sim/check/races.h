@@ -2,7 +2,7 @@
 // Every load and store comes here, so it is inline.
 #pragma once
 
-#include "check/block_checks.h"
+#include "backend_sim/check/block_checks.h"
 
 namespace twinwarp::sim::check {
 

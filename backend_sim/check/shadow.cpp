@@ -1,4 +1,4 @@
-#include "check/shadow.h"
+#include "backend_sim/check/shadow.h"
 
 #include <algorithm>
 #include <span>

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "check/clock.h"
+#include "backend_sim/check/clock.h"
 
 namespace twinwarp::sim::check {
 

@@ -1,13 +1,13 @@
-#include "check/sites.h"
+#include "backend_sim/check/sites.h"
 
 #include <algorithm>
 
-#include "abi/check_calls.h"
+#include "backend_sim/abi/check_calls.h"
 
 namespace twinwarp::sim::check {
 namespace {
 
-constexpr std::size_t kMostCalled = 1 << 21;  // After these, findings name no callers.
+constexpr std::size_t kMaxCalled = 1 << 21;  // After these, findings name no callers.
 
 }  // namespace
 
@@ -45,7 +45,7 @@ void Sites::add_function(std::uint32_t first_site, const ptx::Module& module, co
 std::uint32_t Sites::called_from(std::uint32_t caller, std::uint32_t site) {
   const std::uint64_t key = std::uint64_t{caller} << 32 | site;
   if (const auto known = by_caller_and_site_.find(key); known != by_caller_and_site_.end()) return known->second;
-  if (by_caller_and_site_.size() >= kMostCalled || next_site_ >= kSiteBits / 2) return site;
+  if (by_caller_and_site_.size() >= kMaxCalled || next_site_ >= kSiteBits / 2) return site;
   const std::uint32_t added = add_called(caller, site);
   return by_caller_and_site_[key] = added;
 }

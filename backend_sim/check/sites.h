@@ -5,8 +5,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "backend/checks.h"
-#include "ptx/module.h"
+#include "core/backend_api/checks.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim::check {
 

@@ -1,4 +1,4 @@
-#include "check/timeline.h"
+#include "backend_sim/check/timeline.h"
 
 #include <execinfo.h>
 
@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint64_t kStreamAgents = std::uint64_t{1} << 63;  // Apart from threads.
 
 // If the host never waits for some stream, races with tasks further back than this go unseen.
-constexpr std::size_t kMostTasks = 1 << 17;
+constexpr std::size_t kMaxTasks = 1 << 17;
 
 }  // namespace
 
@@ -23,7 +23,7 @@ Clock Timeline::next_after(const Stream& stream) const {
 
 std::shared_ptr<const Task> Timeline::append(Task task) {
   task.first_block = std::exchange(next_block_, next_block_ + task.blocks);
-  if (tasks_.size() == kMostTasks) {
+  if (tasks_.size() == kMaxTasks) {
     tasks_.pop_front();
     known_to_host_ -= known_to_host_ != 0;
   }

@@ -5,8 +5,8 @@
 #include <deque>
 #include <mutex>
 
-#include "backend/checks.h"
-#include "check/clock.h"
+#include "backend_sim/check/clock.h"
+#include "core/backend_api/checks.h"
 
 namespace twinwarp::sim::check {
 

@@ -1,4 +1,4 @@
-#include "device/address_space.h"
+#include "backend_sim/device/address_space.h"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 #include <bit>
 #include <cstring>
 
-#include "check/checker.h"
-#include "device/write_tracker.h"
-#include "host_limit_error.h"
+#include "backend_sim/check/checker.h"
+#include "backend_sim/device/write_tracker.h"
+#include "support/host_limit_error.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -166,8 +166,8 @@ void AddressSpace::unmap_pages(std::uint64_t offset) {
 // With checks a gap follows, so that a pointer to the end of one allocation, or a little before the next, is in
 // neither.
 std::uint64_t AddressSpace::piece_bytes(std::size_t bytes) const {
-  constexpr std::size_t kLeastGap = 1024, kLargestGap = 64 * 1024;
-  return round_up(bytes + (is_checked_ ? std::clamp(bytes, kLeastGap, kLargestGap) : 0), kGrain);
+  constexpr std::size_t kMinGap = 1024, kLargestGap = 64 * 1024;
+  return round_up(bytes + (is_checked_ ? std::clamp(bytes, kMinGap, kLargestGap) : 0), kGrain);
 }
 
 void AddressSpace::note_added(Address start, std::uint64_t bytes) const {

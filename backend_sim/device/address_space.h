@@ -7,15 +7,15 @@
 #include <mutex>
 #include <span>
 
-#include "abi/block_context.h"
-#include "backend/backend.h"
-#include "device/free_list.h"
-#include "device/huge_pages.h"
-#include "device/machine.h"
-#include "device/mapping.h"
-#include "device/quarantine.h"
-#include "device/replayed_pages.h"
-#include "device/shared_file.h"
+#include "backend_sim/abi/block_context.h"
+#include "backend_sim/device/free_list.h"
+#include "backend_sim/device/huge_pages.h"
+#include "backend_sim/device/machine.h"
+#include "backend_sim/device/mapping.h"
+#include "backend_sim/device/quarantine.h"
+#include "backend_sim/device/replayed_pages.h"
+#include "backend_sim/device/shared_file.h"
+#include "core/backend_api/backend.h"
 
 namespace twinwarp::sim {
 

@@ -1,6 +1,6 @@
 // Issuing and awaiting asynchronous copies of plain bytes.
-#include "device/block.h"
-#include "device/in_flight.h"
+#include "backend_sim/device/block.h"
+#include "backend_sim/device/in_flight.h"
 
 namespace twinwarp::sim {
 namespace {

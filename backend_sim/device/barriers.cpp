@@ -1,11 +1,11 @@
-#include "device/barriers.h"
+#include "backend_sim/device/barriers.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "check/block_checks.h"
-#include "device/trap.h"
+#include "backend_sim/check/block_checks.h"
+#include "backend_sim/device/trap.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "device/strands.h"
+#include "backend_sim/device/strands.h"
 
 namespace twinwarp::sim {
 
@@ -18,14 +18,14 @@ class Barriers {
   void after_exit(unsigned warp);
 
  private:
-  static constexpr unsigned kMostWarps = 32;
+  static constexpr unsigned kMaxWarps = 32;
 
   struct Barrier {
     struct Gathering {
       std::uint32_t lanes = 0;
       std::vector<Strand*> strands;
     };
-    std::array<Gathering, kMostWarps> gathering;
+    std::array<Gathering, kMaxWarps> gathering;
     std::vector<Strand*> waiting;  // Of the warps that have arrived.
     std::uint32_t warps = 0;
     std::uint32_t threads = 0;  // That it expects; 0 for all.

@@ -1,16 +1,16 @@
-#include "device/block.h"
+#include "backend_sim/device/block.h"
 
 #include <fmt/format.h>
 
 #include <map>
 #include <tuple>
 
-#include "check/block_checks.h"
-#include "device/device.h"
-#include "device/fault_report.h"
-#include "device/grid_shaker.h"
-#include "device/in_flight.h"
-#include "device/trap.h"
+#include "backend_sim/check/block_checks.h"
+#include "backend_sim/device/device.h"
+#include "backend_sim/device/fault_report.h"
+#include "backend_sim/device/grid_shaker.h"
+#include "backend_sim/device/in_flight.h"
+#include "backend_sim/device/trap.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -23,7 +23,7 @@ constexpr unsigned kPatience = 128;
 constexpr unsigned kCooperativePatience = 4;  // For blocks that must all be started anyway.
 
 // Yields of one warp after which its masked lanes get a turn, even though the polling ones seem to make progress.
-constexpr std::uint32_t kMostYields = 64;
+constexpr std::uint32_t kMaxYields = 64;
 
 // A thread that is ahead of others of its warp waits for them, as on a GPU, but they might be waiting for it.
 constexpr std::uint32_t kRoundsInStep = 1024;
@@ -317,7 +317,7 @@ void Block::take_yield(Strand& strand) {
   Spin& spin = spins_[warp_of(strand)];
   const bool is_stuck = strand.has_siblings || (spin.site == strand.site && spin.lanes == strand.active);
   spin = {strand.site, strand.active, spin.yields + 1};
-  if (is_stuck || spin.yields >= kMostYields) let_others_go_on(strand);
+  if (is_stuck || spin.yields >= kMaxYields) let_others_go_on(strand);
   strand.polls = jitter_() % 4;
   strands_.make_ready(strand);
 }

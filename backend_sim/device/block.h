@@ -3,13 +3,13 @@
 #include <random>
 #include <vector>
 
-#include "device/barriers.h"
-#include "device/cluster.h"
-#include "device/collectives.h"
-#include "device/fibers.h"
-#include "device/grid.h"
-#include "device/spin_watch.h"
-#include "device/trap.h"
+#include "backend_sim/device/barriers.h"
+#include "backend_sim/device/cluster.h"
+#include "backend_sim/device/collectives.h"
+#include "backend_sim/device/fibers.h"
+#include "backend_sim/device/grid.h"
+#include "backend_sim/device/spin_watch.h"
+#include "backend_sim/device/trap.h"
 
 namespace twinwarp::sim {
 

@@ -1,7 +1,7 @@
-#include "device/checked_stream.h"
+#include "backend_sim/device/checked_stream.h"
 
-#include "check/block_checks.h"
-#include "check/copies.h"
+#include "backend_sim/check/block_checks.h"
+#include "backend_sim/check/copies.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,8 +1,8 @@
 // Tells the checks what a stream of a checked device is given. On any other device it does nothing.
 #pragma once
 
-#include "check/timeline.h"
-#include "device/device.h"
+#include "backend_sim/check/timeline.h"
+#include "backend_sim/device/device.h"
 
 namespace twinwarp::sim {
 

@@ -1,7 +1,7 @@
-#include "device/cluster.h"
+#include "backend_sim/device/cluster.h"
 
-#include "check/block_checks.h"
-#include "device/block.h"
+#include "backend_sim/check/block_checks.h"
+#include "backend_sim/device/block.h"
 
 namespace twinwarp::sim {
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "abi/block_context.h"
+#include "backend_sim/abi/block_context.h"
 
 namespace twinwarp::sim {
 

@@ -1,9 +1,9 @@
-#include "device/collectives.h"
+#include "backend_sim/device/collectives.h"
 
 #include <fmt/core.h>
 
-#include "check/block_checks.h"
-#include "device/trap.h"
+#include "backend_sim/check/block_checks.h"
+#include "backend_sim/device/trap.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "device/strands.h"
+#include "backend_sim/device/strands.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "device/cores.h"
+#include "backend_sim/device/cores.h"
 
 #include <sched.h>
 
@@ -7,7 +7,7 @@
 #include <fstream>
 #include <thread>
 
-#include "control_groups.h"
+#include "support/control_groups.h"
 
 namespace twinwarp::sim {
 namespace {

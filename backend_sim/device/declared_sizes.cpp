@@ -1,9 +1,9 @@
-#include "device/declared_sizes.h"
+#include "backend_sim/device/declared_sizes.h"
 
 #include <fmt/core.h>
 
-#include "backend/forms.h"
-#include "backend/symbols.h"
+#include "core/backend_api/forms.h"
+#include "core/backend_api/symbols.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -36,7 +36,7 @@ void DeclaredSizes::check_kernel(const KernelSource& source) const {
 }
 
 void DeclaredSizes::check_launch(const KernelSource& source) {
-  require_fits(source.footprint.local_bytes, kMostLocalBytes, "local", source.function.name, Code::kInvalidValue);
+  require_fits(source.footprint.local_bytes, kMaxLocalBytes, "local", source.function.name, Code::kInvalidValue);
 }
 
 }  // namespace twinwarp::sim

@@ -1,12 +1,12 @@
 // The sizes that ptxas and the driver hold a kernel's variables to. PTX may reach the simulator unseen by either.
 #pragma once
 
-#include "backend/backend.h"
-#include "jit/compiler.h"
+#include "backend_sim/jit/compiler.h"
+#include "core/backend_api/backend.h"
 
 namespace twinwarp::sim {
 
-constexpr std::uint64_t kMostLocalBytes = 512 * 1024;  // Of a thread.
+constexpr std::uint64_t kMaxLocalBytes = 512 * 1024;  // Of a thread.
 
 class DeclaredSizes {
  public:

@@ -1,12 +1,12 @@
-#include "device/device.h"
+#include "backend_sim/device/device.h"
 
 #include <fmt/core.h>
 
-#include "check/checker.h"
-#include "device/module.h"
-#include "device/profile.h"
-#include "device/stream.h"
-#include "device/virtual_memory.h"
+#include "backend_sim/check/checker.h"
+#include "backend_sim/device/module.h"
+#include "backend_sim/device/profile.h"
+#include "backend_sim/device/stream.h"
+#include "backend_sim/device/virtual_memory.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -122,9 +122,9 @@ void Device::set_limit(backend::Limit which, std::uint64_t bytes) {
   if (which == backend::Limit::kHeapBytes) return heap_.set_capacity(bytes);
   if (which == backend::Limit::kPendingLaunches) return pending_launches_.store(bytes);
   if (which == backend::Limit::kPrintfBytes) return output_.set_capacity(bytes);
-  if (bytes > kMostLocalBytes) {
+  if (bytes > kMaxLocalBytes) {
     throw Error({Code::kInvalidValue, fmt::format("a thread cannot have a stack of {} bytes", bytes),
-                 fmt::format("It may have {}.", kMostLocalBytes)});
+                 fmt::format("It may have {}.", kMaxLocalBytes)});
   }
   stack_bytes_ = round_up(bytes, 16);
 }

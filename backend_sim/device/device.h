@@ -3,17 +3,17 @@
 #include <atomic>
 #include <mutex>
 
-#include "backend/backend.h"
-#include "backend/interruptible.h"
-#include "device/address_space.h"
-#include "device/heap.h"
-#include "device/output.h"
-#include "device/queue.h"
-#include "device/sharing.h"
-#include "device/snapshots.h"
-#include "device/stream_order.h"
-#include "device/textures.h"
-#include "device/workers.h"
+#include "backend_sim/device/address_space.h"
+#include "backend_sim/device/heap.h"
+#include "backend_sim/device/output.h"
+#include "backend_sim/device/queue.h"
+#include "backend_sim/device/sharing.h"
+#include "backend_sim/device/snapshots.h"
+#include "backend_sim/device/stream_order.h"
+#include "backend_sim/device/textures.h"
+#include "backend_sim/device/workers.h"
+#include "core/backend_api/backend.h"
+#include "core/backend_api/interruptible.h"
 
 namespace twinwarp::sim {
 

@@ -1,14 +1,14 @@
 // What generated code and native functions ask of the block that they run in.
-#include "abi/device_calls.h"
+#include "backend_sim/abi/device_calls.h"
 
 #include <fmt/core.h>
 
 #include <cstring>
 
-#include "check/block_checks.h"
-#include "device/block.h"
-#include "device/device.h"
-#include "device/trap.h"
+#include "backend_sim/check/block_checks.h"
+#include "backend_sim/device/block.h"
+#include "backend_sim/device/device.h"
+#include "backend_sim/device/trap.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,7 +1,7 @@
-#include "abi/assertion_calls.h"
-#include "device/block.h"
-#include "device/device.h"
-#include "device/fault_report.h"
+#include "backend_sim/abi/assertion_calls.h"
+#include "backend_sim/device/block.h"
+#include "backend_sim/device/device.h"
+#include "backend_sim/device/fault_report.h"
 
 namespace twinwarp::sim {
 

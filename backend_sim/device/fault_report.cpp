@@ -1,10 +1,10 @@
-#include "device/fault_report.h"
+#include "backend_sim/device/fault_report.h"
 
 #include <fmt/core.h>
 
-#include "backend/symbols.h"
-#include "device/block.h"
-#include "device/module.h"
+#include "backend_sim/device/block.h"
+#include "backend_sim/device/module.h"
+#include "core/backend_api/symbols.h"
 
 namespace twinwarp::sim {
 namespace {

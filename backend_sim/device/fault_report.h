@@ -1,7 +1,7 @@
 #pragma once
 
-#include "device/grid.h"
-#include "device/trap.h"
+#include "backend_sim/device/grid.h"
+#include "backend_sim/device/trap.h"
 
 namespace twinwarp::sim {
 

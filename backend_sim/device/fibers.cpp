@@ -1,4 +1,4 @@
-#include "device/fibers.h"
+#include "backend_sim/device/fibers.h"
 
 // Boost's fiber class unwinds a stack that is dropped, which generated code cannot do.
 #include <boost/context/detail/fcontext.hpp>

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "abi/strand.h"
-#include "device/mapping.h"
+#include "backend_sim/abi/strand.h"
+#include "backend_sim/device/mapping.h"
 
 namespace twinwarp::sim {
 

@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "abi/block_context.h"
-#include "device/failed_assertion.h"
-#include "device/heap.h"
-#include "device/output.h"
-#include "jit/compiler.h"
+#include "backend_sim/abi/block_context.h"
+#include "backend_sim/device/failed_assertion.h"
+#include "backend_sim/device/heap.h"
+#include "backend_sim/device/output.h"
+#include "backend_sim/jit/compiler.h"
 
 namespace twinwarp::sim {
 

@@ -1,10 +1,10 @@
-#include "device/grid_shaker.h"
+#include "backend_sim/device/grid_shaker.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "device/grid.h"
-#include "device/strands.h"
+#include "backend_sim/device/grid.h"
+#include "backend_sim/device/strands.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::uint64_t kWindow = std::uint64_t{1} << 20;
 constexpr std::uint64_t kWindowIfWaiting = 64;
 
 // A block that is set aside keeps its threads' stacks, so only a grid of so many threads is interleaved at will.
-constexpr std::uint64_t kMostInterleavedThreads = std::uint64_t{1} << 14;
+constexpr std::uint64_t kMaxInterleavedThreads = std::uint64_t{1} << 14;
 
 // Each of these happens in one round of so many.
 constexpr unsigned kRoundsPerSettingAside = 4;
@@ -34,7 +34,7 @@ GridShaker::GridShaker(std::uint64_t seed, const Grid& grid)
       cluster_blocks_(grid.cluster_blocks),
       clusters_(grid.blocks / grid.cluster_blocks),
       window_size_(window_size(grid)),
-      is_small_(grid.blocks <= std::min(kWindowIfWaiting, kMostInterleavedThreads / grid.threads)),
+      is_small_(grid.blocks <= std::min(kWindowIfWaiting, kMaxInterleavedThreads / grid.threads)),
       threads_(grid.threads),
       odd_warp_(dice_.roll()) {
   std::iota(threads_.begin(), threads_.end(), 0);

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "device/dice.h"
+#include "backend_sim/device/dice.h"
 
 namespace twinwarp::sim {
 

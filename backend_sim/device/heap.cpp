@@ -1,4 +1,4 @@
-#include "device/heap.h"
+#include "backend_sim/device/heap.h"
 
 #include <algorithm>
 #include <bit>

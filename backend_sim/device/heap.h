@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "device/address_space.h"
+#include "backend_sim/device/address_space.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "device/host_limits.h"
+#include "backend_sim/device/host_limits.h"
 
 #include <fmt/core.h>
 #include <sys/resource.h>
@@ -11,7 +11,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "host_limit_error.h"
+#include "support/host_limit_error.h"
 
 namespace twinwarp::sim {
 namespace {

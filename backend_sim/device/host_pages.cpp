@@ -1,4 +1,4 @@
-#include "device/host_pages.h"
+#include "backend_sim/device/host_pages.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -12,7 +12,7 @@
 #include <cstring>
 #include <utility>
 
-#include "device/write_tracker.h"
+#include "backend_sim/device/write_tracker.h"
 
 namespace twinwarp::sim {
 namespace {

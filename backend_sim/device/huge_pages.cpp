@@ -1,11 +1,11 @@
-#include "device/huge_pages.h"
+#include "backend_sim/device/huge_pages.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 
-#include "device/host_limits.h"
+#include "backend_sim/device/host_limits.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -84,10 +84,10 @@ void HugePages::promote_dense() {
   const std::lock_guard lock(mutex_);
   if (small_.empty()) return;
   // A look at a huge page costs about as much as a few faults, so looking never costs much more than they did.
-  constexpr long kLeastFaults = 256, kFaultsPerLook = 4;
+  constexpr long kMinFaults = 256, kFaultsPerLook = 4;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  if (usage.ru_minflt - faults_ < kLeastFaults + kFaultsPerLook * static_cast<long>(small_bytes_ / kPage)) return;
+  if (usage.ru_minflt - faults_ < kMinFaults + kFaultsPerLook * static_cast<long>(small_bytes_ / kPage)) return;
   faults_ = usage.ru_minflt;
   for (const auto& [first, bytes] : Small(small_)) {
     for (const Run dense : dense_parts({first, bytes})) {

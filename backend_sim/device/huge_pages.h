@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "device/host_pages.h"
+#include "backend_sim/device/host_pages.h"
 
 namespace twinwarp::sim {
 

@@ -1,11 +1,11 @@
-#include "device/in_flight.h"
+#include "backend_sim/device/in_flight.h"
 
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 
-#include "check/block_checks.h"
-#include "numerics/soft_float.h"
+#include "backend_sim/check/block_checks.h"
+#include "backend_sim/numerics/soft_float.h"
 
 namespace twinwarp::sim {
 namespace {

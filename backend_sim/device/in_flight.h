@@ -5,7 +5,7 @@
 #include <cstring>
 #include <vector>
 
-#include "abi/async_calls.h"
+#include "backend_sim/abi/async_calls.h"
 
 namespace twinwarp::sim {
 

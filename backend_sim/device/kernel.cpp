@@ -1,15 +1,15 @@
-#include "device/kernel.h"
+#include "backend_sim/device/kernel.h"
 
 #include <algorithm>
 #include <cstring>
 #include <tuple>
 
-#include "check/block_checks.h"
-#include "device/grid_shaker.h"
-#include "device/module.h"
-#include "device/own_stack.h"
-#include "lift/check/variables.h"
-#include "ptx/facts.h"
+#include "backend_sim/check/block_checks.h"
+#include "backend_sim/device/grid_shaker.h"
+#include "backend_sim/device/module.h"
+#include "backend_sim/device/own_stack.h"
+#include "backend_sim/lift/check/variables.h"
+#include "ptx/analysis/facts.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::uint32_t kSharedGrain = 128;  // As an H100 allocates it.
 constexpr std::uint32_t kLocalAlignment = 32;
 
 // With fewer threads in a block, vectors would be almost empty.
-constexpr std::uint64_t kFewestThreadsForWarps = 4;
+constexpr std::uint64_t kMinThreadsForWarps = 4;
 
 // Better code for a kernel of over so many instructions takes long to compile, which pays only once so many threads
 // have been launched. None of these is a time, so that a run repeats.
@@ -27,7 +27,7 @@ constexpr std::uint64_t kThreadsThatRepayWarps = std::uint64_t{1} << 14;
 constexpr std::size_t kLargeKernelInstructions = 1500;
 constexpr std::uint64_t kThreadsThatRepayEffort = std::uint64_t{1} << 18;
 // A launch of fewer threads counts as this many, since they may loop for long.
-constexpr std::uint64_t kFewestCountedThreads = 2048;
+constexpr std::uint64_t kMinCountedThreads = 2048;
 
 // A strand may read as far past the parameters as it reads inside them.
 constexpr std::size_t kParameterSlack = 2;
@@ -134,7 +134,7 @@ KernelSource Kernel::measured(const KernelSource& source) {
 
 Kernel::Choice Kernel::choose(const LaunchConfig& config) {
   const std::uint64_t threads = std::min(config.grid.volume(), kThreadsThatRepayEffort) * config.block.volume();
-  launched_threads_ += std::max(threads, kFewestCountedThreads);
+  launched_threads_ += std::max(threads, kMinCountedThreads);
   const std::size_t size = source_.function.body.size();
   // Checks make code several times as long.
   const bool repays_effort = size <= (device_.checks() ? kMediumKernelInstructions : kLargeKernelInstructions) ||
@@ -145,7 +145,7 @@ Kernel::Choice Kernel::choose(const LaunchConfig& config) {
       !has_matrix_products(source_.function)) {
     return {Schedule::kThread, Effort::kQuick};
   }
-  return {config.block.volume() >= kFewestThreadsForWarps ? Schedule::kWarp : Schedule::kThread, effort};
+  return {config.block.volume() >= kMinThreadsForWarps ? Schedule::kWarp : Schedule::kThread, effort};
 }
 
 std::shared_ptr<const Executable> Kernel::executable_for(const LaunchConfig& config) {

@@ -4,10 +4,10 @@
 #include <map>
 #include <mutex>
 
-#include "abi/check_calls.h"
-#include "device/device.h"
-#include "device/machine_use.h"
-#include "jit/compiler.h"
+#include "backend_sim/abi/check_calls.h"
+#include "backend_sim/device/device.h"
+#include "backend_sim/device/machine_use.h"
+#include "backend_sim/jit/compiler.h"
 
 namespace twinwarp::sim {
 

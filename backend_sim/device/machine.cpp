@@ -1,11 +1,11 @@
-#include "device/machine.h"
+#include "backend_sim/device/machine.h"
 
 #include <fmt/core.h>
 #include <pthread.h>
 
-#include "check/checker.h"
-#include "device/address_space.h"
-#include "device/queue.h"
+#include "backend_sim/check/checker.h"
+#include "backend_sim/device/address_space.h"
+#include "backend_sim/device/queue.h"
 
 namespace twinwarp::sim {
 namespace {

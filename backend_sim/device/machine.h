@@ -7,16 +7,16 @@
 #include <mutex>
 #include <vector>
 
-#include "backend/sharing.h"
+#include "core/backend_api/sharing.h"
 
 namespace twinwarp::sim {
 
 class AddressSpace;
 class Queue;
 
-constexpr std::size_t kMostDevices = 16;
+constexpr std::size_t kMaxDevices = 16;
 using backend::Protection;
-using Protections = std::array<Protection, kMostDevices>;  // By device.
+using Protections = std::array<Protection, kMaxDevices>;  // By device.
 
 // A run of addresses as one device sees it.
 struct Reach {
@@ -69,7 +69,7 @@ class Machine {
   std::vector<const AddressSpace*> spaces_;
   std::vector<std::weak_ptr<Queue>> queues_;
   std::map<Address, Outside> outside_;
-  std::array<std::atomic<std::uint64_t>, kMostDevices> used_{};
+  std::array<std::atomic<std::uint64_t>, kMaxDevices> used_{};
   std::atomic<std::uint64_t> generation_ = 1;
 };
 

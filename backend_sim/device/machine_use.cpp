@@ -1,14 +1,14 @@
-#include "device/machine_use.h"
+#include "backend_sim/device/machine_use.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "abi/block_context.h"
-#include "lift/plan.h"
-#include "ptx/data_flow.h"
-#include "ptx/optimization.h"
-#include "ptx/register_pressure.h"
+#include "backend_sim/abi/block_context.h"
+#include "backend_sim/lift/plan.h"
+#include "ptx/analysis/data_flow.h"
+#include "ptx/analysis/register_pressure.h"
+#include "ptx/parser/optimization.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <mutex>
 
-#include "backend/backend.h"
-#include "lift/layout.h"
+#include "backend_sim/lift/layout.h"
+#include "core/backend_api/backend.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "device/mapping.h"
+#include "backend_sim/device/mapping.h"
 
 namespace twinwarp::sim {
 

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "device/host_limits.h"
-#include "round_up.h"
+#include "backend_sim/device/host_limits.h"
+#include "support/round_up.h"
 
 namespace twinwarp::sim {
 

@@ -1,15 +1,15 @@
 // An mbarrier's state is its word of shared memory. One worker owns a whole cluster, so nothing here is atomic.
 #include <bit>
 
-#include "abi/device_calls.h"
-#include "check/block_checks.h"
-#include "device/block.h"
-#include "device/in_flight.h"
+#include "backend_sim/abi/device_calls.h"
+#include "backend_sim/check/block_checks.h"
+#include "backend_sim/device/block.h"
+#include "backend_sim/device/in_flight.h"
 
 namespace twinwarp::sim {
 namespace {
 
-constexpr std::int64_t kMostCount = (1 << 20) - 1;
+constexpr std::int64_t kMaxCount = (1 << 20) - 1;
 
 // Of an address that has been resolved.
 Block& owner_of(const BlockContext* block, std::uint64_t address) {
@@ -38,7 +38,7 @@ class Mbarrier {
   }
 
   void init(std::uint32_t count) const {
-    require(count >= 1 && count <= kMostCount, "an mbarrier whose count is not from 1 to 2^20 - 1");
+    require(count >= 1 && count <= kMaxCount, "an mbarrier whose count is not from 1 to 2^20 - 1");
     invalidate();
     state_ = {.is_valid = 1, .expected = count, .bytes_due = 0, .pending = count, .parity = 0};
   }
@@ -51,7 +51,7 @@ class Mbarrier {
 
   void expect(std::int64_t bytes) const {
     bytes += state().bytes_due;
-    require(bytes >= -kMostCount && bytes <= kMostCount, "an mbarrier whose transaction count is beyond 2^20 - 1");
+    require(bytes >= -kMaxCount && bytes <= kMaxCount, "an mbarrier whose transaction count is beyond 2^20 - 1");
     state_.bytes_due = bytes;
     end_phase_if_complete();
   }

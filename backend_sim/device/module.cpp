@@ -1,16 +1,16 @@
-#include "device/module.h"
+#include "backend_sim/device/module.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "backend/forms.h"
-#include "check/checker.h"
-#include "device/own_stack.h"
-#include "lift/call_graph.h"
-#include "ptx/contraction.h"
-#include "ptx/parse.h"
+#include "backend_sim/check/checker.h"
+#include "backend_sim/device/own_stack.h"
+#include "backend_sim/lift/call_graph.h"
+#include "core/backend_api/forms.h"
+#include "ptx/parser/parse.h"
+#include "ptx/ptxas/contraction.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -4,10 +4,10 @@
 #include <map>
 #include <mutex>
 
-#include "device/declared_sizes.h"
-#include "device/kernel.h"
-#include "lift/validation/validator.h"
-#include "ptx/lazy_module.h"
+#include "backend_sim/device/declared_sizes.h"
+#include "backend_sim/device/kernel.h"
+#include "backend_sim/lift/validation/validator.h"
+#include "ptx/parser/lazy_module.h"
 
 namespace twinwarp::sim {
 

@@ -1,13 +1,13 @@
 // Nested launches, and their streams and events.
-#include "device/nested.h"
+#include "backend_sim/device/nested.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "check/block_checks.h"
-#include "device/block.h"
-#include "device/checked_stream.h"
-#include "device/module.h"
+#include "backend_sim/check/block_checks.h"
+#include "backend_sim/device/block.h"
+#include "backend_sim/device/checked_stream.h"
+#include "backend_sim/device/module.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -7,8 +7,8 @@
 #include <mutex>
 #include <set>
 
-#include "abi/nested_calls.h"
-#include "device/queue.h"
+#include "backend_sim/abi/nested_calls.h"
+#include "backend_sim/device/queue.h"
 
 namespace twinwarp::sim {
 

@@ -1,11 +1,11 @@
 // The rest of the device runtime: memory, copies and fills, and queries.
 #include <cstring>
 
-#include "check/checker.h"
-#include "device/block.h"
-#include "device/module.h"
-#include "device/nested.h"
-#include "error_texts.h"
+#include "backend_sim/check/checker.h"
+#include "backend_sim/device/block.h"
+#include "backend_sim/device/module.h"
+#include "backend_sim/device/nested.h"
+#include "support/error_texts.h"
 
 namespace twinwarp::sim::nested {
 namespace {

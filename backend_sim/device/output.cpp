@@ -1,9 +1,9 @@
-#include "device/output.h"
+#include "backend_sim/device/output.h"
 
 #include <algorithm>
 #include <cstdio>
 
-#include "round_up.h"
+#include "support/round_up.h"
 #include "twinwarp/error.h"
 
 namespace twinwarp::sim {

@@ -1,4 +1,4 @@
-#include "device/own_stack.h"
+#include "backend_sim/device/own_stack.h"
 
 #include <fmt/core.h>
 #include <pthread.h>
@@ -6,7 +6,7 @@
 #include <cfenv>
 #include <system_error>
 
-#include "device/trap.h"
+#include "backend_sim/device/trap.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,4 +1,4 @@
-#include "device/profile.h"
+#include "backend_sim/device/profile.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "device/free_list.h"
+#include "backend_sim/device/free_list.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "device/queue.h"
+#include "backend_sim/device/queue.h"
 
 #include <pthread.h>
 
@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <thread>
 
-#include "device/nested.h"
-#include "device/stream_shaker.h"
+#include "backend_sim/device/nested.h"
+#include "backend_sim/device/stream_shaker.h"
 
 namespace twinwarp::sim {
 namespace {

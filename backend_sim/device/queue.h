@@ -11,8 +11,8 @@
 #include <optional>
 #include <variant>
 
-#include "check/clock.h"
-#include "device/grid.h"
+#include "backend_sim/check/clock.h"
+#include "backend_sim/device/grid.h"
 
 namespace twinwarp::sim {
 

@@ -1,10 +1,10 @@
-#include "device/replayed_pages.h"
+#include "backend_sim/device/replayed_pages.h"
 
 #include <fmt/core.h>
 
-#include "backend/pages.h"
-#include "device/mapping.h"
-#include "device/write_tracker.h"
+#include "backend_sim/device/mapping.h"
+#include "backend_sim/device/write_tracker.h"
+#include "core/backend_api/pages.h"
 
 namespace twinwarp::sim {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "device/huge_pages.h"
-#include "device/machine.h"
+#include "backend_sim/device/huge_pages.h"
+#include "backend_sim/device/machine.h"
 
 namespace twinwarp::sim {
 

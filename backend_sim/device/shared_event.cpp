@@ -1,10 +1,10 @@
-#include "device/shared_event.h"
+#include "backend_sim/device/shared_event.h"
 
 #include <unistd.h>
 
 #include <csignal>
 
-#include "check/checker.h"
+#include "backend_sim/check/checker.h"
 
 namespace twinwarp::sim {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "device/device.h"
+#include "backend_sim/device/device.h"
 
 namespace twinwarp::sim {
 

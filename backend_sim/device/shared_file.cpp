@@ -1,11 +1,11 @@
-#include "device/shared_file.h"
+#include "backend_sim/device/shared_file.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "device/mapping.h"
+#include "backend_sim/device/mapping.h"
 
 namespace twinwarp::sim {
 namespace {

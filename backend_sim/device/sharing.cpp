@@ -1,11 +1,11 @@
-#include "device/sharing.h"
+#include "backend_sim/device/sharing.h"
 
 #include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <limits>
 
-#include "device/shared_event.h"
+#include "backend_sim/device/shared_event.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/sharing.h"
+#include "core/backend_api/sharing.h"
 
 namespace twinwarp::sim {
 

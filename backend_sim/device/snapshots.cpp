@@ -1,15 +1,15 @@
 // Writes to the device's private memory are tracked by their faults, and touches of pinned and managed memory by the
 // page tables. Any other memory may be written through another mapping or by another process, so its blocks are hashed.
-#include "device/snapshots.h"
+#include "backend_sim/device/snapshots.h"
 
 #include <cstring>
 #include <set>
 #include <utility>
 
-#include "device/device.h"
-#include "device/touch_tracker.h"
-#include "device/trap.h"
-#include "device/write_tracker.h"
+#include "backend_sim/device/device.h"
+#include "backend_sim/device/touch_tracker.h"
+#include "backend_sim/device/trap.h"
+#include "backend_sim/device/write_tracker.h"
 
 namespace twinwarp::sim {
 namespace {

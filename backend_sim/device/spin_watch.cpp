@@ -1,4 +1,4 @@
-#include "device/spin_watch.h"
+#include "backend_sim/device/spin_watch.h"
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "device/strands.h"
+#include "backend_sim/device/strands.h"
 
 namespace twinwarp::sim {
 

@@ -1,9 +1,9 @@
-#include "device/strands.h"
+#include "backend_sim/device/strands.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "device/grid_shaker.h"
+#include "backend_sim/device/grid_shaker.h"
 
 namespace twinwarp::sim {
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "abi/strand.h"
-#include "device/mapping.h"
+#include "backend_sim/abi/strand.h"
+#include "backend_sim/device/mapping.h"
 
 namespace twinwarp::sim {
 

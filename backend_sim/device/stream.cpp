@@ -1,13 +1,13 @@
-#include "device/stream.h"
+#include "backend_sim/device/stream.h"
 
 #include <atomic>
 #include <cstring>
 
-#include "check/checker.h"
-#include "device/checked_stream.h"
-#include "device/kernel.h"
-#include "device/shared_event.h"
-#include "device/write_tracker.h"
+#include "backend_sim/check/checker.h"
+#include "backend_sim/device/checked_stream.h"
+#include "backend_sim/device/kernel.h"
+#include "backend_sim/device/shared_event.h"
+#include "backend_sim/device/write_tracker.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "device/device.h"
+#include "backend_sim/device/device.h"
 
 namespace twinwarp::sim {
 

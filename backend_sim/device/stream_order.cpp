@@ -1,6 +1,6 @@
-#include "device/stream_order.h"
+#include "backend_sim/device/stream_order.h"
 
-#include "backend/backend.h"
+#include "core/backend_api/backend.h"
 
 namespace twinwarp::sim {
 

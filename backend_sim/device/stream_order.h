@@ -3,9 +3,9 @@
 #include <map>
 #include <thread>
 
-#include "check/timeline.h"
-#include "device/handles.h"
-#include "device/queue.h"
+#include "backend_sim/check/timeline.h"
+#include "backend_sim/device/handles.h"
+#include "backend_sim/device/queue.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "device/stream_shaker.h"
+#include "backend_sim/device/stream_shaker.h"
 
 #include <algorithm>
 
@@ -9,9 +9,9 @@ namespace {
 constexpr std::chrono::milliseconds kShortestPatience(1);
 
 // Beyond this backlog, each submission lets a job run. A host may submit until it sees a result in mapped memory.
-constexpr std::size_t kMostHeldTasks = 1024;
+constexpr std::size_t kMaxHeldTasks = 1024;
 
-constexpr unsigned kMostTurnsPerPoll = 64;
+constexpr unsigned kMaxTurnsPerPoll = 64;
 
 }  // namespace
 
@@ -24,7 +24,7 @@ void StreamShaker::note_host() {
 void StreamShaker::note_submission(Lock& lock) {
   polls_in_a_row_ = 0;
   note_host();
-  if (queue_.unfinished_tasks_ > kMostHeldTasks) grant_turns(lock, 1);
+  if (queue_.unfinished_tasks_ > kMaxHeldTasks) grant_turns(lock, 1);
 }
 
 void StreamShaker::note_wait() {
@@ -39,7 +39,7 @@ void StreamShaker::note_busy(bool is_busy) {
 
 // A host that sleeps between polls should not need one for each job.
 void StreamShaker::poll(Lock& lock) {
-  polls_in_a_row_ = std::min(polls_in_a_row_ + 1, kMostTurnsPerPoll);
+  polls_in_a_row_ = std::min(polls_in_a_row_ + 1, kMaxTurnsPerPoll);
   grant_turns(lock, polls_in_a_row_);
 }
 

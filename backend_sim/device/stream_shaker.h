@@ -1,7 +1,7 @@
 #pragma once
 
-#include "device/dice.h"
-#include "device/queue.h"
+#include "backend_sim/device/dice.h"
+#include "backend_sim/device/queue.h"
 
 namespace twinwarp::sim {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "device/block.h"
-#include "device/in_flight.h"
+#include "backend_sim/device/block.h"
+#include "backend_sim/device/in_flight.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -34,7 +34,7 @@ TensorMap read_map(const BlockContext* block, std::uint32_t thread, std::uint64_
   return map;
 }
 
-using Place = std::array<std::int64_t, TensorMap::kMostAxes>;
+using Place = std::array<std::int64_t, TensorMap::kMaxAxes>;
 
 class Box {
  public:

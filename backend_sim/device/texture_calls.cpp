@@ -1,11 +1,11 @@
 // As on a GPU, an instruction reads 0 from the null handle, and from an object of a geometry that it cannot address.
-#include "abi/texture_calls.h"
+#include "backend_sim/abi/texture_calls.h"
 
 #include <bit>
 #include <cstring>
 
-#include "device/block.h"
-#include "device/device.h"
+#include "backend_sim/device/block.h"
+#include "backend_sim/device/device.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,6 +1,6 @@
-#include "device/textures.h"
+#include "backend_sim/device/textures.h"
 
-#include "device/device.h"
+#include "backend_sim/device/device.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <mutex>
 
-#include "backend/textures.h"
-#include "numerics/texture.h"
+#include "backend_sim/numerics/texture.h"
+#include "core/backend_api/textures.h"
 
 namespace twinwarp::sim {
 

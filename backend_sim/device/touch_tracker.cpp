@@ -1,4 +1,4 @@
-#include "device/touch_tracker.h"
+#include "backend_sim/device/touch_tracker.h"
 
 #include <algorithm>
 #include <cstring>

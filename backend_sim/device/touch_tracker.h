@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "device/address_space.h"
+#include "backend_sim/device/address_space.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "device/trap.h"
+#include "backend_sim/device/trap.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -8,8 +8,8 @@
 #include <csignal>
 #include <utility>
 
-#include "device/signal_context.h"
-#include "device/write_tracker.h"
+#include "backend_sim/device/signal_context.h"
+#include "backend_sim/device/write_tracker.h"
 
 namespace twinwarp::sim {
 

@@ -12,7 +12,7 @@
 #include <optional>
 #include <string>
 
-#include "device/address_space.h"
+#include "backend_sim/device/address_space.h"
 
 namespace twinwarp::sim {
 

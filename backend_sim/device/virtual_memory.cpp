@@ -1,15 +1,15 @@
 // A reservation is addresses that the host cannot touch. The bytes that are mapped there lie at the same offsets in a
 // second range, where kernels find them through the machine's table of outside regions.
-#include "device/virtual_memory.h"
+#include "backend_sim/device/virtual_memory.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "device/machine.h"
-#include "device/mapping.h"
-#include "device/shared_file.h"
+#include "backend_sim/device/machine.h"
+#include "backend_sim/device/mapping.h"
+#include "backend_sim/device/shared_file.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,13 +1,13 @@
-#include "device/watchdog.h"
+#include "backend_sim/device/watchdog.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <condition_variable>
 
-#include "device/fault_report.h"
-#include "device/queue.h"
-#include "device/trap.h"
+#include "backend_sim/device/fault_report.h"
+#include "backend_sim/device/queue.h"
+#include "backend_sim/device/trap.h"
 
 namespace twinwarp::sim {
 namespace {

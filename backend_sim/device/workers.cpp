@@ -1,4 +1,4 @@
-#include "device/workers.h"
+#include "backend_sim/device/workers.h"
 
 #include <fmt/core.h>
 #include <pthread.h>
@@ -8,19 +8,19 @@
 #include <csignal>
 #include <ranges>
 
-#include "check/block_checks.h"
-#include "device/block.h"
-#include "device/cores.h"
-#include "device/fault_report.h"
-#include "device/grid_shaker.h"
-#include "device/trap.h"
+#include "backend_sim/check/block_checks.h"
+#include "backend_sim/device/block.h"
+#include "backend_sim/device/cores.h"
+#include "backend_sim/device/fault_report.h"
+#include "backend_sim/device/grid_shaker.h"
+#include "backend_sim/device/trap.h"
 
 namespace twinwarp::sim {
 namespace {
 
 constexpr std::uint64_t kLargestChunk = 128;
-constexpr std::size_t kMostSpares = 8;  // Enough for a cluster.
-constexpr std::size_t kMostUnsorted = 16;
+constexpr std::size_t kMaxSpares = 8;  // Enough for a cluster.
+constexpr std::size_t kMaxUnsorted = 16;
 constexpr unsigned kHelpers = 2;  // The thread for the program's callbacks, and the watchdog.
 
 }  // namespace
@@ -62,7 +62,7 @@ class Worker {
 
   void resume_waiting_blocks() {
     if (waiting_.empty()) return;
-    if (waiting_.size() > kMostUnsorted && waiting_.front().job->grid->shaker) sort_waiting_blocks();
+    if (waiting_.size() > kMaxUnsorted && waiting_.front().job->grid->shaker) sort_waiting_blocks();
     const std::uint64_t epoch = queue_.epoch();
     bool are_all_stuck = true;
     std::erase_if(waiting_, [&](Waiting& waiting) {
@@ -176,7 +176,7 @@ class Worker {
 
   void keep_spare(std::unique_ptr<Block> block) {
     if (running_ == block.get()) set_running(nullptr);
-    if (spares_.size() < kMostSpares) spares_.push_back(std::move(block));
+    if (spares_.size() < kMaxSpares) spares_.push_back(std::move(block));
   }
 
   // Unless its time is up, the queue has failed already.

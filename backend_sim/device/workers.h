@@ -4,9 +4,9 @@
 #include <thread>
 #include <vector>
 
-#include "device/address_space.h"
-#include "device/queue.h"
-#include "device/watchdog.h"
+#include "backend_sim/device/address_space.h"
+#include "backend_sim/device/queue.h"
+#include "backend_sim/device/watchdog.h"
 
 namespace twinwarp::sim {
 

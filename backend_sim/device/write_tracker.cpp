@@ -1,4 +1,4 @@
-#include "device/write_tracker.h"
+#include "backend_sim/device/write_tracker.h"
 
 #include <algorithm>
 #include <atomic>
@@ -10,7 +10,7 @@ namespace twinwarp::sim {
 namespace {
 
 // Each takes two of the 65,530 map entries that Linux usually allows, and the program needs some too.
-constexpr std::size_t kMostSplits = 8192;
+constexpr std::size_t kMaxSplits = 8192;
 
 // A signal handler may take it, since its holder never touches tracked memory.
 class SpinLock {
@@ -132,7 +132,7 @@ bool WriteTracker::absorb_fault(void* pointer) {
   const Blocks block = tracker->blocks_of({static_cast<std::byte*>(pointer), 1});
   if (tracker->entries_[block.first].state == State::kUntracked) return false;
   const int program_errno = errno;
-  const bool is_open = (tracker->splits_ < kMostSplits && tracker->open(block)) || tracker->open_all();
+  const bool is_open = (tracker->splits_ < kMaxSplits && tracker->open(block)) || tracker->open_all();
   errno = program_errno;
   return is_open;
 }
@@ -142,7 +142,7 @@ void WriteTracker::expect_write(Run run) {
   const std::lock_guard lock(trackers_lock);
   WriteTracker* tracker = holder_of(run.data());
   if (tracker == nullptr) return;
-  if (tracker->splits_ >= kMostSplits || !tracker->open(tracker->blocks_of(run))) tracker->open_all();
+  if (tracker->splits_ >= kMaxSplits || !tracker->open(tracker->blocks_of(run))) tracker->open_all();
 }
 
 void WriteTracker::drop(Run run) {

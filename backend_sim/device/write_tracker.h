@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "device/host_pages.h"
-#include "device/mapping.h"
+#include "backend_sim/device/host_pages.h"
+#include "backend_sim/device/mapping.h"
 
 namespace twinwarp::sim {
 

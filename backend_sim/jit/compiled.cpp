@@ -1,8 +1,8 @@
-#include "jit/compiled.h"
+#include "backend_sim/jit/compiled.h"
 
 #include <type_traits>
 
-#include "jit/own_library.h"
+#include "backend_sim/jit/own_library.h"
 
 namespace twinwarp::sim {
 namespace {

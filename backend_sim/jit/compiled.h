@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "abi/strand.h"
-#include "jit/object_code.h"
+#include "backend_sim/abi/strand.h"
+#include "backend_sim/jit/object_code.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "jit/compiler.h"
+#include "backend_sim/jit/compiler.h"
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
@@ -9,13 +9,13 @@
 #include <llvm/Support/xxhash.h>
 #include <pthread.h>
 
-#include "jit/compiled.h"
-#include "jit/host.h"
-#include "jit/object_code.h"
-#include "jit/own_library.h"
-#include "lift/ir/lines.h"
-#include "schedule/passes.h"
-#include "schedule/schedule.h"
+#include "backend_sim/jit/compiled.h"
+#include "backend_sim/jit/host.h"
+#include "backend_sim/jit/object_code.h"
+#include "backend_sim/jit/own_library.h"
+#include "backend_sim/lift/ir/lines.h"
+#include "backend_sim/schedule/passes.h"
+#include "backend_sim/schedule/schedule.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -117,9 +117,9 @@ std::string digest_of(std::string_view text) {
 }
 
 Executable compile_for_threads(const KernelSource& source, Effort effort) {
-  constexpr std::uint64_t kMostStackBytes = std::uint64_t{512} << 10;  // Each of a block's threads may need as much.
+  constexpr std::uint64_t kMaxStackBytes = std::uint64_t{512} << 10;  // Each of a block's threads may need as much.
   const auto make = [&](Effort chosen) { return compile(source, chosen, schedule_threads); };
-  return load(find_or_make_within(kMostStackBytes, source, "threads", effort, make));
+  return load(find_or_make_within(kMaxStackBytes, source, "threads", effort, make));
 }
 
 Executable compile_for_warps(const KernelSource& source, Dim3 block, Effort effort, std::string& refusal) {

@@ -4,11 +4,11 @@
 #include <memory>
 #include <string>
 
-#include "abi/strand.h"
-#include "backend/code_cache.h"
-#include "jit/effort.h"
-#include "lift/lift.h"
-#include "ptx/module.h"
+#include "backend_sim/abi/strand.h"
+#include "backend_sim/jit/effort.h"
+#include "backend_sim/lift/lift.h"
+#include "core/backend_api/code_cache.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "schedule/schedule.h"
+#include "backend_sim/schedule/schedule.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "jit/host.h"
+#include "backend_sim/jit/host.h"
 
 namespace twinwarp::sim {
 

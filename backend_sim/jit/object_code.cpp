@@ -1,4 +1,4 @@
-#include "jit/object_code.h"
+#include "backend_sim/jit/object_code.h"
 
 #include <llvm/DebugInfo/DWARF/DWARFContext.h>
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
@@ -10,7 +10,7 @@
 
 #include <mutex>
 
-#include "jit/host.h"
+#include "backend_sim/jit/host.h"
 
 namespace twinwarp::sim {
 namespace {

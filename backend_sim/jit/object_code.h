@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "jit/effort.h"
-#include "lift/lift.h"
+#include "backend_sim/jit/effort.h"
+#include "backend_sim/lift/lift.h"
 
 namespace llvm {
 class TargetMachine;

@@ -1,4 +1,4 @@
-#include "jit/own_library.h"
+#include "backend_sim/jit/own_library.h"
 
 #include <elf.h>
 

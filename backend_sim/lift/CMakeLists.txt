@@ -1,6 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS ../numerics/*.cpp)
 add_library(twinwarp_sim_numerics STATIC ${sources})
-target_include_directories(twinwarp_sim_numerics PUBLIC ..)
 
 # Only these files see LLVM's headers.
 add_library(twinwarp_sim_lift_ir OBJECT ir/builder.cpp ir/lines.cpp ir/look_up.cpp ir/value.cpp marks.cpp)

@@ -1,4 +1,4 @@
-#include "lift/call_graph.h"
+#include "backend_sim/lift/call_graph.h"
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "ptx/module.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "lift/cluster.h"
+#include "backend_sim/lift/cluster.h"
 
 #include <cstddef>
 

@@ -1,7 +1,7 @@
 // A block's place in its cluster, and the addresses by which its peers reach its shared memory.
 #pragma once
 
-#include "lift/ir/builder.h"
+#include "backend_sim/lift/ir/builder.h"
 
 namespace twinwarp::sim {
 

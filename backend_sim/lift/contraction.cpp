@@ -1,4 +1,4 @@
-#include "lift/contraction.h"
+#include "backend_sim/lift/contraction.h"
 
 namespace twinwarp::sim {
 namespace {

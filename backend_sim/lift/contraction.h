@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "lift/form.h"
-#include "lift/registers.h"
-#include "ptx/contraction.h"
+#include "backend_sim/lift/form.h"
+#include "backend_sim/lift/registers.h"
+#include "ptx/ptxas/contraction.h"
 
 namespace twinwarp::sim {
 

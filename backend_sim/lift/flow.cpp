@@ -1,4 +1,4 @@
-#include "lift/flow.h"
+#include "backend_sim/lift/flow.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <set>
 
-#include "ptx/module.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

@@ -1,11 +1,11 @@
-#include "lift/form.h"
+#include "backend_sim/lift/form.h"
 
 #include <fmt/format.h>
 
 #include <optional>
 #include <unordered_map>
 
-#include "lift/refused.h"
+#include "backend_sim/lift/refused.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lift/table.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 

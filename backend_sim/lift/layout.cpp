@@ -1,11 +1,11 @@
-#include "lift/layout.h"
+#include "backend_sim/lift/layout.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "lift/plan.h"
+#include "backend_sim/lift/plan.h"
 #include "twinwarp/error.h"
 
 namespace twinwarp::sim {

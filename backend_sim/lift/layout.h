@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "ptx/module.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

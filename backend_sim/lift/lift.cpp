@@ -1,8 +1,8 @@
-#include "lift/lift.h"
+#include "backend_sim/lift/lift.h"
 
 #include <fmt/format.h>
 
-#include "lift/routine.h"
+#include "backend_sim/lift/routine.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "lift/layout.h"
-#include "ptx/module.h"
+#include "backend_sim/lift/layout.h"
+#include "ptx/syntax/module.h"
 
 namespace llvm {
 class Function;

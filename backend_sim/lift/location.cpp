@@ -1,9 +1,9 @@
-#include "lift/location.h"
+#include "backend_sim/lift/location.h"
 
 #include <algorithm>
 #include <cstddef>
 
-#include "lift/refusal.h"
+#include "backend_sim/lift/refusal.h"
 
 namespace twinwarp::sim {
 namespace {

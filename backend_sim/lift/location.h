@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "lift/ir/builder.h"
-#include "ptx/module.h"
+#include "backend_sim/lift/ir/builder.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

@@ -1,11 +1,11 @@
-#include "lift/manual.h"
+#include "backend_sim/lift/manual.h"
 
 #include <fmt/format.h>
 
-#include "lift/refused.h"
-#include "lift/runtime/library.h"
-#include "lift/special_registers.h"
-#include "lift/table.h"
+#include "backend_sim/lift/refused.h"
+#include "backend_sim/lift/runtime/library.h"
+#include "backend_sim/lift/special_registers.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,4 +1,4 @@
-#include "lift/marks.h"
+#include "backend_sim/lift/marks.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>

@@ -21,8 +21,8 @@
 #include <span>
 #include <vector>
 
-#include "abi/block_context.h"
-#include "abi/meetings.h"
+#include "backend_sim/abi/block_context.h"
+#include "backend_sim/abi/meetings.h"
 
 namespace llvm {
 class CallInst;

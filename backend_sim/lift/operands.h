@@ -1,7 +1,7 @@
 // Moves values between an instruction's operands and its row's function. All of these throw Refusal.
 #pragma once
 
-#include "lift/form.h"
+#include "backend_sim/lift/form.h"
 
 namespace twinwarp::sim {
 

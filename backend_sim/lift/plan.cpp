@@ -1,4 +1,4 @@
-#include "lift/plan.h"
+#include "backend_sim/lift/plan.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <limits>
 #include <set>
 
-#include "abi/block_context.h"
+#include "backend_sim/abi/block_context.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -5,9 +5,9 @@
 #include <map>
 #include <vector>
 
-#include "lift/call_graph.h"
-#include "lift/layout.h"
-#include "round_up.h"
+#include "backend_sim/lift/call_graph.h"
+#include "backend_sim/lift/layout.h"
+#include "support/round_up.h"
 
 namespace twinwarp::sim {
 

@@ -1,8 +1,8 @@
-#include "lift/refused.h"
+#include "backend_sim/lift/refused.h"
 
 #include <ranges>
 
-#include "lift/table.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "ptx/module.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

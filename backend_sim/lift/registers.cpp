@@ -1,4 +1,4 @@
-#include "lift/registers.h"
+#include "backend_sim/lift/registers.h"
 
 #include <utility>
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "lift/ir/builder.h"
+#include "backend_sim/lift/ir/builder.h"
 
 namespace twinwarp::sim {
 

@@ -1,13 +1,13 @@
-#include "lift/routine.h"
+#include "backend_sim/lift/routine.h"
 
 #include <fmt/format.h>
 
 #include <bit>
 #include <cstddef>
 
-#include "lift/flow.h"
-#include "lift/operands.h"
-#include "lift/runtime/faults.h"
+#include "backend_sim/lift/flow.h"
+#include "backend_sim/lift/operands.h"
+#include "backend_sim/lift/runtime/faults.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -129,7 +129,7 @@ void Routine::set_stack_top(Value top, unsigned line) {
   registers_.write(stack_top_, top);
   if (!program_.plan.footprint.has_dynamic_stack) return;
   const Value limit = builder().context_field(kU32, offsetof(BlockContext, local_bytes));
-  builder().when(top > limit, [&] { raise(builder(), Fault::kStackOverflow, line); });
+  builder().when(top > limit, [&] { raise(builder(), FaultCode::kStackOverflow, line); });
 }
 
 void Routine::receive_parameters(const Values& cells) {

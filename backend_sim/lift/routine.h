@@ -5,12 +5,12 @@
 #include <optional>
 #include <vector>
 
-#include "lift/check/checks.h"
-#include "lift/check/variables.h"
-#include "lift/contraction.h"
-#include "lift/plan.h"
-#include "lift/registers.h"
-#include "lift/table.h"
+#include "backend_sim/lift/check/checks.h"
+#include "backend_sim/lift/check/variables.h"
+#include "backend_sim/lift/contraction.h"
+#include "backend_sim/lift/plan.h"
+#include "backend_sim/lift/registers.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 

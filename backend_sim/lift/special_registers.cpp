@@ -1,4 +1,4 @@
-#include "lift/special_registers.h"
+#include "backend_sim/lift/special_registers.h"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,8 @@
 #include <chrono>
 #include <cstddef>
 
-#include "lift/cluster.h"
-#include "lift/refusal.h"
+#include "backend_sim/lift/cluster.h"
+#include "backend_sim/lift/refusal.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -3,9 +3,9 @@
 #include <span>
 #include <string_view>
 
-#include "lift/ir/builder.h"
-#include "lift/layout.h"
-#include "ptx/module.h"
+#include "backend_sim/lift/ir/builder.h"
+#include "backend_sim/lift/layout.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "lift/table.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 

@@ -16,11 +16,11 @@
 #include <span>
 #include <string_view>
 
-#include "lift/ir/builder.h"
-#include "lift/location.h"
-#include "lift/refusal.h"
-#include "lift/types.h"
-#include "ptx/module.h"
+#include "backend_sim/lift/ir/builder.h"
+#include "backend_sim/lift/location.h"
+#include "backend_sim/lift/refusal.h"
+#include "backend_sim/lift/types.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "lift/types.h"
+#include "backend_sim/lift/types.h"
 
 #include <algorithm>
 

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "lift/ir/value.h"
-#include "numerics/format.h"
+#include "backend_sim/lift/ir/value.h"
+#include "backend_sim/numerics/format.h"
 
 namespace twinwarp::sim {
 

@@ -1,7 +1,7 @@
 // Written by tools/sfu/fit.cpp from a Hopper GPU's answers. Do not edit.
 #pragma once
 
-#include "numerics/sfu.h"
+#include "backend_sim/numerics/sfu.h"
 
 namespace twinwarp::sim::numerics::sfu {
 

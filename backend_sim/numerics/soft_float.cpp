@@ -1,4 +1,4 @@
-#include "numerics/soft_float.h"
+#include "backend_sim/numerics/soft_float.h"
 
 #include <algorithm>
 #include <bit>

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "numerics/format.h"
+#include "backend_sim/numerics/format.h"
 
 namespace twinwarp::sim::numerics {
 

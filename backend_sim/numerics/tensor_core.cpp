@@ -1,4 +1,4 @@
-#include "numerics/tensor_core.h"
+#include "backend_sim/numerics/tensor_core.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,11 +1,11 @@
-#include "numerics/texel.h"
+#include "backend_sim/numerics/texel.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 
-#include "numerics/format.h"
-#include "numerics/texture_tables.h"
+#include "backend_sim/numerics/format.h"
+#include "backend_sim/numerics/texture_tables.h"
 
 namespace twinwarp::sim::numerics {
 namespace {

@@ -1,11 +1,11 @@
 // Floats here are only compared, or scaled and multiplied as doubles that hold the result exactly.
-#include "numerics/texture.h"
+#include "backend_sim/numerics/texture.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
-#include "numerics/format.h"
+#include "backend_sim/numerics/format.h"
 
 namespace twinwarp::sim::numerics {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "numerics/texel.h"
+#include "backend_sim/numerics/texel.h"
 
 namespace twinwarp::sim::numerics {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "numerics/format.h"
-#include "numerics/texture.h"
-#include "numerics/texture_tables.h"
+#include "backend_sim/numerics/format.h"
+#include "backend_sim/numerics/texture.h"
+#include "backend_sim/numerics/texture_tables.h"
 
 namespace twinwarp::sim::numerics {
 namespace {

@@ -1,11 +1,11 @@
-#include "schedule/block_ir.h"
+#include "backend_sim/schedule/block_ir.h"
 
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
-#include "abi/device_calls.h"
+#include "backend_sim/abi/device_calls.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -6,9 +6,9 @@
 
 #include <functional>
 
-#include "abi/block_context.h"
-#include "lift/lift.h"
-#include "lift/marks.h"
+#include "backend_sim/abi/block_context.h"
+#include "backend_sim/lift/lift.h"
+#include "backend_sim/lift/marks.h"
 
 namespace twinwarp::sim {
 

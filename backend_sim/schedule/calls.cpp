@@ -1,4 +1,4 @@
-#include "schedule/calls.h"
+#include "backend_sim/schedule/calls.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>

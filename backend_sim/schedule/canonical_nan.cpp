@@ -1,11 +1,11 @@
-#include "schedule/canonical_nan.h"
+#include "backend_sim/schedule/canonical_nan.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "lift/marks.h"
+#include "backend_sim/lift/marks.h"
 
 namespace twinwarp::sim {
 namespace {

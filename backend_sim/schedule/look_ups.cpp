@@ -1,4 +1,4 @@
-#include "schedule/look_ups.h"
+#include "backend_sim/schedule/look_ups.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>

@@ -3,7 +3,7 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
-#include "schedule/schedule.h"
+#include "backend_sim/schedule/schedule.h"
 
 namespace llvm {
 class Constant;

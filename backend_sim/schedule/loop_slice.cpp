@@ -1,4 +1,4 @@
-#include "schedule/loop_slice.h"
+#include "backend_sim/schedule/loop_slice.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/CFG.h>

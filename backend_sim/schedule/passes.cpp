@@ -1,4 +1,4 @@
-#include "schedule/passes.h"
+#include "backend_sim/schedule/passes.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/AliasAnalysis.h>
@@ -101,8 +101,8 @@ void promote(llvm::Function& function) {
 }  // namespace
 
 void tidy(llvm::Function& function) {
-  constexpr std::size_t kMostBlocksForLlvmsPromotion = 256;
-  if (function.size() > kMostBlocksForLlvmsPromotion) promote(function);
+  constexpr std::size_t kMaxBlocksForLlvmsPromotion = 256;
+  if (function.size() > kMaxBlocksForLlvmsPromotion) promote(function);
   run(function, llvm::SROAPass(llvm::SROAOptions::PreserveCFG), llvm::EarlyCSEPass(), llvm::SimplifyCFGPass(),
       llvm::InstSimplifyPass(), llvm::ADCEPass());
 }

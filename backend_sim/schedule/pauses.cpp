@@ -1,4 +1,4 @@
-#include "schedule/pauses.h"
+#include "backend_sim/schedule/pauses.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
@@ -7,8 +7,8 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "lift/marks.h"
-#include "schedule/calls.h"
+#include "backend_sim/lift/marks.h"
+#include "backend_sim/schedule/calls.h"
 
 namespace twinwarp::sim {
 namespace {

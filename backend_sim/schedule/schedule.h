@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "abi/strand.h"
-#include "lift/lift.h"
+#include "backend_sim/abi/strand.h"
+#include "backend_sim/lift/lift.h"
 #include "twinwarp/types.h"
 
 namespace twinwarp::sim {

@@ -1,4 +1,4 @@
-#include "schedule/spins.h"
+#include "backend_sim/schedule/spins.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -8,13 +8,13 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "abi/device_calls.h"
-#include "lift/ir/lines.h"
-#include "lift/marks.h"
-#include "schedule/calls.h"
-#include "schedule/loop_slice.h"
-#include "schedule/passes.h"
-#include "schedule/waits.h"
+#include "backend_sim/abi/device_calls.h"
+#include "backend_sim/lift/ir/lines.h"
+#include "backend_sim/lift/marks.h"
+#include "backend_sim/schedule/calls.h"
+#include "backend_sim/schedule/loop_slice.h"
+#include "backend_sim/schedule/passes.h"
+#include "backend_sim/schedule/waits.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "lift/lift.h"
+#include "backend_sim/lift/lift.h"
 
 namespace llvm {
 class Instruction;

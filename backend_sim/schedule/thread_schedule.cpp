@@ -2,15 +2,15 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
-#include "abi/device_calls.h"
-#include "schedule/block_ir.h"
-#include "schedule/canonical_nan.h"
-#include "schedule/look_ups.h"
-#include "schedule/passes.h"
-#include "schedule/pauses.h"
-#include "schedule/schedule.h"
-#include "schedule/spins.h"
-#include "schedule/waits.h"
+#include "backend_sim/abi/device_calls.h"
+#include "backend_sim/schedule/block_ir.h"
+#include "backend_sim/schedule/canonical_nan.h"
+#include "backend_sim/schedule/look_ups.h"
+#include "backend_sim/schedule/passes.h"
+#include "backend_sim/schedule/pauses.h"
+#include "backend_sim/schedule/schedule.h"
+#include "backend_sim/schedule/spins.h"
+#include "backend_sim/schedule/waits.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -154,12 +154,12 @@ void yield_before_communication(llvm::Function& function) {
 
 // Tidying makes one test of the checks of one address, and takes time by the square of their number.
 bool repeats_an_address_often(llvm::Function& function) {
-  constexpr unsigned kMostAccesses = 512;
+  constexpr unsigned kMaxAccesses = 512;
   llvm::DenseMap<const llvm::Value*, unsigned> accesses;
   return llvm::any_of(llvm::instructions(function), [&](llvm::Instruction& instruction) {
     const std::optional<Mark> mark = mark_of(&instruction);
     const bool is_access = mark == Mark::kLoad || mark == Mark::kStore || mark == Mark::kResolve;
-    return is_access && ++accesses[MemoryCall(llvm::cast<llvm::CallInst>(instruction)).address] > kMostAccesses;
+    return is_access && ++accesses[MemoryCall(llvm::cast<llvm::CallInst>(instruction)).address] > kMaxAccesses;
   });
 }
 

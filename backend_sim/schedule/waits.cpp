@@ -1,12 +1,12 @@
-#include "schedule/waits.h"
+#include "backend_sim/schedule/waits.h"
 
 #include <llvm/IR/Function.h>
 #include <llvm/IR/IRBuilder.h>
 
 #include <algorithm>
 
-#include "lift/marks.h"
-#include "schedule/spins.h"
+#include "backend_sim/lift/marks.h"
+#include "backend_sim/schedule/spins.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "abi/strand.h"
-#include "lift/lift.h"
+#include "backend_sim/abi/strand.h"
+#include "backend_sim/lift/lift.h"
 
 namespace llvm {
 class Instruction;

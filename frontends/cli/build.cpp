@@ -4,10 +4,10 @@
 
 #include <cstdlib>
 
-#include "command.h"
-#include "twinwarp/internal/environment.h"
-#include "twinwarp/internal/files.h"
-#include "twinwarp/internal/includes.h"
+#include "core/system/files.h"
+#include "core/tooling/environment.h"
+#include "core/tooling/includes.h"
+#include "frontends/cli/command.h"
 
 namespace twinwarp::cli {
 namespace {
@@ -34,11 +34,11 @@ std::optional<LaunchBounds> parse_bounds(const std::string& text) {
 }
 
 int run(const BuildCall& call) {
-  constexpr std::uint64_t kMostRegisters = 255;
+  constexpr std::uint64_t kMaxRegisters = 255;
   BuildOptions options = call.options;
   options.include_directories.assign(call.include_directories.begin(), call.include_directories.end());
   if (!call.max_registers.empty())
-    options.max_registers = parse_count(call.max_registers, "--max-registers", kMostRegisters);
+    options.max_registers = parse_count(call.max_registers, "--max-registers", kMaxRegisters);
   options.launch_bounds = parse_bounds(call.launch_bounds);
   options.flush_to_zero = parse_choice(call.flush_to_zero, "--ftz");
   options.precise_division = parse_choice(call.precise_division, "--prec-div");

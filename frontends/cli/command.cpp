@@ -1,8 +1,8 @@
-#include "command.h"
+#include "frontends/cli/command.h"
 
 #include <fmt/format.h>
 
-#include "twinwarp/internal/text.h"
+#include "support/text.h"
 
 namespace twinwarp::cli {
 

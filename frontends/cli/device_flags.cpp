@@ -1,14 +1,14 @@
-#include "device_flags.h"
+#include "frontends/cli/device_flags.h"
 
 #include <fmt/format.h>
 
 #include <cstdlib>
 
-#include "twinwarp/internal/checks.h"
-#include "twinwarp/internal/environment.h"
-#include "twinwarp/internal/files.h"
-#include "twinwarp/internal/status_line.h"
-#include "twinwarp/internal/text.h"
+#include "core/raw/checks.h"
+#include "core/system/files.h"
+#include "core/system/status_line.h"
+#include "core/tooling/environment.h"
+#include "support/text.h"
 
 namespace twinwarp::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "command.h"
-#include "twinwarp/internal/report.h"
+#include "core/report/report.h"
+#include "frontends/cli/command.h"
 
 namespace twinwarp::cli {
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "command.h"
+#include "frontends/cli/command.h"
 #include "twinwarp/error.h"
 
 namespace twinwarp::cli {

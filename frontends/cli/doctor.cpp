@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "command.h"
+#include "core/tooling/environment.h"
+#include "frontends/cli/command.h"
 #include "twinwarp/error.h"
-#include "twinwarp/internal/environment.h"
 
 namespace twinwarp::cli {
 namespace {

@@ -6,17 +6,17 @@
 #include <map>
 #include <span>
 
-#include "outcome.h"
-#include "twinwarp/internal/summary.h"
+#include "core/report/summary.h"
+#include "frontends/cli/outcome.h"
 
 namespace twinwarp::cli {
 namespace {
 
 using Verdict = ReplayedLaunch::Verdict;
 
-constexpr std::size_t kMostGroups = 100;
-constexpr std::size_t kMostLaunchesOfGroup = 3;
-constexpr std::size_t kMostArrays = 8;
+constexpr std::size_t kMaxGroups = 100;
+constexpr std::size_t kMaxLaunchesOfGroup = 3;
+constexpr std::size_t kMaxArrays = 8;
 constexpr std::size_t kOpenGroups = 3;
 constexpr std::size_t kStripParts = 250;
 
@@ -131,7 +131,7 @@ std::string kernel_table(const Replay& replay) {
   for (const auto& [verdict, title, fill] : kLooks)
     html += fmt::format(R"(<th class="{}">{}</th>)", name_of(verdict), title);
   html += "</tr>\n";
-  const std::size_t shown = std::min(rows.size(), kMostGroups);
+  const std::size_t shown = std::min(rows.size(), kMaxGroups);
   for (const auto& [kernel, counts] : std::span(rows).first(shown)) {
     html += fmt::format("<tr><td><code>{}</code></td>", escaped(kernel));
     for (const std::size_t count : counts) html += count == 0 ? "<td></td>" : fmt::format("<td>{}</td>", count);
@@ -143,7 +143,7 @@ std::string kernel_table(const Replay& replay) {
 std::string launch_details(const Replay& replay, const ReplayedLaunch& launch) {
   std::string html = fmt::format("<h3>Launch {} ({})</h3>\n", internal::launch_number(replay, launch),
                                  internal::describe(launch.config));
-  const std::size_t shown = std::min(launch.differences.size(), kMostArrays);
+  const std::size_t shown = std::min(launch.differences.size(), kMaxArrays);
   for (const Difference& difference : std::span(launch.differences).first(shown)) {
     html += fmt::format("<figure><p>{}</p><p><code>{}</code></p>\n{}</figure>\n",
                         escaped(internal::describe_extent(difference)), escaped(internal::describe_first(difference)),
@@ -160,7 +160,7 @@ std::string group_details(const Replay& replay, const internal::LaunchGroup& gro
                   causes.empty() ? "" : ": ", escaped(causes));
   if (first.differences.empty()) return "<p>" + line + "</p>\n";
   std::string html = fmt::format("<details{}><summary>{}</summary>\n", is_open ? R"( open="")" : "", line);
-  const std::size_t shown = std::min(group.size(), kMostLaunchesOfGroup);
+  const std::size_t shown = std::min(group.size(), kMaxLaunchesOfGroup);
   for (const ReplayedLaunch* launch : std::span(group).first(shown)) html += launch_details(replay, *launch);
   return html + more(group.size() - shown, "launches") + "</details>\n";
 }
@@ -175,7 +175,7 @@ std::string section(const Replay& replay, Verdict verdict, std::string_view titl
                                  agrees ? ", though they depend on order or failed alike" : "");
   std::size_t left_out = 0;
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    if (i < kMostGroups) {
+    if (i < kMaxGroups) {
       html += group_details(replay, groups[i], verdict == Verdict::kDifferent && i < kOpenGroups);
     } else {
       left_out += groups[i].size();

@@ -1,8 +1,8 @@
 // Programs read these fields, so a field may be added, and none renamed or given another meaning.
 #include <nlohmann/json.hpp>
 
-#include "outcome.h"
-#include "twinwarp/internal/summary.h"
+#include "core/report/summary.h"
+#include "frontends/cli/outcome.h"
 
 namespace twinwarp::cli {
 namespace {

@@ -1,8 +1,8 @@
 // JUnit XML: a test case for each launch, and one for each failure of the whole.
 #include <fmt/format.h>
 
-#include "outcome.h"
-#include "twinwarp/internal/summary.h"
+#include "core/report/summary.h"
+#include "frontends/cli/outcome.h"
 
 namespace twinwarp::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "command.h"
+#include "frontends/cli/command.h"
 
 namespace twinwarp::cli {
 namespace {

@@ -2,16 +2,16 @@
 
 #include <deque>
 
-#include "command.h"
-#include "device_flags.h"
-#include "launch_argument.h"
-#include "record_flags.h"
+#include "core/report/recording.h"
+#include "core/report/report.h"
+#include "core/system/files.h"
+#include "core/tooling/arguments.h"
+#include "frontends/cli/command.h"
+#include "frontends/cli/device_flags.h"
+#include "frontends/cli/launch_argument.h"
+#include "frontends/cli/record_flags.h"
 #include "twinwarp/dispatcher.h"
 #include "twinwarp/error.h"
-#include "twinwarp/internal/arguments.h"
-#include "twinwarp/internal/files.h"
-#include "twinwarp/internal/recording.h"
-#include "twinwarp/internal/report.h"
 
 namespace twinwarp::cli {
 namespace {

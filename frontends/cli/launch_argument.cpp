@@ -1,15 +1,15 @@
-#include "launch_argument.h"
+#include "frontends/cli/launch_argument.h"
 
 #include <fmt/format.h>
 
 #include <bit>
 #include <cmath>
 
-#include "command.h"
-#include "twinwarp/internal/arguments.h"
-#include "twinwarp/internal/environment.h"
-#include "twinwarp/internal/files.h"
-#include "twinwarp/internal/text.h"
+#include "core/system/files.h"
+#include "core/tooling/arguments.h"
+#include "core/tooling/environment.h"
+#include "frontends/cli/command.h"
+#include "support/text.h"
 
 namespace twinwarp::cli {
 namespace {
@@ -37,9 +37,9 @@ Bits integer_bits(std::string_view text, Type type) {
 // Rounds to the nearest value of 8 significant bits, ties to even, and gives the top half of that float.
 std::uint16_t to_bfloat(double value) {
   constexpr int kFractionBits = 7;
-  constexpr int kLeastExponent = -126;
+  constexpr int kMinExponent = -126;
   if (std::isfinite(value) && value != 0) {
-    const double step = std::ldexp(1.0, std::max(std::ilogb(value), kLeastExponent) - kFractionBits);
+    const double step = std::ldexp(1.0, std::max(std::ilogb(value), kMinExponent) - kFractionBits);
     value = std::nearbyint(value / step) * step;
   }
   return std::bit_cast<std::uint32_t>(static_cast<float>(value)) >> 16;

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "npy.h"
-#include "twinwarp/internal/arguments.h"
+#include "core/tooling/arguments.h"
+#include "frontends/cli/npy.h"
 
 namespace twinwarp::cli {
 

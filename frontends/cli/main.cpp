@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <span>
 
-#include "command.h"
+#include "frontends/cli/command.h"
 
 namespace twinwarp::cli {
 namespace {

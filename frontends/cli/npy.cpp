@@ -1,4 +1,4 @@
-#include "npy.h"
+#include "frontends/cli/npy.h"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 #include <cstring>
 #include <utility>
 
+#include "core/system/files.h"
 #include "twinwarp/error.h"
-#include "twinwarp/internal/files.h"
 
 namespace twinwarp::cli {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 using enum Type::Kind;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr std::size_t kMostDimensions = 64;  // NumPy's own limit.
+constexpr std::size_t kMaxDimensions = 64;  // NumPy's own limit.
 
 constexpr Dtype kDtypes[] = {
     {"bool", "b1", {kBool, 1}},          {"int8", "i1", {kSigned, 1}},          {"uint8", "u1", {kUnsigned, 1}},
@@ -150,7 +150,7 @@ class Parser {
     require_syntax(take("("));
     while (!take(")")) {
       const auto [end, error] = std::from_chars(text_.begin(), text_.end(), array_.shape.emplace_back());
-      require_syntax(error == std::errc() && array_.shape.size() <= kMostDimensions);
+      require_syntax(error == std::errc() && array_.shape.size() <= kMaxDimensions);
       text_.remove_prefix(end - text_.begin());
       take("L");  // As Python 2 wrote it.
       take(",");

@@ -1,8 +1,8 @@
-#include "outcome.h"
+#include "frontends/cli/outcome.h"
 
 #include <algorithm>
 
-#include "twinwarp/internal/summary.h"
+#include "core/report/summary.h"
 
 namespace twinwarp::cli {
 

@@ -9,13 +9,13 @@
 #include <memory>
 #include <system_error>
 
-#include "record_flags.h"
-#include "replayer.h"
-#include "run.h"
+#include "core/report/recording.h"
+#include "core/system/files.h"
+#include "frontends/cli/record_flags.h"
+#include "frontends/cli/replayer.h"
+#include "frontends/cli/run.h"
+#include "frontends/cli/verdict.h"
 #include "twinwarp/error.h"
-#include "twinwarp/internal/files.h"
-#include "twinwarp/internal/recording.h"
-#include "verdict.h"
 
 namespace twinwarp::cli {
 namespace {

@@ -1,12 +1,12 @@
-#include "record_flags.h"
+#include "frontends/cli/record_flags.h"
 
 #include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 
+#include "support/text.h"
 #include "twinwarp/error.h"
-#include "twinwarp/internal/text.h"
 
 namespace twinwarp::cli {
 namespace {

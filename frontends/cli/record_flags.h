@@ -1,7 +1,7 @@
 #pragma once
 
-#include "command.h"
-#include "twinwarp/internal/recording.h"
+#include "core/report/recording.h"
+#include "frontends/cli/command.h"
 
 namespace twinwarp::cli {
 

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "replayer.h"
+#include "frontends/cli/replayer.h"
 
 namespace twinwarp::cli {
 namespace {

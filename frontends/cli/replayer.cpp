@@ -1,4 +1,4 @@
-#include "replayer.h"
+#include "frontends/cli/replayer.h"
 
 #include <fmt/format.h>
 #include <strings.h>
@@ -9,10 +9,10 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "twinwarp/internal/files.h"
-#include "twinwarp/internal/report.h"
-#include "twinwarp/internal/status_line.h"
-#include "twinwarp/internal/text.h"
+#include "core/report/report.h"
+#include "core/system/files.h"
+#include "core/system/status_line.h"
+#include "support/text.h"
 
 namespace twinwarp::cli {
 namespace {

@@ -1,8 +1,8 @@
 // What `replay` and `parity` share: the options of a comparison, and the way its outcome gets out.
 #pragma once
 
-#include "device_flags.h"
-#include "outcome.h"
+#include "frontends/cli/device_flags.h"
+#include "frontends/cli/outcome.h"
 
 namespace twinwarp::cli {
 

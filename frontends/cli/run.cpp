@@ -1,4 +1,4 @@
-#include "run.h"
+#include "frontends/cli/run.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -8,16 +8,16 @@
 #include <memory>
 #include <span>
 
-#include "command.h"
-#include "device_flags.h"
-#include "record_flags.h"
+#include "core/report/recording.h"
+#include "core/report/refusals.h"
+#include "core/report/report.h"
+#include "core/system/files.h"
+#include "core/tooling/environment.h"
+#include "frontends/cli/command.h"
+#include "frontends/cli/device_flags.h"
+#include "frontends/cli/record_flags.h"
+#include "frontends/cli/verdict.h"
 #include "twinwarp/error.h"
-#include "twinwarp/internal/environment.h"
-#include "twinwarp/internal/files.h"
-#include "twinwarp/internal/recording.h"
-#include "twinwarp/internal/refusals.h"
-#include "twinwarp/internal/report.h"
-#include "verdict.h"
 
 namespace twinwarp::cli {
 namespace {

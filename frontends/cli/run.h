@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "command.h"
+#include "frontends/cli/command.h"
 
 namespace twinwarp::cli {
 

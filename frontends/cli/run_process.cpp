@@ -11,9 +11,9 @@
 #include <system_error>
 #include <vector>
 
-#include "command.h"
-#include "run.h"
-#include "run_witness.h"
+#include "frontends/cli/command.h"
+#include "frontends/cli/run.h"
+#include "frontends/cli/run_witness.h"
 
 namespace twinwarp::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <map>
 #include <sstream>
 
-#include "run.h"
+#include "frontends/cli/run.h"
 #include "twinwarp/error.h"
 
 namespace twinwarp::cli {

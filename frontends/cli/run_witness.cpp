@@ -1,4 +1,4 @@
-#include "run_witness.h"
+#include "frontends/cli/run_witness.h"
 
 #include <poll.h>
 #include <sys/prctl.h>

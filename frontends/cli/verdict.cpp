@@ -1,4 +1,4 @@
-#include "verdict.h"
+#include "frontends/cli/verdict.h"
 
 #include <fmt/format.h>
 #include <sys/wait.h>
@@ -7,7 +7,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include "device_flags.h"
+#include "frontends/cli/device_flags.h"
 
 namespace twinwarp::cli {
 namespace {

@@ -1,8 +1,8 @@
 // What a program's report makes of its exit status.
 #pragma once
 
-#include "command.h"
-#include "twinwarp/internal/report.h"
+#include "core/report/report.h"
+#include "frontends/cli/command.h"
 
 namespace twinwarp::cli {
 

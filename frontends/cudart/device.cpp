@@ -2,7 +2,7 @@
 #include <map>
 #include <mutex>
 
-#include "entry.h"
+#include "frontends/cudart/entry.h"
 
 namespace twinwarp::cudart {
 namespace {

@@ -1,11 +1,11 @@
-#include "entry.h"
+#include "frontends/cudart/entry.h"
 
 #include <new>
 #include <utility>
 
-#include "error_texts.h"
-#include "messages.h"
-#include "per_thread.h"
+#include "frontends/driver/common/messages.h"
+#include "frontends/driver/common/per_thread.h"
+#include "support/error_texts.h"
 
 namespace twinwarp::cudart {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <type_traits>
 
-#include "words.h"
+#include "frontends/driver/common/words.h"
 
 namespace twinwarp::cudart {
 

@@ -3,7 +3,7 @@
 #include <climits>
 #include <utility>
 
-#include "registry.h"
+#include "frontends/cudart/registry.h"
 
 namespace twinwarp::cudart {
 namespace {

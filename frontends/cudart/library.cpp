@@ -1,5 +1,5 @@
 // Libraries that the program loads itself, whose handles and options are the driver's.
-#include "entry.h"
+#include "frontends/cudart/entry.h"
 
 using namespace twinwarp::cudart;
 

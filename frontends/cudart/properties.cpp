@@ -1,7 +1,7 @@
 // A device's attributes, one by one and as a struct.
 #include <utility>
 
-#include "entry.h"
+#include "frontends/cudart/entry.h"
 
 namespace twinwarp::cudart {
 namespace {

@@ -1,4 +1,4 @@
-#include "registry.h"
+#include "frontends/cudart/registry.h"
 
 #include <cstdlib>
 #include <mutex>
@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "messages.h"
-#include "twinwarp/internal/refusals.h"
+#include "core/report/refusals.h"
+#include "frontends/driver/common/messages.h"
 
 namespace twinwarp::cudart {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "entry.h"
+#include "frontends/cudart/entry.h"
 
 namespace twinwarp::cudart {
 

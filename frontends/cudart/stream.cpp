@@ -1,7 +1,7 @@
 // Streams and events, whose handles and flags are the driver's.
 #include <memory>
 
-#include "graph/same.h"
+#include "frontends/cudart/graph/same.h"
 
 namespace twinwarp::cudart {
 namespace {

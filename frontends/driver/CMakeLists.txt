@@ -25,5 +25,5 @@ twinwarp_add_cuda_library(cuda SONAME libcuda.so.1 LINKS libcuda.so.1 libcuda.so
   FUNCTIONS ${functions} cuGraphInstantiateWithFlags cuStreamGetCaptureInfo_ptsz cuStreamBeginCapture_ptsz
   SYNONYMS ${synonyms}
   SOURCES ${sources})
-target_link_libraries(twinwarp_cuda PRIVATE twinwarp_internal fmt::fmt)
+target_link_libraries(twinwarp_cuda PRIVATE twinwarp fmt::fmt)
 target_compile_definitions(twinwarp_cuda PRIVATE CUDA_ENABLE_DEPRECATED)

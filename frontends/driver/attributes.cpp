@@ -1,7 +1,7 @@
 // A device's attributes. One that is in neither table is 0, which for nearly all of them says that we lack the feature.
 #include <utility>
 
-#include "context.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 namespace {

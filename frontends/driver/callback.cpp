@@ -1,10 +1,10 @@
-#include "callback.h"
+#include "frontends/driver/callback.h"
 
 #include <deque>
 #include <thread>
 #include <utility>
 
-#include "graph/recording.h"
+#include "frontends/driver/graph/recording.h"
 
 namespace twinwarp::driver {
 namespace {

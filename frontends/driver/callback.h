@@ -1,7 +1,7 @@
 // The program's own functions, run in a stream's order.
 #pragma once
 
-#include "context.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 

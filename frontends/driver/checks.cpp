@@ -1,4 +1,4 @@
-#include "checks.h"
+#include "frontends/driver/checks.h"
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -7,9 +7,9 @@
 #include <chrono>
 #include <cstdlib>
 
-#include "memory/pool.h"
-#include "twinwarp/internal/checks.h"
-#include "twinwarp/internal/interrupt.h"
+#include "core/raw/checks.h"
+#include "core/raw/interrupt.h"
+#include "frontends/driver/memory/pool.h"
 
 namespace twinwarp::driver {
 namespace {

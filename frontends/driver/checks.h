@@ -1,7 +1,7 @@
 // The driver's part of the checks: what only a program's calls can show.
 #pragma once
 
-#include "context.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 

@@ -1,13 +1,13 @@
-#include "context.h"
+#include "frontends/driver/context.h"
 
 #include <bit>
 #include <utility>
 
-#include "checks.h"
-#include "graph/capture.h"
-#include "thread_state.h"
+#include "core/report/refusals.h"
+#include "frontends/driver/checks.h"
+#include "frontends/driver/graph/capture.h"
+#include "frontends/driver/thread_state.h"
 #include "twinwarp/error.h"
-#include "twinwarp/internal/refusals.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -9,9 +9,9 @@
 #include <typeindex>
 #include <vector>
 
-#include "entry.h"
-#include "handles.h"
-#include "round_up.h"
+#include "frontends/driver/entry.h"
+#include "frontends/driver/handles.h"
+#include "support/round_up.h"
 #include "twinwarp/device.h"
 
 namespace twinwarp::driver {

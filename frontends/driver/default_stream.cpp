@@ -1,8 +1,8 @@
-#include "default_stream.h"
+#include "frontends/driver/default_stream.h"
 
 #include <utility>
 
-#include "per_thread.h"
+#include "frontends/driver/common/per_thread.h"
 
 namespace twinwarp::driver {
 namespace {

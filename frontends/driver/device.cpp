@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <utility>
 
-#include "context.h"
+#include "core/tooling/environment.h"
+#include "frontends/driver/context.h"
 #include "twinwarp/error.h"
-#include "twinwarp/internal/environment.h"
 
 namespace twinwarp::driver {
 namespace {

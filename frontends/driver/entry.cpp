@@ -1,15 +1,15 @@
-#include "entry.h"
+#include "frontends/driver/entry.h"
 
 #include <atomic>
 #include <new>
 #include <string>
 
-#include "context.h"
-#include "error_texts.h"
-#include "host_limit_error.h"
-#include "messages.h"
+#include "core/report/refusals.h"
+#include "frontends/driver/common/messages.h"
+#include "frontends/driver/context.h"
+#include "support/error_texts.h"
+#include "support/host_limit_error.h"
 #include "twinwarp/error.h"
-#include "twinwarp/internal/refusals.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,5 +1,5 @@
-#include "graph/recording.h"
-#include "memory/ipc.h"
+#include "frontends/driver/graph/recording.h"
+#include "frontends/driver/memory/ipc.h"
 
 namespace twinwarp::driver {
 namespace {

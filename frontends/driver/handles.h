@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "entry.h"
+#include "frontends/driver/entry.h"
 
 namespace twinwarp::driver {
 

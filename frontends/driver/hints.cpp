@@ -1,4 +1,4 @@
-#include "hints.h"
+#include "frontends/driver/hints.h"
 
 #include <algorithm>
 
@@ -39,8 +39,7 @@ CUlaunchAttributeValue get_hint(const std::vector<CUlaunchAttribute>& hints, CUl
 
 void set_hint(std::vector<CUlaunchAttribute>& hints, CUlaunchAttributeID id, CUlaunchAttributeValue value) {
   require(is_valid(id, value));
-  if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY)
-    value.priority = std::clamp(value.priority, kGreatestPriority, kLeastPriority);
+  if (id == CU_LAUNCH_ATTRIBUTE_PRIORITY) value.priority = std::clamp(value.priority, kGreatestPriority, kMinPriority);
   std::erase_if(hints, [&](const CUlaunchAttribute& hint) { return hint.id == id; });
   hints.push_back({.id = id, .value = value});
 }

@@ -3,13 +3,13 @@
 
 #include <vector>
 
-#include "entry.h"
+#include "frontends/driver/entry.h"
 
 namespace twinwarp::driver {
 
 // An H100's range.
 constexpr int kGreatestPriority = -5;
-constexpr int kLeastPriority = 0;
+constexpr int kMinPriority = 0;
 
 // Its default, if it is not in the list.
 CUlaunchAttributeValue get_hint(const std::vector<CUlaunchAttribute>& hints, CUlaunchAttributeID id);

@@ -9,9 +9,9 @@
 #include <set>
 #include <string>
 
-#include "entry.h"
-#include "twinwarp/internal/refusals.h"
-#include "words.h"
+#include "core/report/refusals.h"
+#include "frontends/driver/common/words.h"
+#include "frontends/driver/entry.h"
 
 namespace twinwarp::driver {
 namespace {

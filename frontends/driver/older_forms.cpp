@@ -1,8 +1,8 @@
 // The signatures that programs built with CUDA 11 or 12 call, in terms of the newest ones.
 #include <cstring>
 
-#include "entry.h"
-#include "words.h"
+#include "frontends/driver/common/words.h"
+#include "frontends/driver/entry.h"
 
 using namespace twinwarp::driver;
 

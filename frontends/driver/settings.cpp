@@ -3,8 +3,8 @@
 #include <cudaProfiler.h>
 #pragma GCC visibility pop
 
-#include "context.h"
-#include "twinwarp/internal/raw.h"
+#include "core/raw/raw.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 namespace {

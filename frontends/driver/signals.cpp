@@ -5,7 +5,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "words.h"
+#include "frontends/driver/common/words.h"
 
 namespace {
 

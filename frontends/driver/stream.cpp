@@ -1,13 +1,13 @@
-#include "stream.h"
+#include "frontends/driver/stream.h"
 
 #include <algorithm>
 #include <deque>
 
-#include "callback.h"
-#include "default_stream.h"
-#include "graph/recording.h"
-#include "thread_state.h"
-#include "twinwarp/internal/checks.h"
+#include "core/raw/checks.h"
+#include "frontends/driver/callback.h"
+#include "frontends/driver/default_stream.h"
+#include "frontends/driver/graph/recording.h"
+#include "frontends/driver/thread_state.h"
 
 namespace twinwarp::driver {
 namespace {
@@ -121,7 +121,7 @@ using twinwarp::StreamKind;
 CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
   return in_context([&](Context& context) {
     require_no_fault(context);
-    if (least != nullptr) *least = kLeastPriority;
+    if (least != nullptr) *least = kMinPriority;
     if (greatest != nullptr) *greatest = kGreatestPriority;
   });
 }
@@ -132,7 +132,7 @@ CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priori
     require(stream != nullptr && flags <= CU_STREAM_NON_BLOCKING);
     require_no_fault(context);
     const auto kind = flags == CU_STREAM_NON_BLOCKING ? StreamKind::kNonBlocking : StreamKind::kBlocking;
-    priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
+    priority = std::clamp(priority, kGreatestPriority, kMinPriority);
     *stream = add_stream(context, context.device.create_stream(kind), flags, priority);
   });
 }

@@ -1,8 +1,8 @@
 // Streams and events.
 #pragma once
 
-#include "context.h"
-#include "hints.h"
+#include "frontends/driver/context.h"
+#include "frontends/driver/hints.h"
 
 namespace twinwarp::driver {
 

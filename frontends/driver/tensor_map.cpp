@@ -1,9 +1,9 @@
 // Tensor maps, in the bytes that NVIDIA's driver writes for sm_90, so that a GPU can read them too.
-#include "tensor_map.h"
+#include "support/tensor_map.h"
 
 #include <cstring>
 
-#include "context.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 namespace {
@@ -23,9 +23,9 @@ constexpr DataType kDataTypes[] = {
     {TensorMap::kTf32Ftz, 4},
 };
 
-constexpr std::uint64_t kMostExtent = std::uint64_t{1} << 32, kStrideBound = std::uint64_t{1} << 40,
-                        kAddressBound = std::uint64_t{1} << 57, kMostBoxBytes = 228 * 1024;
-constexpr unsigned kMostBox = 256, kMostStep = 8, kAlignment = 16, kMostPixels = 1024;
+constexpr std::uint64_t kMaxExtent = std::uint64_t{1} << 32, kStrideBound = std::uint64_t{1} << 40,
+                        kAddressBound = std::uint64_t{1} << 57, kMaxBoxBytes = 228 * 1024;
+constexpr unsigned kMaxBox = 256, kMaxStep = 8, kAlignment = 16, kMaxPixels = 1024;
 
 void check_map(const Context& context, const CUtensorMap* map) {
   const int capability = platform()->limits(context.ordinal).compute_capability;
@@ -65,20 +65,20 @@ TensorMap encode(const Layout& layout, unsigned row_elements) {
   TensorMap map;
   set_address(map, layout.address);
   map.set(Field::kType, element.type);
-  set_within(map, Field::kLastAxis, layout.rank - 1, 0, TensorMap::kMostAxes - 1);
+  set_within(map, Field::kLastAxis, layout.rank - 1, 0, TensorMap::kMaxAxes - 1);
   set_within(map, Field::kInterleave, layout.interleave, 0, layout.rank >= 3 ? CU_TENSOR_MAP_INTERLEAVE_32B : 0);
   if (layout.interleave != CU_TENSOR_MAP_INTERLEAVE_NONE) refuse("an interleaved tensor map");
   set_within(map, Field::kSwizzle, layout.swizzle, 0, CU_TENSOR_MAP_SWIZZLE_128B);
   set_within(map, Field::kPromotion, layout.promotion, 0, CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
   set_within(map, Field::kFillsWithNan, layout.fill, 0, element.type >= TensorMap::kF16 ? 1 : 0);
   for (unsigned axis = 0; axis < layout.rank; ++axis) {
-    set_within(map, Field::kExtent, layout.extents[axis], 1, kMostExtent, axis);
-    set_within(map, Field::kStep, layout.steps[axis], 1, kMostStep, axis);
+    set_within(map, Field::kExtent, layout.extents[axis], 1, kMaxExtent, axis);
+    set_within(map, Field::kStep, layout.steps[axis], 1, kMaxStep, axis);
     if (axis + 1 == layout.rank) break;
     require(layout.strides[axis] % kAlignment == 0);
     set_within(map, Field::kStride, layout.strides[axis], 0, kStrideBound - 1, axis);
   }
-  set_within(map, Field::kBox, row_elements, 1, kMostBox);
+  set_within(map, Field::kBox, row_elements, 1, kMaxBox);
   const unsigned row_bytes = row_elements * element.bytes, span = kAlignment << layout.swizzle;
   const bool is_swizzled = layout.swizzle != CU_TENSOR_MAP_SWIZZLE_NONE;
   require(row_bytes % kAlignment == 0 && (!is_swizzled || row_bytes <= span));
@@ -110,10 +110,10 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap* result, CUtensorMapDataType type, c
         encode({type, rank, address, extents, strides, steps, interleave, swizzle, promotion, fill}, out(box));
     std::uint64_t box_bytes = kDataTypes[type].bytes;
     for (unsigned axis = 0; axis < rank; ++axis) {
-      set_within(map, Field::kBox, box[axis], 1, kMostBox, axis);
+      set_within(map, Field::kBox, box[axis], 1, kMaxBox, axis);
       box_bytes *= box[axis] / steps[axis];
     }
-    set_within(map, Field::kBoxBytes, box_bytes, 0, kMostBoxBytes);
+    set_within(map, Field::kBoxBytes, box_bytes, 0, kMaxBoxBytes);
     store(result, map);
   });
 }
@@ -129,13 +129,13 @@ CUresult cuTensorMapEncodeIm2col(CUtensorMap* result, CUtensorMapDataType type, 
     TensorMap map =
         encode({type, rank, address, extents, strides, steps, interleave, swizzle, promotion, fill}, channels);
     map.set(Field::kIsIm2col, 1);
-    set_within(map, Field::kPixels, pixels, 1, kMostPixels);
+    set_within(map, Field::kPixels, pixels, 1, kMaxPixels);
     for (unsigned axis = 1; axis + 1 < rank; ++axis) {
       set_margin(map, TensorMap::End::kLower, axis, lower[axis - 1]);
       set_margin(map, TensorMap::End::kUpper, axis, upper[axis - 1]);
       require(static_cast<std::int32_t>(extents[axis] + upper[axis - 1]) > lower[axis - 1]);
     }
-    set_within(map, Field::kBoxBytes, kDataTypes[type].bytes * channels * pixels, 0, kMostBoxBytes);
+    set_within(map, Field::kBoxBytes, kDataTypes[type].bytes * channels * pixels, 0, kMaxBoxBytes);
     store(result, map);
   });
 }

@@ -29,6 +29,6 @@ foreach(version 12 13)
     twinwarp_add_cuda_library(${name}${version} FORWARDS SONAME ${soname} SYMBOL_VERSION ${real} ${exports}
       LINKS ${links} SOURCES ${name}.cpp real_library.cpp)
     target_compile_definitions(twinwarp_${name}${version} PRIVATE "TWINWARP_REAL_LIBRARY=\"${real}\"")
-    target_link_libraries(twinwarp_${name}${version} PRIVATE twinwarp_internal)
+    target_link_libraries(twinwarp_${name}${version} PRIVATE twinwarp)
   endforeach()
 endforeach()

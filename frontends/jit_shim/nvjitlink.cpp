@@ -6,11 +6,11 @@
 #include <map>
 #include <mutex>
 
-#include "forwards.h"
-#include "messages.h"
-#include "twinwarp/internal/fetch.h"
-#include "twinwarp/internal/files.h"
-#include "twinwarp/internal/image.h"
+#include "core/raw/image.h"
+#include "core/system/files.h"
+#include "frontends/driver/common/forwards.h"
+#include "frontends/driver/common/messages.h"
+#include "support/fetch.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 

@@ -3,9 +3,9 @@
 #include <nvrtc.h>
 #pragma GCC visibility pop
 
-#include "forwards.h"
-#include "twinwarp/internal/fetch.h"
-#include "twinwarp/internal/image.h"
+#include "core/raw/image.h"
+#include "frontends/driver/common/forwards.h"
+#include "support/fetch.h"
 
 namespace {
 

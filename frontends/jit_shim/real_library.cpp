@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "forwards.h"
-#include "messages.h"
-#include "twinwarp/internal/image.h"
+#include "core/raw/image.h"
+#include "frontends/driver/common/forwards.h"
+#include "frontends/driver/common/messages.h"
 
 namespace twinwarp::cuda {
 namespace {

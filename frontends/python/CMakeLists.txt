@@ -16,7 +16,7 @@ nanobind_add_module(twinwarp_python NB_SUPPRESS_WARNINGS ${sources})
 set_target_properties(twinwarp_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")
 set_source_files_properties(module.cpp PROPERTIES COMPILE_DEFINITIONS "TWINWARP_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(twinwarp_python PRIVATE twinwarp_internal)
+target_link_libraries(twinwarp_python PRIVATE twinwarp)
 twinwarp_hide_other_symbols(twinwarp_python)
 add_dependencies(twinwarp_python backend_cuda backend_sim)
 

@@ -2,7 +2,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "native.h"
+#include "frontends/python/native.h"
 #include "twinwarp/device.h"
 
 namespace twinwarp::python {

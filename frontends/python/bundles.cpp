@@ -6,7 +6,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "native.h"
+#include "frontends/python/native.h"
 #include "twinwarp/build.h"
 
 namespace twinwarp::python {

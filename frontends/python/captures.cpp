@@ -2,7 +2,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
-#include "native.h"
+#include "frontends/python/native.h"
 #include "twinwarp/capture.h"
 
 namespace twinwarp::python {

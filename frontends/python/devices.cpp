@@ -1,9 +1,9 @@
 #include <nanobind/stl/string_view.h>
 
-#include "native.h"
-#include "twinwarp/internal/checks.h"
-#include "twinwarp/internal/environment.h"
-#include "twinwarp/internal/interrupt.h"
+#include "core/raw/checks.h"
+#include "core/raw/interrupt.h"
+#include "core/tooling/environment.h"
+#include "frontends/python/native.h"
 
 namespace twinwarp::python {
 namespace {

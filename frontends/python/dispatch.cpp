@@ -4,9 +4,9 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "native.h"
+#include "core/tooling/shared_load.h"
+#include "frontends/python/native.h"
 #include "twinwarp/dispatcher.h"
-#include "twinwarp/internal/shared_load.h"
 
 namespace twinwarp::python {
 namespace {

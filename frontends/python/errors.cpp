@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "native.h"
+#include "frontends/python/native.h"
 
 namespace twinwarp::python {
 namespace {

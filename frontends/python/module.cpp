@@ -1,4 +1,4 @@
-#include "native.h"
+#include "frontends/python/native.h"
 
 NB_MODULE(_native, module) {
   using namespace twinwarp::python;

@@ -1,11 +1,11 @@
-#include "twinwarp/internal/numba.h"
+#include "core/tooling/numba.h"
 
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "native.h"
+#include "frontends/python/native.h"
 
 namespace twinwarp::python {
 

@@ -5,7 +5,7 @@ add_dependencies(api_coverage twinwarp_cudart twinwarp_cudart12 twinwarp_nvrtc13
 
 twinwarp_add_test(api_test
   SOURCES api_test.cpp ../run/process.cpp
-  LIBRARIES api_coverage twinwarp_internal nlohmann_json::nlohmann_json)
+  LIBRARIES api_coverage twinwarp nlohmann_json::nlohmann_json)
 target_compile_definitions(api_test PRIVATE
   COVERAGE_PATH="${PROJECT_SOURCE_DIR}/docs/api-coverage.md" TOOLKIT_PATH="${TWINWARP_CUDA_ROOT}")
 

@@ -4,9 +4,9 @@
 #include <set>
 #include <sstream>
 
+#include "core/system/files.h"
 #include "coverage.h"
 #include "run/process.h"
-#include "twinwarp/internal/files.h"
 
 namespace twinwarp::test {
 namespace {

@@ -7,7 +7,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "exports.h"
+#include "frontends/driver/common/exports.h"
 
 namespace twinwarp::test {
 namespace {

@@ -1,6 +1,6 @@
 twinwarp_add_test(capture_test
   SOURCES capture_file.cpp damage_test.cpp hardware_test.cpp order_test.cpp replay_test.cpp ../run/process.cpp
-  LIBRARIES twinwarp_internal twinwarp_schema nlohmann_json::nlohmann_json xxhash zstd)
+  LIBRARIES twinwarp twinwarp_schema nlohmann_json::nlohmann_json xxhash zstd)
 twinwarp_add_bundle(capture_test capture.twb SOURCES kernels.cu)
 twinwarp_add_bundle(capture_test orders.twb SOURCES orders.cu OPTIONS --lineinfo)
 twinwarp_add_bundle(capture_test orders_debug.twb SOURCES orders.cu OPTIONS --debug)

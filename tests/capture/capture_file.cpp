@@ -7,7 +7,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "twinwarp/internal/files.h"
+#include "core/system/files.h"
 
 namespace twinwarp::test {
 

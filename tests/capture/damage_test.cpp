@@ -2,7 +2,7 @@
 
 #include "capture_file.h"
 #include "contract/contract.h"
-#include "twinwarp/internal/files.h"
+#include "core/system/files.h"
 
 namespace twinwarp::test {
 namespace {

@@ -2,7 +2,7 @@
 
 twinwarp_add_test(check_cases_test
   SOURCES cases_test.cpp ../run/process.cpp
-  LIBRARIES twinwarp_internal nlohmann_json::nlohmann_json)
+  LIBRARIES twinwarp nlohmann_json::nlohmann_json)
 add_dependencies(check_cases_test twinwarp_cli twinwarp_cudart backend_sim)
 
 file(GLOB cases CONFIGURE_DEPENDS "cases/*.cu")

@@ -7,8 +7,8 @@
 #include <set>
 #include <sstream>
 
+#include "core/system/files.h"
 #include "run/process.h"
-#include "twinwarp/internal/files.h"
 
 namespace twinwarp::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "check/clock.h"
+#include "backend_sim/check/clock.h"
 
 #include <gtest/gtest.h>
 

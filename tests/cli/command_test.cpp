@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "npy.h"
+#include "frontends/cli/npy.h"
 
 namespace twinwarp::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "npy.h"
+#include "frontends/cli/npy.h"
 
 #include <numeric>
 

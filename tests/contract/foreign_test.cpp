@@ -1,9 +1,9 @@
 // twinwarp inside a program that uses NVIDIA's driver itself.
 #include <dlfcn.h>
 
+#include "backend_cuda/driver.h"
 #include "contract/contract.h"
 #include "contract/gate.h"
-#include "driver.h"
 
 namespace twinwarp::test {
 namespace {

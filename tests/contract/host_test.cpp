@@ -5,7 +5,7 @@
 
 #include "contract/contract.h"
 #include "contract/gate.h"
-#include "twinwarp/internal/report.h"
+#include "core/report/report.h"
 
 namespace twinwarp::test {
 

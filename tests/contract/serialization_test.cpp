@@ -3,8 +3,8 @@
 #include <fstream>
 
 #include "contract/dispatch.h"
+#include "core/tooling/environment.h"
 #include "run/process.h"
-#include "twinwarp/internal/environment.h"
 
 namespace twinwarp::test {
 namespace {

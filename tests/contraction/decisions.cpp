@@ -5,10 +5,10 @@
 #include <set>
 #include <sstream>
 
-#include "ptx/contraction.h"
-#include "ptx/optimization.h"
-#include "ptx/parse.h"
-#include "ptx/register_pressure.h"
+#include "ptx/analysis/register_pressure.h"
+#include "ptx/parser/optimization.h"
+#include "ptx/parser/parse.h"
+#include "ptx/ptxas/contraction.h"
 
 namespace ptx = twinwarp::ptx;
 

@@ -3,11 +3,11 @@
 
 #include <csignal>
 
+#include "core/raw/raw.h"
+#include "core/report/report.h"
 #include "core/support.h"
-#include "twinwarp/internal/arguments.h"
-#include "twinwarp/internal/environment.h"
-#include "twinwarp/internal/raw.h"
-#include "twinwarp/internal/report.h"
+#include "core/tooling/arguments.h"
+#include "core/tooling/environment.h"
 
 namespace twinwarp {
 namespace {

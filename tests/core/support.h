@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <string>
 
-#include "twinwarp/internal/files.h"
+#include "core/system/files.h"
 #include "twinwarp/twinwarp.h"
 
 namespace twinwarp {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "core/system/files.h"
 #include "run/process.h"
-#include "twinwarp/internal/files.h"
 
 namespace twinwarp::test {
 namespace {

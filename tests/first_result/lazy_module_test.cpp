@@ -1,8 +1,8 @@
-#include "ptx/lazy_module.h"
+#include "ptx/parser/lazy_module.h"
 
 #include <gmock/gmock.h>
 
-#include "ptx/parse.h"
+#include "ptx/parser/parse.h"
 
 namespace twinwarp::ptx {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "twinwarp/internal/image.h"
-#include "twinwarp/internal/raw.h"
+#include "core/raw/image.h"
+#include "core/raw/raw.h"
 #include "twinwarp/twinwarp.h"
 
 namespace twinwarp::test {

@@ -7,20 +7,20 @@
 
 #include <cstring>
 
-#include "npy.h"
-#include "ptx/link.h"
-#include "ptx/parse.h"
-#include "twinwarp/internal/arguments.h"
-#include "twinwarp/internal/image.h"
-#include "twinwarp/internal/raw.h"
-#include "twinwarp/internal/text.h"
+#include "core/raw/image.h"
+#include "core/raw/raw.h"
+#include "core/tooling/arguments.h"
+#include "frontends/cli/npy.h"
+#include "ptx/edit/link.h"
+#include "ptx/parser/parse.h"
+#include "support/text.h"
 #include "twinwarp/twinwarp.h"
 
 namespace twinwarp::test {
 namespace {
 
 constexpr int kCapability = 90;
-constexpr std::size_t kMostKernels = 2;
+constexpr std::size_t kMaxKernels = 2;
 constexpr LaunchConfig kOneWarp{.grid = 1, .block = 32};
 
 // The input's length picks one of the ways to simulate.
@@ -49,7 +49,7 @@ void launch_kernels(const internal::RawImage& image, std::string_view input) {
   const Device device = Device::open(simulator_for(input));
   const Module module = image.load(device);
   const Memory memory = device.allocate(1 << 16);
-  for (const std::string& symbol : image.kernels() | std::views::take(kMostKernels)) {
+  for (const std::string& symbol : image.kernels() | std::views::take(kMaxKernels)) {
     const Kernel kernel = module.kernel(symbol);
     std::uint64_t bytes = 0;
     for (const Parameter& parameter : kernel.info().parameters) bytes = parameter.offset + parameter.type.size;
@@ -90,7 +90,7 @@ void read_bundle(std::string_view input) {
   const Device device = Device::open(simulator_for(input));
   const Module module = device.load(bundle);
   const std::vector<std::byte> zeros(1 << 16);
-  for (const KernelInfo& kernel : bundle.kernels() | std::views::take(kMostKernels)) {
+  for (const KernelInfo& kernel : bundle.kernels() | std::views::take(kMaxKernels)) {
     internal::call_parameters(bundle, bundle.kernel(kernel.signature()));
     Dispatcher::from_bundle(device, bundle, {.kernel = kernel.name}).to_bundle();
     std::vector<Argument> arguments;

@@ -1,8 +1,8 @@
 // inputs/READER/ holds a good input, and one for each kind of fault that the reader has had.
 #include <gtest/gtest.h>
 
+#include "core/system/files.h"
 #include "fuzz/readers.h"
-#include "twinwarp/internal/files.h"
 
 namespace twinwarp::test {
 namespace {

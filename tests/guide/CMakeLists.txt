@@ -1,4 +1,4 @@
-twinwarp_add_test(guide_test SOURCES guide_test.cpp LIBRARIES twinwarp_internal)
+twinwarp_add_test(guide_test SOURCES guide_test.cpp LIBRARIES twinwarp)
 target_compile_definitions(guide_test PRIVATE "TWINWARP_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 
 # Each runs on the GPU where there is one, and else on the simulator.

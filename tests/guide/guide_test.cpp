@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-#include "twinwarp/internal/files.h"
+#include "core/system/files.h"
 
 namespace twinwarp::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "lift/runtime/dense_product.h"
+#include "backend_sim/lift/runtime/dense_product.h"
 
 namespace twinwarp::sim {
 namespace {

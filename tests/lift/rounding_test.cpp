@@ -5,8 +5,8 @@
 #include <functional>
 #include <random>
 
+#include "backend_sim/numerics/soft_float.h"
 #include "lift/snippet.h"
-#include "numerics/soft_float.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/backend.h"
+#include "core/backend_api/backend.h"
 
 namespace twinwarp::sim {
 

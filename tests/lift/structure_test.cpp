@@ -6,13 +6,13 @@
 #include <iterator>
 #include <sstream>
 
-#include "lift/layout.h"
-#include "lift/manual.h"
-#include "lift/refused.h"
-#include "lift/runtime/printf.h"
+#include "backend_sim/lift/layout.h"
+#include "backend_sim/lift/manual.h"
+#include "backend_sim/lift/refused.h"
+#include "backend_sim/lift/runtime/printf.h"
+#include "backend_sim/lift/table.h"
 #include "lift/snippet.h"
-#include "lift/table.h"
-#include "ptx/parse.h"
+#include "ptx/parser/parse.h"
 
 namespace twinwarp::sim {
 namespace {

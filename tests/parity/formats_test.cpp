@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "outcome.h"
-#include "twinwarp/internal/summary.h"
+#include "core/report/summary.h"
+#include "frontends/cli/outcome.h"
 
 namespace twinwarp::cli {
 namespace {

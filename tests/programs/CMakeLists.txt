@@ -1,6 +1,6 @@
 twinwarp_add_test(programs_test
   SOURCES programs_test.cpp toolchain_test.cpp ../run/process.cpp
-  LIBRARIES twinwarp_internal nlohmann_json::nlohmann_json)
+  LIBRARIES twinwarp nlohmann_json::nlohmann_json)
 add_dependencies(programs_test twinwarp_cli twinwarp_cudart12 twinwarp_nvrtc12 twinwarp_nvrtc13 twinwarp_nvjitlink12
   twinwarp_nvjitlink13 backend_sim)
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "ptx/parse.h"
+#include "ptx/parser/parse.h"
 #include "ptx/text.h"
 
 namespace twinwarp::ptx {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#include "ptx/parse.h"
+#include "ptx/parser/parse.h"
 #include "ptx/text.h"
 
 namespace twinwarp::ptx {

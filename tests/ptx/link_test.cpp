@@ -1,8 +1,8 @@
-#include "ptx/link.h"
+#include "ptx/edit/link.h"
 
 #include <gmock/gmock.h>
 
-#include "ptx/parse.h"
+#include "ptx/parser/parse.h"
 
 namespace twinwarp::ptx {
 namespace {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "cli/command.h"
-#include "npy.h"
+#include "frontends/cli/npy.h"
 
 namespace twinwarp::test {
 

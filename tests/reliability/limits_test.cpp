@@ -3,8 +3,8 @@
 
 #include <cstring>
 
+#include "core/raw/raw.h"
 #include "reliability/counting.h"
-#include "twinwarp/internal/raw.h"
 
 namespace twinwarp::test {
 namespace {

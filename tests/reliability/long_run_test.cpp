@@ -68,10 +68,10 @@ TEST_F(LongRun, LaunchesAndLoadsKeepNothing) {
     std::ifstream maps("/proc/self/maps");
     return std::pair(mallinfo2().uordblks, std::count(std::istreambuf_iterator<char>(maps), {}, '\n'));
   };
-  constexpr int kLoads = 1000, kLeastAllocation = 32;
+  constexpr int kLoads = 1000, kMinAllocation = 32;
   const auto [heap_before, mappings_before] = work(100);
   const auto [heap, mappings] = work(kLoads);
-  EXPECT_LT(heap, heap_before + kLoads * kLeastAllocation);
+  EXPECT_LT(heap, heap_before + kLoads * kMinAllocation);
   EXPECT_LT(mappings, mappings_before + kLoads / 10);
 }
 

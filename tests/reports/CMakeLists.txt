@@ -1,6 +1,6 @@
 twinwarp_add_test(reports_test
   SOURCES reports_test.cpp ../run/process.cpp
-  LIBRARIES twinwarp_internal nlohmann_json::nlohmann_json)
+  LIBRARIES twinwarp nlohmann_json::nlohmann_json)
 target_compile_definitions(reports_test PRIVATE "TWINWARP_FAULTY_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/faulty.cu\"")
 add_dependencies(reports_test twinwarp_cli twinwarp_cudart backend_sim)
 

@@ -2,7 +2,7 @@
 
 twinwarp_add_test(run_test
   SOURCES cases_test.cpp command_test.cpp process.cpp
-  LIBRARIES twinwarp_internal nlohmann_json::nlohmann_json)
+  LIBRARIES twinwarp nlohmann_json::nlohmann_json)
 add_dependencies(run_test twinwarp_cli twinwarp_cudart backend_cuda backend_sim raytrace)
 twinwarp_add_bundle(run_test raytrace.twb SOURCES ../../examples/raytrace/kernel.cu)
 

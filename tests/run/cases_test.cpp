@@ -6,8 +6,8 @@
 #include <map>
 #include <sstream>
 
+#include "core/system/files.h"
 #include "run/process.h"
-#include "twinwarp/internal/files.h"
 
 namespace twinwarp::test {
 namespace {

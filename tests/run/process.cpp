@@ -5,7 +5,7 @@
 
 #include <cstdio>
 
-#include "twinwarp/internal/files.h"
+#include "core/system/files.h"
 
 namespace twinwarp::test {
 

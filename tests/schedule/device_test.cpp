@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "twinwarp/internal/raw.h"
+#include "core/raw/raw.h"
 #include "twinwarp/twinwarp.h"
 
 namespace twinwarp::test {

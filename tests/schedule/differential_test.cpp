@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <random>
 
+#include "core/raw/raw.h"
+#include "core/report/report.h"
 #include "schedule/generator.h"
-#include "twinwarp/internal/raw.h"
-#include "twinwarp/internal/report.h"
 #include "twinwarp/twinwarp.h"
 
 namespace twinwarp::test {

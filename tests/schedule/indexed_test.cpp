@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "twinwarp/internal/raw.h"
+#include "core/raw/raw.h"
 #include "twinwarp/twinwarp.h"
 
 namespace twinwarp::test {

@@ -1,5 +1,5 @@
 // The contract of backend/snapshots.h, on each backend's own interface.
-#include "backend/snapshots.h"
+#include "core/backend_api/snapshots.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -11,8 +11,8 @@
 #include <numeric>
 #include <thread>
 
-#include "backend/sharing.h"
 #include "contract/target.h"
+#include "core/backend_api/sharing.h"
 
 namespace twinwarp::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "run/process.h"
-#include "twinwarp/internal/text.h"
+#include "support/text.h"
 
 namespace twinwarp::test {
 namespace {

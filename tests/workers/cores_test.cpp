@@ -1,5 +1,5 @@
 // The files are as the kernel's documentation of control groups describes them.
-#include "device/cores.h"
+#include "backend_sim/device/cores.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 #include <fstream>
 #include <map>
 
-#include "control_groups.h"
+#include "support/control_groups.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "numerics/sfu.h"
+#include "backend_sim/numerics/sfu.h"
 
 namespace {
 

@@ -1,9 +1,9 @@
-#include "lift/check/checks.h"
+#include "backend_sim/lift/check/checks.h"
 
-#include "lift/check/idioms.h"
-#include "lift/check/rules.h"
-#include "lift/operands.h"
-#include "lift/routine.h"
+#include "backend_sim/lift/check/idioms.h"
+#include "backend_sim/lift/check/rules.h"
+#include "backend_sim/lift/operands.h"
+#include "backend_sim/lift/routine.h"
 
 namespace twinwarp::sim {
 namespace {

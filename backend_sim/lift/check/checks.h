@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "abi/check_calls.h"
-#include "lift/check/shadows.h"
-#include "lift/form.h"
+#include "backend_sim/abi/check_calls.h"
+#include "backend_sim/lift/check/shadows.h"
+#include "backend_sim/lift/form.h"
 
 namespace twinwarp::sim {
 

@@ -1,9 +1,9 @@
-#include "lift/check/idioms.h"
+#include "backend_sim/lift/check/idioms.h"
 
 #include <span>
 
-#include "lift/check/shadows.h"
-#include "lift/table.h"
+#include "backend_sim/lift/check/shadows.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "ptx/module.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

@@ -1,9 +1,9 @@
-#include "lift/check/rules.h"
+#include "backend_sim/lift/check/rules.h"
 
-#include "abi/check_calls.h"
-#include "lift/operands.h"
-#include "lift/routine.h"
-#include "lift/special_registers.h"
+#include "backend_sim/abi/check_calls.h"
+#include "backend_sim/lift/operands.h"
+#include "backend_sim/lift/routine.h"
+#include "backend_sim/lift/special_registers.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,8 +1,8 @@
 // How an instruction that only computes passes on what is known of its inputs.
 #pragma once
 
-#include "lift/check/shadows.h"
-#include "lift/form.h"
+#include "backend_sim/lift/check/shadows.h"
+#include "backend_sim/lift/form.h"
 
 namespace twinwarp::sim {
 

@@ -1,10 +1,10 @@
-#include "lift/check/shadows.h"
+#include "backend_sim/lift/check/shadows.h"
 
 #include <algorithm>
 
-#include "abi/check_calls.h"
-#include "lift/operands.h"
-#include "lift/routine.h"
+#include "backend_sim/abi/check_calls.h"
+#include "backend_sim/lift/operands.h"
+#include "backend_sim/lift/routine.h"
 
 namespace twinwarp::sim {
 namespace {

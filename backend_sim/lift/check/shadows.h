@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "lift/registers.h"
-#include "ptx/module.h"
+#include "backend_sim/lift/registers.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "lift/check/variables.h"
+#include "backend_sim/lift/check/variables.h"
 
 #include <set>
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "abi/check_calls.h"
-#include "lift/plan.h"
+#include "backend_sim/abi/check_calls.h"
+#include "backend_sim/lift/plan.h"
 
 namespace twinwarp::sim {
 

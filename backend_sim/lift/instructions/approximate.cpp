@@ -3,19 +3,19 @@
 #include <cmath>
 #include <limits>
 
-#include "lift/instructions/rounding.h"
-#include "lift/instructions/special_functions.h"
-#include "lift/routine.h"
+#include "backend_sim/lift/instructions/rounding.h"
+#include "backend_sim/lift/instructions/special_functions.h"
+#include "backend_sim/lift/routine.h"
 
 namespace twinwarp::sim {
 namespace {
 
-constexpr double kLeastNormal = 0x1p-126, kLargestDivisor = 0x1p126, kLift = 0x1p24;
+constexpr double kMinNormal = 0x1p-126, kLargestDivisor = 0x1p126, kLift = 0x1p24;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // False under `.ftz`, which leaves no subnormal to scale.
 Value is_subnormal(const Operands& in, Value x) {
-  return in.has("ftz") ? in.builder.constant(kBool, 0) : abs(x) < kLeastNormal;
+  return in.has("ftz") ? in.builder.constant(kBool, 0) : abs(x) < kMinNormal;
 }
 
 Value scale_if(Value condition, Value x, double factor) {
@@ -77,7 +77,7 @@ Results lift_function(const Operands& in) {
   const auto bits = folded_bits(in, in.a);
   if (!bits) return Approximate(in, in.a);
   const auto a = std::bit_cast<float>(static_cast<std::uint32_t>(*bits));
-  const bool is_flushed = std::abs(a) < kLeastNormal && (in.has("ftz") || in.instruction.opcode == "sin");
+  const bool is_flushed = std::abs(a) < kMinNormal && (in.has("ftz") || in.instruction.opcode == "sin");
   const Value result = float_result(in, in.a.like(Exact(is_flushed ? std::copysign(0.0, a) : double{a})));
   in.routine.contraction().note_factors(in.instruction, result, result.like(1));
   return result;

@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
-#include "lift/table.h"
-#include "numerics/soft_float.h"
+#include "backend_sim/lift/table.h"
+#include "backend_sim/numerics/soft_float.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,7 +1,7 @@
 // Thread block clusters. One worker owns a whole cluster, so its barrier orders memory by itself.
-#include "lift/cluster.h"
+#include "backend_sim/lift/cluster.h"
 
-#include "lift/table.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,5 +1,5 @@
 // Comparison and selection.
-#include "lift/instructions/rounding.h"
+#include "backend_sim/lift/instructions/rounding.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,10 +1,10 @@
 // Branches and calls.
 #include <fmt/format.h>
 
-#include "lift/operands.h"
-#include "lift/routine.h"
-#include "lift/runtime/faults.h"
-#include "lift/runtime/nested.h"
+#include "backend_sim/lift/operands.h"
+#include "backend_sim/lift/routine.h"
+#include "backend_sim/lift/runtime/faults.h"
+#include "backend_sim/lift/runtime/nested.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -18,7 +18,7 @@ ptx::Symbol label_of(const ptx::Operand& operand) {
   return operand.symbol;
 }
 
-void choose_or_raise(const Operands& in, Value key, const Cases& cases, Fault fault) {
+void choose_or_raise(const Operands& in, Value key, const Cases& cases, FaultCode fault) {
   const Block otherwise = in.builder.new_block();
   in.builder.choose(key, cases, otherwise);
   in.builder.enter(otherwise);
@@ -35,7 +35,7 @@ Results lift_brx(const Operands& in) {
   for (const ptx::Symbol target : in.routine.source().labels[label_of(in.instruction.operands[1]).index].targets) {
     cases.emplace_back(cases.size(), in.routine.block_of(target));
   }
-  choose_or_raise(in, in.a, cases, Fault::kBadJump);
+  choose_or_raise(in, in.a, cases, FaultCode::kBadJump);
   return {};
 }
 
@@ -107,7 +107,7 @@ void call_indirectly(const Operands& in, const CallSite& site, std::span<const s
   Cases cases;
   for (const std::uint32_t callee : callees) cases.emplace_back(function_address(callee), in.builder.new_block());
   choose_or_raise(in, read_operand(in.routine, *site.callee, scalar_of(*pointer)).bits().to(kU64), cases,
-                  Fault::kBadCall);
+                  FaultCode::kBadCall);
   const Block next = in.builder.new_block();
   for (std::size_t i = 0; i < callees.size(); ++i) {
     in.builder.enter(cases[i].second);
@@ -171,7 +171,7 @@ Results lift_exit(const Operands& in) {
 }
 
 Results lift_trap(const Operands& in) {
-  raise(in.builder, Fault::kTrap, in.line());
+  raise(in.builder, FaultCode::kTrap, in.line());
   return {};
 }
 

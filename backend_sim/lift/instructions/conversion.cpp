@@ -1,5 +1,5 @@
 // Conversions. T is the type converted to, and U the type converted from.
-#include "lift/instructions/rounding.h"
+#include "backend_sim/lift/instructions/rounding.h"
 
 namespace twinwarp::sim {
 namespace {

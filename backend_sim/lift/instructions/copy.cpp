@@ -1,8 +1,8 @@
 // Asynchronous copies. They have several addresses, each in a state space of its own, so they read those themselves.
-#include "abi/async_calls.h"
-#include "lift/instructions/synchronization.h"
-#include "lift/operands.h"
-#include "lift/routine.h"
+#include "backend_sim/abi/async_calls.h"
+#include "backend_sim/lift/instructions/synchronization.h"
+#include "backend_sim/lift/operands.h"
+#include "backend_sim/lift/routine.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -147,7 +147,7 @@ Corner corner_at(const Operands& in, std::size_t index) {
   const unsigned rank = in.find(kRanks)->meaning;
   const std::vector<ptx::Operand>& parts = operand_at(in, index).items;
   if (parts.size() != 2) throw Refusal("a tensor map and its coordinates are due");
-  const Values at = read_list(in, parts[1], rank, kU32, TensorMap::kMostAxes);
+  const Values at = read_list(in, parts[1], rank, kU32, TensorMap::kMaxAxes);
   return {address_at(in, index, std::nullopt),
           in.builder.u32(rank),
           join({at[0], at[1]}),
@@ -179,10 +179,10 @@ Results lift_replace(const Operands& in) {
   static constexpr Replaced kFields[] = {
       {"global_address", Field::kAddress},
       {"rank", Field::kLastAxis},
-      {"box_dim", Field::kBox, TensorMap::kMostAxes},
-      {"global_dim", Field::kExtent, TensorMap::kMostAxes},
-      {"global_stride", Field::kStride, TensorMap::kMostAxes - 1},
-      {"element_stride", Field::kStep, TensorMap::kMostAxes},
+      {"box_dim", Field::kBox, TensorMap::kMaxAxes},
+      {"global_dim", Field::kExtent, TensorMap::kMaxAxes},
+      {"global_stride", Field::kStride, TensorMap::kMaxAxes - 1},
+      {"element_stride", Field::kStep, TensorMap::kMaxAxes},
       {"elemtype", Field::kType, 1, TensorMap::kTypes},
       {"interleave_layout", Field::kInterleave, 1, 3},
       {"swizzle_mode", Field::kSwizzle, 1, 4},

@@ -1,7 +1,7 @@
 // Float arithmetic with IEEE results. Halves are computed in f32, which is wide enough that rounding twice is harmless.
-#include "lift/instructions/nan_order.h"
-#include "lift/instructions/rounding.h"
-#include "numerics/soft_float.h"
+#include "backend_sim/lift/instructions/nan_order.h"
+#include "backend_sim/lift/instructions/rounding.h"
+#include "backend_sim/numerics/soft_float.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,5 +1,5 @@
 // Integer arithmetic.
-#include "lift/routine.h"
+#include "backend_sim/lift/routine.h"
 
 namespace twinwarp::sim {
 namespace {

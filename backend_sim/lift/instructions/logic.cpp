@@ -1,7 +1,7 @@
 // Logic, shifts and bit fields.
 #include <cstdlib>
 
-#include "lift/operands.h"
+#include "backend_sim/lift/operands.h"
 
 namespace twinwarp::sim {
 namespace {

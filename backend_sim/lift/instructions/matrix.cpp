@@ -1,10 +1,10 @@
 // A warp's matrix products, and the moves that fill and empty their fragments.
 #include <cstring>
 
-#include "lift/instructions/matrix_operands.h"
-#include "lift/instructions/synchronization.h"
-#include "lift/runtime/matrix_product.h"
-#include "lift/special_registers.h"
+#include "backend_sim/lift/instructions/matrix_operands.h"
+#include "backend_sim/lift/instructions/synchronization.h"
+#include "backend_sim/lift/runtime/matrix_product.h"
+#include "backend_sim/lift/special_registers.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,10 +1,10 @@
-#include "lift/instructions/matrix_operands.h"
+#include "backend_sim/lift/instructions/matrix_operands.h"
 
 #include <fmt/core.h>
 
 #include <charconv>
 
-#include "lift/operands.h"
+#include "backend_sim/lift/operands.h"
 
 namespace twinwarp::sim {
 namespace {

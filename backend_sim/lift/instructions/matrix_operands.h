@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "lift/runtime/fragment.h"
-#include "lift/table.h"
+#include "backend_sim/lift/runtime/fragment.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 

@@ -1,6 +1,6 @@
 // Mbarriers, and the fences between proxies. The simulator has one proxy, so those only order memory.
-#include "abi/async_calls.h"
-#include "lift/table.h"
+#include "backend_sim/abi/async_calls.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,5 +1,5 @@
 // Moves, loads, stores and addresses. Cache hints change no value.
-#include "lift/routine.h"
+#include "backend_sim/lift/routine.h"
 
 namespace twinwarp::sim {
 namespace {

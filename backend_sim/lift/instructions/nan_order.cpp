@@ -1,9 +1,9 @@
-#include "lift/instructions/nan_order.h"
+#include "backend_sim/lift/instructions/nan_order.h"
 
 #include <algorithm>
 #include <span>
 
-#include "lift/routine.h"
+#include "backend_sim/lift/routine.h"
 
 namespace twinwarp::sim {
 namespace {

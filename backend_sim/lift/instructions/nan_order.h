@@ -2,7 +2,7 @@
 // and leave narrower operands alone.
 #pragma once
 
-#include "lift/table.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 

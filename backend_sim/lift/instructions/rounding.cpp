@@ -1,4 +1,4 @@
-#include "lift/instructions/rounding.h"
+#include "backend_sim/lift/instructions/rounding.h"
 
 #include <cmath>
 

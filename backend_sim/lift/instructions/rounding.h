@@ -1,7 +1,7 @@
 // How floats enter and leave an instruction: formats, roundings, `.ftz`, `.sat` and `.relu`.
 #pragma once
 
-#include "lift/table.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 

@@ -1,12 +1,12 @@
-#include "lift/instructions/special_functions.h"
+#include "backend_sim/lift/instructions/special_functions.h"
 
 #include <array>
 #include <cmath>
 
-#include "lift/ir/builder.h"
-#include "lift/ir/look_up.h"
-#include "numerics/format.h"
-#include "numerics/sfu_tables.h"
+#include "backend_sim/lift/ir/builder.h"
+#include "backend_sim/lift/ir/look_up.h"
+#include "backend_sim/numerics/format.h"
+#include "backend_sim/numerics/sfu_tables.h"
 
 namespace twinwarp::sim::sfu {
 namespace {

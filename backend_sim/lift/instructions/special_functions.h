@@ -2,7 +2,7 @@
 // passes a small input on. Its NaN is 0x7fffffff.
 #pragma once
 
-#include "lift/ir/value.h"
+#include "backend_sim/lift/ir/value.h"
 
 namespace twinwarp::sim::sfu {
 

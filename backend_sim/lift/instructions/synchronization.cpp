@@ -1,11 +1,11 @@
 // Barriers and warp collectives. What each lane can work out alone is IR, and the natives only move values.
-#include "lift/instructions/synchronization.h"
+#include "backend_sim/lift/instructions/synchronization.h"
 
 #include <bit>
 #include <functional>
 
-#include "lift/routine.h"
-#include "lift/special_registers.h"
+#include "backend_sim/lift/routine.h"
+#include "backend_sim/lift/special_registers.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lift/table.h"
+#include "backend_sim/lift/table.h"
 
 namespace twinwarp::sim {
 

@@ -1,11 +1,11 @@
 // Texture and surface objects. A fetch is a pure call for each pair of results, so that one nobody uses costs nothing.
 #include <bit>
 
-#include "abi/texture_calls.h"
-#include "lift/instructions/rounding.h"
-#include "lift/instructions/special_functions.h"
-#include "lift/operands.h"
-#include "lift/routine.h"
+#include "backend_sim/abi/texture_calls.h"
+#include "backend_sim/lift/instructions/rounding.h"
+#include "backend_sim/lift/instructions/special_functions.h"
+#include "backend_sim/lift/operands.h"
+#include "backend_sim/lift/routine.h"
 
 namespace twinwarp::sim {
 namespace {

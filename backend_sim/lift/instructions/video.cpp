@@ -2,8 +2,8 @@
 // what ptxas emulates it with departs from the ISA in the scalar forms. These follow the GPU.
 #include <fmt/format.h>
 
-#include "lift/operands.h"
-#include "lift/routine.h"
+#include "backend_sim/lift/operands.h"
+#include "backend_sim/lift/routine.h"
 
 namespace twinwarp::sim {
 namespace {

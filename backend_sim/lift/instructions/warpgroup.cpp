@@ -4,10 +4,10 @@
 
 #include <string>
 
-#include "lift/instructions/matrix_operands.h"
-#include "lift/operands.h"
-#include "lift/routine.h"
-#include "lift/runtime/matrix_product.h"
+#include "backend_sim/lift/instructions/matrix_operands.h"
+#include "backend_sim/lift/operands.h"
+#include "backend_sim/lift/routine.h"
+#include "backend_sim/lift/runtime/matrix_product.h"
 
 namespace twinwarp::sim {
 namespace {

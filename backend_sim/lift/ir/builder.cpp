@@ -1,4 +1,4 @@
-#include "lift/ir/builder.h"
+#include "backend_sim/lift/ir/builder.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "lift/ir/lines.h"
+#include "backend_sim/lift/ir/lines.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -7,9 +7,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "lift/ir/value.h"
-#include "lift/lift.h"
-#include "lift/marks.h"
+#include "backend_sim/lift/ir/value.h"
+#include "backend_sim/lift/lift.h"
+#include "backend_sim/lift/marks.h"
 
 namespace llvm {
 class BasicBlock;

@@ -1,4 +1,4 @@
-#include "lift/ir/lines.h"
+#include "backend_sim/lift/ir/lines.h"
 
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/Instructions.h>

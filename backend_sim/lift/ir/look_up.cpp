@@ -1,10 +1,10 @@
-#include "lift/ir/look_up.h"
+#include "backend_sim/lift/ir/look_up.h"
 
 #include <llvm/IR/IRBuilder.h>
 
 #include <bit>
 
-#include "lift/ir/builder.h"
+#include "backend_sim/lift/ir/builder.h"
 
 namespace twinwarp::sim {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "lift/ir/value.h"
+#include "backend_sim/lift/ir/value.h"
 
 namespace twinwarp::sim {
 

@@ -1,11 +1,11 @@
-#include "lift/ir/value.h"
+#include "backend_sim/lift/ir/value.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/IRBuilder.h>
 
 #include <array>
 
-#include "lift/ir/builder.h"
+#include "backend_sim/lift/ir/builder.h"
 
 namespace twinwarp::sim {
 namespace {

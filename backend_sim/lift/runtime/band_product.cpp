@@ -1,6 +1,6 @@
 // The loops over a band's rows are written for the compiler to vectorise: a fixed count, no branch, and results in
 // local arrays.
-#include "lift/runtime/band_product.h"
+#include "backend_sim/lift/runtime/band_product.h"
 
 #include <array>
 #include <bit>

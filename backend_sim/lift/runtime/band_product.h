@@ -1,8 +1,8 @@
 // The vector forms of dense products. Those that give false have met values that they leave to the scalar model.
 #pragma once
 
-#include "lift/runtime/dense_product.h"
-#include "lift/runtime/dot_product.h"
+#include "backend_sim/lift/runtime/dense_product.h"
+#include "backend_sim/lift/runtime/dot_product.h"
 
 namespace twinwarp::sim {
 

@@ -1,10 +1,10 @@
-#include "lift/runtime/dense_product.h"
+#include "backend_sim/lift/runtime/dense_product.h"
 
 #include <array>
 #include <vector>
 
-#include "lift/runtime/band_product.h"
-#include "numerics/soft_float.h"
+#include "backend_sim/lift/runtime/band_product.h"
+#include "backend_sim/numerics/soft_float.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,8 +1,8 @@
 // A product's arithmetic, on matrices that have been taken out of their fragments.
 #pragma once
 
-#include "lift/runtime/fragment.h"
-#include "numerics/host_vectors.h"
+#include "backend_sim/lift/runtime/fragment.h"
+#include "backend_sim/numerics/host_vectors.h"
 
 namespace twinwarp::sim {
 

@@ -1,11 +1,11 @@
 // How an H100 sums each kind of product. Some forms are not its tensor cores' own, and ptxas builds them from others.
-#include "lift/runtime/dot_product.h"
+#include "backend_sim/lift/runtime/dot_product.h"
 
 #include <bit>
 #include <cmath>
 #include <limits>
 
-#include "numerics/soft_float.h"
+#include "backend_sim/numerics/soft_float.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
-#include "lift/runtime/fragment.h"
-#include "numerics/tensor_core.h"
+#include "backend_sim/lift/runtime/fragment.h"
+#include "backend_sim/numerics/tensor_core.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "lift/runtime/faults.h"
+#include "backend_sim/lift/runtime/faults.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -8,7 +8,7 @@ struct FaultRow {
   std::string_view cause;
 };
 
-// In the order of Fault.
+// In the order of FaultCode.
 constexpr FaultRow kFaults[] = {
     {Code::kLaunchFailed, "a trap"},
     {Code::kHardwareStackError, "a stack overflow"},
@@ -22,7 +22,7 @@ void report_fault(const BlockContext* block, std::uint32_t thread, std::uint32_t
 
 }  // namespace
 
-void raise(Builder& builder, Fault fault, unsigned line) {
+void raise(Builder& builder, FaultCode fault, unsigned line) {
   builder.set_line(line);
   builder.call_native("fault", Purity::kImpure, report_fault, builder.block(), builder.thread_index(),
                       builder.u32(static_cast<std::uint32_t>(fault)));

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "lift/ir/builder.h"
+#include "backend_sim/lift/ir/builder.h"
 
 namespace twinwarp::sim {
 
-enum class Fault : std::uint32_t { kTrap, kStackOverflow, kBadCall, kBadJump };
+enum class FaultCode : std::uint32_t { kTrap, kStackOverflow, kBadCall, kBadJump };
 
 // Ends the block with code that ends the launch. `line` is in the PTX.
-void raise(Builder& builder, Fault fault, unsigned line);
+void raise(Builder& builder, FaultCode fault, unsigned line);
 
 }  // namespace twinwarp::sim

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "abi/block_context.h"
-#include "numerics/format.h"
+#include "backend_sim/abi/block_context.h"
+#include "backend_sim/numerics/format.h"
 
 namespace twinwarp::sim {
 

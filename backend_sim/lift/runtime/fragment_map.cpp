@@ -1,4 +1,4 @@
-#include "lift/runtime/fragment_map.h"
+#include "backend_sim/lift/runtime/fragment_map.h"
 
 #include <array>
 #include <cstring>

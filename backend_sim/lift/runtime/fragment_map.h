@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "lift/marks.h"
-#include "lift/runtime/fragment.h"
-#include "numerics/host_vectors.h"
+#include "backend_sim/lift/marks.h"
+#include "backend_sim/lift/runtime/fragment.h"
+#include "backend_sim/numerics/host_vectors.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "lift/runtime/grid_sync.h"
+#include "backend_sim/lift/runtime/grid_sync.h"
 
 namespace twinwarp::sim {
 namespace {

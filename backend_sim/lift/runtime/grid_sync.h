@@ -1,7 +1,7 @@
 // The grid barrier of libcudadevrt, which has no PTX for this device.
 #pragma once
 
-#include "lift/ir/builder.h"
+#include "backend_sim/lift/ir/builder.h"
 
 namespace twinwarp::sim {
 

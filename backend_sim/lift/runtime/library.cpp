@@ -1,13 +1,13 @@
-#include "lift/runtime/library.h"
+#include "backend_sim/lift/runtime/library.h"
 
 #include <fmt/format.h>
 
 #include <cstring>
 #include <string>
 
-#include "abi/assertion_calls.h"
-#include "lift/runtime/grid_sync.h"
-#include "lift/runtime/printf.h"
+#include "backend_sim/abi/assertion_calls.h"
+#include "backend_sim/lift/runtime/grid_sync.h"
+#include "backend_sim/lift/runtime/printf.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lift/ir/builder.h"
+#include "backend_sim/lift/ir/builder.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "lift/runtime/matrix_product.h"
+#include "backend_sim/lift/runtime/matrix_product.h"
 
 #include <array>
 #include <bit>
@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "lift/runtime/dense_product.h"
-#include "lift/runtime/fragment_map.h"
+#include "backend_sim/lift/runtime/dense_product.h"
+#include "backend_sim/lift/runtime/fragment_map.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,8 +1,8 @@
 // The one collective behind mma, wmma and wgmma.
 #pragma once
 
-#include "lift/ir/builder.h"
-#include "lift/runtime/fragment.h"
+#include "backend_sim/lift/ir/builder.h"
+#include "backend_sim/lift/runtime/fragment.h"
 
 namespace twinwarp::sim {
 

@@ -1,9 +1,9 @@
-#include "lift/runtime/nested.h"
+#include "backend_sim/lift/runtime/nested.h"
 
 #include <algorithm>
 #include <string>
 
-#include "abi/nested_calls.h"
+#include "backend_sim/abi/nested_calls.h"
 
 namespace twinwarp::sim {
 namespace {

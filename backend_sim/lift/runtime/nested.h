@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lift/runtime/library.h"
+#include "backend_sim/lift/runtime/library.h"
 
 namespace twinwarp::sim {
 

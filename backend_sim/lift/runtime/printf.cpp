@@ -1,13 +1,13 @@
 // A GPU copies the arguments of the conversions that it knows, and the host's C library formats them. Any other
 // conversion comes out as it stands or as an arbitrary number, depending on what follows it. Here it always stands.
-#include "lift/runtime/printf.h"
+#include "backend_sim/lift/runtime/printf.h"
 
 #include <algorithm>
 #include <bit>
 #include <cstdio>
 #include <string_view>
 
-#include "round_up.h"
+#include "support/round_up.h"
 
 namespace twinwarp::sim {
 namespace {

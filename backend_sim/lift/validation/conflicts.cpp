@@ -1,5 +1,5 @@
-#include "lift/validation/pattern.h"
-#include "lift/validation/rules.h"
+#include "backend_sim/lift/validation/pattern.h"
+#include "backend_sim/lift/validation/rules.h"
 
 namespace twinwarp::sim {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "lift/validation/rules.h"
+#include "backend_sim/lift/validation/rules.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "lift/validation/rules.h"
+#include "backend_sim/lift/validation/rules.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,6 +1,6 @@
-#include "lift/validation/pattern.h"
+#include "backend_sim/lift/validation/pattern.h"
 
-#include "lift/form.h"
+#include "backend_sim/lift/form.h"
 
 namespace twinwarp::sim {
 

@@ -1,6 +1,6 @@
 // The least target and ISA version of each feature that is newer than sm_20 and PTX 3.0.
-#include "lift/validation/pattern.h"
-#include "lift/validation/rules.h"
+#include "backend_sim/lift/validation/pattern.h"
+#include "backend_sim/lift/validation/rules.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "lift/form.h"
-#include "ptx/module.h"
+#include "backend_sim/lift/form.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

@@ -1,9 +1,9 @@
-#include "lift/validation/validator.h"
+#include "backend_sim/lift/validation/validator.h"
 
 #include <fmt/core.h>
 
-#include "lift/refused.h"
-#include "lift/validation/rules.h"
+#include "backend_sim/lift/refused.h"
+#include "backend_sim/lift/validation/rules.h"
 #include "twinwarp/error.h"
 
 namespace twinwarp::sim {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "ptx/module.h"
+#include "ptx/syntax/module.h"
 
 namespace twinwarp::sim {
 

@@ -1,10 +1,10 @@
-#include "schedule/warp/bounds.h"
+#include "backend_sim/schedule/warp/bounds.h"
 
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
-#include "lift/marks.h"
+#include "backend_sim/lift/marks.h"
 
 namespace twinwarp::sim {
 

@@ -2,7 +2,7 @@
 
 #include <llvm/ADT/DenseSet.h>
 
-#include "lift/layout.h"
+#include "backend_sim/lift/layout.h"
 
 namespace llvm {
 class Function;

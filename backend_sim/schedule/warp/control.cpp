@@ -1,7 +1,7 @@
-#include "schedule/warp/control.h"
+#include "backend_sim/schedule/warp/control.h"
 
-#include "schedule/look_ups.h"
-#include "schedule/warp/widen.h"
+#include "backend_sim/schedule/look_ups.h"
+#include "backend_sim/schedule/warp/widen.h"
 
 namespace twinwarp::sim {
 namespace {

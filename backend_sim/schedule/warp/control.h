@@ -1,7 +1,7 @@
 #pragma once
 
-#include "schedule/warp/memory.h"
-#include "schedule/warp/strand_ir.h"
+#include "backend_sim/schedule/warp/memory.h"
+#include "backend_sim/schedule/warp/strand_ir.h"
 
 namespace twinwarp::sim {
 

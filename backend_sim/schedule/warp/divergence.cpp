@@ -1,10 +1,10 @@
-#include "schedule/warp/divergence.h"
+#include "backend_sim/schedule/warp/divergence.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 
-#include "schedule/waits.h"
-#include "schedule/warp/exchange.h"
+#include "backend_sim/schedule/waits.h"
+#include "backend_sim/schedule/warp/exchange.h"
 
 namespace twinwarp::sim {
 

@@ -5,10 +5,10 @@
 
 #include <unordered_map>
 
-#include "lift/marks.h"
-#include "schedule/schedule.h"
-#include "schedule/warp/flow.h"
-#include "schedule/warp/shape.h"
+#include "backend_sim/lift/marks.h"
+#include "backend_sim/schedule/schedule.h"
+#include "backend_sim/schedule/warp/flow.h"
+#include "backend_sim/schedule/warp/shape.h"
 
 namespace llvm {
 class CallInst;

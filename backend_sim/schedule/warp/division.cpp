@@ -1,4 +1,4 @@
-#include "schedule/warp/division.h"
+#include "backend_sim/schedule/warp/division.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,7 +1,7 @@
 // Division of the lanes' integers, of up to 32 bits. No host has an instruction for it.
 #pragma once
 
-#include "schedule/warp/lanes.h"
+#include "backend_sim/schedule/warp/lanes.h"
 
 namespace twinwarp::sim {
 

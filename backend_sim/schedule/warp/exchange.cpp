@@ -1,4 +1,4 @@
-#include "schedule/warp/exchange.h"
+#include "backend_sim/schedule/warp/exchange.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>

@@ -1,7 +1,7 @@
 // The common collectives as vector code, for when all of their members are in one strand.
 #pragma once
 
-#include "schedule/warp/lanes.h"
+#include "backend_sim/schedule/warp/lanes.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "schedule/warp/flow.h"
+#include "backend_sim/schedule/warp/flow.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <map>
 
-#include "schedule/waits.h"
+#include "backend_sim/schedule/waits.h"
 
 namespace twinwarp::sim {
 namespace {

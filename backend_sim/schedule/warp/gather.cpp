@@ -1,4 +1,4 @@
-#include "schedule/warp/gather.h"
+#include "backend_sim/schedule/warp/gather.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 

@@ -5,7 +5,7 @@
 // Where lanes store to one cell, the last one's value stays.
 #pragma once
 
-#include "schedule/warp/indexed.h"
+#include "backend_sim/schedule/warp/indexed.h"
 
 namespace twinwarp::sim {
 

@@ -1,17 +1,17 @@
-#include "schedule/warp/indexed.h"
+#include "backend_sim/schedule/warp/indexed.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/PatternMatch.h>
 
 #include <limits>
 
-#include "schedule/passes.h"
+#include "backend_sim/schedule/passes.h"
 
 namespace twinwarp::sim {
 namespace {
 
 constexpr std::int64_t kLargestScale = 1 << 12;
-constexpr std::int64_t kLeastIndex = std::numeric_limits<std::int32_t>::min();
+constexpr std::int64_t kMinIndex = std::numeric_limits<std::int32_t>::min();
 constexpr std::int64_t kLargestIndex = std::numeric_limits<std::int32_t>::max();
 
 // How far outside its space an array may seem to start, since constant parts of an index end up in its base.
@@ -41,11 +41,11 @@ Indexed::Indexed(Lanes& lanes, llvm::Value* indices, bool is_signed)
 }
 
 std::optional<Indexed> Indexed::of(Lanes& lanes, llvm::Value* address) {
-  constexpr std::size_t kMostOperations = 12;
+  constexpr std::size_t kMaxOperations = 12;
   llvm::SmallVector<std::pair<const llvm::BinaryOperator*, unsigned>> operations;
   while (const auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(address)) {
     const std::optional<unsigned> side = varying_side(lanes, *operation);
-    if (!side || operations.size() == kMostOperations) return std::nullopt;
+    if (!side || operations.size() == kMaxOperations) return std::nullopt;
     operations.emplace_back(operation, *side);
     address = operation->getOperand(*side);
   }
@@ -120,7 +120,7 @@ llvm::Value* Indexed::is_inside(const MemoryCall& access, unsigned alignment, ll
     llvm::Value* steps = ir.CreateSub(ir.CreateUDiv(positive, ir.getInt64(scale_)), ir.getInt64(2 * kSlack));
     return ir.CreateTrunc(ir.CreateBinaryIntrinsic(llvm::Intrinsic::smin, steps, ir.getInt64(most)), ir.getInt32Ty());
   };
-  llvm::Value* least = ir.CreateNeg(steps_in(offset, is_signed_ ? -kLeastIndex : 0));
+  llvm::Value* least = ir.CreateNeg(steps_in(offset, is_signed_ ? -kMinIndex : 0));
   llvm::Value* most = steps_in(ir.CreateSub(ir.CreateSub(size, ir.getInt64(access.bytes)), offset), kLargestIndex);
   llvm::Value* strays =
       ir.CreateOr(ir.CreateICmpSLT(indices_, lanes_->splat(least)), ir.CreateICmpSGT(indices_, lanes_->splat(most)));

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "schedule/warp/lanes.h"
+#include "backend_sim/schedule/warp/lanes.h"
 
 namespace twinwarp::sim {
 

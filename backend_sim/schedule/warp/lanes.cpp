@@ -1,4 +1,4 @@
-#include "schedule/warp/lanes.h"
+#include "backend_sim/schedule/warp/lanes.h"
 
 #include <llvm/IR/PatternMatch.h>
 

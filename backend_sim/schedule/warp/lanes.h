@@ -4,8 +4,8 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/IR/IRBuilder.h>
 
-#include "schedule/block_ir.h"
-#include "schedule/warp/divergence.h"
+#include "backend_sim/schedule/block_ir.h"
+#include "backend_sim/schedule/warp/divergence.h"
 
 namespace twinwarp::sim {
 

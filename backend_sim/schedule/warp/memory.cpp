@@ -1,4 +1,4 @@
-#include "schedule/warp/memory.h"
+#include "backend_sim/schedule/warp/memory.h"
 
 #include <llvm/IR/Module.h>
 
@@ -7,8 +7,8 @@
 #include <cstring>
 #include <utility>
 
-#include "abi/device_calls.h"
-#include "schedule/warp/gather.h"
+#include "backend_sim/abi/device_calls.h"
+#include "backend_sim/schedule/warp/gather.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -5,11 +5,11 @@
 #include <map>
 #include <string>
 
-#include "schedule/warp/bounds.h"
-#include "schedule/warp/indexed.h"
-#include "schedule/warp/neighbours.h"
-#include "schedule/warp/pattern.h"
-#include "schedule/warp/strand_loop.h"
+#include "backend_sim/schedule/warp/bounds.h"
+#include "backend_sim/schedule/warp/indexed.h"
+#include "backend_sim/schedule/warp/neighbours.h"
+#include "backend_sim/schedule/warp/pattern.h"
+#include "backend_sim/schedule/warp/strand_loop.h"
 
 namespace twinwarp::sim {
 

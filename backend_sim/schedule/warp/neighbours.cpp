@@ -1,4 +1,4 @@
-#include "schedule/warp/neighbours.h"
+#include "backend_sim/schedule/warp/neighbours.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/PatternMatch.h>
@@ -9,8 +9,8 @@
 namespace twinwarp::sim {
 namespace {
 
-constexpr unsigned kMostLoads = 4;
-constexpr unsigned kMostBytes = 16;
+constexpr unsigned kMaxLoads = 4;
+constexpr unsigned kMaxBytes = 16;
 
 // An address as a value and a small constant.
 std::pair<llvm::Value*, std::int64_t> split(llvm::Value* address) {
@@ -52,7 +52,7 @@ void Neighbours::add_runs(const std::map<std::int64_t, const llvm::CallInst*>& b
   for (auto first = by_offset.begin(); first != by_offset.end();) {
     const unsigned bytes = MemoryCall(*first->second).bytes;
     Run run;
-    for (auto next = first; next != by_offset.end() && run.size() < std::min(kMostLoads, kMostBytes / bytes); ++next) {
+    for (auto next = first; next != by_offset.end() && run.size() < std::min(kMaxLoads, kMaxBytes / bytes); ++next) {
       if (std::cmp_not_equal(next->first - first->first, run.size() * bytes)) break;
       run.push_back(next->second);
     }

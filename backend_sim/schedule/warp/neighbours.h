@@ -7,7 +7,7 @@
 #include <deque>
 #include <map>
 
-#include "schedule/warp/divergence.h"
+#include "backend_sim/schedule/warp/divergence.h"
 
 namespace twinwarp::sim {
 

@@ -1,4 +1,4 @@
-#include "schedule/warp/pattern.h"
+#include "backend_sim/schedule/warp/pattern.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 

@@ -1,7 +1,7 @@
 // Loads and stores whose lanes lie at known distances from one pointer, in as few pieces as their pattern allows.
 #pragma once
 
-#include "schedule/warp/lanes.h"
+#include "backend_sim/schedule/warp/lanes.h"
 
 namespace twinwarp::sim {
 

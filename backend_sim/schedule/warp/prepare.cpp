@@ -1,4 +1,4 @@
-#include "schedule/warp/prepare.h"
+#include "backend_sim/schedule/warp/prepare.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/IRBuilder.h>
@@ -6,19 +6,19 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "lift/marks.h"
-#include "schedule/calls.h"
-#include "schedule/canonical_nan.h"
-#include "schedule/passes.h"
-#include "schedule/pauses.h"
-#include "schedule/spins.h"
-#include "schedule/waits.h"
+#include "backend_sim/lift/marks.h"
+#include "backend_sim/schedule/calls.h"
+#include "backend_sim/schedule/canonical_nan.h"
+#include "backend_sim/schedule/passes.h"
+#include "backend_sim/schedule/pauses.h"
+#include "backend_sim/schedule/spins.h"
+#include "backend_sim/schedule/waits.h"
 
 namespace twinwarp::sim {
 namespace {
 
 // Inlining can grow code exponentially, and vector code is slow to compile.
-constexpr std::size_t kMostInlinedInstructions = 100'000;
+constexpr std::size_t kMaxInlinedInstructions = 100'000;
 
 bool calls_lifted_function(const llvm::Instruction& instruction) { return lifted_callee(instruction) != nullptr; }
 
@@ -40,7 +40,7 @@ void inline_calls(llvm::Function& kernel) {
     calls.pop_back();
     inlined += call->getCalledFunction()->getInstructionCount();
     llvm::InlineFunctionInfo info;
-    if (inlined > kMostInlinedInstructions ||
+    if (inlined > kMaxInlinedInstructions ||
         !llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false).isSuccess()) {
       throw NotVectorizable("its calls are too many to inline");
     }

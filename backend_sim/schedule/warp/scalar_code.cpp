@@ -1,14 +1,14 @@
-#include "schedule/warp/scalar_code.h"
+#include "backend_sim/schedule/warp/scalar_code.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "lift/marks.h"
-#include "schedule/passes.h"
-#include "schedule/waits.h"
-#include "schedule/warp/neighbours.h"
+#include "backend_sim/lift/marks.h"
+#include "backend_sim/schedule/passes.h"
+#include "backend_sim/schedule/waits.h"
+#include "backend_sim/schedule/warp/neighbours.h"
 
 namespace twinwarp::sim {
 namespace {

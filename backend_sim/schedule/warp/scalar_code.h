@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/schedule.h"
+#include "backend_sim/schedule/schedule.h"
 
 namespace twinwarp::sim {
 

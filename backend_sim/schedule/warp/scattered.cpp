@@ -2,18 +2,18 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "schedule/warp/gather.h"
-#include "schedule/warp/memory.h"
+#include "backend_sim/schedule/warp/gather.h"
+#include "backend_sim/schedule/warp/memory.h"
 
 namespace twinwarp::sim {
 namespace {
 
 // Whether the lanes differ by what they have loaded, as with a table of indices.
 bool comes_from_memory(const Lanes& lanes, const llvm::Value* address) {
-  constexpr unsigned kMostVisited = 96;
+  constexpr unsigned kMaxVisited = 96;
   llvm::SmallSetVector<const llvm::Value*, 32> sources;
   sources.insert(address);
-  for (unsigned i = 0; i < sources.size() && i < kMostVisited; ++i) {
+  for (unsigned i = 0; i < sources.size() && i < kMaxVisited; ++i) {
     if (lanes.shape_of(sources[i]).is_affine()) continue;
     if (mark_of(sources[i]) == Mark::kLoad) return true;
     sources.insert_range(llvm::cast<llvm::Instruction>(sources[i])->operand_values());
@@ -129,13 +129,13 @@ bool Memory::fits_host_gather(const Request& request) const {
 
 // Code for each lane of many accesses would take too long to compile.
 bool Memory::has_few_scattered(const llvm::Function& kernel) const {
-  constexpr std::size_t kMostLanes = 384;
+  constexpr std::size_t kMaxLanes = 384;
   const std::size_t accesses = llvm::count_if(llvm::instructions(kernel), [&](const llvm::Instruction& instruction) {
     const std::optional<Mark> mark = mark_of(&instruction);
     return (mark == Mark::kLoad || mark == Mark::kStore) && !neighbours_.follows(instruction) &&
            !lanes_.shape_of(MemoryCall(llvm::cast<llvm::CallInst>(instruction)).address).is_affine();
   });
-  return accesses * lanes_.width() <= kMostLanes;
+  return accesses * lanes_.width() <= kMaxLanes;
 }
 
 }  // namespace twinwarp::sim

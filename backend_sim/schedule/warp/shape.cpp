@@ -1,4 +1,4 @@
-#include "schedule/warp/shape.h"
+#include "backend_sim/schedule/warp/shape.h"
 
 #include <llvm/ADT/APInt.h>
 #include <llvm/IR/Instructions.h>

@@ -1,7 +1,7 @@
-#include "schedule/warp/strand_ir.h"
+#include "backend_sim/schedule/warp/strand_ir.h"
 
-#include "abi/device_calls.h"
-#include "schedule/warp/exchange.h"
+#include "backend_sim/abi/device_calls.h"
+#include "backend_sim/schedule/warp/exchange.h"
 
 namespace twinwarp::sim {
 namespace {

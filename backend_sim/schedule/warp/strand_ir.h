@@ -1,9 +1,9 @@
 // A strand's dealings with the device: its waits, and the record of which of its lanes are left.
 #pragma once
 
-#include "schedule/waits.h"
-#include "schedule/warp/lanes.h"
-#include "schedule/warp/strand_loop.h"
+#include "backend_sim/schedule/waits.h"
+#include "backend_sim/schedule/warp/lanes.h"
+#include "backend_sim/schedule/warp/strand_loop.h"
 
 namespace twinwarp::sim {
 

@@ -1,11 +1,11 @@
-#include "schedule/warp/strand_loop.h"
+#include "backend_sim/schedule/warp/strand_loop.h"
 
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Module.h>
 
-#include "schedule/block_ir.h"
-#include "schedule/schedule.h"
+#include "backend_sim/schedule/block_ir.h"
+#include "backend_sim/schedule/schedule.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -61,7 +61,7 @@ std::uint32_t keep_in_frame(llvm::Instruction& value, llvm::Value* frame, std::u
 
 // LLVM moves all that it can out of a loop, and then takes time by those values times the blocks that they live
 // through. So a long kernel's function runs one strand, and is called in a loop.
-constexpr std::size_t kMostBlocksInLoop = 400;
+constexpr std::size_t kMaxBlocksInLoop = 400;
 
 void loop_in_caller(llvm::Function& strand, std::uint32_t frame_bytes, unsigned width) {
   llvm::Function* caller =
@@ -187,7 +187,7 @@ void StrandLoop::close_loop(std::uint32_t frame_bytes) {
       counter(function_->getArg(kCount), [&](llvm::Value* count) { return ir.CreateSub(count, ir.getInt32(1)); });
   llvm::PHINode* outcomes = counter(ir.getInt32(0), [&](llvm::Value* so_far) { return ir.CreateOr(so_far, outcome); });
   llvm::BasicBlock* done = llvm::BasicBlock::Create(context, "done", function_);
-  const bool is_long = function_->size() > kMostBlocksInLoop;
+  const bool is_long = function_->size() > kMaxBlocksInLoop;
   if (is_long) loop_in_caller(*function_, frame_bytes, width_);
   ir.CreateCondBr(is_long ? ir.getFalse() : ir.CreateIsNotNull(left->getIncomingValueForBlock(next)), head_, done);
   ir.SetInsertPoint(done);

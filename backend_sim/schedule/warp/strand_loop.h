@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "abi/strand.h"
+#include "backend_sim/abi/strand.h"
 
 namespace twinwarp::sim {
 

@@ -4,15 +4,15 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
-#include "lift/marks.h"
-#include "schedule/look_ups.h"
-#include "schedule/passes.h"
-#include "schedule/schedule.h"
-#include "schedule/warp/control.h"
-#include "schedule/warp/indexed.h"
-#include "schedule/warp/prepare.h"
-#include "schedule/warp/scalar_code.h"
-#include "schedule/warp/wide_masks.h"
+#include "backend_sim/lift/marks.h"
+#include "backend_sim/schedule/look_ups.h"
+#include "backend_sim/schedule/passes.h"
+#include "backend_sim/schedule/schedule.h"
+#include "backend_sim/schedule/warp/control.h"
+#include "backend_sim/schedule/warp/indexed.h"
+#include "backend_sim/schedule/warp/prepare.h"
+#include "backend_sim/schedule/warp/scalar_code.h"
+#include "backend_sim/schedule/warp/wide_masks.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -20,13 +20,13 @@ namespace {
 // Twice the lanes halve what each strand costs, and give the host two chains of work to overlap. But they take longer
 // to compile, and a long loop has chains enough.
 bool gains_from_whole_warp(llvm::Function& kernel, const WarpTarget& target) {
-  constexpr unsigned kMostInstructions = 1200;
-  constexpr unsigned kMostInstructionsAroundLoopingAccess = 400;
-  constexpr unsigned kMostAccesses = 20;
-  constexpr unsigned kMostGlobalAccesses = 8;
+  constexpr unsigned kMaxInstructions = 1200;
+  constexpr unsigned kMaxInstructionsAroundLoopingAccess = 400;
+  constexpr unsigned kMaxAccesses = 20;
+  constexpr unsigned kMaxGlobalAccesses = 8;
   if (target.block.x % kWarpSize != 0) return false;
-  if (kernel.getInstructionCount() > kMostInstructions) return false;
-  const bool is_long = kernel.getInstructionCount() > kMostInstructionsAroundLoopingAccess;
+  if (kernel.getInstructionCount() > kMaxInstructions) return false;
+  const bool is_long = kernel.getInstructionCount() > kMaxInstructionsAroundLoopingAccess;
   const llvm::LoopInfo loops{llvm::DominatorTree(kernel)};
   unsigned accesses = 0, global_accesses = 0;
   for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
@@ -37,7 +37,7 @@ bool gains_from_whole_warp(llvm::Function& kernel, const WarpTarget& target) {
     ++accesses;
     if (!is_private(space)) ++global_accesses;
   }
-  return accesses <= kMostAccesses && global_accesses <= kMostGlobalAccesses;
+  return accesses <= kMaxAccesses && global_accesses <= kMaxGlobalAccesses;
 }
 
 // Lanes that exchange values, by a collective or through volatile memory, must run as one strand.

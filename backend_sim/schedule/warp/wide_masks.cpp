@@ -1,4 +1,4 @@
-#include "schedule/warp/wide_masks.h"
+#include "backend_sim/schedule/warp/wide_masks.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/PostOrderIterator.h>

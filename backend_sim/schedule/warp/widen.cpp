@@ -1,11 +1,11 @@
-#include "schedule/warp/widen.h"
+#include "backend_sim/schedule/warp/widen.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
-#include "schedule/warp/division.h"
-#include "schedule/warp/pattern.h"
+#include "backend_sim/schedule/warp/division.h"
+#include "backend_sim/schedule/warp/pattern.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/warp/lanes.h"
+#include "backend_sim/schedule/warp/lanes.h"
 
 namespace twinwarp::sim {
 

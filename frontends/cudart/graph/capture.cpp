@@ -1,4 +1,4 @@
-#include "graph/same.h"
+#include "frontends/cudart/graph/same.h"
 
 using namespace twinwarp::cudart;
 

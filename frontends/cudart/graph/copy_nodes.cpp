@@ -1,8 +1,8 @@
 // Copy nodes, in each of the runtime's four ways to describe a copy.
-#include "graph/same.h"
-#include "memory/copy.h"
-#include "registry.h"
-#include "texture/array.h"
+#include "frontends/cudart/graph/same.h"
+#include "frontends/cudart/memory/copy.h"
+#include "frontends/cudart/registry.h"
+#include "frontends/cudart/texture/array.h"
 
 namespace twinwarp::cudart {
 namespace {

@@ -1,5 +1,5 @@
 // Graphs, their executable forms and user objects: the calls that are the driver's under another name.
-#include "graph/same.h"
+#include "frontends/cudart/graph/same.h"
 
 using namespace twinwarp::cudart;
 

@@ -1,9 +1,9 @@
 // Nodes of every kind but copies.
 #include <cstring>
 
-#include "graph/same.h"
-#include "memory/copy.h"
-#include "registry.h"
+#include "frontends/cudart/graph/same.h"
+#include "frontends/cudart/memory/copy.h"
+#include "frontends/cudart/registry.h"
 
 namespace twinwarp::cudart {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "entry.h"
+#include "frontends/cudart/entry.h"
 
 namespace twinwarp::cudart {
 

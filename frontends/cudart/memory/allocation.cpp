@@ -1,7 +1,7 @@
 // Allocation, and what a program can ask about a pointer or a symbol.
 #include <iterator>
 
-#include "registry.h"
+#include "frontends/cudart/registry.h"
 
 namespace twinwarp::cudart {
 namespace {

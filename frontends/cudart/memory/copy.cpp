@@ -1,13 +1,13 @@
 // Copies and fills. Each is a box of rows, of which a plain one has a single row.
-#include "memory/copy.h"
+#include "frontends/cudart/memory/copy.h"
 
 #include <algorithm>
 #include <iterator>
 #include <optional>
 
-#include "memory/twins.h"
-#include "registry.h"
-#include "texture/array.h"
+#include "frontends/cudart/memory/twins.h"
+#include "frontends/cudart/registry.h"
+#include "frontends/cudart/texture/array.h"
 
 namespace twinwarp::cudart {
 namespace {

@@ -1,7 +1,7 @@
 // What graphs share with plain copies.
 #pragma once
 
-#include "entry.h"
+#include "frontends/cudart/entry.h"
 
 namespace twinwarp::cudart {
 

@@ -1,7 +1,7 @@
 // Advice about managed memory.
 #include <bit>
 
-#include "memory/twins.h"
+#include "frontends/cudart/memory/twins.h"
 
 using namespace twinwarp::cudart;
 

@@ -1,7 +1,7 @@
 // Memory and events that processes share.
 #include <bit>
 
-#include "memory/twins.h"
+#include "frontends/cudart/memory/twins.h"
 
 using namespace twinwarp::cudart;
 

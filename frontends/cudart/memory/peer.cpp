@@ -1,5 +1,5 @@
 // Letting one device's kernels use another's memory.
-#include "entry.h"
+#include "frontends/cudart/entry.h"
 
 namespace twinwarp::cudart {
 namespace {

@@ -1,5 +1,5 @@
 // Pools, and allocation in a stream's order.
-#include "memory/twins.h"
+#include "frontends/cudart/memory/twins.h"
 
 using namespace twinwarp::cudart;
 

@@ -1,7 +1,7 @@
 // For the runtime's types that are the driver's under other names.
 #pragma once
 
-#include "entry.h"
+#include "frontends/cudart/entry.h"
 
 namespace twinwarp::cudart {
 

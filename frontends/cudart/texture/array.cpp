@@ -1,6 +1,6 @@
-#include "texture/array.h"
+#include "frontends/cudart/texture/array.h"
 
-#include "texture/channel.h"
+#include "frontends/cudart/texture/channel.h"
 
 namespace twinwarp::cudart {
 namespace {

@@ -1,7 +1,7 @@
 // CUDA arrays, whose handles are the driver's.
 #pragma once
 
-#include "entry.h"
+#include "frontends/cudart/entry.h"
 
 namespace twinwarp::cudart {
 

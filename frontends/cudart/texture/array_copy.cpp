@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "texture/array.h"
+#include "frontends/cudart/texture/array.h"
 
 namespace twinwarp::cudart {
 namespace {

@@ -1,4 +1,4 @@
-#include "texture/channel.h"
+#include "frontends/cudart/texture/channel.h"
 
 #include <algorithm>
 #include <iterator>

@@ -1,7 +1,7 @@
 // Channel descriptors, and the driver's formats that they stand for.
 #pragma once
 
-#include "entry.h"
+#include "frontends/cudart/entry.h"
 
 namespace twinwarp::cudart {
 

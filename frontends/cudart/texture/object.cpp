@@ -3,8 +3,8 @@
 #include <cstring>
 #include <tuple>
 
-#include "texture/array.h"
-#include "texture/channel.h"
+#include "frontends/cudart/texture/array.h"
+#include "frontends/cudart/texture/channel.h"
 
 namespace twinwarp::cudart {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "messages.h"
-#include "version12/version12.h"
+#include "frontends/cudart/version12/version12.h"
+#include "frontends/driver/common/messages.h"
 
 namespace {
 
@@ -19,10 +19,10 @@ cudaMemLocation location_of(int device) {
 
 // CUDA 12 has a code of its own for a grid or a block that no kernel could have.
 cudaError_t launch_result(cudaError_t error, dim3 grid, dim3 block) {
-  constexpr unsigned kMostThreads = 1024, kMostDepth = 64, kMostRows = 65535;
+  constexpr unsigned kMaxThreads = 1024, kMaxDepth = 64, kMaxRows = 65535;
   const std::uint64_t threads = std::uint64_t{block.x} * block.y * block.z;
-  const bool is_possible = threads != 0 && threads <= kMostThreads && block.z <= kMostDepth && grid.x != 0 &&
-                           grid.x <= INT32_MAX && grid.y - 1 < kMostRows && grid.z - 1 < kMostRows;
+  const bool is_possible = threads != 0 && threads <= kMaxThreads && block.z <= kMaxDepth && grid.x != 0 &&
+                           grid.x <= INT32_MAX && grid.y - 1 < kMaxRows && grid.z - 1 < kMaxRows;
   return error == cudaErrorInvalidValue && !is_possible ? twinwarp_record_error(cudaErrorInvalidConfiguration) : error;
 }
 

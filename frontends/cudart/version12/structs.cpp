@@ -2,7 +2,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include "version12/version12.h"
+#include "frontends/cudart/version12/version12.h"
 
 namespace {
 

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "forwards.h"
+#include "frontends/driver/common/forwards.h"
 
 #define TWINWARP_VERSION_12(symbol, parameters)                           \
   TWINWARP_EXPORT cudaError_t version12_##symbol parameters asm(#symbol); \

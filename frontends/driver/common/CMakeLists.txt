@@ -1,7 +1,6 @@
 # What the libraries that stand in for NVIDIA's all need. It holds no CUDA state.
 add_library(twinwarp_cuda_common STATIC messages.cpp)
-target_include_directories(twinwarp_cuda_common PUBLIC .)
-target_link_libraries(twinwarp_cuda_common PUBLIC twinwarp_cuda_headers twinwarp_backend_interface twinwarp_internal)
+target_link_libraries(twinwarp_cuda_common PUBLIC twinwarp_cuda_headers twinwarp)
 
 # The lines of the toolkit's headers that can name a function or a result.
 function(twinwarp_read_headers result)
@@ -79,7 +78,7 @@ function(twinwarp_add_cuda_library name)
   set_target_properties(${target} PROPERTIES
     NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY "${folder}" INSTALL_RPATH "$ORIGIN;$ORIGIN/../.." BUILD_WITH_INSTALL_RPATH ON
     LINK_DEPENDS "${generated}/exports.map")
-  target_include_directories(${target} PRIVATE . "${generated}")
+  target_include_directories(${target} PRIVATE "${generated}")
   target_link_libraries(${target} PRIVATE twinwarp_cuda_common ${CMAKE_DL_LIBS})
   # Handles must outlive a dlclose, and a program's function of the same name must not catch our own calls.
   target_link_options(${target} PRIVATE "LINKER:-soname,${arg_SONAME}"

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "words.h"
+#include "frontends/driver/common/words.h"
 
 namespace twinwarp::cuda {
 

@@ -1,5 +1,5 @@
 // A weak definition of each function, which passes the call on. The linker prefers a real one.
-#include "forwards.h"
+#include "frontends/driver/common/forwards.h"
 
 #include <atomic>
 

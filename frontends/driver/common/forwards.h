@@ -1,7 +1,7 @@
 // For a library that stands in front of another, and changes only a few of its functions.
 #pragma once
 
-#include "words.h"
+#include "frontends/driver/common/words.h"
 
 namespace twinwarp::cuda {
 

@@ -1,4 +1,4 @@
-#include "messages.h"
+#include "frontends/driver/common/messages.h"
 
 #include <cuda.h>
 
@@ -8,7 +8,7 @@
 #include <set>
 #include <string>
 
-#include "twinwarp/internal/refusals.h"
+#include "core/report/refusals.h"
 
 namespace twinwarp::cuda {
 namespace {

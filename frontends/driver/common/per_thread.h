@@ -1,7 +1,7 @@
 // In a call of the `_ptsz` or `_ptds` kind, a null stream is the thread's own. Our driver keeps the flag.
 #pragma once
 
-#include "words.h"
+#include "frontends/driver/common/words.h"
 
 TWINWARP_EXPORT bool twinwarp_uses_per_thread_stream();
 // Gives what it was.

@@ -1,6 +1,6 @@
 // A weak definition of each function in NVIDIA's headers, so that any program loads. The linker prefers a real one.
-#include "exports.h"
-#include "messages.h"
+#include "frontends/driver/common/exports.h"
+#include "frontends/driver/common/messages.h"
 
 extern "C" {
 

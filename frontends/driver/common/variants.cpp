@@ -1,5 +1,5 @@
 // Each variant of a function is that function under another name, or with the thread's own default stream.
-#include "per_thread.h"
+#include "frontends/driver/common/per_thread.h"
 
 namespace {
 

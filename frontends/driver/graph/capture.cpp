@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "callback.h"
-#include "graph/memory_nodes.h"
-#include "graph/recording.h"
+#include "frontends/driver/callback.h"
+#include "frontends/driver/graph/memory_nodes.h"
+#include "frontends/driver/graph/recording.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "module/launch.h"
-#include "stream.h"
+#include "frontends/driver/module/launch.h"
+#include "frontends/driver/stream.h"
 
 namespace twinwarp::driver {
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "graph/recording.h"
+#include "frontends/driver/graph/recording.h"
 
 namespace twinwarp::driver {
 namespace {

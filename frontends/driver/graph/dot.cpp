@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "graph/graph.h"
+#include "frontends/driver/graph/graph.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,9 +1,9 @@
 // Instantiating a graph, and launching it.
-#include "graph/exec.h"
+#include "frontends/driver/graph/exec.h"
 
-#include "callback.h"
-#include "graph/capture.h"
-#include "twinwarp/internal/raw.h"
+#include "core/raw/raw.h"
+#include "frontends/driver/callback.h"
+#include "frontends/driver/graph/capture.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,7 +1,7 @@
 // Executable graphs.
 #pragma once
 
-#include "graph/plan.h"
+#include "frontends/driver/graph/plan.h"
 
 namespace twinwarp::driver {
 

@@ -1,10 +1,10 @@
 // A graph's nodes and edges.
-#include "graph/graph.h"
+#include "frontends/driver/graph/graph.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "callback.h"
+#include "frontends/driver/callback.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 #include <variant>
 
-#include "module/launch.h"
-#include "stream.h"
+#include "frontends/driver/module/launch.h"
+#include "frontends/driver/stream.h"
 
 namespace twinwarp::driver {
 

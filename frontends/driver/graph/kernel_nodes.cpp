@@ -1,9 +1,9 @@
 // Kernel nodes and their attributes.
-#include "graph/kernel_nodes.h"
+#include "frontends/driver/graph/kernel_nodes.h"
 
 #include <algorithm>
 
-#include "module/module.h"
+#include "frontends/driver/module/module.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "frontends/driver/graph/graph.h"
 
 namespace twinwarp::driver {
 

@@ -1,8 +1,8 @@
-#include "graph/memory_nodes.h"
+#include "frontends/driver/graph/memory_nodes.h"
 
 #include <algorithm>
 
-#include "graph/capture.h"
+#include "frontends/driver/graph/capture.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "graph/graph.h"
+#include "frontends/driver/graph/graph.h"
 
 namespace twinwarp::driver {
 

@@ -1,5 +1,5 @@
 // The calls for one kind of node. Those that add or change one fill in the general form.
-#include "graph/graph.h"
+#include "frontends/driver/graph/graph.h"
 
 namespace twinwarp::driver {
 namespace {

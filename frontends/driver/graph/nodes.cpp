@@ -1,10 +1,10 @@
 // Adding a node and changing one, in the form that covers every kind.
 #include <algorithm>
 
-#include "graph/kernel_nodes.h"
-#include "graph/memory_nodes.h"
-#include "memory/work.h"
-#include "twinwarp/internal/recording.h"
+#include "core/report/recording.h"
+#include "frontends/driver/graph/kernel_nodes.h"
+#include "frontends/driver/graph/memory_nodes.h"
+#include "frontends/driver/memory/work.h"
 
 namespace twinwarp::driver {
 namespace {
@@ -31,10 +31,10 @@ Condition& condition_of(Graph& graph, CUgraphConditionalHandle handle) {
 }
 
 Node& add_conditional(Graph& graph, const std::vector<Edge>& before, CUDA_CONDITIONAL_NODE_PARAMS& params) {
-  constexpr unsigned kMostBodies[] = {2, 1, 1U << 20};  // By type.
+  constexpr unsigned kMaxBodies[] = {2, 1, 1U << 20};  // By type.
   Condition& condition = condition_of(graph, params.handle);
   require(!condition.is_used && alive(condition.context) == context_of(params.ctx));
-  require(params.type <= CU_GRAPH_COND_TYPE_SWITCH && params.size != 0 && params.size <= kMostBodies[params.type]);
+  require(params.type <= CU_GRAPH_COND_TYPE_SWITCH && params.size != 0 && params.size <= kMaxBodies[params.type]);
   condition.is_used = true;
   Node& node = add_node(graph, before, {Conditional{params.handle, params.type}, condition.context});
   std::vector<CUgraph>& bodies = node.as<Conditional>().bodies;

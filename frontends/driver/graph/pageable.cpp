@@ -1,9 +1,9 @@
 // Copy nodes with pageable memory at either end.
 #include <cstring>
 
-#include "graph/plan.h"
-#include "memory/allocation.h"
-#include "memory/work.h"
+#include "frontends/driver/graph/plan.h"
+#include "frontends/driver/memory/allocation.h"
+#include "frontends/driver/memory/work.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,4 +1,4 @@
-#include "graph/plan.h"
+#include "frontends/driver/graph/plan.h"
 
 #include <algorithm>
 #include <queue>
@@ -7,7 +7,7 @@ namespace twinwarp::driver {
 namespace {
 
 // As many queues as a GPU has at most. Wider graphs share lanes.
-constexpr std::size_t kMostLanes = 32;
+constexpr std::size_t kMaxLanes = 32;
 
 bool fits_in_body(const Step& step) {
   constexpr CUgraphNodeType kTypes[] = {CU_GRAPH_NODE_TYPE_KERNEL, CU_GRAPH_NODE_TYPE_MEMCPY,
@@ -76,7 +76,7 @@ class Dealer {
     for (std::size_t lane = 0; lane < plan_.lanes.size(); ++lane) {
       if (fits(lane) && (!oldest || last_turn_[lane] < last_turn_[*oldest])) oldest = lane;
     }
-    if (oldest && (last_turn_[*oldest] == 0 || plan_.lanes.size() >= kMostLanes)) return *oldest;
+    if (oldest && (last_turn_[*oldest] == 0 || plan_.lanes.size() >= kMaxLanes)) return *oldest;
     const Device& device = context->device;
     plan_.lanes.push_back({context, device.create_stream(StreamKind::kNonBlocking), device.create_event()});
     last_turn_.push_back(0);

@@ -1,7 +1,7 @@
 // A graph made ready to launch. Its steps are dealt out to lanes, which are streams, with events between them.
 #pragma once
 
-#include "graph/memory_nodes.h"
+#include "frontends/driver/graph/memory_nodes.h"
 
 namespace twinwarp::driver {
 

@@ -3,8 +3,8 @@
 
 #include <thread>
 
-#include "graph/capture.h"
-#include "graph/graph.h"
+#include "frontends/driver/graph/capture.h"
+#include "frontends/driver/graph/graph.h"
 
 namespace twinwarp::driver {
 

@@ -1,10 +1,10 @@
 // A launch: each step becomes plain work on its lane.
 #include <thread>
 
-#include "callback.h"
-#include "graph/plan.h"
-#include "memory/work.h"
-#include "twinwarp/internal/raw.h"
+#include "core/raw/raw.h"
+#include "frontends/driver/callback.h"
+#include "frontends/driver/graph/plan.h"
+#include "frontends/driver/memory/work.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,7 +1,7 @@
 // Changing an executable graph. Launches that have been submitted are not affected.
 #include <tuple>
 
-#include "graph/exec.h"
+#include "frontends/driver/graph/exec.h"
 
 namespace twinwarp::driver {
 namespace {

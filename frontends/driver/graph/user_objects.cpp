@@ -1,7 +1,7 @@
 // A program's own resources, which live as long as the graphs that use them.
 #include <climits>
 
-#include "graph/graph.h"
+#include "frontends/driver/graph/graph.h"
 
 namespace twinwarp::driver {
 namespace {

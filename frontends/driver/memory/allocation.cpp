@@ -1,11 +1,11 @@
 // Allocating and freeing device, pinned and managed memory, and registering the host's own.
-#include "memory/allocation.h"
+#include "frontends/driver/memory/allocation.h"
 
 #include <climits>
 
-#include "checks.h"
-#include "graph/capture.h"
-#include "memory/pool.h"
+#include "frontends/driver/checks.h"
+#include "frontends/driver/graph/capture.h"
+#include "frontends/driver/memory/pool.h"
 
 namespace twinwarp::driver {
 namespace {

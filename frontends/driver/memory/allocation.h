@@ -1,7 +1,7 @@
 // The memory that a program can name by address.
 #pragma once
 
-#include "context.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "default_stream.h"
-#include "graph/capture.h"
+#include "frontends/driver/default_stream.h"
+#include "frontends/driver/graph/capture.h"
 
 namespace twinwarp::driver {
 

@@ -1,9 +1,9 @@
 // Lists of copies. All are checked before any starts.
 #include <algorithm>
 
-#include "memory/batch.h"
-#include "memory/blocks.h"
-#include "memory/work.h"
+#include "frontends/driver/memory/batch.h"
+#include "frontends/driver/memory/blocks.h"
+#include "frontends/driver/memory/work.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,9 +1,9 @@
-#include "memory/blocks.h"
+#include "frontends/driver/memory/blocks.h"
 
-#include "memory/allocation.h"
-#include "memory/hints.h"
-#include "memory/virtual_memory.h"
-#include "twinwarp/internal/raw.h"
+#include "core/raw/raw.h"
+#include "frontends/driver/memory/allocation.h"
+#include "frontends/driver/memory/hints.h"
+#include "frontends/driver/memory/virtual_memory.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <functional>
 
-#include "context.h"
-#include "twinwarp/internal/shared_memory.h"
+#include "core/raw/sharing.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 

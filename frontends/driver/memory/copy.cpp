@@ -3,13 +3,13 @@
 #include <optional>
 #include <span>
 
-#include "graph/capture.h"
-#include "memory/allocation.h"
-#include "memory/blocks.h"
-#include "memory/virtual_memory.h"
-#include "memory/work.h"
-#include "texture/array_copy.h"
-#include "twinwarp/internal/raw.h"
+#include "core/raw/raw.h"
+#include "frontends/driver/graph/capture.h"
+#include "frontends/driver/memory/allocation.h"
+#include "frontends/driver/memory/blocks.h"
+#include "frontends/driver/memory/virtual_memory.h"
+#include "frontends/driver/memory/work.h"
+#include "frontends/driver/texture/array_copy.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,9 +1,9 @@
 // Advice about managed memory. All of it lies in one place here, so advice is checked and remembered, and moves
 // nothing.
-#include "memory/hints.h"
+#include "frontends/driver/memory/hints.h"
 
-#include "memory/batch.h"
-#include "memory/blocks.h"
+#include "frontends/driver/memory/batch.h"
+#include "frontends/driver/memory/blocks.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "entry.h"
+#include "frontends/driver/entry.h"
 
 namespace twinwarp::driver {
 

@@ -1,9 +1,9 @@
-#include "memory/ipc.h"
+#include "frontends/driver/memory/ipc.h"
 
 #include <set>
 
-#include "memory/blocks.h"
-#include "stream.h"
+#include "frontends/driver/memory/blocks.h"
+#include "frontends/driver/stream.h"
 
 namespace twinwarp::driver {
 namespace {

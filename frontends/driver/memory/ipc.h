@@ -1,7 +1,7 @@
 // Memory and events that processes share.
 #pragma once
 
-#include "context.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 

@@ -1,15 +1,15 @@
 // Allocating and freeing in a stream's order. What is freed is kept, with an event, until it is reused or let go.
-#include "checks.h"
-#include "graph/capture.h"
-#include "memory/pool.h"
+#include "core/raw/checks.h"
+#include "frontends/driver/checks.h"
+#include "frontends/driver/graph/capture.h"
+#include "frontends/driver/memory/pool.h"
 #include "twinwarp/error.h"
-#include "twinwarp/internal/checks.h"
 
 namespace twinwarp::driver {
 namespace {
 
 constexpr std::size_t kGrain = 512;
-constexpr int kMostCandidates = 8;  // Each may cost a question to the device.
+constexpr int kMaxCandidates = 8;  // Each may cost a question to the device.
 
 struct Retired {
   Block block;
@@ -65,7 +65,7 @@ std::optional<Memory> reuse(const Pool& pool, std::size_t bytes, const Context& 
   const std::lock_guard lock(pool_mutex());
   auto next = retired().lower_bound({&pool, bytes});
   const auto end = retired().upper_bound({&pool, 2 * bytes});
-  for (int tried = 0; next != end && tried < kMostCandidates; ++next, ++tried) {
+  for (int tried = 0; next != end && tried < kMaxCandidates; ++next, ++tried) {
     const Retired& item = next->second;
     const bool is_in_order = item.context_id == stream.context->id && item.stream == stream->stream.native_handle();
     if (item.block.context_id != owner.id || (!is_in_order && !item.is_unused())) continue;

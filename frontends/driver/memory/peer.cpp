@@ -1,7 +1,7 @@
 // Letting one device's kernels use another's memory.
 #include <set>
 
-#include "memory/virtual_memory.h"
+#include "frontends/driver/memory/virtual_memory.h"
 
 namespace twinwarp::driver {
 namespace {

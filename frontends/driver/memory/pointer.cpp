@@ -1,6 +1,6 @@
 // What a program can ask about a pointer.
-#include "memory/pool.h"
-#include "memory/virtual_memory.h"
+#include "frontends/driver/memory/pool.h"
+#include "frontends/driver/memory/virtual_memory.h"
 
 namespace twinwarp::driver {
 namespace {

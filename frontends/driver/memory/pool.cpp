@@ -1,5 +1,5 @@
 // Pools as objects: making and choosing them, their attributes, and who may use their memory.
-#include "memory/pool.h"
+#include "frontends/driver/memory/pool.h"
 
 #include <atomic>
 #include <tuple>

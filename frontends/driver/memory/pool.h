@@ -1,7 +1,7 @@
 // Pools, and the memory that they keep after it is freed.
 #pragma once
 
-#include "memory/blocks.h"
+#include "frontends/driver/memory/blocks.h"
 
 namespace twinwarp::driver {
 

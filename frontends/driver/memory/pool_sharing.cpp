@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "memory/pool.h"
+#include "frontends/driver/memory/pool.h"
 
 namespace twinwarp::driver {
 

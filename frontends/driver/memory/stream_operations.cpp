@@ -1,15 +1,15 @@
 // Values that a stream writes or waits for.
-#include "graph/capture.h"
-#include "memory/allocation.h"
-#include "memory/work.h"
-#include "twinwarp/internal/shared_memory.h"
+#include "core/raw/sharing.h"
+#include "frontends/driver/graph/capture.h"
+#include "frontends/driver/memory/allocation.h"
+#include "frontends/driver/memory/work.h"
 
 namespace twinwarp::driver {
 namespace {
 
 using Operation = CUstreamBatchMemOpParams;
 
-constexpr unsigned kMostOperations = 256;
+constexpr unsigned kMaxOperations = 256;
 
 bool is_wait(const Operation& one) {
   return one.operation == CU_STREAM_MEM_OP_WAIT_VALUE_32 || one.operation == CU_STREAM_MEM_OP_WAIT_VALUE_64;
@@ -35,7 +35,7 @@ CUresult submit(CUstream stream, CUstreamBatchMemOpType type, CUdeviceptr addres
 }  // namespace
 
 void check(Context& context, std::span<const Operation> operations) {
-  require(operations.size() <= kMostOperations);
+  require(operations.size() <= kMaxOperations);
   for (const Operation& one : operations) {
     require(one.operation != CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES, CUDA_ERROR_NOT_SUPPORTED);
     if (one.operation == CU_STREAM_MEM_OP_BARRIER) {

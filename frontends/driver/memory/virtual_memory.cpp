@@ -1,5 +1,5 @@
 // Reserving addresses, creating memory, and mapping the one to the other. None of it belongs to a context.
-#include "memory/virtual_memory.h"
+#include "frontends/driver/memory/virtual_memory.h"
 
 #include <algorithm>
 #include <bit>

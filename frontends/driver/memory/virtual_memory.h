@@ -1,7 +1,7 @@
 // What the other memory calls ask of reserved addresses and their mappings.
 #pragma once
 
-#include "memory/blocks.h"
+#include "frontends/driver/memory/blocks.h"
 
 namespace twinwarp::driver {
 

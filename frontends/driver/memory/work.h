@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "context.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 

@@ -1,6 +1,6 @@
 // What a program can ask about a kernel, and set on it.
-#include "module/module.h"
-#include "twinwarp/internal/raw.h"
+#include "core/raw/raw.h"
+#include "frontends/driver/module/module.h"
 
 namespace twinwarp::driver {
 namespace {

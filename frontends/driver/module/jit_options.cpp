@@ -1,8 +1,8 @@
-#include "module/jit_options.h"
+#include "frontends/driver/module/jit_options.h"
 
 #include <algorithm>
 
-#include "twinwarp/internal/image.h"
+#include "core/raw/image.h"
 
 namespace twinwarp::driver {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "entry.h"
+#include "frontends/driver/entry.h"
 #include "twinwarp/build.h"
 #include "twinwarp/error.h"
 

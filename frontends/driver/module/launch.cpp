@@ -1,12 +1,12 @@
-#include "module/launch.h"
+#include "frontends/driver/module/launch.h"
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "graph/capture.h"
-#include "memory/pool.h"
-#include "module/module.h"
-#include "twinwarp/internal/raw.h"
+#include "core/raw/raw.h"
+#include "frontends/driver/graph/capture.h"
+#include "frontends/driver/memory/pool.h"
+#include "frontends/driver/module/module.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,7 +1,7 @@
 // A launch, as a graph needs it: checked once, and run many times.
 #pragma once
 
-#include "context.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 

@@ -2,10 +2,10 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include "backend/symbols.h"
-#include "module/jit_options.h"
-#include "module/module.h"
-#include "twinwarp/internal/files.h"
+#include "core/backend_api/symbols.h"
+#include "core/system/files.h"
+#include "frontends/driver/module/jit_options.h"
+#include "frontends/driver/module/module.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,10 +1,10 @@
 // The driver's linker. Its cubin carries the linked PTX, so that it runs on either backend.
 #include <cstring>
 
-#include "messages.h"
-#include "module/jit_options.h"
-#include "module/module.h"
-#include "twinwarp/internal/files.h"
+#include "core/system/files.h"
+#include "frontends/driver/common/messages.h"
+#include "frontends/driver/module/jit_options.h"
+#include "frontends/driver/module/module.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,11 +1,11 @@
-#include "module/module.h"
+#include "frontends/driver/module/module.h"
 
-#include "backend/symbols.h"
-#include "common/messages.h"
-#include "memory/allocation.h"
-#include "module/jit_options.h"
-#include "twinwarp/internal/files.h"
-#include "twinwarp/internal/refusals.h"
+#include "core/backend_api/symbols.h"
+#include "core/report/refusals.h"
+#include "core/system/files.h"
+#include "frontends/driver/common/messages.h"
+#include "frontends/driver/memory/allocation.h"
+#include "frontends/driver/module/jit_options.h"
 
 namespace twinwarp::driver {
 

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "context.h"
-#include "twinwarp/internal/image.h"
+#include "core/raw/image.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 

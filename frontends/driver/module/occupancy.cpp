@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <climits>
 
-#include "module/launch.h"
-#include "module/module.h"
-#include "twinwarp/internal/raw.h"
+#include "core/raw/raw.h"
+#include "frontends/driver/module/launch.h"
+#include "frontends/driver/module/module.h"
 
 namespace twinwarp::driver {
 namespace {

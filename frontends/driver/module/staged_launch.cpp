@@ -1,12 +1,12 @@
 // CUDA's first way to launch, in which a function keeps its block shape and arguments. PyCUDA sets the shape so.
 #include <cstring>
 
-#include "module/module.h"
+#include "frontends/driver/module/module.h"
 
 namespace twinwarp::driver {
 namespace {
 
-constexpr std::size_t kMostParameterBytes = 32764;
+constexpr std::size_t kMaxParameterBytes = 32764;
 
 template <typename Change>
 CUresult stage(CUfunction handle, const Change& change) {
@@ -35,7 +35,7 @@ CUresult cuFuncSetSharedSize(CUfunction function, unsigned bytes) {
 
 CUresult cuParamSetSize(CUfunction function, unsigned bytes) {
   return stage(function, [&](StagedLaunch& staged) {
-    require(bytes <= kMostParameterBytes);
+    require(bytes <= kMaxParameterBytes);
     staged.parameter_bytes = bytes;
   });
 }
@@ -43,7 +43,7 @@ CUresult cuParamSetSize(CUfunction function, unsigned bytes) {
 CUresult cuParamSetv(CUfunction function, int offset, void* value, unsigned bytes) {
   return stage(function, [&](StagedLaunch& staged) {
     const std::size_t end = static_cast<std::size_t>(offset) + bytes;
-    require(offset >= 0 && end <= kMostParameterBytes && (value != nullptr || bytes == 0));
+    require(offset >= 0 && end <= kMaxParameterBytes && (value != nullptr || bytes == 0));
     if (end > staged.parameters.size()) staged.parameters.resize(end);
     if (bytes != 0) std::memcpy(&staged.parameters[offset], value, bytes);
   });

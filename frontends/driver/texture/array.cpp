@@ -1,10 +1,10 @@
-#include "texture/array.h"
+#include "frontends/driver/texture/array.h"
 
 #include <bit>
 
-#include "graph/capture.h"
-#include "texture/format.h"
-#include "twinwarp/internal/textures.h"
+#include "core/raw/textures.h"
+#include "frontends/driver/graph/capture.h"
+#include "frontends/driver/texture/format.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,8 +1,8 @@
 // CUDA arrays, plain and mipmapped.
 #pragma once
 
-#include "backend/textures.h"
-#include "context.h"
+#include "core/backend_api/textures.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 

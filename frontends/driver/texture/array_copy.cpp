@@ -1,7 +1,7 @@
-#include "texture/array_copy.h"
+#include "frontends/driver/texture/array_copy.h"
 
-#include "texture/array.h"
-#include "twinwarp/internal/textures.h"
+#include "core/raw/textures.h"
+#include "frontends/driver/texture/array.h"
 
 namespace twinwarp::driver {
 namespace {

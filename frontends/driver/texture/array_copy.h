@@ -1,7 +1,7 @@
 // Copies with a CUDA array at either end, or at both.
 #pragma once
 
-#include "context.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 

@@ -1,6 +1,6 @@
-#include "texture/format.h"
+#include "frontends/driver/texture/format.h"
 
-#include "context.h"
+#include "frontends/driver/context.h"
 
 namespace twinwarp::driver {
 namespace {

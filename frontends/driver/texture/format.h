@@ -1,8 +1,8 @@
 // The formats of texels.
 #pragma once
 
-#include "backend/textures.h"
-#include "entry.h"
+#include "core/backend_api/textures.h"
+#include "frontends/driver/entry.h"
 
 namespace twinwarp::driver {
 

@@ -1,7 +1,7 @@
 // Texture and surface objects. Their handles are the backend's, since kernels are given them.
-#include "texture/array.h"
-#include "texture/format.h"
-#include "twinwarp/internal/textures.h"
+#include "core/raw/textures.h"
+#include "frontends/driver/texture/array.h"
+#include "frontends/driver/texture/format.h"
 
 namespace twinwarp::driver {
 namespace {

@@ -1,0 +1,246 @@
+// What the runtime asks of a backend. The runtime checks arguments once, so both backends refuse the same calls in the
+// same words. It also keeps a Backend alive for as long as anything made by it.
+//
+// Every call may come from any thread, and fails by throwing Error. After a kernel faults, every call that reaches the
+// device throws that fault, as on a GPU. Destructors never throw.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/backend_api/checks.h"
+#include "core/backend_api/code_cache.h"
+#include "core/backend_api/machine_code.h"
+#include "twinwarp/error.h"
+#include "twinwarp/types.h"
+
+namespace twinwarp::backend {
+
+// One form of a module's code.
+struct Form {
+  enum class Kind { kPtx, kCubin };
+  Kind kind;
+  int architecture;                    // 90 for sm_90.
+  bool architecture_specific = false;  // sm_90a: it runs on that architecture and no later one.
+  Bytes bytes;                         // PTX has no closing NUL.
+};
+
+// One module, in every form that there is of it. The backend picks the form that fits.
+struct Image {
+  std::string name;  // For messages.
+  std::vector<Form> forms;
+  std::shared_ptr<const void> owner;  // Keeps the bytes alive, since code is read in place.
+  // The kernels that the PTX lacks or cannot complete, by symbol, each with what to tell whoever needs it as PTX.
+  std::map<std::string, std::string, std::less<>> without_ptx;
+  bool is_from_compiler = false;                    // Nobody wrote its PTX by hand, so a load need not check all of it.
+  std::shared_ptr<const MachineCode> machine_code;  // The runtime sets it as it loads the image.
+};
+
+struct ParameterSlot {
+  std::uint32_t offset;
+  std::uint32_t size;
+};
+
+struct KernelTraits {
+  std::vector<ParameterSlot> parameters;
+  ResourceUse use;                          // A backend with no machine code counts no registers.
+  std::uint32_t max_threads_per_block = 0;  // The least of the device's and the kernel's own bounds.
+  std::optional<Dim3> required_block;
+  std::optional<Dim3> required_cluster;
+  bool needs_cluster = false;                       // A launch must give one, unless the kernel does.
+  std::optional<std::uint32_t> max_cluster_blocks;  // A GPU enforces its own.
+};
+
+struct Variable {
+  Address address;
+  std::size_t bytes;
+};
+
+struct Range {
+  Address start;
+  std::size_t bytes;
+};
+
+// An allocation, whoever made it.
+struct Region {
+  Address start;
+  std::size_t bytes;
+  MemoryKind kind;
+};
+
+// Runs of `bytes`, whose starts are a pitch apart. With more than one, each pitch is at least `bytes`.
+struct Rows {
+  std::size_t bytes = 0, count = 1, to_pitch = 0, from_pitch = 0;
+};
+
+// A value in memory that a stream writes or waits for.
+struct Word {
+  // The values are CUDA's. kAtLeast goes by the sign of the difference; the last two ask for any bit of the result.
+  enum class Test { kAtLeast, kEqual, kAnd, kNor };
+  Address address;
+  std::uint64_t value;
+  unsigned bytes;  // 4 or 8.
+};
+
+// Which launches ran where.
+struct LaunchCounts {
+  struct Fallback {
+    std::string kernel;
+    std::string reason;  // Why the warp schedule could not take it.
+
+    bool operator==(const Fallback&) const = default;
+  };
+  std::uint64_t warp = 0, thread = 0, gpu = 0;
+  std::vector<Fallback> fallbacks;
+};
+
+class Allocation {
+ public:
+  // Waits for the work that is under way, as cuMemFree does.
+  virtual ~Allocation() = default;
+  virtual Address address() const = 0;
+  // No work under way uses it, so the destructor need not wait.
+  virtual void mark_unused() {}
+};
+
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  virtual const KernelTraits& traits() const = 0;
+  // What a GPU's thread would take. That may be slow to find, so it is 0 if it is sure to be `enough` or fewer.
+  virtual std::uint32_t count_registers(std::uint32_t /*enough*/) { return traits().use.registers; }
+  // Lets launches have this much dynamic shared memory, up to the device's opt-in limit.
+  virtual void allow_dynamic_shared(std::uint32_t bytes) = 0;
+  // Lets launches have clusters of more than 8 blocks.
+  virtual void allow_large_clusters(bool allowed) = 0;
+};
+
+class Module {
+ public:
+  virtual ~Module() = default;
+  // By symbol. The kernel lives as long as the module; null if there is none.
+  virtual Kernel* find_kernel(std::string_view symbol) = 0;
+  virtual std::optional<Variable> find_variable(std::string_view symbol) = 0;
+};
+
+// An event that was never recorded counts as reached.
+class Event {
+ public:
+  virtual ~Event() = default;
+  virtual bool reached() = 0;
+  virtual void synchronize() = 0;
+  // Throws kNotReady unless both are reached, and kInvalidHandle if either was never recorded.
+  virtual float milliseconds_since(const Event& start) = 0;
+  virtual NativeHandle native_handle() const = 0;
+};
+
+// The handles that every context has. The values are CUDA's.
+inline NativeHandle legacy_stream() { return reinterpret_cast<NativeHandle>(1); }
+inline NativeHandle per_thread_stream() { return reinterpret_cast<NativeHandle>(2); }
+
+// Work on one stream runs in order. Work on the legacy stream waits for that of every blocking stream, and theirs for
+// its. Destroying a stream does not cancel or await its work.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  // Copies `parameters` and returns at once. A fault in the kernel surfaces at a later call.
+  virtual void launch(Kernel& kernel, const LaunchConfig& config, Bytes parameters) = 0;
+  // Either end may be pageable host memory, which is done with when the call returns.
+  virtual void copy(Address to, Address from, std::size_t bytes) = 0;
+  virtual void copy_rows(Address to, Address from, const Rows& rows) {
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      copy(to + row * rows.to_pitch, from + row * rows.from_pitch, rows.bytes);
+    }
+  }
+  // `pattern` has 1, 2 or 4 bytes, and is written `count` times.
+  virtual void fill(Address to, Bytes pattern, std::size_t count) = 0;
+  // Runs on a thread of the backend's. It must not throw or call the backend.
+  virtual void call_host(std::function<void()> function) = 0;
+  virtual void record(Event& event) = 0;
+  // Later work waits for the event's latest record. The event may be another device's.
+  virtual void wait(Event& event) = 0;
+  virtual void write_word(const Word& word) = 0;
+  virtual void wait_for_word(const Word& word, Word::Test test) = 0;
+  virtual NativeHandle native_handle() const = 0;
+  virtual bool idle() = 0;
+  virtual void synchronize() = 0;
+};
+
+// The values are those of CUDA's CUlimit.
+enum class Limit { kStackBytes, kPrintfBytes, kHeapBytes, kPendingLaunches = 4 };
+
+class Sharing;
+class Snapshots;
+class Textures;
+class VirtualMemory;
+
+// One open device.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual const DeviceLimits& limits() const = 0;
+  virtual std::uint64_t free_memory() = 0;
+  virtual std::uint64_t limit(Limit which) = 0;
+  virtual void set_limit(Limit which, std::uint64_t bytes) = 0;
+  // `bytes` is not 0. The address is a multiple of 256.
+  virtual std::unique_ptr<Allocation> allocate(std::size_t bytes, MemoryKind kind) = 0;
+  // The allocation that holds `address`, if this device can reach one.
+  virtual std::optional<Region> find_region(Address address) = 0;
+  virtual std::unique_ptr<Module> load(Image image) = 0;
+  virtual Textures& textures() = 0;
+  virtual Sharing& sharing() = 0;
+  // One at a time.
+  virtual std::unique_ptr<Snapshots> create_snapshots() = 0;
+  virtual std::unique_ptr<Stream> create_stream(StreamKind kind) = 0;
+  virtual std::unique_ptr<Event> create_event() = 0;
+  // What these give never destroys the handle.
+  virtual std::unique_ptr<Stream> borrow_stream(NativeHandle stream) = 0;
+  virtual std::unique_ptr<Event> borrow_event(NativeHandle event) = 0;
+  virtual NativeHandle native_handle() const = 0;
+  // Waits for every stream. Like any other wait, it also writes out what kernels have printed.
+  virtual void synchronize() = 0;
+  virtual LaunchCounts launch_counts() const = 0;
+};
+
+// The runtime reads the environment; a backend never does.
+struct Options {
+  int ordinal = 0;
+  std::size_t model = 0;           // For a simulator: which of those that it lists.
+  std::uint64_t memory_bytes = 0;  // For a simulator. 0: the model's.
+  Schedule schedule = Schedule::kAuto;
+  unsigned workers = 0;  // 0: one for each available core.
+  NativeHandle borrowed_context = nullptr;
+  // For a replay: all the addresses that memory will be placed at, in order and apart. They are another process's.
+  std::vector<Range> replayed;
+  std::shared_ptr<const CodeCache> code_cache;           // May be null.
+  std::optional<CheckOptions> checks;                    // For a simulator.
+  std::optional<std::uint64_t> shake_seed;               // For a simulator: it runs work in other legal orders.
+  std::optional<std::chrono::duration<double>> timeout;  // For each kernel, from when it starts.
+  // Gets a few words on a long launch, several times a second, and an empty text after it. May be null.
+  std::function<void(std::string_view)> show_progress;
+};
+
+class Plugin {
+ public:
+  // Throws, with the reason, if the backend cannot work on this machine. A simulator lists the models that it can be.
+  virtual std::vector<DeviceLimits> devices() = 0;
+  virtual std::shared_ptr<Backend> open(const Options& options) = 0;
+  // A simulator's devices each have `device_bytes` of memory.
+  virtual VirtualMemory& virtual_memory(std::uint64_t device_bytes) = 0;
+  // The text of what the backend would compile an image's kernels from, if it has a form of its own.
+  virtual std::string show_code(const Image& /*image*/) { return {}; }
+
+ protected:
+  ~Plugin() = default;
+};
+
+}  // namespace twinwarp::backend
+
+// The one symbol that a backend's library exports.
+extern "C" TWINWARP_API twinwarp::backend::Plugin* twinwarp_backend_plugin();

@@ -1,0 +1,146 @@
+#include "core/tooling/numba.h"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "core/bundle/merge.h"
+#include "core/bundle/names.h"
+#include "core/compile/array_type.h"
+#include "core/compile/signature.h"
+#include "core/link/cubin.h"
+#include "core/link/link.h"
+#include "core/raw/image.h"
+#include "ptx/analysis/facts.h"
+#include "ptx/parser/optimization.h"
+#include "ptx/ptxas/contraction.h"
+#include "support/round_up.h"
+#include "support/text.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::internal {
+namespace {
+
+using enum Type::Kind;
+using Form = NumbaArgument::Form;
+
+struct Element {
+  std::string spelling;
+  Type type;           // Of a complex number, one part's.
+  unsigned parts = 1;  // Numba passes each as a parameter.
+};
+
+Element element_of(const NumbaArgument& argument) {
+  const std::uint32_t bytes = argument.element_bytes;
+  if (argument.element.starts_with("complex")) {
+    const Type part{kFloat, bytes / 2};
+    return {fmt::format("cuda::std::complex<{}>", scalar_name(part)), part, 2};
+  }
+  for (const Type::Kind kind : {kBool, kSigned, kUnsigned, kFloat, kBfloat}) {
+    const Type type{kind, bytes};
+    if (to_string(type) == argument.element) return {std::string(scalar_name(type)), type};
+  }
+  return {argument.element, {kAggregate, bytes}};
+}
+
+// The parameters that Numba makes of an argument. The first stands for them all, and the others have no spelling.
+std::vector<Parameter> parameters_of(const NumbaArgument& argument) {
+  const Element element = element_of(argument);
+  const std::string qualified = element.spelling + (argument.is_const ? " const" : "");
+  if (argument.form == Form::kPointer) return {{qualified + "*", type_of<void*>(), element.type}};
+  if (argument.form == Form::kValue) {
+    std::vector<Parameter> parts(element.parts, {.type = element.type});
+    parts[0].spelling = element.spelling;
+    return parts;
+  }
+  ArrayType array = ArrayType::numba(qualified, argument.rank);
+  array.order = argument.order == 'C' ? Order::kRight : argument.order == 'F' ? Order::kLeft : Order::kStrided;
+  std::vector<Parameter> words(array.bytes() / sizeof(Address), {.type = type_of<std::int64_t>()});
+  words[0] = {array.in_numba_notation(), type_of<void*>(), element.type, 0, ArrayLayout::kNumba, argument.rank};
+  return words;
+}
+
+void describe(KernelInfo& kernel, const NumbaOverload& overload) {
+  std::vector<Parameter> typed;
+  for (const NumbaArgument& argument : overload.arguments) {
+    std::ranges::move(parameters_of(argument), std::back_inserter(typed));
+  }
+  const auto size = [](const Parameter& parameter) { return parameter.type.size; };
+  if (!std::ranges::equal(typed, kernel.parameters, {}, size, size)) {
+    throw Error(
+        {.code = Code::kNotSupported,
+         .cause = fmt::format("Numba passes the arguments of '{}' in a way that twinwarp does not know", kernel.name),
+         .remedy = "Use numba-cuda 0.30."});
+  }
+  for (std::size_t index = 0; index < typed.size(); ++index) typed[index].offset = kernel.parameters[index].offset;
+  kernel.parameters = std::move(typed);
+  kernel.error_messages = overload.exceptions;
+}
+
+ptx::Linked link_ptx(const std::vector<Source>& sources, int capability) {
+  std::vector<std::string> texts;
+  for (const Source& source : sources)
+    std::ranges::move(portable_code_of(source, Architecture{capability, 'a'}.name()).ptx, std::back_inserter(texts));
+  ptx::rename_apart(texts, {});
+  return ptx::link(texts, {});
+}
+
+// Where Numba's cubin left ptxas a choice of FMA contraction, the bundle gets PTX that leaves none, and its cubin.
+std::string settle_contraction(ptx::Linked& linked, const NumbaOverload& overload) {
+  const CubinFile cubin(overload.cubin.text, overload.cubin.name);
+  const ptx::Optimization optimization = cubin.optimization();
+  linked.text = with_ptxas_options(linked.text, fmt::format("{}", fmt::join(ptx::ptxas_options(optimization), " ")));
+  const ptx::Module module = parse_ptx(linked.text, overload.cubin.name);
+  const auto resources = cubin.resources();
+  const bool is_whole = std::ranges::all_of(linked.needed | std::views::keys, is_supplied_at_load);
+  if (!is_whole || !resources.contains(overload.symbol) || std::ranges::none_of(module.functions, ptx::may_contract))
+    return overload.cubin.text;
+  // With no more registers than before, it allows the same blocks.
+  constexpr std::uint32_t kMinRegisters = 32, kMaxRegisters = 255;
+  const auto registers = static_cast<std::uint32_t>(round_up(resources.at(overload.symbol).registers, 8));
+  linked.text = ptx::with_explicit_contraction(linked.text);
+  return overload.link(linked.text, std::clamp(registers, kMinRegisters, kMaxRegisters)).text;
+}
+
+Bundle bundle_one(const std::string& name, const NumbaOverload& overload) {
+  ptx::Linked linked = link_ptx(overload.sources, CubinFile(overload.cubin.text, overload.cubin.name).architecture());
+  const std::string machine_code = settle_contraction(linked, overload);
+  const CubinFile cubin(machine_code, overload.cubin.name);
+  const ptx::Module module = parse_ptx(linked.text, "the PTX of " + name);
+  const ptx::Function* function = module.find_function(overload.symbol);
+  const auto resources = cubin.resources();
+  if (function == nullptr || !resources.contains(overload.symbol)) {
+    throw Error({.code = Code::kNotFound, .cause = fmt::format("Numba's code lacks kernel '{}'", name)});
+  }
+  const std::string architecture = Architecture{cubin.architecture(), module.architecture_specific ? 'a' : '\0'}.name();
+  const std::string target = Architecture::of_ptx(linked.text)->name();
+
+  KernelInfo kernel = describe_kernel(*function);
+  kernel.name = name;
+  kernel.cooperative = ptx::syncs_grid(module, *function);
+  kernel.resources[architecture] = resources.at(overload.symbol);
+  for (const auto& [symbol, user] : linked.needed) {
+    if (!is_supplied_at_load(symbol))
+      kernel.gpu_only = fmt::format("'{}' is in a linked file that has no PTX", readable(symbol));
+  }
+  describe(kernel, overload);
+  return seal({.modules = {{.name = name,
+                            .ptx = linked.text,
+                            .ptx_architecture = target,
+                            .cubins = {{architecture, bytes_of(machine_code)}},
+                            .debug = !overload.exceptions.empty()}},
+               .kernels = {kernel},
+               .tools = {"Numba"},
+               .callbacks = {overload.callbacks.begin(), overload.callbacks.end()}});
+}
+
+}  // namespace
+
+Bundle bundle_numba(const std::string& name, const std::vector<NumbaOverload>& overloads) {
+  std::vector<Bundle> bundles;
+  bundles.reserve(overloads.size());
+  for (const NumbaOverload& overload : overloads) bundles.push_back(bundle_one(name, overload));
+  return seal(merge_bundles(bundles));
+}
+
+}  // namespace twinwarp::internal

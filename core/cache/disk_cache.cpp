@@ -1,0 +1,158 @@
+#include "core/cache/disk_cache.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <vector>
+
+#include "core/system/descriptor.h"
+#include "support/text.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::internal {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr std::uint64_t kDefaultMegabytes = 1024;
+constexpr std::string_view kEnding = ".entry";
+constexpr std::size_t kSealBytes = 32;
+
+// A write that is older than this was killed.
+constexpr std::chrono::hours kLongestWrite{1};
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::optional<fs::path> root_directory() {
+  if (const auto chosen = variable("TWINWARP_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (const auto caches = variable("XDG_CACHE_HOME"); caches.starts_with('/')) return fs::path(caches) / "twinwarp";
+  if (const auto home = variable("HOME"); !home.empty()) return fs::path(home) / ".cache/twinwarp";
+  return std::nullopt;
+}
+
+// Ends an entry. It covers the key too, so an entry under another's name counts as damaged.
+std::string seal_of(std::string_view digest, std::string_view value) {
+  CacheKey seal;
+  seal.add(digest);
+  seal.add(value);
+  return seal.digest();
+}
+
+// Entries are code, so a folder that anyone else can write to is not used.
+bool is_private(const fs::path& directory) {
+  struct stat status{};
+  return stat(directory.c_str(), &status) == 0 && status.st_uid == geteuid() &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+// A write past the limit would end the process with a signal.
+bool may_write_file_of(std::uint64_t bytes) {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes <= limit.rlim_cur;
+}
+
+// Trimming looks at every entry. The key serves as a die, so that processes need share no count, and on average one
+// store trims for each small part of the cache's size that is written.
+bool is_turn_to_trim(std::string_view digest, std::uint64_t entry_bytes, std::uint64_t most_bytes) {
+  constexpr std::uint64_t kParts = 256, kMinFileBytes = 4096;
+  return XXH3_64bits(digest.data(), digest.size()) % (most_bytes / kParts) < std::max(entry_bytes, kMinFileBytes);
+}
+
+}  // namespace
+
+std::string CacheKey::digest() const {
+  const XXH128_hash_t hash = XXH3_128bits(text_.data(), text_.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::optional<DiskCache> DiskCache::from_environment() {
+  const std::string_view size = internal::trim(variable("TWINWARP_CACHE_MB"));
+  const std::optional<std::uint64_t> megabytes =
+      size.empty() ? kDefaultMegabytes : std::optional<std::uint64_t>(to_number<unsigned>(size));
+  if (!megabytes) {
+    throw Error({.code = Code::kInvalidValue,
+                 .cause = fmt::format("TWINWARP_CACHE_MB is '{}'", size),
+                 .remedy = "Set it to a whole number of megabytes, or to 0 for no cache."});
+  }
+  const std::optional<fs::path> root = root_directory();
+  if (*megabytes == 0 || !root) return std::nullopt;
+  std::error_code error;
+  const fs::path directory = fs::absolute(*root / "entries", error);  // The program may change its folder.
+  if (error) return std::nullopt;
+  return DiskCache(directory, std::min(*megabytes, ~std::uint64_t{0} >> 20) << 20);
+}
+
+std::optional<std::string> DiskCache::find(const CacheKey& key) const {
+  const std::string digest = key.digest();
+  const fs::path path = directory_ / (digest + std::string(kEnding));
+  std::error_code ignored;
+  if (!is_private(directory_) || !fs::is_regular_file(path, ignored)) return std::nullopt;
+  std::string entry;
+  try {
+    entry = read_file(path);
+  } catch (const Error&) {
+    return std::nullopt;  // Another process has just dropped it.
+  }
+  if (entry.size() < kSealBytes) return std::nullopt;
+  const std::string seal = entry.substr(entry.size() - kSealBytes);
+  entry.resize(entry.size() - kSealBytes);
+  if (seal != seal_of(digest, entry)) return std::nullopt;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+  return entry;
+}
+
+void DiskCache::store(const CacheKey& key, Bytes value) const {
+  std::error_code ignored;
+  fs::create_directories(directory_.parent_path(), ignored);
+  mkdir(directory_.c_str(), S_IRWXU);
+  const std::uint64_t bytes = value.size() + kSealBytes;
+  if (!is_private(directory_) || bytes > most_bytes_ || !may_write_file_of(bytes)) return;
+  const std::string digest = key.digest();
+  try {
+    PendingFile file(directory_ / (digest + std::string(kEnding)));
+    file.write(value);
+    file.write(bytes_of(seal_of(digest, text_of(value))));
+    file.commit();
+  } catch (const Error&) {
+    return;  // The disk is full or read-only.
+  }
+  if (is_turn_to_trim(digest, bytes, most_bytes_)) trim();
+}
+
+void DiskCache::trim() const {
+  struct Entry {
+    fs::file_time_type used;
+    std::uint64_t bytes;
+    fs::path path;
+  };
+  std::vector<Entry> entries;
+  std::error_code error, ignored;
+  for (fs::directory_iterator file(directory_, error); !error && file != fs::directory_iterator();
+       file.increment(error)) {
+    std::error_code is_gone;
+    Entry entry{file->last_write_time(is_gone), file->file_size(is_gone), file->path()};
+    if (is_gone) continue;
+    if (entry.path.extension() == kEnding) {
+      entries.push_back(std::move(entry));
+    } else if (entry.path.filename().string().starts_with(".twinwarp-") &&
+               fs::file_time_type::clock::now() - entry.used > kLongestWrite) {
+      fs::remove(entry.path, ignored);
+    }
+  }
+  std::ranges::sort(entries, std::greater(), &Entry::used);
+  std::uint64_t kept = 0;
+  for (const Entry& entry : entries) {
+    kept += entry.bytes;
+    if (kept > most_bytes_) fs::remove(entry.path, ignored);
+  }
+}
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,234 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/bundle/names.h"
+#include "core/capture/examiner.h"
+#include "core/capture/outline.h"
+#include "core/capture/replay_device.h"
+#include "core/link/piece.h"
+#include "core/tooling/environment.h"
+#include "ptx/analysis/behaviour.h"
+#include "support/text.h"
+
+namespace twinwarp {
+namespace internal {
+namespace {
+
+using Verdict = ReplayedLaunch::Verdict;
+using Clock = std::chrono::steady_clock;
+
+std::string order_of(const ptx::Behaviour& kernel) {
+  if (!kernel.float_sums.empty()) return "it has floating-point atomics";
+  if (kernel.has_ordered_atomics) return "it uses an atomic's result, or keeps the last value that one wrote";
+  return kernel.reads_clock ? "it reads a clock, or asks where it runs" : "";
+}
+
+// The simulator numbers functions alike in every process, and a GPU does not.
+std::string obstacle_of(const ptx::Behaviour& kernel, bool was_on_gpu, bool is_on_gpu) {
+  if (kernel.uses_heap) return "it uses the device heap, which a capture does not hold";
+  if (kernel.uses_tensor_maps && was_on_gpu != is_on_gpu)
+    return "it uses tensor maps, whose bytes only the recording backend can read";
+  if (kernel.uses_function_pointers && (was_on_gpu || is_on_gpu))
+    return "it uses function pointers, whose values only the recording device knew";
+  return kernel.uses_textures ? "it uses textures or surfaces, which a capture does not hold" : "";
+}
+
+// For the replay's device, for an examiner's three, and for the pages that they differ in.
+bool has_room_for_trials(const SourceOutline& outline) {
+  constexpr std::uint64_t kCopies = 6;
+  return outline.written_bytes <= host_memory_bytes() / kCopies;
+}
+
+class SourceReplay {
+ public:
+  SourceReplay(const CaptureReader& file, const SourceOutline& outline, const ReplayOptions& options)
+      : outline_(outline),
+        options_(options),
+        has_room_(has_room_for_trials(outline)),
+        state_(file),
+        examiner_(state_, options.device, outline.addresses, has_room_) {
+    for (const auto& [offset, count] : outline.contents) state_.contents.note(offset, count);
+  }
+
+  // Gives a launch's outcome, or nothing for another record.
+  std::optional<ReplayedLaunch> take(const capture::RecordT& record) {
+    if (record.loaded) state_.apply(*record.loaded);
+    if (record.changes) apply(*record.changes);
+    if (!record.launch) return std::nullopt;
+    const capture::LaunchT& launch = *record.launch;
+    state_.file.require(state_.modules.contains(launch.module_id), "a launch has no module");
+    ReplayedLaunch outcome{
+        .number = launch.number, .kernel = demangle(launch.symbol).name, .config = config_of(launch)};
+    const ptx::Behaviour behaviour = behaviour_of(launch);
+    outcome.order = order_of(behaviour);
+    has_heap_ |= behaviour.uses_heap;
+    outcome.reason = obstacle_of(behaviour, outline_.source.is_gpu, options_.device.backend == Backend::kCuda);
+    const PageWrites writes = state_.writes_of(launch.runs);
+    if (outcome.reason.empty() && start(launch, outcome)) {
+      finish({launch, behaviour, writes}, outcome);
+    } else {
+      outcome.verdict = Verdict::kNotReplayed;
+      if (device_) device_->memory().note(writes);
+    }
+    state_.apply(writes);
+    examiner_.note(writes);
+    return outcome;
+  }
+
+ private:
+  struct ModuleFacts {
+    std::optional<ptx::Module> ptx;
+    std::map<std::string, ptx::Behaviour> kernels;
+  };
+
+  void apply(const capture::ChangesT& changes) {
+    state_.apply_all_but_runs(changes);
+    const PageWrites writes = state_.writes_of(changes.runs);
+    state_.apply(writes);
+    if (device_) device_->note(changes);
+    if (device_) device_->memory().note(writes);
+    examiner_.note(changes);
+    examiner_.note(writes);
+    for (const std::uint64_t id : changes.unloaded) behaviours_.erase(id);
+  }
+
+  // Of a kernel with no PTX, nothing is known.
+  ptx::Behaviour behaviour_of(const capture::LaunchT& launch) {
+    const auto [entry, is_new] = behaviours_.try_emplace(launch.module_id);
+    ModuleFacts& facts = entry->second;
+    const backend::Image& image = state_.modules.at(launch.module_id);
+    const auto ptx = std::ranges::find(image.forms, backend::Form::Kind::kPtx, &backend::Form::kind);
+    if (is_new && ptx != image.forms.end()) facts.ptx = parse_ptx(text_of(ptx->bytes), image.name);
+    const auto [known, is_first] = facts.kernels.try_emplace(launch.symbol);
+    const ptx::Function* kernel = is_first && facts.ptx ? facts.ptx->find_function(launch.symbol) : nullptr;
+    if (kernel != nullptr) known->second = ptx::behaviour_of(*facts.ptx, *kernel);
+    return known->second;
+  }
+
+  bool start(const capture::LaunchT& launch, ReplayedLaunch& outcome) try {
+    if (!device_) device_.emplace(state_, options_.device, outline_.addresses);
+    device_->launch(launch);
+    return true;
+  } catch (const Error& error) {
+    if (error.code() == Code::kInvalidImage) throw;
+    outcome.reason = error.cause();
+    return false;
+  }
+
+  void finish(Examiner::Case subject, ReplayedLaunch& outcome) {
+    Samples samples(subject.launch, subject.behaviour, options_.tolerance);
+    const Clock::time_point started = Clock::now();
+    std::optional<Error> fault;
+    try {
+      device_->device().synchronize();
+    } catch (const Error& error) {
+      fault = error;
+    }
+    // Far more than one worker with checks needs.
+    const bool is_simulated = options_.device.backend == Backend::kSim;
+    subject.time_limit = std::chrono::seconds(60) + (Clock::now() - started) * (is_simulated ? 1e4 : 1e6);
+
+    if (fault) {
+      judge_fault(subject.launch, *fault, outcome);
+    } else if (subject.launch.fault != 0) {
+      outcome.verdict = Verdict::kDifferent;
+      outcome.reason = "it failed only in the recording: " + subject.launch.fault_cause;
+    } else {
+      compare(subject, samples, outcome);
+    }
+    if (fault || subject.launch.fault != 0) device_.reset();
+    if (outcome.verdict != Verdict::kDifferent || (fault && fault->code() == Code::kLaunchTimeout)) return;
+    // The checks of a process know one object at each address.
+    if ((is_simulated && !has_room_) || options_.device.check.value_or(CheckMode::kOff) != CheckMode::kOff)
+      device_.reset();
+    examiner_.examine(subject, samples, outcome);
+  }
+
+  void compare(const Examiner::Case& subject, Samples& samples, ReplayedLaunch& outcome) {
+    Comparison comparison(subject.launch, subject.behaviour, options_.tolerance);
+    device_->memory().compare(subject.writes, [&](const auto&... page) {
+      comparison.add(page...);
+      if (may_depend_on_order(subject.behaviour)) samples.add_replayed(page...);
+    });
+    device_->memory().keep_launch();
+    outcome.differences = comparison.take_differences();
+    if (!outcome.differences.empty()) {
+      outcome.verdict = Verdict::kDifferent;
+    } else if (!comparison.is_exact()) {
+      outcome.verdict = Verdict::kWithinTolerance;
+    }
+  }
+
+  void judge_fault(const capture::LaunchT& launch, const Error& fault, ReplayedLaunch& outcome) const {
+    if (launch.fault == static_cast<int>(fault.code())) {
+      outcome.reason = "it failed as in the recording: " + fault.cause();
+    } else if (launch.fault != 0) {
+      outcome.verdict = Verdict::kDifferent;
+      outcome.reason =
+          fmt::format("it failed in another way: {}; in the recording: {}", fault.cause(), launch.fault_cause);
+    } else if (fault.code() == Code::kIllegalAddress && (has_heap_ || launch.has_other_memory)) {
+      outcome.verdict = Verdict::kNotReplayed;
+      outcome.reason = fmt::format("it uses memory that a capture does not hold, perhaps {}",
+                                   has_heap_ ? "the device heap" : "a mapping, borrowed memory or another device's");
+    } else {
+      outcome.verdict = Verdict::kDifferent;
+      outcome.reason = "it failed only in the replay: " + fault.cause();
+    }
+  }
+
+  const SourceOutline& outline_;
+  const ReplayOptions& options_;
+  const bool has_room_;
+  RecordedState state_;
+  Examiner examiner_;
+  std::map<std::uint64_t, ModuleFacts> behaviours_;
+  bool has_heap_ = false;
+  std::optional<ReplayDevice> device_;  // A fault ends it, and the next launch opens another.
+};
+
+}  // namespace
+}  // namespace internal
+
+Replay replay(const std::filesystem::path& path, const ReplayOptions& given) {
+  Replay result;
+  const internal::CaptureReader file(path);
+  const auto [outlines, is_cut_short] = internal::outline_of(file);
+  result.is_cut_short = is_cut_short;
+
+  ReplayOptions options = given;
+  options.device = internal::with_environment(given.device);
+  if (!options.device.backend) options.device.backend = internal::automatic_backend();
+  const auto devices = list_devices(*options.device.backend, options.device.simulated_devices);
+  const DeviceLimits& limits = devices.at(std::clamp<std::size_t>(options.device.ordinal, 0, devices.size() - 1));
+  result.replayed_on = limits.name;
+
+  // Pinned and managed memory may have been more than a GPU holds. What is written on the simulator is the host's.
+  const bool is_simulated = options.device.backend == Backend::kSim;
+  const std::uint64_t host = internal::host_memory_bytes();
+  const std::string subject = fmt::format("the memory in '{}'", path.string());
+  constexpr std::string_view kRemedy = "Record a smaller run, or replay with more memory.";
+  std::size_t total = 0;
+  for (const auto& outline : outlines) {
+    internal::require_at_most(outline.allocated_bytes, limits.memory_bytes + (is_simulated ? 0 : host), subject,
+                              fmt::format("{} TWINWARP_SIM_MEMORY_MB sets the simulator's.", kRemedy));
+    if (is_simulated) internal::require_at_most(outline.written_bytes, host, subject, kRemedy);
+    total += outline.launches;
+  }
+  for (const auto& outline : outlines) {
+    internal::SourceReplay source(file, outline, options);
+    for (std::uint64_t offset : outline.offsets) {
+      const auto record = file.read(offset);
+      file.require(record.has_value(), "it changed while it was read");
+      auto launch = source.take(*record);
+      if (!launch) continue;
+      launch->source = result.recorded_on.size();
+      result.launches.push_back(*std::move(launch));
+      if (options.on_progress) options.on_progress(result.launches.size(), total);
+    }
+    result.recorded_on.push_back(outline.source.name);
+  }
+  return result;
+}
+
+}  // namespace twinwarp

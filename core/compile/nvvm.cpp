@@ -1,0 +1,88 @@
+#include <fmt/format.h>
+#include <nvvm.h>
+
+#include "core/compile/compiler.h"
+#include "core/compile/toolkit.h"
+#include "core/compile/toolkit_library.h"
+#include "core/system/descriptor.h"
+#include "core/tooling/environment.h"
+#include "support/text.h"
+
+namespace twinwarp::internal {
+namespace {
+
+struct Api {
+  ToolkitLibrary library{"libnvvm.so.4"};
+  TWINWARP_ENTRY(version, nvvmVersion);
+  TWINWARP_ENTRY(create, nvvmCreateProgram);
+  TWINWARP_ENTRY(destroy, nvvmDestroyProgram);
+  TWINWARP_ENTRY(add, nvvmAddModuleToProgram);
+  TWINWARP_ENTRY(add_lazily, nvvmLazyAddModuleToProgram);
+  TWINWARP_ENTRY(verify, nvvmVerifyProgram);
+  TWINWARP_ENTRY(compile, nvvmCompileProgram);
+  TWINWARP_ENTRY(result_size, nvvmGetCompiledResultSize);
+  TWINWARP_ENTRY(result, nvvmGetCompiledResult);
+  TWINWARP_ENTRY(log_size, nvvmGetProgramLogSize);
+  TWINWARP_ENTRY(log, nvvmGetProgramLog);
+};
+
+const Api& api() {
+  static const Api loaded;
+  return loaded;
+}
+
+std::filesystem::path math_library() {
+  if (auto path = find_in_toolkit("nvvm/libdevice/libdevice.10.bc")) return *std::move(path);
+  throw missing_from_toolkit("libdevice");
+}
+
+std::vector<std::string> math_flags(const BuildOptions& options) {
+  return {fmt::format("-ftz={:d}", options.flush_to_zero.value_or(options.fast_math)),
+          fmt::format("-prec-div={:d}", options.precise_division.value_or(!options.fast_math)),
+          fmt::format("-prec-sqrt={:d}", options.precise_square_root.value_or(!options.fast_math)),
+          fmt::format("-fma={:d}", options.fuse_multiply_add.value_or(true))};
+}
+
+}  // namespace
+
+std::string compile_nvvm(const Unit& unit) {
+  std::vector<std::string> flags = math_flags(unit.options);
+  flags.push_back("-arch=" + unit.architecture.name("compute_"));
+  if (unit.options.debug) flags.insert(flags.end(), {"-g", "-opt=0"});
+  if (unit.form == Unit::Form::kLtoIr) flags.emplace_back("-gen-lto");
+  std::vector<const char*> words = c_strings(flags);
+  const int count = static_cast<int>(words.size());
+  const std::string math = read_file(math_library());
+  const std::string& text = unit.source.text;
+
+  nvvmProgram program = nullptr;
+  const std::unique_ptr<nvvmProgram, decltype(Api::destroy)> owner(&program, api().destroy);
+  const bool succeeded = api().create(&program) == NVVM_SUCCESS &&
+                         api().add(program, text.data(), text.size(), unit.file_name().c_str()) == NVVM_SUCCESS &&
+                         api().add_lazily(program, math.data(), math.size(), "libdevice") == NVVM_SUCCESS &&
+                         api().verify(program, count, words.data()) == NVVM_SUCCESS &&
+                         api().compile(program, count, words.data()) == NVVM_SUCCESS;
+  if (!succeeded) {
+    throw Error(
+        {.code = Code::kInvalidSource,
+         .cause = fmt::format("cannot compile '{}':\n{}", unit.source.name,
+                              trim(fetch_text(program, api().log_size, api().log))),
+         .remedy = "libNVVM takes NVVM IR 2.0, with `!nvvmir.version`, and with typed pointers before sm_100."});
+  }
+  if (unit.form == Unit::Form::kLtoIr) return fetch_bytes(program, api().result_size, api().result);
+  return fetch_text(program, api().result_size, api().result);
+}
+
+std::string nvvm_version() {
+  int major = 0;
+  int minor = 0;
+  api().version(&major, &minor);
+  return fmt::format("libNVVM {}.{}", major, minor);
+}
+
+std::string describe_nvvm() {
+  math_library();
+  return fmt::format("{} ({})", nvvm_version(), api().library.path());
+}
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,38 @@
+// One compiled form of a kernel, as a caller sees it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/compile/array_type.h"
+#include "twinwarp/bundle.h"
+
+namespace twinwarp::internal {
+
+// What one argument goes to: a parameter, or the run of parameters that Numba makes of an array or a complex number.
+struct Formal {
+  Parameter parameter;
+  std::string element;    // The type of the value, or of what a pointer or an array holds. Empty if it is not known.
+  bool is_const = false;  // The kernel cannot write through it.
+  std::optional<ArrayType> array;
+};
+
+struct Overload {
+  Overload(Bundle bundle, const KernelInfo& kernel);
+
+  bool has_cubin_for(int compute_capability) const;
+  bool has_ptx_for(int compute_capability) const;
+
+  Bundle bundle;
+  const KernelInfo& kernel;  // The bundle's.
+  std::vector<Formal> formals;
+  std::string signature;
+};
+
+// The kernels that `name` stands for, with any template arguments.
+std::vector<const KernelInfo*> kernels_named(std::span<const KernelInfo> kernels, std::string_view name);
+// Those of them whose template arguments begin as the name's do.
+std::vector<const KernelInfo*> instances_named(std::span<const KernelInfo> kernels, std::string_view name);
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,141 @@
+#include "core/findings/describe.h"
+
+#include <fmt/format.h>
+
+#include <fstream>
+#include <set>
+#include <utility>
+
+#include "core/bundle/names.h"
+#include "core/findings/host_stack.h"
+#include "core/tooling/environment.h"
+#include "support/text.h"
+
+namespace twinwarp::internal {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr std::size_t kLongestText = 200;
+// The program may have been built on another machine, so these are known by name.
+constexpr std::string_view kLibraryFolders[] = {"/include/cccl/",
+                                                "/include/cub/",
+                                                "/include/thrust/",
+                                                "/include/cuda/",
+                                                "/include/crt/",
+                                                "/include/c++/",
+                                                "/libcudacxx/",
+                                                "/cub/cub/",
+                                                "/thrust/thrust/",
+                                                "-linux/include/",
+                                                "/cuda/include/",
+                                                "/numba/cuda/",
+                                                "/include/cooperative_groups"};
+
+bool is_users(const Finding::Frame& frame) {
+  if (frame.line == 0)
+    return !contains(frame.function, "cudaError cuda");  // The toolkit's templates, such as cudaMalloc.
+  if (std::ranges::any_of(kLibraryFolders, [&](auto folder) { return contains(frame.file, folder); })) return false;
+  const fs::path folder = fs::path(frame.file).parent_path();
+  std::error_code ignored;
+  return !fs::exists(folder / "cuda_runtime_api.h", ignored);
+}
+
+std::string as_the_user_knows(const std::string& file) {
+  const std::string prefix = fmt::format("{}/", kWorkingDirectory);
+  return file.starts_with(prefix) ? file.substr(prefix.size()) : file;
+}
+
+Finding::Location locate(const backend::Place& place) {
+  Finding::Location location;
+  location.role = place.role;
+  location.kernel = place.kernel.empty() ? "" : readable(place.kernel);
+  location.instruction = place.instruction;
+  location.block = place.block;
+  location.thread = place.thread;
+
+  std::vector<Finding::Frame> frames;
+  for (const auto& [file, number] : place.source) {
+    if (number != 0) frames.push_back({.file = as_the_user_knows(file), .line = number});
+  }
+  location.in_ptx = frames.empty() && place.ptx.number != 0;
+  if (location.in_ptx) frames.push_back({.file = place.ptx.file, .line = place.ptx.number});
+  if (place.role == "launched") frames = symbolize(place.host, std::exchange(location.kernel, {}));
+  if (frames.empty() && place.role != "launched") frames = symbolize(place.host);
+  if (frames.empty()) return location;
+
+  auto own = std::ranges::find_if(frames, is_users);
+  if (own == frames.end()) own = frames.begin();
+  static_cast<Finding::Frame&>(location) = *own;
+  location.inside.assign(frames.begin(), own);
+  location.callers.assign(own + 1, frames.end());
+  return location;
+}
+
+void add_text(Finding::Frame& frame) {
+  std::error_code ignored;
+  if (frame.line == 0 || !fs::is_regular_file(frame.file, ignored)) return;
+  std::ifstream file(frame.file);
+  std::string line;
+  for (std::uint32_t number = 0; number < frame.line; ++number) {
+    if (!std::getline(file, line)) return;
+  }
+  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+  frame.text = trim(line).substr(0, kLongestText);
+}
+
+}  // namespace
+
+Finding describe(const backend::Finding& found) {
+  Finding finding{.kind = found.kind, .message = found.message, .count = found.count};
+  for (const backend::Place& place : found.places) {
+    Finding::Location location = locate(place);
+    const bool says_something = !location.kernel.empty() || location.line != 0 || !location.binary.empty();
+    if (says_something) finding.locations.push_back(std::move(location));
+  }
+  return finding;
+}
+
+void add_source_text(Finding& finding) {
+  for (Finding::Location& location : finding.locations) {
+    if (!location.in_ptx) add_text(location);
+    std::ranges::for_each(location.inside, add_text);
+    std::ranges::for_each(location.callers, add_text);
+  }
+}
+
+std::string without_parameters(const std::string& function) {
+  const std::string_view end = function.ends_with(") const") ? " const" : "";
+  const std::string signature = function.substr(0, function.size() - end.size());
+  return signature.ends_with(')') ? signature.substr(0, opening_of_last(signature)) : function;
+}
+
+std::vector<Finding::Frame> frames_of(const Finding::Location& location) {
+  std::vector<Finding::Frame> frames = location.inside;
+  frames.push_back(static_cast<const Finding::Frame&>(location));
+  frames.insert(frames.end(), location.callers.begin(), location.callers.end());
+  return frames;
+}
+
+std::vector<Finding::Location> culprits_of(const Finding& finding) {
+  std::vector<Finding::Location> culprits = finding.locations;
+  std::erase_if(culprits, [](const Finding::Location& location) {
+    return location.role == "allocated" || location.role == "launched";
+  });
+  return culprits.empty() ? finding.locations : culprits;
+}
+
+std::string identity_of(const Finding& finding) {
+  std::set<std::string> places;  // The sides of a race may come in either order.
+  for (const Finding::Location& location : culprits_of(finding)) {
+    std::string place = location.line == 0 || location.in_ptx ? location.kernel : "";
+    for (const Finding::Frame& frame : frames_of(location)) {
+      place += fmt::format("\n{}:{}:{}", frame.file, frame.line, frame.binary);
+    }
+    places.insert(std::move(place));
+  }
+  std::string all = places.empty() ? finding.message : "";
+  for (const std::string& place : places) all += place + '\0';
+  return fmt::format("{}/{:016x}", finding.kind, std::hash<std::string>()(all));
+}
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "core/report/report.h"
+#include "twinwarp/finding.h"
+
+namespace twinwarp::internal {
+
+using Json = nlohmann::json;
+
+Json json_of(const Finding& finding);
+Finding finding_of(const Json& json);
+
+// With a newline at the end. An indent of -1 gives one line.
+std::string to_text(const Json& json, int indent);
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Fallback, kernel, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Refusal, message, program, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Launches, warp, thread, gpu)
+
+}  // namespace twinwarp::internal

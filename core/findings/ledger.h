@@ -1,0 +1,65 @@
+// Counts in memory that several processes map. It has no lock, so any of them may die at any point.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/report/report.h"
+
+namespace twinwarp::internal {
+
+class Ledger {
+ public:
+  enum class Kind : std::uint8_t { kFinding, kFallback, kRefusal, kProbe, kAdvice };
+  static constexpr std::size_t kKinds = 5;
+
+  struct Totals {
+    Report::Launches launches;
+    std::uint64_t suppressed = 0;
+  };
+  struct Amount {
+    std::uint64_t count = 1, bytes = 0;
+  };
+  struct Entry {
+    Kind kind;
+    Amount amount;
+    std::string_view text;  // Empty if there was no room for it, or its process died while writing it.
+  };
+
+  static constexpr std::size_t kMinBytes = 256;
+
+  // `memory` starts as zeros, and has at least kMinBytes.
+  explicit Ledger(std::span<std::byte> memory);
+
+  void add(const Totals& more);
+  // Gives whether this is the first sight of the identity in any process. Only then is `describe` called.
+  bool add(Kind kind, std::string_view identity, Amount amount, const std::function<std::string()>& describe);
+
+  Totals totals() const;
+  // In the order of first sight.
+  std::vector<Entry> entries() const;
+
+ private:
+  struct Header {
+    Totals totals;
+    std::uint64_t used_slots, used_text;
+    std::array<std::uint64_t, kKinds> without_slot;
+  };
+  struct Slot {
+    std::uint64_t key;  // The identity's hash, with the kind in its low byte. Zero while the slot is free.
+    Amount amount;
+    std::uint64_t text_start, text_bytes;
+  };
+
+  void store_text(Slot& slot, std::string_view text);
+
+  Header& header_;
+  std::span<Slot> slots_;
+  std::span<char> text_;
+};
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,41 @@
+#include "core/report/refusals.h"
+
+#include <cstdio>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "core/findings/shared_report.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::internal {
+namespace {
+
+void print_once(std::string_view message) {
+  static std::mutex mutex;
+  // Never destroyed: a program's static destructors still call CUDA.
+  static auto& printed = *new std::set<std::string, std::less<>>;
+  const std::lock_guard lock(mutex);
+  if (!printed.emplace(message).second) return;
+  std::fprintf(stderr, "twinwarp: %.*s\n", static_cast<int>(message.size()), message.data());
+}
+
+}  // namespace
+
+void note_refusal(std::string_view message) noexcept {
+  print_once(message);
+  share_refusal(message);
+}
+
+void note_probe(std::string_view message) noexcept {
+  print_once(message);
+  share_probe(message);
+}
+
+bool is_refusal(const Error& error) {
+  const Code code = error.code();
+  return code == Code::kNotSupported || code == Code::kNoBinaryForGpu || code == Code::kCompilerNotFound ||
+         code == Code::kLibraryNotFound;
+}
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,183 @@
+// A report's file is in memory and has no name, so neither a full disk nor another TMPDIR keeps a process from it. It
+// holds the path by which the environment names it, and then a Ledger.
+#include "core/findings/shared_report.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <mutex>
+
+#include "core/findings/json.h"
+#include "core/findings/ledger.h"
+#include "core/system/descriptor.h"
+#include "support/text.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::internal {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = Ledger::Kind;
+
+// It takes pages only as they are written.
+constexpr std::uint64_t kFileBytes = std::uint64_t{16} << 20;
+
+using Label = std::array<char, 64>;
+
+// Programs and shells put files of their own on low numbers.
+constexpr std::uint64_t kPreferredDescriptor = 200;
+
+constexpr const char* kTextIsLost = "its text is only on the standard error of its process";
+
+std::uint64_t soft_limit(auto resource) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  return limit.rlim_cur;
+}
+
+// Null unless the descriptor is the file of that report.
+Ledger* map_ledger(int descriptor, const std::string& path) {
+  Label label{};
+  struct stat status{};
+  if (fcntl(descriptor, F_GET_SEALS) <= 0 || pread(descriptor, label.data(), label.size() - 1, 0) < 0 ||
+      path != label.data() || fstat(descriptor, &status) != 0) {
+    return nullptr;
+  }
+  const std::size_t bytes = status.st_size;
+  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  if (start == MAP_FAILED) return nullptr;
+  return new Ledger(std::span(static_cast<std::byte*>(start), bytes).subspan(sizeof label));
+}
+
+// A sandbox may hide the path from this process, and a test runner may have closed the descriptor.
+Ledger* open_ledger(const std::string& path) {
+  if (Ledger* inherited = map_ledger(to_number<int>(fs::path(path).filename().native()).value_or(-1), path))
+    return inherited;
+  const int descriptor = open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+  if (descriptor < 0) return nullptr;
+  Ledger* ledger = map_ledger(descriptor, path);
+  close(descriptor);
+  return ledger;
+}
+
+struct Connection {
+  std::string path;  // Empty if there is no report.
+  Ledger* ledger = nullptr;
+};
+
+// A program that clears its environment stays with the report that it had.
+Connection connect() {
+  static std::mutex mutex;
+  static auto& latest = *new Connection;  // Never destroyed: leaks are reported after every destructor.
+  const std::lock_guard lock(mutex);
+  const char* path = std::getenv(SharedReport::kVariable);
+  if (path != nullptr && latest.path != path) latest = {path};
+  if (!latest.path.empty() && latest.ledger == nullptr) latest.ledger = open_ledger(latest.path);
+  return latest;
+}
+
+// Before the program can close descriptors, or become another user.
+[[gnu::constructor]] void connect_at_load() { connect(); }
+
+void share_message(Kind kind, std::string_view message) {
+  Ledger* ledger = shared_ledger();
+  if (ledger == nullptr) return;
+  std::error_code unknown;
+  const Report::Refusal refusal{std::string(message), fs::read_symlink("/proc/self/exe", unknown)};
+  const std::string text = to_text(refusal, -1);
+  ledger->add(kind, text, {}, [&] { return std::string(text); });
+}
+
+// It closes on no exec, so that every child inherits it.
+int create_file() {
+  const std::uint64_t bytes = std::min(kFileBytes, soft_limit(RLIMIT_FSIZE));
+  const int created = memfd_create("twinwarp-report", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  const auto least = static_cast<int>(std::min(kPreferredDescriptor, soft_limit(RLIMIT_NOFILE) / 2));
+  const bool is_made =
+      created >= 0 && ftruncate(created, static_cast<off_t>(std::max(bytes, sizeof(Label) + Ledger::kMinBytes))) == 0 &&
+      fcntl(created, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0;
+  const int descriptor = is_made ? fcntl(created, F_DUPFD, least) : -1;
+  const int error = errno;
+  close(created);
+  if (descriptor >= 0) return descriptor;
+  throw Error({.code = Code::kOperatingSystem,
+               .cause = std::string("cannot make the memory in which a report is gathered: ") + std::strerror(error),
+               .remedy = "Raise the process's limits (`ulimit -f`, `ulimit -n`)."});
+}
+
+}  // namespace
+
+Ledger* shared_ledger() {
+  const auto [path, ledger] = connect();
+  if (path.empty() || ledger != nullptr) return ledger;
+  std::fprintf(stderr,
+               "twinwarp: this process cannot reach its `twinwarp run` at '%s', so its results would not count\n"
+               "Let it inherit that descriptor, or see that path, with 16 MiB of address space to spare. If that "
+               "command has ended, start it under another.\n",
+               path.c_str());
+  std::_Exit(EXIT_FAILURE);
+}
+
+bool share_finding(const std::string& identity, const Finding& finding) {
+  Ledger* ledger = shared_ledger();
+  return ledger == nullptr || ledger->add(Kind::kFinding, identity, {finding.count, finding.bytes},
+                                          [&] { return to_text(json_of(finding), -1); });
+}
+
+bool share_advice(std::string_view text) {
+  Ledger* ledger = shared_ledger();
+  return ledger == nullptr || ledger->add(Kind::kAdvice, text, {}, [] { return ""; });
+}
+
+void share_suppressed(std::uint64_t count) {
+  if (Ledger* ledger = shared_ledger()) ledger->add({.suppressed = count});
+}
+
+void share_fallback(const Report::Fallback& fallback) {
+  const std::string text = to_text(fallback, -1);
+  if (Ledger* ledger = shared_ledger()) ledger->add(Kind::kFallback, text, {}, [&] { return std::string(text); });
+}
+
+void share_refusal(std::string_view message) { share_message(Kind::kRefusal, message); }
+void share_probe(std::string_view message) { share_message(Kind::kProbe, message); }
+
+SharedReport::SharedReport() : outer_path_(connect().path), descriptor_(create_file()) {
+  path_ = path_for_other_processes(descriptor_);
+  if (pwrite(descriptor_, path_.c_str(), path_.native().size(), 0) < 0) throw_file_error("write", path_);
+  setenv(kVariable, path_.c_str(), 1);
+  ledger_ = connect().ledger;
+  if (ledger_ == nullptr) throw_file_error("map", path_);
+}
+
+SharedReport::~SharedReport() {
+  close(descriptor_);
+  setenv(kVariable, outer_path_.c_str(), 1);
+  if (Ledger* outer = connect().ledger) outer->add({.launches = ledger_->totals().launches});
+}
+
+Report SharedReport::read() const {
+  const Ledger::Totals totals = ledger_->totals();
+  Report report{.launches = totals.launches, .suppressed = totals.suppressed};
+  for (const auto& [kind, amount, text] : ledger_->entries()) {
+    const Json json = Json::parse(text, nullptr, false);
+    if (kind == Kind::kFinding) {
+      Finding& finding = report.findings.emplace_back(
+          json.is_object() ? finding_of(json) : Finding{.kind = "fault", .message = kTextIsLost});
+      finding.count = amount.count;
+      finding.bytes = amount.bytes;
+    } else if (kind == Kind::kRefusal || kind == Kind::kProbe) {
+      (kind == Kind::kProbe ? report.probes : report.refusals)
+          .emplace_back(json.is_object() ? json.get<Report::Refusal>() : Report::Refusal{kTextIsLost})
+          .count = amount.count;
+    } else if (kind == Kind::kFallback && json.is_object()) {
+      report.fallbacks.push_back(json);
+    }
+  }
+  return report;
+}
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,166 @@
+#include "twinwarp/device.h"
+
+#include <fmt/format.h>
+
+#include "core/cache/code_cache.h"
+#include "core/findings/log.h"
+#include "core/runtime/plugins.h"
+#include "core/runtime/state.h"
+#include "core/system/status_line.h"
+#include "core/tooling/environment.h"
+
+namespace twinwarp {
+namespace internal {
+
+namespace {
+
+std::unique_ptr<StreamState> built_in_stream(DeviceState& device, NativeHandle handle) {
+  return std::make_unique<StreamState>(StreamState{.device = device, .stream = device.backend->borrow_stream(handle)});
+}
+
+}  // namespace
+
+DeviceState::DeviceState(Backend kind, std::shared_ptr<backend::Backend> opened, const DeviceOptions& options,
+                         std::shared_ptr<FindingLog> log)
+    : kind(kind),
+      borrowed(options.borrowed_context != nullptr),
+      backend(std::move(opened)),
+      reporter(*backend, std::move(log)),
+      per_thread_default_(options.per_thread_default_stream),
+      legacy_(built_in_stream(*this, backend::legacy_stream())),
+      per_thread_(built_in_stream(*this, backend::per_thread_stream())) {
+  reporter.count_refusals(kind == Backend::kSim);
+  ++open_devices;
+}
+
+DeviceState::~DeviceState() {
+  synchronize_quietly();
+  --open_devices;
+}
+
+Stream DeviceState::built_in(const std::unique_ptr<StreamState>& stream) const {
+  return Access::make<Stream>(std::shared_ptr<StreamState>(shared_from_this(), stream.get()));
+}
+
+void DeviceState::synchronize() {
+  watch_and_share([&] { backend->synchronize(); });
+}
+
+void DeviceState::synchronize_quietly() noexcept {
+  try {
+    synchronize();
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
+}  // namespace internal
+
+namespace {
+
+template <typename Handle, typename State>
+Handle share(State state) {
+  return internal::Access::make<Handle>(std::make_shared<State>(std::move(state)));
+}
+
+}  // namespace
+
+std::string_view to_string(Backend backend) { return backend == Backend::kSim ? "sim" : "cuda"; }
+
+std::vector<DeviceLimits> list_devices(Backend backend, std::optional<unsigned> simulated_devices) {
+  std::vector<DeviceLimits> devices = internal::plugin_for(backend).devices();
+  if (backend != Backend::kSim) return devices;
+  const auto chosen = internal::with_environment({.backend = backend, .simulated_devices = simulated_devices});
+  DeviceLimits model = devices[internal::simulated_model(devices)];
+  model.memory_bytes = internal::simulated_memory().value_or(model.memory_bytes);
+  return {chosen.simulated_devices.value_or(1), model};
+}
+
+Device Device::open(const DeviceOptions& options) { return internal::open_device(options, std::nullopt); }
+
+Device internal::open_device(const DeviceOptions& options, const std::optional<std::vector<backend::Range>>& replayed) {
+  const DeviceOptions chosen = internal::with_environment(options);
+  const Backend kind = chosen.backend ? *chosen.backend : internal::automatic_backend();
+  backend::Plugin& plugin = internal::plugin_for(kind);
+  const auto count = std::ssize(list_devices(kind, chosen.simulated_devices));
+  if (chosen.ordinal < 0 || chosen.ordinal >= count) {
+    throw Error(
+        {.code = Code::kInvalidDevice,
+         .cause = fmt::format("the {} backend has no device {}: it has {}", to_string(kind), chosen.ordinal, count),
+         .remedy = "`twinwarp devices` lists them."});
+  }
+  const bool is_simulated = kind == Backend::kSim;
+  const CheckMode mode = chosen.check.value_or(CheckMode::kOff);
+  auto log = std::make_shared<FindingLog>(mode);
+  std::optional<backend::CheckOptions> checks;
+  if (log->is_checking()) {
+    checks = {.strict = mode == CheckMode::kStrict, .report = [log](const auto& found) { log->receive(found); }};
+  }
+  auto backend =
+      plugin.open({.ordinal = chosen.ordinal,
+                   .model = is_simulated ? internal::simulated_model(plugin.devices()) : 0,
+                   .memory_bytes = is_simulated ? internal::simulated_memory().value_or(0) : 0,
+                   .schedule = chosen.schedule.value_or(Schedule::kAuto),
+                   .workers = chosen.workers.value_or(0),
+                   .borrowed_context = chosen.borrowed_context,
+                   .replayed = replayed.value_or(std::vector<backend::Range>()),
+                   .code_cache = is_simulated ? internal::code_cache_from_environment() : nullptr,
+                   .checks = std::move(checks),
+                   .shake_seed = chosen.shake_seed,
+                   .timeout = chosen.timeout > std::chrono::seconds(0) ? chosen.timeout : std::nullopt,
+                   .show_progress = std::getenv(kProgressVariable) && can_show_status() ? show_status : nullptr});
+  auto state = std::make_shared<DeviceState>(kind, std::move(backend), chosen, std::move(log));
+  if (!replayed) state->set_recorder(recorder_from_environment(*state));
+  return Access::make<Device>(std::move(state));
+}
+
+Backend Device::backend() const { return state_->kind; }
+const DeviceLimits& Device::limits() const { return state_->backend->limits(); }
+
+std::uint64_t Device::free_memory() const {
+  return state_->watch([&] { return state_->backend->free_memory(); });
+}
+
+Stream Device::default_stream() const { return state_->default_stream(); }
+
+Stream Device::legacy_stream() const { return state_->legacy_stream(); }
+Stream Device::per_thread_stream() const { return state_->per_thread_stream(); }
+
+Stream Device::create_stream(StreamKind kind) const {
+  auto stream = state_->watch([&] { return state_->backend->create_stream(kind); });
+  return share<Stream>(internal::StreamState{state_, *state_, std::move(stream)});
+}
+
+Stream Device::borrow_stream(NativeHandle stream) const {
+  NativeHandle handle = stream != nullptr ? stream : backend::legacy_stream();
+  return share<Stream>(internal::StreamState{state_, *state_, state_->backend->borrow_stream(handle), true});
+}
+
+Event Device::create_event() const {
+  return share<Event>(internal::EventState{state_, state_->watch([&] { return state_->backend->create_event(); })});
+}
+
+Event Device::borrow_event(NativeHandle event) const {
+  if (event == nullptr) throw Error({.code = Code::kInvalidHandle, .cause = "the event to borrow is null"});
+  return share<Event>(internal::EventState{state_, state_->backend->borrow_event(event), true});
+}
+
+NativeHandle Device::native_handle() const { return state_->backend->native_handle(); }
+bool Device::is_borrowed() const { return state_->borrowed; }
+
+void Device::synchronize() const {
+  state_->synchronize();
+  ++internal::finished_waits;
+}
+
+std::vector<Finding> Device::take_findings() const {
+  if (!state_->reporter.log().is_checking()) {
+    throw Error({.code = Code::kInvalidValue,
+                 .cause = "the device has no checks, so it has no findings to give",
+                 .remedy = "Open it with `.check = CheckMode::kOn`, or set TWINWARP_CHECK=1."});
+  }
+  state_->synchronize_quietly();
+  return state_->reporter.log().take();
+}
+
+}  // namespace twinwarp

@@ -1,0 +1,171 @@
+#include "core/tooling/environment.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <mutex>
+
+#include "core/runtime/plugins.h"
+#include "support/text.h"
+
+namespace twinwarp::internal {
+namespace {
+
+constexpr unsigned kMaxWorkers = 4096;
+constexpr unsigned kMaxDevices = 16;
+constexpr unsigned kMaxMebibytes = 256 * 1024;
+
+constexpr std::pair<std::string_view, bool> kSwitchValues[] = {
+    {"1", true},  {"true", true},   {"on", true},   {"yes", true},
+    {"0", false}, {"false", false}, {"off", false}, {"no", false},
+};
+constexpr std::pair<std::string_view, Schedule> kScheduleValues[] = {
+    {"auto", Schedule::kAuto}, {"thread", Schedule::kThread}, {"warp", Schedule::kWarp}};
+
+template <typename Value, std::size_t kCount>
+auto one_of(const std::pair<std::string_view, Value> (&table)[kCount]) {
+  return [&table](std::string_view text) -> std::optional<Value> {
+    for (const auto& [name, value] : table) {
+      if (name == text) return value;
+    }
+    return std::nullopt;
+  };
+}
+
+auto count_up_to(unsigned most) {
+  return [most](std::string_view text) -> std::optional<unsigned> {
+    const auto count = to_number<unsigned>(text);
+    return count > 0U && count <= most ? count : std::nullopt;
+  };
+}
+
+template <typename Value>
+auto switch_between(Value off, Value on) {
+  return [=](std::string_view text) -> std::optional<Value> {
+    const std::optional<bool> is_on = to_switch(text);
+    return is_on ? std::optional(*is_on ? on : off) : std::nullopt;
+  };
+}
+
+std::optional<CheckMode> to_check_mode(std::string_view text) {
+  return text == "strict" ? CheckMode::kStrict : switch_between(CheckMode::kOff, CheckMode::kOn)(text);
+}
+
+bool needs_simulator(const DeviceOptions& options) {
+  return options.check.value_or(CheckMode::kOff) != CheckMode::kOff || options.shake_seed;
+}
+
+// An empty variable counts as unset.
+template <typename Value, typename Parse>
+void fill_from(std::optional<Value>& value, const char* variable, Parse parse, std::string_view allowed) {
+  const char* text = std::getenv(variable);
+  if (value || text == nullptr || trim(text).empty()) return;
+  value = parse(to_lower(trim(text)));
+  if (value) return;
+  throw Error({.code = Code::kInvalidValue,
+               .cause = fmt::format("{} has the unknown value '{}'", variable, text),
+               .remedy = fmt::format("Set it to {}, or unset it.", allowed)});
+}
+
+std::filesystem::path find_plugin_directory() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&find_plugin_directory), &library);
+  std::error_code ignored;
+  return std::filesystem::canonical(library.dli_fname, ignored).parent_path() / "twinwarp";
+}
+
+// Found as the library loads: the loader's path to it may be relative, and the program may change directory.
+[[gnu::constructor]] void remember_plugin_directory() { plugin_directory(); }
+
+}  // namespace
+
+std::optional<bool> to_switch(std::string_view text) { return one_of(kSwitchValues)(to_lower(trim(text))); }
+
+std::optional<std::chrono::duration<double>> to_seconds(std::string_view text) {
+  if (text.ends_with('s')) text.remove_suffix(1);
+  const auto seconds = to_number<double>(trim(text));
+  if (!seconds || !std::isfinite(*seconds) || *seconds < 0) return std::nullopt;
+  return std::chrono::duration<double>(*seconds);
+}
+
+DeviceOptions with_environment(DeviceOptions options) {
+  if (needs_simulator(options) && !options.backend) options.backend = Backend::kSim;
+  fill_from(options.backend, "TWINWARP_ENABLE_CUDASIM", switch_between(Backend::kCuda, Backend::kSim),
+            "1 for the simulator or 0 for the GPU");
+  fill_from(options.check, "TWINWARP_CHECK", to_check_mode, "1, 0 or strict");
+  fill_from(
+      options.shake_seed, "TWINWARP_SHAKE", [](std::string_view text) { return to_number<std::uint64_t>(text); },
+      "a whole number");
+  if (needs_simulator(options)) {
+    if (options.backend == Backend::kCuda) {
+      throw Error({.code = Code::kInvalidValue,
+                   .cause = "only the simulator can check or shake kernels, and the GPU was asked for",
+                   .remedy = "Choose the simulator, or turn off TWINWARP_CHECK, TWINWARP_SHAKE and their options."});
+    }
+    options.backend = Backend::kSim;
+  }
+  fill_from(options.schedule, "TWINWARP_SCHEDULE", one_of(kScheduleValues), "thread, warp or auto");
+  fill_from(options.workers, "TWINWARP_THREADS", count_up_to(kMaxWorkers),
+            fmt::format("a number from 1 to {}", kMaxWorkers));
+  fill_from(options.simulated_devices, "TWINWARP_SIM_DEVICES", count_up_to(kMaxDevices),
+            fmt::format("a number from 1 to {}", kMaxDevices));
+  fill_from(options.timeout, "TWINWARP_TIMEOUT", to_seconds, "a number of seconds, such as 60 or 0.5");
+  return options;
+}
+
+std::size_t simulated_model(const std::vector<DeviceLimits>& models) {
+  const auto by_name = [&](std::string_view name) -> std::optional<std::size_t> {
+    for (std::size_t index = 0; index < models.size(); ++index) {
+      if (contains(to_lower(replace_all(models[index].name, "-", " ")), fmt::format(" {} ", name))) return index;
+    }
+    return std::nullopt;
+  };
+  std::optional<std::size_t> model;
+  fill_from(model, "TWINWARP_SIM_MODEL", by_name, "h100, l4, a100 or t4");
+  return model.value_or(0);
+}
+
+std::optional<std::uint64_t> simulated_memory() {
+  std::optional<unsigned> mebibytes;
+  fill_from(mebibytes, "TWINWARP_SIM_MEMORY_MB", count_up_to(kMaxMebibytes),
+            fmt::format("a number from 1 to {}", kMaxMebibytes));
+  return mebibytes ? std::optional(std::uint64_t{*mebibytes} << 20) : std::nullopt;
+}
+
+Backend automatic_backend() {
+  try {
+    if (!list_devices(Backend::kCuda).empty()) return Backend::kCuda;
+  } catch (const Error& error) {
+    if (error.code() != Code::kNoDevice && error.code() != Code::kLibraryNotFound) throw;
+  }
+  static std::once_flag noticed;
+  std::call_once(noticed, [] {
+    std::fputs(
+        "twinwarp: no GPU found, so the simulator runs the kernels (TWINWARP_ENABLE_CUDASIM=1 hides this line)\n",
+        stderr);
+  });
+  return Backend::kSim;
+}
+
+std::filesystem::path plugin_directory() {
+  static const auto* directory = new std::filesystem::path(find_plugin_directory());  // Still there at exit.
+  return *directory;
+}
+
+backend::Plugin& plugin_for(Backend backend) {
+  const auto path = plugin_directory() / fmt::format("backend_{}.so", to_string(backend));
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = library != nullptr ? dlsym(library, "twinwarp_backend_plugin") : nullptr;
+  if (entry == nullptr) {
+    throw Error({.code = Code::kLibraryNotFound,
+                 .cause = fmt::format("cannot load the {} backend: {}", to_string(backend), dlerror()),
+                 .remedy = std::filesystem::exists(path)
+                               ? "Install any library that it lacks, or raise the process's limits (`ulimit -v`)."
+                               : "Run `make`, or copy the whole of twinwarp's lib folder."});
+  }
+  return *reinterpret_cast<decltype(&twinwarp_backend_plugin)>(entry)();
+}
+
+}  // namespace twinwarp::internal

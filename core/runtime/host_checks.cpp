@@ -1,0 +1,59 @@
+// The checks of a program's calls, which the driver makes.
+#include "core/findings/describe.h"
+#include "core/findings/host_stack.h"
+#include "core/findings/log.h"
+#include "core/raw/checks.h"
+#include "core/runtime/state.h"
+
+namespace twinwarp::internal {
+namespace {
+
+backend::Checking* checker_of(const DeviceState& device) {
+  return device.reporter.log().is_checking() ? dynamic_cast<backend::Checking*>(device.backend.get()) : nullptr;
+}
+
+std::optional<backend::Checking::History> history_of(const DeviceState& device, Address start) {
+  backend::Checking* checker = checker_of(device);
+  auto history = checker != nullptr ? checker->history_of(start) : std::nullopt;
+  return history && history->start == start ? history : std::nullopt;
+}
+
+}  // namespace
+
+bool is_checking(const Device& device) { return Access::state(device)->reporter.log().is_checking(); }
+
+void retire_checked(const Stream& stream, Address start) {
+  StreamState& state = *Access::state(stream);
+  backend::Checking* checker = checker_of(state.device);
+  if (checker != nullptr) state.submit([&](backend::Stream& queue) { checker->retire(queue, start); });
+}
+
+bool report_if_freed(const Device& device, Address start) {
+  const DeviceState& state = *Access::state(device);
+  const auto history = history_of(state, start);
+  if (!history || !history->freed) return false;
+  state.reporter.log().receive({.kind = "double-free",
+                                .message = "memory is freed a second time",
+                                .places = {{.role = "freed again", .host = current_stack()},
+                                           {.role = "freed", .host = *history->freed},
+                                           {.role = "allocated", .host = history->allocated}}});
+  return true;
+}
+
+// They are folded first, so that each is printed with all its bytes.
+void report_leaks(const Device& device, std::span<const Address> starts) {
+  const DeviceState& state = *Access::state(device);
+  FoldedFindings leaks;
+  for (const Address start : starts) {
+    const auto history = history_of(state, start);
+    if (!history) continue;
+    Finding leak = describe({.kind = "leak",
+                             .message = "device memory is never freed",
+                             .places = {{.role = "allocated", .host = history->allocated}}});
+    leak.bytes = history->bytes;
+    leaks.add(identity_of(leak), leak);
+  }
+  for (const Finding& leak : leaks.all()) state.reporter.log().add(leak);
+}
+
+}  // namespace twinwarp::internal

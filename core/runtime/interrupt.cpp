@@ -1,0 +1,27 @@
+#include "core/raw/interrupt.h"
+
+#include "core/backend_api/interruptible.h"
+#include "core/runtime/state.h"
+
+namespace twinwarp::internal {
+namespace {
+
+backend::Interruptible* interruptible(const Device& device) {
+  return dynamic_cast<backend::Interruptible*>(Access::state(device)->backend.get());
+}
+
+}  // namespace
+
+void interrupt(const Device& device, const Error& reason) {
+  if (auto* backend = interruptible(device)) backend->interrupt(reason);
+}
+
+void interrupt_waits_when(const Device& device, std::function<std::optional<Error>()> poll) {
+  auto* backend = interruptible(device);
+  if (backend == nullptr) return;
+  backend->while_waiting([backend, poll = std::move(poll)] {
+    if (const std::optional<Error> reason = poll()) backend->interrupt(*reason);
+  });
+}
+
+}  // namespace twinwarp::internal

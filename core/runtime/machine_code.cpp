@@ -1,0 +1,110 @@
+#include "core/runtime/machine_code.h"
+
+#include <fmt/format.h>
+
+#include <mutex>
+
+#include "core/backend_api/forms.h"
+#include "core/cache/disk_cache.h"
+#include "core/compile/toolkit.h"
+#include "core/link/cubin.h"
+#include "core/system/process.h"
+#include "support/text.h"
+
+namespace twinwarp::internal {
+namespace {
+
+using backend::Form;
+
+// Of `ptxas --verbose`.
+std::optional<backend::MachineCode::Use> read_log(std::string_view log) {
+  constexpr std::string_view kFunction = "Function properties for ", kRegisters = ": Used ";
+  const auto leading_number = [](std::string_view text) {
+    return to_number<std::uint32_t>(text.substr(0, text.find(' '))).value_or(0);
+  };
+  backend::MachineCode::Use use;
+  std::string_view function;
+  for (const std::string_view line : split(log, '\n')) {
+    if (const std::size_t at = line.find(kFunction); at != std::string_view::npos)
+      function = trim(line.substr(at + kFunction.size()));
+    if (contains(line, " bytes stack frame")) use.frame_bytes.emplace(function, leading_number(trim(line)));
+    if (const std::size_t at = line.find(kRegisters); at != std::string_view::npos)
+      use.registers = leading_number(line.substr(at + kRegisters.size()));
+  }
+  return use.registers != 0 ? std::optional(use) : std::nullopt;
+}
+
+class MachineCode final : public backend::MachineCode {
+ public:
+  MachineCode(const backend::Image& image, int capability)
+      : image_{.name = image.name, .forms = image.forms, .owner = image.owner}, capability_(capability) {}
+
+  std::optional<std::uint32_t> registers_in_cubin(const std::string& kernel) const override {
+    std::call_once(has_read_cubin_, [&] {
+      if (const Form* cubin = best_form(image_, Form::Kind::kCubin, capability_))
+        in_cubin_ = CubinFile(text_of(cubin->bytes), image_.name).resources();
+    });
+    const auto found = in_cubin_.find(kernel);
+    return found != in_cubin_.end() ? std::optional(found->second.registers) : std::nullopt;
+  }
+
+  Frames frames_in_cubin(const std::string& kernel) const override {
+    const Form* cubin = best_form(image_, Form::Kind::kCubin, capability_);
+    return cubin != nullptr ? CubinFile(text_of(cubin->bytes), image_.name).frame_bytes(kernel) : Frames();
+  }
+
+  std::optional<Use> assemble(const std::string& kernel, const std::vector<std::string>& options) const override {
+    std::vector<std::string> arguments = {"--verbose", "--entry=" + kernel};
+    arguments.insert(arguments.end(), options.begin(), options.end());
+    std::optional<Finished> finished = run_ptxas("sm", arguments);
+    if (finished && !finished->succeeded) {
+      // It may call the device runtime, which a link would add.
+      arguments.emplace_back("--compile-only");
+      finished = run_ptxas("sm", arguments);
+    }
+    return finished && finished->succeeded ? read_log(finished->output) : std::nullopt;
+  }
+
+  // For a virtual architecture, ptxas only checks.
+  std::optional<std::string> find_errors() const override {
+    const std::optional<Finished> finished = run_ptxas("compute", {"--compile-only"});
+    return finished && !finished->succeeded && contains(finished->output, ", line ")
+               ? std::optional<std::string>(trim(finished->output))
+               : std::nullopt;
+  }
+
+ private:
+  std::optional<Finished> run_ptxas(std::string_view architecture_kind, std::vector<std::string> arguments) const {
+    const Form* ptx = best_form(image_, Form::Kind::kPtx, capability_);
+    const auto ptxas = find_tool("ptxas");
+    if (ptx == nullptr || !ptxas) return std::nullopt;
+    arguments.emplace_back("module.ptx");
+    arguments.push_back(
+        fmt::format("--gpu-name={}_{}{}", architecture_kind, capability_, ptx->architecture_specific ? "a" : ""));
+
+    CacheKey key;
+    key.add(fmt::format("{} {} {}", ptxas->native(), last_write_time(*ptxas).time_since_epoch().count(),
+                        fmt::join(arguments, " ")));
+    key.add(text_of(ptx->bytes));
+    const auto cache = DiskCache::from_environment();
+    if (const auto log = cache ? cache->find(key) : std::nullopt) return Finished{.succeeded = true, .output = *log};
+    const TemporaryDirectory folder;
+    folder.add("module.ptx", text_of(ptx->bytes));
+    Finished finished = run_program(*ptxas, arguments, folder);
+    if (finished.succeeded && cache) cache->store(key, bytes_of(finished.output));
+    return finished;
+  }
+
+  backend::Image image_;
+  int capability_;
+  mutable std::once_flag has_read_cubin_;
+  mutable std::map<std::string, ResourceUse> in_cubin_;
+};
+
+}  // namespace
+
+std::shared_ptr<const backend::MachineCode> machine_code_of(const backend::Image& image, int capability) {
+  return std::make_shared<MachineCode>(image, capability);
+}
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,166 @@
+// What the public handles share. Each state owns its device first, so that the backend outlives all that it made.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+
+#include "core/backend_api/backend.h"
+#include "core/runtime/access.h"
+#include "core/runtime/recorder.h"
+#include "core/runtime/reporter.h"
+#include "twinwarp/device.h"
+
+namespace twinwarp::internal {
+
+// Of the whole process, for a device, a stream or an event.
+inline std::atomic<std::uint64_t> finished_waits = 0;
+
+// Whether kernels may have been given memory that no device's table of allocations has, or that another's has.
+inline std::atomic<bool> has_untracked_memory = false;
+inline std::atomic<unsigned> open_devices = 0;
+
+struct LoadedImage {
+  backend::Image image;
+  backend::Module* module;
+};
+
+// The live allocations, by address.
+class Allocations {
+ public:
+  void add(const std::shared_ptr<const MemoryState>& memory);
+  void remove(Address start);
+  std::shared_ptr<const MemoryState> find(Address address);
+  // The starts that were added or removed since the last call. The first gives all that are live.
+  std::set<Address> take_news();
+  // The next call of take_news is a first one again.
+  void stop_news();
+
+ private:
+  std::mutex mutex_;
+  std::map<Address, std::weak_ptr<const MemoryState>> by_start_;
+  std::optional<std::set<Address>> news_;
+};
+
+// What waits to be freed until the last FreeDeferral ends.
+class DeferredFrees {
+ public:
+  void begin();
+  void end();
+  // Destroys it now, or holds it.
+  void dispose(std::shared_ptr<void> resource);
+
+ private:
+  std::mutex mutex_;
+  unsigned depth_ = 0;
+  std::vector<std::shared_ptr<void>> held_;
+};
+
+class DeviceState : public std::enable_shared_from_this<DeviceState> {
+ public:
+  DeviceState(Backend kind, std::shared_ptr<backend::Backend> backend, const DeviceOptions& options,
+              std::shared_ptr<FindingLog> log);
+  ~DeviceState();
+
+  // Calls that reach the device go through here, so that the report sees a fault wherever it surfaces.
+  template <typename Call>
+  decltype(auto) watch(Call&& call) {
+    try {
+      return call();
+    } catch (const Error& error) {
+      reporter.note_error(error);
+      throw;
+    }
+  }
+
+  // For calls that start kernels or learn of their end: the counts are shared at once, since the process may die next.
+  template <typename Call>
+  void watch_and_share(Call&& call) {
+    watch(call);
+    reporter.share();
+  }
+
+  Stream default_stream() const { return built_in(per_thread_default_ ? per_thread_ : legacy_); }
+  Stream legacy_stream() const { return built_in(legacy_); }
+  Stream per_thread_stream() const { return built_in(per_thread_); }
+  void synchronize();
+  // For destructors. A fault is not lost: it is sticky, and the report has it.
+  void synchronize_quietly() noexcept;
+
+  const Backend kind;
+  const bool borrowed;
+  const std::shared_ptr<backend::Backend> backend;
+  Reporter reporter;
+  DeferredFrees frees;
+  Allocations allocations;
+
+  // While there is a recorder, all work is submitted under this lock, so that a recorded launch runs alone. It also
+  // guards the two members below.
+  std::recursive_mutex recording_mutex;
+  std::unique_ptr<Recorder> recorder;
+  std::map<std::uint64_t, LoadedImage> images;  // By a number that is never used again.
+  std::atomic<bool> is_recording = false;
+
+  void set_recorder(std::unique_ptr<Recorder> next) {
+    recorder = std::move(next);
+    is_recording = recorder != nullptr;
+  }
+
+ private:
+  Stream built_in(const std::unique_ptr<StreamState>& stream) const;
+
+  const bool per_thread_default_;
+  const std::unique_ptr<StreamState> legacy_, per_thread_;
+};
+
+struct MemoryState {
+  ~MemoryState();
+
+  std::shared_ptr<DeviceState> device;
+  Address address = 0;
+  std::size_t size = 0;
+  MemoryKind kind = MemoryKind::kDevice;
+  bool borrowed = false;
+  std::unique_ptr<backend::Allocation> allocation;
+  std::shared_ptr<const ModuleState> module;  // For a variable, in place of an allocation.
+};
+
+struct EventState {
+  std::shared_ptr<DeviceState> device;
+  std::unique_ptr<backend::Event> event;
+  bool borrowed = false;
+};
+
+[[noreturn]] void throw_other_device(std::string_view what);
+
+struct StreamState {
+  template <typename Work>
+  void submit(Work&& work) {
+    std::unique_lock lock(device.recording_mutex, std::defer_lock);
+    if (device.is_recording) lock.lock();
+    device.watch([&] { work(*stream); });
+  }
+
+  // Throws unless what is to be used on this stream belongs to its device.
+  void require_device(const DeviceState& other, std::string_view what) const {
+    if (&device != &other) throw_other_device(what);
+  }
+
+  std::shared_ptr<DeviceState> owner;  // Null for the built-in streams, which are parts of their device.
+  DeviceState& device;
+  std::unique_ptr<backend::Stream> stream;
+  bool borrowed = false;
+};
+
+// With `replayed`, it is for a replay, and has room for memory at those addresses.
+Device open_device(const DeviceOptions& options, const std::optional<std::vector<backend::Range>>& replayed);
+
+// Throws unless `bytes` from `offset` lie within the memory.
+void require_within(const MemoryState& memory, std::size_t offset, std::size_t bytes);
+
+inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+
+}  // namespace twinwarp::internal

@@ -1,0 +1,73 @@
+// A function's basic blocks, and which instruction's result each read of a register sees.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ptx/syntax/module.h"
+
+namespace twinwarp::ptx {
+
+// Whether it does nothing but compute its results from its inputs.
+bool is_pure(const Instruction& instruction);
+
+// Instructions go by their index in Function::body, and registers by theirs in Function::variables.
+class DataFlow {
+ public:
+  struct Block {
+    std::uint32_t begin = 0, end = 0;
+    std::vector<std::uint32_t> successors, predecessors;
+  };
+  struct Read {
+    std::uint32_t variable;
+    std::optional<std::uint32_t> definition;  // None if several reach it, or none does.
+  };
+
+  // It refers to `function`, whose instructions need not be valid.
+  explicit DataFlow(const Function& function);
+
+  const Function& function() const { return function_; }
+  const std::vector<Block>& blocks() const { return blocks_; }
+  std::uint32_t block_of(std::uint32_t instruction) const { return nodes_[instruction].block; }
+
+  // A write that may not happen, or is only of a part, counts as a read too.
+  std::span<const Read> reads(std::uint32_t instruction) const { return nodes_[instruction].reads; }
+  std::span<const std::uint32_t> writes(std::uint32_t instruction) const { return nodes_[instruction].writes; }
+
+  // The one unguarded instruction whose result an operand of `user` is.
+  std::optional<std::uint32_t> definition(std::uint32_t user, const Operand& operand) const;
+  // Once for each read that only this instruction's results reach.
+  std::span<const std::uint32_t> uses(std::uint32_t instruction) const { return nodes_[instruction].uses; }
+  // Whether a result also reaches a read that others do, or is the function's own.
+  bool is_merged(std::uint32_t instruction) const { return nodes_[instruction].is_merged; }
+  bool is_dead(std::uint32_t instruction) const { return nodes_[instruction].is_dead; }
+
+  // The blocks at whose start a register holds a value that is read later.
+  std::vector<std::uint32_t> blocks_live_in(std::uint32_t variable) const;
+
+ private:
+  struct Node {
+    std::uint32_t block = 0;
+    std::vector<Read> reads;
+    std::vector<std::uint32_t> writes, uses;
+    bool is_merged = false, is_dead = false;
+  };
+  struct Register {
+    std::vector<std::uint32_t> writers;  // In order.
+    std::vector<std::uint32_t> exposed;  // The instructions that read it before their block writes it.
+  };
+
+  void find_blocks();
+  void scan(std::uint32_t instruction);
+  void resolve_across_blocks(std::uint32_t variable);
+  std::optional<std::uint32_t> last_writer(std::uint32_t variable, std::uint32_t block) const;
+
+  const Function& function_;
+  std::vector<Block> blocks_;
+  std::vector<Node> nodes_;
+  std::vector<Register> registers_;
+};
+
+}  // namespace twinwarp::ptx

@@ -1,0 +1,191 @@
+// The statements that stand outside functions.
+#include "ptx/parser/parse.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ptx/parser/expression.h"
+#include "ptx/parser/optimization.h"
+#include "ptx/parser/parser.h"
+#include "ptx/parser/record.h"
+
+namespace twinwarp::ptx {
+namespace {
+
+constexpr std::array<std::string_view, 3> kTextureAndFloatOptions = {"texmode_unified", "texmode_independent",
+                                                                     "map_f64_to_f32"};
+
+// Takes up to four digits off the front of `text`; -1 if there are none.
+int take_digits(std::string_view& text) {
+  int value = -1;
+  for (int count = 0; count < 4 && !text.empty() && is_digit(text.front()); ++count) {
+    value = std::max(value, 0) * 10 + (text.front() - '0');
+    text.remove_prefix(1);
+  }
+  return value;
+}
+
+int parse_version(Lexer& lexer) {
+  if (!lexer.accept(".version")) lexer.fail_expecting("'.version', with which PTX starts");
+  std::string_view text = lexer.peek().text;
+  const int major = take_digits(text);
+  if (major < 0 || text.size() != 2 || text[0] != '.' || !is_digit(text[1])) {
+    lexer.fail_expecting("a version such as 9.0");
+  }
+  lexer.take();
+  return major * 10 + (text[1] - '0');
+}
+
+void parse_target_option(Lexer& lexer, Module& module) {
+  std::string_view text = lexer.peek().text;
+  if (text == "debug") {
+    module.debug = true;
+  } else if (text.starts_with("sm_") || text.starts_with("compute_")) {
+    text.remove_prefix(text.find('_') + 1);
+    module.architecture = take_digits(text);
+    module.architecture_specific = text == "a" || text == "f";
+    if (module.architecture < 0 || !(text.empty() || module.architecture_specific)) {
+      lexer.fail_expecting("a target such as sm_90");
+    }
+  } else if (std::ranges::find(kTextureAndFloatOptions, text) == kTextureAndFloatOptions.end()) {
+    lexer.fail_expecting("a target such as sm_90");
+  }
+  lexer.take();
+}
+
+void parse_target(Lexer& lexer, Module& module) {
+  const Position position = lexer.peek().position;
+  lexer.expect(".target");
+  parse_separated(lexer, [&] { parse_target_option(lexer, module); });
+  if (module.architecture == 0) lexer.fail(position, "'.target' names no architecture, such as sm_90");
+}
+
+int parse_address_size(Lexer& lexer) {
+  if (lexer.accept("64")) return 64;
+  if (!lexer.accept("32")) lexer.fail_expecting("32 or 64");
+  return 32;
+}
+
+// Debug data, which nothing here reads: labels, and lists of sums after `.b8` and its kin.
+void skip_section(Lexer& lexer) {
+  lexer.expect(Token::Kind::kDirective, "a section's name");
+  lexer.expect("{");
+  while (!lexer.accept("}")) {
+    if (lexer.at(Token::Kind::kEnd) || lexer.at("{") || lexer.at(";")) lexer.fail_expecting("debug data or '}'");
+    lexer.take();
+  }
+}
+
+void parse_alias(Parser& parser) {
+  const Token alias = parser.lexer.expect(Token::Kind::kName, "a function");
+  parser.lexer.expect(",");
+  parser.names.declare_alias(alias, parser.lexer.expect(Token::Kind::kName, "a function"));
+  parser.lexer.expect(";");
+}
+
+std::vector<std::uint32_t> declare_parameters(Parser& parser) {
+  std::vector<std::uint32_t> indices;
+  for (auto& [name, variable] : parse_parameters(parser.lexer)) {
+    indices.push_back(parser.names.declare(name, std::move(variable)));
+  }
+  return indices;
+}
+
+// At the brace that opens its body.
+void choose_optimization(const Parser& parser, Function& function) {
+  const bool may_unroll = function.optimization.unrolls && !parser.forbids_unrolling;
+  const std::string_view record = leading_record(parser.lexer.text_after(parser.lexer.peek()));
+  function.optimization = optimization_of(parser.module.debug ? "-g" : record);
+  function.optimization.unrolls &= may_unroll;
+}
+
+std::pair<Token, Function> parse_function(Parser& parser, Linkage linkage) {
+  Lexer& lexer = parser.lexer;
+  const Token start = lexer.take();
+  Function function{.linkage = linkage, .is_kernel = start.text == ".entry"};
+  parser.source = {};
+  parser.latest_label.reset();
+  parser.inlined_calls.clear();
+  parser.inlinings.clear();
+  parser.names.open_scope(function);
+  if (lexer.accept(".attribute")) parse_attributes(lexer);
+  if (!function.is_kernel) function.results = declare_parameters(parser);
+  const Token name = lexer.expect(Token::Kind::kName, "a function's name");
+  function.name = name.text;
+  function.position = name.position;
+  function.parameters = declare_parameters(parser);
+  parse_function_directives(parser, function);
+  function.is_defined = lexer.at("{");
+  if (function.is_defined) choose_optimization(parser, function);
+  if (function.is_defined && function.is_kernel && parser.skips_kernels) {
+    parser.skipped.emplace(name.text, start);
+    lexer.skip_block();
+  } else if (function.is_defined) {
+    parse_block(parser, function);
+    function.inlined_calls = std::exchange(parser.inlined_calls, {});
+    parser.inlinings.clear();
+  } else if (!lexer.accept(";") && !lexer.at(Token::Kind::kDirective)) {
+    lexer.fail_expecting("'{' or ';'");
+  }
+  parser.names.close_scope();
+  return {name, std::move(function)};
+}
+
+void parse_declaration(Parser& parser) {
+  const Linkage linkage = parse_linkage(parser.lexer);
+  if (parser.lexer.at(".entry") || parser.lexer.at(".func")) {
+    auto [name, function] = parse_function(parser, linkage);
+    return parser.names.declare(name, std::move(function));
+  }
+  if (!at_variables(parser.lexer)) parser.lexer.fail_expecting("a function or a variable");
+  parse_variables(parser, linkage);
+}
+
+void parse_statement(Parser& parser) {
+  Lexer& lexer = parser.lexer;
+  if (lexer.at(".target")) {
+    parse_target(lexer, parser.module);
+  } else if (lexer.accept(".address_size")) {
+    parser.module.address_size = parse_address_size(lexer);
+  } else if (lexer.accept(".section")) {
+    skip_section(lexer);
+  } else if (lexer.accept(".alias")) {
+    parse_alias(parser);
+  } else if (!accept_annotation(parser) && !lexer.accept(";")) {
+    parse_declaration(parser);
+  }
+}
+
+}  // namespace
+
+void parse_module(Parser& parser) {
+  parser.module.version = parse_version(parser.lexer);
+  parse_target(parser.lexer, parser.module);
+  while (!parser.lexer.at(Token::Kind::kEnd)) parse_statement(parser);
+  parser.names.resolve();
+}
+
+void parse_skipped_kernel(Parser& parser, Function& kernel) {
+  const auto skipped = parser.skipped.find(kernel.name);
+  if (skipped == parser.skipped.end()) return;
+  parser.skips_kernels = false;
+  parser.names.abandon_scopes();
+  parser.lexer.go_back_to(skipped->second);
+  Function whole = parse_function(parser, kernel.linkage).second;
+  parser.names.resolve(whole);
+  // Other threads may be reading the rest.
+  kernel.variables = std::move(whole.variables);
+  kernel.labels = std::move(whole.labels);
+  kernel.body = std::move(whole.body);
+  kernel.inlined_calls = std::move(whole.inlined_calls);
+  parser.skipped.erase(skipped);
+}
+
+Module parse(std::string_view text, std::string name) {
+  Module module{.name = std::move(name)};
+  Parser parser(text, module);
+  parse_module(parser);
+  return module;
+}
+
+}  // namespace twinwarp::ptx

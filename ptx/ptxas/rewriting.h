@@ -1,0 +1,54 @@
+// Rebuilds a function's body with some instructions replaced, and keeps its labels in step.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "ptx/syntax/module.h"
+
+namespace twinwarp::ptx {
+
+inline Operand symbol_operand(Symbol::Kind kind, std::size_t index) {
+  return {.kind = Operand::Kind::kSymbol, .symbol = {kind, static_cast<std::uint32_t>(index)}};
+}
+
+inline Operand new_register(Function& function, Type type) {
+  function.variables.push_back({.name = "%ptxas", .type = type});
+  return symbol_operand(Symbol::Kind::kLocal, function.variables.size() - 1);
+}
+
+// It takes the place of `like` in messages.
+inline Instruction instruction_at(const Instruction& like, std::string opcode, std::vector<std::string> modifiers,
+                                  std::vector<Operand> operands) {
+  return {std::move(opcode), std::move(modifiers), std::nullopt, std::move(operands), like.position, like.source};
+}
+
+struct Insertion {
+  std::vector<Instruction> code;
+  std::vector<std::uint32_t> labels;  // Its own, whose Label::instruction counts from its start.
+};
+
+// Each goes before the instruction of its key, and after the labels that stand there.
+inline void insert_code(Function& function, std::map<std::uint32_t, Insertion> insertions) {
+  std::vector<Instruction> body;
+  std::vector<std::uint32_t> moved;
+  std::map<std::uint32_t, std::uint32_t> own_labels;
+  for (std::uint32_t index = 0; index <= function.body.size(); ++index) {
+    moved.push_back(body.size());
+    if (const auto found = insertions.find(index); found != insertions.end()) {
+      for (const std::uint32_t label : found->second.labels) own_labels[label] = body.size();
+      std::ranges::move(found->second.code, std::back_inserter(body));
+    }
+    if (index < function.body.size()) body.push_back(std::move(function.body[index]));
+  }
+  for (std::uint32_t label = 0; label < function.labels.size(); ++label) {
+    std::uint32_t& place = function.labels[label].instruction;
+    place = own_labels.contains(label) ? own_labels[label] + place : moved[place];
+  }
+  function.body = std::move(body);
+}
+
+void unroll_loops(Function& function);
+
+}  // namespace twinwarp::ptx
