@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "backend_sim/model/device_model.h"
 #include "twinwarp/error.h"
 
 namespace twinwarp::sim {
@@ -30,7 +31,8 @@ constexpr std::uint64_t window_offset(Space space) {
 // The shared memory of each block of a cluster also appears in every one of them, after their own, at a step of this.
 constexpr std::uint32_t kClusterStep = std::uint32_t{1} << 19;
 
-// Generated code reads these by offset, and holds no address of its own. Only the last two change while a block runs.
+// Generated code reads these by offset, and holds no address of its own. Only `loop_line` and
+// `is_watched` change while a block runs.
 struct BlockContext {
   std::uint32_t block_id[3];
   std::uint32_t grid_size[3];
@@ -65,6 +67,8 @@ struct BlockContext {
 
   std::uint32_t loop_line;   // Written, where the kernel notes its loops: the PTX line of the latest jump back.
   std::uint32_t is_watched;  // Its spins must report to the device.
+
+  const model::DeviceModel* model;  // For natives.
 };
 
 // Services for native functions. `thread` is an index in the block. A failure ends the launch and does not return. It

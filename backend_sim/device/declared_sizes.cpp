@@ -26,16 +26,16 @@ DeclaredSizes::DeclaredSizes(const backend::Image& image, const DeviceLimits& li
   most_constant_bytes_ = has_cubin(image) ? UINT32_MAX : limits.constant_bytes;
 }
 
-void DeclaredSizes::check_module(const ModuleLayout& layout) const {
+void DeclaredSizes::check_module(const layout::ModuleLayout& layout) const {
   require_fits(layout.constant_bytes, most_constant_bytes_, "const", module_name_, Code::kInvalidPtx);
 }
 
-void DeclaredSizes::check_kernel(const KernelSource& source) const {
+void DeclaredSizes::check_kernel(const jit::KernelSource& source) const {
   require_fits(source.footprint.static_shared_bytes, most_shared_bytes_, "shared", source.function.name,
                Code::kInvalidPtx);
 }
 
-void DeclaredSizes::check_launch(const KernelSource& source) {
+void DeclaredSizes::check_launch(const jit::KernelSource& source) {
   require_fits(source.footprint.local_bytes, kMaxLocalBytes, "local", source.function.name, Code::kInvalidValue);
 }
 

@@ -13,9 +13,9 @@ class DeclaredSizes {
   DeclaredSizes(const backend::Image& image, const DeviceLimits& limits);
 
   // These throw what a GPU gives for loading the module, for finding the kernel, and for launching it.
-  void check_module(const ModuleLayout& layout) const;
-  void check_kernel(const KernelSource& source) const;
-  static void check_launch(const KernelSource& source);
+  void check_module(const layout::ModuleLayout& layout) const;
+  void check_kernel(const jit::KernelSource& source) const;
+  static void check_launch(const jit::KernelSource& source);
 
  private:
   std::string module_name_;

@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 
 #include "backend_sim/check/checker.h"
+#include "backend_sim/check/instrument/instrumenter.h"
 #include "backend_sim/device/module.h"
-#include "backend_sim/device/profile.h"
 #include "backend_sim/device/stream.h"
 #include "backend_sim/device/virtual_memory.h"
+#include "backend_sim/model/device_model.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -36,7 +37,11 @@ class Allocation final : public backend::Allocation {
 
 class Plugin final : public backend::Plugin {
  public:
-  std::vector<DeviceLimits> devices() override { return device_profiles(); }
+  std::vector<DeviceLimits> devices() override {
+    std::vector<DeviceLimits> limits;
+    for (const model::DeviceModel& model : model::device_models()) limits.push_back(model.limits);
+    return limits;
+  }
 
   std::shared_ptr<backend::Backend> open(const backend::Options& options) override { return Device::open(options); }
 
@@ -45,7 +50,7 @@ class Plugin final : public backend::Plugin {
   }
 
   std::string show_code(const backend::Image& image) override {
-    return show_lifted(image, devices().front().compute_capability);
+    return show_lifted(image, model::device_models().front());
   }
 };
 
@@ -54,7 +59,7 @@ class Plugin final : public backend::Plugin {
 std::shared_ptr<Device> Device::open(const backend::Options& options) {
   static auto* contexts = new Handles<Device>("context");  // Still there at exit.
   if (options.borrowed_context != nullptr) return contexts->at(options.borrowed_context);
-  DeviceLimits limits = device_profiles().at(options.model);
+  DeviceLimits limits = model::device_models().at(options.model).limits;
   if (options.memory_bytes != 0) limits.memory_bytes = options.memory_bytes;
   // In a forked child, the destructor would wait for threads that are not there.
   const std::shared_ptr<Device> device(new Device(std::move(limits), options), [](Device* unused) {
@@ -66,7 +71,8 @@ std::shared_ptr<Device> Device::open(const backend::Options& options) {
 }
 
 Device::Device(DeviceLimits limits, const backend::Options& options)
-    : limits_(std::move(limits)),
+    : model_(model::device_models()[options.model]),
+      limits_(std::move(limits)),
       checks_(options.checks),
       shake_seed_(options.shake_seed),
       schedule_(checks_ || shake_seed_ ? Schedule::kThread : options.schedule),
@@ -75,7 +81,9 @@ Device::Device(DeviceLimits limits, const backend::Options& options)
       queue_(shake_seed_),
       workers_(queue_, memory_, checks_ || shake_seed_ ? 1 : options.workers,
                {options.timeout, options.show_progress}) {
-  if (checks_) check::Checker::get();
+  if (!checks_) return;
+  check::Checker::get();
+  instrumenters_.push_back(check::instrument::make_instrumenter());
 }
 
 void Device::drain() {

@@ -12,6 +12,8 @@
 #include "backend_sim/device/stream_order.h"
 #include "backend_sim/device/textures.h"
 #include "backend_sim/device/workers.h"
+#include "backend_sim/lift/instrumenter.h"
+#include "backend_sim/model/device_model.h"
 #include "core/backend_api/backend.h"
 #include "core/backend_api/interruptible.h"
 
@@ -46,6 +48,8 @@ class Device final : public backend::Backend, public backend::Interruptible, pub
   std::optional<History> history_of(Address address) override;
   void retire(backend::Stream& stream, Address start) override;
 
+  const model::DeviceModel& model() const { return model_; }
+  const lift::Instrumenters& instrumenters() const { return instrumenters_; }
   const backend::CheckOptions* checks() const { return checks_ ? &*checks_ : nullptr; }
   // Waits for all its work, even after a fault.
   void drain();
@@ -80,7 +84,9 @@ class Device final : public backend::Backend, public backend::Interruptible, pub
   void note_fallback(backend::LaunchCounts::Fallback fallback);
 
  private:
-  DeviceLimits limits_;
+  const model::DeviceModel& model_;
+  DeviceLimits limits_;  // The model's, with the memory size that the options ask for.
+  lift::Instrumenters instrumenters_;
   std::optional<backend::CheckOptions> checks_;
   std::optional<std::uint64_t> shake_seed_;
   Schedule schedule_;

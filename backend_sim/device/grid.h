@@ -39,7 +39,7 @@ struct Grid {
 
   std::uint64_t blocks_begun() const { return std::min(blocks, next_block.load(std::memory_order_relaxed)); }
 
-  std::shared_ptr<const Executable> executable;
+  std::shared_ptr<const jit::Executable> executable;
   std::string_view kernel_symbol;  // Its module outlives the launch.
   BlockContext context{};          // What its blocks have in common.
   std::vector<ParameterLine> parameters;

@@ -5,29 +5,16 @@
 #include <tuple>
 
 #include "backend_sim/check/block_checks.h"
+#include "backend_sim/check/instrument/variables.h"
 #include "backend_sim/device/grid_shaker.h"
 #include "backend_sim/device/module.h"
 #include "backend_sim/device/own_stack.h"
-#include "backend_sim/lift/check/variables.h"
 #include "ptx/analysis/facts.h"
 
 namespace twinwarp::sim {
 namespace {
 
-constexpr std::uint32_t kSharedGrain = 128;  // As an H100 allocates it.
 constexpr std::uint32_t kLocalAlignment = 32;
-
-// With fewer threads in a block, vectors would be almost empty.
-constexpr std::uint64_t kMinThreadsForWarps = 4;
-
-// Better code for a kernel of over so many instructions takes long to compile, which pays only once so many threads
-// have been launched. None of these is a time, so that a run repeats.
-constexpr std::size_t kMediumKernelInstructions = 300;
-constexpr std::uint64_t kThreadsThatRepayWarps = std::uint64_t{1} << 14;
-constexpr std::size_t kLargeKernelInstructions = 1500;
-constexpr std::uint64_t kThreadsThatRepayEffort = std::uint64_t{1} << 18;
-// A launch of fewer threads counts as this many, since they may loop for long.
-constexpr std::uint64_t kMinCountedThreads = 2048;
 
 // A strand may read as far past the parameters as it reads inside them.
 constexpr std::size_t kParameterSlack = 2;
@@ -37,7 +24,7 @@ std::optional<Dim3> directive(const ptx::Function& function, std::string_view na
   return sizes ? std::optional(std::make_from_tuple<Dim3>(*sizes)) : std::nullopt;
 }
 
-backend::KernelTraits traits_of(const KernelSource& source, const DeviceLimits& limits) {
+backend::KernelTraits traits_of(const jit::KernelSource& source, const DeviceLimits& limits) {
   if (source.function.directives.contains("blocksareclusters")) {
     throw Error({.code = Code::kNotSupported,
                  .cause = fmt::format("the simulator cannot run kernel '{}', which has `__block_size__` "
@@ -65,9 +52,8 @@ backend::KernelTraits traits_of(const KernelSource& source, const DeviceLimits& 
 }
 
 // Whether it, or a function that it can call, has an operand that passes the test.
-bool has_operand(const KernelSource& source, const auto& test) {
-  const KernelPlan plan(source.module, source.function);
-  for (const ptx::Function* function : plan.functions) {
+bool has_operand(const jit::KernelSource& source, const auto& test) {
+  for (const ptx::Function* function : source.plan->functions) {
     for (const ptx::Instruction& instruction : function->body) {
       for (const ptx::Operand& operand : instruction.operands) {
         if (test(operand)) return true;
@@ -78,21 +64,14 @@ bool has_operand(const KernelSource& source, const auto& test) {
 }
 
 // Cooperative groups keep the state of tiles wider than a warp there.
-bool may_use_reserved_shared(const KernelSource& source) {
+bool may_use_reserved_shared(const jit::KernelSource& source) {
   return has_operand(source, [](const ptx::Operand& operand) { return operand.name.starts_with("reserved_smem"); });
 }
 
-bool may_print(const KernelSource& source) {
+bool may_print(const jit::KernelSource& source) {
   return has_operand(source, [&](const ptx::Operand& operand) {
     return operand.kind == ptx::Operand::Kind::kSymbol && operand.symbol.kind == ptx::Symbol::Kind::kFunction &&
            source.module.functions[operand.symbol.index].name == "vprintf";
-  });
-}
-
-// On the thread schedule, each of these switches fibers 32 times, and moves its fragments word by word.
-bool has_matrix_products(const ptx::Function& kernel) {
-  return std::ranges::any_of(kernel.body, [](const ptx::Instruction& instruction) {
-    return instruction.opcode == "mma" || instruction.opcode == "wmma" || instruction.opcode == "wgmma";
   });
 }
 
@@ -106,68 +85,56 @@ void add_workspace(Grid& grid, AddressSpace& memory) {
 
 }  // namespace
 
-Kernel::Kernel(Device& device, Module& owner, const KernelSource& source, const BlockContext& context)
+Kernel::Kernel(Device& device, Module& owner, const jit::KernelSource& source, const BlockContext& context)
     : device_(device),
       owner_(owner),
-      use_(source.module, source.function, owner.machine_code()),
+      use_(source.plan, owner.machine_code()),
       source_(measured(source)),
       context_(context),
       traits_(traits_of(source_, device.limits())),
       uses_reserved_shared_(may_use_reserved_shared(source)),
-      may_print_(may_print(source)) {
+      may_print_(may_print(source)),
+      tiering_(source, device.schedule()) {
   owner.declared_sizes().check_kernel(source_);
   context_.warps_per_multiprocessor = device.limits().max_threads_per_multiprocessor / kWarpSize;
   context_.multiprocessors = device.limits().multiprocessors;
 }
 
-KernelSource Kernel::measured(const KernelSource& source) {
-  KernelFootprint footprint = measure_kernel(source.module, source.function);
+jit::KernelSource Kernel::measured(const jit::KernelSource& source) {
+  layout::KernelFootprint footprint = source.plan->footprint;
   footprint.local_bytes = round_up(footprint.local_bytes, kLocalAlignment);
   digest_ = source.module_digest;
   if (footprint.has_dynamic_stack) {
     layout_.emplace(source.layout).gpu_frame_bytes = use_.frame_bytes();
     for (const auto& [function, bytes] : layout_->gpu_frame_bytes) digest_ += fmt::format(" {}", bytes);
   }
-  return {source.module, layout_ ? *layout_ : source.layout, source.function, footprint, source.cache, digest_,
-          source.probes};
+  return {source.module,       layout_ ? *layout_ : source.layout,
+          source.function,     source.plan,
+          source.model,        footprint,
+          source.cache,        digest_,
+          source.instrumenters};
 }
 
-Kernel::Choice Kernel::choose(const LaunchConfig& config) {
-  const std::uint64_t threads = std::min(config.grid.volume(), kThreadsThatRepayEffort) * config.block.volume();
-  launched_threads_ += std::max(threads, kMinCountedThreads);
-  const std::size_t size = source_.function.body.size();
-  // Checks make code several times as long.
-  const bool repays_effort = size <= (device_.checks() ? kMediumKernelInstructions : kLargeKernelInstructions) ||
-                             launched_threads_ >= kThreadsThatRepayEffort;
-  const Effort effort = repays_effort ? Effort::kFull : Effort::kQuick;
-  if (device_.schedule() != Schedule::kAuto) return {device_.schedule(), effort};
-  if (size > kMediumKernelInstructions && launched_threads_ < kThreadsThatRepayWarps &&
-      !has_matrix_products(source_.function)) {
-    return {Schedule::kThread, Effort::kQuick};
-  }
-  return {config.block.volume() >= kMinThreadsForWarps ? Schedule::kWarp : Schedule::kThread, effort};
-}
-
-std::shared_ptr<const Executable> Kernel::executable_for(const LaunchConfig& config) {
+std::shared_ptr<const jit::Executable> Kernel::executable_for(const LaunchConfig& config) {
   const std::lock_guard lock(mutex_);
-  const Choice choice = choose(config);
-  const Effort effort = choice.effort;
-  if (choice.schedule == Schedule::kWarp && !is_refused_by_warps_) {
+  const jit::Tier tier = tiering_.choose(config.grid, config.block);
+  const jit::Effort effort = tier.effort;
+  if (tier.schedule == Schedule::kWarp && !is_refused_by_warps_) {
     const Dim3 block = config.block;
     Code& code = for_warps_[{block.x, block.y, block.z}];
     if (code.serves(effort)) return code.executable;
     std::string refusal;
-    Executable executable = on_own_stack([&] { return compile_for_warps(source_, block, effort, refusal); });
+    jit::Executable executable = on_own_stack([&] { return jit::compile_for_warps(source_, block, effort, refusal); });
     if (executable.entry) {
-      code = {std::make_shared<Executable>(std::move(executable)), effort};
+      code = {std::make_shared<jit::Executable>(std::move(executable)), effort};
       return code.executable;
     }
     is_refused_by_warps_ = true;
     device_.note_fallback({source_.function.name, refusal});
   }
   if (!for_threads_.serves(effort)) {
-    Executable executable = on_own_stack([&] { return compile_for_threads(source_, effort); });
-    for_threads_ = {std::make_shared<Executable>(std::move(executable)), effort};
+    jit::Executable executable = on_own_stack([&] { return jit::compile_for_threads(source_, effort); });
+    for_threads_ = {std::make_shared<jit::Executable>(std::move(executable)), effort};
   }
   return for_threads_.executable;
 }
@@ -175,11 +142,12 @@ std::shared_ptr<const Executable> Kernel::executable_for(const LaunchConfig& con
 void Kernel::add_checks(Grid& grid) {
   check::Checker& checker = check::Checker::get();
   if (!variables_.load()) {
-    const KernelPlan plan = on_own_stack([&] { return KernelPlan(source_.module, source_.function); });
+    const layout::KernelPlan& plan = *source_.plan;
     const std::lock_guard lock(checker);
     for (const ptx::Function* function : plan.functions)
       checker.sites.add_function(context_.first_site, source_.module, *function);
-    variables_ = std::make_shared<const std::vector<Variable>>(Variables(source_.module, source_.layout, plan).all());
+    variables_ = std::make_shared<const std::vector<Variable>>(
+        check::instrument::Variables(source_.module, source_.layout, plan).all());
   }
   const std::uint32_t dynamic = grid.context.dynamic_shared_bytes;
   const std::uint32_t shared =
@@ -218,12 +186,13 @@ std::shared_ptr<Grid> Kernel::make_grid(const LaunchConfig& config, Bytes parame
   std::ranges::copy(std::array{cluster.x, cluster.y, cluster.z}, context.cluster_size);
   context.has_explicit_cluster = config.cluster.has_value();
   grid->cluster_blocks = cluster.volume();
-  if (source_.footprint.has_dynamic_stack) grid->stack_bytes = kStackScale * device_.limit(backend::Limit::kStackBytes);
+  if (source_.footprint.has_dynamic_stack)
+    grid->stack_bytes = layout::kStackScale * device_.limit(backend::Limit::kStackBytes);
   context.local_bytes = source_.footprint.local_bytes + grid->stack_bytes;
   context.dynamic_shared_bytes = config.shared_bytes;
   context.shared_bytes = round_up(
       std::max(source_.footprint.static_shared_bytes, source_.footprint.dynamic_shared_offset + config.shared_bytes),
-      kSharedGrain);
+      source_.model.shared_allocation_bytes);
   context.parameter_bytes = parameters.size();
   context.parameter_memory = reinterpret_cast<std::byte*>(grid->parameters.data());
   context.grid_id = device_.count_launch(grid->executable->plan.schedule);

@@ -8,6 +8,7 @@
 #include "backend_sim/device/device.h"
 #include "backend_sim/device/machine_use.h"
 #include "backend_sim/jit/compiler.h"
+#include "backend_sim/jit/tiering.h"
 
 namespace twinwarp::sim {
 
@@ -16,7 +17,7 @@ namespace twinwarp::sim {
 class Kernel final : public backend::Kernel {
  public:
   // It measures the source's footprint itself. `context` holds the module's addresses.
-  Kernel(Device& device, Module& owner, const KernelSource& source, const BlockContext& context);
+  Kernel(Device& device, Module& owner, const jit::KernelSource& source, const BlockContext& context);
 
   const backend::KernelTraits& traits() const override { return traits_; }
   std::uint32_t count_registers(std::uint32_t enough) override { return use_.count_registers(enough); }
@@ -26,28 +27,23 @@ class Kernel final : public backend::Kernel {
   std::shared_ptr<Grid> make_grid(const LaunchConfig& config, Bytes parameters);
 
  private:
-  struct Choice {
-    Schedule schedule;
-    Effort effort;
-  };
   struct Code {
-    std::shared_ptr<const Executable> executable;
-    Effort effort = Effort::kQuick;
+    std::shared_ptr<const jit::Executable> executable;
+    jit::Effort effort = jit::Effort::kQuick;
 
-    bool serves(Effort wanted) const { return executable && effort >= wanted; }
+    bool serves(jit::Effort wanted) const { return executable && effort >= wanted; }
   };
 
-  KernelSource measured(const KernelSource& source);
-  Choice choose(const LaunchConfig& config);
-  std::shared_ptr<const Executable> executable_for(const LaunchConfig& config);
+  jit::KernelSource measured(const jit::KernelSource& source);
+  std::shared_ptr<const jit::Executable> executable_for(const LaunchConfig& config);
   void add_checks(Grid& grid);
 
   Device& device_;
   Module& owner_;
   MachineUse use_;
-  std::optional<ModuleLayout> layout_;  // With the frames of a dynamic stack.
+  std::optional<layout::ModuleLayout> layout_;  // With the frames of a dynamic stack.
   std::string digest_;
-  KernelSource source_;
+  jit::KernelSource source_;
   BlockContext context_;
   backend::KernelTraits traits_;
   bool uses_reserved_shared_;
@@ -57,7 +53,7 @@ class Kernel final : public backend::Kernel {
   std::map<std::array<std::uint32_t, 3>, Code> for_warps_;
   Code for_threads_;
   bool is_refused_by_warps_ = false;
-  std::uint64_t launched_threads_ = 0;
+  jit::Tiering tiering_;
   std::atomic<std::shared_ptr<const std::vector<Variable>>> variables_;  // From its first checked launch.
 };
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "backend_sim/abi/block_context.h"
-#include "backend_sim/lift/plan.h"
 #include "ptx/analysis/data_flow.h"
 #include "ptx/analysis/register_pressure.h"
 #include "ptx/parser/optimization.h"
@@ -42,7 +41,7 @@ const std::optional<backend::MachineCode::Use>& MachineUse::assembled() {
 }
 
 std::uint32_t MachineUse::peak_pressure() {
-  if (!peak_pressure_) peak_pressure_ = ptx::peak_pressure(KernelPlan(module_, kernel_).functions);
+  if (!peak_pressure_) peak_pressure_ = ptx::peak_pressure(plan_->functions);
   return *peak_pressure_;
 }
 
@@ -56,15 +55,14 @@ std::uint32_t MachineUse::count_registers(std::uint32_t enough) {
   return is_capped ? 0 : std::min(peak_pressure(), kMaxRegisters);
 }
 
-FrameSizes MachineUse::frame_bytes() {
+layout::FrameSizes MachineUse::frame_bytes() {
   const std::lock_guard lock(mutex_);
-  FrameSizes sizes = code_ != nullptr ? code_->frames_in_cubin(kernel_.name) : FrameSizes();
+  layout::FrameSizes sizes = code_ != nullptr ? code_->frames_in_cubin(kernel_.name) : layout::FrameSizes();
   if (sizes.contains(kernel_.name)) return sizes;
   if (const auto& use = assembled()) return use->frame_bytes;
   // A function saves its return address, and the registers that outlive its calls.
   constexpr std::uint32_t kReturnAddressWords = 2;
-  const KernelPlan plan(module_, kernel_);
-  for (const auto& [function, frame] : plan.frames) {
+  for (const auto& [function, frame] : plan_->frames) {
     const std::uint32_t saved = ptx::measure_pressure(*function).across_calls + kReturnAddressWords;
     sizes[function->name] = frame.bytes + (function->is_kernel ? 0 : round_up(4 * saved, 8U));
   }
@@ -74,9 +72,8 @@ FrameSizes MachineUse::frame_bytes() {
 bool MachineUse::may_wait_for_blocks() {
   const std::lock_guard lock(mutex_);
   if (!may_wait_for_blocks_) {
-    const KernelPlan plan(module_, kernel_);
     may_wait_for_blocks_ = std::ranges::any_of(
-        plan.functions, [](const ptx::Function* each) { return has_polling_loop(*each, !each->is_kernel); });
+        plan_->functions, [](const ptx::Function* each) { return has_polling_loop(*each, !each->is_kernel); });
   }
   return *may_wait_for_blocks_;
 }

@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "backend_sim/lift/layout.h"
+#include "backend_sim/layout/kernel_plan.h"
 #include "core/backend_api/backend.h"
 
 namespace twinwarp::sim {
@@ -11,12 +11,12 @@ namespace twinwarp::sim {
 class MachineUse {
  public:
   // With no `code`, all figures are estimates.
-  MachineUse(const ptx::Module& module, const ptx::Function& kernel, const backend::MachineCode* code)
-      : module_(module), kernel_(kernel), code_(code) {}
+  MachineUse(std::shared_ptr<const layout::KernelPlan> plan, const backend::MachineCode* code)
+      : plan_(std::move(plan)), kernel_(*plan_->functions.front()), code_(code) {}
 
   // As backend::Kernel::count_registers.
   std::uint32_t count_registers(std::uint32_t enough);
-  FrameSizes frame_bytes();
+  layout::FrameSizes frame_bytes();
   // How many of its blocks the device has under way at once.
   std::uint32_t resident_blocks(const DeviceLimits& limits, const LaunchConfig& config, std::uint32_t shared_bytes);
 
@@ -25,7 +25,7 @@ class MachineUse {
   std::uint32_t peak_pressure();
   bool may_wait_for_blocks();
 
-  const ptx::Module& module_;
+  std::shared_ptr<const layout::KernelPlan> plan_;
   const ptx::Function& kernel_;
   const backend::MachineCode* code_;
 

@@ -7,7 +7,7 @@
 
 #include "backend_sim/check/checker.h"
 #include "backend_sim/device/own_stack.h"
-#include "backend_sim/lift/call_graph.h"
+#include "backend_sim/layout/call_graph.h"
 #include "core/backend_api/forms.h"
 #include "ptx/parser/parse.h"
 #include "ptx/ptxas/contraction.h"
@@ -86,8 +86,8 @@ Module::Module(Device& device, const backend::Image& image)
       machine_code_(image.machine_code),
       parsed_(parse_image(image, device.limits().compute_capability,
                           image.is_from_compiler ? Bodies::kMayWait : Bodies::kParseNow)),
-      digest_(digest_of(ptx_text(image, device.limits().compute_capability).value_or(""))),
-      layout_(lay_out_module(ptx_)),
+      digest_(jit::digest_of(ptx_text(image, device.limits().compute_capability).value_or(""))),
+      layout_(layout::lay_out_module(ptx_)),
       declared_sizes_(image, device.limits()) {
   if (!image.forms.empty() && !has_cubin(image)) validator_.emplace(ptx_);
   on_own_stack([&] {
@@ -98,11 +98,12 @@ Module::Module(Device& device, const backend::Image& image)
   });
   declared_sizes_.check_module(layout_);
   const bool has_managed = std::ranges::any_of(ptx_.variables, &ptx::Variable::managed);
-  const Segment globals =
+  const layout::Segment globals =
       allocate_segment(layout_.global_bytes, has_managed ? MemoryKind::kManaged : MemoryKind::kDevice);
-  const Segment constants = allocate_segment(layout_.constant_bytes, MemoryKind::kDevice);
-  write_initial_values(ptx_, layout_, globals, constants);
+  const layout::Segment constants = allocate_segment(layout_.constant_bytes, MemoryKind::kDevice);
+  layout::write_initial_values(ptx_, layout_, globals, constants);
   device.memory().describe(context_);
+  context_.model = &device.model();
   context_.globals = globals.address;
   context_.constants = constants.address;
   if (!device.checks()) return;
@@ -117,7 +118,7 @@ Module::~Module() { device_.drain(); }
 void Module::validate(const ptx::Function& function) {
   if (!validator_) return;
   validator_->check(function);
-  if (validator_->is_in_doubt()) ask_ptxas();
+  if (validator_->needs_ptxas()) ask_ptxas();
 }
 
 void Module::ask_ptxas() {
@@ -127,7 +128,7 @@ void Module::ask_ptxas() {
   has_asked_ptxas_ = true;
 }
 
-Segment Module::allocate_segment(std::uint64_t bytes, MemoryKind kind) {
+layout::Segment Module::allocate_segment(std::uint64_t bytes, MemoryKind kind) {
   if (bytes == 0) return {};
   segments_.push_back(device_.allocate_opaque(bytes + kSegmentAlignment, kind));
   const Address address = round_up(segments_.back()->address(), kSegmentAlignment);
@@ -147,9 +148,9 @@ backend::Kernel* Module::find_kernel(std::string_view symbol) {
 }
 
 Kernel* Module::kernel_at(std::uint64_t address) {
-  const std::uint64_t index = address / function_address(0) - 1;
-  return index < ptx_.functions.size() && function_address(index) == address ? kernel_of(&ptx_.functions[index])
-                                                                             : nullptr;
+  const std::uint64_t index = address / layout::function_address(0) - 1;
+  return index < ptx_.functions.size() && layout::function_address(index) == address ? kernel_of(&ptx_.functions[index])
+                                                                                     : nullptr;
 }
 
 Kernel* Module::kernel_of(const ptx::Function* function) {
@@ -167,12 +168,14 @@ Kernel* Module::add_kernel(const ptx::Function* function) {
   } catch (const ptx::ParseError& error) {
     throw unreadable_ptx(error);
   }
-  const KernelSource source{.module = ptx_,
-                            .layout = layout_,
-                            .function = *function,
-                            .cache = device_.code_cache(),
-                            .module_digest = digest_,
-                            .probes = {.checks = device_.checks() != nullptr, .loops = true}};
+  const jit::KernelSource source{.module = ptx_,
+                                 .layout = layout_,
+                                 .function = *function,
+                                 .plan = std::make_shared<layout::KernelPlan>(ptx_, *function),
+                                 .model = device_.model(),
+                                 .cache = device_.code_cache(),
+                                 .module_digest = digest_,
+                                 .instrumenters = device_.instrumenters()};
   return &kernels_.try_emplace(function, device_, *this, source, context_).first->second;
 }
 
@@ -207,17 +210,18 @@ std::optional<backend::Variable> Module::find_variable(std::string_view symbol) 
   return backend::Variable{segment + layout_.offsets[found - ptx_.variables.begin()], found->size()};
 }
 
-std::string show_lifted(const backend::Image& image, int capability) {
-  ptx::LazyModule parsed = parse_image(image, capability, Bodies::kParseNow);
+std::string show_lifted(const backend::Image& image, const model::DeviceModel& model) {
+  ptx::LazyModule parsed = parse_image(image, model.limits.compute_capability, Bodies::kParseNow);
   const ptx::Module& module = parsed.module();
   transform_device_functions(parsed);
-  const ModuleLayout layout = lay_out_module(module);
+  const layout::ModuleLayout layout = layout::lay_out_module(module);
   std::string text;
   for (const ptx::Function& function : module.functions) {
     if (!function.is_kernel || !function.is_defined) continue;
     try {
       ptx::transform_as_ptxas(parsed.complete(function));
-      text += show_lifted({module, layout, function, measure_kernel(module, function)}) + "\n";
+      const auto plan = std::make_shared<layout::KernelPlan>(module, function);
+      text += jit::show_lifted({module, layout, function, plan, model, plan->footprint}) + "\n";
     } catch (const Error& refusal) {
       text += fmt::format("; {}\n\n", refusal.cause());
     }

@@ -35,7 +35,7 @@ class Module final : public backend::Module {
   Kernel* kernel_of(const ptx::Function* function);
   Kernel* add_kernel(const ptx::Function* function);
   void validate(const ptx::Function& function);
-  Segment allocate_segment(std::uint64_t bytes, MemoryKind kind);
+  layout::Segment allocate_segment(std::uint64_t bytes, MemoryKind kind);
 
   Device& device_;
   decltype(backend::Image::without_ptx) without_ptx_;
@@ -43,10 +43,10 @@ class Module final : public backend::Module {
   std::shared_ptr<const backend::MachineCode> machine_code_;
   ptx::LazyModule parsed_;
   const ptx::Module& ptx_ = parsed_.module();
-  std::optional<Validator> validator_;  // Unless ptxas has accepted the PTX.
+  std::optional<lift::validation::Validator> validator_;  // Unless ptxas has accepted the PTX.
   std::atomic<bool> has_asked_ptxas_ = false;
   std::string digest_;
-  ModuleLayout layout_;
+  layout::ModuleLayout layout_;
   DeclaredSizes declared_sizes_;
   BlockContext context_{};
   std::vector<std::unique_ptr<backend::Allocation>> segments_;
@@ -57,6 +57,6 @@ class Module final : public backend::Module {
 };
 
 // The lifted IR of each of the image's kernels, or as a comment, why it is refused.
-std::string show_lifted(const backend::Image& image, int capability);
+std::string show_lifted(const backend::Image& image, const model::DeviceModel& model);
 
 }  // namespace twinwarp::sim

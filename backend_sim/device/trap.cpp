@@ -8,8 +8,8 @@
 #include <csignal>
 #include <utility>
 
-#include "backend_sim/device/signal_context.h"
 #include "backend_sim/device/write_tracker.h"
+#include "backend_sim/x86/signal_context.h"
 
 namespace twinwarp::sim {
 
@@ -25,20 +25,21 @@ bool is_generated(void* code) {
 CallStack find_call_stack(bool has_frame_pointers) {
   struct Innermost {
     const void* code = nullptr;
-    const FrameRecord* frame = nullptr;
+    const cpu::FrameRecord* frame = nullptr;
   } innermost;
   _Unwind_Backtrace(
       [](_Unwind_Context* frame, void* found) {
         int is_at_signal = 0;
         auto* next = reinterpret_cast<std::byte*>(_Unwind_GetIPInfo(frame, &is_at_signal));
         if (next == nullptr || !is_generated(next)) return _URC_NO_REASON;
-        *static_cast<Innermost*>(found) = {is_at_signal != 0 ? next : next - 1,
-                                           reinterpret_cast<FrameRecord*>(_Unwind_GetGR(frame, kFramePointerRegister))};
+        *static_cast<Innermost*>(found) = {
+            is_at_signal != 0 ? next : next - 1,
+            reinterpret_cast<cpu::FrameRecord*>(_Unwind_GetGR(frame, cpu::kFramePointerRegister))};
         return _URC_NORMAL_STOP;
       },
       &innermost);
   CallStack stack = {innermost.code};
-  const FrameRecord* frame = has_frame_pointers ? innermost.frame : nullptr;
+  const cpu::FrameRecord* frame = has_frame_pointers ? innermost.frame : nullptr;
   for (std::size_t depth = 1; frame != nullptr && depth < stack.size() && is_generated(frame->return_address);
        ++depth) {
     stack[depth] = frame->return_address - 1;
@@ -108,7 +109,7 @@ struct SignalHandler {
   static void handle_interrupt(int /*signal*/, siginfo_t* /*info*/, void* context) {
     Trap* trap = own_trap();
     if (!trap || !trap->is_armed_ || !*trap->may_interrupt_) return;
-    if (is_generated(program_counter(context))) siglongjmp(trap->exit_, 1);
+    if (is_generated(cpu::program_counter(context))) siglongjmp(trap->exit_, 1);
   }
 };
 

@@ -4,13 +4,13 @@
 
 #include "backend_sim/jit/own_library.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::jit {
 namespace {
 
 template <class T>
 concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
-// The bindings stop compiling when a structure gains a field, which must then be listed here.
+// The structured bindings stop compiling when a struct gains a field, which must then be listed here.
 template <class Archive>
 void transfer(Archive& archive, WaitSite& site) {
   auto& [kind, line, operands, results, mode, meaning, only_polls] = site;
@@ -53,7 +53,7 @@ class Writer {
     for (WaitSite& site : sites) transfer(*this, site);
   }
 
-  void write(const Natives& natives) {
+  void write(const ir::Natives& natives) {
     write(natives.size());
     for (const auto& [name, address] : natives) (*this)(name, address);
   }
@@ -101,7 +101,7 @@ class Reader {
     for (auto count = take_word(); count != 0 && !is_cut_short_; --count) transfer(*this, sites.emplace_back());
   }
 
-  void read(Natives& natives) {
+  void read(ir::Natives& natives) {
     for (auto count = take_word(); count != 0 && !is_cut_short_; --count) read(natives[std::string(take(take_word()))]);
   }
 
@@ -124,4 +124,4 @@ std::optional<Compiled> unpack(std::string_view bytes) {
   return reader.has_read_exactly_all() ? std::optional(std::move(compiled)) : std::nullopt;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::jit

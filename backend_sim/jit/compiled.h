@@ -1,4 +1,4 @@
-// A kernel's code before it is linked into the process, and the same as the bytes of a cache's entry.
+// A kernel's code before it is linked into the process, and its serialised form in the code cache.
 #pragma once
 
 #include <optional>
@@ -8,17 +8,17 @@
 #include "backend_sim/abi/strand.h"
 #include "backend_sim/jit/object_code.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::jit {
 
 struct Compiled {
   Plan plan;
-  Natives natives;
+  ir::Natives natives;
   ObjectCode object;
-  std::string refusal;  // With no object: why the warp schedule cannot take the kernel.
+  std::string refusal;  // If there is no object, why the warp schedule cannot run the kernel.
 };
 
-// Only the same build of the simulator can read these bytes. Nothing if the code uses an address outside that build.
+// Only the same build of the simulator can read these bytes. Empty if the code refers to an address outside that build.
 std::optional<std::string> pack(Compiled compiled);
 std::optional<Compiled> unpack(std::string_view bytes);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::jit

@@ -9,64 +9,76 @@
 #include <llvm/Support/xxhash.h>
 #include <pthread.h>
 
+#include "backend_sim/ir/lines.h"
 #include "backend_sim/jit/compiled.h"
-#include "backend_sim/jit/host.h"
 #include "backend_sim/jit/object_code.h"
 #include "backend_sim/jit/own_library.h"
-#include "backend_sim/lift/ir/lines.h"
+#include "backend_sim/lift/kernel/lift_kernel.h"
+#include "backend_sim/schedule/entry.h"
 #include "backend_sim/schedule/passes.h"
-#include "backend_sim/schedule/schedule.h"
+#include "backend_sim/schedule/thread/thread_schedule.h"
+#include "backend_sim/schedule/warp/emit/warp_schedule.h"
+#include "backend_sim/tuning/tuning.h"
+#include "backend_sim/x86/vector_unit.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::jit {
 namespace {
 
 template <class Scheduler>
-Compiled compile_in(llvm::Module& module, const KernelSource& source, Effort effort, const Scheduler& schedule) {
+Compiled compile_in(llvm::Module& module, const KernelSource& source, Effort effort, const Scheduler& scheduler) {
   CodeGenerator generator(module, effort);
-  LiftedKernel lifted = lift_kernel(source.module, source.layout, source.function, module, source.probes);
-  Plan plan = schedule(lifted);
-  // A line table adds a tenth to the compile, so it is only for source lines, and for a trap, which has no other clue.
-  if (!source.module.files.empty() || module.getFunction("native.fault") != nullptr) {
-    finish_lines(module);
+  ir::LiftedKernel lifted = lift::kernel::lift_kernel(
+      {source.module, source.layout, *source.plan, source.model, source.instrumenters, /*notes_loops=*/true}, module);
+  Plan plan = scheduler(lifted);
+  const auto is_fault = [](const llvm::Function& function) {
+    return ir::native_kind(function) == ir::NativeKind::kFault;
+  };
+  // A line table adds a tenth to compile time. So it is made only if the PTX has source lines, or if the kernel can
+  // trap, which leaves no other trace of where it happened.
+  if (!source.module.files.empty() || llvm::any_of(module, is_fault)) {
+    ir::finish_lines(module);
   } else {
     llvm::StripDebugInfo(module);
   }
 
-  // Code generation would crash on a mistake of ours, or make something of it.
+  // Invalid IR would crash the code generator, or be miscompiled.
   std::string problems;
   llvm::raw_string_ostream stream(problems);
   if (llvm::verifyModule(module, &stream)) {
     throw Error({.code = Code::kUnknown,
-                 .cause = fmt::format("the simulator made invalid code of kernel '{}': {}", source.function.name,
-                                      problems.substr(0, 1000)),
-                 .remedy = "This is a fault in twinwarp. Please report it, and try the other TWINWARP_SCHEDULE."});
+                 .cause = fmt::format("the simulator generated invalid LLVM IR for kernel '{}': {}",
+                                      source.function.name, problems.substr(0, 1000)),
+                 .remedy = "This is a bug in twinwarp. Please report it, and try the other TWINWARP_SCHEDULE."});
   }
   return {.plan = std::move(plan), .natives = std::move(lifted.natives), .object = generator.generate()};
 }
 
 template <class Scheduler>
-Compiled compile(const KernelSource& source, Effort effort, const Scheduler& schedule) {
+Compiled compile(const KernelSource& source, Effort effort, const Scheduler& scheduler) {
   auto context = std::make_unique<llvm::LLVMContext>();
   try {
-    return compile_in(*new llvm::Module("kernel", *context), source, effort, schedule);  // The context owns it.
+    // The context owns the module.
+    return compile_in(*new llvm::Module("kernel", *context), source, effort, scheduler);
   } catch (const std::bad_alloc&) {
-    // LLVM does not clean up after an exception, so its objects may be half made.
+    // LLVM is not exception-safe, so its objects may be half constructed. They are leaked.
     std::ignore = context.release();
     throw Error(
         {.code = Code::kOutOfMemory,
-         .cause = fmt::format("the host ran out of memory while kernel '{}' was compiled", source.function.name),
+         .cause = fmt::format("the host ran out of memory while compiling kernel '{}'", source.function.name),
          .remedy = "Raise the process's limits (`ulimit -v`), or try TWINWARP_SCHEDULE=thread, which needs less."});
   }
 }
 
-// The build stands for all of our code and LLVM's, and the module's text for the kernel and its layout.
+// The build ID covers all of our code and LLVM's. The module's digest covers the kernel and its layout.
 std::string key_of(const KernelSource& source, std::string_view variant, Effort effort) {
+  std::string instrumenters;
+  for (const auto& instrumenter : source.instrumenters) instrumenters += instrumenter->name() + ";";
   return fmt::format("{}\n{}\n{} {} {} {}\n{}\n{}\n{}", own_build_id(), host_target(), variant,
-                     static_cast<int>(effort), source.probes.checks, source.probes.loops, source.module_digest,
+                     static_cast<int>(effort), source.model.id, instrumenters, source.module_digest,
                      source.function.name, source.module.name);
 }
 
-// `variant` names all that `make` depends on, beyond the source.
+// `variant` must name everything that `make` depends on, other than the source.
 template <class Make>
 Compiled find_or_make(const KernelSource& source, std::string_view variant, Effort effort, const Make& make) {
   if (source.cache == nullptr || own_build_id().empty()) return make(effort);
@@ -88,7 +100,7 @@ std::size_t default_thread_stack_bytes() {
   return bytes;
 }
 
-// Quick code gives each value a place of its own on the stack, which may be too much.
+// Quick code gives each value its own stack slot, and so may need too much stack.
 template <class Make>
 Compiled find_or_make_within(std::uint64_t stack_bytes, const KernelSource& source, std::string_view variant,
                              Effort effort, const Make& make) {
@@ -100,14 +112,14 @@ Compiled find_or_make_within(std::uint64_t stack_bytes, const KernelSource& sour
 }
 
 Executable load(Compiled compiled) {
-  return {std::move(compiled.plan), load_object(compiled.object.file, kEntryName, compiled.natives),
+  return {std::move(compiled.plan), load_object(compiled.object.file, schedule::kEntryName, compiled.natives),
           compiled.object.stack_bytes, std::move(compiled.object.file)};
 }
 
 }  // namespace
 
 std::vector<unsigned> Executable::lines_at(const void* program_counter) const {
-  return find_lines(object_file, kEntryName,
+  return find_lines(object_file, schedule::kEntryName,
                     static_cast<const std::byte*>(program_counter) - static_cast<const std::byte*>(entry.get()));
 }
 
@@ -117,20 +129,21 @@ std::string digest_of(std::string_view text) {
 }
 
 Executable compile_for_threads(const KernelSource& source, Effort effort) {
-  constexpr std::uint64_t kMaxStackBytes = std::uint64_t{512} << 10;  // Each of a block's threads may need as much.
-  const auto make = [&](Effort chosen) { return compile(source, chosen, schedule_threads); };
-  return load(find_or_make_within(kMaxStackBytes, source, "threads", effort, make));
+  const auto make = [&](Effort chosen) { return compile(source, chosen, schedule::thread::schedule_threads); };
+  return load(find_or_make_within(tuning::kMaxQuickStackBytes, source, "threads", effort, make));
 }
 
 Executable compile_for_warps(const KernelSource& source, Dim3 block, Effort effort, std::string& refusal) {
-  const WarpTarget target{block, source.footprint, host_vector_unit()};
+  const schedule::warp::WarpTarget target{block, source.footprint, cpu::vector_unit()};
   const std::string variant =
       fmt::format("warps {} {} {} {} {}", block.x, block.y, block.z, target.unit.lanes, target.unit.has_mask_registers);
   Compiled compiled =
       find_or_make_within(default_thread_stack_bytes() / 2, source, variant, effort, [&](Effort chosen) {
         try {
-          return compile(source, chosen, [&](LiftedKernel& lifted) { return schedule_warps(lifted, target); });
-        } catch (const NotVectorizable& reason) {
+          return compile(source, chosen, [&](ir::LiftedKernel& lifted) {
+            return schedule::warp::emit::schedule_warps(lifted, target);
+          });
+        } catch (const schedule::warp::NotVectorizable& reason) {
           return Compiled{.refusal = reason.what()};
         }
       });
@@ -142,9 +155,9 @@ std::string show_lifted(const KernelSource& source) {
   llvm::LLVMContext context;
   llvm::Module module(source.function.name, context);
   const CodeGenerator generator(module, Effort::kQuick);
-  lift_kernel(source.module, source.layout, source.function, module);
+  lift::kernel::lift_kernel({source.module, source.layout, *source.plan, source.model}, module);
   for (llvm::Function& function : module) {
-    if (!function.isDeclaration()) tidy(function);
+    if (!function.isDeclaration()) schedule::simplify(function);
   }
   llvm::StripDebugInfo(module);
   std::string text;
@@ -152,4 +165,4 @@ std::string show_lifted(const KernelSource& source) {
   return text;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::jit

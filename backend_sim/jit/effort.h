@@ -1,9 +1,8 @@
 #pragma once
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::jit {
 
-// Quick code gives the same results. It takes about a quarter of the time to make, and two or more times as long to
-// run.
+// Quick code computes the same results. It compiles in about a quarter of the time, and runs at least twice as slowly.
 enum class Effort { kQuick, kFull };
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::jit

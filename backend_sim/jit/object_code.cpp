@@ -10,9 +10,9 @@
 
 #include <mutex>
 
-#include "backend_sim/jit/host.h"
+#include "backend_sim/x86/vector_unit.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::jit {
 namespace {
 
 void require(llvm::Error error) {
@@ -20,8 +20,7 @@ void require(llvm::Error error) {
   throw Error(
       {.code = Code::kUnknown,
        .cause = "the simulator cannot load its code: " + llvm::toString(std::move(error)),
-       .remedy =
-           "Check that this process has memory left (`ulimit -v`), and is allowed to make some of it executable."});
+       .remedy = "Check that this process has memory left (`ulimit -v`), and is allowed to map executable memory."});
 }
 
 template <class T>
@@ -31,14 +30,15 @@ T require(llvm::Expected<T> result) {
 }
 
 llvm::orc::JITTargetMachineBuilder describe_host() {
-  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });  // It would abort.
-  // A merged access or call would have no line. This LLVM is ours alone, and so are its options.
+  // By default, LLVM aborts.
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
+  // A tail-merged access or call would lose its line. This copy of LLVM is private, so setting its options is safe.
   const char* const options[] = {"twinwarp", "-enable-tail-merge=false"};
   llvm::cl::ParseCommandLineOptions(std::size(options), options);
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   auto host = require(llvm::orc::JITTargetMachineBuilder::detectHost());
-  host.addFeatures({host_tuning()});
+  host.addFeatures({cpu::extra_target_features()});
   host.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
   host.setCodeGenOptLevel(llvm::CodeGenOptLevel::Default);
   host.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
@@ -53,7 +53,7 @@ struct Session {
                                                       .create());
   std::string target = host.getTargetTriple().str() + " " + host.getCPU() + " " + host.getFeatures().getString();
 
-  // They are emptied and used again, since LLVM 22 keeps some memory for each one that it has ever seen.
+  // Libraries are cleared and reused, since LLVM 22 leaks some memory for each JITDylib.
   std::shared_ptr<llvm::orc::JITDylib> take_library() {
     const std::lock_guard lock(mutex);
     if (spare_libraries.empty()) {
@@ -87,7 +87,7 @@ std::unique_ptr<llvm::TargetMachine> create_machine(Effort effort) {
   return require(host.createTargetMachine());
 }
 
-// LLVM tells the size of a frame only as a warning.
+// LLVM reports a frame's size only as a diagnostic.
 class FrameCounter final : public llvm::DiagnosticHandler {
  public:
   bool handleDiagnostics(const llvm::DiagnosticInfo& info) override {
@@ -122,7 +122,7 @@ ObjectCode CodeGenerator::generate() {
 
 const std::string& host_target() { return session().target; }
 
-std::shared_ptr<void> load_object(std::string_view object, const char* entry, const Natives& natives) {
+std::shared_ptr<void> load_object(std::string_view object, const char* entry, const ir::Natives& natives) {
   llvm::orc::LLJIT& jit = *session().jit;
   const std::shared_ptr<llvm::orc::JITDylib> library = session().take_library();
   llvm::orc::SymbolMap symbols;
@@ -147,4 +147,4 @@ std::vector<unsigned> find_lines(std::string_view object, const char* entry, std
   return lines;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::jit

@@ -6,23 +6,25 @@
 #include <string_view>
 #include <vector>
 
+#include <cstdint>
+#include "backend_sim/ir/natives.h"
 #include "backend_sim/jit/effort.h"
-#include "backend_sim/lift/lift.h"
 
 namespace llvm {
+class Module;
 class TargetMachine;
-}
+}  // namespace llvm
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::jit {
 
 struct ObjectCode {
   std::string file;
-  std::uint64_t stack_bytes = 0;  // The frames of all its functions.
+  std::uint64_t stack_bytes = 0;  // The sum of all functions' frame sizes.
 };
 
 class CodeGenerator {
  public:
-  // Gives the module the host's target, which it needs before it gets any code.
+  // Sets the module's target, which must happen before any code is added to it.
   CodeGenerator(llvm::Module& module, Effort effort);
   ~CodeGenerator();
 
@@ -36,10 +38,10 @@ class CodeGenerator {
 // The CPU that code is generated for, and its features.
 const std::string& host_target();
 
-// Links an object file into this process. The code is unloaded when the last owner of `entry` goes.
-std::shared_ptr<void> load_object(std::string_view object, const char* entry, const Natives& natives);
+// Links an object file into this process, and returns its entry. The code is unloaded with the last copy of the result.
+std::shared_ptr<void> load_object(std::string_view object, const char* entry, const ir::Natives& natives);
 
-// The line of the code at this distance from `entry`, and then those of the calls that it was inlined at.
+// The line of the code at this offset from `entry`, followed by the lines of the calls that it is inlined into.
 std::vector<unsigned> find_lines(std::string_view object, const char* entry, std::ptrdiff_t distance);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::jit

@@ -7,7 +7,7 @@
 // The linker's name for the library's first byte.
 extern "C" [[gnu::visibility("hidden")]] Elf64_Ehdr own_elf_header __asm__("__ehdr_start");
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::jit {
 namespace {
 
 std::uintptr_t base() { return reinterpret_cast<std::uintptr_t>(&own_elf_header); }
@@ -44,4 +44,4 @@ std::optional<std::uint64_t> offset_in_own_library(const void* address) {
 
 void* address_in_own_library(std::uint64_t offset) { return reinterpret_cast<void*>(base() + offset); }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::jit

@@ -2,20 +2,20 @@
 
 #include <cstddef>
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 
 Value cluster_size(Builder& builder, unsigned axis) {
   return builder.context_field(kU32, offsetof(BlockContext, cluster_size) + axis * sizeof(std::uint32_t));
 }
 
-Value place_in_cluster(Builder& builder, unsigned axis) {
+Value position_in_cluster(Builder& builder, unsigned axis) {
   const Value id = builder.context_field(kU32, offsetof(BlockContext, block_id) + axis * sizeof(std::uint32_t));
   return id % cluster_size(builder, axis);
 }
 
 Value cluster_rank(Builder& builder) {
-  const Value row = place_in_cluster(builder, 2) * cluster_size(builder, 1) + place_in_cluster(builder, 1);
-  return row * cluster_size(builder, 0) + place_in_cluster(builder, 0);
+  const Value row = position_in_cluster(builder, 2) * cluster_size(builder, 1) + position_in_cluster(builder, 1);
+  return row * cluster_size(builder, 0) + position_in_cluster(builder, 0);
 }
 
 Value rank_of(Value address) {
@@ -29,4 +29,4 @@ Value in_block_of_rank(Value address, Value rank) {
   return address % kClusterStep + step.to(address.type()) * kClusterStep;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

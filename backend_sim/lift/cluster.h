@@ -1,16 +1,16 @@
-// A block's place in its cluster, and the addresses by which its peers reach its shared memory.
+// A block's position in its cluster, and the addresses of distributed shared memory.
 #pragma once
 
-#include "backend_sim/lift/ir/builder.h"
+#include "backend_sim/lift/vocabulary.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 
 Value cluster_size(Builder& builder, unsigned axis);
-Value place_in_cluster(Builder& builder, unsigned axis);
+Value position_in_cluster(Builder& builder, unsigned axis);
 Value cluster_rank(Builder& builder);
 
-// Of an address in `.shared::cluster`.
+// These take an address in `.shared::cluster`.
 Value rank_of(Value address);
 Value in_block_of_rank(Value address, Value rank);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

@@ -1,6 +1,6 @@
 #include "backend_sim/lift/contraction.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 namespace {
 
 Value negate_if(bool condition, Value x, const Type& type) {
@@ -26,20 +26,17 @@ void Contraction::note_factors(const ptx::Instruction& instruction, Value a, Val
   registers_.write(wanted->second + 1, b);
 }
 
-const Row* Contraction::fuse(Operands& in) const {
-  const auto found = fusions_.find(&in.instruction - function_.body.data());
-  if (found == fusions_.end()) return nullptr;
+bool Contraction::contract(const ptx::Instruction& instruction, const Type& type, Value& a, Value& b, Value& c) const {
+  const auto found = fusions_.find(&instruction - function_.body.data());
+  if (found == fusions_.end()) return false;
   const ptx::Fusion& fusion = found->second;
   const Registers::Id factors = factors_.at(fusion.product);
-  const Value a = registers_.read(factors, in.a.type()), b = registers_.read(factors + 1, in.a.type());
-  const bool subtracts = in.instruction.opcode == "sub";
-  in.c = fusion.is_first ? negate_if(subtracts, in.b, in.type) : in.a;
-  in.a = negate_if(fusion.is_negated != (subtracts && !fusion.is_first), a, in.type);
-  in.b = b;
-  return match_form({.opcode = "fma",
-                     .modifiers = {"rn", std::string(in.type.name)},
-                     .operands = std::vector<ptx::Operand>(4)})
-      .row;
+  const Value first = registers_.read(factors, a.type()), second = registers_.read(factors + 1, a.type());
+  const bool subtracts = instruction.opcode == "sub";
+  c = fusion.is_first ? negate_if(subtracts, b, type) : a;
+  a = negate_if(fusion.is_negated != (subtracts && !fusion.is_first), first, type);
+  b = second;
+  return true;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

@@ -5,7 +5,7 @@
 
 #include "backend_sim/lift/refusal.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 namespace {
 
 struct SpaceRow {
@@ -22,11 +22,11 @@ constexpr SpaceRow kSpaces[] = {
 
 Space space_of(ptx::Space declared) { return std::ranges::find(kSpaces, declared, &SpaceRow::declared)->space; }
 
-void require_room(const Location& location, unsigned bits) {
-  if (bits / 8 > location.room) throw Refusal("the access lies outside its parameter");
+void require_in_bounds(const Location& location, unsigned bits) {
+  if (bits / 8 > location.bytes_left) throw Refusal("the access is out of the parameter's bounds");
 }
 
-constexpr unsigned kWidestElement = 64;
+constexpr unsigned kMaxElementBits = 64;
 
 }  // namespace
 
@@ -54,10 +54,10 @@ Value is_in_window(ptx::Space space, Value generic) {
   return generic - generic_base(generic.builder(), space) < kWindowBytes;
 }
 
-Values load(Builder& builder, const Location& from, Scalar element, unsigned count, bool ordered) {
-  if (element.bits > kWidestElement) return {join(load(builder, from, kU64, 2, ordered))};
-  if (from.kind == Location::Kind::kMemory) return builder.load({from.space, ordered}, from.address, element, count);
-  require_room(from, element.bits * count);
+Values load(Builder& builder, const Location& from, Scalar element, unsigned count, Ordering ordering) {
+  if (element.bits > kMaxElementBits) return {join(load(builder, from, kU64, 2, ordering))};
+  if (from.kind == Location::Kind::kMemory) return builder.load({from.space, ordering}, from.address, element, count);
+  require_in_bounds(from, element.bits * count);
   Values values;
   for (unsigned i = 0; i < count; ++i) {
     const std::uint64_t offset = from.offset + i * element.bits / 8;
@@ -67,18 +67,18 @@ Values load(Builder& builder, const Location& from, Scalar element, unsigned cou
   return values;
 }
 
-void store(Builder& builder, const Location& to, const Values& elements, bool ordered) {
+void store(Builder& builder, const Location& to, const Values& elements, Ordering ordering) {
   const unsigned width = elements[0].width();
   if (to.space == Space::kParam) throw Refusal("a kernel's parameters are read-only");
-  if (width > kWidestElement) {
-    store(builder, to, split(elements[0], 2), ordered);
+  if (width > kMaxElementBits) {
+    store(builder, to, split(elements[0], 2), ordering);
   } else if (to.kind == Location::Kind::kMemory) {
-    builder.store({to.space, ordered}, to.address, elements);
+    builder.store({to.space, ordering}, to.address, elements);
   } else {
-    require_room(to, width * elements.size());
+    require_in_bounds(to, width * elements.size());
     for (std::size_t i = 0; i < elements.size(); ++i)
       builder.write_cell(to.address, elements[i], to.offset + i * width / 8);
   }
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

@@ -1,27 +1,27 @@
-// What an address operand stands for, and how the state spaces lie in the generic one.
+// The location that an address operand denotes, and how the state spaces map into the generic one.
 #pragma once
 
 #include <optional>
 
-#include "backend_sim/lift/ir/builder.h"
+#include "backend_sim/lift/vocabulary.h"
 #include "ptx/syntax/module.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 
 struct Location {
   enum class Kind {
     kMemory,
-    kKernelParameter,  // `offset` is among the launch's bytes.
+    kKernelParameter,  // `offset` is in the kernel's parameter buffer.
     kCell,             // A call's parameter: `address` is the cell, and `offset` is in it.
   };
   Kind kind = Kind::kMemory;
   Space space = Space::kGeneric;
   Value address;
   std::uint64_t offset = 0;
-  std::uint64_t room = 0;  // Bytes from `offset` to the parameter's end.
+  std::uint64_t bytes_left = 0;  // Bytes from `offset` to the parameter's end.
 };
 
-// Nothing stands for the generic space.
+// Empty for the generic space.
 std::optional<ptx::Space> state_space_of(const ptx::Instruction& instruction);
 
 Location locate(std::optional<ptx::Space> space, Value address);
@@ -30,7 +30,8 @@ Location locate(std::optional<ptx::Space> space, Value address);
 Value generic_base(Builder& builder, ptx::Space space);
 Value is_in_window(ptx::Space space, Value generic);
 
-Values load(Builder& builder, const Location& from, Scalar element, unsigned count, bool ordered);
-void store(Builder& builder, const Location& to, const Values& elements, bool ordered);
+Values load(Builder& builder, const Location& from, Scalar element, unsigned count,
+            Ordering ordering = Ordering::kWeak);
+void store(Builder& builder, const Location& to, const Values& elements, Ordering ordering = Ordering::kWeak);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

@@ -5,7 +5,7 @@
 #include "backend_sim/lift/routine.h"
 #include "backend_sim/lift/special_registers.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 namespace {
 
 using Kind = ptx::Operand::Kind;
@@ -15,12 +15,12 @@ const ptx::Variable* register_variable(const Routine& routine, const ptx::Operan
   const ptx::Variable* variable = routine.variable_of(operand);
   if (!variable || variable->space != ptx::Space::kReg) return nullptr;
   if (operand.symbol.kind != ptx::Symbol::Kind::kLocal || variable->is_array) {
-    throw Refusal(fmt::format("register '{}' is an array or lies outside the function", variable->name));
+    throw Refusal(fmt::format("register '{}' is an array, or is declared outside the function", variable->name));
   }
   return variable;
 }
 
-// Of a scalar register, or of one element of a vector register.
+// The id of a scalar register, or of one element of a vector register.
 Registers::Id register_id(const Routine& routine, const ptx::Operand& operand, const ptx::Variable& variable) {
   const Registers::Id first = routine.register_of(operand.symbol.index);
   if (operand.selector.empty() && variable.vector == 1) return first;
@@ -34,18 +34,18 @@ Registers::Id register_id(const Routine& routine, const ptx::Operand& operand, c
 unsigned checked_width(const ptx::Variable& variable, Scalar type, Fit fit) {
   const unsigned width = scalar_of(variable).bits;
   if (width == type.bits || (fit == Fit::kWider && width > type.bits)) return width;
-  throw Refusal(fmt::format("register '{}' has {} bits where {} are due", variable.name, width, type.bits));
+  throw Refusal(fmt::format("register '{}' has {} bits, but {} are expected", variable.name, width, type.bits));
 }
 
 std::vector<ptx::Operand> exact_elements(const Routine& routine, const ptx::Operand& operand, unsigned count) {
   std::vector<ptx::Operand> elements = elements_of(routine, operand);
-  if (elements.size() != count) throw Refusal(fmt::format("a vector of {} elements is due", count));
+  if (elements.size() != count) throw Refusal(fmt::format("expected a vector of {} elements", count));
   return elements;
 }
 
 Scalar part_of(Scalar whole, std::size_t parts) {
   if (parts == 1) return whole;
-  if (whole.bits % (8 * parts) != 0) throw Refusal("the vector does not fill its type");
+  if (whole.bits % (8 * parts) != 0) throw Refusal("the vector's elements do not evenly divide its type");
   return unsigned_of(whole.bits / parts);
 }
 
@@ -60,7 +60,7 @@ Value read_register(Routine& routine, const ptx::Operand& operand, const ptx::Va
 
 Value read_literal(Builder& builder, const ptx::Operand& operand, Scalar type) {
   if (operand.kind == Kind::kInteger) {
-    if (type.is_float()) throw Refusal("an integer stands where a float is due");
+    if (type.is_float()) throw Refusal("expected a float, but found an integer literal");
     return builder.constant(type, type == kBool ? operand.integer != 0 : operand.integer);
   }
   const Value literal = builder.constant(operand.kind == Kind::kFloat32 ? kF32 : kF64, operand.integer);
@@ -85,14 +85,16 @@ Value read_plain(Routine& routine, const ptx::Operand& operand, Scalar type, Fit
   const Scalar bits = unsigned_of(type.bits);
   if (operand.kind == Kind::kSymbol) return (routine.address_of(operand.symbol) + operand.integer).to(bits).as(type);
   if (operand.kind == Kind::kSpecial) {
-    return read_special_register(routine.builder(), routine.program().plan.footprint, operand).to(bits).as(type);
+    return read_special_register(routine.builder(), routine.program().model, routine.program().plan.footprint, operand)
+        .to(bits)
+        .as(type);
   }
   throw Refusal("an operand is not a value");
 }
 
 Location locate_variable(Routine& routine, const ptx::Operand& base, const ptx::Variable& variable, std::int64_t offset,
                          std::optional<ptx::Space> space) {
-  if (space && space != variable.space) throw Refusal(fmt::format("'{}' lies in another state space", variable.name));
+  if (space && space != variable.space) throw Refusal(fmt::format("'{}' is in a different state space", variable.name));
   if (variable.space != ptx::Space::kParam) return locate(variable.space, routine.address_of(base.symbol) + offset);
   if (const auto location = routine.parameter_location(base.symbol.index, offset)) return *location;
   return locate(ptx::Space::kLocal, routine.address_of(base.symbol) + offset);
@@ -100,13 +102,14 @@ Location locate_variable(Routine& routine, const ptx::Operand& base, const ptx::
 
 Location read_address(const Operands& in, const ptx::Operand& operand) {
   Routine& routine = in.routine;
-  if (operand.kind == Kind::kAddress ? operand.items.size() > 1 : !operand.indexed) throw Refusal("an address is due");
+  if (operand.kind == Kind::kAddress ? operand.items.size() > 1 : !operand.indexed)
+    throw Refusal("expected an address");
   std::optional<ptx::Space> space = state_space_of(in.instruction);
   if (!operand.indexed && operand.items.empty()) return locate(space, in.builder.u64(operand.integer));
 
   const ptx::Operand& base = operand.indexed ? operand : operand.items[0];
   const ptx::Variable* variable = routine.variable_of(base);
-  if (!variable) throw Refusal("an address must start from a register or a variable");
+  if (!variable) throw Refusal("the base of an address must be a register or a variable");
   if (variable->space != ptx::Space::kReg) {
     return locate_variable(routine, base, *variable, operand.integer + (operand.indexed ? 0 : base.integer), space);
   }
@@ -171,7 +174,7 @@ void write_operand(Routine& routine, const ptx::Operand& operand, Value value, F
     return;
   }
   const ptx::Variable* variable = register_variable(routine, operand);
-  if (!variable || operand.negated || operand.integer != 0) throw Refusal("a result must go to a register");
+  if (!variable || operand.negated || operand.integer != 0) throw Refusal("the destination must be a register");
   const unsigned width = checked_width(*variable, value.type(), fit);
   if (width != value.width()) value = (value.type().is_float() ? value.bits() : value).to(unsigned_of(width));
   routine.registers().write(register_id(routine, operand, *variable), value);
@@ -212,4 +215,4 @@ void write_results(const Operands& in, const Match& match, const Results& result
   }
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

@@ -2,12 +2,12 @@
 
 #include <stdexcept>
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 
-// Why the instruction being lifted cannot run, as a clause. The lifter adds which instruction it is, and where.
+// Why the current instruction cannot run, as a clause. The lifter adds the instruction and its location.
 class Refusal : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 
 Registers::Id Registers::add(unsigned count) {
   registers_.resize(registers_.size() + count);
@@ -35,8 +35,8 @@ void Registers::commit_if(Value guard) {
   commit();
 }
 
-void Registers::commit_at_join(Block skipped, Block next) {
-  const Block ran = builder_.current_block();
+void Registers::commit_at_join(BlockRef skipped, BlockRef next) {
+  const BlockRef ran = builder_.current_block();
   builder_.jump(next);
   builder_.enter(next);
   Values old;
@@ -66,4 +66,4 @@ void Registers::finish() {
   }
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

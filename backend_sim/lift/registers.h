@@ -1,12 +1,12 @@
-// A function's registers. Straight code passes values on directly, and only a register that is read across a label
-// gets a cell, which leaves little for SROA to do.
+// A function's registers. Straight-line code forwards values directly, and only a register that is read across a label
+// gets a cell. That leaves little work for SROA.
 #pragma once
 
 #include <vector>
 
-#include "backend_sim/lift/ir/builder.h"
+#include "backend_sim/lift/vocabulary.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 
 class Registers {
  public:
@@ -14,29 +14,29 @@ class Registers {
 
   explicit Registers(Builder& builder) : builder_(builder) {}
 
-  Id add(unsigned count);  // Gives the first of that many new registers.
+  Id add(unsigned count);  // Allocates consecutive registers, and returns the first.
 
-  // It has only one writer, so if that writes a constant, reads after any label see the constant.
+  // For a register with a single definition: if that is a constant, reads after any label still see a constant.
   void keep_constant(Id id) { registers_[id].keeps_constant = true; }
 
   // A register is always read and written at one width.
   Value read(Id id, Scalar type);
 
-  // An instruction's writes take effect together, by one of the commits.
+  // An instruction's writes take effect together, at the next commit.
   void write(Id id, Value value) { pending_.push_back({id, value}); }
   void commit();
   void commit_if(Value guard);
-  // Call it in the block that ran the instruction. `skipped` is the one that branched around that, to `next`.
-  void commit_at_join(Block skipped, Block next);
+  // Call this in the block that ran the instruction. `skipped` is the block that branches around it, to `next`.
+  void commit_at_join(BlockRef skipped, BlockRef next);
 
-  void leave_block();  // Before a block ends in a way that may lead to a label.
+  void leave_block();  // Call this before a terminator that may lead to a label.
   void enter_label();
   void finish();
 
  private:
   struct Register {
     Value latest;
-    std::uint32_t epoch = 0;  // `latest` holds while this is the current one.
+    std::uint32_t epoch = 0;  // `latest` is valid while this equals the current epoch.
     bool is_dirty = false, keeps_constant = false, is_constant = false;
     Value cell;
     Scalar cell_type;
@@ -44,7 +44,7 @@ class Registers {
   struct Write {
     Id id;
     Value value;
-    Block block = nullptr;
+    BlockRef block = nullptr;
   };
 
   Builder& builder_;
@@ -54,4 +54,4 @@ class Registers {
   std::uint32_t epoch_ = 1;
 };
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

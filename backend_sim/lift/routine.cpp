@@ -5,11 +5,9 @@
 #include <bit>
 #include <cstddef>
 
-#include "backend_sim/lift/flow.h"
-#include "backend_sim/lift/operands.h"
-#include "backend_sim/lift/runtime/faults.h"
+#include "backend_sim/lift/faults.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 namespace {
 
 using SymbolKind = ptx::Symbol::Kind;
@@ -19,30 +17,9 @@ Scalar piece_of(const ptx::Variable& parameter) {
   return unsigned_of(8U << std::countr_zero(parameter.size() | parameter.alignment | 4));
 }
 
-Results meaning_of(const Row& row, const Operands& in) {
-  if (row.fit != Fit::kEachHalf || in.type.count == 1) return row.lift(in);
-  Values halves;
-  for (unsigned i = 0; i < 2; ++i) {
-    Operands half = in;
-    half.type.count = 1;
-    for (Value* input : {&half.a, &half.b, &half.c}) {
-      if (input->exists()) *input = (*input >> 16 * i).to(in.type.element);
-    }
-    halves.push_back(row.lift(half)[0]);
-  }
-  return join(halves);
-}
-
-// ptxas works these out exactly if their input is a constant, wherever that was made.
+// ptxas folds approximate instructions exactly if their input is a constant, wherever that is defined.
 bool has_approximations(const ptx::Function& function) {
   return std::ranges::any_of(function.body, [](const auto& each) { return each.has("approx") || each.has("full"); });
-}
-
-bool may_jump_back(const ptx::Function& function, const ptx::Instruction& instruction) {
-  if (instruction.opcode != "bra") return instruction.opcode == "brx";
-  const ptx::Symbol target = instruction.operands[0].symbol;
-  return target.kind == SymbolKind::kLabel &&
-         function.labels[target.index].instruction <= &instruction - function.body.data();
 }
 
 }  // namespace
@@ -84,21 +61,15 @@ const ptx::DataFlow& Routine::flow() {
   return *flow_;
 }
 
-void Routine::lift() {
-  const Values arguments = builder().begin(program_.functions.at(&source_));
+void Routine::enter(const Values& arguments, const std::set<std::uint32_t>& branch_targets) {
   opaque_ = arguments[0];
-  if (program_.variables) checks_ = std::make_unique<Checks>(*this);
   open_frame(source_.is_kernel ? builder().u64(0) : arguments[1]);
   if (!source_.is_kernel) receive_parameters({arguments.begin() + 2, arguments.end()});
   registers_.commit();
-  for (const std::uint32_t target : jump_targets(source_)) blocks_[target] = builder().new_block();
+  for (const std::uint32_t target : branch_targets) blocks_[target] = builder().new_block();
+}
 
-  std::vector<Match> matches;
-  for_each_instruction([&](std::uint32_t index) { matches.push_back(match_form(source_.body[index])); });
-  for_each_instruction([&](std::uint32_t index) {
-    begin_instruction(index);
-    lift_instruction(source_.body[index], matches[index]);
-  });
+void Routine::finish() {
   if (builder().is_open() || blocks_.contains(source_.body.size())) {
     begin_instruction(source_.body.size());
     leave();
@@ -106,30 +77,22 @@ void Routine::lift() {
   registers_.finish();
 }
 
-void Routine::for_each_instruction(const std::function<void(std::uint32_t index)>& visit) const {
-  for (std::uint32_t index = 0; index < source_.body.size(); ++index) {
-    try {
-      visit(index);
-    } catch (const Refusal& refusal) {
-      refuse(source_.body[index], refusal.what());
-    }
-  }
-}
-
 void Routine::open_frame(Value stack) {
-  const bool is_overaligned = frame_.alignment > kStackStep;
+  const bool is_overaligned = frame_.alignment > layout::kStackStep;
   frame_start_ = is_overaligned ? (stack + (frame_.alignment - 1)) & -std::int64_t{frame_.alignment} : stack;
-  const std::uint64_t least = program_.plan.footprint.has_dynamic_stack ? kStackStep : 0;
+  const std::uint64_t min_bytes = program_.plan.footprint.has_dynamic_stack ? layout::kStackStep : 0;
   const auto on_gpu = program_.layout.gpu_frame_bytes.find(source_.name);
-  const std::uint64_t scaled = on_gpu == program_.layout.gpu_frame_bytes.end() ? 0 : kStackScale * on_gpu->second;
-  set_stack_top(frame_start_ + round_up(std::max({frame_.bytes, least, scaled}), kStackStep), source_.position.line);
+  const std::uint64_t scaled =
+      on_gpu == program_.layout.gpu_frame_bytes.end() ? 0 : layout::kStackScale * on_gpu->second;
+  set_stack_top(frame_start_ + round_up(std::max({frame_.bytes, min_bytes, scaled}), layout::kStackStep),
+                source_.position.line);
 }
 
 void Routine::set_stack_top(Value top, unsigned line) {
   registers_.write(stack_top_, top);
   if (!program_.plan.footprint.has_dynamic_stack) return;
   const Value limit = builder().context_field(kU32, offsetof(BlockContext, local_bytes));
-  builder().when(top > limit, [&] { raise(builder(), FaultCode::kStackOverflow, line); });
+  builder().when(top > limit, [&] { raise(builder(), FaultKind::kStackOverflow, line); });
 }
 
 void Routine::receive_parameters(const Values& cells) {
@@ -180,64 +143,13 @@ void Routine::call(const ptx::Function& callee, const Values& cells) {
 void Routine::begin_instruction(std::uint32_t index) {
   const auto labelled = blocks_.find(index);
   if (labelled == blocks_.end() && builder().is_open()) return;
-  const Block block = labelled == blocks_.end() ? builder().new_block() : labelled->second;
+  const BlockRef block = labelled == blocks_.end() ? builder().new_block() : labelled->second;
   if (builder().is_open()) {
     registers_.leave_block();
     builder().jump(block);
   }
   builder().enter(block);
   registers_.enter_label();
-}
-
-void Routine::lift_instruction(const ptx::Instruction& instruction, const Match& match) {
-  const Row& row = *match.row;
-  builder().set_line(instruction.position.line);
-  if (program_.notes_loops && may_jump_back(source_, instruction)) builder().note_loop();
-  const Value guard = instruction.guard ? read_operand(*this, *instruction.guard, kBool) : Value();
-  if (checks_) checks_->at_guard(instruction, row);
-  const auto run = [&] {
-    Operands in = read_operands(*this, instruction, match);
-    if (checks_) checks_->before(in, row);
-    contraction_.note_factors(instruction, in.a, in.b);
-    const Row* fused = contraction_.fuse(in);
-    const Results results = meaning_of(fused ? *fused : row, in);
-    write_results(in, match, results);
-    if (checks_) checks_->after(in, match, results);
-  };
-
-  if (row.effect == Effect::kJumps) registers_.leave_block();
-  if (!guard.exists()) {
-    run();
-    registers_.commit();
-  } else if (row.effect == Effect::kPure) {
-    run();
-    registers_.commit_if(guard);
-  } else if (row.effect == Effect::kJumps) {
-    builder().when(guard, run);
-  } else {
-    const Block skipped = builder().current_block();
-    const Block then = builder().new_block();
-    const Block next = builder().new_block();
-    builder().branch(guard, then, next);
-    builder().enter(then);
-    run();
-    registers_.commit_at_join(skipped, next);
-  }
-}
-
-void Routine::refuse(const ptx::Instruction& instruction, std::string_view why) const {
-  const ptx::Module& module = program_.module;
-  std::string place = fmt::format("line {} of {}", instruction.position.line, module.name);
-  if (const auto file = module.files.find(instruction.source.file); file != module.files.end()) {
-    place += fmt::format(", from {}:{}", file->second, instruction.source.line);
-  }
-  if (!source_.is_kernel) place += fmt::format(", in function '{}'", source_.name);
-  throw Error({
-      .code = Code::kNotSupported,
-      .cause = fmt::format("the simulator cannot run `{}` in kernel '{}' ({}): {}", instruction.mnemonic(),
-                           program_.kernel.name, place, why),
-      .remedy = "Run the kernel on a GPU, or keep to the instructions that docs/ptx.md lists.",
-  });
 }
 
 const ptx::Variable* Routine::variable_of(const ptx::Operand& operand) const {
@@ -247,14 +159,14 @@ const ptx::Variable* Routine::variable_of(const ptx::Operand& operand) const {
 }
 
 Value Routine::address_of(ptx::Symbol symbol) {
-  if (symbol.kind == SymbolKind::kFunction) return builder().u64(function_address(symbol.index));
+  if (symbol.kind == SymbolKind::kFunction) return builder().u64(layout::function_address(symbol.index));
   if (symbol.kind == SymbolKind::kLabel) throw Refusal("a label has no address");
   const bool is_own = symbol.kind == SymbolKind::kLocal;
   const ptx::Variable& variable = (is_own ? source_.variables : program_.module.variables)[symbol.index];
   if (variable.space == ptx::Space::kShared) return builder().u64(program_.plan.shared_addresses.at(&variable));
   if (is_own && frame_.offsets.contains(symbol.index)) return frame_start_ + frame_.offsets.at(symbol.index);
   if (is_own && kernel_offsets_.contains(symbol.index)) return builder().u64(kernel_offsets_.at(symbol.index));
-  if (is_own && is_unsized(variable) && cells_.contains(symbol.index)) {
+  if (is_own && layout::is_unsized(variable) && cells_.contains(symbol.index)) {
     return builder().read_cell(cells_.at(symbol.index), kU64);
   }
 
@@ -269,19 +181,20 @@ Value Routine::address_of(ptx::Symbol symbol) {
 }
 
 std::optional<Location> Routine::parameter_location(std::uint32_t variable, std::int64_t offset) {
-  if (frame_.offsets.contains(variable) || is_unsized(source_.variables[variable])) return std::nullopt;
+  if (frame_.offsets.contains(variable) || layout::is_unsized(source_.variables[variable])) return std::nullopt;
   const std::uint64_t size = source_.variables[variable].size();
   const auto start = static_cast<std::uint64_t>(offset);
-  const std::uint64_t room = start < size ? size - start : 0;
+  const std::uint64_t bytes_left = start < size ? size - start : 0;
   const auto in_launch = kernel_offsets_.find(variable);
-  if (in_launch == kernel_offsets_.end()) return Location{Location::Kind::kCell, {}, cell_of(variable), start, room};
-  return Location{Location::Kind::kKernelParameter, Space::kParam, {}, in_launch->second + start, room};
+  if (in_launch == kernel_offsets_.end())
+    return Location{Location::Kind::kCell, {}, cell_of(variable), start, bytes_left};
+  return Location{Location::Kind::kKernelParameter, Space::kParam, {}, in_launch->second + start, bytes_left};
 }
 
 Value Routine::cell_of(std::uint32_t parameter) {
   const ptx::Variable& variable = source_.variables[parameter];
-  if (kernel_offsets_.contains(parameter) || frame_.offsets.contains(parameter) || is_unsized(variable)) {
-    throw Refusal(fmt::format("passing on the parameter '{}' itself is not supported", variable.name));
+  if (kernel_offsets_.contains(parameter) || frame_.offsets.contains(parameter) || layout::is_unsized(variable)) {
+    throw Refusal(fmt::format("passing the parameter '{}' directly to a call is not supported", variable.name));
   }
   Value& cell = cells_[parameter];
   if (!cell.exists()) {
@@ -292,15 +205,15 @@ Value Routine::cell_of(std::uint32_t parameter) {
 }
 
 Value Routine::new_parameter_cell(Scalar piece, std::size_t bytes) {
-  return checks_ ? builder().new_cell(kU64, Checks::cell_bytes(bytes) / 8)
-                 : builder().new_cell(piece, 8 * bytes / piece.bits);
+  if (program_.parameter_shadow_scale == 0) return builder().new_cell(piece, 8 * bytes / piece.bits);
+  return builder().new_cell(kU64, (1 + program_.parameter_shadow_scale) * round_up(bytes, 8) / 8);
 }
 
-Block Routine::block_of(ptx::Symbol label) {
+BlockRef Routine::block_of(ptx::Symbol label) {
   if (label.kind != SymbolKind::kLabel || source_.labels[label.index].kind != ptx::Label::Kind::kCode) {
-    throw Refusal("its target is not a label");
+    throw Refusal("the branch target is not a label");
   }
   return blocks_.at(source_.labels[label.index].instruction);
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

@@ -9,7 +9,7 @@
 #include "backend_sim/lift/cluster.h"
 #include "backend_sim/lift/refusal.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 namespace {
 
 template <std::size_t Offset, unsigned Bits = 32>
@@ -41,11 +41,11 @@ std::uint64_t nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-// A cycle lasts a nanosecond of the host's time. A kernel that reads a clock may be waiting for it, so others run.
+// A cycle is a nanosecond of the host's time. A kernel that reads a clock may be waiting on it, so it yields.
 template <unsigned Shift, unsigned Bits>
-Value clock(Builder& builder, unsigned /*axis*/) {
+Value read_clock(Builder& builder, unsigned /*axis*/) {
   builder.yield();
-  return (builder.call_native("nanoseconds", Purity::kImpure, nanoseconds) >> Shift).to(unsigned_of(Bits));
+  return (builder.call_native("nanoseconds", NativeKind::kClock, nanoseconds) >> Shift).to(unsigned_of(Bits));
 }
 
 template <std::uint64_t Number>
@@ -53,7 +53,7 @@ Value fixed(Builder& builder, unsigned /*axis*/) {
   return builder.u64(Number);
 }
 
-// The rest of the driver's registers, and the performance counters, which count only under a profiler.
+// The driver's other registers, and the performance counters, which count only under a profiler.
 bool is_always_zero(std::string_view name) { return name.starts_with("envreg") || name.starts_with("pm"); }
 
 constexpr SpecialRegister kRegisters[] = {
@@ -63,7 +63,7 @@ constexpr SpecialRegister kRegisters[] = {
     {"nctaid", field<offsetof(BlockContext, grid_size)>, true},
     {"clusterid", in_clusters<offsetof(BlockContext, block_id)>, true},
     {"nclusterid", in_clusters<offsetof(BlockContext, grid_size)>, true},
-    {"cluster_ctaid", place_in_cluster, true},
+    {"cluster_ctaid", position_in_cluster, true},
     {"cluster_nctaid", cluster_size, true},
     {"cluster_ctarank", [](Builder& builder, unsigned) { return cluster_rank(builder); }},
     {"cluster_nctarank", cluster_blocks},
@@ -84,17 +84,16 @@ constexpr SpecialRegister kRegisters[] = {
     {"dynamic_smem_size", field<offsetof(BlockContext, dynamic_shared_bytes)>},
     {"total_smem_size", field<offsetof(BlockContext, shared_bytes)>},
     {"reserved_smem_offset_begin", fixed<0>},
-    {"reserved_smem_offset_end", fixed<0x120>},
     {"reserved_smem_offset_cap", fixed<kSharedStart>},
     {"reserved_smem_offset_0", fixed<0>},
     {"reserved_smem_offset_1", fixed<0>},
     {"current_graph_exec", fixed<0>},
-    {"clock", clock<0, 32>},
-    {"clock_hi", clock<32, 32>},
-    {"clock64", clock<0, 64>},
-    {"globaltimer", clock<0, 64>},
-    {"globaltimer_lo", clock<0, 32>},
-    {"globaltimer_hi", clock<32, 32>},
+    {"clock", read_clock<0, 32>},
+    {"clock_hi", read_clock<32, 32>},
+    {"clock64", read_clock<0, 64>},
+    {"globaltimer", read_clock<0, 64>},
+    {"globaltimer_lo", read_clock<0, 32>},
+    {"globaltimer_hi", read_clock<32, 32>},
 };
 
 const SpecialRegister* find_register(const ptx::Operand& operand) {
@@ -112,7 +111,8 @@ bool is_vector_register(const ptx::Operand& operand) {
   return row && row->has_axes;
 }
 
-Value read_special_register(Builder& builder, const KernelFootprint& footprint, const ptx::Operand& operand) {
+Value read_special_register(Builder& builder, const model::DeviceModel& model, const layout::KernelFootprint& footprint,
+                            const ptx::Operand& operand) {
   const SpecialRegister* row = find_register(operand);
   if (row && row->has_axes) {
     const std::size_t letter = std::string_view("xyzwrgba").find(operand.selector);
@@ -121,6 +121,7 @@ Value read_special_register(Builder& builder, const KernelFootprint& footprint, 
   } else if (operand.selector.empty()) {
     if (row) return row->read(builder, 0);
     if (is_always_zero(operand.name)) return builder.u64(0);
+    if (operand.name == "reserved_smem_offset_end") return builder.u64(model.reserved_shared_end);
     if (operand.name == "aggr_smem_size") {
       return field<offsetof(BlockContext, dynamic_shared_bytes)>(builder, 0) +
              (kSharedStart + footprint.dynamic_shared_offset);
@@ -132,4 +133,4 @@ Value read_special_register(Builder& builder, const KernelFootprint& footprint, 
 
 Value lane_id(Builder& builder) { return builder.thread_index() & (kWarpSize - 1); }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

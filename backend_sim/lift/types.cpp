@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 namespace {
 
 using namespace numerics;
@@ -46,4 +46,4 @@ const Type* find_type(std::string_view name) {
   return type == std::end(kTypes) ? nullptr : type;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

@@ -3,15 +3,15 @@
 
 #include <string_view>
 
-#include "backend_sim/lift/ir/value.h"
+#include "backend_sim/lift/vocabulary.h"
 #include "backend_sim/numerics/format.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift {
 
 struct Type {
   std::string_view name;
   Scalar element;                // Floats narrower than f32 are held as their bits.
-  numerics::Format format = {};  // Of a float.
+  numerics::Format format = {};  // Only for floats.
   unsigned count = 1;            // 2 if packed.
 
   constexpr bool is_float() const { return format.exponent_bits != 0; }
@@ -20,4 +20,4 @@ struct Type {
 
 const Type* find_type(std::string_view name);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift

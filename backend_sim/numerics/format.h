@@ -10,16 +10,16 @@ enum class Rounding : std::uint32_t { kNearestEven, kTowardZero, kDown, kUp, kNe
 struct Format {
   unsigned exponent_bits = 0;
   unsigned fraction_bits = 0;
-  bool has_infinity = true;  // Without one, only the pattern of all ones is a NaN.
+  bool has_infinity = true;  // If false, the only NaN is the pattern of all ones.
 
   constexpr unsigned bits() const { return 1 + exponent_bits + fraction_bits; }
   constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
   constexpr std::uint64_t sign() const { return std::uint64_t{1} << (bits() - 1); }
-  constexpr std::uint64_t least_normal() const { return std::uint64_t{1} << fraction_bits; }
-  constexpr std::uint64_t one() const { return bias() * least_normal(); }
-  constexpr std::uint64_t infinity() const { return sign() - least_normal(); }
-  constexpr std::uint64_t nan() const { return sign() - 1; }  // The one that a GPU makes, but in f64.
-  constexpr std::uint64_t greatest() const { return (has_infinity ? infinity() : nan()) - 1; }
+  constexpr std::uint64_t min_normal() const { return std::uint64_t{1} << fraction_bits; }
+  constexpr std::uint64_t one() const { return bias() * min_normal(); }
+  constexpr std::uint64_t infinity() const { return sign() - min_normal(); }
+  constexpr std::uint64_t nan() const { return sign() - 1; }  // A GPU's canonical NaN, except in f64.
+  constexpr std::uint64_t max_value() const { return (has_infinity ? infinity() : nan()) - 1; }
 
   friend constexpr bool operator==(Format, Format) = default;
 };

@@ -1,8 +1,8 @@
-// The shape of the special function unit's tables. tools/sfu fits their rows, and tells how.
+// The shape of the special function unit's tables. tools/sfu fits their rows, and explains how.
 //
 // An argument's top bits choose a row, and its next kOffsetBits are k. The function's value is then
 //   (base << kBaseShift) + bias + slope_sign * slope * k + curve_sign * curve * truncated_square(k)
-// in units of 2^-scale, cut toward zero to an f32.
+// in units of 2^-scale, truncated to an f32.
 #pragma once
 
 #include <array>
@@ -43,8 +43,8 @@ struct Table {
 // computes one.
 template <class Word>
 constexpr Word truncated_square(Word k) {
-  // Bit 10 + b of k adds the low byte's top b bits. For b from 3 to 6, each factor gets a byte, and one product sums
-  // all.
+  // Bit 10 + b of k adds the low byte's top b bits. For b from 3 to 6, each factor gets a byte, and one multiplication
+  // sums them all.
   constexpr int kSpread = 0x204081;
   const Word high = k >> 10, tops = (k >> 2 & 63) * kSpread & 0x070f1f3f, bits = (k >> 13) * kSpread & 0x01010101;
   const Word small = (k >> 7 & 1) * (k >> 11 & 3) + (k >> 12 & k >> 6 & 1);

@@ -1,4 +1,4 @@
-// Written by tools/sfu/fit.cpp from a Hopper GPU's answers. Do not edit.
+// Written by tools/sfu/fit.cpp from a Hopper GPU's results. Do not edit.
 #pragma once
 
 #include "backend_sim/numerics/sfu.h"

@@ -11,7 +11,7 @@ namespace {
 
 __extension__ using Wide = unsigned __int128;
 
-// significand * 2^exponent. Where it is inexact, the lowest bit is set and lies well below the place of rounding.
+// significand * 2^exponent. If it is inexact, the lowest bit is a sticky bit, well below the rounding position.
 struct Real {
   bool negative;
   Wide significand;
@@ -23,7 +23,7 @@ bool is_negative(Format format, Bits a) { return (a & format.sign()) != 0; }
 bool is_zero(Format format, Bits a) { return magnitude(format, a) == 0; }
 bool is_infinite(Format format, Bits a) { return magnitude(format, a) == format.infinity(); }
 bool is_nan(Format format, Bits a) { return magnitude(format, a) > format.infinity(); }
-Bits quiet_bit(Format format) { return format.least_normal() / 2; }
+Bits quiet_bit(Format format) { return format.min_normal() / 2; }
 
 Bits invalid(Format format) {
   return format == kDouble ? format.sign() | format.infinity() | quiet_bit(format) : format.nan();
@@ -53,19 +53,19 @@ Real with_exponent(Real x, int exponent) {
 
 Real with_width(Real x, int width) { return with_exponent(x, x.exponent + width_of(x.significand) - width); }
 
-int least_exponent(Format format) { return 1 - format.bias() - static_cast<int>(format.fraction_bits); }
+int min_exponent(Format format) { return 1 - format.bias() - static_cast<int>(format.fraction_bits); }
 
 Real decode(Format format, Bits a) {
   const int above_least = std::max(static_cast<int>(magnitude(format, a) >> format.fraction_bits), 1) - 1;
-  return {is_negative(format, a), magnitude(format, a) - above_least * format.least_normal(),
-          least_exponent(format) + above_least};
+  return {is_negative(format, a), magnitude(format, a) - above_least * format.min_normal(),
+          min_exponent(format) + above_least};
 }
 
 Bits encode(Format format, Real x, Rounding rounding) {
   const Bits sign = x.negative ? format.sign() : 0;
   if (x.significand == 0) return sign;
   const int precision = static_cast<int>(format.fraction_bits) + 1;
-  const int exponent = std::max(x.exponent + width_of(x.significand) - precision, least_exponent(format));
+  const int exponent = std::max(x.exponent + width_of(x.significand) - precision, min_exponent(format));
   const Wide quarters = with_exponent(x, exponent - 2).significand;
 
   const bool outward = rounding == (x.negative ? Rounding::kDown : Rounding::kUp);
@@ -74,8 +74,8 @@ Bits encode(Format format, Real x, Rounding rounding) {
   if (rounding == Rounding::kNearestAway) increment = 2;
 
   const Wide bits =
-      static_cast<Wide>(exponent - least_exponent(format)) * format.least_normal() + (quarters + increment) / 4;
-  return sign | static_cast<Bits>(std::min<Wide>(bits, increment != 0 ? format.infinity() : format.greatest()));
+      static_cast<Wide>(exponent - min_exponent(format)) * format.min_normal() + (quarters + increment) / 4;
+  return sign | static_cast<Bits>(std::min<Wide>(bits, increment != 0 ? format.infinity() : format.max_value()));
 }
 
 Real product(Real a, Real b) {
@@ -97,7 +97,7 @@ Real sum(Real a, Real b, Rounding rounding) {
   return {a.negative, a.significand - b.significand, a.exponent};
 }
 
-// Rises with the value.
+// A key that increases with the value.
 std::int64_t rank(Format format, Bits a) {
   const auto size = static_cast<std::int64_t>(magnitude(format, a));
   return is_negative(format, a) ? ~size : size;
@@ -115,7 +115,7 @@ Bits add(Format format, Bits a, Bits b, Rounding rounding) {
 }
 
 Bits multiply(Format format, Bits a, Bits b, Rounding rounding) {
-  // A zero of the product's own sign changes nothing.
+  // Adding a zero of the product's own sign changes nothing.
   return multiply_add(format, a, b, (a ^ b) & format.sign(), rounding);
 }
 

@@ -1,5 +1,5 @@
-// IEEE 754 arithmetic on bit patterns, in integers alone, for any format with an infinity and any rounding.
-// NaN follows the GPU: f64 quiets and keeps an operand's, and other formats give Format::nan().
+// IEEE 754 arithmetic on bit patterns, using only integers, for any format with an infinity and any rounding mode. NaNs
+// follow the GPU: f64 propagates a quieted operand, and other formats return Format::nan().
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ Bits multiply_add(Format format, Bits a, Bits b, Bits c, Rounding rounding);
 Bits divide(Format format, Bits a, Bits b, Rounding rounding);
 Bits square_root(Format format, Bits a, Rounding rounding);
 
-// These pass over a NaN, and put -0 below +0.
+// These ignore a NaN operand, and order -0 below +0.
 Bits minimum(Format format, Bits a, Bits b);
 Bits maximum(Format format, Bits a, Bits b);
 

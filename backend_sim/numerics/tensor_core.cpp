@@ -20,7 +20,7 @@ int exponent_in(Format format, double value) {
   return std::max(field - kDouble.bias(), 1 - format.bias());
 }
 
-// The weight of the last place.
+// The exponent of one unit in the last place.
 int quantum_of(Format format, int exponent) { return exponent - static_cast<int>(format.fraction_bits); }
 
 }  // namespace
@@ -28,11 +28,11 @@ int quantum_of(Format format, int exponent) { return exponent - static_cast<int>
 Number to_number(Format format, std::uint64_t bits) {
   const std::uint64_t magnitude = bits & (format.sign() - 1);
   const double sign = (bits & format.sign()) != 0 ? -1 : 1;
-  if (magnitude > format.greatest()) {
+  if (magnitude > format.max_value()) {
     return {magnitude == format.infinity() ? sign * kInfinity : std::numeric_limits<double>::quiet_NaN(), 0};
   }
   const int field = std::max(static_cast<int>(magnitude >> format.fraction_bits), 1);
-  const auto significand = static_cast<std::int64_t>(magnitude - (field - 1) * format.least_normal());
+  const auto significand = static_cast<std::int64_t>(magnitude - (field - 1) * format.min_normal());
   const int exponent = field - format.bias();
   return {sign * static_cast<double>(significand) * power_of_two(quantum_of(format, exponent)),
           magnitude == 0 ? kExponentOfZero : exponent};
@@ -44,10 +44,10 @@ std::uint64_t to_bits(Format format, double value) {
   if (std::isinf(value)) return sign | format.infinity();
   const int exponent = exponent_in(format, value);
   const auto significand = static_cast<std::int64_t>(std::abs(value) * power_of_two(-quantum_of(format, exponent)));
-  return sign | ((exponent + format.bias() - 1) * format.least_normal() + significand);
+  return sign | ((exponent + format.bias() - 1) * format.min_normal() + significand);
 }
 
-Number held_in(Format format, double value) {
+Number as_number_in(Format format, double value) {
   return {value, value == 0 ? kExponentOfZero : exponent_in(format, value)};
 }
 
@@ -61,19 +61,19 @@ double round_to(Format format, double value, Rounding rounding) {
 }
 
 double add_products(const Adder& adder, std::span<const Number> a, std::span<const Number> b, Number c) {
-  int greatest = std::max(adder.least_exponent, c.exponent);
+  int max_exponent = std::max(adder.min_exponent, c.exponent);
   double plain = c.value;
   for (std::size_t k = 0; k < a.size(); ++k) {
-    greatest = std::max(greatest, a[k].exponent + b[k].exponent);
+    max_exponent = std::max(max_exponent, a[k].exponent + b[k].exponent);
     plain += a[k].value * b[k].value;
   }
-  // No finite terms overflow a double.
+  // Finite terms cannot overflow a double.
   if (!std::isfinite(plain)) return plain;
 
-  const double scale = power_of_two(adder.kept_bits - greatest);
+  const double scale = power_of_two(adder.kept_bits - max_exponent);
   auto sum = static_cast<std::int64_t>(c.value * scale);
   for (std::size_t k = 0; k < a.size(); ++k) sum += static_cast<std::int64_t>(a[k].value * b[k].value * scale);
-  const double exact = static_cast<double>(sum) * power_of_two(greatest - adder.kept_bits);
+  const double exact = static_cast<double>(sum) * power_of_two(max_exponent - adder.kept_bits);
   const double rounded = round_to(adder.result, exact, adder.rounding);
   return rounded == 0 ? 0 : rounded;
 }

@@ -1,4 +1,4 @@
-// The arithmetic of Hopper's tensor cores. Every element of every type is exactly a double.
+// The arithmetic of Hopper's tensor cores. A double represents every element of every type exactly.
 #pragma once
 
 #include <cstdint>
@@ -10,21 +10,21 @@ namespace twinwarp::sim::numerics {
 
 struct Number {
   double value;
-  int exponent;  // That of its format's field, so a subnormal has the least normal one. Far below all others for zero.
+  int exponent;  // As encoded, so a subnormal has the minimum normal exponent. Very low for zero.
 };
 
 Number to_number(Format format, std::uint64_t bits);
-// `value` is one that the format holds. Any NaN becomes Format::nan().
+// `value` must be representable in the format. Any NaN becomes Format::nan().
 std::uint64_t to_bits(Format format, double value);
 
-// What a format would make of a value: the exponent that it has there, and its rounding to nearest or toward zero.
-// Overflow gives infinity in both.
-Number held_in(Format format, double value);
+// The value with the exponent that it has in the format, and the value rounded to the format, to nearest or toward
+// zero. Overflow yields infinity in both modes.
+Number as_number_in(Format format, double value);
 double round_to(Format format, double value, Rounding rounding);
 
 struct Adder {
-  int kept_bits;  // Below the greatest exponent. Each term is cut toward zero there.
-  int least_exponent;
+  int kept_bits;  // Each term is truncated this many bits below the maximum exponent.
+  int min_exponent;
   Format result;
   Rounding rounding;
 };

@@ -27,20 +27,19 @@ uint32_t pack(uint64_t magnitude, int exponent) {
 uint32_t widen_half(uint32_t half) {
   const uint32_t sign = (half & kHalf.sign()) << 16, rest = half & kHalf.nan();
   if (rest >= kHalf.infinity()) return sign | kSingle.infinity() | rest << 13;
-  return sign |
-         (rest < kHalf.least_normal() ? pack(rest, -24) : (rest << 13) + ((kSingle.bias() - kHalf.bias()) << 23));
+  return sign | (rest < kHalf.min_normal() ? pack(rest, -24) : (rest << 13) + ((kSingle.bias() - kHalf.bias()) << 23));
 }
 
-uint32_t cut_to_half(uint32_t single) {
+uint32_t truncate_to_half(uint32_t single) {
   const uint32_t sign = (single & kSign) >> 16, rest = single & ~kSign;
   if (rest >= kSingle.infinity())
     return sign | (rest >> 13 & kHalf.nan()) | (rest > kSingle.infinity() && (rest >> 13 & 0x3ff) == 0);
   const int exponent = static_cast<int>(rest >> 23) - kSingle.bias() + kHalf.bias();
-  if (exponent > 0) return sign | std::min<uint32_t>(exponent << 10 | (rest >> 13 & 0x3ff), kHalf.greatest());
+  if (exponent > 0) return sign | std::min<uint32_t>(exponent << 10 | (rest >> 13 & 0x3ff), kHalf.max_value());
   return sign | ((rest & 0x7fffff) | 0x800000) >> std::min(14 - exponent, 31);
 }
 
-// The nearest float to `count / kWhole`, and no less than -1. No such quotient is a tie.
+// The nearest float to `count / kWhole`, clamped at -1. No such quotient is a tie.
 template <uint32_t kWhole>
 uint32_t fraction(int32_t count) {
   if (count == 0) return 0;
@@ -51,7 +50,7 @@ uint32_t fraction(int32_t count) {
 int32_t signed_8(uint32_t code) { return static_cast<std::int8_t>(code); }
 int32_t signed_16(uint32_t code) { return static_cast<std::int16_t>(code); }
 
-// From a sum of signed bytes, in 256ths.
+// Converts a weighted sum of signed bytes, in 256ths.
 uint32_t signed_byte_fraction(int32_t sum) { return fraction<32767>(sum + ((257 * (sum >> 4) + 1024) >> 11)); }
 
 int32_t weighted_sum(std::span<const Quad> quads, auto value_of) {
@@ -63,7 +62,7 @@ int32_t weighted_sum(std::span<const Quad> quads, auto value_of) {
   return sum;
 }
 
-// Rounds `sum * 2^exponent` to the format, ties away from zero, and widens it. A single is flushed.
+// Rounds `sum * 2^exponent` to the format, with ties away from zero, and widens it to f32. An f32 subnormal is flushed.
 template <Format kFormat>
 uint32_t round_sum(int64_t sum, int exponent) {
   uint64_t magnitude = std::abs(sum);
@@ -77,7 +76,7 @@ uint32_t round_sum(int64_t sum, int exponent) {
   return (sum < 0 ? kSign : 0) | (is_tiny ? 0 : pack(magnitude, exponent));
 }
 
-// Where a channel that takes part is infinite or not a number.
+// For a blend in which a contributing channel is infinite or a NaN.
 template <Format kFormat>
 uint32_t blend_infinities(std::span<const Quad> quads) {
   uint32_t result = 0;
@@ -91,7 +90,7 @@ uint32_t blend_infinities(std::span<const Quad> quads) {
   return kFormat == kHalf ? widen_half(result) : result;
 }
 
-// Adds the sums of quads, each in the units of its own exponent, in those of a multiple of four.
+// Accumulates the sums of quads, each scaled by its own exponent, at an exponent that is a multiple of four.
 class QuadSum {
  public:
   void add(int64_t sum, int exponent) {
@@ -108,38 +107,39 @@ class QuadSum {
   int base_ = 0;
 };
 
-// A quad is aligned to its greatest channel, and keeps four bits below that one's last.
+// A quad is aligned to its largest channel, and keeps four guard bits.
 template <Format kFormat>
 uint32_t blend_floats(std::span<const Quad> quads) {
   constexpr int kGuardBits = 4, kFraction = kFormat.fraction_bits;
   QuadSum all;
   uint32_t all_signs = kFormat.sign();
   for (const Quad& quad : quads) {
-    uint32_t largest = kFormat.least_normal();
+    uint32_t largest = kFormat.min_normal();
     for (int i = 0; i < 4; ++i) {
       const uint32_t magnitude = quad.codes[i] & kFormat.nan();
       if (magnitude >= kFormat.infinity() && quad.takes_part[i]) return blend_infinities<kFormat>(quads);
       largest = std::max(largest, quad.weights[i] != 0 ? magnitude : 0);
       all_signs &= quad.takes_part[i] ? quad.codes[i] : ~0U;
     }
-    const uint32_t greatest = largest >> kFraction;
+    const uint32_t max_exponent = largest >> kFraction;
     int64_t sum = 0;
     for (int i = 0; i < 4; ++i) {
       const uint32_t code = quad.codes[i], exponent = (code & kFormat.nan()) >> kFraction;
-      const uint32_t stored = code & (kFormat.least_normal() - 1), subnormal = kFormat == kHalf ? stored : 0;
-      const uint32_t significand = (exponent != 0 ? stored | kFormat.least_normal() : subnormal) << kGuardBits;
-      const int64_t term = int64_t{quad.weights[i]} * (significand >> std::min(greatest - std::max(exponent, 1U), 31U));
+      const uint32_t stored = code & (kFormat.min_normal() - 1), subnormal = kFormat == kHalf ? stored : 0;
+      const uint32_t significand = (exponent != 0 ? stored | kFormat.min_normal() : subnormal) << kGuardBits;
+      const int64_t term =
+          int64_t{quad.weights[i]} * (significand >> std::min(max_exponent - std::max(exponent, 1U), 31U));
       sum += (code & kFormat.sign()) != 0 ? -term : term;
     }
-    all.add(sum, static_cast<int>(greatest));
+    all.add(sum, static_cast<int>(max_exponent));
   }
   if (all.total() == 0) return all_signs != 0 ? kSign : 0;
   return round_sum<kFormat>(all.total(), all.base() - kFormat.bias() - kFraction - kGuardBits - 8);
 }
 
-// Eight codes share the exponent of the last of them, and a quad keeps eight bits of its greatest.
+// Each eight codes share the exponent of the last of them, and a quad keeps eight bits of its largest value.
 uint32_t blend_srgb(std::span<const Quad> quads) {
-  constexpr int kBias = 2;  // It puts the exponents in step with those of floats.
+  constexpr int kBias = 2;  // Aligns these exponents with those of floats.
   QuadSum all;
   for (const Quad& quad : quads) {
     uint32_t largest = kSrgbToLinear[7];
@@ -153,7 +153,7 @@ uint32_t blend_srgb(std::span<const Quad> quads) {
   return round_sum<kHalf>(all.total(), all.base() - kBias - 24);
 }
 
-// The colour is cut to four more bits than the code has, and then rounded with halves going down.
+// The colour is truncated to four more bits than the code has, and then rounded with ties going down.
 uint32_t encode_fraction(float color, int bits, bool is_signed) {
   const double clamped = color > 0 ? std::min(color, 1.0F) : color < 0 && is_signed ? std::min(-color, 1.0F) : 0;
   const auto fixed = static_cast<int64_t>(clamped * (1 << (bits + 4)));
@@ -201,7 +201,7 @@ uint32_t read_point(Encoding encoding, uint32_t code) {
   }
 }
 
-// It goes through the filter, with all the weight.
+// A gathered texel passes through the filter, with the full weight.
 uint32_t read_gathered(Encoding encoding, uint32_t code) {
   if (encoding == Encoding::kSrgb8) return read_point(encoding, code);
   const Quad alone{{code}, {256}, {true}};
@@ -250,7 +250,7 @@ uint32_t encode_border(Encoding encoding, float color) {
     case Encoding::kSrgb8:
       return encode_srgb(color);
     case Encoding::kHalf:
-      return cut_to_half(bits);
+      return truncate_to_half(bits);
     default:
       return bits;
   }
@@ -267,7 +267,7 @@ uint32_t encode_store(Encoding encoding, uint32_t bits) {
     case Encoding::kS16:
       return std::clamp(static_cast<int32_t>(bits), -0x8000, 0x7fff);
     case Encoding::kHalf:
-      return cut_to_half(bits);
+      return truncate_to_half(bits);
     default:
       return bits;
   }

@@ -1,4 +1,4 @@
-// How the texture unit turns stored channels into results, alone and blended.
+// How the texture unit converts stored channels to results, with and without filtering.
 #pragma once
 
 #include <cstdint>
@@ -25,19 +25,19 @@ enum class Encoding : std::uint8_t {
 
 constexpr bool is_integer(Encoding encoding) { return encoding <= Encoding::kS32; }
 
-// Two by two stored channels. The weights of all the quads of a blend add up to 256.
+// One channel of 2x2 texels. The weights of all the quads in a blend add up to 256.
 struct Quad {
   std::uint32_t codes[4];
   std::uint32_t weights[4];
-  bool takes_part[4];  // Its weight may still have been rounded to 0.
+  bool takes_part[4];  // A contributing texel's weight may still have been rounded to 0.
 };
 
-// Each gives the bits of a register.
+// These return the bits of a register.
 std::uint32_t read_point(Encoding encoding, std::uint32_t code);
 std::uint32_t read_gathered(Encoding encoding, std::uint32_t code);
 std::uint32_t blend(Encoding encoding, std::span<const Quad> quads);
 
-// Each gives the bits to store.
+// These return the bits to store.
 std::uint32_t encode_border(Encoding encoding, float color);
 std::uint32_t encode_store(Encoding encoding, std::uint32_t bits);
 

@@ -18,9 +18,9 @@ using std::uint64_t;
 constexpr int32_t kOutside = -1;
 
 // A NaN and a subnormal count as 0.
-float cleaned(float x) {
+float zero_if_nan_or_subnormal(float x) {
   const uint32_t rest = std::bit_cast<uint32_t>(x) & kSingle.nan();
-  return rest < kSingle.least_normal() || rest > kSingle.infinity() ? 0 : x;
+  return rest < kSingle.min_normal() || rest > kSingle.infinity() ? 0 : x;
 }
 
 int64_t floor_of(double x) {
@@ -36,14 +36,14 @@ int fraction_bits(const Level& level) {
 
 // A coordinate in 512ths of a texel, rounded down.
 int64_t fixed_position(float at, const Level& level, int axis, bool is_normalized) {
-  constexpr float kFar = 1 << 24;  // From here on floats are even, so they wrap and mirror alike.
-  const double x = std::clamp(cleaned(at), -kFar, kFar);
+  constexpr float kFar = 1 << 24;  // From here on all floats are even, so they wrap and mirror alike.
+  const double x = std::clamp(zero_if_nan_or_subnormal(at), -kFar, kFar);
   if (!is_normalized) return floor_of(x * 512);
   const int bits = fraction_bits(level);
   return static_cast<int64_t>(static_cast<__int128>(floor_of(x * (1 << bits))) * level.size[axis] >> (bits - 9));
 }
 
-// From 0 to 2^17, where no step of the same needs care.
+// Whether the coordinate is in [0, 2^17), where fixed_position needs none of its special cases.
 bool is_plain(float at) { return std::bit_cast<uint32_t>(at) < std::bit_cast<uint32_t>(131072.0F); }
 
 int64_t plain_position(float at, const Texture& texture, int axis) {
@@ -54,7 +54,7 @@ int64_t plain_position(float at, const Texture& texture, int axis) {
 }
 
 bool is_normal(uint32_t single) {
-  return (single & kSingle.nan()) - kSingle.least_normal() < kSingle.infinity() - kSingle.least_normal();
+  return (single & kSingle.nan()) - kSingle.min_normal() < kSingle.infinity() - kSingle.min_normal();
 }
 
 int32_t resolve(int64_t index, int32_t size, Edge edge) {
@@ -72,8 +72,8 @@ struct Span {
   uint32_t weight;
 };
 
-// What is left of a fetch once its layer, or its face, is chosen.
-struct Place {
+// A fetch after its layer or cube face has been selected.
+struct SamplePoint {
   std::array<float, 3> at;
   std::array<int32_t, 3> offset;
   std::array<Edge, 3> edges;
@@ -101,42 +101,43 @@ struct Place {
 };
 
 // The direction has been scaled, so that its longest axis is about 1. Ties go to z and then to y, and a NaN loses.
-void project_on_cube(Place& place) {
+void project_on_cube(SamplePoint& point) {
   const auto bits = [](float v) { return std::bit_cast<uint32_t>(v); };
-  const auto magnitude = [&](float v) -> uint32_t { return bits(cleaned(v)) & kSingle.nan(); };
+  const auto magnitude = [&](float v) -> uint32_t { return bits(zero_if_nan_or_subnormal(v)) & kSingle.nan(); };
   int axis = 2;
   int64_t best = -1;
   for (int i = 0; i < 3; ++i) {
-    const bool is_nan = (bits(place.at[i]) & kSingle.nan()) > kSingle.infinity();
-    place.at[i] = std::clamp(cleaned(place.at[i]), -1.0F, 1.0F);  // A subnormal's reciprocal is infinite.
-    if (is_nan || magnitude(place.at[i]) < best) continue;
-    best = magnitude(place.at[i]);
+    const bool is_nan = (bits(point.at[i]) & kSingle.nan()) > kSingle.infinity();
+    point.at[i] =
+        std::clamp(zero_if_nan_or_subnormal(point.at[i]), -1.0F, 1.0F);  // A subnormal's reciprocal is infinite.
+    if (is_nan || magnitude(point.at[i]) < best) continue;
+    best = magnitude(point.at[i]);
     axis = i;
   }
-  const auto [x, y, z] = place.at;
-  const bool is_back = place.at[axis] < 0;
+  const auto [x, y, z] = point.at;
+  const bool is_back = point.at[axis] < 0;
   const float across[] = {is_back ? z : -z, x, is_back ? -x : x};
   const float down[] = {-y, is_back ? -z : z, -y};
   constexpr int32_t kOne = 1 << 22;
   const auto on_face = [](float v) { return static_cast<float>(floor_of(double{v} * kOne) + kOne) / (2 * kOne); };
-  place.at = {on_face(across[axis]), on_face(down[axis])};
-  place.slice += 2 * axis + is_back;
+  point.at = {on_face(across[axis]), on_face(down[axis])};
+  point.slice += 2 * axis + is_back;
 }
 
-Place place_of(const Texture& texture, const Fetch& fetch) {
-  Place place{fetch.at, fetch.offset, texture.edges, 2, 0, texture.is_normalized};
+SamplePoint sample_point_of(const Texture& texture, const Fetch& fetch) {
+  SamplePoint point{fetch.at, fetch.offset, texture.edges, 2, 0, texture.is_normalized};
   const uint32_t slices = texture.levels[0].size[2];
   if (texture.layout == Layout::kCube) {
-    place.slice = static_cast<int32_t>(6 * std::min(fetch.layer, std::max(slices / 6, 1U) - 1));
-    place.is_normalized = true;
-    project_on_cube(place);
+    point.slice = static_cast<int32_t>(6 * std::min(fetch.layer, std::max(slices / 6, 1U) - 1));
+    point.is_normalized = true;
+    project_on_cube(point);
   } else if (texture.layout == Layout::kVolume) {
-    place.axes = 3;
+    point.axes = 3;
   } else {
-    place.axes = texture.layout == Layout::kLine ? 1 : 2;
-    place.slice = static_cast<int32_t>(std::min(fetch.layer, slices - 1));
+    point.axes = texture.layout == Layout::kLine ? 1 : 2;
+    point.slice = static_cast<int32_t>(std::min(fetch.layer, slices - 1));
   }
-  return place;
+  return point;
 }
 
 // Null for the border.
@@ -172,24 +173,24 @@ uint64_t read_texel(const Texture& texture, const std::byte* texel, unsigned pai
   });
 }
 
-const std::byte* nearest_texel(const Texture& texture, const Level& level, const Place& place) {
-  return texel_at(texture, level, place.nearest(level, 0), place.nearest(level, 1), place.nearest(level, 2));
+const std::byte* nearest_texel(const Texture& texture, const Level& level, const SamplePoint& point) {
+  return texel_at(texture, level, point.nearest(level, 0), point.nearest(level, 1), point.nearest(level, 2));
 }
 
 uint32_t share(uint32_t whole, uint32_t weight) { return (whole * weight + 128) >> 8; }
 
-// The texels of a blend. A level's weight is parted along z, then x, then y.
+// The texels of a blend. A level's weight is split along z, then x, then y.
 class Footprint {
  public:
   explicit Footprint(const Texture& texture) : texture_(texture) {}
 
-  void add_level(const Level& level, const Place& place, uint32_t weight) {
+  void add_level(const Level& level, const SamplePoint& point, uint32_t weight) {
     if (!texture_.blends_texels) {
-      texels_[count_].fill(nearest_texel(texture_, level, place));
+      texels_[count_].fill(nearest_texel(texture_, level, point));
       quads_[count_++] = {.weights = {weight}, .takes_part = {true}};
       return;
     }
-    const Span x = place.around(level, 0), y = place.around(level, 1), z = place.around(level, 2);
+    const Span x = point.around(level, 0), y = point.around(level, 1), z = point.around(level, 2);
     const uint32_t near = share(weight, 256 - z.weight);
     add_quad(level, x, y, z.index[0], near);
     if (z.weight != 0) add_quad(level, x, y, z.index[1], weight - near);
@@ -217,7 +218,7 @@ class Footprint {
   std::array<const std::byte*, 4> texels_[4];
 };
 
-// In 256ths. Its fraction is the weight of the next level.
+// The mipmap level, in 256ths. Its fraction is the weight of the next level.
 int32_t chosen_level(const Texture& texture, int32_t wanted) {
   if (texture.levels.size() == 1) return 0;
   const int32_t last = 256 * (static_cast<int32_t>(texture.levels.size()) - 1);
@@ -227,19 +228,21 @@ int32_t chosen_level(const Texture& texture, int32_t wanted) {
 
 }  // namespace
 
-int32_t fixed_level(float level) { return static_cast<int32_t>(std::clamp(cleaned(level), -256.0F, 256.0F) * 256); }
+int32_t fixed_level(float level) {
+  return static_cast<int32_t>(std::clamp(zero_if_nan_or_subnormal(level), -256.0F, 256.0F) * 256);
+}
 
 [[gnu::noinline]] uint64_t sample(const Texture& texture, const Fetch& fetch) {
-  Place place = place_of(texture, fetch);
+  SamplePoint point = sample_point_of(texture, fetch);
   const int32_t chosen = chosen_level(texture, fetch.level);
   const Level* level = &texture.levels[chosen >> 8];
   if (!texture.blends_texels && !texture.blends_levels) {
-    return read_texel(texture, nearest_texel(texture, *level, place), fetch.pair);
+    return read_texel(texture, nearest_texel(texture, *level, point), fetch.pair);
   }
   const uint32_t next = chosen & 255;
   Footprint footprint(texture);
-  footprint.add_level(level[0], place, 256 - next);
-  if (next != 0) footprint.add_level(level[1], place, next);
+  footprint.add_level(level[0], point, 256 - next);
+  if (next != 0) footprint.add_level(level[1], point, next);
   return read_pair(texture, fetch.pair, [&](unsigned channel) { return footprint.blend_channel(channel); });
 }
 
@@ -272,11 +275,11 @@ int32_t fixed_level(float level) { return static_cast<int32_t>(std::clamp(cleane
 // The four corners go anticlockwise from the lower left.
 uint64_t gather(const Texture& texture, const Fetch& fetch, unsigned channel) {
   if (channel >= texture.channels) return 0;
-  const Place place = place_of(texture, fetch);
+  const SamplePoint point = sample_point_of(texture, fetch);
   const Level& level = texture.levels[0];
-  const Span x = place.around(level, 0), y = place.around(level, 1);
+  const Span x = point.around(level, 0), y = point.around(level, 1);
   const auto corner = [&](unsigned column) -> uint64_t {
-    const std::byte* texel = texel_at(texture, level, x.index[column], y.index[1 - fetch.pair], place.slice);
+    const std::byte* texel = texel_at(texture, level, x.index[column], y.index[1 - fetch.pair], point.slice);
     return read_gathered(texture.encodings[channel], code_of(texture, texel, channel));
   };
   return corner(fetch.pair) | corner(1 - fetch.pair) << 32;

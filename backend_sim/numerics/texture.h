@@ -10,13 +10,13 @@
 
 namespace twinwarp::sim::numerics {
 
-// A plain 1D array is a plane of one row. Lines are linear memory and the layers of a layered 1D array.
+// A plain 1D array is a plane with one row. kLine is for linear memory, and for the layers of a layered 1D array.
 enum class Layout : std::uint8_t { kLine, kPlane, kVolume, kCube };
 enum class Edge : std::uint8_t { kWrap, kClamp, kMirror, kBorder };
 
 struct Level {
   std::byte* data;
-  std::array<std::int32_t, 3> size;  // The last counts slices, or layers, or faces.
+  std::array<std::int32_t, 3> size;  // The last entry counts slices, layers or faces.
   std::size_t pitch, slice;          // In bytes.
 };
 
@@ -25,7 +25,7 @@ struct Texture {
   std::uint32_t channels = 1, channel_bytes = 1;
   std::array<Encoding, 4> encodings{};
   std::array<Edge, 3> edges{};
-  std::array<std::uint32_t, 4> border{};  // As it would be stored.
+  std::array<std::uint32_t, 4> border{};  // The border colour, encoded like a texel.
   bool is_normalized = false, is_mipmapped = false;
   bool blends_texels = false, blends_levels = false;
   std::int32_t level_bias = 0, least_level = 0, greatest_level = 0;  // In 256ths.
@@ -42,17 +42,17 @@ struct Fetch {
   unsigned pair;       // Which half of the four results is wanted.
 };
 
-// A level of detail in 256ths.
+// Converts a level of detail to 256ths.
 std::int32_t fixed_level(float level);
-// Of a line or a plane, before the bias.
+// The level of detail for a line or a plane, before the bias.
 std::int32_t level_of_gradients(const Texture& texture, std::array<float, 2> dx, std::array<float, 2> dy);
 
-// Each gives two results, the first in the low half.
+// Each of these returns two results, the first in the low half.
 std::uint64_t sample(const Texture& texture, const Fetch& fetch);
-// The same, sooner, for a plane that is not mipmapped, with no layer and no offset.
+// A fast path of `sample`, for a plane with no mipmaps, layer or offset.
 std::uint64_t sample_plane(const Texture& texture, float x, float y, unsigned pair);
 std::uint64_t gather(const Texture& texture, const Fetch& fetch, unsigned channel);
-// The last index is a slice or a layer. Outside the texture the first gives 0, and the second clamps.
+// The last index is a slice or a layer. Out of range, load_texel returns 0 and load_from_level clamps.
 std::uint64_t load_texel(const Texture& texture, std::array<std::int32_t, 3> index, unsigned pair);
 std::uint64_t load_from_level(const Texture& texture, std::array<std::int32_t, 3> index, std::uint32_t level,
                               unsigned pair);

@@ -1,5 +1,5 @@
-// The level of detail that gradients give. The unit works in floats of ten bits, and its norm is an octagon's.
-// This follows it to within 2/256 of a level. Every double here is exact.
+// The level of detail from gradients. The texture unit uses 10-bit floats and an octagonal norm. This model matches it
+// to within 2/256 of a level. Every double here is exact.
 #include <algorithm>
 #include <bit>
 
@@ -16,10 +16,10 @@ constexpr int kBits = 10;
 
 double magnitude(double x) { return x < 0 ? -x : x; }
 
-// The power of two at or below its magnitude.
+// The largest power of two that does not exceed the magnitude of x.
 double binade(double x) { return std::bit_cast<double>(std::bit_cast<std::uint64_t>(x) & kDouble.infinity()); }
 
-// To a multiple of `unit`: toward zero, after `nudge` units away from it.
+// Moves x `nudge` units away from zero, and truncates it to a multiple of `unit`.
 double quantize(double x, double unit, double nudge = 0) {
   return x == 0 ? 0 : static_cast<double>(static_cast<std::int64_t>(x / unit + (x < 0 ? -nudge : nudge))) * unit;
 }

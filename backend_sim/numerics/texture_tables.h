@@ -1,4 +1,4 @@
-// The texture unit's tables, as measured through fetches. Neither is quite the function that it stands for.
+// The texture unit's tables, as measured through fetches. Neither exactly equals the function that it approximates.
 #pragma once
 
 #include <array>

@@ -6,17 +6,18 @@
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "backend_sim/abi/device_calls.h"
+#include "backend_sim/tuning/tuning.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 namespace {
 
-// Scalar accesses this near one address share its check, which counts from an origin as far into the device's range.
-// Nothing is allocated before that origin, and unmapped bytes follow the range.
+// Scalar accesses within this distance of one address share its bounds check, which is relative to an origin this far
+// into the device's range. Nothing is allocated before the origin, and unmapped bytes follow the range.
 constexpr std::int64_t kNear = 256;
 
 struct SpaceFields {
   std::size_t memory;
-  std::size_t bytes;  // 0 for the device's range, which is checked by bits.
+  std::size_t bytes;  // 0 for the device's range, which is checked with a bit mask.
 };
 
 SpaceFields fields_of(Space space) {
@@ -32,7 +33,30 @@ SpaceFields fields_of(Space space) {
   }
 }
 
-// The scalar for each lane, if `model` has lanes.
+// One worker runs a whole block, so only global memory needs an order between host threads.
+llvm::SyncScope::ID sync_scope_of(Space space) {
+  return space == Space::kGlobal || space == Space::kGeneric ? llvm::SyncScope::System : llvm::SyncScope::SingleThread;
+}
+
+llvm::AtomicOrdering atomic_ordering_of(Ordering ordering) {
+  switch (ordering) {
+    case Ordering::kRelaxed:
+      return llvm::AtomicOrdering::Monotonic;
+    case Ordering::kAcquire:
+      return llvm::AtomicOrdering::Acquire;
+    case Ordering::kRelease:
+      return llvm::AtomicOrdering::Release;
+    default:
+      return llvm::AtomicOrdering::NotAtomic;
+  }
+}
+
+void make_atomic(auto& load_or_store, ir::Access access) {
+  const llvm::AtomicOrdering ordering = atomic_ordering_of(access.ordering);
+  if (ordering != llvm::AtomicOrdering::NotAtomic) load_or_store.setAtomic(ordering, sync_scope_of(access.space));
+}
+
+// Splats the scalar if `model` is a vector.
 llvm::Value* like(llvm::IRBuilder<>& ir, const llvm::Value* model, llvm::Value* scalar) {
   const auto* type = llvm::dyn_cast<llvm::VectorType>(model->getType());
   return type ? ir.CreateVectorSplat(type->getElementCount(), scalar) : scalar;
@@ -106,7 +130,7 @@ llvm::Value* BlockIr::pointer(Space space, llvm::Value* address, llvm::Value* th
   return ir_.CreatePtrAdd(memory, offset_in_space(space, address));
 }
 
-llvm::Value* BlockIr::ask_device(const MemoryCall& access, llvm::Value* address, llvm::Value* thread) {
+llvm::Value* BlockIr::call_resolve(const MemoryCall& access, llvm::Value* address, llvm::Value* thread) {
   llvm::Value* space = ir_.getInt32(static_cast<std::uint32_t>(access.access.space));
   const bool writes = !access.stored.empty() || access.element == nullptr;  // An atomic has no element.
   return call(writes ? "resolve_to_write" : "resolve", writes ? &resolve_to_write : &sim::resolve, ir_.getPtrTy(),
@@ -116,7 +140,7 @@ llvm::Value* BlockIr::ask_device(const MemoryCall& access, llvm::Value* address,
 llvm::Value* BlockIr::resolve(const MemoryCall& access, llvm::Value* address, llvm::Value* thread) {
   const Space space = access.access.space;
   const auto inside = [&] { return Values{pointer(space, address, thread)}; };
-  const auto elsewhere = [&] { return Values{ask_device(access, address, thread)}; };
+  const auto elsewhere = [&] { return Values{call_resolve(access, address, thread)}; };
   return choose(is_inside({space, address, access.bytes, access.bytes}), inside, elsewhere)[0];
 }
 
@@ -125,12 +149,12 @@ llvm::Value* BlockIr::origin() {
   return llvm::IRBuilder<>(preamble_end_).CreateAdd(start, ir_.getInt64(kNear));
 }
 
-// Where an address is a sum with a parameter in it, the origin is taken from that, once for the whole block.
+// The address's offset from the origin. If the address is a sum that includes a parameter, the origin is subtracted
+// from that parameter, once for the whole block.
 llvm::Value* BlockIr::distance_by_parameter(llvm::Value* address, unsigned depth) {
-  constexpr unsigned kDeepest = 8;
   if (const auto known = distances_.find(address); known != distances_.end()) return known->second;
   auto* instruction = llvm::dyn_cast<llvm::Instruction>(address);
-  if (!instruction || depth == kDeepest) return nullptr;
+  if (!instruction || depth == tuning::kMaxParameterSearchDepth) return nullptr;
   llvm::Value* distance = nullptr;
   if (instruction->getParent() == preamble_end_->getParent()) {
     distance = llvm::IRBuilder<>(preamble_end_).CreateSub(address, origin());
@@ -155,14 +179,14 @@ BlockIr::Values BlockIr::with_pointer(const MemoryCall& access, llvm::Value* add
   const std::int64_t after = is_near ? constant->getSExtValue() : 0;
 
   llvm::Value* distance = distance_by_parameter(root);
-  // Frozen, or LLVM would step a register through a loop for each of its uses.
+  // The freeze keeps LLVM from making a separate induction variable for each use.
   distance = ir_.CreateFreeze(distance ? distance : ir_.CreateSub(root, origin()));
   const auto inside = [&] {
     llvm::Value* memory = field(ir_.getPtrTy(), offsetof(BlockContext, range_memory));
     return use(byte_offset(ir_, ir_.CreatePtrAdd(memory, distance), kNear + after));
   };
   const auto elsewhere = [&] {
-    return use(ask_device(access, ir_.CreateAdd(ir_.CreateAdd(distance, ir_.getInt64(after)), origin()), thread));
+    return use(call_resolve(access, ir_.CreateAdd(ir_.CreateAdd(distance, ir_.getInt64(after)), origin()), thread));
   };
   return choose(is_in_range(distance, access.bytes), inside, elsewhere);
 }
@@ -170,14 +194,19 @@ BlockIr::Values BlockIr::with_pointer(const MemoryCall& access, llvm::Value* add
 llvm::SmallVector<llvm::Value*> BlockIr::load(const MemoryCall& access, llvm::Value* pointer) {
   const unsigned size = access.bytes / access.count;
   Values elements;
-  if (access.access.ordered && access.count > 1) {  // In one piece, as a status word and its value must be.
+  // A single load, so that a status word and its value cannot tear.
+  if (access.access.is_strong() && access.count > 1) {
     llvm::Type* type = llvm::FixedVectorType::get(access.element, access.count);
     llvm::Value* whole = ir_.CreateAlignedLoad(type, pointer, llvm::Align(access.bytes), true);
+    fence_after(access.access);
     for (unsigned i = 0; i < access.count; ++i) elements.push_back(ir_.CreateExtractElement(whole, i));
     return elements;
   }
   for (unsigned i = 0; i < access.count; ++i) {
-    elements.push_back(ir_.CreateLoad(access.element, byte_offset(ir_, pointer, i * size), access.access.ordered));
+    llvm::LoadInst* load =
+        ir_.CreateLoad(access.element, byte_offset(ir_, pointer, i * size), access.access.is_strong());
+    make_atomic(*load, access.access);
+    elements.push_back(load);
   }
   return elements;
 }
@@ -185,10 +214,30 @@ llvm::SmallVector<llvm::Value*> BlockIr::load(const MemoryCall& access, llvm::Va
 void BlockIr::store(const MemoryCall& access, llvm::Value* pointer, llvm::ArrayRef<llvm::Value*> elements) {
   llvm::Value* whole = elements[0];
   if (access.count > 1) {
+    fence_before(access.access);
     whole = llvm::PoisonValue::get(llvm::FixedVectorType::get(access.element, access.count));
     for (unsigned i = 0; i < access.count; ++i) whole = ir_.CreateInsertElement(whole, elements[i], i);
   }
-  ir_.CreateAlignedStore(whole, pointer, llvm::Align(access.bytes), access.access.ordered);
+  llvm::StoreInst* store = ir_.CreateAlignedStore(whole, pointer, llvm::Align(access.bytes), access.access.is_strong());
+  if (access.count == 1) make_atomic(*store, access.access);
+}
+
+void BlockIr::fence_before(ir::Access access) {
+  if (access.ordering == Ordering::kRelease)
+    ir_.CreateFence(llvm::AtomicOrdering::Release, sync_scope_of(access.space));
+}
+
+void BlockIr::fence_after(ir::Access access) {
+  if (access.ordering == Ordering::kAcquire)
+    ir_.CreateFence(llvm::AtomicOrdering::Acquire, sync_scope_of(access.space));
+}
+
+void BlockIr::call_per_strand(const PerStrandCall& call, llvm::Value* first_thread, llvm::Value* lanes,
+                              llvm::Value* lane_values) {
+  Values arguments = {block_, first_thread, lanes};
+  llvm::append_range(arguments, call.constants);
+  if (call.lane_value) arguments.push_back(lane_values);
+  ir_.CreateCall(call.native, arguments);
 }
 
 void BlockIr::prefetch(llvm::Value* pointer, bool for_writing) {
@@ -212,13 +261,13 @@ llvm::CallInst* BlockIr::call_address(llvm::StringRef name, void* address, llvm:
 }
 
 void BlockIr::branch(llvm::Value* is_usual, const Emit& usual, const Emit& rare) {
-  const auto giving_nothing = [](const Emit& emit) {
+  const auto returning_nothing = [](const Emit& emit) {
     return [&emit] {
       emit();
       return Values{};
     };
   };
-  choose(is_usual, giving_nothing(usual), giving_nothing(rare));
+  choose(is_usual, returning_nothing(usual), returning_nothing(rare));
 }
 
 BlockIr::Values BlockIr::choose(llvm::Value* is_usual, const std::function<Values()>& usual,
@@ -258,7 +307,7 @@ BlockIr::Values BlockIr::choose(llvm::Value* is_usual, const std::function<Value
   return merged;
 }
 
-void drop_needless_lock(llvm::Instruction& instruction) {
+void lower_block_scope_atomic(llvm::Instruction& instruction) {
   if (llvm::getAtomicSyncScopeID(&instruction) != llvm::SyncScope::SingleThread) return;
   if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
     llvm::lowerAtomicRMWInst(update);
@@ -267,4 +316,4 @@ void drop_needless_lock(llvm::Instruction& instruction) {
   }
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

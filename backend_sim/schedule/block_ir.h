@@ -7,12 +7,11 @@
 #include <functional>
 
 #include "backend_sim/abi/block_context.h"
-#include "backend_sim/lift/lift.h"
-#include "backend_sim/lift/marks.h"
+#include "backend_sim/schedule/vocabulary.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 
-// A run of bytes that an access would touch.
+// The byte range that an access would touch.
 struct Extent {
   Space space;
   llvm::Value* start;  // i64
@@ -21,14 +20,14 @@ struct Extent {
 };
 
 // A longer Extent could reach past the unmapped bytes that follow the device's range.
-constexpr std::uint64_t kLongestExtent = std::uint64_t{1} << 24;
+constexpr std::uint64_t kMaxExtentBytes = std::uint64_t{1} << 24;
 
 class BlockIr {
  public:
   using Emit = std::function<void()>;
   using Values = llvm::SmallVector<llvm::Value*>;
 
-  // What never changes is read once, just before `preamble_end`.
+  // Invariant fields are loaded once, just before `preamble_end`.
   BlockIr(llvm::IRBuilder<>& ir, llvm::Value* block, llvm::Instruction* preamble_end, Natives& natives)
       : ir_(ir), block_(block), preamble_end_(preamble_end), natives_(natives) {}
 
@@ -39,21 +38,29 @@ class BlockIr {
   llvm::Value* is_watched();
 
   llvm::Value* offset_in_space(Space space, llvm::Value* address);
-  llvm::Value* size_of(Space space);  // i64; for a generic one, of the device's range.
-  // Whether the extent is aligned and inside its space; for a generic one, inside the device's range.
+  llvm::Value* size_of(Space space);  // i64. For the generic space, the size of the device's range.
+  // Whether the extent is aligned and in bounds. A generic extent must be in the device's range.
   llvm::Value* is_inside(const Extent& extent);
-  // The host's pointer for an address that is inside.
+  // The host pointer for an address that is known to be in bounds.
   llvm::Value* pointer(Space space, llvm::Value* address, llvm::Value* thread);
-  // The same for any address: the device finds the others, or fails.
+  // The host pointer for any address. The slow path calls the device, which translates the address or faults.
   llvm::Value* resolve(const MemoryCall& access, llvm::Value* address, llvm::Value* thread);
-  // Emits `use` for each of those two ways, so that the usual one can fold the pointer into its instruction.
+  // Emits `use` separately on the fast and the slow path, so that the fast one can fold the pointer into its addressing
+  // mode.
   Values with_pointer(const MemoryCall& access, llvm::Value* address, llvm::Value* thread,
                       const std::function<Values(llvm::Value*)>& use);
 
-  // One thread's elements at a host pointer.
+  // Accesses one thread's elements at a host pointer, with the access's memory order.
   llvm::SmallVector<llvm::Value*> load(const MemoryCall& access, llvm::Value* pointer);
   void store(const MemoryCall& access, llvm::Value* pointer, llvm::ArrayRef<llvm::Value*> elements);
-  void prefetch(llvm::Value* pointer, bool for_writing);  // Of any pointer: it cannot fault.
+  // The fences that give volatile accesses the order of `access`: one before a release, and one after an acquire.
+  void fence_before(ir::Access access);
+  void fence_after(ir::Access access);
+  void prefetch(llvm::Value* pointer, bool for_writing);  // The pointer need not be valid.
+
+  // `lane_values` points to each lane's value, if the call has one.
+  void call_per_strand(const PerStrandCall& call, llvm::Value* first_thread, llvm::Value* lanes,
+                       llvm::Value* lane_values);
 
   template <class Function>
   llvm::CallInst* call(llvm::StringRef name, Function* function, llvm::Type* result,
@@ -61,9 +68,9 @@ class BlockIr {
     return call_address(name, reinterpret_cast<void*>(function), result, arguments);
   }
 
-  // Emits `usual` and `rare` as the two sides of a branch, and goes on after them.
+  // Emits `usual` and `rare` as the two sides of a branch, and continues after them.
   void branch(llvm::Value* is_usual, const Emit& usual, const Emit& rare);
-  // The same, where each side gives values.
+  // Like `branch`, but merges the values that the two sides return.
   Values choose(llvm::Value* is_usual, const std::function<Values()>& usual, const std::function<Values()>& rare);
 
  private:
@@ -74,21 +81,23 @@ class BlockIr {
   llvm::Value* origin();
   llvm::Value* distance_by_parameter(llvm::Value* address, unsigned depth = 0);
   llvm::Value* is_in_range(llvm::Value* offset, unsigned alignment);
-  llvm::Value* ask_device(const MemoryCall& access, llvm::Value* address, llvm::Value* thread);
+  llvm::Value* call_resolve(const MemoryCall& access, llvm::Value* address, llvm::Value* thread);
 
   llvm::IRBuilder<>& ir_;
   llvm::Value* block_;
   llvm::Instruction* preamble_end_;
   Natives& natives_;
   llvm::DenseMap<std::tuple<llvm::Type*, llvm::Value*, std::size_t>, llvm::Value*> reads_;
-  llvm::DenseMap<llvm::Value*, llvm::Value*> distances_;  // From the origin, by address; null if none was found.
+  // Offsets from the origin, by address. Null if none was found.
+  llvm::DenseMap<llvm::Value*, llvm::Value*> distances_;
 };
 
 inline llvm::Value* byte_offset(llvm::IRBuilderBase& ir, llvm::Value* pointer, std::int64_t offset) {
   return offset == 0 ? pointer : ir.CreatePtrAdd(pointer, ir.getInt64(offset));
 }
 
-// Makes an atomic a plain load and store if only one block can reach its memory, since one worker owns a block.
-void drop_needless_lock(llvm::Instruction& instruction);
+// Lowers an atomic to a plain load and store if only one block can reach its memory, since one worker runs a whole
+// block.
+void lower_block_scope_atomic(llvm::Instruction& instruction);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

@@ -3,12 +3,23 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include "backend_sim/schedule/vocabulary.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 
 llvm::Function* lifted_callee(const llvm::Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
   return call && !call->getCalledFunction()->isDeclaration() ? call->getCalledFunction() : nullptr;
+}
+
+std::size_t count_instructions(const llvm::BasicBlock& block) {
+  return llvm::count_if(block, [](const llvm::Instruction& each) { return mark_of(&each) != Mark::kPerStrand; });
+}
+
+std::size_t count_instructions(const llvm::Function& function) {
+  std::size_t count = 0;
+  for (const llvm::BasicBlock& block : function) count += count_instructions(block);
+  return count;
 }
 
 ThroughCalls::ThroughCalls(const llvm::Module& module, Test test) : test_(test) {
@@ -28,4 +39,4 @@ bool ThroughCalls::operator()(const llvm::Instruction& instruction) const {
   return callee ? reaching_.contains(callee) : test_(instruction);
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

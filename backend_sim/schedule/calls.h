@@ -1,20 +1,26 @@
-// Looking through the calls that the thread schedule does not inline.
+// Analyses of lifted functions, and of the calls between them that the thread schedule does not inline.
 #pragma once
 
 #include <llvm/ADT/SmallPtrSet.h>
 
 namespace llvm {
+class BasicBlock;
 class Function;
 class Instruction;
 class Module;
 }  // namespace llvm
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 
-// Null unless it calls a lifted function.
+// Null unless the instruction calls a lifted function.
 llvm::Function* lifted_callee(const llvm::Instruction& instruction);
 
-// A test of instructions that also holds for each call that may reach one of them.
+// Sizes for heuristics. They leave out Mark::kPerStrand, so that observing a kernel does not change how it is
+// scheduled.
+std::size_t count_instructions(const llvm::BasicBlock& block);
+std::size_t count_instructions(const llvm::Function& function);
+
+// A predicate on instructions that also holds for any call that may reach such an instruction.
 class ThroughCalls {
  public:
   using Test = bool (*)(const llvm::Instruction&);
@@ -28,4 +34,4 @@ class ThroughCalls {
   llvm::SmallPtrSet<const llvm::Function*, 8> reaching_;
 };
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

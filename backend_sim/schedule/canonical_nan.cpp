@@ -4,18 +4,17 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include "backend_sim/schedule/vocabulary.h"
 
-#include "backend_sim/lift/marks.h"
-
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 namespace {
 
-// It gives the same result for every NaN operand.
+// Whether the result is the same for every NaN operand.
 bool ignores_nan_bits(const llvm::Instruction& user) {
   return llvm::isa<llvm::FCmpInst>(user) || mark_of(&user) == Mark::kCanonicalNan;
 }
 
-// Which NaN it was given can show only in which NaN it gives.
+// Whether an operand's NaN payload can affect only the result's NaN payload.
 bool passes_nan_on(const llvm::Instruction& user) {
   if (llvm::isa<llvm::PHINode, llvm::SelectInst>(user)) return true;
   if (llvm::isa<llvm::BitCastInst>(user)) return true;  // An untyped register, unless it has integer uses.
@@ -29,7 +28,7 @@ bool passes_nan_on(const llvm::Instruction& user) {
                             call->getIntrinsicID());
 }
 
-// The instructions that depend on their operands' very bits.
+// The instructions that depend on the exact bits of their operands.
 llvm::DenseSet<const llvm::Value*> find_observers(llvm::Function& function) {
   llvm::DenseSet<const llvm::Value*> observers;
   llvm::SmallVector<const llvm::Instruction*> pending;
@@ -66,7 +65,7 @@ void lower_canonical_nans(llvm::Function& function) {
       if (!observers.contains(user)) {
         use.set(raw);
       } else if (!phi) {
-        use.set(emit_canonical(raw, user));  // At the use, which may be outside the loop that made the value.
+        use.set(emit_canonical(raw, user));  // At the use, which may be outside the defining loop.
       }
     }
     if (!mark.use_empty()) mark.replaceAllUsesWith(emit_canonical(raw, &mark));
@@ -74,4 +73,4 @@ void lower_canonical_nans(llvm::Function& function) {
   }
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

@@ -4,9 +4,10 @@ namespace llvm {
 class Function;
 }
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 
-// Makes each kCanonicalNan mark a compare and a select, for just those uses that could tell one NaN from another.
+// Lowers each kCanonicalNan mark to a compare and a select, only for the uses that can distinguish one NaN from
+// another.
 void lower_canonical_nans(llvm::Function& function);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

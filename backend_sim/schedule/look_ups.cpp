@@ -3,15 +3,13 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
+#include "backend_sim/x86/intrinsics.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 namespace {
 
-constexpr unsigned kRegisterWords = 16;  // Of AVX-512.
-
-unsigned size_of(const llvm::Value* vector) {
+unsigned lane_count(const llvm::Value* vector) {
   return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
 }
 
@@ -26,10 +24,11 @@ llvm::Value* address_in(llvm::IRBuilderBase& ir, llvm::Constant* table, llvm::Va
   return ir.CreateGEP(ir.getInt32Ty(), global, index);
 }
 
-// AVX2's gathers are slower than loads by a list of indices, and one load fetches a word of each table.
+// Without permutes, a host's gathers are slower than loads by a list of indices, and one load fetches a word of each
+// table.
 llvm::SmallVector<llvm::Value*, 2> load_rows(llvm::IRBuilderBase& ir, llvm::ArrayRef<llvm::Constant*> tables,
                                              llvm::Value* indices, llvm::Value* scratch) {
-  const unsigned rows = size_of(tables[0]), lanes = size_of(indices), words = tables.size();
+  const unsigned rows = lane_count(tables[0]), lanes = lane_count(indices), words = tables.size();
   llvm::SmallVector<llvm::Constant*> joined;
   for (unsigned i = 0; i < rows * words; ++i) joined.push_back(tables[i % words]->getAggregateElement(i / words));
   llvm::Value* start = address_in(ir, llvm::ConstantVector::get(joined), ir.getInt32(0));
@@ -37,7 +36,7 @@ llvm::SmallVector<llvm::Value*, 2> load_rows(llvm::IRBuilderBase& ir, llvm::Arra
 
   llvm::Type* row = ir.getIntNTy(32 * words);
   llvm::Value* packed = llvm::PoisonValue::get(llvm::FixedVectorType::get(row, lanes));
-  // Where the host's shuffles, which work in halves of a register, want each lane's pair.
+  // Host shuffles work within register halves, so each lane's pair goes where they need it.
   const auto place_of = [words](unsigned lane) {
     return words == 2 ? (lane & ~6U) | (lane & 2) << 1 | (lane & 4) >> 1 : lane;
   };
@@ -58,17 +57,16 @@ llvm::SmallVector<llvm::Value*, 2> load_rows(llvm::IRBuilderBase& ir, llvm::Arra
 }
 
 llvm::Value* register_at(llvm::IRBuilderBase& ir, llvm::Value* vector, unsigned first) {
-  return ir.CreateShuffleVector(vector, llvm::createSequentialMask(first, kRegisterWords, 0));
+  return ir.CreateShuffleVector(vector, llvm::createSequentialMask(first, cpu::kPermuteLanes, 0));
 }
 
 // One permute reads two registers of the table, and the index's higher bits choose among the results.
 llvm::Value* permute(llvm::IRBuilderBase& ir, llvm::Constant* table, unsigned first, unsigned count,
                      llvm::Value* indices) {
   const unsigned half = count / 2;
-  if (half <= kRegisterWords) {
-    return ir.CreateIntrinsic(
-        llvm::Intrinsic::x86_avx512_vpermi2var_d_512,
-        {register_at(ir, table, first), indices, register_at(ir, table, first + count - kRegisterWords)});
+  if (half <= cpu::kPermuteLanes) {
+    return cpu::permute_words(ir, register_at(ir, table, first),
+                              register_at(ir, table, first + count - cpu::kPermuteLanes), indices);
   }
   llvm::Value* lower = permute(ir, table, first, half, indices);
   llvm::Value* upper = permute(ir, table, first + half, half, indices);
@@ -90,25 +88,27 @@ const llvm::Instruction* partner_of(const llvm::Instruction& look_up) {
   for (const llvm::User* user : index->users()) {
     if (!table_of(*user)) continue;
     const auto* other = llvm::cast<llvm::Instruction>(user);
-    if (other->getParent() != look_up.getParent() || size_of(table_of(*other)) != size_of(table_of(look_up))) continue;
+    if (other->getParent() != look_up.getParent() || lane_count(table_of(*other)) != lane_count(table_of(look_up)))
+      continue;
     if (other != &look_up) sharing.push_back(other);
   }
   return sharing.size() == 1 ? sharing[0] : nullptr;
 }
 
 llvm::SmallVector<llvm::Value*, 2> look_up_lanes(llvm::IRBuilderBase& ir, llvm::ArrayRef<llvm::Constant*> tables,
-                                                 llvm::Value* indices, llvm::Value* scratch, VectorUnit unit) {
+                                                 llvm::Value* indices, llvm::Value* scratch, cpu::VectorUnit unit) {
   // Inactive lanes may hold anything.
   indices = ir.CreateFreeze(indices);
-  // The hosts with mask registers are those with AVX-512, whose permutes are several times faster than loads.
-  if (!unit.has_mask_registers || size_of(tables[0]) < kRegisterWords || size_of(indices) % kRegisterWords != 0) {
+  // Where the host has permutes, they are several times faster than loads.
+  if (!unit.has_permute || lane_count(tables[0]) < cpu::kPermuteLanes ||
+      lane_count(indices) % cpu::kPermuteLanes != 0) {
     return load_rows(ir, tables, indices, scratch);
   }
   llvm::SmallVector<llvm::Value*, 2> found;
   for (llvm::Constant* table : tables) {
     llvm::SmallVector<llvm::Value*, 2> parts;
-    for (unsigned first = 0; first < size_of(indices); first += kRegisterWords) {
-      parts.push_back(permute(ir, table, 0, size_of(table), register_at(ir, indices, first)));
+    for (unsigned first = 0; first < lane_count(indices); first += cpu::kPermuteLanes) {
+      parts.push_back(permute(ir, table, 0, lane_count(table), register_at(ir, indices, first)));
     }
     found.push_back(parts.size() == 1 ? parts[0] : llvm::concatenateVectors(ir, parts));
   }
@@ -120,10 +120,10 @@ void lower_look_ups(llvm::Function& function) {
     llvm::Constant* table = table_of(instruction);
     if (!table) continue;
     llvm::IRBuilder<> ir(&instruction);
-    llvm::Value* index = ir.CreateAnd(ir.CreateFreeze(instruction.getOperand(1)), size_of(table) - 1);
+    llvm::Value* index = ir.CreateAnd(ir.CreateFreeze(instruction.getOperand(1)), lane_count(table) - 1);
     instruction.replaceAllUsesWith(ir.CreateLoad(ir.getInt32Ty(), address_in(ir, table, index)));
     instruction.eraseFromParent();
   }
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
-
-#include "backend_sim/schedule/schedule.h"
+#include "backend_sim/x86/vector_unit.h"
 
 namespace llvm {
 class Constant;
@@ -12,19 +11,19 @@ class IRBuilderBase;
 class Value;
 }  // namespace llvm
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 
-// Null unless the value is a look-up, whose second operand is the index.
+// The table, if the value is a look-up, and otherwise null. A look-up's second operand is the index.
 llvm::Constant* table_of(const llvm::Value& value);
 
-// The one other look-up of its block that has the same index and as many rows, or null.
+// The only other look-up in the same block with the same index and table size, or null.
 const llvm::Instruction* partner_of(const llvm::Instruction& look_up);
 
-// From each of one or two tables, a word for each lane of `indices`. `scratch` has room for those.
+// Reads a word for each lane of `indices`, from one or two tables. `scratch` must be large enough for the indices.
 llvm::SmallVector<llvm::Value*, 2> look_up_lanes(llvm::IRBuilderBase& ir, llvm::ArrayRef<llvm::Constant*> tables,
-                                                 llvm::Value* indices, llvm::Value* scratch, VectorUnit unit);
+                                                 llvm::Value* indices, llvm::Value* scratch, cpu::VectorUnit unit);
 
-// Makes each look-up that is still scalar a load.
+// Lowers each remaining scalar look-up to a load.
 void lower_look_ups(llvm::Function& function);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

@@ -4,7 +4,7 @@
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Instructions.h>
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 
 LoopSlice::LoopSlice(const llvm::Loop& loop) : loop_(loop), wanted_{loop.getHeader()} { add({}); }
 
@@ -13,7 +13,7 @@ void LoopSlice::add(llvm::ArrayRef<llvm::Instruction*> roots) {
   do {
     follow_operands();
     for (llvm::BasicBlock* block : llvm::reverse(loop_.blocks())) {
-      if (slice_.contains(block->getTerminator()) || !steers(*block)) continue;
+      if (slice_.contains(block->getTerminator()) || !controls_slice(*block)) continue;
       slice_.insert(block->getTerminator());
       wanted_.insert(block);
     }
@@ -32,9 +32,9 @@ void LoopSlice::follow_operands() {
   }
 }
 
-// Whether its edges lead to different wanted blocks or exits. Post-dominators would not do: they take for granted that
-// the loop ends.
-bool LoopSlice::steers(const llvm::BasicBlock& branching) const {
+// Whether the block's edges lead to different wanted blocks or exits. Post-dominators would not do, since they assume
+// that the loop terminates.
+bool LoopSlice::controls_slice(const llvm::BasicBlock& branching) const {
   if (branching.getSingleSuccessor()) return false;
   llvm::SmallSetVector<const llvm::BasicBlock*, 8> reached(llvm::succ_begin(&branching), llvm::succ_end(&branching));
   unsigned ends = 0;
@@ -56,4 +56,4 @@ llvm::SmallVector<llvm::PHINode*> LoopSlice::carried() const {
   return phis;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

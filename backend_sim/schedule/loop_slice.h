@@ -10,28 +10,28 @@ class Loop;
 class PHINode;
 }  // namespace llvm
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 
-// A backward slice inside a loop: the instructions that some others depend on, by data or by control.
+// A backward slice within a loop: the instructions on which some roots depend, through data or control.
 class LoopSlice {
  public:
-  // It starts with what decides whether to leave the loop.
+  // The initial slice is whatever decides to leave the loop.
   explicit LoopSlice(const llvm::Loop& loop);
 
   void add(llvm::ArrayRef<llvm::Instruction*> roots);
 
   llvm::ArrayRef<llvm::Instruction*> instructions() const { return slice_.getArrayRef(); }
-  // Those of its values that one round hands to the next.
+  // The loop-carried values in the slice.
   llvm::SmallVector<llvm::PHINode*> carried() const;
 
  private:
   void follow_operands();
-  bool steers(const llvm::BasicBlock& branching) const;
+  bool controls_slice(const llvm::BasicBlock& branching) const;
 
   const llvm::Loop& loop_;
   llvm::SetVector<llvm::Instruction*> slice_;
   std::size_t followed_ = 0;
-  llvm::SmallPtrSet<const llvm::BasicBlock*, 16> wanted_;  // It matters whether a round comes through these.
+  llvm::SmallPtrSet<const llvm::BasicBlock*, 16> wanted_;  // The slice depends on whether an iteration runs these.
 };
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

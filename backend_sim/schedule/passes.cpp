@@ -30,8 +30,9 @@
 #include <llvm/Transforms/Utils/LowerSwitch.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
+#include "backend_sim/tuning/tuning.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 namespace {
 
 // PassBuilder would register these too, but it links every pass that LLVM has.
@@ -74,7 +75,7 @@ void run(llvm::Function& function, Pass... pass) {
 
 bool is_access(const llvm::User* user) { return llvm::isa<llvm::LoadInst, llvm::StoreInst>(user); }
 
-// This takes time by how far each variable lives. LLVM's own pass looks at all the code after it, for each variable.
+// mem2reg in time proportional to each variable's live range. LLVM's own pass visits all later code for each variable.
 void promote(llvm::Function& function) {
   std::vector<llvm::AllocaInst*> variables;
   for (llvm::Instruction& instruction : function.getEntryBlock()) {
@@ -83,8 +84,8 @@ void promote(llvm::Function& function) {
       variables.push_back(variable);
     }
   }
-  // A read before any write would else give poison, which spreads through masks. All these come first, since LLVM
-  // numbers a block anew after each insertion.
+  // A read before any write would otherwise be poison, which spreads through masks. These stores are all inserted
+  // first, since LLVM renumbers a block after each insertion.
   for (llvm::AllocaInst* variable : variables) {
     llvm::IRBuilder<>(variable->getNextNode())
         .CreateStore(llvm::UndefValue::get(variable->getAllocatedType()), variable);
@@ -100,9 +101,8 @@ void promote(llvm::Function& function) {
 
 }  // namespace
 
-void tidy(llvm::Function& function) {
-  constexpr std::size_t kMaxBlocksForLlvmsPromotion = 256;
-  if (function.size() > kMaxBlocksForLlvmsPromotion) promote(function);
+void simplify(llvm::Function& function) {
+  if (function.size() > tuning::kMaxBlocksForSroaPromotion) promote(function);
   run(function, llvm::SROAPass(llvm::SROAOptions::PreserveCFG), llvm::EarlyCSEPass(), llvm::SimplifyCFGPass(),
       llvm::InstSimplifyPass(), llvm::ADCEPass());
 }
@@ -139,4 +139,4 @@ void with_loop_analyses(llvm::Function& function,
        analyses.functions().getResult<llvm::ScalarEvolutionAnalysis>(function));
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

@@ -1,4 +1,4 @@
-// The few of LLVM's passes that the schedules use. PTX comes optimised, and time to first result matters.
+// The few LLVM passes that the schedules use. PTX is already optimised, and time to first result matters.
 #pragma once
 
 #include <functional>
@@ -9,17 +9,17 @@ class LoopInfo;
 class ScalarEvolution;
 }  // namespace llvm
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 
-// Turns variables into values and folds what the lifter left. It never joins or copies marked calls.
-void tidy(llvm::Function& function);
+// Promotes allocas, and folds what the lifter left. It never merges or duplicates marks.
+void simplify(llvm::Function& function);
 
 bool is_irreducible(llvm::Function& function);
 
-// Leaves only two-way branches and natural loops, each with one latch, and a phi for each value that leaves a loop.
+// Leaves only two-way branches, and natural loops in loop-simplify and LCSSA form.
 void normalize_control_flow(llvm::Function& function);
 
-// Only turns variables into values, so that nothing comes to live longer than it was written to.
+// Only promotes allocas, so that no live range grows.
 void promote_variables(llvm::Function& function);
 
 // The last step before code generation.
@@ -28,4 +28,4 @@ void optimize(llvm::Function& function);
 void with_loop_analyses(llvm::Function& function,
                         const std::function<void(llvm::LoopInfo&, llvm::ScalarEvolution&)>& body);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

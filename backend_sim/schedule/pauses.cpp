@@ -7,20 +7,20 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "backend_sim/lift/marks.h"
 #include "backend_sim/schedule/calls.h"
+#include "backend_sim/schedule/vocabulary.h"
+#include "backend_sim/tuning/tuning.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 namespace {
 
-// The values that an address is a sum of, each times some factor.
+// The values of which the address is a linear combination.
 llvm::SmallSetVector<const llvm::Value*, 32> terms_of(const llvm::Value* address) {
   using Op = llvm::Instruction;
   constexpr unsigned kLinear[] = {Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::Or, Op::Xor, Op::PHI};
-  constexpr std::size_t kMaxTerms = 32;
   llvm::SmallSetVector<const llvm::Value*, 32> terms;
   terms.insert(address);
-  for (std::size_t i = 0; i < terms.size() && i < kMaxTerms; ++i) {
+  for (std::size_t i = 0; i < terms.size() && i < tuning::kMaxAddressTerms; ++i) {
     const auto* term = llvm::dyn_cast<Op>(terms[i]);
     if (term && (term->isCast() || llvm::is_contained(kLinear, term->getOpcode())))
       terms.insert_range(term->operand_values());
@@ -33,7 +33,7 @@ bool is_windows(const llvm::Value* value) {
          immediate_of(*llvm::cast<llvm::CallInst>(value)) == offsetof(BlockContext, windows);
 }
 
-// A generic address may be, unless it starts from a kernel's parameter or from a later window.
+// A generic address may be in shared memory, unless it is based on a kernel parameter or on a later window.
 bool may_be_shared(const MemoryCall& access) {
   if (access.access.space != Space::kGeneric) return access.access.space == Space::kShared;
   bool is_from_parameter = false;
@@ -53,30 +53,33 @@ bool writes_shared(const llvm::Instruction& instruction) {
          may_be_shared(MemoryCall(llvm::cast<llvm::CallInst>(instruction)));
 }
 
-bool is_barrier(const llvm::Instruction& instruction) {
+bool is_blocking_barrier(const llvm::Instruction& instruction) {
   return mark_of(&instruction) == Mark::kBarrier &&
          BarrierCall(llvm::cast<llvm::CallInst>(instruction)).mode != BarrierMode::kArrive;
 }
 
 bool is_soon_followed_by_write(const llvm::Instruction& read) {
-  constexpr std::size_t kMaxInstructions = 48;
   llvm::SmallSetVector<const llvm::Instruction*, 32> next;
-  next.insert(&read);
-  for (std::size_t i = 0; i < next.size() && i < kMaxInstructions; ++i) {
+  const auto enqueue = [&](const llvm::Instruction* instruction) {
+    while (mark_of(instruction) == Mark::kPerStrand) instruction = instruction->getNextNode();
+    next.insert(instruction);
+  };
+  enqueue(&read);
+  for (std::size_t i = 0; i < next.size() && i < tuning::kMaxReadToWriteDistance; ++i) {
     const llvm::Instruction* instruction = next[i];
     if (writes_shared(*instruction)) return true;
     if (mark_of(instruction) == Mark::kBarrier || mark_of(instruction) == Mark::kCollective) continue;
     if (!instruction->isTerminator()) {
-      next.insert(instruction->getNextNode());
+      enqueue(instruction->getNextNode());
       continue;
     }
-    for (const llvm::BasicBlock* block : llvm::successors(instruction)) next.insert(&block->front());
+    for (const llvm::BasicBlock* block : llvm::successors(instruction)) enqueue(&block->front());
   }
   return false;
 }
 
-// It leaves out the steps of work in place, such as `part[t] += part[t + s]`, where each thread reads cells of its own
-// and writes at once. No GPU forgives a race there, and a pause would double a tree's phases.
+// Excludes in-place updates such as `part[t] += part[t + s]`, where each thread reads its own elements and writes at
+// once. A race there fails on a GPU too, and a pause would double the phases of a tree reduction.
 bool reads_shared(const llvm::Instruction& instruction) {
   if (mark_of(&instruction) != Mark::kLoad) return false;
   const MemoryCall load(llvm::cast<llvm::CallInst>(instruction));
@@ -108,13 +111,15 @@ class PausePlacer {
   }
 
  private:
-  // An event is a read, or a wait that ends the danger from the reads before it.
-  static bool is_wait(const llvm::Instruction& event) { return is_barrier(event) || mark_of(&event) == Mark::kPause; }
+  // An event is a read, or a wait that protects the reads before it.
+  static bool is_barrier_or_pause(const llvm::Instruction& event) {
+    return is_blocking_barrier(event) || mark_of(&event) == Mark::kPause;
+  }
   bool is_event(const llvm::Instruction& instruction) const {
-    return is_wait(instruction) || tests_.reads(instruction);
+    return is_barrier_or_pause(instruction) || tests_.reads(instruction);
   }
 
-  // So that a phase has few pauses.
+  // Loops with no barrier get no pause, so that a phase has few pauses.
   bool may_pause_in(const llvm::BasicBlock* block) const {
     const llvm::Loop* loop = loops_.getLoopFor(block);
     return !loop || loops_with_barriers_.contains(loop);
@@ -124,7 +129,7 @@ class PausePlacer {
     llvm::Instruction* event = nullptr;
     bool has_looked_back = false;
     for (llvm::Instruction& instruction : block) {
-      if (!(event && is_wait(*event)) && tests_.writes(instruction)) {
+      if (!(event && is_barrier_or_pause(*event)) && tests_.writes(instruction)) {
         if (event && may_pause_in(&block)) {
           event = pause_before(*event->getNextNode());
         } else if (!std::exchange(has_looked_back, true)) {
@@ -135,18 +140,19 @@ class PausePlacer {
     }
   }
 
-  // As early as it can be, outside the branch that picks the writer: if all threads pause, they keep their order.
+  // Places the pause as early as possible, outside the branch that selects the writer. If all threads pause, they keep
+  // their order.
   void place_ahead_of(llvm::BasicBlock& start) {
-    llvm::Instruction* place = nullptr;
+    llvm::Instruction* position = nullptr;
     for (llvm::BasicBlock* block = &start; !block->isEntryBlock() && !guarded_.contains(block);) {
-      if (may_pause_in(block)) place = &*block->getFirstInsertionPt();
+      if (may_pause_in(block)) position = &*block->getFirstInsertionPt();
       llvm::BasicBlock* dominator = dominators_.getNode(block)->getIDom()->getBlock();
       const auto [finds_read, finds_dominator] = look_back(*block, *dominator);
       llvm::Instruction* event = finds_dominator ? last_events_.lookup(dominator) : nullptr;
-      const bool dominator_reads = event && !is_wait(*event);
-      if (dominator_reads && may_pause_in(dominator) && !(finds_read && place)) place = event->getNextNode();
-      if (place && (finds_read || dominator_reads)) {
-        pause_before(*place);
+      const bool dominator_reads = event && !is_barrier_or_pause(*event);
+      if (dominator_reads && may_pause_in(dominator) && !(finds_read && position)) position = event->getNextNode();
+      if (position && (finds_read || dominator_reads)) {
+        pause_before(*position);
         break;
       }
       if (!finds_dominator || (event && !dominator_reads)) break;
@@ -155,7 +161,8 @@ class PausePlacer {
     if (may_pause_in(&start)) guarded_.insert(&start);
   }
 
-  // Whether a path into the block, back to its first event, finds a read; and whether one gets to the dominator.
+  // Walks each path into the block back to its latest event. Returns whether any path finds a read, and whether any
+  // reaches the dominator.
   std::pair<bool, bool> look_back(llvm::BasicBlock& block, const llvm::BasicBlock& dominator) const {
     bool finds_read = false, finds_dominator = false;
     llvm::SmallSetVector<llvm::BasicBlock*, 16> before(llvm::pred_begin(&block), llvm::pred_end(&block));
@@ -163,7 +170,7 @@ class PausePlacer {
       const llvm::Instruction* event = last_events_.lookup(before[i]);
       if (before[i] == &dominator) {
         finds_dominator = true;
-      } else if (!event || !is_wait(*event)) {
+      } else if (!event || !is_barrier_or_pause(*event)) {
         finds_read |= event != nullptr;
         before.insert_range(llvm::predecessors(before[i]));
       }
@@ -171,12 +178,12 @@ class PausePlacer {
     return {finds_read, finds_dominator};
   }
 
-  llvm::Instruction* pause_before(llvm::Instruction& place) {
-    llvm::IRBuilder<> ir(&place);
+  llvm::Instruction* pause_before(llvm::Instruction& position) {
+    llvm::IRBuilder<> ir(&position);
     MarkBuilder(ir).pause();
-    llvm::Instruction*& last = last_events_[place.getParent()];
-    if (!last || last->comesBefore(&place)) last = place.getPrevNode();
-    return place.getPrevNode();
+    llvm::Instruction*& last = last_events_[position.getParent()];
+    if (!last || last->comesBefore(&position)) last = position.getPrevNode();
+    return position.getPrevNode();
   }
 
   llvm::Function& function_;
@@ -185,17 +192,17 @@ class PausePlacer {
   llvm::LoopInfo loops_;
   llvm::SmallPtrSet<const llvm::Loop*, 8> loops_with_barriers_;
   llvm::DenseMap<const llvm::BasicBlock*, llvm::Instruction*> last_events_;
-  llvm::SmallPtrSet<const llvm::BasicBlock*, 16> guarded_;  // No read reaches their start but through a wait.
+  llvm::SmallPtrSet<const llvm::BasicBlock*, 16> guarded_;  // Every path from a read to these passes a wait.
 };
 
 }  // namespace
 
 void add_pauses(std::span<llvm::Function* const> functions) {
   const llvm::Module& module = *functions.front()->getParent();
-  const Tests tests{{module, is_barrier}, {module, reads_shared}, {module, writes_shared}};
+  const Tests tests{{module, is_blocking_barrier}, {module, reads_shared}, {module, writes_shared}};
   for (llvm::Function* function : functions) {
     if (llvm::any_of(llvm::instructions(*function), std::cref(tests.barriers))) PausePlacer(*function, tests).run();
   }
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

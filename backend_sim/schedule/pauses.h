@@ -1,5 +1,5 @@
-// A GPU's warps leave a barrier together, so all have read a block reduction's result long before one of them writes
-// its cell again, even with no barrier between. Strands run in turn, so each pauses there until the others catch up.
+// A GPU's warps leave a barrier together, so all of them read a block reduction's result long before one overwrites it,
+// even with no barrier between. Strands run in turn, so each pauses there until the others catch up.
 #pragma once
 
 #include <span>
@@ -8,10 +8,10 @@ namespace llvm {
 class Function;
 }
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 
-// Puts a pause between a read of shared memory and a later write with no barrier between. `functions` are all that
-// the kernel still runs.
+// Inserts a pause between a shared-memory read and a later write with no barrier between. `functions` must be all that
+// the kernel can still call.
 void add_pauses(std::span<llvm::Function* const> functions);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

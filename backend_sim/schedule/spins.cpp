@@ -9,44 +9,41 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "backend_sim/abi/device_calls.h"
-#include "backend_sim/lift/ir/lines.h"
-#include "backend_sim/lift/marks.h"
+#include "backend_sim/ir/lines.h"
 #include "backend_sim/schedule/calls.h"
 #include "backend_sim/schedule/loop_slice.h"
 #include "backend_sim/schedule/passes.h"
+#include "backend_sim/schedule/vocabulary.h"
 #include "backend_sim/schedule/waits.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 namespace {
 
 using Instructions = llvm::SmallVector<llvm::Instruction*>;
 
-constexpr const char* kOnlyPolls = "spins.only_polls";
-
-bool calls_native(const llvm::Instruction& instruction, llvm::StringRef prefix) {
-  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  return call && call->getCalledFunction()->getName().starts_with(prefix);
+bool is_polling_native(const llvm::Instruction& instruction) { return native_kind(instruction) == NativeKind::kPoll; }
+bool reads_clock(const llvm::Instruction& instruction) { return native_kind(instruction) == NativeKind::kClock; }
+bool is_instrumentation(const llvm::Instruction& instruction) {
+  return native_kind(instruction) == NativeKind::kInstrumentation || mark_of(&instruction) == Mark::kPerStrand;
 }
-
-bool is_polling_native(const llvm::Instruction& instruction) { return calls_native(instruction, "native.poll_"); }
-bool reads_clock(const llvm::Instruction& instruction) { return calls_native(instruction, "native.nanoseconds"); }
 bool is_yield(const llvm::Instruction& instruction) { return mark_of(&instruction) == Mark::kYield; }
 bool is_barrier(const llvm::Instruction& instruction) { return mark_of(&instruction) == Mark::kBarrier; }
 bool is_fence(const llvm::Instruction& instruction) { return llvm::isa<llvm::FenceInst>(instruction); }
 bool may_wait(const llvm::Instruction& instruction) { return polls(instruction) || is_yield(instruction); }
 
-// Whether it matters when it runs, and with what. A counter or a clock may choose how long to sleep.
-bool acts(const llvm::Instruction& instruction) {
+// Whether the instruction's timing or operands matter to other threads. Clock reads do not count, since a spin loop may
+// use a counter or a clock to choose how long to sleep.
+bool has_side_effect(const llvm::Instruction& instruction) {
   const std::optional<Mark> mark = mark_of(&instruction);
   return instruction.mayReadOrWriteMemory() && mark != Mark::kYield && mark != Mark::kPause &&
          mark != Mark::kNoteLoop && !is_fence(instruction) && !reads_clock(instruction) &&
-         !calls_native(instruction, "native.check_");
+         !is_instrumentation(instruction);
 }
 
-// It changes something that the device does not compare from round to round.
+// Whether the instruction changes state that the device does not compare between iterations.
 bool has_hidden_effect(const llvm::Instruction& instruction) {
   if (is_barrier(instruction)) return BarrierCall(llvm::cast<llvm::CallInst>(instruction)).mode == BarrierMode::kArrive;
-  return calls_native(instruction, "native.") && acts(instruction) && !is_polling_native(instruction) &&
+  return native_kind(instruction) && has_side_effect(instruction) && !is_polling_native(instruction) &&
          !is_atomic(instruction);
 }
 
@@ -60,12 +57,12 @@ bool changes_memory(const llvm::Instruction& instruction) {
 
 bool reads_outside_block(const llvm::Instruction& instruction) {
   if (mark_of(&instruction) != Mark::kLoad && mark_of(&instruction) != Mark::kResolve)
-    return calls_native(instruction, "native.") && !calls_native(instruction, "native.check_");
+    return native_kind(instruction) && !is_instrumentation(instruction);
   const Space space = MemoryCall(llvm::cast<llvm::CallInst>(instruction)).access.space;
   return space == Space::kGlobal || space == Space::kGeneric;
 }
 
-// Doing it again with the same operands changes nothing more.
+// Whether repeating the instruction with the same operands changes nothing further.
 bool is_idempotent(const llvm::Instruction& instruction) {
   using Op = llvm::AtomicRMWInst;
   if (const auto* update = llvm::dyn_cast<Op>(&instruction)) {
@@ -76,11 +73,12 @@ bool is_idempotent(const llvm::Instruction& instruction) {
   }
   // Plain loads and stores pass a call's arguments and results.
   if (lifted_callee(instruction) || llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) return true;
-  return !acts(instruction) || mark_of(&instruction) == Mark::kLoad || mark_of(&instruction) == Mark::kResolve ||
-         is_polling_native(instruction) || llvm::isa<llvm::AtomicCmpXchgInst>(instruction);
+  return !has_side_effect(instruction) || mark_of(&instruction) == Mark::kLoad ||
+         mark_of(&instruction) == Mark::kResolve || is_polling_native(instruction) ||
+         llvm::isa<llvm::AtomicCmpXchgInst>(instruction);
 }
 
-// Each round adds a constant to it, so no two are alike.
+// Whether each iteration adds an invariant to the phi, so that no two iterations are alike.
 bool is_counter(const llvm::PHINode& phi, const llvm::Loop& loop) {
   return llvm::all_of(phi.incoming_values(), [&](const llvm::Use& incoming) {
     if (!loop.contains(phi.getIncomingBlock(incoming))) return true;
@@ -110,17 +108,17 @@ bool may_take_lock(const llvm::Instruction& instruction) {
                                 (update != nullptr && update->getOperation() == llvm::AtomicRMWInst::Xchg));
 }
 
-// Of its jump back. One that the lifter has made has the line of its instruction.
+// The line of the loop's back edge. A loop that the lifter generated has the line of its instruction.
 unsigned line_of_loop(const llvm::Loop& loop, const llvm::LoopInfo& loops) {
   for (const llvm::BasicBlock* block : llvm::reverse(loop.blocks())) {
     const auto is_note = [](const llvm::Instruction& instruction) { return mark_of(&instruction) == Mark::kNoteLoop; };
     const auto note = llvm::find_if(*block, is_note);
-    if (loops.getLoopFor(block) == &loop && note != block->end()) return line_of(*note);
+    if (loops.getLoopFor(block) == &loop && note != block->end()) return ir::line_of(*note);
   }
-  return line_of(*loop.getHeader()->getTerminator());
+  return ir::line_of(*loop.getHeader()->getTerminator());
 }
 
-// With those of the functions that they may call.
+// Appends the instructions of every function that these may call.
 Instructions with_callees(Instructions instructions) {
   llvm::SmallPtrSet<const llvm::Function*, 8> seen;
   for (std::size_t i = 0; i < instructions.size(); ++i) {
@@ -135,7 +133,7 @@ bool has(llvm::ArrayRef<llvm::Instruction*> instructions, const auto& test) {
   return llvm::any_of(instructions, [&](const llvm::Instruction* instruction) { return test(*instruction); });
 }
 
-// Its blocks are about to be split, so it names instructions.
+// A possible spin loop. It refers to instructions, since its basic blocks are about to be split.
 struct Spin {
   llvm::Instruction* top;
   Instructions exits;
@@ -174,13 +172,14 @@ class SpinFinder {
     const bool waits = has(body, waits_), fences = has(body, fences_);
     if (!waits && !fences && has(body, changes_) && !has(body, barriers_)) return;
 
-    // `while (*flag == 0) __threadfence();` has no ordered load, but it works on a GPU.
+    // `while (*flag == 0) __threadfence();` has no strong load, but it works on a GPU.
     LoopSlice slice(loop);
-    const bool is_fenced_poll = fences && has(slice.instructions(), acts);
+    const bool is_fenced_poll = fences && has(slice.instructions(), has_side_effect);
     if (!waits && !is_fenced_poll && !slice.carried().empty()) return;
-    Instructions acting;
-    llvm::copy_if(body, std::back_inserter(acting), [](const llvm::Instruction* each) { return acts(*each); });
-    slice.add(acting);
+    Instructions with_side_effects;
+    llvm::copy_if(body, std::back_inserter(with_side_effects),
+                  [](const llvm::Instruction* each) { return has_side_effect(*each); });
+    slice.add(with_side_effects);
     const llvm::SmallVector<llvm::PHINode*> carried = slice.carried();
     if (!waits && !is_fenced_poll && !carried.empty()) return;
 
@@ -199,14 +198,14 @@ class SpinFinder {
     body = with_callees(std::move(body));
     if (loop.isInnermost() && carried.empty() && !has(body, std::not_fn(is_idempotent))) {
       for (llvm::Instruction* instruction : body) {
-        if (is_yield(*instruction)) instruction->setMetadata(kOnlyPolls, llvm::MDNode::get(top->getContext(), {}));
+        if (is_yield(*instruction)) set_only_polls(*instruction);
       }
     }
     add_spin(loop, {.top = top, .carried = carried, .line = line}, body);
   }
 
   void add_spin(const llvm::Loop& loop, Spin spin, const Instructions& reached) {
-    // The rounds of two activations could pass for one's.
+    // With recursion, the iterations of two activations could be mistaken for those of one.
     if (has(reached, [&](const llvm::Instruction& each) { return lifted_callee(each) == spin.top->getFunction(); }))
       return;
     spin.reads_outside_block = has(reached, reads_outside_block);
@@ -283,7 +282,7 @@ void report_change(llvm::Instruction& change, Natives& natives) {
   llvm::IRBuilder<>& ir = report.ir;
   report.call("device.note_write", &note_write,
               {report.thread(), ir.getInt32(static_cast<std::uint32_t>(write.access.space)), write.address,
-               ir.getInt32(write.bytes), ir.getInt32(write.access.ordered || write.stored.empty())});
+               ir.getInt32(write.bytes), ir.getInt32(write.access.is_strong() || write.stored.empty())});
 }
 
 }  // namespace
@@ -304,10 +303,8 @@ void add_spin_reports(std::span<llvm::Function* const> functions, Natives& nativ
   SpinFinder finder(*functions.front()->getParent());
   for (llvm::Function* function : functions) finder.visit(*function);
   for (const auto& [number, spin] : llvm::enumerate(finder.spins())) report_rounds(spin, number, natives);
-  // From the end, so that no instruction moves twice.
+  // In reverse, so that splitting blocks moves no instruction twice.
   for (llvm::Instruction* change : llvm::reverse(finder.changes_in_spins())) report_change(*change, natives);
 }
 
-bool only_polls(const llvm::Instruction& yield) { return yield.hasMetadata(kOnlyPolls); }
-
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

@@ -5,37 +5,44 @@
 
 #include <algorithm>
 
-#include "backend_sim/lift/marks.h"
-#include "backend_sim/schedule/spins.h"
+#include "backend_sim/schedule/vocabulary.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule {
 namespace {
 
-bool is_ordered(const llvm::Instruction& instruction, Mark mark) {
-  return mark_of(&instruction) == mark && MemoryCall(llvm::cast<llvm::CallInst>(instruction)).access.ordered;
+constexpr llvm::StringLiteral kOnlyPolls = "twinwarp.only_polls";
+
+bool is_strong_access(const llvm::Instruction& instruction, Mark mark) {
+  return mark_of(&instruction) == mark && MemoryCall(llvm::cast<llvm::CallInst>(instruction)).access.is_strong();
 }
 
-bool is_cell(const llvm::Value* value) { return mark_of(value) == Mark::kResolve; }
+bool is_resolved_pointer(const llvm::Value* value) { return mark_of(value) == Mark::kResolve; }
 
 }  // namespace
 
-bool is_atomic(const llvm::Instruction& instruction) { return llvm::any_of(instruction.operand_values(), is_cell); }
+bool is_atomic(const llvm::Instruction& instruction) {
+  return llvm::any_of(instruction.operand_values(), is_resolved_pointer);
+}
 
 bool polls(const llvm::Instruction& instruction) {
   if (instruction.use_empty()) return false;
-  return is_ordered(instruction, Mark::kLoad) || is_atomic(instruction);
+  return is_strong_access(instruction, Mark::kLoad) || is_atomic(instruction);
 }
 
 bool communicates(const llvm::Instruction& instruction) {
-  return polls(instruction) || is_ordered(instruction, Mark::kStore);
+  return polls(instruction) || is_strong_access(instruction, Mark::kStore);
 }
 
 void yield_for(const llvm::Instruction& access, llvm::Instruction& before) {
-  const llvm::Value* marked = mark_of(&access) ? &access : *llvm::find_if(access.operand_values(), is_cell);
+  const llvm::Value* marked = mark_of(&access) ? &access : *llvm::find_if(access.operand_values(), is_resolved_pointer);
   llvm::IRBuilder<> ir(&before);
   MarkBuilder marks(ir);
   marks.set_line(MemoryCall(*llvm::cast<llvm::CallInst>(marked)).line);
   marks.yield();
+}
+
+void set_only_polls(llvm::Instruction& yield) {
+  yield.setMetadata(kOnlyPolls, llvm::MDNode::get(yield.getContext(), {}));
 }
 
 bool is_wait(const llvm::Instruction& instruction) {
@@ -67,7 +74,7 @@ Wait describe_wait(const llvm::Instruction& instruction, const Natives& natives)
   } else if (mark == Mark::kPause) {
     wait.site = {.kind = WaitSite::Kind::kPause};
   } else {
-    wait.site = {.line = static_cast<unsigned>(immediate_of(call)), .only_polls = only_polls(call)};
+    wait.site = {.line = static_cast<unsigned>(immediate_of(call)), .only_polls = call.hasMetadata(kOnlyPolls)};
   }
   wait.site.operands = wait.operands.size();
   return wait;
@@ -79,4 +86,4 @@ std::uint32_t bytes_through_rows(const Plan& plan) {
   return sizeof(Strand) + llvm::alignTo(rows * plan.width * sizeof(std::uint32_t), alignof(Strand));
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule

@@ -20,7 +20,7 @@ TEST(Effort, EveryStageGivesTheSameResult) {
   }
 }
 
-// It has enough blocks, and accesses to one address, for each of the ways that keep its compile time in step.
+// The kernel has enough blocks, and accesses to one address, to trigger each guard against quadratic compile time.
 TEST(Effort, AVeryLongKernelGivesTheRightResult) {
   constexpr LongKernel kVeryLong{.steps = 300};
   for (const Schedule schedule : {Schedule::kThread, Schedule::kWarp}) {

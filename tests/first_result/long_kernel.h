@@ -44,7 +44,7 @@ struct LongKernel {
 
   Kernel load(const Device& device) const { return internal::load_image(device, ptx().c_str()).kernel("long_kernel"); }
 
-  // What one block of whole warps leaves, worked out on the host.
+  // The results of one block of whole warps, computed on the host.
   std::vector<std::uint32_t> expected(unsigned threads) const {
     std::vector<std::uint32_t> x(threads), stored(threads);
     for (unsigned i = 0; i < threads; ++i) x[i] = i;

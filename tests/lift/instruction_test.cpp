@@ -149,8 +149,8 @@ TEST_P(Instructions, AnUnsupportedInstructionIsRefusedWithItsPlace) {
 
 TEST_P(Instructions, ARefusedInstructionHasItsReason) {
   expect_error("brkpt;", Code::kNotSupported, "debugger");
-  expect_error("multimem.st.b32 [a64], b32;", Code::kNotSupported, "several GPUs");
-  expect_error("st.bulk.weak [a64], 16, 0;", Code::kInvalidPtx, "it needs sm_100");
+  expect_error("multimem.st.b32 [a64], b32;", Code::kNotSupported, "multicast memory");
+  expect_error("st.bulk.weak [a64], 16, 0;", Code::kInvalidPtx, "it requires sm_100");
 }
 
 TEST_P(Instructions, ABadVideoSelectorIsRefused) {
@@ -172,7 +172,7 @@ TEST_P(Instructions, AnUnknownOperandShapeIsRefused) {
 }
 
 TEST_P(Instructions, ARegisterOfTheWrongWidthIsRefused) {
-  expect_error("add.u32 d32, a64, b32;", Code::kInvalidPtx, "'a64' is a .b64 register, where .u32 is due");
+  expect_error("add.u32 d32, a64, b32;", Code::kInvalidPtx, "'a64' is a .b64 register, but .u32 is expected");
 }
 
 TEST_P(Instructions, AnUndefinedFunctionIsRefused) {

@@ -1,4 +1,4 @@
-// Roundings and approximations, held against the host's floating-point unit and its C library.
+// Roundings and approximations, checked against the host's floating-point unit and its C library.
 #include <bit>
 #include <cfenv>
 #include <cmath>
@@ -36,8 +36,7 @@ std::vector<Inputs> hard_rows(Format format) {
                                          random() % top};
       std::uint64_t fraction = random() << random() % (format.fraction_bits + 4);
       if (random() % 4 == 0) fraction = ~fraction;
-      x = (random() & format.sign()) | exponents[random() % 4] << format.fraction_bits |
-          fraction % format.least_normal();
+      x = (random() & format.sign()) | exponents[random() % 4] << format.fraction_bits | fraction % format.min_normal();
     }
   }
   return rows;
@@ -109,7 +108,7 @@ TEST_P(Roundings, ConversionsMatchTheHost) {
                        [](Inputs in) { return bits_of(static_cast<double>(static_cast<std::int64_t>(in[0]))); });
 }
 
-// The integer arithmetic, which the doubles hold against the host, is written for any format.
+// The integer arithmetic, which the f64 tests check against the host, is written for any format.
 TEST_P(Roundings, HalvesMatchTheIntegerArithmetic) {
   constexpr auto kNearest = numerics::Rounding::kNearestEven;
   for (const auto& [name, type] : {std::pair("f16", kHalf), std::pair("bf16", kBfloat)}) {

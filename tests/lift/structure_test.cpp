@@ -1,4 +1,4 @@
-// What the lifter works out without running anything: layouts, printf's text and the manual.
+// What the lifter computes without running anything: layouts, printf's text and the manual.
 #include <gmock/gmock.h>
 
 #include <bit>
@@ -6,11 +6,12 @@
 #include <iterator>
 #include <sstream>
 
-#include "backend_sim/lift/layout.h"
-#include "backend_sim/lift/manual.h"
-#include "backend_sim/lift/refused.h"
-#include "backend_sim/lift/runtime/printf.h"
-#include "backend_sim/lift/table.h"
+#include "backend_sim/builtins/printf_format.h"
+#include "backend_sim/layout/kernel_plan.h"
+#include "backend_sim/layout/module_layout.h"
+#include "backend_sim/lift/table/manual.h"
+#include "backend_sim/lift/table/refused.h"
+#include "backend_sim/lift/table/table.h"
 #include "lift/snippet.h"
 #include "ptx/parser/parse.h"
 
@@ -21,9 +22,9 @@ using testing::ElementsAre;
 
 ptx::Module parse(std::string_view text) { return ptx::parse(std::string(kHeader) + std::string(text), "test.ptx"); }
 
-KernelFootprint measure(std::string_view text) {
+layout::KernelFootprint measure(std::string_view text) {
   const ptx::Module module = parse(text);
-  return measure_kernel(module, *module.find_function("k"));
+  return layout::KernelPlan(module, *module.find_function("k")).footprint;
 }
 
 TEST(Layout, InitialValuesHoldAddressesInTheRightSpace) {
@@ -32,19 +33,19 @@ TEST(Layout, InitialValuesHoldAddressesInTheRightSpace) {
     .const .u32 second = 9;
     .global .u8 pad;
     .global .u64 table[3] = {second, generic(second), table + 8};)");
-  const ModuleLayout layout = lay_out_module(module);
+  const layout::ModuleLayout layout = layout::lay_out_module(module);
   ASSERT_EQ(layout.global_bytes, 32);
   ASSERT_EQ(layout.constant_bytes, 8);
   std::array<std::uint64_t, 4> globals{};
   std::array<std::uint32_t, 2> constants{};
-  write_initial_values(module, layout, {0x10000, std::as_writable_bytes(std::span(globals))},
-                       {0x20000, std::as_writable_bytes(std::span(constants))});
+  layout::write_initial_values(module, layout, {0x10000, std::as_writable_bytes(std::span(globals))},
+                               {0x20000, std::as_writable_bytes(std::span(constants))});
   EXPECT_THAT(constants, ElementsAre(7, 9));
   EXPECT_THAT(globals, ElementsAre(0, 4, 0x20004, 0x10010));
 }
 
 TEST(Layout, SharedMemoryCountsOnlyWhatTheKernelReaches) {
-  const KernelFootprint footprint = measure(R"(
+  const layout::KernelFootprint footprint = measure(R"(
     .shared .u32 unused[100];
     .shared .u8 used[5];
     .extern .shared .align 16 .u8 dynamic[];
@@ -55,7 +56,7 @@ TEST(Layout, SharedMemoryCountsOnlyWhatTheKernelReaches) {
 }
 
 TEST(Layout, LocalMemoryIsTheDeepestChainOfCalls) {
-  const KernelFootprint footprint = measure(R"(
+  const layout::KernelFootprint footprint = measure(R"(
     .func small() { .local .u8 bytes[16]; }
     .func large() { .local .u8 bytes[64]; call small, (); }
     .entry k() { .local .u8 bytes[32]; call small, (); call large, (); })");
@@ -64,7 +65,7 @@ TEST(Layout, LocalMemoryIsTheDeepestChainOfCalls) {
   EXPECT_TRUE(measure(".func f() { call f, (); } .entry k() { call f, (); }").has_dynamic_stack);
 }
 
-class HostMemory final : public PrintfMemory {
+class HostMemory final : public builtins::PrintfMemory {
  public:
   std::uint64_t read(std::uint64_t address, unsigned bytes) const override {
     std::uint64_t value = 0;
@@ -75,8 +76,8 @@ class HostMemory final : public PrintfMemory {
 
 std::pair<std::string, int> printed(const char* text, const void* arguments) {
   std::string result;
-  const int used =
-      format_printf(HostMemory(), std::bit_cast<std::uint64_t>(text), std::bit_cast<std::uint64_t>(arguments), result);
+  const int used = builtins::format_printf(HostMemory(), std::bit_cast<std::uint64_t>(text),
+                                           std::bit_cast<std::uint64_t>(arguments), result);
   return {result, used};
 }
 
@@ -122,12 +123,12 @@ std::vector<std::string> words_of(std::string_view name) {
 }
 
 bool has_row(const std::vector<std::string>& name) {
-  const auto covers = [&](const Row& row) {
+  const auto covers = [&](const lift::Row& row) {
     const std::vector<std::string> words = words_of(row.form);
     return words[0] == name[0] && testing::Matches(testing::IsSupersetOf(name))(words);
   };
-  return std::ranges::any_of(families(),
-                             [&](const Family& family) { return std::ranges::any_of(family.rows, covers); });
+  return std::ranges::any_of(lift::table::families(),
+                             [&](const lift::Family& family) { return std::ranges::any_of(family.rows, covers); });
 }
 
 TEST(Table, RunsOrRefusesEveryInstructionOfTheIsa) {
@@ -135,14 +136,14 @@ TEST(Table, RunsOrRefusesEveryInstructionOfTheIsa) {
   for (std::string name; names >> name;) {
     const std::vector<std::string> words = words_of(name);
     const ptx::Instruction instruction{.opcode = words[0], .modifiers = {words.begin() + 1, words.end()}};
-    EXPECT_NE(has_row(words), reason_to_refuse(instruction).has_value()) << name;
+    EXPECT_NE(has_row(words), lift::table::reason_to_refuse(instruction).has_value()) << name;
   }
 }
 
 TEST(Manual, IsCurrent) {
   std::stringstream committed;
   committed << std::ifstream(PTX_MANUAL_PATH).rdbuf();
-  EXPECT_EQ(committed.str(), ptx_manual()) << "Run `cmake --build build --target ptx_manual`.";
+  EXPECT_EQ(committed.str(), lift::table::ptx_manual()) << "Run `cmake --build build --target ptx_manual`.";
 }
 
 }  // namespace

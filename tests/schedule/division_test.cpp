@@ -1,4 +1,4 @@
-// The warp schedule divides by multiplying where its lanes share the divisor.
+// The warp schedule turns division by a warp-uniform value into a multiplication.
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
@@ -26,7 +26,7 @@ constexpr const char* kKernel = R"(.version 8.0
   st.global.v2.u32 [%at], {{%q, %r}}; ret;
 }})";
 
-// Those around each power of two, of either sign, and random ones of each length. None is 0.
+// Numbers around each power of two, of either sign, and random ones of each length. None is 0.
 Words edge_numbers() {
   Words numbers;
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat.

@@ -10,7 +10,7 @@ from pathlib import Path
 
 MANUAL = Path(__file__).parents[2] / "docs/ptx.md"
 
-# Of each type that an instruction can name: that of a register which holds it.
+# The register type that holds each type that an instruction can name.
 HOLDERS = {
     **{t: t for t in "pred b16 b32 b64 b128 u16 u32 u64 s16 s32 s64 f32 f64".split()},
     **dict.fromkeys("b8 u8 s8 f16 bf16 e4m3x2 e5m2x2".split(), "b16"),
@@ -38,7 +38,7 @@ def vector(register, count):
 
 
 def open_operands(mnemonic, operands):
-    """Valid operands where a form leaves them open, and where ptxas would else say nothing of the modifiers."""
+    """Valid operands where a form leaves them open, and where ptxas would otherwise not check the modifiers."""
     words = mnemonic.split(".")
     rank = next((int(m[1]) + len(m[0]) - 2 for w in words if (m := re.fullmatch(r"a?(\d)d", w))), 3)
     coordinates = vector("%b32", rank if words[0] == "cp" or rank < 3 else 4)

@@ -1,6 +1,6 @@
-// dump [FORM:FIRST:COUNT:STEP...]: writes a GPU's answers into the working directory, a file for each range of inputs.
+// dump [FORM:FIRST:COUNT:STEP...]: writes a GPU's results into the working directory, a file for each range of inputs.
 // The numbers are hexadecimal. With no argument, it writes the ranges that fit.cpp reads.
-// A file holds each answer's difference from the one before, zigzag coded, in groups of seven bits from the lowest.
+// A file holds each result's difference from the one before, zigzag coded, in groups of seven bits from the lowest.
 #include <fstream>
 #include <string>
 #include <vector>
@@ -15,15 +15,15 @@ struct SinOfTurn {
 };
 
 template <class Form>
-__global__ void answer(u64* answers, u32 first, u32 count, u32 step) {
+__global__ void result(u64* results, u32 first, u32 count, u32 step) {
   const u32 i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < count) answers[i] = Form{}(first + i * step);
+  if (i < count) results[i] = Form{}(first + i * step);
 }
 
-bool write(const std::string& path, const std::vector<u64>& answers) {
+bool write(const std::string& path, const std::vector<u64>& results) {
   std::string bytes;
   u64 last = 0;
-  for (const u64 value : answers) {
+  for (const u64 value : results) {
     const auto difference = static_cast<std::int64_t>(value - last);
     u64 code = static_cast<u64>(difference) << 1 ^ difference >> 63;
     for (; code >= 0x80; code >>= 7) bytes += static_cast<char>(code | 0x80);
@@ -40,13 +40,13 @@ bool dump(const std::string& range) {
   bool written = false;
   const auto try_form = [&](auto form) {
     if (std::string(name) != form.kName) return;
-    std::vector<u64> answers(count);
+    std::vector<u64> results(count);
     u64* on_device;
     check(cudaMalloc(&on_device, count * sizeof(u64)));
-    answer<decltype(form)><<<(count + 255) / 256, 256>>>(on_device, first, count, step);
-    check(cudaMemcpy(answers.data(), on_device, count * sizeof(u64), cudaMemcpyDeviceToHost));
+    result<decltype(form)><<<(count + 255) / 256, 256>>>(on_device, first, count, step);
+    check(cudaMemcpy(results.data(), on_device, count * sizeof(u64), cudaMemcpyDeviceToHost));
     check(cudaFree(on_device));
-    written = write(range, answers);
+    written = write(range, results);
   };
   for_each_form(try_form);
   try_form(SinOfTurn{});

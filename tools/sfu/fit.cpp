@@ -22,7 +22,7 @@ constexpr int kRowSize = 1 << kOffsetBits, kFractionBits = 23;
 
 Answers read_dump(const std::filesystem::path& path, std::size_t count) {
   std::ifstream file(path, std::ios::binary);
-  Answers answers;
+  Answers results;
   std::uint64_t value = 0, code = 0;
   unsigned shift = 0;
   for (std::istreambuf_iterator<char> byte(file), end; byte != end && shift < 64; ++byte) {
@@ -30,14 +30,14 @@ Answers read_dump(const std::filesystem::path& path, std::size_t count) {
     shift += 7;
     if (*byte & 0x80) continue;
     value += code >> 1 ^ -(code & 1);
-    answers.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(value)));
+    results.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(value)));
     code = shift = 0;
   }
-  if (answers.size() != count) throw std::runtime_error(path.string() + " is missing or damaged: run `dump` again");
-  return answers;
+  if (results.size() != count) throw std::runtime_error(path.string() + " is missing or damaged: run `dump` again");
+  return results;
 }
 
-// An answer says that the sum lies in [low, high).
+// A result says that the sum lies in [low, high).
 struct Sample {
   std::int64_t k, square, low, high;
 };
@@ -45,25 +45,25 @@ using Samples = std::vector<Sample>;
 
 struct Row {
   std::int64_t slope = 0, curve = 0;
-  std::int64_t low = 0, high = 0;  // Every constant term in [low, high) gives all the answers.
+  std::int64_t low = 0, high = 0;  // Every constant term in [low, high) gives all the results.
 };
 
-// `answers` are those of one row, evenly spaced. The sum keeps `kept_bits` after the point.
-Samples samples_of(std::span<const float> answers, int scale, int kept_bits) {
-  const std::size_t count = std::min<std::size_t>(answers.size(), kRowSize), stride = answers.size() / count;
+// `results` are those of one row, evenly spaced. The sum keeps `kept_bits` after the point.
+Samples samples_of(std::span<const float> results, int scale, int kept_bits) {
+  const std::size_t count = std::min<std::size_t>(results.size(), kRowSize), stride = results.size() / count;
   Samples samples;
   for (std::size_t i = 0; i < count; ++i) {
-    const double answer = answers[i * stride];
+    const double result = results[i * stride];
     const int k = static_cast<int>(i * (kRowSize / count));
-    const int last_bit = answer == 0 ? -kept_bits : std::max(std::ilogb(answer) - kFractionBits, -kept_bits);
-    const auto low = static_cast<std::int64_t>(std::ldexp(answer, scale));
+    const int last_bit = result == 0 ? -kept_bits : std::max(std::ilogb(result) - kFractionBits, -kept_bits);
+    const auto low = static_cast<std::int64_t>(std::ldexp(result, scale));
     samples.push_back(
         {k, truncated_square(static_cast<std::uint32_t>(k)), low, low + (std::int64_t{1} << (last_bit + scale))});
   }
   return samples;
 }
 
-// Least squares through the middles of the intervals.
+// Least squares through the midpoints of the intervals.
 Row estimate(const Samples& samples) {
   const auto count = static_cast<double>(samples.size());
   double mean_k = 0, mean_square = 0;
@@ -84,7 +84,7 @@ Row estimate(const Samples& samples) {
 Row constrain(const Samples& samples, std::int64_t slope, std::int64_t curve) {
   Row row = {slope, curve, std::numeric_limits<std::int64_t>::min(), std::numeric_limits<std::int64_t>::max()};
   for (std::size_t i = 0; i < samples.size() && row.low < row.high; ++i) {
-    // A large odd stride visits the far parts of the row early, and so soon rejects a wrong guess.
+    // A large odd stride visits the far parts of the row early, and so soon rejects a wrong candidate.
     const Sample& sample = samples[i * 1'000'003 % samples.size()];
     const std::int64_t rest = slope * sample.k + curve * sample.square;
     row.low = std::max(row.low, sample.low - rest);
@@ -93,7 +93,7 @@ Row constrain(const Samples& samples, std::int64_t slope, std::int64_t curve) {
   return row;
 }
 
-// Searches outward from the estimate for whole coefficients that give every answer.
+// Searches outward from the estimate for integer coefficients that reproduce every result.
 Row fit_row(const Samples& samples) {
   const Row guess = estimate(samples);
   for (int reach = 0; reach <= 8; ++reach) {
@@ -104,19 +104,19 @@ Row fit_row(const Samples& samples) {
       }
     }
   }
-  throw std::runtime_error("no row gives the answers from " + std::to_string(samples[0].low));
+  throw std::runtime_error("no row gives the results from " + std::to_string(samples[0].low));
 }
 
 struct Quirks {
-  bool first_is_exact = false;  // The unit answers the first argument without its table.
+  bool first_is_exact = false;  // The SFU computes the first result without its table.
   int kept_bits = 0;            // After the point, if fewer than the scale.
 };
 
-std::vector<Row> fit_rows(std::span<const float> answers, std::size_t count, int scale, Quirks quirks = {}) {
+std::vector<Row> fit_rows(std::span<const float> results, std::size_t count, int scale, Quirks quirks = {}) {
   std::vector<Row> rows;
-  const std::size_t size = answers.size() / count;
+  const std::size_t size = results.size() / count;
   for (std::size_t i = 0; i < count; ++i) {
-    Samples samples = samples_of(answers.subspan(i * size, size), scale, quirks.kept_bits ? quirks.kept_bits : scale);
+    Samples samples = samples_of(results.subspan(i * size, size), scale, quirks.kept_bits ? quirks.kept_bits : scale);
     if (i == 0 && quirks.first_is_exact) samples.erase(samples.begin());
     rows.push_back(fit_row(samples));
   }
@@ -175,11 +175,11 @@ void print_tables(const std::filesystem::path& folder) {
   print("Log2", kLog2, "lg2.approx.ftz.f32:3f800000:800000:1", 1, 64, {true, kLog2FractionBits});
   print("Sine", kSine, "sin.turn:0:800000:1", 1, 64);
 
-  const Answers answers = read_dump(folder / "tanh.approx.f32:3b800000:5800000:1", kTanhBinades.size() * kBinade);
+  const Answers results = read_dump(folder / "tanh.approx.f32:3b800000:5800000:1", kTanhBinades.size() * kBinade);
   std::vector<Row> rows;
   for (std::size_t i = 0; i < kTanhBinades.size(); ++i) {
     const Binade binade = kTanhBinades[i];
-    const auto more = fit_rows(std::span(answers).subspan(i * kBinade, kBinade), 1U << binade.row_bits, binade.scale);
+    const auto more = fit_rows(std::span(results).subspan(i * kBinade, kBinade), 1U << binade.row_bits, binade.scale);
     rows.insert(rows.end(), more.begin(), more.end());
   }
   print_table("Tanh", kTanh, rows);
@@ -190,8 +190,8 @@ void print_tables(const std::filesystem::path& folder) {
 int main(int argc, char** argv) try {
   if (argc != 2) throw std::runtime_error("name the folder that holds the files of `dump`");
   std::printf(
-      "// Written by tools/sfu/fit.cpp from a Hopper GPU's answers. Do not edit.\n#pragma once\n\n"
-      "#include \"numerics/sfu.h\"\n\nnamespace twinwarp::sim::numerics::sfu {\n\n// clang-format off\n");
+      "// Written by tools/sfu/fit.cpp from a Hopper GPU's results. Do not edit.\n#pragma once\n\n"
+      "#include \"backend_sim/numerics/sfu.h\"\n\nnamespace twinwarp::sim::numerics::sfu {\n\n// clang-format off\n");
   print_tables(argv[1]);
   std::printf("// clang-format on\n\n}  // namespace twinwarp::sim::numerics::sfu\n");
 } catch (const std::exception& error) {

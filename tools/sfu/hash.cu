@@ -1,4 +1,4 @@
-// hash [STEP [FORM...]]: for each form, prints a hash of the answers in each range of 2^24 inputs, taking every STEPth.
+// hash [STEP [FORM...]]: for each form, prints a hash of the results in each range of 2^24 inputs, taking every STEPth.
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -12,8 +12,8 @@ __global__ void hash(unsigned long long* hashes, u32 step) {
   u64 sum = 0;
   for (u32 i = threadIdx.x * step; i < kRangeSize; i += kThreads * step) {
     const u32 x = blockIdx.x * kRangeSize + i;
-    const u64 answer = Form{}(x);
-    sum += scramble(static_cast<u32>(answer) + scramble(x + static_cast<u32>(answer >> 32)));
+    const u64 result = Form{}(x);
+    sum += scramble(static_cast<u32>(result) + scramble(x + static_cast<u32>(result >> 32)));
   }
   atomicAdd(&hashes[blockIdx.x], sum);
 }

@@ -3,14 +3,15 @@
 #include <cmath>
 #include <limits>
 
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/instructions/rounding.h"
 #include "backend_sim/lift/instructions/special_functions.h"
 #include "backend_sim/lift/routine.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::approximate {
 namespace {
 
-constexpr double kMinNormal = 0x1p-126, kLargestDivisor = 0x1p126, kLift = 0x1p24;
+constexpr double kMinNormal = 0x1p-126, kLargestDivisor = 0x1p126, kSubnormalScale = 0x1p24;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // False under `.ftz`, which leaves no subnormal to scale.
@@ -24,29 +25,29 @@ Value scale_if(Value condition, Value x, double factor) {
 
 Value approximate_reciprocal(const Operands& in, Value a) {
   if (in.has("ftz")) return sfu::reciprocal(a);
-  const Value scale = select(is_subnormal(in, a), kLift, select(abs(a) > kLargestDivisor, a.like(0.25), 1));
+  const Value scale = select(is_subnormal(in, a), kSubnormalScale, select(abs(a) > kLargestDivisor, a.like(0.25), 1));
   const Value reciprocal = sfu::reciprocal(a * scale);
   in.routine.contraction().note_factors(in.instruction, reciprocal, scale);
   return in.builder.canonical_nan(reciprocal * scale);
 }
 
-// Corrects the result of a scaled input. The unit's own result needs no care for its NaN.
+// Rescales the result of a scaled input. The SFU's own NaN is already canonical.
 Value correct_if(const Operands& in, Value condition, Value corrected, Value result) {
   return condition.known() == 0 ? result : select(condition, in.builder.canonical_nan(corrected), result);
 }
 
 Value approximate_root(const Operands& in, Value a) {
-  const Value is_tiny = is_subnormal(in, a), root = sfu::root(scale_if(is_tiny, a, kLift));
+  const Value is_tiny = is_subnormal(in, a), root = sfu::root(scale_if(is_tiny, a, kSubnormalScale));
   return correct_if(in, is_tiny, root * 0x1p-12, root);
 }
 
 Value approximate_reciprocal_root(const Operands& in, Value a) {
-  const Value is_tiny = is_subnormal(in, a), root = sfu::reciprocal_root(scale_if(is_tiny, a, kLift));
+  const Value is_tiny = is_subnormal(in, a), root = sfu::reciprocal_root(scale_if(is_tiny, a, kSubnormalScale));
   return correct_if(in, is_tiny, root * 0x1p12, root);
 }
 
 Value approximate_log2(const Operands& in, Value a) {
-  const Value is_tiny = is_subnormal(in, a), logarithm = sfu::log2(scale_if(is_tiny, a, kLift));
+  const Value is_tiny = is_subnormal(in, a), logarithm = sfu::log2(scale_if(is_tiny, a, kSubnormalScale));
   return correct_if(in, is_tiny, logarithm - 24, logarithm);
 }
 
@@ -67,7 +68,7 @@ double exact_exp2(double x) { return std::exp2(x); }
 double exact_sin(double x) { return std::sin(x); }
 double exact_cos(double x) { return std::cos(x); }
 
-// ptxas works out a function of a constant itself, and rounds it to the nearest, unless it does not optimise.
+// When it optimises, ptxas folds a function of a constant, and rounds the result to nearest.
 std::optional<std::uint64_t> folded_bits(const Operands& in, Value operand) {
   return in.routine.source().optimization.folds ? operand.bits().known() : std::nullopt;
 }
@@ -88,7 +89,7 @@ Results lift_div(const Operands& in) {
   Value a = float_input(in, in.a), b = float_input(in, in.b);
   const Value is_tiny = is_subnormal(in, b);
   const Value is_huge = in.has("full") ? abs(b) > kLargestDivisor : is_tiny.like(0);
-  for (Value* x : {&a, &b}) *x = scale_if(is_huge, scale_if(is_tiny, *x, kLift), 0.25);
+  for (Value* x : {&a, &b}) *x = scale_if(is_huge, scale_if(is_tiny, *x, kSubnormalScale), 0.25);
   if (in.has("ftz") && in.has("full")) a = flush(a);
   const Value reciprocal = folded_bits(in, in.b) ? flush(b.like(1) / b) : sfu::reciprocal(b);
   in.routine.contraction().note_factors(in.instruction, a, reciprocal);
@@ -99,15 +100,15 @@ template <Value (*Function)(Value)>
 Results lift_directly(const Operands& in) {
   const Value result = Function(widen(in.a, in.type.format));
   if (in.type.element.is_float()) return result;
-  // A half is cut toward zero, but still overflows.
+  // A half is truncated, but can still overflow to infinity.
   const Value overflows = result >= std::ldexp(2, in.type.format.bias());
   return narrow(select(overflows, kInfinity, result), in.type.format, Rounding::kTowardZero);
 }
 
-// One step of third order from the unit's estimate.
+// One third-order refinement of the SFU's estimate.
 Results lift_double_rsqrt(const Operands& in) {
   constexpr auto kDouble = numerics::kDouble;
-  constexpr std::uint64_t kQuiet = kDouble.least_normal() / 2;
+  constexpr std::uint64_t kQuiet = kDouble.min_normal() / 2;
   const Value is_tiny = in.a < 0x1p-1022, a = scale_if(is_tiny, in.a, 0x1p54);
   const Value estimate = sfu::upper_reciprocal_root(a);
   const Value error = fma(-(estimate * estimate), a, 1);
@@ -118,24 +119,26 @@ Results lift_double_rsqrt(const Operands& in) {
 }
 
 constexpr Row kRows[] = {
-    {"rcp.approx{.ftz}.f32 d, a", lift_function<approximate_reciprocal, exact_reciprocal>},
-    {"rcp.approx.ftz.f64 d, a", lift_directly<sfu::upper_reciprocal>},
-    {"div.approx|full{.ftz}.f32 d, a, b", lift_div},
-    {"sqrt.approx{.ftz}.f32 d, a", lift_function<approximate_root, exact_root>},
-    {"rsqrt.approx{.ftz}.f32 d, a", lift_function<approximate_reciprocal_root, exact_reciprocal_root>},
-    {"rsqrt.approx.f64 d, a", lift_double_rsqrt},
-    {"rsqrt.approx.ftz.f64 d, a", lift_directly<sfu::upper_reciprocal_root>},
-    {"lg2.approx{.ftz}.f32 d, a", lift_function<approximate_log2, exact_log2>},
-    {"ex2.approx{.ftz}.f32 d, a", lift_function<approximate_exp2, exact_exp2>},
-    {"ex2.approx.HALF d, a", lift_directly<sfu::exp2>, Effect::kPure, Fit::kEachHalf},
-    {"ex2.approx.ftz.BFLOAT d, a", lift_directly<sfu::exp2>, Effect::kPure, Fit::kEachHalf},
-    {"sin.approx{.ftz}.f32 d, a", lift_function<approximate_sin, exact_sin>},
-    {"cos.approx{.ftz}.f32 d, a", lift_function<approximate_cos, exact_cos>},
-    {"tanh.approx.f32|HALF|BFLOAT d, a", lift_directly<sfu::tanh>, Effect::kPure, Fit::kEachHalf},
+    {"rcp.approx{.ftz}.f32 d, a", lift_function<approximate_reciprocal, exact_reciprocal>, ShadowRule::kArithmetic},
+    {"rcp.approx.ftz.f64 d, a", lift_directly<sfu::upper_reciprocal>, ShadowRule::kArithmetic},
+    {"div.approx|full{.ftz}.f32 d, a, b", lift_div, ShadowRule::kArithmetic},
+    {"sqrt.approx{.ftz}.f32 d, a", lift_function<approximate_root, exact_root>, ShadowRule::kArithmetic},
+    {"rsqrt.approx{.ftz}.f32 d, a", lift_function<approximate_reciprocal_root, exact_reciprocal_root>,
+     ShadowRule::kArithmetic},
+    {"rsqrt.approx.f64 d, a", lift_double_rsqrt, ShadowRule::kArithmetic},
+    {"rsqrt.approx.ftz.f64 d, a", lift_directly<sfu::upper_reciprocal_root>, ShadowRule::kArithmetic},
+    {"lg2.approx{.ftz}.f32 d, a", lift_function<approximate_log2, exact_log2>, ShadowRule::kArithmetic},
+    {"ex2.approx{.ftz}.f32 d, a", lift_function<approximate_exp2, exact_exp2>, ShadowRule::kArithmetic},
+    {"ex2.approx.HALF d, a", lift_directly<sfu::exp2>, ShadowRule::kArithmetic, Effect::kPure, Fit::kEachHalf},
+    {"ex2.approx.ftz.BFLOAT d, a", lift_directly<sfu::exp2>, ShadowRule::kArithmetic, Effect::kPure, Fit::kEachHalf},
+    {"sin.approx{.ftz}.f32 d, a", lift_function<approximate_sin, exact_sin>, ShadowRule::kArithmetic},
+    {"cos.approx{.ftz}.f32 d, a", lift_function<approximate_cos, exact_cos>, ShadowRule::kArithmetic},
+    {"tanh.approx.f32|HALF|BFLOAT d, a", lift_directly<sfu::tanh>, ShadowRule::kArithmetic, Effect::kPure,
+     Fit::kEachHalf},
 };
 
 }  // namespace
 
-Family approximate_family() { return {"Approximate functions", kRows}; }
+Family family() { return {"Approximate functions", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::approximate

@@ -1,12 +1,14 @@
-// Atomics, reductions and fences. Every one is sequentially consistent, which is at least what it asks for.
+// Atomics, reductions and fences. All are sequentially consistent, which is at least as strong as any order that PTX
+// asks for.
 #include <atomic>
 #include <bit>
 #include <cmath>
 
-#include "backend_sim/lift/table.h"
+#include "backend_sim/lift/instructions/families.h"
+#include "backend_sim/lift/row.h"
 #include "backend_sim/numerics/soft_float.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::atomic {
 namespace {
 
 using numerics::Bits;
@@ -37,7 +39,8 @@ std::uint32_t add_single(void* cell, std::uint32_t operand, std::uint32_t is_sha
                                [&](std::uint32_t old) { return flushed(single_sum(flushed(old), flushed(operand))); });
 }
 
-// Global memory passes a NaN on unchanged, the operand's first. Shared memory quiets it, and takes the cell's first.
+// In global memory a NaN propagates unchanged, and the operand's takes precedence. In shared memory it is quieted, and
+// the stored one takes precedence.
 std::uint64_t add_double(void* cell, double operand, std::uint32_t is_shared) {
   auto& number = *static_cast<double*>(cell);
   if (is_shared != 0) {
@@ -67,12 +70,12 @@ std::uint32_t update_halves(void* cell, std::uint32_t operand, AtomicOp op, std:
   });
 }
 
-Reach reach_of(const Operands& in) { return in.location.space == Space::kShared ? Reach::kBlock : Reach::kDevice; }
+Scope scope_of(const Operands& in) { return in.location.space == Space::kShared ? Scope::kBlock : Scope::kDevice; }
 
 Value resolve_cell(const Operands& in, unsigned offset, unsigned bytes) {
   const Location& at = in.location;
   if (at.kind != Location::Kind::kMemory || at.space == Space::kLocal)
-    throw Refusal("its address is not global or shared");
+    throw Refusal("the address is not in global or shared memory");
   return in.builder.resolve(at.space, at.address + offset, bytes);
 }
 
@@ -81,22 +84,22 @@ Value apply(const Operands& in, AtomicOp op, Value cell, Value operand) {
   if (operand.type().is_float()) {
     const Value is_shared = in.location.space == Space::kGeneric
                                 ? is_in_window(ptx::Space::kShared, in.location.address)
-                                : builder.u32(reach_of(in) == Reach::kBlock);
+                                : builder.u32(scope_of(in) == Scope::kBlock);
     if (operand.type() == kF64) {
-      return builder.call_native("atomic_add_f64", Purity::kImpure, add_double, cell, operand, is_shared);
+      return builder.call_native("atomic_add_f64", NativeKind::kAtomic, add_double, cell, operand, is_shared);
     }
-    return builder.call_native("atomic_add_f32", Purity::kImpure, add_single, cell, operand.bits(), is_shared);
+    return builder.call_native("atomic_add_f32", NativeKind::kAtomic, add_single, cell, operand.bits(), is_shared);
   }
-  if (!in.type.is_float()) return builder.atomic(op, cell, operand, reach_of(in));
+  if (!in.type.is_float()) return builder.atomic(op, cell, operand, scope_of(in));
   const bool is_pair = in.type.count == 2;
-  const Value old = builder.call_native(is_pair ? "atomic_halves" : "atomic_half", Purity::kImpure,
+  const Value old = builder.call_native(is_pair ? "atomic_halves" : "atomic_half", NativeKind::kAtomic,
                                         is_pair ? update_halves<std::uint32_t> : update_halves<std::uint16_t>, cell,
                                         operand, builder.u32(static_cast<std::uint32_t>(op)),
                                         builder.u32(in.type.format == numerics::kBfloat));
   return old.to(operand.type());
 }
 
-// Each element of a vector is atomic by itself, but the whole must be aligned.
+// Each element of a vector is atomic on its own, but the whole vector must be aligned.
 Results lift_update(const Operands& in) {
   struct Named {
     std::string_view name;
@@ -113,15 +116,18 @@ Results lift_update(const Operands& in) {
     const Value cell = resolve_cell(in, i * bytes, i == 0 ? in.vector_size * bytes : bytes);
     old.push_back(apply(in, in.find(kOperations)->op, cell, in.elements[i]));
   }
+  in.builder.finish_atomics();
   return old;
 }
 
 Results lift_cas(const Operands& in) {
-  return in.builder.compare_exchange(resolve_cell(in, 0, in.b.width() / 8), in.b, in.c, reach_of(in));
+  const Value old = in.builder.compare_exchange(resolve_cell(in, 0, in.b.width() / 8), in.b, in.c, scope_of(in));
+  in.builder.finish_atomics();
+  return old;
 }
 
 Results lift_fence(const Operands& in) {
-  in.builder.fence(in.has("cta") ? Reach::kBlock : Reach::kDevice);
+  in.builder.fence(in.has("cta") ? Scope::kBlock : Scope::kDevice);
   return {};
 }
 
@@ -129,28 +135,34 @@ Results lift_fence(const Operands& in) {
 #define TWINWARP_RED "red{.relaxed|release}{.SCOPE}{.global|SHARED}{.L2::cache_hint}"
 
 constexpr Row kRows[] = {
-    {TWINWARP_ATOM ".add.u32|s32|u64|f32|f64 {d}, [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_ATOM ".min|max.WORD {d}, [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_ATOM ".inc|dec.u32 {d}, [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_ATOM ".BOOL.b32|b64 {d}, [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_ATOM ".exch.b32|b64|b128 {d}, [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_ATOM ".cas.BITS|b128 d, [a], b, c", lift_cas, Effect::kActs},
-    {TWINWARP_ATOM ".add.noftz.HALF|BFLOAT {d}, [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_ATOM ".add.v2|v4.f32 {d}, [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_ATOM ".add|min|max.noftz.VECTOR.HALF|BFLOAT {d}, [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_RED ".add.u32|s32|u64|f32|f64 [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_RED ".min|max.WORD [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_RED ".inc|dec.u32 [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_RED ".BOOL.b32|b64 [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_RED ".add.noftz.HALF|BFLOAT [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_RED ".add.v2|v4.f32 [a], {b}, policy?", lift_update, Effect::kActs},
-    {TWINWARP_RED ".add|min|max.noftz.VECTOR.HALF|BFLOAT [a], {b}, policy?", lift_update, Effect::kActs},
-    {"membar.cta|gl|sys", lift_fence, Effect::kActs},
-    {"fence{.sc|acq_rel|acquire|release}.SCOPE", lift_fence, Effect::kActs},
+    {TWINWARP_ATOM ".add.u32|s32|u64|f32|f64 {d}, [a], {b}, policy?", lift_update, ShadowRule::kAtomic,
+     Effect::kSideEffects},
+    {TWINWARP_ATOM ".min|max.WORD {d}, [a], {b}, policy?", lift_update, ShadowRule::kAtomic, Effect::kSideEffects},
+    {TWINWARP_ATOM ".inc|dec.u32 {d}, [a], {b}, policy?", lift_update, ShadowRule::kAtomic, Effect::kSideEffects},
+    {TWINWARP_ATOM ".BOOL.b32|b64 {d}, [a], {b}, policy?", lift_update, ShadowRule::kAtomic, Effect::kSideEffects},
+    {TWINWARP_ATOM ".exch.b32|b64|b128 {d}, [a], {b}, policy?", lift_update, ShadowRule::kAtomic, Effect::kSideEffects},
+    {TWINWARP_ATOM ".cas.BITS|b128 d, [a], b, c", lift_cas, ShadowRule::kAtomic, Effect::kSideEffects},
+    {TWINWARP_ATOM ".add.noftz.HALF|BFLOAT {d}, [a], {b}, policy?", lift_update, ShadowRule::kAtomic,
+     Effect::kSideEffects},
+    {TWINWARP_ATOM ".add.v2|v4.f32 {d}, [a], {b}, policy?", lift_update, ShadowRule::kAtomic, Effect::kSideEffects},
+    {TWINWARP_ATOM ".add|min|max.noftz.VECTOR.HALF|BFLOAT {d}, [a], {b}, policy?", lift_update, ShadowRule::kAtomic,
+     Effect::kSideEffects},
+    {TWINWARP_RED ".add.u32|s32|u64|f32|f64 [a], {b}, policy?", lift_update, ShadowRule::kReduction,
+     Effect::kSideEffects},
+    {TWINWARP_RED ".min|max.WORD [a], {b}, policy?", lift_update, ShadowRule::kReduction, Effect::kSideEffects},
+    {TWINWARP_RED ".inc|dec.u32 [a], {b}, policy?", lift_update, ShadowRule::kReduction, Effect::kSideEffects},
+    {TWINWARP_RED ".BOOL.b32|b64 [a], {b}, policy?", lift_update, ShadowRule::kReduction, Effect::kSideEffects},
+    {TWINWARP_RED ".add.noftz.HALF|BFLOAT [a], {b}, policy?", lift_update, ShadowRule::kReduction,
+     Effect::kSideEffects},
+    {TWINWARP_RED ".add.v2|v4.f32 [a], {b}, policy?", lift_update, ShadowRule::kReduction, Effect::kSideEffects},
+    {TWINWARP_RED ".add|min|max.noftz.VECTOR.HALF|BFLOAT [a], {b}, policy?", lift_update, ShadowRule::kReduction,
+     Effect::kSideEffects},
+    {"membar.cta|gl|sys", lift_fence, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"fence{.sc|acq_rel|acquire|release}.SCOPE", lift_fence, ShadowRule::kOpaque, Effect::kSideEffects},
 };
 
 }  // namespace
 
-Family atomic_family() { return {"Atomics and fences", kRows}; }
+Family family() { return {"Atomics and fences", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::atomic

@@ -1,9 +1,10 @@
 // Thread block clusters. One worker owns a whole cluster, so its barrier orders memory by itself.
 #include "backend_sim/lift/cluster.h"
 
-#include "backend_sim/lift/table.h"
+#include "backend_sim/lift/instructions/families.h"
+#include "backend_sim/lift/row.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::cluster {
 namespace {
 
 Value window_of(const Operands& in) {
@@ -16,16 +17,17 @@ Results lift_getctarank(const Operands& in) { return rank_of(in.a - window_of(in
 
 Results lift_arrive(const Operands& in) {
   Builder& builder = in.builder;
-  builder.call_native("cluster_arrive", Purity::kImpure, arrive_in_cluster, builder.block(), builder.thread_index());
+  builder.call_native("cluster_arrive", NativeKind::kSideEffects, arrive_in_cluster, builder.block(),
+                      builder.thread_index());
   return {};
 }
 
 Results lift_wait(const Operands& in) {
   Builder& builder = in.builder;
-  const Block poll = builder.new_block(), sleep = builder.new_block(), done = builder.new_block();
+  const BlockRef poll = builder.new_block(), sleep = builder.new_block(), done = builder.new_block();
   builder.jump(poll);
   builder.enter(poll);
-  const Value is_complete = builder.call_native("poll_cluster", Purity::kImpure, has_cluster_arrived, builder.block(),
+  const Value is_complete = builder.call_native("poll_cluster", NativeKind::kPoll, has_cluster_arrived, builder.block(),
                                                 builder.thread_index());
   builder.branch(is_complete != 0, done, sleep);
   builder.enter(sleep);
@@ -36,14 +38,15 @@ Results lift_wait(const Operands& in) {
 }
 
 constexpr Row kRows[] = {
-    {"mapa{.shared::cluster}.u32|u64 d, a, b:u32", lift_mapa},
-    {"getctarank{.shared::cluster}.u32|u64 d:u32, a", lift_getctarank},
-    {"barrier.cluster.arrive{.release|relaxed}{.aligned}", lift_arrive, Effect::kActs},
-    {"barrier.cluster.wait{.acquire}{.aligned}", lift_wait, Effect::kActs},
+    {"mapa{.shared::cluster}.u32|u64 d, a, b:u32", lift_mapa, ShadowRule::kAddressMapping},
+    {"getctarank{.shared::cluster}.u32|u64 d:u32, a", lift_getctarank, ShadowRule::kArithmetic},
+    {"barrier.cluster.arrive{.release|relaxed}{.aligned}", lift_arrive, ShadowRule::kClusterBarrier,
+     Effect::kSideEffects},
+    {"barrier.cluster.wait{.acquire}{.aligned}", lift_wait, ShadowRule::kClusterBarrier, Effect::kSideEffects},
 };
 
 }  // namespace
 
-Family cluster_family() { return {"Clusters", kRows}; }
+Family family() { return {"Clusters", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::cluster

@@ -1,25 +1,27 @@
 // Branches and calls.
 #include <fmt/format.h>
 
+#include "backend_sim/lift/faults.h"
+#include "backend_sim/lift/instructions/families.h"
+#include "backend_sim/lift/library/library.h"
+#include "backend_sim/lift/library/nested.h"
 #include "backend_sim/lift/operands.h"
 #include "backend_sim/lift/routine.h"
-#include "backend_sim/lift/runtime/faults.h"
-#include "backend_sim/lift/runtime/nested.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::control {
 namespace {
 
-using Cases = std::vector<std::pair<std::uint64_t, Block>>;
+using Cases = std::vector<std::pair<std::uint64_t, BlockRef>>;
 
 ptx::Symbol label_of(const ptx::Operand& operand) {
   if (operand.kind != ptx::Operand::Kind::kSymbol || operand.symbol.kind != ptx::Symbol::Kind::kLabel) {
-    throw Refusal("its target is not a label");
+    throw Refusal("the branch target is not a label");
   }
   return operand.symbol;
 }
 
-void choose_or_raise(const Operands& in, Value key, const Cases& cases, FaultCode fault) {
-  const Block otherwise = in.builder.new_block();
+void choose_or_raise(const Operands& in, Value key, const Cases& cases, FaultKind fault) {
+  const BlockRef otherwise = in.builder.new_block();
   in.builder.choose(key, cases, otherwise);
   in.builder.enter(otherwise);
   raise(in.builder, fault, in.line());
@@ -35,7 +37,7 @@ Results lift_brx(const Operands& in) {
   for (const ptx::Symbol target : in.routine.source().labels[label_of(in.instruction.operands[1]).index].targets) {
     cases.emplace_back(cases.size(), in.routine.block_of(target));
   }
-  choose_or_raise(in, in.a, cases, FaultCode::kBadJump);
+  choose_or_raise(in, in.a, cases, FaultKind::kBadJump);
   return {};
 }
 
@@ -44,7 +46,7 @@ bool is_parameter(const Routine& routine, const ptx::Operand& operand) {
   return variable && variable->space == ptx::Space::kParam && operand.symbol.kind == ptx::Symbol::Kind::kLocal;
 }
 
-// A register or a constant gets a cell for the length of the call.
+// A register or a constant is passed in a temporary cell.
 Value cell_for(const Operands& in, const ptx::Operand& operand, const ptx::Variable& formal, bool is_argument) {
   if (is_parameter(in.routine, operand)) return in.routine.cell_of(operand.symbol.index);
   if (formal.is_array || formal.vector != 1) throw Refusal("an array or a vector must be passed in a .param variable");
@@ -53,18 +55,19 @@ Value cell_for(const Operands& in, const ptx::Operand& operand, const ptx::Varia
   return cell;
 }
 
-// A variadic function is given the address of its further arguments.
-Value cell_for_further_arguments(const Operands& in, const ptx::Operand* array) {
-  if (array && !is_parameter(in.routine, *array)) throw Refusal("further arguments must be in a .param variable");
+// A variadic function receives the address of its variadic arguments.
+Value cell_for_variadic_arguments(const Operands& in, const ptx::Operand* array) {
+  if (array && !is_parameter(in.routine, *array)) throw Refusal("variadic arguments must be in a .param variable");
   const Value cell = in.routine.new_parameter_cell(kU64, sizeof(std::uint64_t));
   in.builder.write_cell(cell, array ? in.routine.address_of(array->symbol) : in.builder.u64(0));
   return cell;
 }
 
 void call_library(const Operands& in, const ptx::Function& callee, const Values& cells) {
-  const auto functions = library_functions();
-  const auto row = std::ranges::find(functions, callee.name, &LibraryFunction::name);
-  const LibraryFunction* function = row != functions.end() ? &*row : find_nested_function(callee.name);
+  const auto functions = library::library_functions();
+  const auto row = std::ranges::find(functions, callee.name, &library::LibraryFunction::name);
+  const library::LibraryFunction* function =
+      row != functions.end() ? &*row : library::find_nested_function(callee.name);
   if (function == nullptr) {
     throw Refusal(fmt::format("neither the module nor the simulator defines the function '{}'", callee.name));
   }
@@ -72,7 +75,7 @@ void call_library(const Operands& in, const ptx::Function& callee, const Values&
     return 8 * callee.variables[formal].size() == type.bits;
   };
   bool is_as_declared = std::ranges::equal(callee.results, function->results, has_size);
-  // A struct is several of the row's parameters.
+  // A struct parameter corresponds to several of the library function's parameters.
   Values arguments;
   for (std::size_t index = 0; index < callee.parameters.size() && is_as_declared; ++index) {
     const std::uint64_t size = callee.variables[callee.parameters[index]].size();
@@ -86,7 +89,7 @@ void call_library(const Operands& in, const ptx::Function& callee, const Values&
     }
   }
   if (!is_as_declared || arguments.size() != function->parameters.size()) {
-    throw Refusal(fmt::format("'{}' is not declared as CUDA declares it", callee.name));
+    throw Refusal(fmt::format("'{}' is declared with a different signature from CUDA's", callee.name));
   }
   const Value result = function->emit(in.builder, arguments);
   if (!function->results.empty()) in.builder.write_cell(cells[0], result);
@@ -100,15 +103,16 @@ void call_one(const Operands& in, const ptx::Function& callee, const Values& cel
   }
 }
 
-void call_indirectly(const Operands& in, const CallSite& site, std::span<const std::uint32_t> callees,
+void call_indirectly(const Operands& in, const layout::CallSite& site, std::span<const std::uint32_t> callees,
                      const Values& cells) {
   const ptx::Variable* pointer = in.routine.variable_of(*site.callee);
-  if (!pointer) throw Refusal("its target is not a function or a register");
+  if (!pointer) throw Refusal("the call target is not a function or a register");
   Cases cases;
-  for (const std::uint32_t callee : callees) cases.emplace_back(function_address(callee), in.builder.new_block());
+  for (const std::uint32_t callee : callees)
+    cases.emplace_back(layout::function_address(callee), in.builder.new_block());
   choose_or_raise(in, read_operand(in.routine, *site.callee, scalar_of(*pointer)).bits().to(kU64), cases,
-                  FaultCode::kBadCall);
-  const Block next = in.builder.new_block();
+                  FaultKind::kBadCall);
+  const BlockRef next = in.builder.new_block();
   for (std::size_t i = 0; i < callees.size(); ++i) {
     in.builder.enter(cases[i].second);
     call_one(in, in.routine.program().module.functions[callees[i]], cells);
@@ -118,8 +122,8 @@ void call_indirectly(const Operands& in, const CallSite& site, std::span<const s
 }
 
 Results lift_call(const Operands& in) {
-  const auto site = call_site_of(in.instruction);
-  if (!site) throw Refusal("its operands are not those of a call");
+  const auto site = layout::call_site_of(in.instruction);
+  if (!site) throw Refusal("the call's operands are malformed");
   const Program& program = in.routine.program();
   const std::vector<std::uint32_t> callees = program.plan.calls.callees(in.routine.source(), *site);
   if (callees.empty()) {
@@ -127,11 +131,14 @@ Results lift_call(const Operands& in) {
     return {};
   }
   const ptx::Function& model = program.module.functions[callees[0]];
-  if (!fits(in.routine.source(), *site, model)) throw Refusal(fmt::format("its operands do not fit '{}'", model.name));
+  if (!layout::matches_signature(in.routine.source(), *site, model))
+    throw Refusal(fmt::format("the operands do not match the signature of '{}'", model.name));
   for (const std::uint32_t index : callees) {
     const ptx::Function& other = program.module.functions[index];
-    if (is_variadic(other) != is_variadic(model) || other.parameters.size() != model.parameters.size()) {
-      throw Refusal(fmt::format("it may reach both '{}' and '{}', which differ by a `...`", model.name, other.name));
+    if (layout::is_variadic(other) != layout::is_variadic(model) ||
+        other.parameters.size() != model.parameters.size()) {
+      throw Refusal(fmt::format("the call may reach both '{}' and '{}', whose variadic parameters differ", model.name,
+                                other.name));
     }
   }
 
@@ -139,12 +146,13 @@ Results lift_call(const Operands& in) {
   for (std::size_t i = 0; i < site->results.size(); ++i) {
     cells.push_back(cell_for(in, site->results[i], model.variables[model.results[i]], false));
   }
-  const std::size_t named = model.parameters.size() - is_variadic(model);
+  const std::size_t named = model.parameters.size() - layout::is_variadic(model);
   for (std::size_t i = 0; i < named; ++i) {
     cells.push_back(cell_for(in, site->arguments[i], model.variables[model.parameters[i]], true));
   }
-  if (is_variadic(model)) {
-    cells.push_back(cell_for_further_arguments(in, named < site->arguments.size() ? &site->arguments.back() : nullptr));
+  if (layout::is_variadic(model)) {
+    cells.push_back(
+        cell_for_variadic_arguments(in, named < site->arguments.size() ? &site->arguments.back() : nullptr));
   }
   if (site->is_direct()) {
     call_one(in, model, cells);
@@ -171,18 +179,21 @@ Results lift_exit(const Operands& in) {
 }
 
 Results lift_trap(const Operands& in) {
-  raise(in.builder, FaultCode::kTrap, in.line());
+  raise(in.builder, FaultKind::kTrap, in.line());
   return {};
 }
 
 constexpr Row kRows[] = {
-    {"bra{.uni} label", lift_bra, Effect::kJumps}, {"brx.idx{.uni} a:u32, targets", lift_brx, Effect::kJumps},
-    {"call{.uni} ...", lift_call, Effect::kActs},  {"ret{.uni}", lift_ret, Effect::kJumps},
-    {"exit", lift_exit, Effect::kJumps},           {"trap", lift_trap, Effect::kJumps},
+    {"bra{.uni} label", lift_bra, ShadowRule::kBranch, Effect::kTerminator},
+    {"brx.idx{.uni} a:u32, targets", lift_brx, ShadowRule::kIndirectBranch, Effect::kTerminator},
+    {"call{.uni} ...", lift_call, ShadowRule::kCall, Effect::kSideEffects},
+    {"ret{.uni}", lift_ret, ShadowRule::kReturn, Effect::kTerminator},
+    {"exit", lift_exit, ShadowRule::kExit, Effect::kTerminator},
+    {"trap", lift_trap, ShadowRule::kExit, Effect::kTerminator},
 };
 
 }  // namespace
 
-Family control_family() { return {"Control flow", kRows}; }
+Family family() { return {"Control flow", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::control

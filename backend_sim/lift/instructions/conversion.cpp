@@ -1,7 +1,8 @@
 // Conversions. T is the type converted to, and U the type converted from.
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/instructions/rounding.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::conversion {
 namespace {
 
 using numerics::kDouble;
@@ -9,23 +10,24 @@ using numerics::kSingle;
 
 Value saturate(Value a, Scalar to) {
   const Scalar from = a.type();
-  if (static_cast<std::int64_t>(from.least()) < static_cast<std::int64_t>(to.least())) a = max(a, to.least());
-  return from.greatest() > to.greatest() ? min(a, to.greatest()) : a;
+  if (static_cast<std::int64_t>(from.min_value()) < static_cast<std::int64_t>(to.min_value()))
+    a = max(a, to.min_value());
+  return from.max_value() > to.max_value() ? min(a, to.max_value()) : a;
 }
 
-// `.ftz` applies to f32 alone, and the hardware ignores it on the way to f16.
+// `.ftz` applies only to f32, and the hardware ignores it when converting to f16.
 Value float_source(const Operands& in, Value a) {
   const Value wide = widen(a, in.second_type.format);
   return in.has("ftz") && in.second_type.format == kSingle && in.type.format != numerics::kHalf ? flush(wide) : wide;
 }
 
-Value to_whole(const Operands& in, Value x) {
+Value round_to_integral(const Operands& in, Value x) {
   // In the order of Rounding.
   constexpr Value (*kRound[])(Value) = {round_even, trunc, floor, ceil};
   return kRound[static_cast<std::size_t>(rounding_of(in))](x);
 }
 
-// An f32 or f64 as an element of T.
+// Converts an f32 or f64 to an element of T.
 Value float_target(const Operands& in, Value x) {
   const Format format = in.type.format;
   x = clamp_result(in, x);
@@ -43,22 +45,22 @@ Results lift_integer_from_integer(const Operands& in) {
 Results lift_integer_from_float(const Operands& in) {
   const Scalar to = in.type.element;
   const Value source = float_source(in, in.a);
-  const Value x = rounding_of(in) == Rounding::kTowardZero ? source : to_whole(in, source);
-  const double least = static_cast<double>(static_cast<std::int64_t>(to.least()));
-  const Value too_large = x >= least + 2 * static_cast<double>(to.top_bit());
-  // What is too small or NaN becomes the least.
-  const Value converted = select(too_large, to.greatest(), select((x > least) & !too_large, x, least).to(to));
+  const Value x = rounding_of(in) == Rounding::kTowardZero ? source : round_to_integral(in, source);
+  const double lowest = static_cast<double>(static_cast<std::int64_t>(to.min_value()));
+  const Value too_large = x >= lowest + 2 * static_cast<double>(to.top_bit());
+  // An input that is too small, or a NaN, becomes the minimum.
+  const Value converted = select(too_large, to.max_value(), select((x > lowest) & !too_large, x, lowest).to(to));
   const std::uint64_t of_nan = x.type() == kF64 || to.bits == 64 ? to.top_bit() : 0;
   return select(is_nan(x), of_nan, converted);
 }
 
-// Exact where f64 can hold it, and otherwise as a sum of its two halves.
-Sum exact_value(Value a) {
+// The integer as one f64 if that is exact, and otherwise as the sum of its two halves.
+ExactSum exact_value(Value a) {
   if (a.width() < 64) return {a.to(kF64)};
   return exact_sum((a >> 32).to(a.type().with_bits(32)).to(kF64) * 0x1p32, a.to(kU32).to(kF64));
 }
 
-Value directed_double(Sum exact, Rounding rounding) {
+Value directed_double(ExactSum exact, Rounding rounding) {
   const Value x = exact.rounded;
   const Value downward =
       rounding == Rounding::kTowardZero ? x > 0 : x.builder().constant(kBool, rounding == Rounding::kDown);
@@ -71,14 +73,14 @@ Results lift_float_from_integer(const Operands& in) {
   const Scalar to = in.type.element;
   if (to.is_float() && rounding == Rounding::kNearestEven) return clamp_result(in, in.a.to(to));
   if (in.a.width() <= 16) return float_target(in, in.a.to(kF32));
-  const Sum exact = exact_value(in.a);
+  const ExactSum exact = exact_value(in.a);
   if (!exact.error.exists()) return float_target(in, exact.rounded);
   return float_target(in, to == kF64 ? directed_double(exact, rounding) : round_to_odd(exact));
 }
 
 Value narrowed_nan(Value x, Format format) {
-  const Value fraction = (x.bits() >> (kDouble.fraction_bits - format.fraction_bits)) & (format.least_normal() - 1);
-  return ((x.bits() >> 48) & format.sign()) | format.infinity() | format.least_normal() / 2 | fraction;
+  const Value fraction = (x.bits() >> (kDouble.fraction_bits - format.fraction_bits)) & (format.min_normal() - 1);
+  return ((x.bits() >> 48) & format.sign()) | format.infinity() | format.min_normal() / 2 | fraction;
 }
 
 Results lift_float_from_float(const Operands& in) {
@@ -92,8 +94,8 @@ Results lift_float_from_float(const Operands& in) {
                                                                                : result;
 }
 
-Results lift_whole_float(const Operands& in) {
-  const Value result = float_target(in, to_whole(in, float_source(in, in.a)));
+Results lift_round_to_integral(const Operands& in) {
+  const Value result = float_target(in, round_to_integral(in, float_source(in, in.a)));
   return result.type() == kF32 ? in.builder.canonical_nan(result) : result;
 }
 
@@ -101,7 +103,8 @@ Results lift_tf32(const Operands& in) {
   constexpr unsigned kLost = kSingle.fraction_bits - numerics::kTensorFloat.fraction_bits;
   const Value rounded = float_target(in, in.a) << kLost;
   if (!in.has("rna")) return rounded;
-  // This mode is done in integers: a NaN is only cut, and `.satfinite` steps it down as it does an infinity.
+  // The hardware implements this mode in integer arithmetic: a NaN is only truncated, and `.satfinite` decrements it
+  // like an infinity.
   const Value cut = in.a.bits() >> kLost << kLost;
   return select(is_nan(in.a), in.has("satfinite") ? cut - (1 << kLost) : cut, rounded);
 }
@@ -116,33 +119,33 @@ Results lift_pair_from_pair(const Operands& in) {
 
 Results lift_pack(const Operands& in) {
   const Scalar to = in.type.element;
-  const auto field = [&](Value x) { return saturate(x, to).bits() & unsigned_of(to.bits).greatest(); };
+  const auto field = [&](Value x) { return saturate(x, to).bits() & unsigned_of(to.bits).max_value(); };
   const Value packed = field(in.a) << to.bits | field(in.b);
   return in.c.exists() ? in.c << 2 * to.bits | packed : packed;
 }
 
-constexpr Row scalar(std::string_view form, Results (*lift)(const Operands&)) {
-  return {.form = form, .lift = lift, .fit = Fit::kWider};
+constexpr Row scalar(std::string_view form, Row::Lift lift, ShadowRule shadow) {
+  return {form, lift, shadow, Effect::kPure, Fit::kWider};
 }
 
 constexpr Row kRows[] = {
-    scalar("cvt{.sat}.ANYINT.ANYINT d, a:U", lift_integer_from_integer),
-    scalar("cvt.WHOLE{.ftz}{.sat}.ANYINT.FLOAT d, a:U", lift_integer_from_float),
-    scalar("cvt.ROUND{.ftz}{.sat}.FLOAT.ANYINT d, a:U", lift_float_from_integer),
-    scalar("cvt{.ROUND}{.ftz}{.sat}.FLOAT.FLOAT d, a:U", lift_float_from_float),
-    scalar("cvt.WHOLE{.ftz}{.sat}.FLOAT.FLOAT d, a:U", lift_whole_float),
-    scalar("cvt.rn|rz{.relu}{.satfinite}.f16|bf16.f32 d, a:U", lift_float_from_float),
-    {"cvt.rn|rz{.relu}{.satfinite}.f16x2|bf16x2.f32 d, a:U, b:U", lift_pair_from_floats},
-    {"cvt.rna|rn|rz{.relu}{.satfinite}.tf32.f32 d, a:U", lift_tf32},
-    {"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f32 d, a:U, b:U", lift_pair_from_floats},
-    {"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f16x2 d, a:U", lift_pair_from_pair},
-    {"cvt.rn{.relu}.f16x2.e4m3x2|e5m2x2 d, a:U", lift_pair_from_pair},
-    {"cvt.pack.sat.u16|s16.s32 d:u32, a:U, b:U", lift_pack},
-    {"cvt.pack.sat.u8|s8|u4|s4|u2|s2.s32.b32 d:u32, a:U, b:U, c:b32", lift_pack},
+    scalar("cvt{.sat}.ANYINT.ANYINT d, a:U", lift_integer_from_integer, ShadowRule::kIntegerConversion),
+    scalar("cvt.WHOLE{.ftz}{.sat}.ANYINT.FLOAT d, a:U", lift_integer_from_float, ShadowRule::kArithmetic),
+    scalar("cvt.ROUND{.ftz}{.sat}.FLOAT.ANYINT d, a:U", lift_float_from_integer, ShadowRule::kArithmetic),
+    scalar("cvt{.ROUND}{.ftz}{.sat}.FLOAT.FLOAT d, a:U", lift_float_from_float, ShadowRule::kArithmetic),
+    scalar("cvt.WHOLE{.ftz}{.sat}.FLOAT.FLOAT d, a:U", lift_round_to_integral, ShadowRule::kArithmetic),
+    scalar("cvt.rn|rz{.relu}{.satfinite}.f16|bf16.f32 d, a:U", lift_float_from_float, ShadowRule::kArithmetic),
+    {"cvt.rn|rz{.relu}{.satfinite}.f16x2|bf16x2.f32 d, a:U, b:U", lift_pair_from_floats, ShadowRule::kArithmetic},
+    {"cvt.rna|rn|rz{.relu}{.satfinite}.tf32.f32 d, a:U", lift_tf32, ShadowRule::kArithmetic},
+    {"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f32 d, a:U, b:U", lift_pair_from_floats, ShadowRule::kArithmetic},
+    {"cvt.rn.satfinite{.relu}.e4m3x2|e5m2x2.f16x2 d, a:U", lift_pair_from_pair, ShadowRule::kArithmetic},
+    {"cvt.rn{.relu}.f16x2.e4m3x2|e5m2x2 d, a:U", lift_pair_from_pair, ShadowRule::kArithmetic},
+    {"cvt.pack.sat.u16|s16.s32 d:u32, a:U, b:U", lift_pack, ShadowRule::kArithmetic},
+    {"cvt.pack.sat.u8|s8|u4|s4|u2|s2.s32.b32 d:u32, a:U, b:U, c:b32", lift_pack, ShadowRule::kArithmetic},
 };
 
 }  // namespace
 
-Family conversion_family() { return {"Conversion", kRows}; }
+Family family() { return {"Conversion", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::conversion

@@ -1,10 +1,12 @@
-// Asynchronous copies. They have several addresses, each in a state space of its own, so they read those themselves.
+// Asynchronous copies. They have several addresses, each in its own state space, so they read their operands
+// themselves.
 #include "backend_sim/abi/async_calls.h"
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/instructions/synchronization.h"
 #include "backend_sim/lift/operands.h"
 #include "backend_sim/lift/routine.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::async_copy {
 namespace {
 
 using Kind = ptx::Operand::Kind;
@@ -14,17 +16,18 @@ const ptx::Operand& operand_at(const Operands& in, std::size_t index) {
   return in.instruction.operands[index];
 }
 
-// In `space`, or generic if there is none.
+// The operand's address in `space`, or its generic address if `space` is empty.
 Value address_at(const Operands& in, std::size_t index, std::optional<ptx::Space> space) {
   const ptx::Operand& operand = operand_at(in, index);
-  if (!operand.indexed && (operand.kind != Kind::kAddress || operand.items.empty())) throw Refusal("an address is due");
+  if (!operand.indexed && (operand.kind != Kind::kAddress || operand.items.empty()))
+    throw Refusal("expected an address");
   const ptx::Operand& base = operand.indexed ? operand : operand.items[0];
   const ptx::Variable* variable = in.routine.variable_of(base);
-  if (!variable) throw Refusal("an address must start from a register or a variable");
+  if (!variable) throw Refusal("the base of an address must be a register or a variable");
   const std::int64_t offset = operand.indexed ? 0 : operand.integer;
   if (variable->space == ptx::Space::kReg)
     return (read_operand(in.routine, base, unsigned_of(scalar_of(*variable).bits)) + offset).to(kU64);
-  if (space && space != variable->space) throw Refusal("'" + variable->name + "' lies in another state space");
+  if (space && space != variable->space) throw Refusal("'" + variable->name + "' is in a different state space");
   const Value address = read_operand(in.routine, base, kU64) + offset;
   return space ? address : generic_base(in.builder, variable->space) + address;
 }
@@ -40,7 +43,8 @@ Value constant(const Operands& in, auto enumerator) { return in.builder.u32(stat
 
 Value call(const Operands& in, std::string_view name, auto native, auto... arguments) {
   Builder& builder = in.builder;
-  return builder.call_native(name, Purity::kImpure, native, builder.block(), builder.thread_index(), arguments...);
+  return builder.call_native(name, NativeKind::kSideEffects, native, builder.block(), builder.thread_index(),
+                             arguments...);
 }
 
 template <class Meaning>
@@ -86,7 +90,7 @@ Value source_bytes_of(const Operands& in) {
 Results lift_copy(const Operands& in) {
   const std::uint64_t bytes = in.a.known().value_or(0);
   if (bytes != 16 && (in.has("cg") || (bytes != 4 && bytes != 8)))
-    throw Refusal("its size must be 16, or with .ca 4 or 8");
+    throw Refusal("the copy size must be 16, or also 4 or 8 with .ca");
   return call(in, "copy_async", copy_async, shared_at(in, 0), global_at(in, 1), in.a, source_bytes_of(in));
 }
 
@@ -117,17 +121,18 @@ Results lift_send(const Operands& in) {
   Values parts;
   for (const Value element : in.elements) parts.push_back(element.bits());
   const unsigned bytes = parts.size() * parts[0].width() / 8;
-  if (bytes > 16) throw Refusal("it stores more than 16 bytes");
+  if (bytes > 16) throw Refusal("the store is wider than 16 bytes");
   const Values words = split((parts.size() == 1 ? parts[0] : join(parts)).to(unsigned_of(128)), 2);
   return call(in, "send_value", send_value, shared_at(in, 0), words[0], words[1], in.builder.u32(bytes),
               shared_at(in, 2), reduction_of(in), element_type_of(in));
 }
 
-// Of a list in braces, with zeros after them up to `room`.
-Values read_list(const Operands& in, const ptx::Operand& list, unsigned count, Scalar type, unsigned room) {
+// Reads a list in braces, and pads it with zeros.
+Values read_list(const Operands& in, const ptx::Operand& list, unsigned count, Scalar type, unsigned padded_size) {
   const bool has_braces = list.kind == Kind::kVector;
-  if ((has_braces ? list.items.size() : 1) != count) throw Refusal("a list does not fit the number of dimensions");
-  Values values(room, in.builder.constant(type, 0));
+  if ((has_braces ? list.items.size() : 1) != count)
+    throw Refusal("an operand list does not match the number of dimensions");
+  Values values(padded_size, in.builder.constant(type, 0));
   for (unsigned i = 0; i < count; ++i) values[i] = read_operand(in.routine, has_braces ? list.items[i] : list, type);
   return values;
 }
@@ -141,12 +146,12 @@ struct Corner {
   Value map, rank, xy, zw, v, taps;
 };
 
-// Of `[map, {x, y}]`.
+// Reads `[map, {x, y}]`.
 Corner corner_at(const Operands& in, std::size_t index) {
   static constexpr Named<unsigned> kRanks[] = {{"1d", 1}, {"2d", 2}, {"3d", 3}, {"4d", 4}, {"5d", 5}};
   const unsigned rank = in.find(kRanks)->meaning;
   const std::vector<ptx::Operand>& parts = operand_at(in, index).items;
-  if (parts.size() != 2) throw Refusal("a tensor map and its coordinates are due");
+  if (parts.size() != 2) throw Refusal("expected a tensor map and its coordinates");
   const Values at = read_list(in, parts[1], rank, kU32, TensorMap::kMaxAxes);
   return {address_at(in, index, std::nullopt),
           in.builder.u32(rank),
@@ -174,7 +179,7 @@ Results lift_replace(const Operands& in) {
     std::string_view name;
     Field field;
     unsigned axes = 1;
-    std::uint64_t choices = 0;  // Of a field whose value must be a constant.
+    std::uint64_t choices = 0;  // If nonzero, the value must be a constant below this.
   };
   static constexpr Replaced kFields[] = {
       {"global_address", Field::kAddress},
@@ -190,18 +195,18 @@ Results lift_replace(const Operands& in) {
   };
   const Replaced& replaced = *in.find(kFields);
   const std::uint64_t axis = in.c.exists() ? in.c.known().value_or(replaced.axes) : 0;
-  if (axis >= replaced.axes) throw Refusal("its dimension is out of range");
+  if (axis >= replaced.axes) throw Refusal("the dimension is out of range");
   if (replaced.choices != 0 && in.b.known().value_or(replaced.choices) >= replaced.choices)
-    throw Refusal("its new value is not one that sm_90 has");
+    throw Refusal("the new value is not valid on sm_90");
   return call(in, "replace_in_map", replace_in_map, constant(in, in.location.space), in.location.address,
               constant(in, replaced.field), in.builder.u32(axis), in.b);
 }
 
 Results lift_publish(const Operands& in) {
-  sync_warp(in);
+  synchronization::sync_warp(in);
   call(in, "publish_map", publish_map, global_at(in, 0), shared_at(in, 1));
-  sync_warp(in);
-  in.builder.fence(Reach::kDevice);
+  synchronization::sync_warp(in);
+  in.builder.fence(Scope::kDevice);
   return {};
 }
 
@@ -213,7 +218,7 @@ Results lift_prefetch(const Operands& /*in*/) { return {}; }
 #define TWINWARP_REDUCE_OUT(operations) "cp.reduce.async.bulk" TWINWARP_STORE operations " to, from, a:u32, policy?"
 #define TWINWARP_REDUCE_ACROSS(operations) \
   "cp.reduce.async.bulk.shared::cluster.shared::cta" TWINWARP_TRACKED operations " to, from, a:u32, mbarrier"
-#define TWINWARP_RED(operations) \
+#define TWINWARP_ASYNC_RED(operations) \
   "red.async.relaxed.cluster{.shared::cluster}" TWINWARP_TRACKED operations " to, {b}, mbarrier"
 
 #define TWINWARP_TENSOR ".tensor.1d|2d|3d|4d|5d{.tile}"
@@ -222,55 +227,62 @@ Results lift_prefetch(const Operands& /*in*/) { return {}; }
 
 constexpr Row kRows[] = {
     {"cp.async.ca|cg.shared|shared::cta.global{.L2::cache_hint}{.PREFETCH} to, from, a:u32, size?, policy?", lift_copy,
-     Effect::kActs},
-    {"cp.async{.bulk}.commit_group", lift_commit, Effect::kActs},
-    {"cp.async.wait_group a:u32", lift_wait, Effect::kActs},
-    {"cp.async.wait_all", lift_wait, Effect::kActs},
-    {"cp.async.bulk.wait_group{.read} a:u32", lift_wait, Effect::kActs},
-    {"cp.async.bulk" TWINWARP_LOAD " to, from, a:u32, mbarrier, ranks?, policy?", lift_bulk_load, Effect::kActs},
-    {"cp.async.bulk" TWINWARP_STORE " to, from, a:u32, policy?", lift_bulk_store, Effect::kActs},
+     ShadowRule::kCopy, Effect::kSideEffects},
+    {"cp.async{.bulk}.commit_group", lift_commit, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"cp.async.wait_group a:u32", lift_wait, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"cp.async.wait_all", lift_wait, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"cp.async.bulk.wait_group{.read} a:u32", lift_wait, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"cp.async.bulk" TWINWARP_LOAD " to, from, a:u32, mbarrier, ranks?, policy?", lift_bulk_load, ShadowRule::kCopy,
+     Effect::kSideEffects},
+    {"cp.async.bulk" TWINWARP_STORE " to, from, a:u32, policy?", lift_bulk_store, ShadowRule::kCopy,
+     Effect::kSideEffects},
     {"cp.async.bulk.shared::cluster.shared::cta" TWINWARP_TRACKED " to, from, a:u32, mbarrier", lift_bulk_send,
-     Effect::kActs},
-    {"cp.async.bulk.prefetch.L2.global{.L2::cache_hint} from, size, policy?", lift_prefetch},
-    {TWINWARP_REDUCE_OUT(".add.u32|s32|u64|f32|f64"), lift_bulk_store, Effect::kActs},
-    {TWINWARP_REDUCE_OUT(".add.noftz.f16|bf16"), lift_bulk_store, Effect::kActs},
-    {TWINWARP_REDUCE_OUT(".min|max.WORD|f16|bf16"), lift_bulk_store, Effect::kActs},
-    {TWINWARP_REDUCE_OUT(".inc|dec.u32"), lift_bulk_store, Effect::kActs},
-    {TWINWARP_REDUCE_OUT(".BOOL.b32|b64"), lift_bulk_store, Effect::kActs},
-    {TWINWARP_REDUCE_ACROSS(".add.u32|s32|u64"), lift_bulk_send, Effect::kActs},
-    {TWINWARP_REDUCE_ACROSS(".min|max.u32|s32"), lift_bulk_send, Effect::kActs},
-    {TWINWARP_REDUCE_ACROSS(".inc|dec.u32"), lift_bulk_send, Effect::kActs},
-    {TWINWARP_REDUCE_ACROSS(".BOOL.b32"), lift_bulk_send, Effect::kActs},
+     ShadowRule::kCopy, Effect::kSideEffects},
+    {"cp.async.bulk.prefetch.L2.global{.L2::cache_hint} from, size, policy?", lift_prefetch, ShadowRule::kOpaque},
+    {TWINWARP_REDUCE_OUT(".add.u32|s32|u64|f32|f64"), lift_bulk_store, ShadowRule::kCopy, Effect::kSideEffects},
+    {TWINWARP_REDUCE_OUT(".add.noftz.f16|bf16"), lift_bulk_store, ShadowRule::kCopy, Effect::kSideEffects},
+    {TWINWARP_REDUCE_OUT(".min|max.WORD|f16|bf16"), lift_bulk_store, ShadowRule::kCopy, Effect::kSideEffects},
+    {TWINWARP_REDUCE_OUT(".inc|dec.u32"), lift_bulk_store, ShadowRule::kCopy, Effect::kSideEffects},
+    {TWINWARP_REDUCE_OUT(".BOOL.b32|b64"), lift_bulk_store, ShadowRule::kCopy, Effect::kSideEffects},
+    {TWINWARP_REDUCE_ACROSS(".add.u32|s32|u64"), lift_bulk_send, ShadowRule::kCopy, Effect::kSideEffects},
+    {TWINWARP_REDUCE_ACROSS(".min|max.u32|s32"), lift_bulk_send, ShadowRule::kCopy, Effect::kSideEffects},
+    {TWINWARP_REDUCE_ACROSS(".inc|dec.u32"), lift_bulk_send, ShadowRule::kCopy, Effect::kSideEffects},
+    {TWINWARP_REDUCE_ACROSS(".BOOL.b32"), lift_bulk_send, ShadowRule::kCopy, Effect::kSideEffects},
     {"cp.async.bulk" TWINWARP_TENSOR TWINWARP_LOAD " to, box, mbarrier, ranks?, policy?", lift_tensor_load,
-     Effect::kActs},
-    {"cp.async.bulk" TWINWARP_TENSOR TWINWARP_STORE " box, from, policy?", lift_tensor_store, Effect::kActs},
+     ShadowRule::kOpaque, Effect::kSideEffects},
+    {"cp.async.bulk" TWINWARP_TENSOR TWINWARP_STORE " box, from, policy?", lift_tensor_store, ShadowRule::kOpaque,
+     Effect::kSideEffects},
     {"cp.reduce.async.bulk" TWINWARP_TENSOR TWINWARP_STORE ".add|min|max|inc|dec|BOOL box, from, policy?",
-     lift_tensor_store, Effect::kActs},
-    {"cp.async.bulk.prefetch" TWINWARP_TENSOR ".L2.global{.L2::cache_hint} box, policy?", lift_prefetch},
+     lift_tensor_store, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"cp.async.bulk.prefetch" TWINWARP_TENSOR ".L2.global{.L2::cache_hint} box, policy?", lift_prefetch,
+     ShadowRule::kOpaque},
     {"cp.async.bulk" TWINWARP_IM2COL TWINWARP_LOAD " to, box, mbarrier, offsets, ranks?, policy?", lift_tensor_load,
-     Effect::kActs},
-    {"cp.async.bulk" TWINWARP_IM2COL "_no_offs" TWINWARP_STORE " box, from, policy?", lift_tensor_store, Effect::kActs},
+     ShadowRule::kOpaque, Effect::kSideEffects},
+    {"cp.async.bulk" TWINWARP_IM2COL "_no_offs" TWINWARP_STORE " box, from, policy?", lift_tensor_store,
+     ShadowRule::kOpaque, Effect::kSideEffects},
     {"cp.reduce.async.bulk" TWINWARP_IM2COL "_no_offs" TWINWARP_STORE ".add|min|max|inc|dec|BOOL box, from, policy?",
-     lift_tensor_store, Effect::kActs},
-    {"cp.async.bulk.prefetch" TWINWARP_IM2COL ".L2.global{.L2::cache_hint} box, offsets, policy?", lift_prefetch},
-    {"prefetch{.const|param}.tensormap map", lift_prefetch},
-    {TWINWARP_REPLACE("global_address") ".b64 [a], b", lift_replace, Effect::kActs},
-    {TWINWARP_REPLACE("global_stride") ".b64 [a], c:u32, b", lift_replace, Effect::kActs},
-    {TWINWARP_REPLACE("box_dim|global_dim|element_stride") ".b32 [a], c, b", lift_replace, Effect::kActs},
+     lift_tensor_store, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"cp.async.bulk.prefetch" TWINWARP_IM2COL ".L2.global{.L2::cache_hint} box, offsets, policy?", lift_prefetch,
+     ShadowRule::kOpaque},
+    {"prefetch{.const|param}.tensormap map", lift_prefetch, ShadowRule::kOpaque},
+    {TWINWARP_REPLACE("global_address") ".b64 [a], b", lift_replace, ShadowRule::kOpaque, Effect::kSideEffects},
+    {TWINWARP_REPLACE("global_stride") ".b64 [a], c:u32, b", lift_replace, ShadowRule::kOpaque, Effect::kSideEffects},
+    {TWINWARP_REPLACE("box_dim|global_dim|element_stride") ".b32 [a], c, b", lift_replace, ShadowRule::kOpaque,
+     Effect::kSideEffects},
     {TWINWARP_REPLACE("rank|elemtype|interleave_layout|swizzle_mode|fill_mode") ".b32 [a], b", lift_replace,
-     Effect::kActs},
+     ShadowRule::kOpaque, Effect::kSideEffects},
     {"tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.SCOPE.sync.aligned to, from, size",
-     lift_publish, Effect::kActs},
+     lift_publish, ShadowRule::kOpaque, Effect::kSideEffects},
     {"st.async{.weak}{.cluster}{.shared::cluster}" TWINWARP_TRACKED "{.v2|v4}.b32|b64|WORD|f32|f64 to, {b}, mbarrier",
-     lift_send, Effect::kActs},
-    {TWINWARP_RED(".add.u32|s32|u64|s64"), lift_send, Effect::kActs},
-    {TWINWARP_RED(".min|max.u32|s32"), lift_send, Effect::kActs},
-    {TWINWARP_RED(".inc|dec.u32"), lift_send, Effect::kActs},
-    {TWINWARP_RED(".BOOL.b32"), lift_send, Effect::kActs},
+     lift_send, ShadowRule::kStore, Effect::kSideEffects},
+    {TWINWARP_ASYNC_RED(".add.u32|s32|u64|s64"), lift_send, ShadowRule::kReduction, Effect::kSideEffects},
+    {TWINWARP_ASYNC_RED(".min|max.u32|s32"), lift_send, ShadowRule::kReduction, Effect::kSideEffects},
+    {TWINWARP_ASYNC_RED(".inc|dec.u32"), lift_send, ShadowRule::kReduction, Effect::kSideEffects},
+    {TWINWARP_ASYNC_RED(".BOOL.b32"), lift_send, ShadowRule::kReduction, Effect::kSideEffects},
 };
 
 }  // namespace
 
-Family copy_family() { return {"Asynchronous copies", kRows}; }
+Family family() { return {"Asynchronous copies", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::async_copy

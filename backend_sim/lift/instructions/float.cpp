@@ -1,9 +1,11 @@
-// Float arithmetic with IEEE results. Halves are computed in f32, which is wide enough that rounding twice is harmless.
+// Floating-point arithmetic with IEEE results. Halves are computed in f32, which is wide enough that double rounding is
+// harmless.
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/instructions/nan_order.h"
 #include "backend_sim/lift/instructions/rounding.h"
 #include "backend_sim/numerics/soft_float.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::floating_point {
 namespace {
 
 using numerics::Bits;
@@ -14,12 +16,12 @@ Bits in_double(Inputs... inputs, Rounding rounding) {
   return Operation(kDouble, inputs..., rounding);
 }
 
-// The host has no cheap way to round an f64 toward a side.
+// The host has no cheap directed rounding for f64.
 template <auto Operation, class... Inputs>
 Value call_directed(const Operands& in, std::string_view name, Inputs... inputs) {
   const Value rounding = in.builder.u32(static_cast<std::uint32_t>(rounding_of(in)));
   constexpr auto kFunction = in_double<Operation, std::conditional_t<true, Bits, Inputs>...>;
-  return in.builder.call_native(name, Purity::kPure, kFunction, inputs.bits()..., rounding).as(kF64);
+  return in.builder.call_native(name, NativeKind::kPure, kFunction, inputs.bits()..., rounding).as(kF64);
 }
 
 bool is_nearest(const Operands& in) { return rounding_of(in) == Rounding::kNearestEven; }
@@ -32,47 +34,48 @@ Value directed_sum(const Operands& in, Value a, Value b) {
   return to_single(exact_sum(a, b), rounding_of(in));
 }
 
-// An f64 product, quotient or root of f32 inputs is an f32 only if it is exact.
+// An f64 product, quotient or root of f32 inputs is representable in f32 only if it is exact, so rounding it again is
+// correct.
 Value directed(const Operands& in, Value wide) { return to_single({wide}, rounding_of(in)); }
 
 Value sum(const Operands& in, Value a, Value b) {
-  keep_one_nan(in, a, b);
+  select_nan_operand(in, a, b);
   if (is_nearest(in)) return a + b;
   return is_double(in) ? call_directed<numerics::add>(in, "add_f64", a, b) : directed_sum(in, a.to(kF64), b.to(kF64));
 }
 
 Value quotient(const Operands& in, Value a, Value b) {
-  keep_one_nan(in, a, b);
+  select_nan_operand(in, a, b);
   if (is_nearest(in)) return a / b;
   return is_double(in) ? call_directed<numerics::divide>(in, "div_f64", a, b) : directed(in, a.to(kF64) / b);
 }
 
 Value product(const Operands& in, Value a, Value b) {
-  keep_one_nan(in, a, b);
+  select_nan_operand(in, a, b);
   if (is_nearest(in)) return a * b;
   return is_double(in) ? call_directed<numerics::multiply>(in, "mul_f64", a, b) : directed(in, a.to(kF64) * b);
 }
 
-// In f64 the product is exact, and so is the larger term less the nearest f32.
+// In f64 the product is exact, and so is the larger term minus the nearest f32.
 Value directed_wide_fma(Value a, Value b, Value c, Value near, Rounding rounding) {
   const Value product = a.to(kF64) * b, addend = c.to(kF64);
   const Value shortfall = select(abs(product) > abs(addend), product - near + addend, addend - near + product);
   return from_nearest(near, shortfall, rounding);
 }
 
-// Where the product is small beside the addend, the step from that is exact in f32. What a second fma leaves of it
-// may underflow, but keeps its sign.
+// If the product is small relative to the addend, the result minus the addend is exact in f32. The residual of a second
+// fma may underflow, but keeps its sign.
 Value directed_fma(Value a, Value b, Value c, Rounding rounding) {
   const Value near = fma(a, b, c);
   if (rounding != Rounding::kUp) return directed_wide_fma(a, b, c, near, rounding);
   const Value step = near - c, is_short = fma(-a, b, step).as_signed() >> 31;
   const Value close = (near.bits() + (((near.as_signed() >> 31) | 1) & is_short).bits()).as(kF32);
-  return a.builder().replace_unless(abs(step + step) < abs(c), close,
+  return a.builder().with_slow_path(abs(step + step) < abs(c), close,
                                     [&] { return directed_wide_fma(a, b, c, near, rounding); });
 }
 
 Value fused(const Operands& in, Value a, Value b, Value c) {
-  keep_one_nan(in, a, b, c);
+  select_nan_operand(in, a, b, c);
   if (is_nearest(in)) return fma(a, b, c);
   if (is_double(in)) return call_directed<numerics::multiply_add>(in, "fma_f64", a, b, c);
   if (rounding_of(in) == Rounding::kDown) return -directed_fma(-a, b, -c, Rounding::kUp);
@@ -91,7 +94,7 @@ Results lift_add(const Operands& in) { return float_result(in, sum(in, float_inp
 Results lift_sub(const Operands& in) {
   Value a = float_input(in, in.a), b = float_input(in, in.b);
   if (!is_nearest(in)) return float_result(in, sum(in, a, select(is_nan(b), b, -b)));
-  keep_one_nan(in, a, b);
+  select_nan_operand(in, a, b);
   return float_result(in, a - b);
 }
 
@@ -105,13 +108,13 @@ Results lift_fma(const Operands& in) {
 }
 
 Results lift_half_fma(const Operands& in) {
-  // The product must be exact, and that of two bf16 can leave the range of f32.
+  // The product must be exact, and the product of two bf16 values can exceed the range of f32.
   const Scalar wide = in.type.format == numerics::kHalf ? kF32 : kF64;
   const Value product = float_input(in, in.a).to(wide) * float_input(in, in.b);
   return float_result(in, round_to_odd(exact_sum(product, float_input(in, in.c).to(wide))));
 }
 
-// A tensor copy fills what is out of bounds with this NaN.
+// A tensor copy fills out-of-bounds elements with this NaN.
 Value is_out_of_bounds(Value half) { return (half & 0x7fff) == 0x7ff7; }
 
 Results lift_oob_fma(const Operands& in) {
@@ -133,7 +136,7 @@ Results lift_sqrt(const Operands& in) {
   return float_result(in, directed(in, sqrt(a.to(kF64))));
 }
 
-Value quieted(Value nan) { return (nan.bits() | kDouble.least_normal() / 2).as(kF64); }
+Value quieted(Value nan) { return (nan.bits() | kDouble.min_normal() / 2).as(kF64); }
 
 // The hardware adds zero, so an f64 NaN is quieted and keeps its sign.
 Value change_sign(const Operands& in, Value changed) {
@@ -161,62 +164,63 @@ Results lift_testp(const Operands& in) {
   if (in.has("infinite")) return size == infinity;
   if (in.has("number")) return !is_nan(size);
   if (in.has("notanumber")) return is_nan(size);
-  const Value subnormal = (size > 0) & (size < in.builder.constant(size.type(), in.type.format.least_normal()));
+  const Value subnormal = (size > 0) & (size < in.builder.constant(size.type(), in.type.format.min_normal()));
   return in.has("subnormal") ? subnormal : (size < infinity) & !subnormal;
 }
 
-constexpr Row halves(std::string_view form, Results (*lift)(const Operands&)) {
-  return {.form = form, .lift = lift, .fit = Fit::kEachHalf};
+constexpr Row halves(std::string_view form, Row::Lift lift, ShadowRule shadow) {
+  return {form, lift, shadow, Effect::kPure, Fit::kEachHalf};
 }
 
 constexpr Row kRows[] = {
-    {"add{.ROUND}{.ftz}{.sat}.f32 d, a, b", lift_add},
-    {"add{.ROUND}.f64 d, a, b", lift_add},
-    halves("add{.rn}{.ftz}{.sat}.HALF d, a, b", lift_add),
-    halves("add{.rn}.BFLOAT d, a, b", lift_add),
-    {"sub{.ROUND}{.ftz}{.sat}.f32 d, a, b", lift_sub},
-    {"sub{.ROUND}.f64 d, a, b", lift_sub},
-    halves("sub{.rn}{.ftz}{.sat}.HALF d, a, b", lift_sub),
-    halves("sub{.rn}.BFLOAT d, a, b", lift_sub),
-    {"mul{.ROUND}{.ftz}{.sat}.f32 d, a, b", lift_mul},
-    {"mul{.ROUND}.f64 d, a, b", lift_mul},
-    halves("mul{.rn}{.ftz}{.sat}.HALF d, a, b", lift_mul),
-    halves("mul{.rn}.BFLOAT d, a, b", lift_mul),
-    {"fma.ROUND{.ftz}{.sat}.f32 d, a, b, c", lift_fma},
-    {"fma.ROUND.f64 d, a, b, c", lift_fma},
-    halves("fma.rn{.ftz}{.sat|relu}.HALF d, a, b, c", lift_half_fma),
-    halves("fma.rn{.relu}.BFLOAT d, a, b, c", lift_half_fma),
-    halves("fma.rz|rm|rp.bf16x2 d, a, b, c", lift_half_fma),  // An H100 rounds these to the nearest too.
-    halves("fma.rn.oob{.sat|relu}.HALF d, a, b, c", lift_oob_fma),
-    halves("fma.rn.oob{.relu}.BFLOAT d, a, b, c", lift_oob_fma),
-    {"mad.ROUND{.ftz}{.sat}.f32 d, a, b, c", lift_fma},
-    {"mad.ROUND.f64 d, a, b, c", lift_fma},
-    {"div.ROUND{.ftz}.f32 d, a, b", lift_div},
-    {"div.ROUND.f64 d, a, b", lift_div},
-    {"rcp.ROUND{.ftz}.f32 d, a", lift_rcp},
-    {"rcp.ROUND{.ftz}.f64 d, a", lift_double_rcp},
-    {"sqrt.ROUND{.ftz}.f32 d, a", lift_sqrt},
-    {"sqrt.ROUND.f64 d, a", lift_sqrt},
-    halves("neg{.ftz}.f32|HALF d, a", lift_neg),
-    halves("neg.f64|BFLOAT d, a", lift_neg),
-    halves("abs{.ftz}.f32|HALF d, a", lift_abs),
-    halves("abs.f64|BFLOAT d, a", lift_abs),
-    {"copysign.f32|f64 d, a, b", lift_copysign},
-    halves("min{.ftz}{.NaN}.f32|HALF d, a, b", lift_extreme<min>),
-    halves("min{.ftz}{.NaN}.xorsign.abs.f32|HALF d, a, b", lift_extreme<min>),
-    halves("min{.NaN}.BFLOAT d, a, b", lift_extreme<min>),
-    halves("min{.NaN}.xorsign.abs.BFLOAT d, a, b", lift_extreme<min>),
-    {"min.f64 d, a, b", lift_extreme<min>},
-    halves("max{.ftz}{.NaN}.f32|HALF d, a, b", lift_extreme<max>),
-    halves("max{.ftz}{.NaN}.xorsign.abs.f32|HALF d, a, b", lift_extreme<max>),
-    halves("max{.NaN}.BFLOAT d, a, b", lift_extreme<max>),
-    halves("max{.NaN}.xorsign.abs.BFLOAT d, a, b", lift_extreme<max>),
-    {"max.f64 d, a, b", lift_extreme<max>},
-    {"testp.finite|infinite|number|notanumber|normal|subnormal.f32|f64 p, a", lift_testp},
+    {"add{.ROUND}{.ftz}{.sat}.f32 d, a, b", lift_add, ShadowRule::kArithmetic},
+    {"add{.ROUND}.f64 d, a, b", lift_add, ShadowRule::kArithmetic},
+    halves("add{.rn}{.ftz}{.sat}.HALF d, a, b", lift_add, ShadowRule::kArithmetic),
+    halves("add{.rn}.BFLOAT d, a, b", lift_add, ShadowRule::kArithmetic),
+    {"sub{.ROUND}{.ftz}{.sat}.f32 d, a, b", lift_sub, ShadowRule::kArithmetic},
+    {"sub{.ROUND}.f64 d, a, b", lift_sub, ShadowRule::kArithmetic},
+    halves("sub{.rn}{.ftz}{.sat}.HALF d, a, b", lift_sub, ShadowRule::kArithmetic),
+    halves("sub{.rn}.BFLOAT d, a, b", lift_sub, ShadowRule::kArithmetic),
+    {"mul{.ROUND}{.ftz}{.sat}.f32 d, a, b", lift_mul, ShadowRule::kArithmetic},
+    {"mul{.ROUND}.f64 d, a, b", lift_mul, ShadowRule::kArithmetic},
+    halves("mul{.rn}{.ftz}{.sat}.HALF d, a, b", lift_mul, ShadowRule::kArithmetic),
+    halves("mul{.rn}.BFLOAT d, a, b", lift_mul, ShadowRule::kArithmetic),
+    {"fma.ROUND{.ftz}{.sat}.f32 d, a, b, c", lift_fma, ShadowRule::kArithmetic},
+    {"fma.ROUND.f64 d, a, b, c", lift_fma, ShadowRule::kArithmetic},
+    halves("fma.rn{.ftz}{.sat|relu}.HALF d, a, b, c", lift_half_fma, ShadowRule::kArithmetic),
+    halves("fma.rn{.relu}.BFLOAT d, a, b, c", lift_half_fma, ShadowRule::kArithmetic),
+    halves("fma.rz|rm|rp.bf16x2 d, a, b, c", lift_half_fma,
+           ShadowRule::kArithmetic),  // An H100 rounds these to the nearest too.
+    halves("fma.rn.oob{.sat|relu}.HALF d, a, b, c", lift_oob_fma, ShadowRule::kArithmetic),
+    halves("fma.rn.oob{.relu}.BFLOAT d, a, b, c", lift_oob_fma, ShadowRule::kArithmetic),
+    {"mad.ROUND{.ftz}{.sat}.f32 d, a, b, c", lift_fma, ShadowRule::kArithmetic},
+    {"mad.ROUND.f64 d, a, b, c", lift_fma, ShadowRule::kArithmetic},
+    {"div.ROUND{.ftz}.f32 d, a, b", lift_div, ShadowRule::kArithmetic},
+    {"div.ROUND.f64 d, a, b", lift_div, ShadowRule::kArithmetic},
+    {"rcp.ROUND{.ftz}.f32 d, a", lift_rcp, ShadowRule::kArithmetic},
+    {"rcp.ROUND{.ftz}.f64 d, a", lift_double_rcp, ShadowRule::kArithmetic},
+    {"sqrt.ROUND{.ftz}.f32 d, a", lift_sqrt, ShadowRule::kArithmetic},
+    {"sqrt.ROUND.f64 d, a", lift_sqrt, ShadowRule::kArithmetic},
+    halves("neg{.ftz}.f32|HALF d, a", lift_neg, ShadowRule::kArithmetic),
+    halves("neg.f64|BFLOAT d, a", lift_neg, ShadowRule::kArithmetic),
+    halves("abs{.ftz}.f32|HALF d, a", lift_abs, ShadowRule::kArithmetic),
+    halves("abs.f64|BFLOAT d, a", lift_abs, ShadowRule::kArithmetic),
+    {"copysign.f32|f64 d, a, b", lift_copysign, ShadowRule::kArithmetic},
+    halves("min{.ftz}{.NaN}.f32|HALF d, a, b", lift_extreme<min>, ShadowRule::kArithmetic),
+    halves("min{.ftz}{.NaN}.xorsign.abs.f32|HALF d, a, b", lift_extreme<min>, ShadowRule::kArithmetic),
+    halves("min{.NaN}.BFLOAT d, a, b", lift_extreme<min>, ShadowRule::kArithmetic),
+    halves("min{.NaN}.xorsign.abs.BFLOAT d, a, b", lift_extreme<min>, ShadowRule::kArithmetic),
+    {"min.f64 d, a, b", lift_extreme<min>, ShadowRule::kArithmetic},
+    halves("max{.ftz}{.NaN}.f32|HALF d, a, b", lift_extreme<max>, ShadowRule::kArithmetic),
+    halves("max{.ftz}{.NaN}.xorsign.abs.f32|HALF d, a, b", lift_extreme<max>, ShadowRule::kArithmetic),
+    halves("max{.NaN}.BFLOAT d, a, b", lift_extreme<max>, ShadowRule::kArithmetic),
+    halves("max{.NaN}.xorsign.abs.BFLOAT d, a, b", lift_extreme<max>, ShadowRule::kArithmetic),
+    {"max.f64 d, a, b", lift_extreme<max>, ShadowRule::kArithmetic},
+    {"testp.finite|infinite|number|notanumber|normal|subnormal.f32|f64 p, a", lift_testp, ShadowRule::kArithmetic},
 };
 
 }  // namespace
 
-Family float_family() { return {"Floating-point arithmetic", kRows}; }
+Family family() { return {"Floating-point arithmetic", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::floating_point

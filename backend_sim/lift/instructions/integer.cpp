@@ -1,15 +1,16 @@
 // Integer arithmetic.
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/routine.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::integer {
 namespace {
 
 Value doubled(Value a) { return a.to(a.type().with_bits(2 * a.width())); }
-Value saturate(Value wide) { return min(max(wide, kS32.least()), kS32.greatest()).to(kS32); }
+Value saturate(Value wide) { return min(max(wide, kS32.min_value()), kS32.max_value()).to(kS32); }
 
 Value high_product(Value a, Value b) {
   if (a.width() < 64) return ((doubled(a) * b) >> a.width()).to(a.type());
-  // From 32-bit halves, because vectors have no wider product.
+  // Built from 32-bit halves, because vector units have no wider multiplication.
   constexpr std::uint64_t kLow = 0xffffffff;
   const Value x = a.bits(), y = b.bits();
   const Value first = (x >> 32) * (y & kLow) + (((x & kLow) * (y & kLow)) >> 32);
@@ -51,7 +52,7 @@ Results lift_mad24(const Operands& in) { return sum(in, product24(in), in.c); }
 Results lift_addc(const Operands& in) { return sum_with_carry(in, in.a, in.b, carry_in(in, false)); }
 Results lift_madc(const Operands& in) { return sum_with_carry(in, product(in), in.c, carry_in(in, false)); }
 
-// The hardware adds the complement, so its flag is set where there is no borrow.
+// The hardware adds the complement, so its carry flag is set when there is no borrow.
 Results lift_subc(const Operands& in) { return sum_with_carry(in, in.a, ~in.b, carry_in(in, true)); }
 
 Results lift_addc_sat(const Operands& in) { return saturate(doubled(in.a) + in.b + in.routine.carry()); }
@@ -67,7 +68,7 @@ Results lift_extreme(const Operands& in) {
   return in.has("relu") ? max(chosen, 0) : chosen;
 }
 
-// The host traps on a divisor of 0, and of -1 under the least number.
+// The host traps on division by 0, and on the minimum integer divided by -1.
 Value is_minus_one(Value b) { return b.type().is_signed() ? b == -1 : b.builder().constant(kBool, 0); }
 Value safe_divisor(Value b) { return select((b == 0) | is_minus_one(b), 1, b); }
 
@@ -89,42 +90,42 @@ Results lift_dot(const Operands& in) {
 }
 
 constexpr Row kRows[] = {
-    {"add.INT|s16x2|u16x2 d, a, b", lift_add, Effect::kPure, Fit::kEachHalf},
-    {"add.sat.s32 d, a, b", lift_add},
-    {"add.cc.WORD d, a, b", lift_addc},
-    {"addc{.cc}.WORD d, a, b", lift_addc},
-    {"addc.sat.s32 d, a, b", lift_addc_sat},
-    {"sub.INT d, a, b", lift_sub},
-    {"sub.sat.s32 d, a, b", lift_sub},
-    {"sub.cc.WORD d, a, b", lift_subc},
-    {"subc{.cc}.WORD d, a, b", lift_subc},
-    {"subc.sat.s32 d, a, b", lift_subc_sat},
-    {"mul.lo|hi.INT d, a, b", lift_mul},
-    {"mul.wide.s16|u16|s32|u32 d:W, a, b", lift_mul},
-    {"mad.lo|hi.INT d, a, b, c", lift_mad},
-    {"mad.wide.s16|u16|s32|u32 d:W, a, b, c:W", lift_mad},
-    {"mad.hi.sat.s32 d, a, b, c", lift_mad},
-    {"mad.lo|hi.cc.WORD d, a, b, c", lift_madc},
-    {"madc.lo|hi{.cc}.WORD d, a, b, c", lift_madc},
-    {"madc.hi.sat.s32 d, a, b, c", lift_madc},  // An H100 does not saturate it.
-    {"mul24.lo|hi.s32|u32 d, a, b", lift_mul24},
-    {"mad24.lo|hi.s32|u32 d, a, b, c", lift_mad24},
-    {"mad24.hi.sat.s32 d, a, b, c", lift_mad24},
-    {"sad.INT d, a, b, c", lift_sad},
-    {"div.INT d, a, b", lift_div},
-    {"rem.INT d, a, b", lift_rem},
-    {"abs.SIGNED d, a", lift_abs},
-    {"neg.SIGNED d, a", lift_neg},
-    {"min.INT|s16x2|u16x2 d, a, b", lift_extreme<min>, Effect::kPure, Fit::kEachHalf},
-    {"min.relu.s32|s16x2 d, a, b", lift_extreme<min>, Effect::kPure, Fit::kEachHalf},
-    {"max.INT|s16x2|u16x2 d, a, b", lift_extreme<max>, Effect::kPure, Fit::kEachHalf},
-    {"max.relu.s32|s16x2 d, a, b", lift_extreme<max>, Effect::kPure, Fit::kEachHalf},
-    {"dp4a.s32|u32.s32|u32 d, a, b:U, c", lift_dot<4>},
-    {"dp2a.lo|hi.s32|u32.s32|u32 d, a, b:U, c", lift_dot<2>},
+    {"add.INT|s16x2|u16x2 d, a, b", lift_add, ShadowRule::kAdd, Effect::kPure, Fit::kEachHalf},
+    {"add.sat.s32 d, a, b", lift_add, ShadowRule::kAdd},
+    {"add.cc.WORD d, a, b", lift_addc, ShadowRule::kAdd},
+    {"addc{.cc}.WORD d, a, b", lift_addc, ShadowRule::kArithmetic},
+    {"addc.sat.s32 d, a, b", lift_addc_sat, ShadowRule::kArithmetic},
+    {"sub.INT d, a, b", lift_sub, ShadowRule::kSubtract},
+    {"sub.sat.s32 d, a, b", lift_sub, ShadowRule::kSubtract},
+    {"sub.cc.WORD d, a, b", lift_subc, ShadowRule::kSubtract},
+    {"subc{.cc}.WORD d, a, b", lift_subc, ShadowRule::kArithmetic},
+    {"subc.sat.s32 d, a, b", lift_subc_sat, ShadowRule::kArithmetic},
+    {"mul.lo|hi.INT d, a, b", lift_mul, ShadowRule::kMultiply},
+    {"mul.wide.s16|u16|s32|u32 d:W, a, b", lift_mul, ShadowRule::kMultiply},
+    {"mad.lo|hi.INT d, a, b, c", lift_mad, ShadowRule::kMultiplyAdd},
+    {"mad.wide.s16|u16|s32|u32 d:W, a, b, c:W", lift_mad, ShadowRule::kMultiplyAdd},
+    {"mad.hi.sat.s32 d, a, b, c", lift_mad, ShadowRule::kMultiplyAdd},
+    {"mad.lo|hi.cc.WORD d, a, b, c", lift_madc, ShadowRule::kMultiplyAdd},
+    {"madc.lo|hi{.cc}.WORD d, a, b, c", lift_madc, ShadowRule::kArithmetic},
+    {"madc.hi.sat.s32 d, a, b, c", lift_madc, ShadowRule::kArithmetic},  // An H100 does not saturate it.
+    {"mul24.lo|hi.s32|u32 d, a, b", lift_mul24, ShadowRule::kArithmetic},
+    {"mad24.lo|hi.s32|u32 d, a, b, c", lift_mad24, ShadowRule::kArithmetic},
+    {"mad24.hi.sat.s32 d, a, b, c", lift_mad24, ShadowRule::kArithmetic},
+    {"sad.INT d, a, b, c", lift_sad, ShadowRule::kArithmetic},
+    {"div.INT d, a, b", lift_div, ShadowRule::kArithmetic},
+    {"rem.INT d, a, b", lift_rem, ShadowRule::kArithmetic},
+    {"abs.SIGNED d, a", lift_abs, ShadowRule::kArithmetic},
+    {"neg.SIGNED d, a", lift_neg, ShadowRule::kNegate},
+    {"min.INT|s16x2|u16x2 d, a, b", lift_extreme<min>, ShadowRule::kArithmetic, Effect::kPure, Fit::kEachHalf},
+    {"min.relu.s32|s16x2 d, a, b", lift_extreme<min>, ShadowRule::kArithmetic, Effect::kPure, Fit::kEachHalf},
+    {"max.INT|s16x2|u16x2 d, a, b", lift_extreme<max>, ShadowRule::kArithmetic, Effect::kPure, Fit::kEachHalf},
+    {"max.relu.s32|s16x2 d, a, b", lift_extreme<max>, ShadowRule::kArithmetic, Effect::kPure, Fit::kEachHalf},
+    {"dp4a.s32|u32.s32|u32 d, a, b:U, c", lift_dot<4>, ShadowRule::kArithmetic},
+    {"dp2a.lo|hi.s32|u32.s32|u32 d, a, b:U, c", lift_dot<2>, ShadowRule::kArithmetic},
 };
 
 }  // namespace
 
-Family integer_family() { return {"Integer arithmetic", kRows}; }
+Family family() { return {"Integer arithmetic", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::integer

@@ -1,12 +1,13 @@
 // Logic, shifts and bit fields.
 #include <cstdlib>
 
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/operands.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::logic {
 namespace {
 
-// PTX clamps a count to the width, where LLVM gives poison.
+// PTX clamps the count to the width, whereas LLVM's result is poison.
 Value shift_left(Value a, Value count) { return select(count < a.width(), a << (count & (a.width() - 1)), 0); }
 
 Value shift_right(Value a, Value count) {
@@ -73,13 +74,13 @@ std::uint32_t find_nth_set(std::uint32_t mask, std::uint32_t base, std::int32_t 
 }
 
 Results lift_fns(const Operands& in) {
-  return in.builder.call_native("fns", Purity::kPure, find_nth_set, in.a, in.b, in.c);
+  return in.builder.call_native("fns", NativeKind::kPure, find_nth_set, in.a, in.b, in.c);
 }
 
 Results lift_prmt(const Operands& in) {
   struct Mode {
     std::string_view name;
-    std::uint64_t selectors;  // One of 16 bits for each value of c.
+    std::uint64_t selectors;  // 16 bits for each value of c.
   };
   static constexpr Mode kModes[] = {
       {"f4e", 0x6543'5432'4321'3210}, {"b4e", 0x0123'7012'6701'5670}, {"rc8", 0x3333'2222'1111'0000},
@@ -113,30 +114,30 @@ Results lift_lop3(const Operands& in) {
 }
 
 constexpr Row kRows[] = {
-    {"and.pred|BITS d, a, b", lift_and},
-    {"or.pred|BITS d, a, b", lift_or},
-    {"xor.pred|BITS d, a, b", lift_xor},
-    {"not.pred|BITS d, a", lift_not},
-    {"cnot.BITS d, a", lift_cnot},
-    {"lop3.b32 d, a, b, c, table", lift_lop3},
-    {"lop3.and|or.b32 d|p, a, b, c, table, e:pred", lift_lop3},
-    {"shl.BITS d, a, b:u32", lift_shl},
-    {"shr.BITS|INT d, a, b:u32", lift_shr},
-    {"shf.l|r.clamp|wrap.b32 d, a, b, c:u32", lift_shf},
-    {"popc.b32|b64 d:u32, a", lift_popc},
-    {"clz.b32|b64 d:u32, a", lift_clz},
-    {"brev.b32|b64 d, a", lift_brev},
-    {"bfind{.shiftamt}.WORD d:u32, a", lift_bfind},
-    {"fns.b32 d, a, b, c:s32", lift_fns},
-    {"bfe.WORD d, a, b:u32, c:u32", lift_bfe},
-    {"bfi.b32|b64 d, a, b, c:u32, e:u32", lift_bfi},
-    {"bmsk.clamp|wrap.b32 d:u32, a:u32, b:u32", lift_bmsk},
-    {"szext.clamp|wrap.s32|u32 d, a, b:u32", lift_szext},
-    {"prmt.b32{.f4e|b4e|rc8|ecl|ecr|rc16} d, a, b, c", lift_prmt},
+    {"and.pred|BITS d, a, b", lift_and, ShadowRule::kAnd},
+    {"or.pred|BITS d, a, b", lift_or, ShadowRule::kOr},
+    {"xor.pred|BITS d, a, b", lift_xor, ShadowRule::kXor},
+    {"not.pred|BITS d, a", lift_not, ShadowRule::kNot},
+    {"cnot.BITS d, a", lift_cnot, ShadowRule::kArithmetic},
+    {"lop3.b32 d, a, b, c, table", lift_lop3, ShadowRule::kArithmetic},
+    {"lop3.and|or.b32 d|p, a, b, c, table, e:pred", lift_lop3, ShadowRule::kArithmetic},
+    {"shl.BITS d, a, b:u32", lift_shl, ShadowRule::kShiftLeft},
+    {"shr.BITS|INT d, a, b:u32", lift_shr, ShadowRule::kMovesBitsOfA},
+    {"shf.l|r.clamp|wrap.b32 d, a, b, c:u32", lift_shf, ShadowRule::kMovesBitsOfAB},
+    {"popc.b32|b64 d:u32, a", lift_popc, ShadowRule::kArithmetic},
+    {"clz.b32|b64 d:u32, a", lift_clz, ShadowRule::kArithmetic},
+    {"brev.b32|b64 d, a", lift_brev, ShadowRule::kMovesBitsOfA},
+    {"bfind{.shiftamt}.WORD d:u32, a", lift_bfind, ShadowRule::kArithmetic},
+    {"fns.b32 d, a, b, c:s32", lift_fns, ShadowRule::kArithmetic},
+    {"bfe.WORD d, a, b:u32, c:u32", lift_bfe, ShadowRule::kMovesBitsOfA},
+    {"bfi.b32|b64 d, a, b, c:u32, e:u32", lift_bfi, ShadowRule::kMovesBitsOfAB},
+    {"bmsk.clamp|wrap.b32 d:u32, a:u32, b:u32", lift_bmsk, ShadowRule::kArithmetic},
+    {"szext.clamp|wrap.s32|u32 d, a, b:u32", lift_szext, ShadowRule::kMovesBitsOfA},
+    {"prmt.b32{.f4e|b4e|rc8|ecl|ecr|rc16} d, a, b, c", lift_prmt, ShadowRule::kMovesBitsOfAB},
 };
 
 }  // namespace
 
-Family logic_family() { return {"Logic, shifts and bit fields", kRows}; }
+Family family() { return {"Logic, shifts and bit fields", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::logic

@@ -1,34 +1,34 @@
-// A warp's matrix products, and the moves that fill and empty their fragments.
+// Warp-level matrix multiply-accumulate (mma and wmma), and the instructions that load and store fragments.
 #include <cstring>
 
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/instructions/matrix_operands.h"
 #include "backend_sim/lift/instructions/synchronization.h"
-#include "backend_sim/lift/runtime/matrix_product.h"
 #include "backend_sim/lift/special_registers.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::warp_matrix {
 namespace {
 
-constexpr unsigned kRowWords = 4;  // Of a matrix of 8 by 8 halves.
+constexpr unsigned kRowWords = 4;  // In a row of an 8x8 matrix of halves.
 
-Results multiply_fragments(const Operands& in, const Product& product) {
-  const ProductInputs inputs = {.a = read_fragment(in, 1, product.fragment_a()),
-                                .b = read_fragment(in, 2, product.fragment_b()),
-                                .c = read_fragment(in, 3, product.fragment_of_sums(product.c)),
-                                .metadata = in.e};
-  write_fragment(in, 0, product.fragment_of_sums(product.d), multiply_matrices(in.builder, product, inputs, in.line()));
+Results multiply_fragments(const Operands& in, const tensor::Mma& mma) {
+  const MmaInputs inputs = {.a = read_fragment(in, 1, mma.fragment_a()),
+                            .b = read_fragment(in, 2, mma.fragment_b()),
+                            .c = read_fragment(in, 3, mma.accumulator_fragment(mma.c)),
+                            .metadata = in.e};
+  write_fragment(in, 0, mma.accumulator_fragment(mma.d), multiply_matrices(in.builder, mma, inputs, in.line()));
   return {};
 }
 
-Product typed_product(const Operands& in, Unit unit) {
-  Product product = shape_of(in, unit);
-  const std::vector<Element> types = element_types(in);
+tensor::Mma typed_mma(const Operands& in, tensor::MmaKind kind) {
+  tensor::Mma mma = shape_of(in, kind);
+  const std::vector<tensor::Element> types = element_types(in);
   if (types.size() == 2) {
-    set_types(product, types[0], Element::kF16, Element::kF16, types[1]);
+    set_types(mma, types[0], tensor::Element::kF16, tensor::Element::kF16, types[1]);
   } else {
-    set_types(product, types[0], types[1], types[2], types[3]);
+    set_types(mma, types[0], types[1], types[2], types[3]);
   }
-  return product;
+  return mma;
 }
 
 std::vector<std::string_view> layouts_of(const Operands& in) {
@@ -40,36 +40,37 @@ std::vector<std::string_view> layouts_of(const Operands& in) {
 }
 
 Results lift_mma(const Operands& in) {
-  Product product = typed_product(in, Unit::kMma);
+  tensor::Mma mma = typed_mma(in, tensor::MmaKind::kMma);
   if (layouts_of(in)[0] != "row") throw Refusal("the layouts must be .row.col");
-  if (product.c != product.d) throw Refusal("C and D must have one type");
-  if (product.has(Product::kSparse)) set_selector(product, in, 5);
-  return multiply_fragments(in, product);
+  if (mma.c != mma.d) throw Refusal("C and D must have the same type");
+  if (mma.has(tensor::Mma::kSparse)) set_selector(mma, in, 5);
+  return multiply_fragments(in, mma);
 }
 
 Results lift_quad_pair_mma(const Operands& in) {
-  Product product = typed_product(in, Unit::kQuadPairs);
-  if (product.c > product.d) throw Refusal("D must be as wide as C");
+  tensor::Mma mma = typed_mma(in, tensor::MmaKind::kQuadPairs);
+  if (mma.c > mma.d) throw Refusal("D must be as wide as C");
   const auto layouts = layouts_of(in);
-  if (layouts[0] == "col") product.flags |= Product::kTransposedA;
-  if (layouts[1] == "row") product.flags |= Product::kTransposedB;
-  return multiply_fragments(in, product);
+  if (layouts[0] == "col") mma.flags |= tensor::Mma::kTransposedA;
+  if (layouts[1] == "row") mma.flags |= tensor::Mma::kTransposedB;
+  return multiply_fragments(in, mma);
 }
 
-// Loading has put the fragments in one order, whatever their layouts were.
-Results lift_wmma(const Operands& in) { return multiply_fragments(in, typed_product(in, Unit::kWmma)); }
+// wmma.load has already put the fragments in one order, whatever their layout in memory.
+Results lift_wmma(const Operands& in) { return multiply_fragments(in, typed_mma(in, tensor::MmaKind::kWmma)); }
 
 void report_misaligned_rows(const BlockContext* block, std::uint32_t thread) {
   fail(block, thread, Code::kMisalignedAddress, "a wmma load whose address or stride is not a multiple of 16 bytes");
 }
 
-// The matrix that a wmma loads or stores. A lane moves it in pieces: whole runs if those lie together in memory.
+// The matrix that a wmma instruction loads or stores. A lane moves it in pieces, which are whole runs if those are
+// contiguous in memory.
 class StoredMatrix {
  public:
   explicit StoredMatrix(const Operands& in) : in_(in), fragment_(fragment_of(in)) {
     runs_lie_together_ = in.has("row") != (in.has("b") || fragment_.is_transposed);
     const unsigned bits = type_of(fragment_.element).bits;
-    if (bits < 8 && !runs_lie_together_) throw Refusal("elements of less than a byte need A in rows and B in columns");
+    if (bits < 8 && !runs_lie_together_) throw Refusal("sub-byte elements require a row-major A and a column-major B");
     piece_ = unsigned_of(runs_lie_together_ ? std::max(bits, 32U) : bits);
     const Value stride = in.b.exists() ? in.b : in.builder.u32(runs_lie_together_ ? fragment_.columns : fragment_.rows);
     stride_ = stride.as_signed().to(kS64).bits() * bits >> 3;
@@ -79,44 +80,44 @@ class StoredMatrix {
                                                         : stride_ * column + row * (bits / 8));
   }
 
-  // CUDA demands this, and it matters where ptxas can load whole rows, as ldmatrix does.
+  // CUDA requires this alignment. It matters where ptxas can load whole rows, as ldmatrix does.
   void require_aligned_rows() const {
     if (in_.location.space != Space::kShared || in_.has("c") || type_of(fragment_.element).bits != 16) return;
     Builder& builder = in_.builder;
     builder.when(((in_.location.address | stride_) & 15) != 0, [&] {
-      builder.call_native("misaligned_rows", Purity::kImpure, report_misaligned_rows, builder.block(),
+      builder.call_native("misaligned_rows", NativeKind::kSideEffects, report_misaligned_rows, builder.block(),
                           builder.thread_index());
       builder.exit();
     });
   }
 
-  const Fragment& fragment() const { return fragment_; }
+  const tensor::Fragment& fragment() const { return fragment_; }
   Scalar piece() const { return piece_; }
   unsigned pieces() const { return fragment_.words() * 32 / piece_.bits; }
 
   Location location_of(unsigned piece) const {
     const unsigned bits = type_of(fragment_.element).bits;
-    Cell cell = fragment_.first_cell(piece * piece_.bits / bits);
+    tensor::Coordinate cell = fragment_.first_coordinate(piece * piece_.bits / bits);
     if (!runs_lie_together_) std::swap(cell.row, cell.column);
     return {.space = in_.location.space, .address = origin_ + stride_ * cell.row + cell.column * bits / 8};
   }
 
  private:
-  static Fragment fragment_of(const Operands& in) {
-    Product product = shape_of(in, Unit::kWmma);
-    product.a = product.b = element_types(in)[0];
-    if (in.has("a")) return product.fragment_a();
-    return in.has("b") ? product.fragment_b() : product.fragment_of_sums(product.a);
+  static tensor::Fragment fragment_of(const Operands& in) {
+    tensor::Mma mma = shape_of(in, tensor::MmaKind::kWmma);
+    mma.a = mma.b = element_types(in)[0];
+    if (in.has("a")) return mma.fragment_a();
+    return in.has("b") ? mma.fragment_b() : mma.accumulator_fragment(mma.a);
   }
 
   const Operands& in_;
-  Fragment fragment_;
+  tensor::Fragment fragment_;
   bool runs_lie_together_;
   Scalar piece_;
   Value stride_, origin_;  // In bytes.
 };
 
-// The same bits, in parts of another width.
+// Repacks the same bits into parts of another width.
 Values regroup(const Values& parts, unsigned width) {
   const unsigned old_width = parts[0].width();
   if (old_width == width) return parts;
@@ -132,19 +133,19 @@ Values regroup(const Values& parts, unsigned width) {
 }
 
 void require_memory(const Operands& in) {
-  if (in.location.kind != Location::Kind::kMemory) throw Refusal("a matrix cannot lie in a parameter");
+  if (in.location.kind != Location::Kind::kMemory) throw Refusal("a matrix cannot be in a parameter");
 }
 
 Results lift_wmma_load(const Operands& in) {
   require_memory(in);
   const StoredMatrix matrix(in);
   matrix.require_aligned_rows();
-  sync_warp(in);
+  synchronization::sync_warp(in);
   Values pieces;
   for (unsigned i = 0; i < matrix.pieces(); ++i) {
-    pieces.push_back(load(in.builder, matrix.location_of(i), matrix.piece(), 1, false)[0]);
+    pieces.push_back(load(in.builder, matrix.location_of(i), matrix.piece(), 1)[0]);
   }
-  sync_warp(in);
+  synchronization::sync_warp(in);
   write_fragment(in, 0, matrix.fragment(), regroup(pieces, 32));
   return {};
 }
@@ -153,31 +154,37 @@ Results lift_wmma_store(const Operands& in) {
   require_memory(in);
   const StoredMatrix matrix(in);
   const Values pieces = regroup(read_fragment(in, 1, matrix.fragment()), matrix.piece().bits);
-  sync_warp(in);
-  for (unsigned i = 0; i < pieces.size(); ++i) store(in.builder, matrix.location_of(i), {pieces[i]}, false);
-  sync_warp(in);
+  synchronization::sync_warp(in);
+  for (unsigned i = 0; i < pieces.size(); ++i) store(in.builder, matrix.location_of(i), {pieces[i]});
+  synchronization::sync_warp(in);
   return {};
 }
 
 // One half of one lane's word.
-struct Place {
+struct HalfPosition {
   unsigned word, lane, half;
 };
 
-// Where the warp holds a cell of a matrix: as a fragment in one word, or as a row in the words of each of eight lanes.
-using Holding = Place (*)(unsigned matrix, Cell cell);
-Place in_fragment(unsigned matrix, Cell cell) { return {matrix, cell.row * 4 + cell.column / 2, cell.column % 2}; }
-Place in_transposed_fragment(unsigned matrix, Cell cell) { return in_fragment(matrix, {cell.column, cell.row}); }
-Place in_rows(unsigned matrix, Cell cell) { return {cell.column / 2, matrix * 8 + cell.row, cell.column % 2}; }
+// Where the warp holds a matrix element: in a fragment of one word, or in a row of four words in each of eight lanes.
+using Distribution = HalfPosition (*)(unsigned matrix, tensor::Coordinate cell);
+HalfPosition in_fragment(unsigned matrix, tensor::Coordinate cell) {
+  return {matrix, cell.row * 4 + cell.column / 2, cell.column % 2};
+}
+HalfPosition in_transposed_fragment(unsigned matrix, tensor::Coordinate cell) {
+  return in_fragment(matrix, {cell.column, cell.row});
+}
+HalfPosition in_rows(unsigned matrix, tensor::Coordinate cell) {
+  return {cell.column / 2, matrix * 8 + cell.row, cell.column % 2};
+}
 
-template <Holding From, Holding To, unsigned Matrices = 4>
+template <Distribution From, Distribution To, unsigned Matrices = 4>
 void move_halves(std::uint32_t /*members*/, const LaneWords* operands, LaneWords* results) {
   std::uint16_t before[Matrices][kWarpSize][2], after[Matrices][kWarpSize][2];
   std::memcpy(before, operands, sizeof before);
-#pragma GCC unroll 256  // So that every place is a constant.
+#pragma GCC unroll 256  // So that every position is a constant.
   for (unsigned i = 0; i < Matrices * 64; ++i) {
-    const Cell cell = {i / 8 % 8, i % 8};
-    const Place from = From(i / 64, cell), to = To(i / 64, cell);
+    const tensor::Coordinate cell = {i / 8 % 8, i % 8};
+    const HalfPosition from = From(i / 64, cell), to = To(i / 64, cell);
     after[to.word][to.lane][to.half] = before[from.word][from.lane][from.half];
   }
   std::memcpy(results, after, sizeof after);
@@ -192,7 +199,7 @@ unsigned matrices_of(const Operands& in) {
   return in.has("x2") ? 2 : 1;
 }
 
-// The other lanes' addresses mean nothing.
+// The other lanes' addresses are ignored.
 void in_lanes_with_a_row(const Operands& in, const std::function<void()>& body) {
   if (in.has("x4")) return body();
   in.builder.when(lane_id(in.builder) < 8 * matrices_of(in), body);
@@ -204,9 +211,9 @@ Results lift_ldmatrix(const Operands& in) {
   require_memory(in);
   const Value cell = in.builder.new_cell(kU32, kRowWords);
   for (unsigned i = 0; i < kRowWords; ++i) in.builder.write_cell(cell, in.builder.u32(0), 4 * i);
-  sync_warp(in);
+  synchronization::sync_warp(in);
   in_lanes_with_a_row(in, [&] {
-    const Values row = load(in.builder, in.location, kU32, kRowWords, false);
+    const Values row = load(in.builder, in.location, kU32, kRowWords);
     for (unsigned i = 0; i < kRowWords; ++i) in.builder.write_cell(cell, row[i], 4 * i);
   });
   Values words;
@@ -224,8 +231,8 @@ Results lift_stmatrix(const Operands& in) {
   Values words = read_words(in, 1, matrices_of(in));
   words.resize(4, in.builder.u32(0));
   const Values row = move_in_warp(in, in.has("trans") ? kTransposed : kPlain, words);
-  in_lanes_with_a_row(in, [&] { store(in.builder, in.location, row, false); });
-  sync_warp(in);
+  in_lanes_with_a_row(in, [&] { store(in.builder, in.location, row); });
+  synchronization::sync_warp(in);
   return {};
 }
 
@@ -233,7 +240,9 @@ Results lift_movmatrix(const Operands& in) {
   return move_in_warp(in, {"movmatrix", move_halves<in_fragment, in_transposed_fragment, 1>, 1}, {in.a});
 }
 
-constexpr Row acts(std::string_view form, Results (*lift)(const Operands&)) { return {form, lift, Effect::kActs}; }
+constexpr Row warp_wide(std::string_view form, Row::Lift lift, ShadowRule shadow) {
+  return {form, lift, shadow, Effect::kSideEffects};
+}
 
 #define MMA(rest) "mma.sync.aligned." rest " fd, fa, fb, fc"
 #define SPARSE_MMA(rest) "mma.sp|sp::ordered_metadata.sync.aligned." rest " fd, fa, fb, fc, e:b32, selector"
@@ -244,47 +253,49 @@ constexpr Row acts(std::string_view form, Results (*lift)(const Operands&)) { re
 #define K16 "m16n16k16|m8n32k16|m32n8k16"
 
 constexpr Row kRows[] = {
-    acts(MMA("m8n8k4.row|col.row|col.f16|f32.f16.f16.f16|f32"), lift_quad_pair_mma),
-    acts(MMA("m16n8k8|m16n8k16.row.col.f16|f32.f16.f16.f16|f32"), lift_mma),
-    acts(MMA("m16n8k8|m16n8k16.row.col.f32.bf16.bf16.f32"), lift_mma),
-    acts(MMA("m16n8k4|m16n8k8.row.col.f32.tf32.tf32.f32"), lift_mma),
-    acts(MMA("m16n8k16|m16n8k32.row.col.f16|f32.e4m3|e5m2.e4m3|e5m2.f16|f32"), lift_mma),
-    acts(MMA("m8n8k4|m16n8k4|m16n8k8|m16n8k16.row.col{.ROUND}.f64.f64.f64.f64"), lift_mma),
-    acts(MMA("m8n8k16|m16n8k16|m16n8k32.row.col{.satfinite}.s32.s8|u8.s8|u8.s32"), lift_mma),
-    acts(MMA("m8n8k32|m16n8k32|m16n8k64.row.col{.satfinite}.s32.s4|u4.s4|u4.s32"), lift_mma),
-    acts(MMA("m8n8k128|m16n8k128|m16n8k256.row.col.s32.b1.b1.s32.xor|and.popc"), lift_mma),
-    acts(SPARSE_MMA("m16n8k16|m16n8k32.row.col.f16|f32.f16.f16.f16|f32"), lift_mma),
-    acts(SPARSE_MMA("m16n8k16|m16n8k32.row.col.f32.bf16.bf16.f32"), lift_mma),
-    acts(SPARSE_MMA("m16n8k8|m16n8k16.row.col.f32.tf32.tf32.f32"), lift_mma),
-    acts(SPARSE_MMA("m16n8k64.row.col.f32.e4m3|e5m2.e4m3|e5m2.f32"), lift_mma),
-    acts(SPARSE_MMA("m16n8k32|m16n8k64.row.col{.satfinite}.s32.s8|u8.s8|u8.s32"), lift_mma),
-    acts(SPARSE_MMA("m16n8k64|m16n8k128.row.col{.satfinite}.s32.s4|u4.s4|u4.s32"), lift_mma),
-    acts(WMMA("row|col.row|col." K16 ".f16|f32.f16|f32"), lift_wmma),
-    acts(WMMA("row|col.row|col." K16 ".f32.bf16.bf16.f32"), lift_wmma),
-    acts(WMMA("row|col.row|col." K16 ".s32.s8|u8.s8|u8.s32{.satfinite}"), lift_wmma),
-    acts(WMMA("row|col.row|col.m16n16k8.f32.tf32.tf32.f32"), lift_wmma),
-    acts(WMMA("row|col.row|col.m8n8k4{.ROUND}.f64.f64.f64.f64"), lift_wmma),
-    acts(WMMA("row.col.m8n8k32.s32.s4|u4.s4|u4.s32{.satfinite}"), lift_wmma),
-    acts(WMMA("xor|and.popc.row.col.m8n8k128.s32.b1.b1.s32"), lift_wmma),
-    acts(WMMA_LOAD("a|b", K16 ".f16|bf16|s8|u8"), lift_wmma_load),
-    acts(WMMA_LOAD("a|b", "m16n16k8.tf32"), lift_wmma_load),
-    acts(WMMA_LOAD("a|b", "m8n8k32.s4|u4"), lift_wmma_load),
-    acts(WMMA_LOAD("a|b", "m8n8k128.b1"), lift_wmma_load),
-    acts(WMMA_LOAD("a|b|c", "m8n8k4.f64"), lift_wmma_load),
-    acts(WMMA_LOAD("c", K16 ".f16|f32|s32"), lift_wmma_load),
-    acts(WMMA_LOAD("c", "m16n16k8.f32"), lift_wmma_load),
-    acts(WMMA_LOAD("c", "m8n8k32|m8n8k128.s32"), lift_wmma_load),
-    acts(WMMA_STORE(K16 ".f16|f32|s32"), lift_wmma_store),
-    acts(WMMA_STORE("m16n16k8.f32"), lift_wmma_store),
-    acts(WMMA_STORE("m8n8k32|m8n8k128.s32"), lift_wmma_store),
-    acts(WMMA_STORE("m8n8k4.f64"), lift_wmma_store),
-    acts("ldmatrix.sync.aligned.m8n8.x1|x2|x4{.trans}{.shared|shared::cta}.b16 fd, [a]", lift_ldmatrix),
-    acts("stmatrix.sync.aligned.m8n8.x1|x2|x4{.trans}{.shared|shared::cta}.b16 [a], fb", lift_stmatrix),
-    acts("movmatrix.sync.aligned.m8n8.trans.b16 d:b32, a:b32", lift_movmatrix),
+    warp_wide(MMA("m8n8k4.row|col.row|col.f16|f32.f16.f16.f16|f32"), lift_quad_pair_mma, ShadowRule::kOpaque),
+    warp_wide(MMA("m16n8k8|m16n8k16.row.col.f16|f32.f16.f16.f16|f32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(MMA("m16n8k8|m16n8k16.row.col.f32.bf16.bf16.f32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(MMA("m16n8k4|m16n8k8.row.col.f32.tf32.tf32.f32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(MMA("m16n8k16|m16n8k32.row.col.f16|f32.e4m3|e5m2.e4m3|e5m2.f16|f32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(MMA("m8n8k4|m16n8k4|m16n8k8|m16n8k16.row.col{.ROUND}.f64.f64.f64.f64"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(MMA("m8n8k16|m16n8k16|m16n8k32.row.col{.satfinite}.s32.s8|u8.s8|u8.s32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(MMA("m8n8k32|m16n8k32|m16n8k64.row.col{.satfinite}.s32.s4|u4.s4|u4.s32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(MMA("m8n8k128|m16n8k128|m16n8k256.row.col.s32.b1.b1.s32.xor|and.popc"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(SPARSE_MMA("m16n8k16|m16n8k32.row.col.f16|f32.f16.f16.f16|f32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(SPARSE_MMA("m16n8k16|m16n8k32.row.col.f32.bf16.bf16.f32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(SPARSE_MMA("m16n8k8|m16n8k16.row.col.f32.tf32.tf32.f32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(SPARSE_MMA("m16n8k64.row.col.f32.e4m3|e5m2.e4m3|e5m2.f32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(SPARSE_MMA("m16n8k32|m16n8k64.row.col{.satfinite}.s32.s8|u8.s8|u8.s32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(SPARSE_MMA("m16n8k64|m16n8k128.row.col{.satfinite}.s32.s4|u4.s4|u4.s32"), lift_mma, ShadowRule::kOpaque),
+    warp_wide(WMMA("row|col.row|col." K16 ".f16|f32.f16|f32"), lift_wmma, ShadowRule::kOpaque),
+    warp_wide(WMMA("row|col.row|col." K16 ".f32.bf16.bf16.f32"), lift_wmma, ShadowRule::kOpaque),
+    warp_wide(WMMA("row|col.row|col." K16 ".s32.s8|u8.s8|u8.s32{.satfinite}"), lift_wmma, ShadowRule::kOpaque),
+    warp_wide(WMMA("row|col.row|col.m16n16k8.f32.tf32.tf32.f32"), lift_wmma, ShadowRule::kOpaque),
+    warp_wide(WMMA("row|col.row|col.m8n8k4{.ROUND}.f64.f64.f64.f64"), lift_wmma, ShadowRule::kOpaque),
+    warp_wide(WMMA("row.col.m8n8k32.s32.s4|u4.s4|u4.s32{.satfinite}"), lift_wmma, ShadowRule::kOpaque),
+    warp_wide(WMMA("xor|and.popc.row.col.m8n8k128.s32.b1.b1.s32"), lift_wmma, ShadowRule::kOpaque),
+    warp_wide(WMMA_LOAD("a|b", K16 ".f16|bf16|s8|u8"), lift_wmma_load, ShadowRule::kMatrixAccess),
+    warp_wide(WMMA_LOAD("a|b", "m16n16k8.tf32"), lift_wmma_load, ShadowRule::kMatrixAccess),
+    warp_wide(WMMA_LOAD("a|b", "m8n8k32.s4|u4"), lift_wmma_load, ShadowRule::kMatrixAccess),
+    warp_wide(WMMA_LOAD("a|b", "m8n8k128.b1"), lift_wmma_load, ShadowRule::kMatrixAccess),
+    warp_wide(WMMA_LOAD("a|b|c", "m8n8k4.f64"), lift_wmma_load, ShadowRule::kMatrixAccess),
+    warp_wide(WMMA_LOAD("c", K16 ".f16|f32|s32"), lift_wmma_load, ShadowRule::kMatrixAccess),
+    warp_wide(WMMA_LOAD("c", "m16n16k8.f32"), lift_wmma_load, ShadowRule::kMatrixAccess),
+    warp_wide(WMMA_LOAD("c", "m8n8k32|m8n8k128.s32"), lift_wmma_load, ShadowRule::kMatrixAccess),
+    warp_wide(WMMA_STORE(K16 ".f16|f32|s32"), lift_wmma_store, ShadowRule::kMatrixAccess),
+    warp_wide(WMMA_STORE("m16n16k8.f32"), lift_wmma_store, ShadowRule::kMatrixAccess),
+    warp_wide(WMMA_STORE("m8n8k32|m8n8k128.s32"), lift_wmma_store, ShadowRule::kMatrixAccess),
+    warp_wide(WMMA_STORE("m8n8k4.f64"), lift_wmma_store, ShadowRule::kMatrixAccess),
+    warp_wide("ldmatrix.sync.aligned.m8n8.x1|x2|x4{.trans}{.shared|shared::cta}.b16 fd, [a]", lift_ldmatrix,
+              ShadowRule::kMatrixAccess),
+    warp_wide("stmatrix.sync.aligned.m8n8.x1|x2|x4{.trans}{.shared|shared::cta}.b16 [a], fb", lift_stmatrix,
+              ShadowRule::kMatrixAccess),
+    warp_wide("movmatrix.sync.aligned.m8n8.trans.b16 d:b32, a:b32", lift_movmatrix, ShadowRule::kOpaque),
 };
 
 }  // namespace
 
-Family matrix_family() { return {"Warp matrices", kRows}; }
+Family family() { return {"Warp matrices", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::warp_matrix

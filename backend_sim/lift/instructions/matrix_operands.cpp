@@ -4,9 +4,11 @@
 
 #include <charconv>
 
+#include <bit>
+#include "backend_sim/abi/matrix_calls.h"
 #include "backend_sim/lift/operands.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions {
 namespace {
 
 const std::vector<ptx::Operand>& registers_of(const Operands& in, std::size_t operand, std::size_t count) {
@@ -17,7 +19,9 @@ const std::vector<ptx::Operand>& registers_of(const Operands& in, std::size_t op
   return vector.items;
 }
 
-Scalar register_type(const Fragment& fragment) { return fragment.element == Element::kF64 ? kU64 : kU32; }
+Scalar register_type(const tensor::Fragment& fragment) {
+  return fragment.element == tensor::Element::kF64 ? kU64 : kU32;
+}
 
 std::uint16_t size_after(std::string_view shape, char letter) {
   std::uint16_t size = 0;
@@ -27,16 +31,16 @@ std::uint16_t size_after(std::string_view shape, char letter) {
 
 }  // namespace
 
-std::vector<Element> element_types(const Operands& in) {
-  std::vector<Element> elements;
+std::vector<tensor::Element> element_types(const Operands& in) {
+  std::vector<tensor::Element> elements;
   for (const std::string_view modifier : in.instruction.modifiers) {
-    const ElementType* type = std::ranges::find(kElementTypes, modifier, &ElementType::name);
-    if (type != std::end(kElementTypes)) elements.push_back(static_cast<Element>(type - kElementTypes));
+    const tensor::ElementInfo* type = std::ranges::find(tensor::kElements, modifier, &tensor::ElementInfo::name);
+    if (type != std::end(tensor::kElements)) elements.push_back(static_cast<tensor::Element>(type - tensor::kElements));
   }
   return elements;
 }
 
-Product shape_of(const Operands& in, Unit unit) {
+tensor::Mma shape_of(const Operands& in, tensor::MmaKind kind) {
   static constexpr struct {
     std::string_view name;
     numerics::Rounding rounding;
@@ -45,31 +49,33 @@ Product shape_of(const Operands& in, Unit unit) {
   const std::string_view shape = *std::ranges::find_if(in.instruction.modifiers, [](std::string_view each) {
     return each.starts_with('m') && !each.starts_with("mma");
   });
-  Product product{.m = size_after(shape, 'm'), .n = size_after(shape, 'n'), .k = size_after(shape, 'k'), .unit = unit};
-  if (in.has("sp") || in.has("sp::ordered_metadata")) product.flags |= Product::kSparse;
-  if (in.has("satfinite")) product.flags |= Product::kSaturate;
-  if (in.has("xor")) product.flags |= Product::kXor;
-  if (const auto* row = in.find(kRoundings)) product.rounding = static_cast<std::uint16_t>(row->rounding);
-  return product;
+  tensor::Mma mma{.m = size_after(shape, 'm'), .n = size_after(shape, 'n'), .k = size_after(shape, 'k'), .kind = kind};
+  if (in.has("sp") || in.has("sp::ordered_metadata")) mma.flags |= tensor::Mma::kSparse;
+  if (in.has("satfinite")) mma.flags |= tensor::Mma::kSaturate;
+  if (in.has("xor")) mma.flags |= tensor::Mma::kXor;
+  if (const auto* row = in.find(kRoundings)) mma.rounding = static_cast<std::uint16_t>(row->rounding);
+  return mma;
 }
 
-void set_types(Product& product, Element d, Element a, Element b, Element c) {
-  const auto is_sum = [](Element element) { return element == Element::kF16 || element >= Element::kF32; };
+void set_types(tensor::Mma& mma, tensor::Element d, tensor::Element a, tensor::Element b, tensor::Element c) {
+  const auto is_sum = [](tensor::Element element) {
+    return element == tensor::Element::kF16 || element >= tensor::Element::kF32;
+  };
   if (!is_sum(d) || !is_sum(c)) throw Refusal("the types are out of order");
-  product.d = d;
-  product.a = a;
-  product.b = b;
-  product.c = c;
+  mma.d = d;
+  mma.a = a;
+  mma.b = b;
+  mma.c = c;
 }
 
-void set_selector(Product& product, const Operands& in, std::size_t operand) {
-  // Each four lanes hold the metadata of two rows: 2 bits for each unit of 8 or 16.
-  const unsigned bits = type_of(product.a).bits;
-  const unsigned choices = 32 * (bits >= 16 ? 16 : 8) / (product.stored_k() * bits);
+void set_selector(tensor::Mma& mma, const Operands& in, std::size_t operand) {
+  // Each group of four lanes holds the metadata of two rows: 2 bits for each unit of 8 or 16 bits.
+  const unsigned bits = type_of(mma.a).bits;
+  const unsigned choices = 32 * (bits >= 16 ? 16 : 8) / (mma.stored_k() * bits);
   const std::int64_t selector = read_constant(in, operand);
   if (selector < 0 || selector >= choices)
     throw Refusal(fmt::format("the sparsity selector must be below {}", choices));
-  product.selector = selector;
+  mma.selector = selector;
 }
 
 std::int64_t read_constant(const Operands& in, std::size_t operand) {
@@ -95,17 +101,29 @@ void write_words(const Operands& in, std::size_t operand, const Values& words, S
   }
 }
 
-Values read_fragment(const Operands& in, std::size_t operand, const Fragment& fragment) {
+Values read_fragment(const Operands& in, std::size_t operand, const tensor::Fragment& fragment) {
   const Scalar type = register_type(fragment);
   Values words = read_words(in, operand, fragment.copies * fragment.words() * 32 / type.bits, type);
   words.resize(fragment.words());
   return words;
 }
 
-void write_fragment(const Operands& in, std::size_t operand, const Fragment& fragment, const Values& words) {
+void write_fragment(const Operands& in, std::size_t operand, const tensor::Fragment& fragment, const Values& words) {
   Values all;
   for (unsigned copy = 0; copy < fragment.copies; ++copy) all.insert(all.end(), words.begin(), words.end());
   write_words(in, operand, all, register_type(fragment));
 }
 
-}  // namespace twinwarp::sim
+Values multiply_matrices(Builder& builder, const tensor::Mma& mma, const MmaInputs& inputs, unsigned line) {
+  Values operands;
+  const auto append = [&](const Values& words) { operands.insert(operands.end(), words.begin(), words.end()); };
+  for (const std::uint32_t word : std::bit_cast<tensor::MmaWords>(mma)) operands.push_back(builder.u32(word));
+  append(split(builder.block().to(kU64), 2));
+  append({builder.thread_index(), builder.u32(line), inputs.metadata.exists() ? inputs.metadata : builder.u32(0),
+          inputs.adds_c.exists() ? inputs.adds_c.to(kU32) : builder.u32(1)});
+  for (const Values* matrix : {&inputs.c, &inputs.a, &inputs.b}) append(*matrix);
+  return builder.collective({"multiply_matrices", builtins::multiply_matrices, mma.accumulator_fragment(mma.d).words()},
+                            builder.u32(~0U), operands, line);
+}
+
+}  // namespace twinwarp::sim::lift::instructions

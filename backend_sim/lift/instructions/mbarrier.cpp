@@ -1,21 +1,22 @@
-// Mbarriers, and the fences between proxies. The simulator has one proxy, so those only order memory.
+// Mbarriers and proxy fences. The simulator has a single proxy, so those fences only order memory.
 #include "backend_sim/abi/async_calls.h"
-#include "backend_sim/lift/table.h"
+#include "backend_sim/lift/instructions/families.h"
+#include "backend_sim/lift/row.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::mbarrier {
 namespace {
 
 Value address_of(const Operands& in) {
   const Location& at = in.location;
   if (at.space == Space::kGeneric) return at.address - generic_base(in.builder, ptx::Space::kShared);
-  if (at.space != Space::kShared) throw Refusal("an mbarrier must lie in shared memory");
+  if (at.space != Space::kShared) throw Refusal("an mbarrier must be in shared memory");
   return at.address;
 }
 
 Value call(const Operands& in, std::string_view name, auto native, auto... arguments) {
   Builder& builder = in.builder;
-  return builder.call_native(name, Purity::kImpure, native, builder.block(), builder.thread_index(), address_of(in),
-                             arguments...);
+  return builder.call_native(name, NativeKind::kSideEffects, native, builder.block(), builder.thread_index(),
+                             address_of(in), arguments...);
 }
 
 Results lift_init(const Operands& in) { return call(in, "mbarrier_init", init_mbarrier, in.b); }
@@ -38,9 +39,11 @@ Results lift_arrive_after_copies(const Operands& in) {
 }
 
 Results lift_test(const Operands& in) {
+  Builder& builder = in.builder;
   const Value parity = in.has("parity") ? in.b & 1 : in.b >> MbarrierState::kParityShift;
-  const Value has_ended = call(in, "poll_mbarrier", has_phase_ended, parity) != 0;
-  in.builder.when(!has_ended, [&] { in.builder.yield(); });
+  const Value has_ended = builder.call_native("poll_mbarrier", NativeKind::kPoll, has_phase_ended, builder.block(),
+                                              builder.thread_index(), address_of(in), parity) != 0;
+  builder.when(!has_ended, [&] { builder.yield(); });
   return has_ended;
 }
 
@@ -49,7 +52,7 @@ Results lift_pending_count(const Operands& in) {
 }
 
 Results lift_fence(const Operands& in) {
-  in.builder.fence(Reach::kBlock);
+  in.builder.fence(Scope::kBlock);
   return {};
 }
 
@@ -58,32 +61,38 @@ Results lift_fence(const Operands& in) {
 #define TWINWARP_ACQUIRE "{.acquire|relaxed}{.cta|cluster}" TWINWARP_OWN
 
 constexpr Row kRows[] = {
-    {"mbarrier.init" TWINWARP_OWN " [a], b:u32", lift_init, Effect::kActs},
-    {"mbarrier.inval" TWINWARP_OWN " [a]", lift_inval, Effect::kActs},
+    {"mbarrier.init" TWINWARP_OWN " [a], b:u32", lift_init, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"mbarrier.inval" TWINWARP_OWN " [a]", lift_inval, ShadowRule::kOpaque, Effect::kSideEffects},
     {"mbarrier.expect_tx|complete_tx{.relaxed}{.cta|cluster}{.SHARED}.b64 [a], b:u32", lift_transactions,
-     Effect::kActs},
-    {TWINWARP_ARRIVE "{.SHARED}.b64 d, [a], b:u32?", lift_arrive, Effect::kActs},
+     ShadowRule::kOpaque, Effect::kSideEffects},
+    {TWINWARP_ARRIVE "{.SHARED}.b64 d, [a], b:u32?", lift_arrive, ShadowRule::kOpaque, Effect::kSideEffects},
     {"mbarrier.arrive|arrive_drop.expect_tx{.release|relaxed}{.cta|cluster}{.SHARED}.b64 d, [a], b:u32", lift_arrive,
-     Effect::kActs},
-    {TWINWARP_ARRIVE ".noComplete" TWINWARP_OWN " d, [a], b:u32", lift_arrive, Effect::kActs},
-    {"mbarrier.test_wait" TWINWARP_ACQUIRE " p, [a], b", lift_test, Effect::kActs},
-    {"mbarrier.test_wait.parity" TWINWARP_ACQUIRE " p, [a], b:u32", lift_test, Effect::kActs},
-    {"mbarrier.try_wait" TWINWARP_ACQUIRE " p, [a], b, time?", lift_test, Effect::kActs},
-    {"mbarrier.try_wait.parity" TWINWARP_ACQUIRE " p, [a], b:u32, time?", lift_test, Effect::kActs},
-    {"mbarrier.pending_count.b64 d:u32, a", lift_pending_count},
-    {"cp.async.mbarrier.arrive{.noinc}" TWINWARP_OWN " [a]", lift_arrive_after_copies, Effect::kActs},
-    {"fence.mbarrier_init.release.cluster", lift_fence, Effect::kActs},
-    {"fence.proxy.alias", lift_fence, Effect::kActs},
-    {"membar.proxy.alias", lift_fence, Effect::kActs},
-    {"fence.proxy.async{.global|shared::cta|shared::cluster}", lift_fence, Effect::kActs},
-    {"fence.proxy.tensormap::generic.release.SCOPE", lift_fence, Effect::kActs},
-    {"fence.proxy.tensormap::generic.acquire.SCOPE map, size", lift_fence, Effect::kActs},
-    {"fence{.proxy}{.async::generic}.acquire.sync_restrict::shared::cluster.cluster", lift_fence, Effect::kActs},
-    {"fence{.proxy}{.async::generic}.release.sync_restrict::shared::cta.cluster", lift_fence, Effect::kActs},
+     ShadowRule::kOpaque, Effect::kSideEffects},
+    {TWINWARP_ARRIVE ".noComplete" TWINWARP_OWN " d, [a], b:u32", lift_arrive, ShadowRule::kOpaque,
+     Effect::kSideEffects},
+    {"mbarrier.test_wait" TWINWARP_ACQUIRE " p, [a], b", lift_test, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"mbarrier.test_wait.parity" TWINWARP_ACQUIRE " p, [a], b:u32", lift_test, ShadowRule::kOpaque,
+     Effect::kSideEffects},
+    {"mbarrier.try_wait" TWINWARP_ACQUIRE " p, [a], b, time?", lift_test, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"mbarrier.try_wait.parity" TWINWARP_ACQUIRE " p, [a], b:u32, time?", lift_test, ShadowRule::kOpaque,
+     Effect::kSideEffects},
+    {"mbarrier.pending_count.b64 d:u32, a", lift_pending_count, ShadowRule::kArithmetic},
+    {"cp.async.mbarrier.arrive{.noinc}" TWINWARP_OWN " [a]", lift_arrive_after_copies, ShadowRule::kOpaque,
+     Effect::kSideEffects},
+    {"fence.mbarrier_init.release.cluster", lift_fence, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"fence.proxy.alias", lift_fence, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"membar.proxy.alias", lift_fence, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"fence.proxy.async{.global|shared::cta|shared::cluster}", lift_fence, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"fence.proxy.tensormap::generic.release.SCOPE", lift_fence, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"fence.proxy.tensormap::generic.acquire.SCOPE map, size", lift_fence, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"fence{.proxy}{.async::generic}.acquire.sync_restrict::shared::cluster.cluster", lift_fence, ShadowRule::kOpaque,
+     Effect::kSideEffects},
+    {"fence{.proxy}{.async::generic}.release.sync_restrict::shared::cta.cluster", lift_fence, ShadowRule::kOpaque,
+     Effect::kSideEffects},
 };
 
 }  // namespace
 
-Family mbarrier_family() { return {"Mbarriers and proxy fences", kRows}; }
+Family family() { return {"Mbarriers and proxy fences", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::mbarrier

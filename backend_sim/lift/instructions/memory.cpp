@@ -1,31 +1,36 @@
-// Moves, loads, stores and addresses. Cache hints change no value.
+// Moves, loads, stores and address conversions. Cache hints do not affect values.
+#include <fmt/core.h>
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/routine.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::data_movement {
 namespace {
 
-constexpr unsigned kWidestAccess = 128;
-
-// `.cg` and `.cv` pass by the multiprocessor's own cache, so kernels poll with them.
-bool is_ordered(const Operands& in) {
-  if (in.has("cg")) return !in.has("nc");
-  return in.has("volatile") || in.has("relaxed") || in.has("acquire") || in.has("release") || in.has("cv");
+Ordering ordering_of(const Operands& in) {
+  if (in.has("acquire")) return Ordering::kAcquire;
+  if (in.has("release")) return Ordering::kRelease;
+  if (in.has("relaxed")) return Ordering::kRelaxed;
+  // `.cg` and `.cv` bypass the L1 cache, so kernels poll with them.
+  const bool is_volatile = in.has("cg") ? !in.has("nc") : in.has("volatile") || in.has("cv");
+  return is_volatile ? Ordering::kVolatile : Ordering::kWeak;
 }
 
 void require_width(const Operands& in) {
-  if (in.type.element.bits * in.vector_size > kWidestAccess) throw Refusal("an H100 moves at most 128 bits at once");
+  const unsigned max_bits = in.routine.program().model.max_access_bits;
+  if (in.type.element.bits * in.vector_size > max_bits)
+    throw Refusal(fmt::format("the simulated device accesses at most {} bits at once", max_bits));
 }
 
 Results lift_mov(const Operands& in) { return in.elements; }
 
 Results lift_ld(const Operands& in) {
   require_width(in);
-  return load(in.builder, in.location, in.type.element, in.vector_size, is_ordered(in));
+  return load(in.builder, in.location, in.type.element, in.vector_size, ordering_of(in));
 }
 
 Results lift_st(const Operands& in) {
   require_width(in);
-  store(in.builder, in.location, in.elements, is_ordered(in));
+  store(in.builder, in.location, in.elements, ordering_of(in));
   return {};
 }
 
@@ -57,14 +62,14 @@ Results lift_hint(const Operands& /*in*/) { return {}; }
 Results lift_createpolicy(const Operands& in) { return in.builder.u64(0); }
 
 Results lift_alloca(const Operands& in) {
-  const auto asked = in.b.exists() ? in.b.known() : kStackStep;
+  const auto asked = in.b.exists() ? in.b.known() : layout::kStackStep;
   if (!asked) throw Refusal("the alignment must be a constant");
-  const std::uint64_t alignment = std::max<std::uint64_t>(*asked, kStackStep);
+  const std::uint64_t alignment = std::max<std::uint64_t>(*asked, layout::kStackStep);
   const Value start = (in.routine.stack_top() + (alignment - 1)) & -alignment;
   // A size beyond any stack must overflow it, and not wrap around.
-  in.routine.set_stack_top(
-      (start + min(in.a.to(kU64), kWindowBytes) * kStackScale + (kStackStep - 1)) & -std::int64_t{kStackStep},
-      in.line());
+  in.routine.set_stack_top((start + min(in.a.to(kU64), kWindowBytes) * layout::kStackScale + (layout::kStackStep - 1)) &
+                               -std::int64_t{layout::kStackStep},
+                           in.line());
   return start.to(in.type.element);
 }
 
@@ -75,43 +80,45 @@ Results lift_stackrestore(const Operands& in) {
   return {};
 }
 
-constexpr Row access(std::string_view form, Results (*lift)(const Operands&)) {
-  return {.form = form, .lift = lift, .effect = Effect::kActs, .fit = Fit::kWider};
+constexpr Row access(std::string_view form, Row::Lift lift, ShadowRule shadow) {
+  return {form, lift, shadow, Effect::kSideEffects, Fit::kWider};
 }
 
 constexpr Row kRows[] = {
-    {"mov{.v2|v4}.pred|VALUE|b128 {d}, {a}", lift_mov},
+    {"mov{.v2|v4}.pred|VALUE|b128 {d}, {a}", lift_mov, ShadowRule::kMove},
     access(
         "ld{.weak|volatile}{.SPACE}{.ca|cg|cs|lu|cv|EVICT}{.L2::cache_hint}{.PREFETCH}{.VECTOR}.DATA {d}, [a], policy?",
-        lift_ld),
+        lift_ld, ShadowRule::kLoad),
     access(
         "ld.relaxed|acquire.SCOPE{.mmio}{.SPACE}{.EVICT}{.L2::cache_hint}{.PREFETCH}{.VECTOR}.DATA {d}, [a], policy?",
-        lift_ld),
-    access("ld.global.nc{.ca|cg|cs|EVICT}{.L2::cache_hint}{.PREFETCH}{.VECTOR}.DATA {d}, [a], policy?", lift_ld),
-    access("ldu{.global}{.v2|v4}.DATA {d}, [a]", lift_ld),
+        lift_ld, ShadowRule::kLoad),
+    access("ld.global.nc{.ca|cg|cs|EVICT}{.L2::cache_hint}{.PREFETCH}{.VECTOR}.DATA {d}, [a], policy?", lift_ld,
+           ShadowRule::kLoad),
+    access("ldu{.global}{.v2|v4}.DATA {d}, [a]", lift_ld, ShadowRule::kUniformLoad),
     access("st{.weak|volatile}{.global|SHARED|local|PARAM}{.wb|cg|cs|wt|EVICT}{.L2::cache_hint}{.VECTOR}.DATA [a], "
            "{b}, policy?",
-           lift_st),
+           lift_st, ShadowRule::kStore),
     access("st.relaxed|release.SCOPE{.mmio}{.global|SHARED}{.EVICT}{.L2::cache_hint}{.VECTOR}.DATA [a], {b}, policy?",
-           lift_st),
-    {"cvta{.to}.SPACE.u64 d, a", lift_cvta},
-    {"isspacep.SPACE p, a:u64", lift_isspacep},
-    {"prefetch{.global|local}.L1|L2|L2::evict_last|L2::evict_normal [a]", lift_hint},
-    {"prefetchu.L1 [a]", lift_hint},
-    {"setmaxnreg.inc|dec.sync.aligned.u32 count", lift_hint},
-    {"pmevent{.mask} event", lift_hint},
-    {"applypriority{.global}.L2::evict_normal [a], size", lift_hint},
-    {"discard{.global}.L2 [a], size", lift_hint},
-    {"createpolicy.fractional.PRIORITY{.PRIORITY}.b64 d, fraction?", lift_createpolicy},
-    {"createpolicy.range{.global}.PRIORITY{.PRIORITY}.b64 d, [a], size, total", lift_createpolicy},
-    {"createpolicy.cvt.L2.b64 d, a", lift_createpolicy},
-    {"alloca{.local}.u32|u64 d, a, b?", lift_alloca, Effect::kActs},
-    {"stacksave.u32|u64 d", lift_stacksave},
-    {"stackrestore.u32|u64 a", lift_stackrestore, Effect::kActs},
+           lift_st, ShadowRule::kStore),
+    {"cvta{.to}.SPACE.u64 d, a", lift_cvta, ShadowRule::kAddressConversion},
+    {"isspacep.SPACE p, a:u64", lift_isspacep, ShadowRule::kArithmetic},
+    {"prefetch{.global|local}.L1|L2|L2::evict_last|L2::evict_normal [a]", lift_hint, ShadowRule::kOpaque},
+    {"prefetchu.L1 [a]", lift_hint, ShadowRule::kOpaque},
+    {"setmaxnreg.inc|dec.sync.aligned.u32 count", lift_hint, ShadowRule::kOpaque},
+    {"pmevent{.mask} event", lift_hint, ShadowRule::kOpaque},
+    {"applypriority{.global}.L2::evict_normal [a], size", lift_hint, ShadowRule::kOpaque},
+    {"discard{.global}.L2 [a], size", lift_hint, ShadowRule::kOpaque},
+    {"createpolicy.fractional.PRIORITY{.PRIORITY}.b64 d, fraction?", lift_createpolicy, ShadowRule::kArithmetic},
+    {"createpolicy.range{.global}.PRIORITY{.PRIORITY}.b64 d, [a], size, total", lift_createpolicy,
+     ShadowRule::kArithmetic},
+    {"createpolicy.cvt.L2.b64 d, a", lift_createpolicy, ShadowRule::kArithmetic},
+    {"alloca{.local}.u32|u64 d, a, b?", lift_alloca, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"stacksave.u32|u64 d", lift_stacksave, ShadowRule::kArithmetic},
+    {"stackrestore.u32|u64 a", lift_stackrestore, ShadowRule::kOpaque, Effect::kSideEffects},
 };
 
 }  // namespace
 
-Family memory_family() { return {"Data movement", kRows}; }
+Family family() { return {"Data movement", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::data_movement

@@ -4,35 +4,34 @@
 #include <span>
 
 #include "backend_sim/lift/routine.h"
+#include "backend_sim/tuning/tuning.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions {
 namespace {
 
 using Kind = ptx::Operand::Kind;
-
-constexpr std::ptrdiff_t kFarthestSearch = 500;  // Keeps lifting linear.
 
 bool is_same_register(const ptx::Operand& a, const ptx::Operand& b) {
   return a.kind == Kind::kSymbol && b.kind == Kind::kSymbol && a.symbol.kind == b.symbol.kind &&
          a.symbol.index == b.symbol.index;
 }
 
-// These leave no instruction of their own.
-bool is_free(std::string_view opcode) { return opcode == "mov" || opcode == "neg" || opcode == "abs"; }
+// ptxas folds these into the instructions that use them.
+bool is_folded_by_ptxas(std::string_view opcode) { return opcode == "mov" || opcode == "neg" || opcode == "abs"; }
 
 struct Rank {
   bool is_constant = false;
-  bool is_merged = false;  // It is written in several places, as where branches meet.
+  bool is_merged = false;  // The register has several definitions, as after an if-else.
   std::ptrdiff_t position = -1;
-  std::size_t element = 0;  // Of a vector.
+  std::size_t element = 0;  // The index in a vector result.
 
   friend auto operator<=>(const Rank&, const Rank&) = default;
 };
 
-Rank rank_of(const std::vector<ptx::Instruction>& body, std::ptrdiff_t use, const ptx::Operand& input) {
+Rank rank_of_register(const std::vector<ptx::Instruction>& body, std::ptrdiff_t use, const ptx::Operand& input) {
   Rank rank;
   if (input.kind != Kind::kSymbol) return rank;
-  for (std::ptrdiff_t i = use - 1; i >= 0 && use - i <= kFarthestSearch; --i) {
+  for (std::ptrdiff_t i = use - 1; i >= 0 && use - i <= tuning::kMaxNanOrderSearch; --i) {
     const std::span operands(body[i].operands);
     if (operands.empty()) continue;
     const auto results = operands[0].kind == Kind::kVector ? std::span(operands[0].items) : operands.first(1);
@@ -48,22 +47,22 @@ Rank rank_of_source(const Operands& in, std::size_t operand) {
   const std::vector<ptx::Instruction>& body = in.routine.source().body;
   const std::ptrdiff_t use = &in.instruction - body.data();
   if (ptx::is_constant_operand(in.routine.flow(), use, in.instruction.operands[operand])) return {.is_constant = true};
-  Rank rank = rank_of(body, use, in.instruction.operands[operand]);
-  while (!rank.is_merged && rank.position >= 0 && use - rank.position < kFarthestSearch) {
+  Rank rank = rank_of_register(body, use, in.instruction.operands[operand]);
+  while (!rank.is_merged && rank.position >= 0 && use - rank.position < tuning::kMaxNanOrderSearch) {
     const ptx::Instruction& writer = body[rank.position];
-    if (!is_free(writer.opcode) || writer.operands[1].kind == Kind::kVector) break;
-    rank = rank_of(body, rank.position, writer.operands[1]);
+    if (!is_folded_by_ptxas(writer.opcode) || writer.operands[1].kind == Kind::kVector) break;
+    rank = rank_of_register(body, rank.position, writer.operands[1]);
   }
   return rank;
 }
 
-// The hardware prefers its second operand, and ptxas puts there a constant operand, a merged value, or else the one
-// computed later.
+// The hardware prefers the NaN of its second operand. ptxas puts a constant there, or a merged value, or else the
+// operand that was computed later.
 bool first_is_newer(const Operands& in) { return rank_of_source(in, 1) > rank_of_source(in, 2); }
 
 }  // namespace
 
-void keep_one_nan(const Operands& in, Value& a, Value& b) {
+void select_nan_operand(const Operands& in, Value& a, Value& b) {
   if (a.type() != kF64 || in.instruction.opcode == "rcp") return;
   if (in.instruction.opcode == "div" || first_is_newer(in)) {
     b = select(is_nan(a), 0, b);
@@ -72,8 +71,8 @@ void keep_one_nan(const Operands& in, Value& a, Value& b) {
   }
 }
 
-// The preferred factor comes first, and then the addend.
-void keep_one_nan(const Operands& in, Value& a, Value& b, Value& addend) {
+// The preferred factor's NaN takes precedence, and then the addend's.
+void select_nan_operand(const Operands& in, Value& a, Value& b, Value& addend) {
   if (a.type() != kF64) return;
   const bool is_contracted = in.instruction.operands.size() < 4;
   if (!is_contracted && first_is_newer(in)) std::swap(a, b);
@@ -81,4 +80,4 @@ void keep_one_nan(const Operands& in, Value& a, Value& b, Value& addend) {
   addend = select(is_nan(b), 0, addend);
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions

@@ -1,12 +1,12 @@
-// Of several NaN operands in f64, a GPU passes on a certain one, and the host any. These turn the others into zeros,
-// and leave narrower operands alone.
+// If several f64 operands are NaNs, a GPU propagates a specific one, whereas the host may pick any. These functions
+// replace the others with zeros. They leave narrower operands alone.
 #pragma once
 
-#include "backend_sim/lift/table.h"
+#include "backend_sim/lift/row.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions {
 
-void keep_one_nan(const Operands& in, Value& a, Value& b);
-void keep_one_nan(const Operands& in, Value& a, Value& b, Value& addend);
+void select_nan_operand(const Operands& in, Value& a, Value& b);
+void select_nan_operand(const Operands& in, Value& a, Value& b, Value& addend);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions {
 namespace {
 
 using numerics::kDouble;
@@ -44,7 +44,7 @@ Rounding rounding_of(const Operands& in) {
   return mode ? mode->rounding : Rounding::kNearestEven;
 }
 
-Value flush(Value x) { return zero_if_below(x, x, x.builder().constant(x.type(), format_of(x).least_normal())); }
+Value flush(Value x) { return zero_if_below(x, x, x.builder().constant(x.type(), format_of(x).min_normal())); }
 
 Value flush(Value x, Format format) {
   if (x.type().is_float()) return flush(x);
@@ -59,12 +59,12 @@ Value widen(Value x, Format format) {
 
   // A subnormal is made from a normal number, since the host is slow on its own subnormals.
   const Value size = bits & (format.sign() - 1);
-  const std::uint64_t rebias = (kSingle.bias() - format.bias()) * kSingle.least_normal();
+  const std::uint64_t rebias = (kSingle.bias() - format.bias()) * kSingle.min_normal();
   const Value normal = (size << gap) + rebias;
-  const Value least_normal = x.builder().constant(kF32, rebias + kSingle.least_normal());
-  const Value subnormal = (normal + kSingle.least_normal()).as(kF32) - least_normal;
-  const Value finite = select(size < format.least_normal(), subnormal.bits(), normal);
-  const Value magnitude = select(size > format.greatest(), normal | kSingle.infinity(), finite);
+  const Value min_normal = x.builder().constant(kF32, rebias + kSingle.min_normal());
+  const Value subnormal = (normal + kSingle.min_normal()).as(kF32) - min_normal;
+  const Value finite = select(size < format.min_normal(), subnormal.bits(), normal);
+  const Value magnitude = select(size > format.max_value(), normal | kSingle.infinity(), finite);
   return (magnitude | (bits & format.sign()) << (32 - format.bits())).as(kF32);
 }
 
@@ -73,7 +73,7 @@ Value narrow(Value x, Format format, Rounding rounding, bool finite) {
   const Value negative = sign_of(x);
   const Value size = x.bits() & (from.sign() - 1);
 
-  // Below the new format's least normal, the exponent stays at its least and more bits are lost.
+  // Below the new format's minimum normal, the exponent stays at its minimum and more bits are lost.
   Value aligned = size;
   Value count = size.like(from.fraction_bits - format.fraction_bits);
   if (const int rebias = from.bias() - format.bias(); rebias != 0) {
@@ -84,16 +84,16 @@ Value narrow(Value x, Format format, Rounding rounding, bool finite) {
   const Value rounded = shift_rounded(aligned, count, negative, rounding);
 
   const bool is_nearest = rounding == Rounding::kNearestEven || rounding == Rounding::kNearestAway;
-  Value limit = size.like(finite ? format.greatest() : format.infinity());
+  Value limit = size.like(finite ? format.max_value() : format.infinity());
   if (!finite && !is_nearest) {
-    limit = select(rounds_outward(negative, rounding) | (size == from.infinity()), limit, format.greatest());
+    limit = select(rounds_outward(negative, rounding) | (size == from.infinity()), limit, format.max_value());
   }
   const Value sign = (x.bits() >> (from.bits() - format.bits())) & format.sign();
   return select(is_nan(x), format.nan(), min(rounded, limit) | sign)
       .to(unsigned_of(format.bits() > 16 ? 32 : format.bits()));
 }
 
-Sum exact_sum(Value a, Value b) {
+ExactSum exact_sum(Value a, Value b) {
   const Value sum = a + b;
   const Value b_part = sum - a;
   return {sum, (a - (sum - b_part)) + (b - b_part)};
@@ -109,7 +109,7 @@ Value from_nearest(Value near, Value shortfall, Rounding rounding) {
   return select(rounding == Rounding::kUp ? shortfall > 0 : shortfall < 0, moved.as(kF32), near);
 }
 
-Value to_single(Sum exact, Rounding rounding) {
+Value to_single(ExactSum exact, Rounding rounding) {
   const Value near = exact.rounded.to(kF32);
   if (rounding == Rounding::kNearestEven && !exact.error.exists()) return near;
   if (rounding == Rounding::kNearestEven) return round_to_odd(exact).to(kF32);
@@ -120,7 +120,7 @@ Value to_single(Sum exact, Rounding rounding) {
   return from_nearest(near, shortfall, rounding);
 }
 
-Value round_to_odd(Sum exact) {
+Value round_to_odd(ExactSum exact) {
   const Value overshot = sign_of(exact.rounded) ^ sign_of(exact.error);
   const Value odd = (exact.rounded.bits() - overshot) | 1;
   return select(compare(kLess | kGreater, exact.error, 0), odd.as(exact.rounded.type()), exact.rounded);
@@ -141,8 +141,8 @@ Value float_result(const Operands& in, Value x, Value doubled) {
   const Format format = in.type.format;
   const bool is_half = !in.type.element.is_float();
   if (in.has("ftz") && is_half) {
-    // From the tie just below the least normal, a value rounds up to it.
-    x = zero_if_below(x, x, std::ldexp(1 - 0.25 / static_cast<double>(format.least_normal()), 1 - format.bias()));
+    // From the tie just below the minimum normal upward, a value rounds up to that normal.
+    x = zero_if_below(x, x, std::ldexp(1 - 0.25 / static_cast<double>(format.min_normal()), 1 - format.bias()));
   } else if (in.has("ftz")) {
     x = doubled.exists() ? flush_rounded(x, doubled) : flush(x);
   }
@@ -151,4 +151,4 @@ Value float_result(const Operands& in, Value x, Value doubled) {
   return format == kSingle && !in.has("sat") ? in.builder.canonical_nan(x) : x;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions

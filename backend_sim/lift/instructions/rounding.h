@@ -1,49 +1,49 @@
-// How floats enter and leave an instruction: formats, roundings, `.ftz`, `.sat` and `.relu`.
+// Floating-point inputs and results: formats, rounding modes, `.ftz`, `.sat` and `.relu`.
 #pragma once
 
-#include "backend_sim/lift/table.h"
+#include "backend_sim/lift/row.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions {
 
 using numerics::Format;
 using numerics::Rounding;
 
-// The mode that the modifiers name, to a float or to a whole number. With none it is to nearest even.
+// The rounding mode in the modifiers, whether to a float or to an integer. The default is to nearest even.
 Rounding rounding_of(const Operands& in);
 
-// A subnormal becomes a zero of its sign. `x` is a float, or the bits of one in `format`.
+// Flushes a subnormal to a zero of the same sign. `x` is a float, or the bits of one in `format`.
 Value flush(Value x);
 Value flush(Value x, Format format);
 
-// Floats stay as they are, and the bits of a narrower format become f32.
+// Converts the bits of a narrow format to f32. An f32 or f64 is returned unchanged.
 Value widen(Value x, Format format);
-// A float becomes the bits of a narrower format. With `finite`, what is too large becomes the greatest number.
+// Converts a float to the bits of a narrower format. With `finite`, overflow saturates to the largest finite value.
 Value narrow(Value x, Format format, Rounding rounding, bool finite = false);
 
 // The exact value is `rounded + error`.
-struct Sum {
+struct ExactSum {
   Value rounded, error;
 };
-Sum exact_sum(Value a, Value b);
+ExactSum exact_sum(Value a, Value b);
 
-// Rounds toward a side, given the nearest f32 and a float with the sign of the exact value less that one.
+// Directed rounding, from the nearest f32 and a float with the sign of the exact value minus that f32.
 Value from_nearest(Value near, Value shortfall, Rounding rounding);
 // Rounds an f64, or a sum of two, in any mode.
-Value to_single(Sum exact, Rounding rounding);
-// Of the two floats around the exact value, the one whose last bit is set. A narrower format rounds it as it would the
-// exact value.
-Value round_to_odd(Sum exact);
+Value to_single(ExactSum exact, Rounding rounding);
+// Returns whichever of the two floats around the exact value has its last bit set. Rounding that to a narrower format
+// is the same as rounding the exact value.
+Value round_to_odd(ExactSum exact);
 
 // An input as f32 or f64, after `.ftz`.
 Value float_input(const Operands& in, Value x);
 // Applies `.sat` and `.relu`.
 Value clamp_result(const Operands& in, Value x);
-// The hardware flushes a result that would be subnormal if it were rounded with no bound on its exponent. `doubled` is
-// twice the exact value, rounded as `x` was, and so has that one more bit.
+// The hardware flushes a result that would be subnormal when rounded with an unbounded exponent. `doubled` is twice the
+// exact value, rounded like `x`, and so has one more bit of precision.
 Value flush_rounded(Value x, Value doubled);
 
-// An f32 or f64 as a result of the instruction's type, with all its modifiers applied and the hardware's NaN. `doubled`
-// is only needed under `.ftz`, where a tiny f32 may be inexact.
+// Converts an f32 or f64 to the instruction's result type, and applies all modifiers and the hardware's NaN. `doubled`
+// is needed only under `.ftz`, where a tiny f32 may be inexact.
 Value float_result(const Operands& in, Value x, Value doubled = {});
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions

@@ -3,12 +3,12 @@
 #include <array>
 #include <cmath>
 
-#include "backend_sim/lift/ir/builder.h"
-#include "backend_sim/lift/ir/look_up.h"
+#include "backend_sim/ir/look_up.h"
+#include "backend_sim/lift/vocabulary.h"
 #include "backend_sim/numerics/format.h"
 #include "backend_sim/numerics/sfu_tables.h"
 
-namespace twinwarp::sim::sfu {
+namespace twinwarp::sim::lift::instructions::sfu {
 namespace {
 
 using namespace numerics::sfu;
@@ -18,22 +18,22 @@ using numerics::kSingle;
 
 constexpr Format kUpperWord = {kDouble.exponent_bits, kDouble.fraction_bits - 32};
 constexpr int kFractionBits = kSingle.fraction_bits;
-constexpr std::uint32_t kFractionMask = kSingle.least_normal() - 1;
+constexpr std::uint32_t kFractionMask = kSingle.min_normal() - 1;
 
-// A table's sum has 41 bits. It is (high << kBaseShift) + low, which keeps the arithmetic in 32.
-struct Sum {
+// An interpolated value has 41 bits. It is kept as (high << kBaseShift) + low, so that the arithmetic stays in 32 bits.
+struct Interpolation {
   Value high, low;
   int scale;
 
-  // The sum's bits down to that many after the point.
+  // The value in fixed point, with that many fraction bits.
   Value fixed(int bits) const { return (high + (low >> kBaseShift).bits()) >> (scale - kBaseShift - bits); }
-  // In its own units.
+  // The value in units of 2^-scale.
   Value exact() const { return high.as_signed().to(kF64) * (1 << kBaseShift) + low; }
 };
 
 Value add_signed(Value sum, int sign, Value term) { return sign > 0 ? sum + term : sum - term; }
 
-Sum interpolate(const Table& table, Value row, Value offset) {
+Interpolation interpolate(const Table& table, Value row, Value offset) {
   const Value k = offset & ((1 << kOffsetBits) - 1);
   const Value factors = look_up(table.factors, row);
   const Value slope = factors >> kCurveBits, curve = factors & ((1 << kCurveBits) - 1);
@@ -42,10 +42,12 @@ Sum interpolate(const Table& table, Value row, Value offset) {
           add_signed(linear, table.shape.curve_sign, curve * truncated_square(k)).as_signed(), table.shape.scale};
 }
 
-// Bits above those that choose a row are ignored.
-Sum interpolate(const Table& table, Value argument) { return interpolate(table, argument >> kOffsetBits, argument); }
+// Bits above the row index are ignored.
+Interpolation interpolate(const Table& table, Value argument) {
+  return interpolate(table, argument >> kOffsetBits, argument);
+}
 
-Value cut_to_single(Value wide) {
+Value truncate_to_single(Value wide) {
   constexpr int kLost = kDouble.fraction_bits - kFractionBits;
   return (wide.bits() >> kLost << kLost).as(kF64).to(kF32);
 }
@@ -53,15 +55,15 @@ Value cut_to_single(Value wide) {
 Value sign_bit(Value bits) { return bits & kSingle.sign(); }
 Value magnitude(Value bits) { return bits & ~kSingle.sign(); }
 
-// Each of the next three takes and gives a word in `format`. Adding a significand raises the exponent by one.
+// The next two functions take and return a word in `format`. Adding a significand raises the exponent by one.
 
 Value reciprocal_word(Value x, Format format) {
   const unsigned point = format.fraction_bits;
   const Value size = magnitude(x), fraction = size << (kFractionBits - point + 1);
   const Value significand = interpolate(kReciprocalTable, fraction).fixed(static_cast<int>(point) + 1);
-  const Value result = x.like(2 * format.one() - 2 * format.least_normal()) - (x & format.infinity()) + significand;
-  const Value finite = select(result.as_signed() < format.least_normal(), 0, result);
-  const Value number = select(size < format.least_normal(), format.infinity(), finite) | sign_bit(x);
+  const Value result = x.like(2 * format.one() - 2 * format.min_normal()) - (x & format.infinity()) + significand;
+  const Value finite = select(result.as_signed() < format.min_normal(), 0, result);
+  const Value number = select(size < format.min_normal(), format.infinity(), finite) | sign_bit(x);
   return select(size > format.infinity(), format.nan(), number);
 }
 
@@ -69,16 +71,16 @@ Value reciprocal_word(Value x, Format format) {
 Value root_word(Value x, Format format, bool is_reciprocal) {
   const unsigned point = format.fraction_bits;
   const Value from_one = x - format.one();
-  const Sum sum = interpolate(is_reciprocal ? kReciprocalRootTable : kRootTable, from_one << (kFractionBits - point));
+  const Interpolation sum =
+      interpolate(is_reciprocal ? kReciprocalRootTable : kRootTable, from_one << (kFractionBits - point));
   const Value halved = (from_one.as_signed() >> (point + 1) << point).bits();
   Value result;
   if (is_reciprocal) {
-    const Value is_power_of_four = (from_one & (2 * format.least_normal() - 1)) == 0;
-    const Value significand =
-        select(is_power_of_four, 2 * format.least_normal(), sum.fixed(static_cast<int>(point) + 1));
-    result = significand + (format.one() - 2 * format.least_normal()) - halved;
+    const Value is_power_of_four = (from_one & (2 * format.min_normal() - 1)) == 0;
+    const Value significand = select(is_power_of_four, 2 * format.min_normal(), sum.fixed(static_cast<int>(point) + 1));
+    result = significand + (format.one() - 2 * format.min_normal()) - halved;
   } else {
-    result = sum.fixed(static_cast<int>(point)) + (format.one() - format.least_normal()) + halved;
+    result = sum.fixed(static_cast<int>(point)) + (format.one() - format.min_normal()) + halved;
   }
   const std::uint64_t of_zero = is_reciprocal ? format.infinity() : 0;
   result = select(x == format.infinity(), of_zero ^ format.infinity(), result);
@@ -89,10 +91,10 @@ Value root_word(Value x, Format format, bool is_reciprocal) {
 Value upper_word(Value x) { return split(x, 2)[1]; }
 Value from_upper_word(Value word) { return join({word.like(0), word}).as(kF64); }
 
-// The fraction of a turn, in 25 bits. The product is rounded toward zero.
+// The angle as a 25-bit fraction of a turn. The multiplication rounds toward zero.
 Value turn_of(Value x) {
   constexpr double kTurnsPerRadian = 0x1.45f306p-3;
-  // Larger angles are whole turns too.
+  // Any larger angle is a whole number of turns.
   const Value size = select(abs(x) < 0x1p40, abs(x), 0);
   const Value nearest = size * kTurnsPerRadian;
   const Value turns = (nearest.bits() - (fma(size, kTurnsPerRadian, -nearest) < 0)).as(kF32);
@@ -101,13 +103,13 @@ Value turn_of(Value x) {
 
 // The table holds a quarter of a wave.
 Value wave(Value x, Value turn, Value sign) {
-  const Sum sum = interpolate(kSineTable, select((turn & 1 << kFractionBits) != 0, ~turn, turn));
-  const Value size = cut_to_single(sum.exact()) * std::ldexp(1, -sum.scale);
+  const Interpolation sum = interpolate(kSineTable, select((turn & 1 << kFractionBits) != 0, ~turn, turn));
+  const Value size = truncate_to_single(sum.exact()) * std::ldexp(1, -sum.scale);
   const Value result = size.bits() | sign_bit(turn << (30 - kFractionBits) ^ sign);
   return select(magnitude(x.bits()) < kSingle.infinity(), result, kSingle.nan()).as(kF32);
 }
 
-// For each binade of tanh, a byte each: its first row, the bits that choose a row, and the exponent of its unit.
+// One byte each, for every binade of tanh: its first row, the number of row index bits, and the exponent of its unit.
 constexpr auto kTanhLayout = [] {
   std::array<std::uint32_t, kTanhBinades.size()> words{};
   std::uint32_t first_row = 0;
@@ -131,7 +133,7 @@ Value exp2(Value x) {
   const Value cut = (x * 0x1p23).to(kS32).bits();
   const Value fixed = select((x < 0) & ((cut & kFractionMask) != 0), cut - 1, cut);
   const Value significand = interpolate(kExp2Table, fixed).fixed(kFractionBits);
-  const Value result = (fixed & ~kFractionMask) + (kSingle.one() - kSingle.least_normal()) + significand;
+  const Value result = (fixed & ~kFractionMask) + (kSingle.one() - kSingle.min_normal()) + significand;
   const Value beyond = select(is_nan(x), kSingle.nan(), select(x < 0, x.bits().like(0), kSingle.infinity()));
   return select((x >= -126) & (x < 128), result, beyond).as(kF32);
 }
@@ -139,11 +141,11 @@ Value exp2(Value x) {
 Value log2(Value x) {
   constexpr int kLost = kLog2.scale - kLog2FractionBits;
   const Value bits = x.bits();
-  Sum sum = interpolate(kLog2Table, bits);
-  // The unit negates by complementing, which falls short by one in the last bit.
+  Interpolation sum = interpolate(kLog2Table, bits);
+  // The SFU negates by one's complement, which is short by one in the last bit.
   sum.low = ((sum.low >> kLost) + (bits < kSingle.one())) << kLost;
   const Value exponent = (bits.as_signed() >> kFractionBits) - kSingle.bias();
-  Value result = cut_to_single(sum.exact() * std::ldexp(1, -sum.scale) + exponent).bits();
+  Value result = truncate_to_single(sum.exact() * std::ldexp(1, -sum.scale) + exponent).bits();
   result = select(bits == kSingle.one(), 0, result);
   result = select(bits < kSingle.infinity(), result, select(bits == kSingle.infinity(), bits, kSingle.nan()));
   return select((bits & kSingle.infinity()) == 0, kSingle.sign() | kSingle.infinity(), result).as(kF32);
@@ -157,10 +159,10 @@ Value tanh(Value x) {
   const Value binade = (size >> kFractionBits).as_signed() - (kSingle.bias() + kFirstTanhExponent);
   const Value layout = look_up(kTanhLayout, binade);
   const Value argument = (size & kFractionMask) >> (size.like(kFractionBits - kOffsetBits) - (layout >> 8 & 7));
-  const Sum sum = interpolate(kTanhTable, layout + (argument >> kOffsetBits), argument);
-  const Value inside = cut_to_single(sum.exact()) * (layout >> 16 << kFractionBits).as(kF32);
+  const Interpolation sum = interpolate(kTanhTable, layout + (argument >> kOffsetBits), argument);
+  const Value inside = truncate_to_single(sum.exact()) * (layout >> 16 << kFractionBits).as(kF32);
   const Value result = select(binade < 0, size, select(binade < kTanhBinades.size(), inside.bits(), kSingle.one()));
   return select(is_nan(x), kSingle.nan(), result | sign_bit(x.bits())).as(kF32);
 }
 
-}  // namespace twinwarp::sim::sfu
+}  // namespace twinwarp::sim::lift::instructions::sfu

@@ -1,22 +1,22 @@
-// The special function unit, bit for bit: f32 in and out. It reads a subnormal as zero and gives none, except that tanh
-// passes a small input on. Its NaN is 0x7fffffff.
+// A bit-exact model of the special function unit (SFU), on f32. The SFU flushes subnormal inputs and results to zero,
+// except that tanh returns a small input unchanged. Its NaN is 0x7fffffff.
 #pragma once
 
-#include "backend_sim/lift/ir/value.h"
+#include "backend_sim/lift/vocabulary.h"
 
-namespace twinwarp::sim::sfu {
+namespace twinwarp::sim::lift::instructions::sfu {
 
 Value reciprocal(Value x);
 Value root(Value x);
 Value reciprocal_root(Value x);
 Value exp2(Value x);
 Value log2(Value x);
-Value sin(Value x);  // With the multiplication by 1/2π that comes before the unit.
+Value sin(Value x);  // Includes the multiplication by 1/2π that precedes the SFU.
 Value cos(Value x);
 Value tanh(Value x);
 
-// These take an f64 and give one, but read and write only the upper word.
+// These take and return an f64, but use only its upper word.
 Value upper_reciprocal(Value x);
 Value upper_reciprocal_root(Value x);
 
-}  // namespace twinwarp::sim::sfu
+}  // namespace twinwarp::sim::lift::instructions::sfu

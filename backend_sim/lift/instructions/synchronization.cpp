@@ -1,13 +1,15 @@
-// Barriers and warp collectives. What each lane can work out alone is IR, and the natives only move values.
+// Barriers and warp collectives. Whatever a lane can compute alone is IR, and the natives only move values between
+// lanes.
 #include "backend_sim/lift/instructions/synchronization.h"
 
 #include <bit>
 #include <functional>
 
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/routine.h"
 #include "backend_sim/lift/special_registers.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::synchronization {
 namespace {
 
 void for_each_lane(std::uint32_t members, const auto& visit) {
@@ -18,9 +20,11 @@ void broadcast(std::uint32_t members, std::uint32_t word, LaneWords& to) {
   for_each_lane(members, [&](int lane) { to[lane] = word; });
 }
 
-void meet(std::uint32_t /*members*/, const LaneWords* /*operands*/, LaneWords* /*results*/) {}
+void rendezvous_only(std::uint32_t /*members*/, const LaneWords* /*operands*/, LaneWords* /*results*/) {}
 
-// A source that is no member gives 0.
+constexpr NamedCollective kWarpSync = {"warp_sync", rendezvous_only, 0, NativeKind::kWarpSync};
+
+// A source lane that is not a member yields 0.
 void permute(std::uint32_t members, const LaneWords* operands, LaneWords* results) {
   for_each_lane(members, [&](int lane) {
     const std::uint32_t source = operands[1][lane] % kWarpSize;
@@ -34,7 +38,7 @@ void ballot(std::uint32_t members, const LaneWords* operands, LaneWords* results
   broadcast(members, votes, results[0]);
 }
 
-// Gives the lanes with the same two words, and whether those are all.
+// Results: the mask of lanes with the same two words, and whether that is all members.
 void match(std::uint32_t members, const LaneWords* operands, LaneWords* results) {
   for (std::uint32_t rest = members; rest != 0;) {
     const int first = std::countr_zero(rest);
@@ -60,7 +64,7 @@ struct Greater {
 };
 
 Value vote(const Operands& in, Value members, Value yes) {
-  return in.builder.collective({"ballot", ballot, 1}, members, {yes.to(kU32)}, in.line())[0];
+  return in.builder.collective({"ballot", ballot, 1, NativeKind::kBallot}, members, {yes.to(kU32)}, in.line())[0];
 }
 
 Results lift_shfl(const Operands& in) {
@@ -75,8 +79,8 @@ Results lift_shfl(const Operands& in) {
   const Value source = source_lane();
   const Value in_range = in.has("up") ? bound <= source : bound >= source;
   const Value chosen = select(in_range, source, lane);
-  if (Checks* checks = in.routine.checks()) checks->shuffle(in, chosen);
-  return {in.builder.collective({"permute", permute, 1}, in.e, {in.a, chosen}, in.line())[0], in_range};
+  return {in.builder.collective({"permute", permute, 1, NativeKind::kShuffle}, in.e, {in.a, chosen}, in.line())[0],
+          in_range};
 }
 
 Results lift_vote(const Operands& in) {
@@ -99,15 +103,18 @@ Results lift_match(const Operands& in) {
 
 Results lift_redux(const Operands& in) {
   static constexpr NamedCollective kReductions[] = {
-      {"add", reduce<std::plus<>, 0>, 1},  {"and", reduce<std::bit_and<>, ~0U>, 1},
-      {"or", reduce<std::bit_or<>, 0>, 1}, {"xor", reduce<std::bit_xor<>, 0>, 1},
-      {"min", reduce<Greater, 0>, 1},      {"max", reduce<Greater, 0>, 1},
+      {"add", reduce<std::plus<>, 0>, 1, NativeKind::kReduceAdd},
+      {"and", reduce<std::bit_and<>, ~0U>, 1, NativeKind::kReduceAnd},
+      {"or", reduce<std::bit_or<>, 0>, 1, NativeKind::kReduceOr},
+      {"xor", reduce<std::bit_xor<>, 0>, 1, NativeKind::kReduceXor},
+      {"min", reduce<Greater, 0>, 1, NativeKind::kReduceUnsignedMax},
+      {"max", reduce<Greater, 0>, 1, NativeKind::kReduceUnsignedMax},
   };
-  // Flipping these bits makes the wanted extreme the greatest unsigned number.
+  // Flipping these bits turns each minimum or maximum into an unsigned maximum.
   const Scalar type = in.type.element;
   std::uint64_t flip = 0;
-  if (in.has("min")) flip = type.greatest();
-  if (in.has("max")) flip = type.least();
+  if (in.has("min")) flip = type.max_value();
+  if (in.has("max")) flip = type.min_value();
   return in.builder.collective(*in.find(kReductions), in.b, {in.a ^ flip}, in.line())[0] ^ flip;
 }
 
@@ -117,7 +124,7 @@ Results lift_elect(const Operands& in) {
 }
 
 Results lift_activemask(const Operands& in) { return in.builder.active_mask(in.line()); }
-Results lift_warp_barrier(const Operands& in) { return in.builder.collective({"meet", meet, 0}, in.a, {}, in.line()); }
+Results lift_warp_barrier(const Operands& in) { return in.builder.collective(kWarpSync, in.a, {}, in.line()); }
 
 Value barrier(const Operands& in, BarrierMode mode, Value vote) {
   return in.builder.barrier(mode, in.a, in.b.exists() ? in.b : in.builder.u32(0), vote, in.line());
@@ -138,41 +145,48 @@ Results lift_nanosleep(const Operands& in) {
   return {};
 }
 
-// A grid starts only once the one before it in its stream has ended, so there is nothing to signal or await.
+// A grid starts only after its predecessor in the stream has finished, so there is nothing to signal or wait for.
 Results lift_griddepcontrol(const Operands& /*in*/) { return {}; }
 
 constexpr Row kRows[] = {
-    {"bar{.cta}.sync a:u32, b:u32?", lift_barrier, Effect::kActs},
-    {"bar{.cta}.arrive a:u32, b:u32", lift_barrier, Effect::kActs},
-    {"bar{.cta}.red.popc.u32 d, a, c:pred", lift_barrier_reduction, Effect::kActs},
-    {"bar{.cta}.red.popc.u32 d, a, b, c:pred", lift_barrier_reduction, Effect::kActs},
-    {"bar{.cta}.red.and|or.pred p, a:u32, c", lift_barrier_reduction, Effect::kActs},
-    {"bar{.cta}.red.and|or.pred p, a:u32, b:u32, c", lift_barrier_reduction, Effect::kActs},
-    {"bar.warp.sync a:u32", lift_warp_barrier, Effect::kActs},
-    {"barrier{.cta}.sync{.aligned} a:u32, b:u32?", lift_barrier, Effect::kActs},
-    {"barrier{.cta}.arrive{.aligned} a:u32, b:u32", lift_barrier, Effect::kActs},
-    {"barrier{.cta}.red.popc{.aligned}.u32 d, a, c:pred", lift_barrier_reduction, Effect::kActs},
-    {"barrier{.cta}.red.popc{.aligned}.u32 d, a, b, c:pred", lift_barrier_reduction, Effect::kActs},
-    {"barrier{.cta}.red.and|or{.aligned}.pred p, a:u32, c", lift_barrier_reduction, Effect::kActs},
-    {"barrier{.cta}.red.and|or{.aligned}.pred p, a:u32, b:u32, c", lift_barrier_reduction, Effect::kActs},
-    {"shfl.sync.up|down|bfly|idx.b32 d|p, a, b, c, e:u32", lift_shfl, Effect::kActs},
-    {"vote.sync.all|any.pred p, a, b:u32", lift_vote, Effect::kActs},
-    {"vote.sync.uni.pred p, a, b:u32", lift_vote_uni, Effect::kActs},
-    {"vote.sync.ballot.b32 d, a:pred, b:u32", lift_vote, Effect::kActs},
-    {"match.any.sync.b32|b64 d:u32, a, b:u32", lift_match, Effect::kActs},
-    {"match.all.sync.b32|b64 d:u32|p, a, b:u32", lift_match, Effect::kActs},
-    {"redux.sync.add|min|max.s32|u32 d, a, b:u32", lift_redux, Effect::kActs},
-    {"redux.sync.BOOL.b32 d:u32, a:u32, b:u32", lift_redux, Effect::kActs},
-    {"elect.sync d:u32|p, a:u32", lift_elect, Effect::kActs},
-    {"activemask.b32 d", lift_activemask, Effect::kActs},
-    {"griddepcontrol.launch_dependents|wait", lift_griddepcontrol},
-    {"nanosleep.u32 a", lift_nanosleep, Effect::kActs},
+    {"bar{.cta}.sync a:u32, b:u32?", lift_barrier, ShadowRule::kAlignedBarrier, Effect::kSideEffects},
+    {"bar{.cta}.arrive a:u32, b:u32", lift_barrier, ShadowRule::kAlignedBarrier, Effect::kSideEffects},
+    {"bar{.cta}.red.popc.u32 d, a, c:pred", lift_barrier_reduction, ShadowRule::kAlignedBarrier, Effect::kSideEffects},
+    {"bar{.cta}.red.popc.u32 d, a, b, c:pred", lift_barrier_reduction, ShadowRule::kAlignedBarrier,
+     Effect::kSideEffects},
+    {"bar{.cta}.red.and|or.pred p, a:u32, c", lift_barrier_reduction, ShadowRule::kAlignedBarrier,
+     Effect::kSideEffects},
+    {"bar{.cta}.red.and|or.pred p, a:u32, b:u32, c", lift_barrier_reduction, ShadowRule::kAlignedBarrier,
+     Effect::kSideEffects},
+    {"bar.warp.sync a:u32", lift_warp_barrier, ShadowRule::kWarpBarrier, Effect::kSideEffects},
+    {"barrier{.cta}.sync{.aligned} a:u32, b:u32?", lift_barrier, ShadowRule::kBarrier, Effect::kSideEffects},
+    {"barrier{.cta}.arrive{.aligned} a:u32, b:u32", lift_barrier, ShadowRule::kBarrier, Effect::kSideEffects},
+    {"barrier{.cta}.red.popc{.aligned}.u32 d, a, c:pred", lift_barrier_reduction, ShadowRule::kBarrier,
+     Effect::kSideEffects},
+    {"barrier{.cta}.red.popc{.aligned}.u32 d, a, b, c:pred", lift_barrier_reduction, ShadowRule::kBarrier,
+     Effect::kSideEffects},
+    {"barrier{.cta}.red.and|or{.aligned}.pred p, a:u32, c", lift_barrier_reduction, ShadowRule::kBarrier,
+     Effect::kSideEffects},
+    {"barrier{.cta}.red.and|or{.aligned}.pred p, a:u32, b:u32, c", lift_barrier_reduction, ShadowRule::kBarrier,
+     Effect::kSideEffects},
+    {"shfl.sync.up|down|bfly|idx.b32 d|p, a, b, c, e:u32", lift_shfl, ShadowRule::kShuffle, Effect::kSideEffects},
+    {"vote.sync.all|any.pred p, a, b:u32", lift_vote, ShadowRule::kArithmetic, Effect::kSideEffects},
+    {"vote.sync.uni.pred p, a, b:u32", lift_vote_uni, ShadowRule::kArithmetic, Effect::kSideEffects},
+    {"vote.sync.ballot.b32 d, a:pred, b:u32", lift_vote, ShadowRule::kBallot, Effect::kSideEffects},
+    {"match.any.sync.b32|b64 d:u32, a, b:u32", lift_match, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"match.all.sync.b32|b64 d:u32|p, a, b:u32", lift_match, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"redux.sync.add|min|max.s32|u32 d, a, b:u32", lift_redux, ShadowRule::kArithmetic, Effect::kSideEffects},
+    {"redux.sync.BOOL.b32 d:u32, a:u32, b:u32", lift_redux, ShadowRule::kArithmetic, Effect::kSideEffects},
+    {"elect.sync d:u32|p, a:u32", lift_elect, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"activemask.b32 d", lift_activemask, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"griddepcontrol.launch_dependents|wait", lift_griddepcontrol, ShadowRule::kOpaque},
+    {"nanosleep.u32 a", lift_nanosleep, ShadowRule::kOpaque, Effect::kSideEffects},
 };
 
 }  // namespace
 
-void sync_warp(const Operands& in) { in.builder.collective({"meet", meet, 0}, in.builder.u32(~0U), {}, in.line()); }
+void sync_warp(const Operands& in) { in.builder.collective(kWarpSync, in.builder.u32(~0U), {}, in.line()); }
 
-Family synchronization_family() { return {"Barriers and warp collectives", kRows}; }
+Family family() { return {"Barriers and warp collectives", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::synchronization

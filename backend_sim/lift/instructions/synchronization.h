@@ -1,11 +1,11 @@
 #pragma once
 
-#include "backend_sim/lift/table.h"
+#include "backend_sim/lift/row.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::synchronization {
 
-// A `.sync.aligned` access is the whole warp's: it comes after what any lane did before, and before what any does next.
-// So a collective must stand on each side of it, and this is the one for a side that has none.
+// A `.sync.aligned` access belongs to the whole warp: it is ordered after every lane's earlier accesses, and before
+// their later ones. So it needs a collective on each side. This one is for a side that has no other.
 void sync_warp(const Operands& in);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::synchronization

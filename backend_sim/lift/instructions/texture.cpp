@@ -1,13 +1,14 @@
-// Texture and surface objects. A fetch is a pure call for each pair of results, so that one nobody uses costs nothing.
+// Texture and surface objects. A fetch is one pure call for each pair of results, so that an unused pair costs nothing.
 #include <bit>
 
 #include "backend_sim/abi/texture_calls.h"
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/instructions/rounding.h"
 #include "backend_sim/lift/instructions/special_functions.h"
 #include "backend_sim/lift/operands.h"
 #include "backend_sim/lift/routine.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::texture {
 namespace {
 
 using Kind = ptx::Operand::Kind;
@@ -47,7 +48,7 @@ ptx::Operand element_of(const Operands& in, const ptx::Operand& operand, unsigne
   return elements.empty() ? operand : elements[index];
 }
 
-// Gives three, of which those beyond `count` are 0.
+// Returns three values. Those beyond `count` are 0.
 Values read_axes(const Operands& in, const ptx::Operand& operand, Scalar type, unsigned count, unsigned first = 0) {
   Values values(3, in.builder.constant(type, 0));
   for (unsigned i = 0; i < count; ++i) values[i] = read_operand(in.routine, element_of(in, operand, first + i), type);
@@ -55,7 +56,8 @@ Values read_axes(const Operands& in, const ptx::Operand& operand, Scalar type, u
 }
 
 Value handle_in(const Operands& in, const ptx::Operand& address, std::size_t items) {
-  if (address.kind != Kind::kAddress || address.items.empty()) throw Refusal("a texture or surface in brackets is due");
+  if (address.kind != Kind::kAddress || address.items.empty())
+    throw Refusal("expected a texture or surface in brackets");
   const ptx::Variable* variable = in.routine.variable_of(address.items[0]);
   if (address.items.size() != items || (variable && variable->space != ptx::Space::kReg)) {
     throw Refusal("texture, sampler and surface references are not supported, only objects");
@@ -83,20 +85,21 @@ struct Target {
   Values at;
 };
 
-Value call(const Operands& in, std::string_view name, Purity purity, auto native, auto... arguments) {
-  return in.builder.call_native(name, purity, native, in.builder.block(), in.builder.thread_index(), arguments...);
+Value call(const Operands& in, std::string_view name, NativeKind kind, auto native, auto... arguments) {
+  return in.builder.call_native(name, kind, native, in.builder.block(), in.builder.thread_index(), arguments...);
 }
 
 Value constant_of(const Operands& in, FetchForm form) { return in.builder.u32(std::bit_cast<std::uint32_t>(form)); }
 Value constant_of(const Operands& in, SurfaceForm form) { return in.builder.u64(std::bit_cast<std::uint64_t>(form)); }
 
-// The hardware keeps `bits` of each. A depth to compare with may stand here instead, and has no effect.
+// The hardware keeps `bits` bits of each offset. This operand may instead be a depth-compare value, which has no
+// effect.
 Values read_offsets(const Operands& in, const Shape& shape, std::size_t index, unsigned bits) {
   const bool is_given =
       index < in.instruction.operands.size() && !elements_of(in.routine, operand_at(in, index)).empty();
   if (!is_given) return Values(3, in.builder.constant(kS32, 0));
   Values offsets = read_axes(in, operand_at(in, index), kS32, shape.axes);
-  if (shape.geometry == Geometry::k1d) offsets[1] = offsets[0] >> bits;  // Its one offset spills into that of y.
+  if (shape.geometry == Geometry::k1d) offsets[1] = offsets[0] >> bits;  // The excess bits spill into the y offset.
   for (Value& offset : offsets) offset = offset << (32 - bits) >> (32 - bits);
   return offsets;
 }
@@ -132,7 +135,7 @@ Results lift_load(const Operands& in) {
   const Value level = in.has("level") ? read_operand(in.routine, operand_at(in, 2), kU32) : in.builder.u32(0);
   const Values offsets = read_offsets(in, target.shape, in.has("level") ? 3 : 2, 4);
   return write_texel(in, [&](std::uint8_t pair) {
-    return call(in, "load_texture", Purity::kPure, load_texture, target.handle,
+    return call(in, "load_texture", NativeKind::kPure, load_texture, target.handle,
                 constant_of(in, FetchForm{target.shape.geometry, from, pair}), target.at[0] + offsets[0],
                 target.at[1] + offsets[1], target.slice().as_signed() + offsets[2], level);
   });
@@ -148,12 +151,12 @@ Results lift_sample(const Operands& in) {
   if (from == LevelFrom::kGradients) {
     const Values dx = read_axes(in, operand_at(in, 2), kF32, target.shape.axes);
     const Values dy = read_axes(in, operand_at(in, 3), kF32, target.shape.axes);
-    level = call(in, "level_from_gradients", Purity::kPure, level_from_gradients, target.handle, dx[0], dx[1], dy[0],
-                 dy[1]);
+    level = call(in, "level_from_gradients", NativeKind::kPure, level_from_gradients, target.handle, dx[0], dx[1],
+                 dy[0], dy[1]);
   }
   const Value offsets = pack_offsets(read_offsets(in, target.shape, 2 + static_cast<int>(from), 4));
   return write_texel(in, [&](std::uint8_t pair) {
-    return call(in, "sample_texture", Purity::kPure, sample_texture, target.handle,
+    return call(in, "sample_texture", NativeKind::kPure, sample_texture, target.handle,
                 constant_of(in, FetchForm{target.shape.geometry, from, pair}), target.layer, offsets, target.at[0],
                 target.at[1], target.at[2], level);
   });
@@ -167,7 +170,7 @@ Results lift_gather(const Operands& in) {
   const Target target(in, operand_at(in, 1), kF32);
   const Value offsets = pack_offsets(read_offsets(in, target.shape, 2, 6));
   return write_texel(in, [&](std::uint8_t pair) {
-    return call(in, "gather_texture", Purity::kPure, gather_texture, target.handle,
+    return call(in, "gather_texture", NativeKind::kPure, gather_texture, target.handle,
                 constant_of(in, FetchForm{target.shape.geometry, LevelFrom::kBase, pair, channel}), target.layer,
                 offsets, target.at[0], target.at[1], target.at[2]);
   });
@@ -176,10 +179,10 @@ Results lift_gather(const Operands& in) {
 Results lift_size(const Operands& in) {
   const Value axis = in.builder.u32(in.has("width") ? 0 : in.has("height") ? 1 : 2);
   const Value level = in.b.exists() ? in.b : in.builder.u32(0);
-  return call(in, "query_size", Purity::kPure, query_size, handle_in(in, operand_at(in, 1), 1), axis, level);
+  return call(in, "query_size", NativeKind::kPure, query_size, handle_in(in, operand_at(in, 1), 1), axis, level);
 }
 
-// It asks about references, and is false of every handle on a GPU too.
+// istypep asks about references. It is false for every object handle, as on a GPU.
 Results lift_is_reference(const Operands& in) { return in.builder.constant(kBool, 0); }
 
 SurfaceForm surface_form(const Operands& in, const Target& target) {
@@ -206,8 +209,8 @@ Results lift_surface_load(const Operands& in) {
   SurfaceForm form = surface_form(in, target);
   Values halves;
   for (; form.pair * 8 < form.bytes; ++form.pair) {
-    halves.push_back(call(in, "load_surface", Purity::kImpure, load_surface, target.handle, constant_of(in, form),
-                          target.at[0], target.at[1], target.slice()));
+    halves.push_back(call(in, "load_surface", NativeKind::kSideEffects, load_surface, target.handle,
+                          constant_of(in, form), target.at[0], target.at[1], target.slice()));
   }
   Results results;
   const unsigned bits = in.type.element.bits;
@@ -224,7 +227,7 @@ Results lift_surface_write(const Operands& in) {
     const unsigned at = i * in.type.element.bits;
     halves[at / 64] = halves[at / 64] | in.elements[i].bits().to(kU64) << at % 64;
   }
-  call(in, "write_surface", Purity::kImpure, write_surface, target.handle, constant_of(in, form), target.at[0],
+  call(in, "write_surface", NativeKind::kSideEffects, write_surface, target.handle, constant_of(in, form), target.at[0],
        target.at[1], target.slice(), halves[0], halves[1]);
   return {};
 }
@@ -233,22 +236,25 @@ Results lift_surface_write(const Operands& in) {
 #define TWINWARP_RAW ".1d|2d|3d|a1d|a2d{.v2|v4}.b8|BITS{.trap|clamp|zero}"
 
 constexpr Row kRows[] = {
-    {TWINWARP_TEX ".v4.I32|f16|f32.s32|f32 ...", lift_tex, Effect::kActs},
-    {TWINWARP_TEX ".v2.f16x2.s32|f32 ...", lift_tex, Effect::kActs},
-    {"tld4.r|g|b|a.2d|a2d|cube|acube.v4.I32|f32.f32 ...", lift_gather, Effect::kActs},
-    {"txq.width|height|depth.b32 d, texture", lift_size, Effect::kActs},
-    {"txq.level.width|height|depth.b32 d, texture, b", lift_size, Effect::kActs},
-    {"suq.width|height|depth.b32 d, surface", lift_size, Effect::kActs},
-    {"istypep.texref|samplerref|surfref p, handle", lift_is_reference},
-    {"suld.b{.ca|cg|cs|cv}" TWINWARP_RAW " {d}, surface", lift_surface_load, Effect::kActs, Fit::kWider},
-    {"sust.b{.wb|cg|cs|wt}" TWINWARP_RAW " surface, {b}", lift_surface_write, Effect::kActs, Fit::kWider},
-    {"sust.p.1d|2d|3d{.v2|v4}.b32{.trap|clamp|zero} surface, {b}", lift_surface_write, Effect::kActs},
+    {TWINWARP_TEX ".v4.I32|f16|f32.s32|f32 ...", lift_tex, ShadowRule::kOpaque, Effect::kSideEffects},
+    {TWINWARP_TEX ".v2.f16x2.s32|f32 ...", lift_tex, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"tld4.r|g|b|a.2d|a2d|cube|acube.v4.I32|f32.f32 ...", lift_gather, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"txq.width|height|depth.b32 d, texture", lift_size, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"txq.level.width|height|depth.b32 d, texture, b", lift_size, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"suq.width|height|depth.b32 d, surface", lift_size, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"istypep.texref|samplerref|surfref p, handle", lift_is_reference, ShadowRule::kArithmetic},
+    {"suld.b{.ca|cg|cs|cv}" TWINWARP_RAW " {d}, surface", lift_surface_load, ShadowRule::kOpaque, Effect::kSideEffects,
+     Fit::kWider},
+    {"sust.b{.wb|cg|cs|wt}" TWINWARP_RAW " surface, {b}", lift_surface_write, ShadowRule::kOpaque, Effect::kSideEffects,
+     Fit::kWider},
+    {"sust.p.1d|2d|3d{.v2|v4}.b32{.trap|clamp|zero} surface, {b}", lift_surface_write, ShadowRule::kOpaque,
+     Effect::kSideEffects},
     {"sured.b|p.add|min|max|and|or.1d|2d|3d.WORD|b32|b64{.trap|clamp|zero} surface, {b}", lift_surface_write,
-     Effect::kActs},
+     ShadowRule::kOpaque, Effect::kSideEffects},
 };
 
 }  // namespace
 
-Family texture_family() { return {"Textures and surfaces", kRows}; }
+Family family() { return {"Textures and surfaces", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::texture

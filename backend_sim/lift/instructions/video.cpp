@@ -1,11 +1,12 @@
-// Video instructions: arithmetic on parts of words, done in 64 bits. An H100 has no such unit, and
-// what ptxas emulates it with departs from the ISA in the scalar forms. These follow the GPU.
+// Video instructions: arithmetic on parts of words, done in 64 bits. An H100 has no such unit, and ptxas's emulation of
+// the scalar forms departs from the ISA. We follow the GPU.
 #include <fmt/format.h>
 
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/operands.h"
 #include "backend_sim/lift/routine.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::video {
 namespace {
 
 using Operation = Value (*)(const Operands& in, Value a, Value b);
@@ -16,7 +17,7 @@ struct Selection {
   std::vector<unsigned> parts;  // The last one written comes first.
 };
 
-// `words` is how many registers the parts are counted across.
+// `words` is the number of registers that the selector indexes.
 Selection selection_of(std::string_view selector, unsigned words) {
   if (selector.empty()) return {32, {0}};
   Selection selection{selector[0] == 'b' ? 8U : 16U, {}};
@@ -41,7 +42,7 @@ ptx::Operand whole(ptx::Operand operand) {
   return operand;
 }
 
-// Of operand 0, 1 or 2. A comparison names no type for its result, which is unsigned.
+// The type of operand 0, 1 or 2. A comparison names no type for its result, which is unsigned.
 Scalar type_of(const Operands& in, unsigned operand) {
   std::vector<Scalar> types;
   if (in.instruction.opcode.starts_with("vset")) types.push_back(kU32);
@@ -61,7 +62,7 @@ Value word(const Operands& in, unsigned operand) {
 Value extract(Value bits, unsigned index, Scalar part) { return (bits >> index * part.bits).to(part).to(kS64); }
 
 Value insert(Value into, unsigned index, unsigned width, Value part) {
-  const std::uint64_t mask = unsigned_of(width).greatest() << index * width;
+  const std::uint64_t mask = unsigned_of(width).max_value() << index * width;
   return (into & ~mask) | ((part.to(kU32) << index * width) & mask);
 }
 
@@ -71,7 +72,7 @@ Value selected(const Operands& in, unsigned operand) {
 }
 
 Value saturate(const Operands& in, Value x, Scalar range) {
-  return in.has("sat") ? min(max(x, range.least()), range.greatest()) : x;
+  return in.has("sat") ? min(max(x, range.min_value()), range.max_value()) : x;
 }
 
 Results finish(const Operands& in, Value result) {
@@ -107,11 +108,11 @@ bool is_shift(const Operands& in) { return in.instruction.opcode.starts_with("vs
 Value saturate_scalar(const Operands& in, Value x, Scalar range) {
   if (!in.has("sat")) return x;
   if (is_shift(in)) return saturate(in, (x << 30) >> 30, range.with_bits(32));
-  if (range.bits < 32) return min(x.bits(), range.greatest());
+  if (range.bits < 32) return min(x.bits(), range.max_value());
   return range.is_signed() ? saturate(in, x, range) : max(x, 0);
 }
 
-// The upper half is not shifted into its place.
+// As on the GPU, a result for the upper half is not shifted into position.
 Value merge(Value into, const Selection& target, Value result) {
   const unsigned index = target.parts[0];
   return insert(into, index, target.width, target.width == 16 ? result >> 16 * index : result);
@@ -127,7 +128,7 @@ Results lift_scalar(const Operands& in) {
   const Named* secondary = in.find(kSecondary);
   const Selection target = one_part_of(in.instruction.operands[0]);
   const bool merges = target.width < 32;
-  if ((secondary || merges) && in.instruction.operands.size() < 4) throw Refusal("a fourth operand is due");
+  if ((secondary || merges) && in.instruction.operands.size() < 4) throw Refusal("expected a fourth operand");
 
   const Scalar type = type_of(in, 0);
   Value result = saturate_scalar(in, Apply(in, selected(in, 1), selected(in, 2)), type.with_bits(target.width));
@@ -154,7 +155,7 @@ Results lift_vmad(const Operands& in) {
   return finish(in, saturate(in, total, type));
 }
 
-// Operands 1 and 2 both pick their lanes from the pair of them.
+// Operands 1 and 2 each select their lanes from both registers.
 Values lanes_of(const Operands& in, unsigned operand, unsigned count) {
   const std::string& selector = in.instruction.operands[operand].selector;
   const Selection selection = selection_of(selector, 2);
@@ -186,33 +187,40 @@ Results lift_lanes(const Operands& in) {
 }
 
 constexpr Row kRows[] = {
-    {"vadd.I32.I32.I32{.sat}{.add|min|max} result, first, second, third?", lift_scalar<sum>},
-    {"vsub.I32.I32.I32{.sat}{.add|min|max} result, first, second, third?", lift_scalar<difference>},
-    {"vabsdiff.I32.I32.I32{.sat}{.add|min|max} result, first, second, third?", lift_scalar<distance>},
-    {"vmin.I32.I32.I32{.sat}{.add|min|max} result, first, second, third?", lift_scalar<lesser>},
-    {"vmax.I32.I32.I32{.sat}{.add|min|max} result, first, second, third?", lift_scalar<greater>},
-    {"vshl.I32.I32.u32{.sat}.clamp|wrap{.add|min|max} result, first, second, third?", lift_scalar<shifted_left>},
-    {"vshr.I32.I32.u32{.sat}.clamp|wrap{.add|min|max} result, first, second, third?", lift_scalar<shifted_right>},
-    {"vset.I32.I32.ORDER{.add|min|max} result, first, second, third?", lift_scalar<comparison>},
-    {"vmad.I32.I32.I32{.po}{.sat}{.shr7|shr15} result, first, second, third", lift_vmad},
-    {"vadd2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<sum>},
-    {"vsub2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<difference>},
-    {"vabsdiff2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<distance>},
-    {"vmin2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<lesser>},
-    {"vmax2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<greater>},
-    {"vavrg2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<average>},
-    {"vset2.I32.I32.ORDER{.add} result, first, second, third", lift_lanes<comparison>},
-    {"vadd4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<sum>},
-    {"vsub4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<difference>},
-    {"vabsdiff4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<distance>},
-    {"vmin4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<lesser>},
-    {"vmax4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<greater>},
-    {"vavrg4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<average>},
-    {"vset4.I32.I32.ORDER{.add} result, first, second, third", lift_lanes<comparison>},
+    {"vadd.I32.I32.I32{.sat}{.add|min|max} result, first, second, third?", lift_scalar<sum>, ShadowRule::kArithmetic},
+    {"vsub.I32.I32.I32{.sat}{.add|min|max} result, first, second, third?", lift_scalar<difference>,
+     ShadowRule::kArithmetic},
+    {"vabsdiff.I32.I32.I32{.sat}{.add|min|max} result, first, second, third?", lift_scalar<distance>,
+     ShadowRule::kArithmetic},
+    {"vmin.I32.I32.I32{.sat}{.add|min|max} result, first, second, third?", lift_scalar<lesser>,
+     ShadowRule::kArithmetic},
+    {"vmax.I32.I32.I32{.sat}{.add|min|max} result, first, second, third?", lift_scalar<greater>,
+     ShadowRule::kArithmetic},
+    {"vshl.I32.I32.u32{.sat}.clamp|wrap{.add|min|max} result, first, second, third?", lift_scalar<shifted_left>,
+     ShadowRule::kArithmetic},
+    {"vshr.I32.I32.u32{.sat}.clamp|wrap{.add|min|max} result, first, second, third?", lift_scalar<shifted_right>,
+     ShadowRule::kArithmetic},
+    {"vset.I32.I32.ORDER{.add|min|max} result, first, second, third?", lift_scalar<comparison>,
+     ShadowRule::kArithmetic},
+    {"vmad.I32.I32.I32{.po}{.sat}{.shr7|shr15} result, first, second, third", lift_vmad, ShadowRule::kArithmetic},
+    {"vadd2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<sum>, ShadowRule::kArithmetic},
+    {"vsub2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<difference>, ShadowRule::kArithmetic},
+    {"vabsdiff2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<distance>, ShadowRule::kArithmetic},
+    {"vmin2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<lesser>, ShadowRule::kArithmetic},
+    {"vmax2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<greater>, ShadowRule::kArithmetic},
+    {"vavrg2.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<average>, ShadowRule::kArithmetic},
+    {"vset2.I32.I32.ORDER{.add} result, first, second, third", lift_lanes<comparison>, ShadowRule::kArithmetic},
+    {"vadd4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<sum>, ShadowRule::kArithmetic},
+    {"vsub4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<difference>, ShadowRule::kArithmetic},
+    {"vabsdiff4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<distance>, ShadowRule::kArithmetic},
+    {"vmin4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<lesser>, ShadowRule::kArithmetic},
+    {"vmax4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<greater>, ShadowRule::kArithmetic},
+    {"vavrg4.I32.I32.I32{.sat|add} result, first, second, third", lift_lanes<average>, ShadowRule::kArithmetic},
+    {"vset4.I32.I32.ORDER{.add} result, first, second, third", lift_lanes<comparison>, ShadowRule::kArithmetic},
 };
 
 }  // namespace
 
-Family video_family() { return {"Video", kRows}; }
+Family family() { return {"Video", kRows}; }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::video

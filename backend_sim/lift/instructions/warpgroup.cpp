@@ -1,15 +1,15 @@
-// A warpgroup's matrix products. Each warp makes its own 16 rows as it issues the instruction, so a product is never
-// in flight, and there is nothing to order or await.
+// Warpgroup matrix multiply-accumulate. Each warp computes its own 16 rows when it issues the instruction. So no wgmma
+// is ever in flight, and there is nothing to order or wait for.
 #include <fmt/core.h>
 
 #include <string>
 
+#include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/instructions/matrix_operands.h"
 #include "backend_sim/lift/operands.h"
 #include "backend_sim/lift/routine.h"
-#include "backend_sim/lift/runtime/matrix_product.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::instructions::warpgroup {
 namespace {
 
 bool read_choice(const Operands& in, std::size_t operand, int no, int yes) {
@@ -18,46 +18,46 @@ bool read_choice(const Operands& in, std::size_t operand, int no, int yes) {
   return choice == yes;
 }
 
-// The constants that end a product of floats: two signs, and for 16-bit types a transpose for each descriptor.
-void read_options(const Operands& in, std::size_t first, Product& product) {
-  const ElementType& type = type_of(product.a);
-  const std::size_t signs = type.is_float() ? 2 : 0, descriptors = product.has(Product::kSharedA) ? 2 : 1;
+// Reads the trailing constants of a floating-point wgmma: two signs and, for 16-bit types, a transpose flag for each
+// descriptor.
+void read_options(const Operands& in, std::size_t first, tensor::Mma& mma) {
+  const tensor::ElementInfo& type = type_of(mma.a);
+  const std::size_t signs = type.is_float() ? 2 : 0, descriptors = mma.has(tensor::Mma::kSharedA) ? 2 : 1;
   const std::size_t count = first + signs + (type.bits == 16 ? descriptors : 0);
-  if (in.instruction.operands.size() != count) throw Refusal(fmt::format("{} operands are due", count));
+  if (in.instruction.operands.size() != count) throw Refusal(fmt::format("expected {} operands", count));
   if (signs != 0 && read_choice(in, first, 1, -1) != read_choice(in, first + 1, 1, -1))
-    product.flags |= Product::kNegate;
+    mma.flags |= tensor::Mma::kNegate;
   if (type.bits != 16) return;
-  if (descriptors == 2 && read_choice(in, count - 2, 0, 1)) product.flags |= Product::kTransposedA;
-  if (read_choice(in, count - 1, 0, 1)) product.flags |= Product::kTransposedB;
+  if (descriptors == 2 && read_choice(in, count - 2, 0, 1)) mma.flags |= tensor::Mma::kTransposedA;
+  if (read_choice(in, count - 1, 0, 1)) mma.flags |= tensor::Mma::kTransposedB;
 }
 
 Results lift_wgmma(const Operands& in) {
-  if (!in.routine.program().module.architecture_specific) throw Refusal("it needs the target sm_90a");
-  Product product = shape_of(in, Unit::kWgmma);
-  product.m /= 4;
-  const std::vector<Element> types = element_types(in);
-  set_types(product, types[0], types[1], types[2], types[0]);
+  if (!in.routine.program().module.architecture_specific) throw Refusal("the instruction requires the target sm_90a");
+  tensor::Mma mma = shape_of(in, tensor::MmaKind::kWgmma);
+  mma.m /= 4;
+  const std::vector<tensor::Element> types = element_types(in);
+  set_types(mma, types[0], types[1], types[2], types[0]);
 
   const auto& operands = in.instruction.operands;
-  const std::size_t scale = product.has(Product::kSparse) ? 5 : 3;
-  if (operands.size() <= scale) throw Refusal("it has too few operands");
-  if (operands[1].kind != ptx::Operand::Kind::kVector) product.flags |= Product::kSharedA;
-  read_options(in, scale + 1, product);
+  const std::size_t scale = mma.has(tensor::Mma::kSparse) ? 5 : 3;
+  if (operands.size() <= scale) throw Refusal("the instruction has too few operands");
+  if (operands[1].kind != ptx::Operand::Kind::kVector) mma.flags |= tensor::Mma::kSharedA;
+  read_options(in, scale + 1, mma);
 
   const auto descriptor = [&](std::size_t operand) {
     return split(read_operand(in.routine, operands[operand], kU64), 2);
   };
-  const Fragment sums = product.fragment_of_sums(product.d);
-  ProductInputs inputs = {
-      .a = product.has(Product::kSharedA) ? descriptor(1) : read_fragment(in, 1, product.fragment_a()),
-      .b = descriptor(2),
-      .c = read_fragment(in, 0, sums),
-      .adds_c = read_operand(in.routine, operands[scale], kBool)};
-  if (product.has(Product::kSparse)) {
+  const tensor::Fragment sums = mma.accumulator_fragment(mma.d);
+  MmaInputs inputs = {.a = mma.has(tensor::Mma::kSharedA) ? descriptor(1) : read_fragment(in, 1, mma.fragment_a()),
+                      .b = descriptor(2),
+                      .c = read_fragment(in, 0, sums),
+                      .adds_c = read_operand(in.routine, operands[scale], kBool)};
+  if (mma.has(tensor::Mma::kSparse)) {
     inputs.metadata = read_operand(in.routine, operands[3], kU32);
-    set_selector(product, in, 4);
+    set_selector(mma, in, 4);
   }
-  write_fragment(in, 0, sums, multiply_matrices(in.builder, product, inputs, in.line()));
+  write_fragment(in, 0, sums, multiply_matrices(in.builder, mma, inputs, in.line()));
   return {};
 }
 
@@ -98,15 +98,16 @@ std::vector<std::string> product_forms() {
 
 }  // namespace
 
-Family warpgroup_family() {
+Family family() {
   static const std::vector<std::string> kForms = product_forms();
   static const std::vector<Row> kRows = [] {
-    std::vector<Row> rows = {{"wgmma.fence|commit_group.sync.aligned", lift_ordering},
-                             {"wgmma.wait_group.sync.aligned pending", lift_ordering}};
-    for (const std::string& form : kForms) rows.push_back({form, lift_wgmma, Effect::kActs});
+    std::vector<Row> rows = {{"wgmma.fence|commit_group.sync.aligned", lift_ordering, ShadowRule::kOpaque},
+                             {"wgmma.wait_group.sync.aligned pending", lift_ordering, ShadowRule::kOpaque}};
+    for (const std::string& form : kForms)
+      rows.push_back({form, lift_wgmma, ShadowRule::kOpaque, Effect::kSideEffects});
     return rows;
   }();
   return {"Warpgroup matrices", kRows};
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::instructions::warpgroup

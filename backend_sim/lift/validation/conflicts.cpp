@@ -1,7 +1,7 @@
 #include "backend_sim/lift/validation/pattern.h"
 #include "backend_sim/lift/validation/rules.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::validation {
 
 std::optional<std::string_view> find_modifier_conflict(const ptx::Instruction& instruction) {
   static const std::pair<std::string_view, Pattern> kConflicts[] = {
@@ -14,7 +14,7 @@ std::optional<std::string_view> find_modifier_conflict(const ptx::Instruction& i
       {".sat does not apply to these types",
        "cvt.sat.bf16 cvt.sat.s8>s8 cvt.sat.UNSIGNED|u8|SIGNED>u8 cvt.sat.SIGNED>s8|s16 cvt.sat.u16|u32|u64|s32|s64>u16 "
        "cvt.sat.s32|s64>s32 cvt.sat.u32|u64|s64>u32 cvt.sat.s64>s64 cvt.sat.u64>u64"},
-      {"it has no form with these types",
+      {"the instruction has no form with these types",
        "cvt.bf16.s8|u8 set.f32>f16|bf16 set.f16>bf16 wmma.s8.u8 wmma.s4.u4 mov.pred.VECTOR "
        "mma.f16.f32.!m8n8k4.!f32>f16 mma.f16>f32.!f32>f16 mma.f32>f16.!f16>f32.!m8n8k4 "
        "sured.p.WORD sured.b.b64 sured.b.b32.!BOOL sured.WORD.BOOL sured.p.b64.!min|max sured.add.s64"},
@@ -24,11 +24,11 @@ std::optional<std::string_view> find_modifier_conflict(const ptx::Instruction& i
        "ld|st|atom|red.SHARED|local|const|PARAM.EVICT|PREFETCH|L2::cache_hint|mmio "
        "ld|st.local|const|PARAM.volatile|SEMANTICS atom|red.SHARED.VECTOR prefetch.local.PRIORITY alloca.local "
        "st.param::entry cvta|isspacep.param::func cp.shared::cta>global.multicast::cluster"},
-      {"it needs .trap, .clamp or .zero", "suld|sust|sured.!trap|clamp|zero"},
+      {"the instruction requires .trap, .clamp or .zero", "suld|sust|sured.!trap|clamp|zero"},
       {"a volatile access takes no cache modifier", "ld|st.volatile.ca|cg|cs|lu|cv|wb|wt|EVICT|L2::cache_hint"},
-      {".mmio goes only with .relaxed.sys, on one value",
+      {".mmio requires .relaxed.sys, a scalar, and no cache hint",
        "*.mmio.!relaxed *.mmio.!sys *.mmio.EVICT|PREFETCH|L2::cache_hint|VECTOR"},
-      {"a scope and an ordering go together",
+      {"a scope requires a memory order, and the reverse",
        "mbarrier.SCOPE.!SEMANTICS mbarrier.SEMANTICS.!SCOPE fence.proxy.SEMANTICS.!async::generic|tensormap::generic "
        "fence.async::generic.!proxy"},
       {"these modifiers cannot be combined",
@@ -36,9 +36,9 @@ std::optional<std::string_view> find_modifier_conflict(const ptx::Instruction& i
        "createpolicy.PRIORITY>L2::evict_last|L2::evict_normal"},
   };
   for (const auto& [why, pattern] : kConflicts) {
-    if (pattern.fits(instruction)) return why;
+    if (pattern.matches(instruction)) return why;
   }
   return std::nullopt;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::validation

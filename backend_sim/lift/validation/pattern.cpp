@@ -1,24 +1,24 @@
 #include "backend_sim/lift/validation/pattern.h"
 
-#include "backend_sim/lift/form.h"
+#include "backend_sim/lift/table/form.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::validation {
 
 Pattern::Pattern(const char* text) {
   for (std::string_view rest = text; !rest.empty();) {
-    std::string_view groups = take_until(rest, " ");
-    Choice& choice = choices_.emplace_back(Choice{alternatives_of(take_until(groups, "."))});
+    std::string_view groups = table::take_until(rest, " ");
+    Choice& choice = choices_.emplace_back(Choice{table::alternatives_of(table::take_until(groups, "."))});
     while (!groups.empty()) {
-      std::string_view group = take_until(groups, ".");
+      std::string_view group = table::take_until(groups, ".");
       const bool is_negated = group.starts_with('!');
       group.remove_prefix(is_negated ? 1 : 0);
-      Names names = alternatives_of(take_until(group, ">"));
-      choice.groups.push_back({std::move(names), alternatives_of(group), is_negated});
+      Names names = table::alternatives_of(table::take_until(group, ">"));
+      choice.groups.push_back({std::move(names), table::alternatives_of(group), is_negated});
     }
   }
 }
 
-bool Pattern::fits(const ptx::Instruction& instruction) const {
+bool Pattern::matches(const ptx::Instruction& instruction) const {
   const auto is_among = [](std::string_view name, const Names& names) { return std::ranges::count(names, name) != 0; };
   const auto holds = [&](const Group& group) {
     const std::vector<std::string>& modifiers = instruction.modifiers;
@@ -35,4 +35,4 @@ bool Pattern::fits(const ptx::Instruction& instruction) const {
   });
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::validation

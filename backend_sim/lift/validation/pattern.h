@@ -1,7 +1,7 @@
-// Picks instructions by their mnemonics, in the notation of lift/table.h: `ld|st.volatile.local|PARAM`.
+// Matches instructions by their mnemonics, in the notation of lift/row.h: `ld|st.volatile.local|PARAM`.
 // - An instruction needs one of the opcodes, or any for `*`, and a modifier of each group, in any order.
-// - `!a|b` asks that it has neither, and `a|b>c` that one of the first stands right before the last.
-// - Spaces part patterns, of which one must fit.
+// - `!a|b` requires that it has neither, and `a|b>c` that `a` or `b` directly precedes `c`.
+// - Spaces separate patterns, of which one must match.
 #pragma once
 
 #include <string_view>
@@ -9,13 +9,13 @@
 
 #include "ptx/syntax/module.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::validation {
 
 class Pattern {
  public:
-  Pattern(const char* text);  // It must outlive the pattern.
+  Pattern(const char* text);  // The text must outlive the pattern.
 
-  bool fits(const ptx::Instruction& instruction) const;
+  bool matches(const ptx::Instruction& instruction) const;
 
  private:
   using Names = std::vector<std::string_view>;
@@ -31,4 +31,4 @@ class Pattern {
   std::vector<Choice> choices_;
 };
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::validation

@@ -1,14 +1,14 @@
-// The least target and ISA version of each feature that is newer than sm_20 and PTX 3.0.
+// The minimum target and ISA version of each feature that is newer than sm_20 and PTX 3.0.
 #include "backend_sim/lift/validation/pattern.h"
 #include "backend_sim/lift/validation/rules.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::validation {
 namespace {
 
 struct Feature {
   Requirement needs;
   const char* pattern;
-  int only_on = 0;  // An architecture that gained it later than others did.
+  int only_on = 0;  // If nonzero, the row applies only to this architecture, which gained the feature late.
 };
 
 constexpr Feature kFeatures[] = {
@@ -119,7 +119,7 @@ Requirement requirement_of(const ptx::Instruction& instruction, int architecture
   }();
   Requirement all;
   for (std::size_t i = 0; i < kPatterns.size(); ++i) {
-    if ((kFeatures[i].only_on != 0 && kFeatures[i].only_on != architecture) || !kPatterns[i].fits(instruction))
+    if ((kFeatures[i].only_on != 0 && kFeatures[i].only_on != architecture) || !kPatterns[i].matches(instruction))
       continue;
     const Requirement& needs = kFeatures[i].needs;
     all = {std::max(all.architecture, needs.architecture), std::max(all.version, needs.version),
@@ -128,4 +128,4 @@ Requirement requirement_of(const ptx::Instruction& instruction, int architecture
   return all;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::validation

@@ -1,19 +1,19 @@
-// What the PTX ISA and ptxas 13.0 allow. tests/validation holds each rule against ptxas.
+// What the PTX ISA and ptxas 13.0 allow. tests/validation checks each rule against ptxas.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "backend_sim/lift/form.h"
+#include "backend_sim/lift/table/form.h"
 #include "ptx/syntax/module.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::validation {
 
 constexpr int kNewestIsaVersion = 90;
 
 bool is_isa_version(int version);
-// The first ISA version that has the module's target. Nothing if none does.
+// The first ISA version that has the module's target. Empty if none does.
 std::optional<int> version_of_target(const ptx::Module& module);
 
 struct Requirement {
@@ -21,18 +21,18 @@ struct Requirement {
   bool is_architecture_specific = false;
 };
 
-// A special register or a directive stands for an instruction with its name, such as `%clusterid`, as the opcode.
+// Pass a special register or a directive as an instruction whose opcode is its name, such as `%clusterid`.
 Requirement requirement_of(const ptx::Instruction& instruction, int architecture);
 
-// Of the modifiers that one form of the table allows, some do not go together.
+// A form of the table may allow modifiers that are invalid in combination. Returns the reason if so.
 std::optional<std::string_view> find_modifier_conflict(const ptx::Instruction& instruction);
 
 std::optional<std::string> find_operand_error(const ptx::Function& function, const ptx::Instruction& instruction,
                                               const Match& match);
 
-// Whether only ptxas can tell if they are valid.
-bool has_doubtful_operands(const ptx::Module& module, const ptx::Function& function,
-                           const ptx::Instruction& instruction, const Match& match);
+// Whether the operands are so unusual that only ptxas can validate them.
+bool has_unusual_operands(const ptx::Module& module, const ptx::Function& function, const ptx::Instruction& instruction,
+                          const Match& match);
 bool has_mixed_registers(const ptx::Function& function, const ptx::Operand& vector);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::validation

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "backend_sim/lift/refused.h"
+#include "backend_sim/lift/table/refused.h"
 #include "backend_sim/lift/validation/rules.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::validation {
 namespace {
 
 constexpr auto kUnsupportedPtxVersion = static_cast<Code>(222);
@@ -24,7 +24,7 @@ Validator::Validator(const ptx::Module& module) : module_(module) {
   if (!is_isa_version(module.version)) {
     throw Error(
         {.code = kUnsupportedPtxVersion,
-         .cause = fmt::format("'{}' has PTX ISA {}, which the simulated driver does not know", module.name, version),
+         .cause = fmt::format("'{}' has PTX ISA {}, which the simulated driver does not support", module.name, version),
          .remedy = fmt::format("Compile it to PTX {} or older, with CUDA 13.0, or to a cubin with -lineinfo.",
                                version_text(kNewestIsaVersion))});
   }
@@ -40,11 +40,11 @@ void Validator::check(const ptx::Function& function) {
   for (const auto& [name, values] : function.directives)
     check_requirement({.opcode = name, .position = function.position});
   const auto has = [&](const char* directive) { return function.directives.contains(directive); };
-  is_in_doubt_ |= (has("maxntid") && has("reqntid")) || (has("reqnctapercluster") && has("maxclusterrank"));
+  needs_ptxas_ |= (has("maxntid") && has("reqntid")) || (has("reqnctapercluster") && has("maxclusterrank"));
   for (const ptx::Instruction& instruction : function.body) {
     if (const Match* match = check_mnemonic(instruction)) {
       if (const auto error = find_operand_error(function, instruction, *match)) refuse(instruction, *error);
-      is_in_doubt_ = is_in_doubt_ || has_doubtful_operands(module_, function, instruction, *match);
+      needs_ptxas_ = needs_ptxas_ || has_unusual_operands(module_, function, instruction, *match);
     }
     for (const ptx::Operand& operand : instruction.operands) {
       if (operand.kind == ptx::Operand::Kind::kSpecial && checked_registers_.insert(operand.name).second)
@@ -58,11 +58,11 @@ const Match* Validator::check_mnemonic(const ptx::Instruction& instruction) {
   key += static_cast<char>(std::min<std::size_t>(instruction.operands.size(), UINT8_MAX));
   if (const auto known = checked_.find(key); known != checked_.end()) return known->second.get();
   check_requirement(instruction);
-  const std::optional<Match> match = find_form(instruction);
+  const std::optional<Match> match = table::find_form(instruction);
   if (match) {
     if (const auto conflict = find_modifier_conflict(instruction)) refuse(instruction, *conflict);
-  } else if (is_in_table(instruction.opcode) || reason_to_refuse(instruction)) {
-    is_in_doubt_ = true;
+  } else if (table::is_in_table(instruction.opcode) || table::reason_to_refuse(instruction)) {
+    needs_ptxas_ = true;
   } else {
     refuse(instruction, "PTX has no such instruction");
   }
@@ -74,13 +74,13 @@ void Validator::check_requirement(const ptx::Instruction& instruction) const {
   if (needs.architecture > module_.architecture || (needs.is_architecture_specific && !module_.architecture_specific)) {
     const std::string target = target_text(needs.architecture, needs.is_architecture_specific);
     refuse(instruction,
-           fmt::format("it needs {}, and the target is {}", target,
+           fmt::format("it requires {}, but the target is {}", target,
                        target_text(module_.architecture, module_.architecture_specific)),
            fmt::format("Compile it for {}.", target));
   }
   if (needs.version > module_.version) {
     refuse(instruction,
-           fmt::format("it needs PTX ISA {}, and the module has {}", version_text(needs.version),
+           fmt::format("it requires PTX ISA {}, but the module has {}", version_text(needs.version),
                        version_text(module_.version)),
            fmt::format("Write `.version {}` or later.", version_text(needs.version)));
   }
@@ -93,4 +93,4 @@ void Validator::refuse(const ptx::Instruction& instruction, std::string_view why
                .remedy = std::move(remedy)});
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::validation

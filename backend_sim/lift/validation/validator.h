@@ -5,21 +5,20 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "backend_sim/lift/row.h"
 #include "ptx/syntax/module.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::lift::validation {
 
-struct Match;
-
-// Refuses PTX that a driver's compiler would refuse, with an Error of the driver's code.
+// Rejects the PTX that a driver's JIT compiler would reject, by throwing an Error with the driver's code.
 class Validator {
  public:
   // Checks the module's version and target.
   explicit Validator(const ptx::Module& module);
 
   void check(const ptx::Function& function);
-  // Whether it has met an instruction outside the table, or odd operands, which may or may not be valid.
-  bool is_in_doubt() const { return is_in_doubt_; }
+  // Whether it has seen an instruction outside the table, or unusual operands, that only ptxas can validate.
+  bool needs_ptxas() const { return needs_ptxas_; }
 
  private:
   const Match* check_mnemonic(const ptx::Instruction& instruction);
@@ -29,7 +28,7 @@ class Validator {
   const ptx::Module& module_;
   std::unordered_map<std::string, std::shared_ptr<const Match>> checked_;  // By mnemonic and number of operands.
   std::unordered_set<std::string> checked_registers_;
-  bool is_in_doubt_ = false;
+  bool needs_ptxas_ = false;
 };
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::lift::validation

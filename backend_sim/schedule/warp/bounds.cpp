@@ -3,12 +3,11 @@
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include "backend_sim/schedule/vocabulary.h"
 
-#include "backend_sim/lift/marks.h"
+namespace twinwarp::sim::schedule::warp {
 
-namespace twinwarp::sim {
-
-Accesses find_safe_accesses(llvm::Function& function, const KernelFootprint& footprint,
+Accesses find_safe_accesses(llvm::Function& function, const layout::KernelFootprint& footprint,
                             llvm::ScalarEvolution& evolution) {
   Accesses safe;
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
@@ -31,4 +30,4 @@ Accesses find_safe_accesses(llvm::Function& function, const KernelFootprint& foo
   return safe;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

@@ -2,7 +2,7 @@
 
 #include <llvm/ADT/DenseSet.h>
 
-#include "backend_sim/lift/layout.h"
+#include "backend_sim/layout/kernel_plan.h"
 
 namespace llvm {
 class Function;
@@ -10,12 +10,12 @@ class Instruction;
 class ScalarEvolution;
 }  // namespace llvm
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 
 using Accesses = llvm::DenseSet<const llvm::Instruction*>;
 
-// The accesses to static shared and to local memory that are aligned and inside it for every thread that runs them.
-Accesses find_safe_accesses(llvm::Function& function, const KernelFootprint& footprint,
+// The accesses to static shared memory and local memory that are provably aligned and in bounds, and so need no check.
+Accesses find_safe_accesses(llvm::Function& function, const layout::KernelFootprint& footprint,
                             llvm::ScalarEvolution& evolution);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

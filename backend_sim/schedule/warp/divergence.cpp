@@ -4,15 +4,14 @@
 #include <llvm/IR/Instructions.h>
 
 #include "backend_sim/schedule/waits.h"
-#include "backend_sim/schedule/warp/exchange.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 
-Divergence::Divergence(Flow& flow, const WarpTarget& target, unsigned width)
-    : flow_(flow), target_(target), width_(width) {
+Divergence::Divergence(BlockOrder& block_order, const WarpTarget& target, unsigned width)
+    : block_order_(block_order), target_(target), width_(width) {
   for (bool changed = true; changed;) {
     changed = false;
-    for (const llvm::BasicBlock* block : flow.blocks()) {
+    for (const llvm::BasicBlock* block : block_order.blocks()) {
       for (const llvm::Instruction& instruction : *block) changed |= update(instruction);
     }
   }
@@ -33,13 +32,14 @@ bool Divergence::update(const llvm::Instruction& instruction) {
   if (const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&instruction)) {
     if (branch->isUnconditional() || shape_of(branch->getCondition()).is_uniform()) return false;
     if (!divergent_branches_.insert(branch).second) return false;
-    flow_.mark_divergent(branch->getParent());
+    block_order_.mark_divergent(branch->getParent());
     return true;
   }
   if (instruction.getType()->isVoidTy()) return false;
   Shape& shape = shapes_[&instruction];
   if (shape.kind == Shape::Kind::kVarying) return false;
-  // Only phis remember, which is enough to end the search, and lets every other shape follow from its operands'.
+  // Only phis merge with their previous shape. That guarantees termination, and every other shape follows from its
+  // operands.
   Shape inferred = llvm::isa<llvm::PHINode>(instruction) ? merge(shape, infer(instruction)) : infer(instruction);
   if (inferred == shape) return false;
   shape = std::move(inferred);
@@ -60,7 +60,7 @@ Shape Divergence::infer(const llvm::Instruction& instruction) const {
 }
 
 Shape Divergence::infer_phi(const llvm::PHINode& phi) const {
-  if (flow_.node_of(phi.getParent()).is_join) return Shape::varying();
+  if (block_order_.node_of(phi.getParent()).is_join) return Shape::varying();
   Shape shape;
   for (const llvm::Value* incoming : phi.incoming_values()) {
     if (!llvm::isa<llvm::UndefValue>(incoming)) shape = merge(shape, shape_of(incoming));
@@ -83,32 +83,40 @@ Shape Divergence::infer_mark(Mark mark, const llvm::CallInst& call) const {
           shape_of(load.address).is_uniform() && !may_be_local(load.access.space, target_.footprint);
       return is_one_cell ? Shape::uniform() : Shape::varying();
     }
-    case Mark::kCollective:
-      return is_broadcast(CollectiveCall(call), *this) ? Shape::uniform() : Shape::varying();
+    case Mark::kCollective: {
+      const CollectiveCall collective(call);
+      const bool is_broadcast = can_exchange(collective) && (collective.kind != NativeKind::kShuffle ||
+                                                             shape_of(collective.operands[2]).is_uniform());
+      return is_broadcast ? Shape::uniform() : Shape::varying();
+    }
     default:
       return Shape::uniform();
   }
 }
 
+bool Divergence::can_exchange(const CollectiveCall& collective) const {
+  return has_vector_form(collective.kind) && shape_of(collective.operands[0]).is_uniform();
+}
+
 bool Divergence::may_split_at(const llvm::Instruction& wait) const {
   const std::optional<Mark> mark = mark_of(&wait);
-  // Once a warp is in pieces, a collective may be complete for only some lanes of one.
+  // Once a warp is split, a collective may complete for only some lanes of a strand.
   if (mark == Mark::kCollective || mark == Mark::kActiveMask) return may_split_;
-  return mark != Mark::kPause && !flow_.is_convergent(wait.getParent());
+  return mark != Mark::kPause && !block_order_.is_convergent(wait.getParent());
 }
 
 void Divergence::find_splits() {
   std::vector<const llvm::Instruction*> waits;
-  for (const llvm::BasicBlock* block : flow_.blocks()) {
+  for (const llvm::BasicBlock* block : block_order_.blocks()) {
     for (const llvm::Instruction& instruction : *block) {
       if (!is_wait(instruction) || mark_of(&instruction) == Mark::kPause) continue;
       waits.push_back(&instruction);
-      may_split_ |= mark_of(&instruction) != Mark::kActiveMask && !flow_.is_convergent(block);
+      may_split_ |= mark_of(&instruction) != Mark::kActiveMask && !block_order_.is_convergent(block);
     }
   }
   for (const llvm::Instruction* wait : waits) {
-    if (may_split_at(*wait)) flow_.mark_splitting(wait->getParent());
+    if (may_split_at(*wait)) block_order_.mark_splitting(wait->getParent());
   }
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

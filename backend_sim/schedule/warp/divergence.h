@@ -1,14 +1,14 @@
-// Finds every value's shape, and with them which branches part a strand's lanes. Each depends on the other.
+// Divergence analysis: finds each value's shape, and which branches are divergent. Each depends on the other.
 #pragma once
 
 #include <llvm/ADT/DenseSet.h>
 
 #include <unordered_map>
 
-#include "backend_sim/lift/marks.h"
-#include "backend_sim/schedule/schedule.h"
-#include "backend_sim/schedule/warp/flow.h"
+#include "backend_sim/schedule/vocabulary.h"
+#include "backend_sim/schedule/warp/block_order.h"
 #include "backend_sim/schedule/warp/shape.h"
+#include "backend_sim/schedule/warp/target.h"
 
 namespace llvm {
 class CallInst;
@@ -16,23 +16,27 @@ class PHINode;
 class Value;
 }  // namespace llvm
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 
-// One local address is another cell for each thread.
-inline bool may_be_local(Space space, const KernelFootprint& footprint) {
+// The same local address is a different location for each thread.
+inline bool may_be_local(Space space, const layout::KernelFootprint& footprint) {
   return space == Space::kLocal || (space == Space::kGeneric && footprint.local_bytes > 0);
 }
 
 class Divergence {
  public:
-  // Marks `flow` with the divergent branches, and with the waits at which a strand may be split.
-  Divergence(Flow& flow, const WarpTarget& target, unsigned width);
+  // Marks `block_order` with the divergent branches, and with the waits at which a strand may be split.
+  Divergence(BlockOrder& block_order, const WarpTarget& target, unsigned width);
 
   const Shape& shape_of(const llvm::Value* value) const;
 
-  // Some wait may find only a part of a strand's lanes at it, so that the others must go on as a strand of their own.
+  // Whether some wait may be reached by only part of a strand, so that the other lanes must continue as a separate
+  // strand.
   bool may_split() const { return may_split_; }
   bool may_split_at(const llvm::Instruction& wait) const;
+
+  // Whether the collective has a vector form, and all of its lanes name the same members.
+  bool can_exchange(const CollectiveCall& collective) const;
 
  private:
   bool update(const llvm::Instruction& instruction);
@@ -41,7 +45,7 @@ class Divergence {
   Shape infer_mark(Mark mark, const llvm::CallInst& call) const;
   void find_splits();
 
-  Flow& flow_;
+  BlockOrder& block_order_;
   const WarpTarget& target_;
   unsigned width_;
   mutable std::unordered_map<const llvm::Value*, Shape> shapes_;
@@ -49,4 +53,4 @@ class Divergence {
   bool may_split_ = false;
 };
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

@@ -2,25 +2,27 @@
 
 #include <llvm/IR/PatternMatch.h>
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 
-llvm::Value* Lanes::held(llvm::Value* lifted, unsigned field) const {
+llvm::Value* Lanes::emitted(llvm::Value* lifted, unsigned field) const {
   if (llvm::isa<llvm::Constant>(lifted)) return lifted;
   return fields_.at(lifted)[field];
 }
 
-llvm::Value* Lanes::room(const llvm::Value* lifted) const { return rooms_.lookup_or(lifted, ir_.getInt32(~0U)); }
+llvm::Value* Lanes::headroom(const llvm::Value* lifted) const {
+  return headrooms_.lookup_or(lifted, ir_.getInt32(~0U));
+}
 
 llvm::Value* Lanes::vector(llvm::Value* lifted) const {
   const Shape& shape = shape_of(lifted);
-  if (!shape.is_affine()) return held(lifted);
+  if (!shape.is_affine()) return emitted(lifted);
   llvm::Type* type = lifted->getType();
   const bool is_constant = type->isIntegerTy() && shape.known_bits == type->getIntegerBitWidth();
-  llvm::Value* result = splat(is_constant ? llvm::ConstantInt::get(type, shape.low_bits) : held(lifted));
+  llvm::Value* result = splat(is_constant ? llvm::ConstantInt::get(type, shape.low_bits) : emitted(lifted));
   if (shape.is_uniform()) return result;
   result = ir_.CreateAdd(result, constants(type, shape.offsets));
   if (!shape.wrap) return result;
-  llvm::Value* wraps = ir_.CreateICmpUGT(constants(ir_.getInt32Ty(), shape.wrap->distances), splat(room(lifted)));
+  llvm::Value* wraps = ir_.CreateICmpUGT(constants(ir_.getInt32Ty(), shape.wrap->distances), splat(headroom(lifted)));
   return ir_.CreateSelect(wraps, ir_.CreateAdd(result, splat(ir_.getInt64(shape.wrap->step))), result);
 }
 
@@ -86,13 +88,13 @@ llvm::AllocaInst* Lanes::variable(llvm::Type* type) const {
 }
 
 llvm::Value* Lanes::scratch(unsigned index) {
-  constexpr unsigned kWidestAccess = 64;
+  constexpr unsigned kMaxAccessBytes = 64;
   while (scratch_.size() <= index) {
-    llvm::AllocaInst* slot = variable(llvm::ArrayType::get(ir_.getInt8Ty(), width_ * kWidestAccess));
+    llvm::AllocaInst* slot = variable(llvm::ArrayType::get(ir_.getInt8Ty(), width_ * kMaxAccessBytes));
     slot->setAlignment(llvm::Align(32));
     scratch_.push_back(slot);
   }
   return scratch_[index];
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

@@ -7,7 +7,7 @@
 #include "backend_sim/schedule/block_ir.h"
 #include "backend_sim/schedule/warp/divergence.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 
 class Lanes {
  public:
@@ -22,12 +22,13 @@ class Lanes {
   llvm::Value* first_thread() const { return first_thread_; }
   const Shape& shape_of(const llvm::Value* lifted) const { return divergence_.shape_of(lifted); }
 
-  // What stands for a lifted value: its base if it is affine, and else a vector. A struct has one for each field.
+  // Maps a lifted value to its emitted form: its base if it is affine, and otherwise a vector. A struct has one for
+  // each field.
   void define(const llvm::Value* lifted, Values fields) { fields_[lifted] = std::move(fields); }
-  void define_room(const llvm::Value* lifted, llvm::Value* room) { rooms_[lifted] = room; }
-  llvm::Value* held(llvm::Value* lifted, unsigned field = 0) const;
-  llvm::Value* room(const llvm::Value* lifted) const;  // See Wrap; with none, there is room for every lane.
-  llvm::Value* vector(llvm::Value* lifted) const;      // Whatever its shape.
+  void define_headroom(const llvm::Value* lifted, llvm::Value* headroom) { headrooms_[lifted] = headroom; }
+  llvm::Value* emitted(llvm::Value* lifted, unsigned field = 0) const;
+  llvm::Value* headroom(const llvm::Value* lifted) const;  // See Wrap. The maximum if the value has none.
+  llvm::Value* vector(llvm::Value* lifted) const;          // As a vector, whatever its shape.
 
   llvm::VectorType* vector_type(llvm::Type* element) const { return llvm::FixedVectorType::get(element, width_); }
   llvm::Value* splat(llvm::Value* scalar) const { return ir_.CreateVectorSplat(width_, scalar); }
@@ -41,11 +42,11 @@ class Lanes {
   llvm::Value* any(llvm::Value* mask) const;
   llvm::Value* all(llvm::Value* mask) const;
   llvm::Value* both(llvm::Value* mask, llvm::Value* condition) const;  // Inactive lanes' conditions may be poison.
-  // Emits a loop over the lanes of a mask that has some.
+  // Emits a loop over the active lanes. The mask must not be empty.
   void for_each_active(llvm::Value* mask, llvm::function_ref<void(llvm::Value* lane)> body) const;
 
   llvm::AllocaInst* variable(llvm::Type* type) const;
-  // Room for the lanes of one vector access. It holds nothing from one instruction to the next.
+  // Temporary memory for the lanes of one vector access. It keeps nothing from one instruction to the next.
   llvm::Value* scratch(unsigned index);
 
  private:
@@ -55,8 +56,8 @@ class Lanes {
   unsigned width_;
   llvm::Value* first_thread_;
   llvm::DenseMap<const llvm::Value*, Values> fields_;
-  llvm::DenseMap<const llvm::Value*, llvm::Value*> rooms_;
+  llvm::DenseMap<const llvm::Value*, llvm::Value*> headrooms_;
   std::vector<llvm::Value*> scratch_;
 };
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

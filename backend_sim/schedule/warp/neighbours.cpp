@@ -5,14 +5,12 @@
 
 #include <bit>
 #include <utility>
+#include "backend_sim/tuning/tuning.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 namespace {
 
-constexpr unsigned kMaxLoads = 4;
-constexpr unsigned kMaxBytes = 16;
-
-// An address as a value and a small constant.
+// Splits an address into a base and a small constant.
 std::pair<llvm::Value*, std::int64_t> split(llvm::Value* address) {
   namespace pattern = llvm::PatternMatch;
   llvm::Value* root = nullptr;
@@ -33,13 +31,14 @@ Neighbours::Neighbours(const llvm::Function& kernel, const Divergence& divergenc
       if (mark_of(&instruction) == Mark::kLoad) {
         const auto& call = llvm::cast<llvm::CallInst>(instruction);
         const MemoryCall load(call);
-        if (!load.access.ordered) {
+        if (!load.access.is_strong()) {
           if (load.count > 1 || divergence.shape_of(load.address).is_affine()) continue;
           const auto [root, offset] = split(load.address);
           open[{root, load.element, static_cast<unsigned>(load.access.space)}].emplace(offset, &call);
           continue;
         }
-      } else if (!instruction.isTerminator() && !instruction.mayReadOrWriteMemory()) {
+      } else if (mark_of(&instruction) == Mark::kPerStrand ||
+                 (!instruction.isTerminator() && !instruction.mayReadOrWriteMemory())) {
         continue;
       }
       for (const auto& [key, by_offset] : open) add_runs(by_offset);
@@ -52,7 +51,9 @@ void Neighbours::add_runs(const std::map<std::int64_t, const llvm::CallInst*>& b
   for (auto first = by_offset.begin(); first != by_offset.end();) {
     const unsigned bytes = MemoryCall(*first->second).bytes;
     Run run;
-    for (auto next = first; next != by_offset.end() && run.size() < std::min(kMaxLoads, kMaxBytes / bytes); ++next) {
+    for (auto next = first;
+         next != by_offset.end() && run.size() < std::min(tuning::kMaxMergedLoads, tuning::kMaxMergedBytes / bytes);
+         ++next) {
       if (std::cmp_not_equal(next->first - first->first, run.size() * bytes)) break;
       run.push_back(next->second);
     }
@@ -64,4 +65,4 @@ void Neighbours::add_runs(const std::map<std::int64_t, const llvm::CallInst*>& b
   }
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

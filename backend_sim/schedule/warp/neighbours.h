@@ -1,5 +1,5 @@
-// Scattered loads that a thread makes side by side in memory, as of a struct's fields or in an unrolled loop. One wide
-// load for each lane serves them all.
+// Finds scattered loads that are adjacent in memory for each thread, such as a struct's fields or an unrolled loop's
+// elements. One wide load per lane replaces them.
 #pragma once
 
 #include <llvm/IR/Instructions.h>
@@ -9,17 +9,17 @@
 
 #include "backend_sim/schedule/warp/divergence.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 
 class Neighbours {
  public:
-  // By address, and all in one block with no write between them. Their number is a power of two.
+  // Sorted by address, and in one basic block with no write between them. The size is a power of two.
   using Run = llvm::SmallVector<const llvm::CallInst*, 4>;
 
   Neighbours(const llvm::Function& kernel, const Divergence& divergence);
 
   const Run* run_of(const llvm::Instruction& load) const { return run_of_.lookup(&load); }
-  // Whether the load's work is counted with that of the first in its run.
+  // Whether the load is in a run, but is not its first.
   bool follows(const llvm::Instruction& load) const { return run_of(load) && run_of(load)->front() != &load; }
 
  private:
@@ -29,4 +29,4 @@ class Neighbours {
   llvm::DenseMap<const llvm::Instruction*, const Run*> run_of_;
 };
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

@@ -6,19 +6,17 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "backend_sim/lift/marks.h"
 #include "backend_sim/schedule/calls.h"
 #include "backend_sim/schedule/canonical_nan.h"
 #include "backend_sim/schedule/passes.h"
 #include "backend_sim/schedule/pauses.h"
 #include "backend_sim/schedule/spins.h"
+#include "backend_sim/schedule/vocabulary.h"
 #include "backend_sim/schedule/waits.h"
+#include "backend_sim/tuning/tuning.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 namespace {
-
-// Inlining can grow code exponentially, and vector code is slow to compile.
-constexpr std::size_t kMaxInlinedInstructions = 100'000;
 
 bool calls_lifted_function(const llvm::Instruction& instruction) { return lifted_callee(instruction) != nullptr; }
 
@@ -32,15 +30,15 @@ std::vector<llvm::Instruction*> find_all(llvm::Function& function, bool (*is_wan
 
 void inline_calls(llvm::Function& kernel) {
   for (llvm::Function& function : *kernel.getParent()) {
-    if (!function.isDeclaration() && &function != &kernel) tidy(function);
+    if (!function.isDeclaration() && &function != &kernel) simplify(function);
   }
   std::vector<llvm::Instruction*> calls = find_all(kernel, calls_lifted_function);
   for (std::size_t inlined = 0; !calls.empty();) {
     auto* call = llvm::cast<llvm::CallInst>(calls.back());
     calls.pop_back();
-    inlined += call->getCalledFunction()->getInstructionCount();
+    inlined += count_instructions(*call->getCalledFunction());
     llvm::InlineFunctionInfo info;
-    if (inlined > kMaxInlinedInstructions ||
+    if (inlined > tuning::kMaxInlinedInstructions ||
         !llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false).isSuccess()) {
       throw NotVectorizable("its calls are too many to inline");
     }
@@ -95,7 +93,7 @@ void prepare_for_warps(LiftedKernel& lifted, const WarpTarget& target) {
   if (target.footprint.has_dynamic_stack) throw NotVectorizable("it has recursion or alloca");
   inline_calls(kernel);
   specialize(kernel, target.block);
-  tidy(kernel);
+  simplify(kernel);
   lower_canonical_nans(kernel);
   normalize_control_flow(kernel);
   check_supported(kernel);
@@ -103,8 +101,8 @@ void prepare_for_warps(LiftedKernel& lifted, const WarpTarget& target) {
   add_pauses({&lifted.entry, 1});
   add_spin_reports({&lifted.entry, 1}, lifted.natives);
   const std::vector<llvm::Instruction*> waits = find_all(kernel, is_wait);
-  // From the end, so that no instruction moves twice.
+  // In reverse, so that splitting blocks moves no instruction twice.
   for (llvm::Instruction* wait : llvm::reverse(waits)) wait->getParent()->splitBasicBlock(wait->getNextNode());
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

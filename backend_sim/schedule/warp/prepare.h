@@ -1,11 +1,12 @@
 #pragma once
 
-#include "backend_sim/schedule/schedule.h"
+#include "backend_sim/schedule/vocabulary.h"
+#include "backend_sim/schedule/warp/target.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 
-// Makes a lifted kernel into the one function, for one block shape, that the warp schedule's analyses expect: each
-// wait ends its block, and each loop that polls has a yield. Throws NotVectorizable.
+// Inlines and specialises a lifted kernel for one block shape, in the form that the warp schedule's analyses expect:
+// each wait ends its basic block, and each polling loop has a yield. Throws NotVectorizable.
 void prepare_for_warps(LiftedKernel& lifted, const WarpTarget& target);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

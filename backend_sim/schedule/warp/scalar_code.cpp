@@ -5,21 +5,19 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "backend_sim/lift/marks.h"
+#include "backend_sim/schedule/calls.h"
 #include "backend_sim/schedule/passes.h"
+#include "backend_sim/schedule/vocabulary.h"
 #include "backend_sim/schedule/waits.h"
 #include "backend_sim/schedule/warp/neighbours.h"
+#include "backend_sim/tuning/tuning.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 namespace {
 
-// For each lane, such an access costs vector code as much as this many instructions cost scalar code.
-constexpr std::uint64_t kInstructionsPerScatteredAccess = 14;
-constexpr unsigned kBitsPerLoop = 3;  // A loop is taken to run eight times.
-
-// Its length is known on entry, and is each lane's own. A loop that searches is not one: scalar code would mispredict
-// its branches, and wait for each load in turn.
-bool is_ragged(const llvm::Loop& loop, llvm::ScalarEvolution& evolution, const Divergence& divergence) {
+// Whether the trip count is known on entry, and varies between lanes. A search loop does not count: scalar code would
+// mispredict its branches, and wait for each load in turn.
+bool has_varying_trip_count(const llvm::Loop& loop, llvm::ScalarEvolution& evolution, const Divergence& divergence) {
   const llvm::BasicBlock* latch = loop.getLoopLatch();
   const auto* branch = latch ? llvm::dyn_cast<llvm::BranchInst>(latch->getTerminator()) : nullptr;
   const auto* test =
@@ -38,24 +36,25 @@ bool is_better_as_scalar_code(llvm::Function& kernel, const WarpTarget& target) 
   std::uint64_t instructions = 0, scattered = 0;
   with_loop_analyses(kernel, [&](llvm::LoopInfo& loops, llvm::ScalarEvolution& evolution) {
     if (loops.empty() && target.footprint.local_bytes == 0) return;
-    Flow flow(kernel, loops);
-    const Divergence divergence(flow, target, target.unit.lanes);
+    BlockOrder block_order(kernel, loops);
+    const Divergence divergence(block_order, target, target.unit.lanes);
     const Neighbours neighbours(kernel, divergence);
     for (const llvm::BasicBlock& block : kernel) {
       const llvm::Loop* loop = loops.getLoopFor(&block);
-      const bool is_in_ragged_loop = loop && is_ragged(*loop, evolution, divergence);
-      const std::uint64_t weight = std::uint64_t{1} << kBitsPerLoop * std::min(loops.getLoopDepth(&block), 8U);
-      instructions += weight * block.size();
+      const bool has_varying_loop = loop && has_varying_trip_count(*loop, evolution, divergence);
+      const std::uint64_t weight = std::uint64_t{1}
+                                   << tuning::kLog2AssumedTripCount * std::min(loops.getLoopDepth(&block), 8U);
+      instructions += weight * count_instructions(block);
       for (const llvm::Instruction& instruction : block) {
         if (mark_of(&instruction) != Mark::kLoad && mark_of(&instruction) != Mark::kStore) continue;
         const MemoryCall access(llvm::cast<llvm::CallInst>(instruction));
         if (divergence.shape_of(access.address).is_affine() || neighbours.follows(instruction)) continue;
         const bool is_looping_store = loop && !access.stored.empty();
-        if (is_in_ragged_loop || is_looping_store || access.access.space == Space::kLocal) scattered += weight;
+        if (has_varying_loop || is_looping_store || access.access.space == Space::kLocal) scattered += weight;
       }
     }
   });
-  return scattered * kInstructionsPerScatteredAccess > instructions;
+  return scattered * tuning::kScatteredAccessCost > instructions;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

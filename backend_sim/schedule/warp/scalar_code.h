@@ -1,11 +1,12 @@
 #pragma once
 
-#include "backend_sim/schedule/schedule.h"
+#include "backend_sim/schedule/vocabulary.h"
+#include "backend_sim/schedule/warp/target.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 
-// Whether a prepared kernel would spend its vector code on gathers and scatters that nothing makes up for: those of
-// rows whose lengths differ from lane to lane, of arrays in local memory, or stores in a loop.
+// Whether gathers and scatters would dominate a prepared kernel's vector code. That happens with rows whose length
+// varies between lanes, with arrays in local memory, and with scattered stores in a loop.
 bool is_better_as_scalar_code(llvm::Function& kernel, const WarpTarget& target);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

@@ -7,7 +7,7 @@
 #include <bit>
 #include <functional>
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 namespace {
 
 std::uint64_t low_mask(unsigned bits) { return llvm::maskTrailingOnes<std::uint64_t>(bits); }
@@ -88,15 +88,15 @@ class Rules {
     }
     if (stays_in_low_bits(a, std::min(a.known_bits, from - (is_signed ? 1 : 0)))) return result;
 
-    const auto [least, most] = std::minmax_element(a.offsets.begin(), a.offsets.end());
-    if (from != 32 || bits_ != 64 || (*least < 0 && *most > 0)) return Shape::varying();
-    const std::int64_t direction = *most > 0 ? 1 : -1;
+    const auto [min, max] = std::minmax_element(a.offsets.begin(), a.offsets.end());
+    if (from != 32 || bits_ != 64 || (*min < 0 && *max > 0)) return Shape::varying();
+    const std::int64_t direction = *max > 0 ? 1 : -1;
     Wrap wrap{a.offsets, -direction * (std::int64_t{1} << 32)};
     for (std::int64_t& distance : wrap.distances) distance *= direction;
     return wrapped(with_known(a, a.known_bits, a.low_bits), wrap);
   }
 
-  // Where the lanes share their high bits, it is enough that their low bits compare alike.
+  // If the lanes share their high bits, the comparison is uniform when their low bits all compare the same way.
   Shape compare(const Shape& a, const Shape& b, llvm::CmpInst::Predicate predicate) const {
     const unsigned known = std::min({a.known_bits, b.known_bits, bits_ - 1});
     if (!stays_in_low_bits(a, known) || !stays_in_low_bits(b, known)) return Shape::varying();
@@ -114,7 +114,7 @@ class Rules {
   static std::uint64_t offset(const Shape& a, unsigned lane) { return static_cast<std::uint64_t>(a.offset(lane)); }
   static std::uint64_t low_sum(const Shape& a, unsigned lane) { return a.low_bits + offset(a, lane); }
 
-  // No lane carries out of that many of the base's low bits, or borrows from above them.
+  // Whether no lane's offset carries out of the base's low `bits` bits, or borrows from above them.
   static bool stays_in_low_bits(const Shape& a, unsigned bits) {
     const std::uint64_t low = a.low_bits & low_mask(bits);
     return !a.wrap && llvm::all_of(a.offsets, [&](std::int64_t offset) {
@@ -225,7 +225,7 @@ Axis::Axis(Dim3 block, unsigned axis) {
   modulus = sizes[axis] > 1 && std::uint64_t{divisor} * sizes[axis] == block.volume() ? 0 : sizes[axis];
 }
 
-// Tries every strand of the block, which is simpler than the cases of its shape.
+// Enumerates the block's strands, which is simpler than a case analysis of its shape.
 Shape shape_of_axis(Axis axis, std::uint32_t threads, unsigned width) {
   const auto coordinate = [&](std::uint32_t thread) -> std::int64_t {
     return axis.modulus ? thread / axis.divisor % axis.modulus : thread / axis.divisor;
@@ -243,4 +243,4 @@ Shape shape_of_axis(Axis axis, std::uint32_t threads, unsigned width) {
   return shape;
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

@@ -1,4 +1,4 @@
-// How a value differs from lane to lane.
+// Shape analysis: how a value varies between lanes.
 #pragma once
 
 #include <cstdint>
@@ -11,13 +11,13 @@ namespace llvm {
 class Instruction;
 }
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 
 using LaneOffsets = std::vector<std::int64_t>;
 
-// What is left of widening a 32-bit value whose lanes may lie on both sides of an overflow. The room before the
-// overflow is known at run time, and each lane whose distance exceeds it is off by `step`. That is rare, and keeping it
-// apart lets the usual 32-bit index reach memory as one pointer.
+// Describes a 32-bit value that was extended to 64 bits, and whose lanes may straddle an overflow. The headroom before
+// the overflow is computed at run time, and each lane whose distance exceeds it is off by `step`. That is rare, so
+// tracking it separately lets an ordinary 32-bit index address memory through one pointer.
 struct Wrap {
   LaneOffsets distances;
   std::int64_t step;
@@ -25,7 +25,7 @@ struct Wrap {
   friend bool operator==(const Wrap&, const Wrap&) = default;
 };
 
-// An affine value is held as its base: what lane 0 has or, if it is masked off, would have.
+// An affine value is emitted as its base: lane 0's value, even if that lane is inactive.
 struct Shape {
   enum class Kind { kUnseen, kAffine, kVarying };
 
@@ -39,16 +39,16 @@ struct Shape {
   friend bool operator==(const Shape&, const Shape&) = default;
 
   Kind kind = Kind::kUnseen;
-  LaneOffsets offsets;  // Of each lane from the base; empty if all are 0.
+  LaneOffsets offsets;  // Each lane's offset from the base. Empty if all are 0.
   std::optional<Wrap> wrap;
   unsigned known_bits = 0;  // That many low bits of the base are `low_bits`.
   std::uint64_t low_bits = 0;
 };
 
-// The least shape that holds values of either.
+// The most precise shape that covers both.
 Shape merge(const Shape& a, const Shape& b);
 
-// Of an instruction with no effects, whose operands are all affine, in strands of `width` lanes.
+// The shape of a pure instruction whose operands are all affine, in strands of `width` lanes.
 Shape shape_of_operation(const llvm::Instruction& operation, const std::vector<const Shape*>& operands, unsigned width);
 
 // A thread's coordinate is its index in the block, divided by `divisor`, modulo `modulus` unless that is 0.
@@ -59,4 +59,4 @@ struct Axis {
 
 Shape shape_of_axis(Axis axis, std::uint32_t threads, unsigned width);
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

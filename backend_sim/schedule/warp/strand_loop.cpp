@@ -5,16 +5,17 @@
 #include <llvm/IR/Module.h>
 
 #include "backend_sim/schedule/block_ir.h"
-#include "backend_sim/schedule/schedule.h"
+#include "backend_sim/schedule/entry.h"
+#include "backend_sim/tuning/tuning.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 namespace {
 
 using BlockSet = llvm::DenseSet<const llvm::BasicBlock*>;
 
 enum Parameter { kBlock, kFirst, kFirstThread, kCount, kStarting };
 
-// Where the value must be at hand: for a phi, at the end of the edge's source.
+// Where the use needs its value. For a phi, that is the end of the incoming block.
 llvm::Instruction* place_of(const llvm::Use& use) {
   auto* user = llvm::cast<llvm::Instruction>(use.getUser());
   auto* phi = llvm::dyn_cast<llvm::PHINode>(user);
@@ -34,8 +35,8 @@ bool is_live_into(const llvm::Instruction& value, const BlockSet& blocks) {
   return false;
 }
 
-// Stores the value once, where it is made, and loads it at each use elsewhere, so the code grows with neither the
-// number of waits nor that of the values which cross each. Returns the end of its slot.
+// Spills the value to the frame at its definition, and reloads it at each use in another block. So the code does not
+// grow with the number of waits times the values live across them. Returns the end of the slot.
 std::uint32_t keep_in_frame(llvm::Instruction& value, llvm::Value* frame, std::uint32_t offset) {
   llvm::Type* type = value.getType();
   llvm::IRBuilder<> ir(value.getContext());
@@ -59,10 +60,8 @@ std::uint32_t keep_in_frame(llvm::Instruction& value, llvm::Value* frame, std::u
   return offset + bytes;
 }
 
-// LLVM moves all that it can out of a loop, and then takes time by those values times the blocks that they live
-// through. So a long kernel's function runs one strand, and is called in a loop.
-constexpr std::size_t kMaxBlocksInLoop = 400;
-
+// LICM hoists all that it can out of the strand loop, and code generation then takes time by those values times the
+// blocks that they are live in. So a long kernel's function runs one strand, and a caller holds the loop.
 void loop_in_caller(llvm::Function& strand, std::uint32_t frame_bytes, unsigned width) {
   llvm::Function* caller =
       llvm::Function::Create(strand.getFunctionType(), strand.getLinkage(), "", strand.getParent());
@@ -110,14 +109,15 @@ StrandLoop::StrandLoop(llvm::Module& module, unsigned width) : width_(width) {
   ir.SetInsertPoint(preamble);
   ir.CreateBr(head_);
   ir.SetInsertPoint(head_);
-  // Copies that no pass can see through, until close_loop makes them phis.
+  // Opaque placeholders, which close_loop replaces with phis.
   frame_ = ir.CreateLoad(ir.getPtrTy(), function_->getArg(kFirst), /*isVolatile=*/true);
   first_thread_ = ir.CreateLoad(word, function_->getArg(kFirst), /*isVolatile=*/true);
   ir.CreateBr(start_);
 }
 
-llvm::Value* StrandLoop::lasting_word(llvm::IRBuilder<>& ir) {
-  return lasting_words_.emplace_back(byte_offset(ir, frame_, sizeof(Strand)));  // Until the frame is laid out.
+llvm::Value* StrandLoop::persistent_slot(llvm::IRBuilder<>& ir) {
+  // A placeholder offset, until the frame is laid out.
+  return persistent_slots_.emplace_back(byte_offset(ir, frame_, sizeof(Strand)));
 }
 
 void StrandLoop::suspend(llvm::IRBuilder<>& ir, unsigned site, std::uint32_t outcome) {
@@ -150,7 +150,7 @@ std::uint32_t StrandLoop::make_resumable(std::uint32_t reserved) {
   std::stable_partition(crossing.begin(), crossing.end(),
                         [](const llvm::Instruction* value) { return !value->getType()->isVectorTy(); });
   std::uint32_t bytes = reserved;
-  for (llvm::Value* word : lasting_words_) {
+  for (llvm::Value* word : persistent_slots_) {
     if (!word) continue;
     llvm::cast<llvm::User>(word)->setOperand(1,
                                              llvm::ConstantInt::get(llvm::Type::getInt64Ty(word->getContext()), bytes));
@@ -187,7 +187,7 @@ void StrandLoop::close_loop(std::uint32_t frame_bytes) {
       counter(function_->getArg(kCount), [&](llvm::Value* count) { return ir.CreateSub(count, ir.getInt32(1)); });
   llvm::PHINode* outcomes = counter(ir.getInt32(0), [&](llvm::Value* so_far) { return ir.CreateOr(so_far, outcome); });
   llvm::BasicBlock* done = llvm::BasicBlock::Create(context, "done", function_);
-  const bool is_long = function_->size() > kMaxBlocksInLoop;
+  const bool is_long = function_->size() > tuning::kMaxBlocksInStrandLoop;
   if (is_long) loop_in_caller(*function_, frame_bytes, width_);
   ir.CreateCondBr(is_long ? ir.getFalse() : ir.CreateIsNotNull(left->getIncomingValueForBlock(next)), head_, done);
   ir.SetInsertPoint(done);
@@ -219,4 +219,4 @@ void StrandLoop::close_loop(std::uint32_t frame_bytes) {
   }
 }
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

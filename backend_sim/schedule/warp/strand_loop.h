@@ -8,7 +8,7 @@
 
 #include "backend_sim/abi/strand.h"
 
-namespace twinwarp::sim {
+namespace twinwarp::sim::schedule::warp {
 
 class StrandLoop {
  public:
@@ -21,17 +21,18 @@ class StrandLoop {
   llvm::Value* first_thread() const { return first_thread_; }
   llvm::BasicBlock* start() const { return start_; }  // Empty: the kernel's code goes here.
 
-  // The strand stops here until it is resumed. For now, the code goes straight on.
+  // Marks a suspension point. Until make_resumable, the code falls through it.
   void suspend(llvm::IRBuilder<>& ir, unsigned site, std::uint32_t outcome);
   // Ends the kernel's code.
   void finish(llvm::IRBuilder<>& ir);
 
-  // Cuts the code at each suspension, and keeps what lives across one in the frame, after `reserved` bytes. Every
-  // variable must be a value by now. Returns the frame's size.
+  // Splits the code at each suspension, and spills the values that live across one to the frame, after `reserved`
+  // bytes. All allocas must have been promoted. Returns the frame's size.
   std::uint32_t make_resumable(std::uint32_t reserved);
 
-  // A pointer to 64 bits of the frame, which keep what the same strand of the block before wrote there, if any did.
-  llvm::Value* lasting_word(llvm::IRBuilder<>& ir);
+  // A pointer to 64 bits in the frame that persist between blocks: they hold what the same strand of the previous block
+  // wrote, if any.
+  llvm::Value* persistent_slot(llvm::IRBuilder<>& ir);
 
  private:
   struct Suspension {
@@ -47,7 +48,7 @@ class StrandLoop {
   llvm::BasicBlock *head_, *start_, *finished_ = nullptr;
   llvm::Value *frame_, *first_thread_;
   std::vector<Suspension> suspensions_;
-  std::vector<llvm::WeakVH> lasting_words_;
+  std::vector<llvm::WeakVH> persistent_slots_;
 };
 
-}  // namespace twinwarp::sim
+}  // namespace twinwarp::sim::schedule::warp

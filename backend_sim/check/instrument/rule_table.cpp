@@ -1,0 +1,16 @@
+#include "backend_sim/check/instrument/rule_table.h"
+#include "backend_sim/lift/table/form.h"
+
+namespace twinwarp::sim::check::instrument {
+
+RuleTable::RuleTable(const ptx::Function& function) : function_(function) {
+  rules_.reserve(function.body.size());
+  for (const ptx::Instruction& instruction : function.body) rules_.push_back(rule_of(instruction));
+}
+
+ShadowRule rule_of(const ptx::Instruction& instruction) {
+  const std::optional<Match> match = table::find_form(instruction);
+  return match ? match->row->shadow : ShadowRule::kOpaque;
+}
+
+}  // namespace twinwarp::sim::check::instrument

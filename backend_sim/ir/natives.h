@@ -1,0 +1,48 @@
+// Natives: the C++ functions that generated code calls.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace llvm {
+class Function;
+class Instruction;
+}  // namespace llvm
+
+namespace twinwarp::sim::ir {
+
+// The addresses of the natives that some code declares, by symbol.
+using Natives = std::map<std::string, void*>;
+
+// What the schedules may assume about a native. It is kept as an attribute of the declaration, so names mean nothing.
+enum class NativeKind {
+  kPure,             // Reads and writes no memory.
+  kSideEffects,      // Nothing is known. It runs once for each thread.
+  kPoll,             // Only observes what other threads do.
+  kClock,            // Returns the time.
+  kAtomic,           // Atomically updates its first argument, a pointer from Mark::kResolve.
+  kFault,            // Ends the launch. Only the line table can say where.
+  kInstrumentation,  // Has no effect that the kernel can see.
+
+  // Collectives with a vector form.
+  kWarpSync,  // No operands and no results.
+  kShuffle,   // Operands: the value, and the source lane.
+  kBallot,
+  kReduceAdd,
+  kReduceAnd,
+  kReduceOr,
+  kReduceXor,
+  kReduceUnsignedMax,
+};
+
+constexpr bool has_vector_form(NativeKind kind) { return kind >= NativeKind::kWarpSync; }
+
+void set_native_kind(llvm::Function& declaration, NativeKind kind);
+
+// Empty for marks, intrinsics, lifted functions, and the functions that a schedule declares.
+std::optional<NativeKind> native_kind(const llvm::Function& function);
+// The callee's kind, if the instruction is a call.
+std::optional<NativeKind> native_kind(const llvm::Instruction& instruction);
+
+}  // namespace twinwarp::sim::ir

@@ -1,0 +1,78 @@
+#include "backend_sim/model/device_model.h"
+#include <string>
+#include <vector>
+
+namespace twinwarp::sim::model {
+namespace {
+
+using numerics::Rounding;
+
+constexpr TensorCores kHopperTensorCores = {
+    .f32 = {25, -133, numerics::kSingle, Rounding::kTowardZero},
+    .f16 = {25, -21, numerics::kHalf, Rounding::kNearestEven},
+    .f32_from_fp8 = {13, -133, {8, 13}, Rounding::kTowardZero},
+    .f16_from_fp8 = {13, -21, numerics::kHalf, Rounding::kNearestEven},
+};
+
+struct Profile {
+  const char* id;
+  const char* name;
+  int compute_capability;
+  std::uint64_t memory_gib;
+  std::uint32_t multiprocessors;
+  // Per multiprocessor:
+  std::uint32_t threads, blocks, shared_kib, reserved_kib_per_block;
+
+  // Every model has an H100's values for these.
+  TensorCores tensor_cores = kHopperTensorCores;
+  unsigned max_access_bits = 128;
+  std::uint32_t shared_allocation_bytes = 128, reserved_shared_end = 0x120;
+};
+
+// From the CUDA Programming Guide's table of compute capabilities, and each device's data sheet.
+constexpr Profile kProfiles[] = {
+    {"h100", "NVIDIA H100 80GB HBM3", 90, 79, 132, 2048, 32, 228, 1},
+    {"l4", "NVIDIA L4", 89, 22, 58, 1536, 24, 100, 1},
+    {"a100", "NVIDIA A100-SXM4-40GB", 80, 39, 108, 2048, 32, 164, 1},
+    {"t4", "Tesla T4", 75, 14, 40, 1024, 16, 64, 0},
+};
+
+DeviceLimits limits_of(const Profile& profile) {
+  return {.name = std::string(profile.name) + " (twinwarp simulator)",
+          .compute_capability = profile.compute_capability,
+          .memory_bytes = profile.memory_gib << 30,
+          .multiprocessors = profile.multiprocessors,
+          .max_grid = {0x7fffffff, 65535, 65535},
+          .max_block = {1024, 1024, 64},
+          .max_threads_per_block = 1024,
+          .max_threads_per_multiprocessor = profile.threads,
+          .max_blocks_per_multiprocessor = profile.blocks,
+          .registers_per_block = 65536,
+          .registers_per_multiprocessor = 65536,
+          .shared_bytes_per_block = 48 * 1024,
+          .shared_bytes_per_block_opt_in = (profile.shared_kib - profile.reserved_kib_per_block) * 1024,
+          .shared_bytes_per_multiprocessor = profile.shared_kib * 1024,
+          .reserved_shared_bytes_per_block = profile.reserved_kib_per_block * 1024,
+          .constant_bytes = 64 * 1024};
+}
+
+}  // namespace
+
+const std::vector<DeviceModel>& device_models() {
+  // Never destroyed, since kernels may still run while the process exits.
+  static const auto* const models = [] {
+    auto* rows = new std::vector<DeviceModel>;
+    for (const Profile& profile : kProfiles) {
+      rows->push_back({.id = profile.id,
+                       .limits = limits_of(profile),
+                       .tensor_cores = profile.tensor_cores,
+                       .max_access_bits = profile.max_access_bits,
+                       .shared_allocation_bytes = profile.shared_allocation_bytes,
+                       .reserved_shared_end = profile.reserved_shared_end});
+    }
+    return rows;
+  }();
+  return *models;
+}
+
+}  // namespace twinwarp::sim::model

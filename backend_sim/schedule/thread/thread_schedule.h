@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backend_sim/abi/strand.h"
+#include "backend_sim/schedule/vocabulary.h"
+
+namespace twinwarp::sim::schedule::thread {
+
+// Turns the kernel into a ThreadEntry, for any block shape.
+Plan schedule_threads(LiftedKernel& kernel);
+
+}  // namespace twinwarp::sim::schedule::thread

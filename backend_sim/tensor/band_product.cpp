@@ -1,0 +1,227 @@
+// The loops over a band's rows are written for auto-vectorisation: a fixed trip count, no branches, and results in
+// local arrays.
+#include "backend_sim/tensor/band_product.h"
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <functional>
+
+namespace twinwarp::sim::tensor {
+namespace {
+
+template <class T>
+using Band = std::array<T, kBandRows>;
+
+// Any sum with kExponentOfZero is below every real exponent, and any sum with kExponentOfSpecial is above kMaxExponent.
+constexpr int kExponentOfZero = -1000, kExponentOfSpecial = 3000, kMaxExponent = 256;
+
+float single_power(int exponent) {
+  return std::bit_cast<float>((exponent + numerics::kSingle.bias()) << numerics::kSingle.fraction_bits);
+}
+double double_power(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + numerics::kDouble.bias())
+                               << numerics::kDouble.fraction_bits);
+}
+
+int choose(bool condition, int yes, int no) { return no ^ ((yes ^ no) & -static_cast<int>(condition)); }
+
+// Each number is `significand * 2^exponent`. The parts are separate, so that no product exceeds the range of a float.
+struct Numbers {
+  Band<float> significand;
+  Band<int> exponent;
+};
+
+class Decoder {
+ public:
+  explicit Decoder(Element element) : Decoder(type_of(element)) {}
+
+  Numbers operator()(const std::uint32_t* words, bool negate = false) const {
+    Numbers numbers;
+    const std::uint32_t flip = negate ? numerics::kSingle.sign() : 0;
+    for (unsigned i = 0; i < kBandRows; ++i) {
+      const std::uint32_t word = words[i] << to_top_;
+      const int magnitude = static_cast<int>(word << 1 >> to_magnitude_);
+      const int field = std::max(magnitude >> fraction_bits_, 1);
+      const float size = static_cast<float>(magnitude - ((field - 1) << fraction_bits_)) * last_place_;
+      const std::uint32_t sign = (word ^ flip) >> 31 << 31;
+      numbers.significand[i] = std::bit_cast<float>(std::bit_cast<std::uint32_t>(size) | sign);
+      numbers.exponent[i] =
+          choose(magnitude > max_finite_, kExponentOfSpecial, choose(magnitude == 0, kExponentOfZero, field - bias_));
+    }
+    return numbers;
+  }
+
+ private:
+  explicit Decoder(const ElementInfo& type)
+      : to_top_(32 - type.bits),
+        to_magnitude_(33 - type.format.bits()),
+        fraction_bits_(type.format.fraction_bits),
+        bias_(type.format.bias()),
+        max_finite_(type.format.max_value()),
+        last_place_(single_power(-fraction_bits_)) {}
+
+  int to_top_, to_magnitude_, fraction_bits_, bias_, max_finite_;
+  float last_place_;
+};
+
+// numerics::add_products without the final rounding. Each term of `a` is a band of rows, and `b` holds one column's
+// terms.
+Band<double> add_terms(const numerics::Adder& adder, const Numbers* a, const Numbers* b, unsigned first, unsigned end,
+                       const Numbers& c, Band<int>& is_rare) {
+  Band<int> max_exponent, sum = {};
+  for (unsigned i = 0; i < kBandRows; ++i) max_exponent[i] = std::max(c.exponent[i], adder.min_exponent);
+  for (unsigned k = first; k < end; ++k) {
+    const int exponent = b[k / kBandRows].exponent[k % kBandRows];
+    for (unsigned i = 0; i < kBandRows; ++i) max_exponent[i] = std::max(max_exponent[i], a[k].exponent[i] + exponent);
+  }
+  // A term this far below the truncation point vanishes. Clamping here keeps intermediate floats normal.
+  constexpr int kLost = -8;
+  Band<int> cut;
+  for (unsigned i = 0; i < kBandRows; ++i) cut[i] = max_exponent[i] - adder.kept_bits;
+  const auto term = [](float significand, int above_cut) {
+    return static_cast<int>(significand * single_power(std::max(above_cut, int{kLost})));
+  };
+  // Sixteen products, each below 4, just fit 25 bits after the point. C does not fit with them.
+  for (unsigned k = first; k < end; ++k) {
+    const int exponent = b[k / kBandRows].exponent[k % kBandRows];
+    const float significand = b[k / kBandRows].significand[k % kBandRows];
+    for (unsigned i = 0; i < kBandRows; ++i)
+      sum[i] += term(a[k].significand[i] * significand, a[k].exponent[i] + exponent - cut[i]);
+  }
+  Band<double> exact;
+  for (unsigned i = 0; i < kBandRows; ++i) {
+    is_rare[i] |= static_cast<int>(max_exponent[i] > kMaxExponent);
+    exact[i] = (static_cast<double>(sum[i]) + term(c.significand[i], c.exponent[i] - cut[i])) *
+               double_power(std::min(cut[i], kMaxExponent));
+  }
+  return exact;
+}
+
+// Rounds toward zero. A sum that overflows becomes infinite.
+Band<std::uint32_t> to_singles(const Band<double>& exact, unsigned fraction_bits, Band<int>& is_rare) {
+  const std::uint64_t kept = ~std::uint64_t{0} << (numerics::kDouble.fraction_bits - fraction_bits);
+  Band<std::uint32_t> words;
+  for (unsigned i = 0; i < kBandRows; ++i) {
+    const auto bits = std::bit_cast<std::uint64_t>(exact[i]);
+    words[i] = std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(bits & kept)));
+    const auto field = static_cast<std::uint32_t>(bits << 1 >> (numerics::kDouble.fraction_bits + 1));
+    is_rare[i] |=
+        static_cast<int>(field - 1 < static_cast<unsigned>(numerics::kDouble.bias() - numerics::kSingle.bias()));
+  }
+  return words;
+}
+
+// Rounds to nearest even: adding 2^52 leaves the significand in the low bits.
+Band<std::uint32_t> to_halves(const Band<double>& exact) {
+  constexpr int kMinExponent = 1 - numerics::kHalf.bias(), kPlaces = numerics::kHalf.fraction_bits,
+                kInfinity = numerics::kHalf.infinity();
+  Band<std::uint32_t> words;
+  for (unsigned i = 0; i < kBandRows; ++i) {
+    const auto high = static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(exact[i]) >> 32);
+    const int exponent = std::max(static_cast<int>(high << 1 >> 21) - numerics::kDouble.bias(), kMinExponent);
+    const double places = std::abs(exact[i]) * double_power(kPlaces - exponent) + 0x1p52;
+    const auto significand = static_cast<int>(std::bit_cast<std::uint64_t>(places));
+    const int magnitude = std::min(((exponent - kMinExponent) << kPlaces) + significand, kInfinity);
+    words[i] = magnitude | choose(magnitude == 0, 0, static_cast<int>(high >> 31 << 15));
+  }
+  return words;
+}
+
+bool multiply_floats(const Mma& mma, const Matrices<std::uint32_t>& matrices, const Steps steps) {
+  const Decoder decode_a(mma.a), decode_b(mma.b), decode_sums(mma.c);
+  const unsigned rows = padded_rows(mma), depth = mma.k;
+  Band<int> is_rare = {};
+  Numbers a[kMaxFloatDepth], b[kMaxFloatDepth / kBandRows];
+  for (unsigned row = 0; row < rows; row += kBandRows) {
+    for (unsigned k = 0; k < depth; ++k) a[k] = decode_a(matrices.a + k * rows + row, mma.has(Mma::kNegate));
+    for (unsigned column = 0; column < mma.n; ++column) {
+      for (unsigned k = 0; k < depth; k += kBandRows) b[k / kBandRows] = decode_b(matrices.b + column * depth + k);
+      Band<std::uint32_t> sums;
+      std::memcpy(&sums, matrices.c + column * rows + row, sizeof sums);
+      for (unsigned k = 0; k < depth; k += steps.length) {
+        const Band<double> exact = add_terms(steps.adder, a, b, k, k + steps.length, decode_sums(sums.data()), is_rare);
+        sums = mma.d == Element::kF16 ? to_halves(exact) : to_singles(exact, steps.adder.result.fraction_bits, is_rare);
+      }
+      std::memcpy(matrices.d + column * rows + row, &sums, sizeof sums);
+    }
+  }
+  return is_rare == Band<int>{};
+}
+
+void multiply_integers(const Mma& mma, const Matrices<std::uint32_t>& matrices, const auto& multiply) {
+  const auto sign_of = [](Element element) { return type_of(element).is_signed() << (type_of(element).bits - 1); };
+  const int sign_a = sign_of(mma.a), sign_b = sign_of(mma.b);
+  const bool saturates = mma.has(Mma::kSaturate);
+  const unsigned rows = padded_rows(mma), depth = mma.k;
+  constexpr unsigned kColumns = 4;  // These columns share each load of A.
+  for (unsigned row = 0; row < rows; row += kBandRows) {
+    for (unsigned column = 0; column < mma.n; column += kColumns) {
+      Band<int> sums[kColumns] = {};
+      for (unsigned k = 0; k < depth; ++k) {
+        const std::uint32_t* a = matrices.a + k * rows + row;
+#pragma GCC unroll 4
+        for (unsigned j = 0; j < kColumns; ++j) {
+          const int b = static_cast<int>(matrices.b[(column + j) * depth + k] ^ sign_b) - sign_b;
+          for (unsigned i = 0; i < kBandRows; ++i) sums[j][i] += multiply(static_cast<int>(a[i] ^ sign_a) - sign_a, b);
+        }
+      }
+#pragma GCC unroll 4
+      for (unsigned j = 0; j < kColumns; ++j) {
+        const std::uint32_t* c = matrices.c + (column + j) * rows + row;
+        Band<int> d;
+        for (unsigned i = 0; i < kBandRows; ++i) {
+          const std::uint32_t total = c[i] + sums[j][i];
+          const bool overflows = ((total ^ c[i]) & (total ^ sums[j][i])) >> 31 != 0;
+          d[i] = choose(overflows & saturates, INT32_MAX + (c[i] >> 31), total);
+        }
+        std::memcpy(matrices.d + (column + j) * rows + row, &d, sizeof d);
+      }
+    }
+  }
+}
+
+bool multiply_doubles(const Mma& mma, const Matrices<std::uint64_t>& matrices) {
+  constexpr unsigned kRows = kBandRows / 2;
+  const unsigned rows = padded_rows(mma), depth = mma.k;
+  std::array<std::uint64_t, kRows> carries = {};  // A NaN carries into the sign bit.
+  for (unsigned row = 0; row < mma.m; row += kRows) {
+    for (unsigned column = 0; column < mma.n; ++column) {
+      double sums[kRows];
+      std::memcpy(sums, matrices.c + column * rows + row, sizeof sums);
+      for (unsigned k = 0; k < depth; ++k) {
+        const std::uint64_t* a = matrices.a + k * rows + row;
+        const auto b = std::bit_cast<double>(matrices.b[column * depth + k]);
+        for (unsigned i = 0; i < kRows; ++i) sums[i] = std::fma(std::bit_cast<double>(a[i]), b, sums[i]);
+      }
+      for (unsigned i = 0; i < kRows; ++i)
+        carries[i] |=
+            (std::bit_cast<std::uint64_t>(sums[i]) & numerics::kDouble.nan()) + (numerics::kDouble.min_normal() - 1);
+      std::memcpy(matrices.d + column * rows + row, sums, sizeof sums);
+    }
+  }
+  std::uint64_t any = 0;
+  for (const std::uint64_t carry : carries) any |= carry;
+  return (any & numerics::kDouble.sign()) == 0;
+}
+
+}  // namespace
+
+bool multiply_float_bands(const Mma& mma, const Matrices<std::uint32_t>& matrices, const Steps& steps,
+                          cpu::Vectors vectors) {
+  return cpu::with_vectors(vectors, [&] { return multiply_floats(mma, matrices, steps); });
+}
+
+void multiply_integer_bands(const Mma& mma, const Matrices<std::uint32_t>& matrices, cpu::Vectors vectors) {
+  cpu::with_vectors(vectors, [&] {
+    if (mma.has(Mma::kXor)) return multiply_integers(mma, matrices, std::bit_xor{});
+    multiply_integers(mma, matrices, std::multiplies{});
+  });
+}
+
+bool multiply_double_bands(const Mma& mma, const Matrices<std::uint64_t>& matrices, cpu::Vectors vectors) {
+  return cpu::with_vectors(vectors, [&] { return multiply_doubles(mma, matrices); });
+}
+
+}  // namespace twinwarp::sim::tensor
