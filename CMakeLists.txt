@@ -31,7 +31,7 @@ twinwarp_enforce_layers(
 
   # backend_cuda
 
-  # frontends
+  frontends
 
   # backend_sim
 )

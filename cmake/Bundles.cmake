@@ -4,7 +4,7 @@ include_guard()
 # twinwarp_add_bundle(TARGET NAME SOURCES file... [OPTIONS flag...] [DEPENDS file...])
 #
 # Runs `twinwarp build` on SOURCES, and embeds the bundle in TARGET, whose code includes "NAME.twb.h" and calls
-# `twinwarp::embedded::NAME()`. A NAME that ends in ".twb" is not embedded: it is a file beside TARGET's program.
+# `twinwarp::embedded::NAME()`. A NAME that ends in ".twb" is not embedded: the bundle is written next to TARGET's executable.
 function(twinwarp_add_bundle target name)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;DEPENDS;OPTIONS")
   if(NOT arg_SOURCES OR arg_UNPARSED_ARGUMENTS)
@@ -21,13 +21,11 @@ function(twinwarp_add_bundle target name)
     set(bundle "${CMAKE_CURRENT_BINARY_DIR}/${target}_bundles/${name}.twb")
     _twinwarp_embed(${target} ${name} "${bundle}")
   else()
-    message(FATAL_ERROR "twinwarp_add_bundle: '${name}' is neither a C++ name nor a file name that ends in .twb")
+    message(FATAL_ERROR "twinwarp_add_bundle: '${name}' is neither a C++ identifier nor a file name that ends in .twb")
   endif()
 
   add_custom_command(OUTPUT "${bundle}"
-    COMMAND twinwarp::cli build ${arg_SOURCES} ${arg_OPTIONS} -o "${bundle}"
-    COMMAND "${CMAKE_COMMAND}" "-DBUNDLE=${bundle}" "-DSOURCES=${arg_SOURCES}" "-DOPTIONS=${arg_OPTIONS}"
-            -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ListHeaders.cmake"
+    COMMAND twinwarp::cli build ${arg_SOURCES} ${arg_OPTIONS} -o "${bundle}" --depfile "${bundle}.d"
     DEPFILE "${bundle}.d"
     DEPENDS twinwarp::cli twinwarp::twinwarp ${arg_SOURCES} ${arg_DEPENDS}
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"

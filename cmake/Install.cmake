@@ -13,7 +13,7 @@ install(TARGETS backend_cuda backend_sim LIBRARY DESTINATION lib/twinwarp)
 
 write_basic_package_version_file(twinwarpConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT twinwarpTargets NAMESPACE twinwarp:: DESTINATION lib/cmake/twinwarp)
-install(FILES cmake/twinwarpConfig.cmake cmake/Bundles.cmake cmake/ListHeaders.cmake
+install(FILES cmake/twinwarpConfig.cmake cmake/Bundles.cmake
               cmake/embedded.h.in cmake/embedded.cpp.in "${PROJECT_BINARY_DIR}/twinwarpConfigVersion.cmake"
   DESTINATION lib/cmake/twinwarp)
 

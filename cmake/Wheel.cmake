@@ -1,9 +1,10 @@
-# What a wheel needs beyond an ordinary installation, which it holds inside the package's folder.
+# The extra install steps for a wheel, which holds an ordinary installation inside the Python package.
 
 install(TARGETS twinwarp_python LIBRARY DESTINATION .)
 
-# A wheel holds no links, and a copy of a library would have a state of its own. So libcuda.so and its like become
-# empty libraries that need the real one. The link that bears the SONAME is copied: once that is loaded, it is not read.
+# A wheel cannot hold symbolic links, and a copy of a library would have its own state. So each unversioned link, such
+# as libcuda.so, becomes an empty library that depends on the real one. The link named after the SONAME is copied: the
+# dynamic loader does not open that file once a library with the SONAME is loaded.
 install(CODE "set(compiler \"${CMAKE_C_COMPILER}\")")
 install(CODE [[
   file(GLOB links "${CMAKE_INSTALL_PREFIX}/lib/twinwarp/cuda/*.so")

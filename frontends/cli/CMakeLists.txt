@@ -1,33 +1,25 @@
 find_package(CLI11 REQUIRED)
 
-# These two are apart from the command, so that tests can link them.
-add_library(twinwarp_npy STATIC npy.cpp)
-target_link_libraries(twinwarp_npy PUBLIC twinwarp PRIVATE fmt::fmt)
+# nlohmann/json is compiled only in formats/, and CLI11 only in main.cpp.
+twinwarp_component(npy USES /core/system)
+twinwarp_component(formats USES /core/report LIBRARIES nlohmann_json::nlohmann_json)
+twinwarp_component(options USES /core/raw /core/report /core/system /core/tooling)
+twinwarp_component(process USES options)
+twinwarp_component(commands USES process formats npy)
+twinwarp_component(. USES commands EXCLUDE main.cpp)
 
-add_library(twinwarp_outcome STATIC format_html.cpp format_json.cpp format_junit.cpp outcome.cpp)
-target_link_libraries(twinwarp_outcome PUBLIC twinwarp PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+# These two are also libraries, so that tests can link them.
+add_library(twinwarp_npy STATIC)
+twinwarp_link_components(twinwarp_npy npy)
+target_link_libraries(twinwarp_npy PUBLIC twinwarp)
 
-add_executable(twinwarp_cli
-  build.cpp
-  command.cpp
-  device_flags.cpp
-  devices.cpp
-  doctor.cpp
-  inspect.cpp
-  launch.cpp
-  launch_argument.cpp
-  main.cpp
-  parity.cpp
-  record_flags.cpp
-  replay.cpp
-  replayer.cpp
-  run.cpp
-  run_process.cpp
-  run_program.cpp
-  run_witness.cpp
-  verdict.cpp)
+add_library(twinwarp_outcome STATIC)
+twinwarp_link_components(twinwarp_outcome formats)
+target_link_libraries(twinwarp_outcome PUBLIC twinwarp)
+
+add_executable(twinwarp_cli main.cpp)
+twinwarp_link_components(twinwarp_cli .)
 set_target_properties(twinwarp_cli PROPERTIES OUTPUT_NAME twinwarp)
 target_compile_definitions(twinwarp_cli PRIVATE "TWINWARP_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(twinwarp_cli PRIVATE
-  twinwarp_npy twinwarp_outcome twinwarp CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(twinwarp_cli PRIVATE twinwarp CLI11::CLI11 fmt::fmt)
 add_dependencies(twinwarp_cli backend_cuda backend_sim)

@@ -1,31 +1,33 @@
 #include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
+
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <span>
 
-#include "frontends/cli/command.h"
+#include "frontends/cli/commands/commands.h"
 
 namespace twinwarp::cli {
 namespace {
 
 constexpr Command (*kCommands[])() = {
-    build_command,  inspect_command, launch_command,  run_command,
-    replay_command, parity_command,  devices_command, doctor_command,
+    commands::build_command,  commands::inspect_command, commands::launch_command,  commands::run_command,
+    commands::replay_command, commands::parity_command,  commands::devices_command, commands::doctor_command,
 };
 
-// CLI11 would split "[1,2]" into a list, and take "-.5" for an option. It leaves alone a word that starts with this.
-constexpr char kShield = '\x01';
+// CLI11 would split "[1,2]" into a list, and parse "-.5" as an option. This prefix hides an argument from both rules.
+constexpr char kEscapePrefix = '\x01';
 
-std::string shielded(const std::string& word) {
-  const bool is_special = word.starts_with('[') || word.starts_with(kShield) || word.starts_with("-.") ||
+std::string escape_argument(const std::string& word) {
+  const bool is_special = word.starts_with('[') || word.starts_with(kEscapePrefix) || word.starts_with("-.") ||
                           word.starts_with("-inf") || word == "-nan" || word == "++";
-  return is_special ? kShield + word : word;
+  return is_special ? kEscapePrefix + word : word;
 }
 
-std::string unshielded(const std::string& word) { return word.starts_with(kShield) ? word.substr(1) : word; }
+std::string unescape_argument(const std::string& word) {
+  return word.starts_with(kEscapePrefix) ? word.substr(1) : word;
+}
 
 void add_option(CLI::App& parser, const Option& option) {
   if (bool* const* flag = std::get_if<bool*>(&option.value)) {
@@ -34,8 +36,9 @@ void add_option(CLI::App& parser, const Option& option) {
   }
   const auto store = [value = option.value](const CLI::results_t& words) {
     for (const std::string& word : words) {
-      if (std::string* const* one = std::get_if<std::string*>(&value)) **one = unshielded(word);
-      if (const auto* many = std::get_if<std::vector<std::string>*>(&value)) (*many)->push_back(unshielded(word));
+      if (std::string* const* one = std::get_if<std::string*>(&value)) **one = unescape_argument(word);
+      if (const auto* many = std::get_if<std::vector<std::string>*>(&value))
+        (*many)->push_back(unescape_argument(word));
     }
     return true;
   };
@@ -52,7 +55,7 @@ int execute(const Command& command, std::span<const std::string> words) {
   CLI::App parser(command.summary, "twinwarp " + command.name);
   for (const Option& option : command.options) add_option(parser, option);
   std::vector<std::string> last_first;
-  std::transform(words.rbegin(), words.rend(), std::back_inserter(last_first), shielded);
+  std::transform(words.rbegin(), words.rend(), std::back_inserter(last_first), escape_argument);
   try {
     try {
       parser.parse(last_first);
@@ -65,7 +68,7 @@ int execute(const Command& command, std::span<const std::string> words) {
     return command.run();
   } catch (const UsageError& error) {
     fmt::print(stderr, "twinwarp: {}\nSee `twinwarp {} --help`.\n", error.what(), command.name);
-    return kWrongCall;
+    return kUsageError;
   }
 }
 
@@ -94,14 +97,14 @@ int dispatch(std::span<const std::string> words) {
   }
   if (!first.empty()) fmt::print(stderr, "twinwarp: there is no command '{}'\n\n", first);
   print_overview(stderr);
-  return kWrongCall;
+  return kUsageError;
 }
 
 }  // namespace
 }  // namespace twinwarp::cli
 
 int main(int argc, char** argv) {
-  // A write past `ulimit -f` then fails with a message. A program that we start would inherit SIG_IGN, but not this.
+  // Makes a write past `ulimit -f` fail with an error. A child program would inherit SIG_IGN, but not a handler.
   if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
   try {
     const int status = twinwarp::cli::dispatch(std::vector<std::string>(argv + 1, argv + argc));

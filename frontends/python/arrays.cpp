@@ -10,7 +10,7 @@ namespace {
 
 using internal::Elements;
 using Numbers = std::vector<std::int64_t>;
-using DlpackType = std::tuple<std::uint8_t, std::uint8_t, std::uint16_t>;  // The code, the bits and the lanes.
+using DlpackType = std::tuple<std::uint8_t, std::uint8_t, std::uint16_t>;  // Type code, bits and lanes.
 
 View allocate(const Held<Device>& device, std::size_t item_bytes, Numbers shape) {
   Elements elements(0, item_bytes, std::move(shape));
@@ -44,7 +44,7 @@ nb::ndarray<nb::array_api> to_dlpack(const View& view, DlpackType type, nb::hand
           nb::dlpack::dtype{code, bits, lanes},    nb::device::cuda::value};
 }
 
-// The last item keeps the elements alive.
+// The last item of the result keeps the elements alive.
 std::tuple<View, DlpackType, nb::object> from_dlpack(const nb::ndarray<nb::ro>& array) {
   const Numbers shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
   Numbers strides(array.stride_ptr(), array.stride_ptr() + array.ndim());

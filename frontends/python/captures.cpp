@@ -14,7 +14,7 @@ void record(const Held<Device>& device, const std::filesystem::path& path, const
   without_gil([&] { (*recording)->finish(); });
 }
 
-// Whether the simulator replays every launch within the tolerance, and the summary.
+// Returns whether every launch replays within the tolerance, and the summary.
 std::pair<bool, std::string> replay_on_simulator(const std::filesystem::path& path, std::uint64_t ulps, double absolute,
                                                  double relative) {
   using enum ReplayedLaunch::Verdict;

@@ -47,8 +47,9 @@ nb::list take_findings() {
   nb::list findings;
   for (const Finding& finding : without_gil(internal::take_process_findings)) {
     nb::list locations;
-    for (const Finding::Location& place : finding.locations) {
-      locations.append(nb::make_tuple(decoded(place.role), decoded(place.file), place.line, decoded(place.kernel)));
+    for (const Finding::Location& location : finding.locations) {
+      locations.append(
+          nb::make_tuple(decoded(location.role), decoded(location.file), location.line, decoded(location.kernel)));
     }
     findings.append(
         nb::make_tuple(decoded(finding.kind), decoded(finding.message), locations, decoded(to_string(finding))));

@@ -13,13 +13,13 @@ namespace {
 
 using Kind = Type::Kind;
 using Axes = std::array<std::uint32_t, 3>;
-// The name, the set-up and the tear-down.
+// Each has a name, a set-up function and a tear-down function.
 using Callbacks = std::vector<std::tuple<std::string, nb::callable, nb::callable>>;
 // The kind, size and C++ name of a value or an element; its bytes or its View; and whether it is a literal or
 // read-only.
-using Described = std::tuple<Kind, std::uint32_t, std::string_view, nb::handle, bool>;
+using PythonArgument = std::tuple<Kind, std::uint32_t, std::string_view, nb::handle, bool>;
 
-// The library copies, calls and drops the result with no GIL.
+// Wraps a Python function, so that the library can copy, call and destroy it without holding the GIL.
 std::function<void(const Module&)> from_any_thread(const nb::callable& function) {
   const std::shared_ptr<nb::callable> shared(new nb::callable(function), [](nb::callable* held) {
     if (Py_IsInitialized() == 0) return;
@@ -41,7 +41,7 @@ std::vector<ModuleCallbacks> to_library(const Callbacks& callbacks) {
   return converted;
 }
 
-Argument to_argument(const Described& described) {
+Argument to_argument(const PythonArgument& described) {
   const auto& [kind, size, name, payload, is_const] = described;
   if (nb::isinstance<nb::bytes>(payload)) {
     return {.type = {kind, size}, .value = nb::borrow<nb::bytes>(payload).data(), .name = name, .is_const = is_const};
@@ -65,14 +65,15 @@ bool has_overload(const Dispatcher& dispatcher, std::span<const Argument> argume
   }
 }
 
-void launch(const Held<Dispatcher>& dispatcher, const Held<Stream>& stream, const std::vector<Described>& described) {
+void launch(const Held<Dispatcher>& dispatcher, const Held<Stream>& stream,
+            const std::vector<PythonArgument>& described) {
   std::vector<Argument> arguments;
   arguments.reserve(described.size());
-  for (const Described& one : described) arguments.push_back(to_argument(one));
+  for (const PythonArgument& one : described) arguments.push_back(to_argument(one));
   try {
     without_gil([&] { dispatcher->on(*stream).launch_arguments(arguments); });
   } catch (const Error& error) {
-    // The library has one code for what Python tells apart.
+    // The library's kInvalidValue covers Python's TypeError, OverflowError and ValueError.
     if (error.code() != Code::kInvalidValue) throw;
     if (!without_gil([&] { return has_overload(*dispatcher, arguments); })) {
       set_error(error, PyExc_TypeError);

@@ -1,4 +1,4 @@
-// From the library's errors, and from signals that come during a wait, to Python's exceptions.
+// Converts the library's errors, and signals that arrive during a wait, to Python exceptions.
 #include <nanobind/stl/optional.h>
 
 #include <utility>
@@ -8,11 +8,11 @@
 namespace twinwarp::python {
 namespace {
 
-// What a signal's handler raised. Only the main thread runs handlers.
+// The exception that a signal handler raised. Only the main thread runs handlers.
 thread_local std::exception_ptr signalled;
 
 // Paths and compilers' logs need not be UTF-8.
-nb::object text(const std::string& bytes) {
+nb::object to_python_text(const std::string& bytes) {
   return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
 }
 
@@ -20,18 +20,20 @@ nb::tuple indices(Dim3 index) { return nb::make_tuple(index.x, index.y, index.z)
 
 void forget_lost_devices() { nb::module_::import_("twinwarp._device").attr("forget_lost_devices")(); }
 
-bool may_be_a_fault(Code code) { return code >= Code::kIllegalAddress || code == Code::kOutOfMemory; }
+bool may_be_sticky(Code code) { return code >= Code::kIllegalAddress || code == Code::kOutOfMemory; }
 
 nb::object to_exception(const Error& error, nb::handle builtin) {
   const nb::module_ errors = nb::module_::import_("twinwarp._errors");
   if (const auto* kernel_error = dynamic_cast<const KernelError*>(&error)) {
     const KernelError::Failure& failure = kernel_error->failure();
-    return errors.attr("kernel_error")(static_cast<int>(error.code()), text(error.cause()), failure.raised_code,
-                                       text(failure.message), text(failure.file), failure.line, indices(failure.thread),
+    return errors.attr("kernel_error")(static_cast<int>(error.code()), to_python_text(error.cause()),
+                                       failure.raised_code, to_python_text(failure.message),
+                                       to_python_text(failure.file), failure.line, indices(failure.thread),
                                        indices(failure.block));
   }
-  if (may_be_a_fault(error.code())) forget_lost_devices();
-  return errors.attr("error")(static_cast<int>(error.code()), text(error.cause()), text(error.remedy()), builtin);
+  if (may_be_sticky(error.code())) forget_lost_devices();
+  return errors.attr("error")(static_cast<int>(error.code()), to_python_text(error.cause()),
+                              to_python_text(error.remedy()), builtin);
 }
 
 }  // namespace
@@ -56,8 +58,8 @@ std::optional<Error> run_signal_handlers() {
 
 Error interruption() {
   return Error({.code = Code::kLaunchFailed,
-                .cause = "this device's kernels were interrupted, so its arrays and streams are lost",
-                .remedy = "Make new ones."});
+                .cause = "this device's kernels were interrupted, so its arrays and streams are no longer valid",
+                .remedy = "Create new arrays and streams."});
 }
 
 void throw_if_signalled() {

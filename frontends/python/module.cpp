@@ -2,7 +2,7 @@
 
 NB_MODULE(_native, module) {
   using namespace twinwarp::python;
-  // Objects that are alive when the interpreter ends are no leak of ours.
+  // Objects that are alive at interpreter shutdown are not our leaks.
   nb::set_leak_warnings(false);
   module.attr("version") = TWINWARP_VERSION;
   bind_errors();

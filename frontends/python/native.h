@@ -22,11 +22,11 @@ void bind_dispatch(nb::module_& module);
 void bind_errors();
 void bind_numba(nb::module_& module);
 
-// Sets Python's error to a twinwarp.Error that is also a `builtin`.
+// Raises a twinwarp.Error that is also an instance of `builtin`.
 void set_error(const Error& error, nb::handle builtin);
 
-// For a thread that waits for the simulator. If a signal's handler raises, this keeps the exception and gives a reason
-// to stop the kernels.
+// Called by a thread that waits for the simulator. If a signal handler raises, this saves the exception and returns the
+// error with which to stop the kernels.
 std::optional<Error> run_signal_handlers();
 Error interruption();
 void throw_if_signalled();
@@ -68,7 +68,7 @@ auto without_gil(Call&& call) {
   }
 }
 
-// A handle of the library's in a Python object. Dropping one may wait for kernels.
+// Holds a library handle in a Python object. Destroying a handle may wait for kernels, so the GIL is released.
 template <typename Handle>
 class Held {
  public:
@@ -96,7 +96,7 @@ struct View {
   internal::CopyEnd end() const { return {elements, memory ? &**memory : nullptr}; }
 
   internal::Elements elements;
-  std::shared_ptr<Held<Memory>> memory;  // Null for the host's, which Python keeps alive.
+  std::shared_ptr<Held<Memory>> memory;  // Null for host memory, which Python keeps alive.
 };
 
 inline View view_in(Memory memory, internal::Elements elements) {

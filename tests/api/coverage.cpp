@@ -7,21 +7,21 @@
 #include <set>
 #include <stdexcept>
 
-#include "frontends/driver/common/exports.h"
+#include "frontends/cuda/shim/exports.h"
 
 namespace twinwarp::test {
 namespace {
 
 constexpr const char* kIntroduction = R"(# API coverage
 
-Our `libcuda.so.1` and `libcudart.so.13` export every function in CUDA 13.0's headers, so any program loads. One that is refused returns "not supported" (801) and names itself once on standard error. [Running a CUDA program](run.md) has the options that a supported function refuses.
+Our `libcuda.so.1` and `libcudart.so.13` export every function in CUDA 13.0's headers, so any program loads. A refused function returns "not supported" (801) and prints its name once on standard error. `cuGetExportTable` always fails, since its tables are private to NVIDIA's driver; it prints the cause only for a caller that cannot do without them. [Running a CUDA program](run.md) has the options that a supported function refuses.
 
-A function's per-thread variants go with it. So do its older signatures, but for those with 32-bit addresses. `libcudart.so.12` has the same functions, in CUDA 12's forms.
+A function's entry also covers its per-thread default stream variants (`_ptsz`, `_ptds`) and its legacy API versions, except those with 32-bit addresses. `libcudart.so.12` has the same functions, with CUDA 12's signatures.
 
 `ninja -C build api_manual` writes this page from the libraries' tables.
 )";
 
-// The first that a function's name holds is its family.
+// A function's family is that of the first substring that its name contains.
 constexpr std::pair<const char*, const char*> kFamilies[] = {{"Graphics", "Graphics and video"},
                                                              {"GL", "Graphics and video"},
                                                              {"VDPAU", "Graphics and video"},
@@ -58,15 +58,21 @@ constexpr std::pair<const char*, const char*> kFamilies[] = {{"Graphics", "Graph
                                                              {"Ctx", "Devices and contexts"},
                                                              {"", "Other"}};
 
-// By name with no version. One is supported if any of its signatures is.
+// These have a definition only to explain why they fail.
+constexpr const char* kAlwaysFailing[] = {"cuGetExportTable"};
+
+// Keyed by the name without its version suffix. A function is supported if any of its versions is.
 std::map<std::string, bool> functions_of(const std::string& file) {
   void* library = dlopen((OUR_LIBRARIES + file).c_str(), RTLD_NOW);
   if (library == nullptr) throw std::runtime_error(dlerror());
   std::map<std::string, bool> functions;
-  for (const cuda::Export* row = reinterpret_cast<decltype(&twinwarp_exports)>(dlsym(library, "twinwarp_exports"))();
+  for (const shim::Export* row = reinterpret_cast<decltype(&twinwarp_exports)>(dlsym(library, "twinwarp_exports"))();
        row->name != nullptr; ++row) {
     const std::string_view name = row->name;
     functions[std::string(name.substr(0, name.find("_v")))] |= row->is_implemented();
+  }
+  for (const char* name : kAlwaysFailing) {
+    if (functions.contains(name)) functions[name] = false;
   }
   return functions;
 }

@@ -2,12 +2,13 @@
 
 #include <cstring>
 
-#include "frontends/cli/npy.h"
+#include "frontends/cli/npy/npy.h"
 
 namespace twinwarp::cli {
 namespace {
 
 using internal::read_file;
+using npy::parse_npy;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -50,6 +51,25 @@ TEST_F(Command, LaunchReadsAndWritesArraysAndCountsTheLaunch) {
   EXPECT_THAT(load<float>("y: é.npy"), ElementsAre(0, -0.5, -1, 0));
   EXPECT_THAT(read_file("r.json"), testing::AllOf(HasSubstr("\"thread\": 1"), HasSubstr("\"findings\": []")));
   EXPECT_EQ(errors(), "");
+}
+
+TEST_F(Command, DepfileListsSourcesAndNestedHeadersWithMakeEscapes) {
+  std::filesystem::create_directory("my #1 $dir");
+  write("my #1 $dir/outer.cuh", "#include \"inner one.cuh\"\n");
+  write("my #1 $dir/inner one.cuh", "constexpr int kValue = 3;\n");
+  write("a b.cu", "#include <outer.cuh>\n__global__ void put(int* y) { *y = kValue; }\n");
+  ASSERT_EQ(run("build 'a b.cu' -I 'my #1 $dir' -o 'a #b.twb' --depfile a.d"), 0) << errors();
+  EXPECT_THAT(read_file("a.d"), testing::AllOf(testing::StartsWith("/"), HasSubstr(R"(/a\ \#b.twb: )"),
+                                               HasSubstr(R"(/a\ b.cu)"), HasSubstr(R"(/my\ \#1\ $$dir/outer.cuh)"),
+                                               HasSubstr(R"(/my\ \#1\ $$dir/inner\ one.cuh)")));
+}
+
+TEST_F(Command, DepfileCannotOverwriteAnInputOrTheBundle) {
+  write("h.cuh", "// A header.\n");
+  write("h.cu", "#include \"h.cuh\"\n__global__ void nothing() {}\n");
+  for (const char* path : {"h.cu", "h.cuh", "h.twb"})
+    EXPECT_EQ(run(fmt::format("build h.cu -o h.twb --depfile {}", path)), 2) << path;
+  EXPECT_EQ(read_file("h.cuh"), "// A header.\n");
 }
 
 TEST_F(Command, InoutIsWrittenBackAndInIsNot) {

@@ -1,10 +1,10 @@
-#include "frontends/cli/npy.h"
+#include "frontends/cli/npy/npy.h"
 
 #include <numeric>
 
 #include "core/support.h"
 
-namespace twinwarp::cli {
+namespace twinwarp::cli::npy {
 namespace {
 
 using testing::ElementsAre;
@@ -46,7 +46,7 @@ TEST(Npy, EveryCutIsRefused) {
 
 TEST(Npy, WhatAKernelCannotTakeIsRefusedByName) {
   const auto parsing = [](const std::string& file) { return [=] { parse_npy(file, "x.npy"); }; };
-  EXPECT_THAT(parsing(sample("records")), fails_with(Code::kInvalidValue, "records"));
+  EXPECT_THAT(parsing(sample("records")), fails_with(Code::kInvalidValue, "structured dtype"));
   EXPECT_THAT(parsing("PK\3\4"), fails_with(Code::kInvalidValue, ".npz"));
   std::string text = sample("plain");
   EXPECT_THAT(parsing(text.replace(text.find("<f4"), 3, "<U1")), fails_with(Code::kInvalidValue, "'<U1'"));
@@ -55,4 +55,4 @@ TEST(Npy, WhatAKernelCannotTakeIsRefusedByName) {
 }
 
 }  // namespace
-}  // namespace twinwarp::cli
+}  // namespace twinwarp::cli::npy

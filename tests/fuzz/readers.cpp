@@ -10,7 +10,7 @@
 #include "core/raw/image.h"
 #include "core/raw/raw.h"
 #include "core/tooling/arguments.h"
-#include "frontends/cli/npy.h"
+#include "frontends/cli/npy/npy.h"
 #include "ptx/edit/link.h"
 #include "ptx/parser/parse.h"
 #include "support/text.h"
@@ -117,8 +117,8 @@ void read_capture(std::string_view input) {
 }
 
 void read_npy(std::string_view input) {
-  const cli::Array array = cli::parse_npy(input, "input.npy");
-  const cli::Array again = cli::parse_npy(cli::npy_header(array) + array.data, "written.npy");
+  const cli::npy::Array array = cli::npy::parse_npy(input, "input.npy");
+  const cli::npy::Array again = cli::npy::parse_npy(cli::npy::npy_header(array) + array.data, "written.npy");
   if (again.dtype != array.dtype || again.shape != array.shape || again.data != array.data)
     throw std::logic_error("the array that was written is another");
 }

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "core/report/summary.h"
-#include "frontends/cli/outcome.h"
+#include "frontends/cli/formats/outcome.h"
 
-namespace twinwarp::cli {
+namespace twinwarp::cli::formats {
 namespace {
 
 using enum ReplayedLaunch::Verdict;
@@ -187,4 +187,4 @@ TEST(Html, MapsTheDifferencesAndNeedsNothingElse) {
 }
 
 }  // namespace
-}  // namespace twinwarp::cli
+}  // namespace twinwarp::cli::formats

@@ -132,7 +132,7 @@ def test_a_kernel_raises_the_exception_that_its_message_names(builtin, twinwarp_
 @pytest.mark.parametrize(
     "paths, options, words",
     [
-        ([["a.cu"]], {}, "an argument of its own"),
+        ([["a.cu"]], {}, "a separate argument"),
         ([], {"source": b"bytes"}, "`source` must be a string"),
         ([], {"max_registers": -1}, "`max_registers` cannot be -1"),
         ([], {"kernels": [1]}, "each of `kernels` must be a string"),

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "cli/command.h"
-#include "frontends/cli/npy.h"
+#include "frontends/cli/npy/npy.h"
 
 namespace twinwarp::test {
 
@@ -26,7 +26,7 @@ class Counting : public AtTheShell {
   static bool has_counted(const std::string& path = "y.npy") {
     std::array<unsigned, kThreads> expected{};
     std::iota(expected.begin(), expected.end(), 0);
-    const std::string data = cli::parse_npy(internal::read_file(path), path).data;
+    const std::string data = cli::npy::parse_npy(internal::read_file(path), path).data;
     std::filesystem::remove(path);
     return data.starts_with(std::string_view(reinterpret_cast<const char*>(expected.data()), sizeof expected));
   }

@@ -51,7 +51,7 @@ TEST_F(Limits, OfFiles) {
 
 TEST_F(Limits, OfArrays) {
   expect_refused("launch k.twb count --grid 1 --block 1 out:y.npy:uint32:1000000x1000000x100", "half of the host's");
-  write("x.npy", cli::npy_header({cli::Dtype::named("uint32"), {1000000, 1000000, 100}}));
+  write("x.npy", cli::npy::npy_header({cli::npy::Dtype::named("uint32"), {1000000, 1000000, 100}}));
   expect_refused("launch k.twb count --grid 1 --block 1 in:x.npy", "x.npy");
 }
 

@@ -1,4 +1,4 @@
-"""From Python's values to a launch's arguments. The library chooses the overload, and converts numbers."""
+"""Converts Python values to kernel arguments. The C++ library chooses the overload, and converts numbers."""
 
 import struct
 from collections.abc import Iterable, Iterator, Sequence
@@ -39,7 +39,7 @@ def describe(value: Any, device: Device, keep_alive: list[Any]) -> "_native.Argu
         return Kind.POINTER, 8, "", bytes(8), False
     if hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] == DLPACK_CPU:
         keep_alive.append(np.from_dlpack(value))
-        # NumPy's view of a tensor with no version is read-only, although the tensor is not.
+        # NumPy's view of an unversioned DLPack tensor is read-only, although the tensor is not.
         is_writable = keep_alive[-1].flags.writeable or _native.is_writable_tensor(value)
         return *_dtypes.describe(keep_alive[-1].dtype), host_view(keep_alive[-1]), not is_writable
     keep_alive.append(_as_device_array(value, device))
@@ -51,7 +51,7 @@ def _describe_literal(value: complex) -> "_native.Argument":
         return Kind.BOOL, 1, "", struct.pack("?", value), True
     if isinstance(value, int):
         if not -(2**63) <= value < 2**64:
-            raise error(INVALID_VALUE, "an integer argument does not fit in 64 bits", "", OverflowError)
+            raise error(INVALID_VALUE, "an integer argument fits neither int64 nor uint64", "", OverflowError)
         is_signed = value < 2**63
         return Kind.SIGNED if is_signed else Kind.UNSIGNED, 8, "", value.to_bytes(8, "little", signed=is_signed), True
     number = np.float64(value) if isinstance(value, float) else np.complex128(value)
@@ -62,6 +62,6 @@ def _as_device_array(value: Any, device: Device) -> DeviceArray:
     if hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__"):
         return borrow(device, value)
     raise bad_type(
-        f"a kernel cannot take a {type(value).__name__}",
+        f"a kernel cannot take an argument of type {type(value).__name__}",
         "Pass a number, a NumPy array or scalar, a device array or None, or give the bundle an Extension.",
     )

@@ -23,7 +23,7 @@ def host_view(array: NDArray[Any]) -> _native.View:
 class DeviceArray:
     """An array in device memory, from `to_device`, `device_array` or `as_device_array`.
 
-    Indexing with integers and slices gives a view, which shares the elements and keeps them alive.
+    Indexing with integers and slices returns a view, which shares the elements and keeps them alive.
     """
 
     def __init__(self, device: Device, view: _native.View, dtype: _dtypes.DType, owner: object = None) -> None:
@@ -49,7 +49,7 @@ class DeviceArray:
 
     @property
     def strides(self) -> tuple[int, ...]:
-        """In bytes."""
+        """The strides, in bytes."""
         return tuple(self._view.strides)
 
     @property
@@ -67,20 +67,20 @@ class DeviceArray:
 
     def reshape(self, *shape: int | Sequence[int]) -> "DeviceArray":
         """A view of a C-contiguous array in another shape."""
-        blank = np.broadcast_to(False, self.shape)  # NumPy works out a length of -1.
+        blank = np.broadcast_to(False, self.shape)  # NumPy infers a dimension of -1.
         return self._with(self._view.reshaped(blank.reshape(*shape).shape))  # type: ignore[arg-type]
 
     def __len__(self) -> int:
         if not self.shape:
-            raise bad_type("an array with no axes has no length")
+            raise bad_type("len() of a 0-dimensional array")
         return self.shape[0]
 
     def __getitem__(self, key: SupportsIndex | slice | tuple[SupportsIndex | slice, ...]) -> "DeviceArray":
         keys = key if isinstance(key, tuple) else (key,)
         if len(keys) > self.ndim:
-            raise error(INVALID_VALUE, f"{len(keys)} indices are too many for the shape {self.shape}", "", IndexError)
+            raise error(INVALID_VALUE, f"too many indices ({len(keys)}) for the shape {self.shape}", "", IndexError)
         view = self._view
-        # From the last axis, since an integer removes its own.
+        # Start at the last axis, since an integer index removes its axis.
         for axis, index in reversed(list(enumerate(keys))):
             length = view.shape[axis]
             chosen = range(length)[index]
@@ -96,12 +96,12 @@ class DeviceArray:
 
     def _require_alike(self, other: NDArray[Any]) -> None:
         if other.dtype != self.dtype:
-            raise bad_type(f"a copy needs one dtype, and has {self.dtype} on the device and {other.dtype} on the host")
+            raise bad_type(f"dtype mismatch in a copy: {self.dtype} on the device and {other.dtype} on the host")
         if other.shape != self.shape:
-            raise bad_value(f"a copy needs one shape, and has {self.shape} on the device and {other.shape} on the host")
+            raise bad_value(f"shape mismatch in a copy: {self.shape} on the device and {other.shape} on the host")
 
     def copy_to_host(self, out: NDArray[Any] | None = None, stream: Stream | None = None) -> NDArray[Any]:
-        """Waits for the stream, and gives the elements in `out` or in a new NumPy array."""
+        """Synchronises the stream, and returns the elements in `out` or in a new NumPy array."""
         if out is None:
             out = np.empty(self.shape, self.dtype)
         self._require_alike(out)
@@ -111,19 +111,19 @@ class DeviceArray:
         return out
 
     def copy_from_host(self, values: ArrayLike, stream: Stream | None = None) -> None:
-        """Overwrites the elements with those of a NumPy array of the same shape and dtype, and waits for that."""
+        """Overwrites the elements with those of a NumPy array of the same shape and dtype, and synchronises."""
         array = np.asarray(values)
         self._require_alike(array)
         _native.copy(self._device.stream_or_default(stream), self._view, host_view(array))
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
-            raise bad_value("the host cannot see a device array without a copy")
+            raise bad_value("a device array cannot become a NumPy array with copy=False")
         return np.asarray(self.copy_to_host(), dtype)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        """Version 3. It waits for the device first, so it names no stream."""
+        """The CUDA Array Interface, version 3. Reading it synchronises the device, so `stream` is None."""
         self._device.native.synchronize()
         return {
             "version": 3,
@@ -146,14 +146,14 @@ class DeviceArray:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        """It waits for the device first, so any stream may use the result."""
+        """Exports through DLPack. The device is synchronised first, so any stream may use the result."""
         dlpack_type = _dtypes.to_dlpack(self.dtype)
         if dl_device == (DLPACK_CPU, 0) and copy is not False:
             return self.copy_to_host().__dlpack__(max_version=max_version)
         if dl_device not in (None, self.__dlpack_device__()):
             raise BufferError(f"a device array cannot be shared with the DLPack device {dl_device}")
         if any(stride % self.dtype.itemsize for stride in self.strides):
-            raise BufferError("DLPack needs strides of whole elements")
+            raise BufferError("DLPack needs strides that are multiples of the item size")
         array = self
         if copy:
             array = _allocate(self._device, self.shape, self.dtype, "C")
@@ -163,7 +163,7 @@ class DeviceArray:
         return array._view.to_dlpack(dlpack_type, array).__dlpack__(max_version=max_version)
 
     def __reduce__(self) -> NoReturn:
-        raise bad_type("a device array cannot be pickled", "Pickle what `copy_to_host` gives.")
+        raise bad_type("a device array cannot be pickled", "Pickle the result of `copy_to_host`.")
 
     def __repr__(self) -> str:
         return f"<twinwarp.DeviceArray {self.dtype} {self.shape} on {self.backend}>"
@@ -179,7 +179,7 @@ def _allocate(device: Device, shape: Sequence[int], dtype: _dtypes.DType, order:
 def device_array(
     shape: int | Sequence[int], dtype: DTypeLike = np.float64, *, order: str = "C", backend: str | None = None
 ) -> DeviceArray:
-    """A new array in "C" or "F" order. Its elements are not cleared."""
+    """A new array in "C" or "F" order. Its elements are uninitialised."""
     if order not in ("C", "F"):
         raise bad_value(f'the order must be "C" or "F", and is {order!r}')
     lengths = [operator.index(length) for length in (shape if isinstance(shape, Sequence) else (shape,))]

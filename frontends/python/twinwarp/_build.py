@@ -1,4 +1,4 @@
-"""From source to a bundle."""
+"""Builds a bundle from source."""
 
 import re
 import warnings
@@ -15,7 +15,7 @@ from ._values import checked_count, checked_path, checked_text, listed
 
 
 class CompilerWarning(UserWarning):
-    """The log of a compiler that had something to say, and went on."""
+    """The warnings that a compiler printed during a successful build."""
 
 
 def _texts(values: str | Iterable[str], option: str) -> list[str]:
@@ -24,7 +24,7 @@ def _texts(values: str | Iterable[str], option: str) -> list[str]:
 
 def _error_code(code: int) -> int:
     if not isinstance(code, SupportsIndex) or not -(2**31) <= int(code) < 2**31:
-        raise bad_value(f"an error's code must be an integer of 32 bits, and is {code!r}")
+        raise bad_value(f"an error code must be an integer that fits in int32, and is {code!r}")
     return int(code)
 
 
@@ -49,16 +49,16 @@ def build(
     Args:
         paths: Files of CUDA source, PTX, or anything else that can be linked.
         source: CUDA source or PTX, as text.
-        kernels: The instances of templates to make: `"scale<float>"`.
-        architectures: One cubin for each; by default `"sm_90"`.
+        kernels: The template kernels to instantiate: `"scale<float>"`.
+        architectures: The GPUs to build a cubin for; by default `"sm_90"`.
         defines: `"NAME"` or `"NAME=VALUE"`.
-        error_messages: For the codes that a debug kernel raises.
+        error_messages: The message for each error code that a debug kernel raises.
     """
     if not paths and source is None:
-        raise bad_value("there is nothing to build", "Give a path, or `source=`.")
+        raise bad_value("there is nothing to build", "Pass a path, or `source=`.")
     if isinstance(defines, Mapping):
-        raise bad_value("`defines` is a mapping", 'Give a list of "NAME=VALUE".')
-    remedy = "Give each file as an argument of its own: `build(*paths)`."
+        raise bad_value("`defines` is a mapping", 'Pass a list of "NAME=VALUE".')
+    remedy = "Pass each file as a separate argument: `build(*paths)`."
     sources = [_native.Source.from_file(checked_path(path, "a file to build", remedy)) for path in paths]
     if source is not None:
         checked_text(source, "`source`")

@@ -1,4 +1,4 @@
-"""Compiled kernels, and their loads on each device."""
+"""Bundles of compiled kernels, loaded on each device at first use."""
 
 import os
 import threading
@@ -23,7 +23,7 @@ def _without_template_arguments(name: str) -> str:
 
 
 class _Load:
-    """A bundle on one device."""
+    """A bundle's loaded state on one device."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -32,9 +32,9 @@ class _Load:
 
 
 class Bundle:
-    """Compiled kernels that run on either backend, from `build` or `load`. It never compiles again.
+    """Compiled kernels that run on either backend, from `build` or `load`. A bundle never recompiles its source.
 
-    `bundle[name]` is a Kernel, and iterating gives the names.
+    `bundle[name]` is a Kernel, and iterating yields the kernel names.
     """
 
     def __init__(
@@ -50,26 +50,26 @@ class Bundle:
     def from_bytes(
         data: bytes, *, callbacks: Iterable[Callbacks] = (), extensions: Iterable[Extension] = ()
     ) -> "Bundle":
-        """As `load`, from what `to_bytes` gave."""
+        """Like `load`, for the result of `to_bytes`."""
         return Bundle(_native.Bundle.from_bytes(bytes(memoryview(data))), callbacks, extensions)
 
     def to_bytes(self) -> bytes:
-        """What `save` writes."""
+        """Returns the contents of the `.twb` file that `save` would write."""
         return self._native.to_bytes()
 
     def save(self, path: StrPath) -> None:
-        """Writes a `.twb` file. An existing file is replaced whole or not at all."""
+        """Writes a `.twb` file. An existing file is replaced atomically."""
         self._native.save(checked_path(path, "the file to save"))
 
     @property
     def options(self) -> list[str]:
-        """What it was built with: `["--fast-math"]`."""
+        """The bundle's build options: `["--fast-math"]`."""
         return self._native.options()
 
     def variable(self, name: str, dtype: DTypeLike, *, backend: str | None = None) -> DeviceArray:
-        """A `__device__` or `__constant__` variable, as an array of one axis."""
+        """A `__device__` or `__constant__` variable, as a one-dimensional array."""
         if self._native.module_count() != 1:
-            raise bad_value("each of this bundle's modules has its own variables", "Reach them from Callbacks.")
+            raise bad_value("each of this bundle's modules has its own variables", "Access them through Callbacks.")
         device = device_of(backend)
         return Module(device, self._module(device)).variable(name, dtype)
 
@@ -77,7 +77,7 @@ class Bundle:
         if not isinstance(name, str):
             raise bad_type(f"a kernel's name must be a string, and is {name!r}")
         if name not in self:
-            self._native.name_of(name)  # It raises, with the kernels on offer.
+            self._native.name_of(name)  # Raises an error that lists the bundle's kernels.
         return Kernel(self, name)
 
     def __contains__(self, name: object) -> bool:
@@ -147,5 +147,5 @@ class Bundle:
 
 
 def load(path: StrPath, *, callbacks: Iterable[Callbacks] = (), extensions: Iterable[Extension] = ()) -> Bundle:
-    """Opens a `.twb` file. Give it the callbacks and the extensions that it was built with."""
+    """Opens a `.twb` file. Pass the callbacks and the extensions that the bundle was built with."""
     return Bundle(_native.Bundle.open(checked_path(path, "the file to load")), callbacks, extensions)

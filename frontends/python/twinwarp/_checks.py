@@ -11,7 +11,7 @@ from ._errors import Error
 
 @dataclasses.dataclass(frozen=True)
 class Location:
-    """One of the places of a Finding."""
+    """A source location of a Finding."""
 
     role: str
     file: str
@@ -21,7 +21,7 @@ class Location:
 
 @dataclasses.dataclass(frozen=True)
 class Finding:
-    """A fault that the checks found. `str` gives its whole report."""
+    """A bug that the checks found. `str` returns the full report."""
 
     kind: str
     message: str
@@ -33,7 +33,7 @@ class Finding:
 
 
 class CheckError(AssertionError):
-    """The checks found something."""
+    """Raised when the checks have findings, which `findings` lists."""
 
     def __init__(self, findings: list[Finding]) -> None:
         super().__init__(findings)
@@ -43,17 +43,17 @@ class CheckError(AssertionError):
         return "".join(map(str, self.findings)).rstrip()
 
 
-_set_aside: list[Finding] = []  # From before a block, for whoever is around it.
+_earlier_findings: list[Finding] = []  # From before a `checks` block; the enclosing scope reports them.
 
 
 def take_findings() -> list[Finding]:
-    """Waits for the checked work, and gives what the process has found since the last call."""
+    """Synchronises the checked devices, and returns the process's findings since the last call."""
     for device in simulated_devices():
         if device.check != _native.CheckMode.OFF:
             with contextlib.suppress(Error):  # A fault is among the findings.
                 device.native.synchronize()
-    earlier = _set_aside.copy()
-    _set_aside.clear()
+    earlier = _earlier_findings.copy()
+    _earlier_findings.clear()
     return earlier + [
         Finding(kind, message, tuple(Location(*place) for place in places), text)
         for kind, message, places, text in _native.take_findings()
@@ -62,7 +62,7 @@ def take_findings() -> list[Finding]:
 
 @contextlib.contextmanager
 def raising_findings() -> Iterator[None]:
-    """Findings take the place of the block's own exception, of which they are the likely cause."""
+    """Raises CheckError on findings. It replaces the block's own exception, which they probably caused."""
     __tracebackhide__ = True
     try:
         yield
@@ -78,7 +78,7 @@ def raising_findings() -> Iterator[None]:
 def checks(*, strict: bool = False) -> Iterator[None]:
     """Runs a `with` block's kernels on the simulator with its checks on, and raises CheckError if they find anything.
 
-    The block has a device of its own, so make device arrays and streams inside it. It covers only its own thread.
+    The block has a device of its own, so create device arrays and streams inside it. It affects only this thread.
     """
     __tracebackhide__ = True
     earlier = take_findings()
@@ -89,4 +89,4 @@ def checks(*, strict: bool = False) -> Iterator[None]:
             synchronize()
     finally:
         block_check.reset(token)
-        _set_aside.extend(earlier)
+        _earlier_findings.extend(earlier)

@@ -27,7 +27,9 @@ class Device:
 
     def require_own_process(self) -> None:
         if self._process != os.getpid():
-            raise bad_value("a forked process cannot use its parent's device arrays and streams", "Make new ones.")
+            raise bad_value(
+                "a forked process cannot use its parent's device arrays and streams", "Create new arrays and streams."
+            )
 
     @property
     def native(self) -> _native.Device:
@@ -50,7 +52,7 @@ _opening = threading.RLock()
 
 def checked_backend(name: str) -> str:
     if name not in BACKENDS:
-        raise bad_value(f"there is no backend {name!r}", 'Give "sim" or "cuda".')
+        raise bad_value(f"there is no backend {name!r}", 'Pass "sim" or "cuda".')
     return name
 
 
@@ -74,7 +76,7 @@ def current_backend() -> str:
 
 
 def available_backends() -> list[str]:
-    """`["sim"]`, or with a GPU `["sim", "cuda"]`. A GPU that is there and broken raises Error."""
+    """`["sim"]`, or with a GPU `["sim", "cuda"]`. Raises Error if a GPU is present but unusable."""
     try:
         _native.count_devices("cuda")
     except Error as error:
@@ -116,17 +118,17 @@ def simulated_devices() -> list[Device]:
         return [device for device in _devices.values() if device.backend == "sim"]
 
 
-def _other_checks() -> Error:
+def _checks_block_error() -> Error:
     return bad_value(
-        "an array or a stream is from the other side of a `with twinwarp.checks()`, whose block has its own device",
-        "Make it where it is used, or move it with `copy_to_host` and `to_device`.",
+        "an array or a stream crosses the boundary of a `with twinwarp.checks()` block, which has its own device",
+        "Create it where it is used, or move it with `copy_to_host` and `to_device`.",
     )
 
 
 def require_checks_of_block(device: Device) -> None:
-    """Else a launch in the block would go unchecked, and seem clean."""
+    """Rejects an outer device inside a `checks` block, where its launches would pass unchecked."""
     if block_check.get() not in (None, device.check):
-        raise _other_checks()
+        raise _checks_block_error()
 
 
 def require_same_device(one: Device, other: Device) -> None:
@@ -134,9 +136,9 @@ def require_same_device(one: Device, other: Device) -> None:
         return
     for device in (one, other):
         if device.is_lost:
-            device.native.synchronize()  # It raises what happened to the device.
+            device.native.synchronize()  # Raises the device's sticky error.
     if one.backend == other.backend:
-        raise _other_checks()
+        raise _checks_block_error()
     raise bad_value(
         f"a call mixes arrays or streams of the backends {one.backend!r} and {other.backend!r}",
         "Move an array with `copy_to_host` and `to_device`.",
@@ -157,7 +159,7 @@ def forget_lost_devices() -> None:
                 del _devices[device.backend, device.check]
 
 
-def _start_afresh() -> None:
+def _reset_after_fork() -> None:
     global _opening
     _opening = threading.RLock()
     for device in _devices.values():
@@ -165,19 +167,19 @@ def _start_afresh() -> None:
     _devices.clear()
 
 
-os.register_at_fork(after_in_child=_start_afresh)
+os.register_at_fork(after_in_child=_reset_after_fork)
 
 
 @atexit.register
 def _stop_kernels_after_ctrl_c() -> None:
-    """Else a Ctrl-C that came outside a wait would leave the exit waiting for the kernels."""
+    """Without this, exiting after a Ctrl-C outside a wait would block until the kernels finish."""
     if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt) and not hasattr(sys, "ps1"):
         for device in list(_devices.values()):
             device.native.interrupt()
 
 
 class Stream:
-    """A queue of launches and copies that run in order. It takes turns with the default stream."""
+    """A queue of launches and copies that run in order. It synchronises with the default stream."""
 
     def __init__(self, *, backend: str | None = None) -> None:
         self._device = device_of(backend)
@@ -196,4 +198,4 @@ class Stream:
         return self._device.stream_or_default(self).idle()
 
     def __reduce__(self) -> NoReturn:
-        raise bad_type("a stream cannot be pickled", "Make one in the process that uses it.")
+        raise bad_type("a stream cannot be pickled", "Create one in the process that uses it.")

@@ -1,4 +1,4 @@
-"""NumPy's types in the terms of the library and of DLPack."""
+"""Converts NumPy dtypes to and from the types of the C++ library and of DLPack."""
 
 import functools
 from typing import Any, TypeAlias
@@ -28,7 +28,7 @@ _DLPACK_BFLOAT16 = (4, 16, 1)
 
 @functools.lru_cache(maxsize=256)
 def describe(dtype: DType) -> tuple[Kind, int, str]:
-    """The kind, the size and the C++ name, where one is needed."""
+    """Returns the dtype's kind, its size, and its C++ name where one is needed."""
     size = dtype.itemsize
     if not dtype.isnative:
         raise bad_type(f"the dtype {dtype} is big-endian", "Convert it with `astype(dtype.newbyteorder('='))`.")

@@ -36,7 +36,7 @@ class Error(RuntimeError):
 
 
 class KernelError(Error):
-    """A debug kernel raised an error or failed an assertion. The device stays fit for use."""
+    """A debug kernel raised an error or failed an assertion. The error is not sticky, so the device stays usable."""
 
     raised_code: int | None
     """None for an assertion."""
@@ -59,7 +59,7 @@ def _with_builtin(base: Any, builtin: Any) -> Any:
 def _make(base: type[_E], builtin: type[Exception] | None, fields: dict[str, Any]) -> _E:
     bases: tuple[Any, Any] = base, builtin
     kind = base if builtin is None or issubclass(base, builtin) else _with_builtin(*bases)
-    # The built-in base that lays the object out must make it. Its `__init__` may want arguments that we do not have.
+    # Use the `__new__` of the built-in base that defines the layout. Skip `__init__`, whose arguments we may lack.
     layout: Any = kind
     while layout.__module__ != "builtins":
         layout = layout.__base__

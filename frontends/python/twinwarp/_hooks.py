@@ -1,4 +1,4 @@
-"""Python code that goes with a bundle. The bundle's bytes hold its names, and a pickle holds the code too."""
+"""A bundle's callbacks and extensions. A `.twb` file stores only their names, and a pickle also their functions."""
 
 import dataclasses
 from collections.abc import Callable
@@ -21,18 +21,20 @@ class Module:
         self._native = native
 
     def variable(self, name: str, dtype: DTypeLike) -> DeviceArray:
-        """A `__device__` or `__constant__` variable, as an array of one axis."""
+        """A `__device__` or `__constant__` variable, as a one-dimensional array."""
         element = np.dtype(dtype)
         _, item_bytes, _ = _dtypes.describe(element)
         view = self._native.variable(name)
         if view.shape[0] % item_bytes:
-            raise bad_value(f"the variable {name!r} has {view.shape[0]} bytes, which is no whole number of {element}")
+            raise bad_value(
+                f"the variable {name!r} has {view.shape[0]} bytes, which is not a multiple of {element}'s item size"
+            )
         return DeviceArray(self._device, view.regrouped(item_bytes), element)
 
 
 @dataclasses.dataclass(frozen=True)
 class Callbacks:
-    """`set_up` runs after each load of a bundle on a device, and `tear_down` before each unload but at exit."""
+    """`set_up` runs after each load of a bundle on a device, and `tear_down` before each unload, except at exit."""
 
     name: str
     set_up: Callable[[Module], object] | None = None
@@ -41,7 +43,7 @@ class Callbacks:
 
 @dataclasses.dataclass(frozen=True)
 class Extension:
-    """Lets kernels take instances of `type`. `lower` gives any argument, or a tuple of them for several parameters."""
+    """Lets kernels take instances of `type`. `lower` returns a kernel argument, or a tuple for several parameters."""
 
     name: str
     type: type

@@ -25,12 +25,12 @@ class Launch(NamedTuple):
 def _axes(value: Axes, what: str) -> tuple[int, ...]:
     lengths = value if isinstance(value, Sequence) else (value,)
     if not 1 <= len(lengths) <= 3:
-        raise bad_value(f"the {what} must have 1 to 3 axes, and is {value!r}")
-    return (*(checked_count(length, f"a length of the {what}") for length in lengths), 1, 1)[:3]
+        raise bad_value(f"the {what} must have 1 to 3 dimensions, and is {value!r}")
+    return (*(checked_count(length, f"each dimension of the {what}") for length in lengths), 1, 1)[:3]
 
 
 class Kernel:
-    """The overloads of one name in a bundle. Configuring it gives a new Kernel, and any thread may call one.
+    """The overloads of one name in a bundle. Configuring it returns a new Kernel, and any thread may call one.
 
     `kernel[grid, block, stream, shared](*arguments)` launches the overload that fits best.
     """
@@ -55,7 +55,7 @@ class Kernel:
 
     @property
     def signatures(self) -> list[str]:
-        """Of its overloads: `"scale<float>(float*, float, int)"`."""
+        """The signature of each overload: `"scale<float>(float*, float, int)"`."""
         return self._bundle._signatures(self._name)
 
     def _configured(self, launch: Launch, stream: Stream | int | None) -> "Kernel":
@@ -75,14 +75,14 @@ class Kernel:
         )
 
     def forall(self, threads: SupportsIndex, *, stream: Stream | None = None, shared: SupportsIndex = 0) -> "Kernel":
-        """At least this many threads, in blocks of the best size. The kernel must test its index."""
+        """Configures at least `threads` threads, with the best block size. The kernel must bounds-check its index."""
         launch = Launch(
             shared=checked_count(shared, "shared"), threads=checked_count(threads, "the number of threads", 64)
         )
         return self._configured(launch, stream)
 
     def on(self, backend: str) -> "Kernel":
-        """The same kernel, tied to "sim" or "cuda"."""
+        """Returns this kernel, bound to "sim" or "cuda"."""
         return Kernel(self._bundle, self._name, self._launch, self._stream, checked_backend(backend))
 
     def _dispatcher(self, device: Device) -> _native.Dispatcher:
@@ -100,7 +100,7 @@ class Kernel:
         return device_of(self._backend, self._stream)
 
     def __call__(self, *arguments: Any) -> None:
-        """Launches it. With a NumPy array among the arguments, it waits and writes back; else it returns at once."""
+        """Launches asynchronously. With a NumPy array among the arguments, it synchronises and copies back."""
         extensions = self._bundle._extensions
         values = list(_arguments.lowered(arguments, extensions) if extensions else arguments)
         device = self._device_for(values)

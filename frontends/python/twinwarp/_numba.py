@@ -1,4 +1,4 @@
-"""Bundles of Numba's kernels. All that knows numba-cuda's private names is here."""
+"""Bundles of Numba's kernels. Only this module uses numba-cuda's private names."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def _describe(name: str, overload: Any) -> _native.NumbaOverload:
     library = overload.library
     captured = getattr(library, "referenced_objects", {}).values()
     obstacles = {
-        "uses a global device array, whose address holds only in this process. Pass it as an argument": any(
+        "uses a global device array, whose address is valid only in this process. Pass it as an argument": any(
             hasattr(value, "__cuda_array_interface__") for value in captured
         ),
         "has Numba's argument extensions, which need Python. Pass plain arrays and numbers": overload.extensions,
@@ -75,7 +75,7 @@ def _link(library: Any, capability: Any, ptx: str, max_registers: int) -> _nativ
 
 def _own_ptx(name: str, library: Any, capability: Any) -> list[tuple[str, bytes]]:
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # That it leaves out the linked files that are no LTO-IR.
+        warnings.simplefilter("ignore")  # Numba warns that it omits linked files that are not LTO-IR.
         texts = [library.get_lto_ptx(capability)] if library._lto else library.get_asm_strs(capability)
     return [(f"{name}.ptx", text.rstrip("\0").encode()) for text in texts]
 

@@ -1,6 +1,6 @@
-"""Pickles. Stored ones must open in every later release, so these names stay, and so does each version's form.
+"""Pickles. Every later release must load them, so these function names and each version's layout are fixed.
 
-Beside the user's own hooks, a pickle holds only bytes, numbers, text and tuples. Neither making nor opening one
+Beside the user's own hooks, a pickle holds only bytes, numbers, text and tuples. Neither pickling nor unpickling
 touches a device.
 """
 
@@ -16,7 +16,9 @@ VERSION = 1
 
 def _require_known(version: int) -> None:
     if version > VERSION:
-        raise bad_value(f"the pickle has version {version}, and this twinwarp reads up to {VERSION}", "Upgrade it.")
+        raise bad_value(
+            f"the pickle has version {version}, and this twinwarp reads up to {VERSION}", "Upgrade twinwarp."
+        )
 
 
 def reduce_bundle(bundle: Bundle) -> tuple[Any, ...]:

@@ -1,4 +1,4 @@
-"""Checks of what callers pass, since the native module's refusals show only its own signatures."""
+"""Validates callers' arguments, since the native module's TypeErrors show only its internal signatures."""
 
 import math
 import numbers
@@ -24,7 +24,7 @@ def checked_bound(value: Any, what: str) -> float:
     if not isinstance(value, numbers.Real):
         raise bad_type(f"{what} must be a number, and is {value!r}")
     if not 0 <= float(value) < math.inf:
-        raise bad_value(f"{what} must be a finite number from 0 up, and is {value}")
+        raise bad_value(f"{what} must be a finite non-negative number, and is {value}")
     return float(value)
 
 
@@ -41,5 +41,5 @@ def checked_path(value: Any, what: str, remedy: str = "") -> str:
 
 
 def listed(values: Any) -> list[Any]:
-    """One value stands for a list of it."""
+    """Wraps a single value in a list."""
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]

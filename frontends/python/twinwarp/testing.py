@@ -20,7 +20,7 @@ _CHECK = "--twinwarp-check"
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.getgroup("twinwarp").addoption(
-        _OPTION, choices=BACKENDS, help="run the tests that use twinwarp_backend on this backend alone"
+        _OPTION, choices=BACKENDS, help="run the tests that use twinwarp_backend on this backend only"
     )
     parser.getgroup("twinwarp").addoption(
         _CHECK, action="store_true", help="check every kernel on the simulator, and fail a test that has a finding"
@@ -31,8 +31,8 @@ def pytest_configure(config: pytest.Config) -> None:
     if not config.getoption(_CHECK):
         return
     if config.getoption(_OPTION) == "cuda":
-        raise pytest.UsageError(f"only the simulator can check kernels, so {_CHECK} cannot go with {_OPTION}=cuda")
-    # By the variables, so that Numba's kernels under `twinwarp run` are checked too.
+        raise pytest.UsageError(f"only the simulator can check kernels, so {_CHECK} conflicts with {_OPTION}=cuda")
+    # Set through the environment, so that Numba's kernels under `twinwarp run` are checked too.
     patch = pytest.MonkeyPatch()
     config.add_cleanup(patch.undo)
     patch.setenv("TWINWARP_ENABLE_CUDASIM", "1")
@@ -46,7 +46,7 @@ def _is_checking() -> bool:
 
 
 def _failing_on_findings() -> object:
-    """Made only when asked for: this module loads into every pytest, and an old one has no such wrappers."""
+    """Built on demand: every pytest loads this module, and old versions lack `wrapper=True` hooks."""
 
     class Plugin:
         @pytest.hookimpl(wrapper=True)
@@ -80,7 +80,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 @pytest.fixture
 def twinwarp_backend(request: pytest.FixtureRequest) -> Iterator[str]:
-    """Runs the test inside `twinwarp.backend`, once for each backend, and gives its name.
+    """Runs the test inside `twinwarp.backend`, once for each backend, and yields its name.
 
     With no GPU, "cuda" is skipped, unless --twinwarp-backend asks for it: then it fails.
     """
@@ -105,10 +105,10 @@ def _record(body: Callable[[], object], path: StrPath, on: str) -> None:
 def assert_parity(
     launches: Callable[[], object] | StrPath, *, ulps: int = 0, absolute: float = 0, relative: float = 0
 ) -> None:
-    """Holds the simulator to a GPU's results, launch by launch. By default every bit must agree.
+    """Compares the simulator's results with a GPU's, launch by launch. By default every bit must agree.
 
     `launches` is a function, which runs once on the GPU; with no GPU the test is skipped. Or it is the path of a
-    capture that a GPU recorded, which needs none. Two floats agree if they are within any of the tolerances.
+    capture that a GPU recorded, which needs no GPU to replay. Two floats agree if they are within any of the tolerances.
     """
     __tracebackhide__ = True
     tolerance = (

@@ -1,0 +1,88 @@
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <memory>
+#include <span>
+
+#include "core/report/recording.h"
+#include "core/report/refusals.h"
+#include "core/report/report.h"
+#include "core/system/files.h"
+#include "core/tooling/environment.h"
+#include "frontends/cli/commands/commands.h"
+#include "frontends/cli/options/device_flags.h"
+#include "frontends/cli/options/record_flags.h"
+#include "frontends/cli/process/environment.h"
+#include "frontends/cli/process/program.h"
+#include "frontends/cli/process/supervisor.h"
+#include "frontends/cli/process/verdict.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::cli::commands {
+namespace {
+
+struct RunCommandLine {
+  DeviceFlags flags;
+  RecordFlags record;
+  process::VerdictFlags verdict;
+  std::vector<std::string> words;
+};
+
+// A program that cannot use our libraries is a refusal in the report too.
+bool accepts(const process::Program& program) try {
+  process::use_our_libraries(program);
+  return true;
+} catch (const Error& error) {
+  if (!internal::is_refusal(error)) throw;
+  internal::note_refusal(error.what());
+  return false;
+}
+
+int run(const RunCommandLine& options) {
+  const Backend backend = options.flags.apply();
+  const RecordFlags& record = options.record;
+  const process::Verdict verdict(options.verdict, backend);
+  const bool reporting = options.flags.needs_report() || verdict.needs_launches();
+  const bool recording = !record.path.empty();
+  if (!recording && record.is_filtered()) {
+    throw UsageError("--kernel and --launches choose what to record, so they need --record");
+  }
+  const RecordOptions filter = record.filter();
+  const process::Program program = process::find_program(options.words);
+  std::vector<std::string> taken = process::paths_named_by(program);
+  record.claim(taken);
+  options.flags.require_writable_outputs(taken);
+
+  process::select_backend(backend);
+  const bool is_timed = internal::with_environment({.backend = backend}).timeout > std::chrono::seconds(0);
+  if (backend == Backend::kCuda && !reporting && !recording && !is_timed) process::exec_program(program);
+  const internal::SharedReport shared;
+  int status = W_EXITCODE(kFailure, 0);
+  if (accepts(program)) {
+    std::optional<internal::RecordingSession> session;
+    if (recording) session.emplace(record.path, filter);
+    status = process::supervise(program);
+    if (session) status = record.finish(*session, status);
+  }
+  const internal::Report report = shared.read();
+  const int judged = verdict.announce(report, status);
+  options.flags.write_outputs(report);
+  return process::propagate_status(judged);
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto options = std::make_shared<RunCommandLine>();
+  return {
+      .name = "run",
+      .summary = "Run an unmodified CUDA program",
+      .options = options->flags.options_after(
+          {options->flags.report_option(), options->flags.timeout_option(), options->record.record_option(),
+           options->record.kernel_option(), options->record.launches_option(), options->verdict.min_launches_option(),
+           options->verdict.allow_refusals_option(), process::program_option(options->words)}),
+      .run = [options] { return run(*options); }};
+}
+
+}  // namespace twinwarp::cli::commands

@@ -1,0 +1,79 @@
+#include "frontends/cli/process/environment.h"
+
+#include <fcntl.h>
+
+#include <cstdlib>
+
+#include "core/system/files.h"
+#include "core/tooling/environment.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::cli::process {
+
+namespace {
+
+// They carry NVIDIA's SONAMEs, so the loader looks no further.
+constexpr const char* kLibraries[] = {
+    "libtwinwarp_cuda.so",    "libtwinwarp_cudart.so",      "libtwinwarp_cudart12.so",   "libtwinwarp_nvrtc13.so",
+    "libtwinwarp_nvrtc12.so", "libtwinwarp_nvjitlink13.so", "libtwinwarp_nvjitlink12.so"};
+
+std::string value_of(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : "";
+}
+
+// An empty item of a search path would mean the working directory.
+void set_list(const char* variable, const std::string& first, const std::string& second) {
+  setenv(variable, (first + (first.empty() || second.empty() ? "" : ":") + second).c_str(), 1);
+}
+
+// A space would split LD_PRELOAD, and a bare name would be lost to a test that sets its own LD_LIBRARY_PATH.
+std::filesystem::path name_with_no_space(const std::filesystem::path& folder) {
+  if (folder.native().find(' ') == std::string::npos) return folder;
+  return internal::path_for_other_processes(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+}
+
+void preload_our_libraries() {
+  const std::filesystem::path folder = internal::plugin_directory() / "cuda";
+  if (folder.native().find_first_of(":;") != std::string::npos) {
+    throw Error(
+        {.code = Code::kLibraryNotFound,
+         .cause = "the dynamic loader cannot search '" + folder.string() + "', which has a colon or a semicolon in it",
+         .remedy = "Move twinwarp to a path that has neither."});
+  }
+  const std::filesystem::path preloaded = name_with_no_space(folder);
+  for (const char* library : kLibraries) {
+    if (!std::filesystem::exists(folder / library)) {
+      throw Error({.code = Code::kLibraryNotFound,
+                   .cause = "'" + (folder / library).string() + "' is missing",
+                   .remedy = "Build twinwarp again with `make`."});
+    }
+    set_list("LD_PRELOAD", value_of("LD_PRELOAD"), preloaded / library);
+  }
+  set_list("LD_LIBRARY_PATH", folder, value_of("LD_LIBRARY_PATH"));
+  // AddressSanitizer otherwise insists on being the first library.
+  set_list("ASAN_OPTIONS", value_of("ASAN_OPTIONS"), "verify_asan_link_order=0");
+}
+
+// A program that starts nvcc, as PyCUDA does, then gets cubins that hold their PTX. The flag changes no machine code.
+void keep_ptx_in_nvcc_cubins() {
+  const std::string flags = value_of("NVCC_APPEND_FLAGS");
+  setenv("NVCC_APPEND_FLAGS", (flags + (flags.empty() ? "" : " ") + "-lineinfo").c_str(), 1);
+}
+
+}  // namespace
+
+void select_backend(Backend backend) {
+  // Reports a missing GPU or a bad setting here, since the program might ignore the error.
+  internal::with_environment({.backend = backend});
+  if (backend == Backend::kCuda) list_devices(backend);
+  setenv("TWINWARP_ENABLE_CUDASIM", backend == Backend::kSim ? "1" : "0", 1);
+}
+
+void use_our_libraries(const Program& program) {
+  require_shared_runtime(program.file);
+  preload_our_libraries();
+  keep_ptx_in_nvcc_cubins();
+}
+
+}  // namespace twinwarp::cli::process

@@ -1,0 +1,29 @@
+// The program that `run` or `parity` starts.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "frontends/cli/options/command.h"
+
+namespace twinwarp::cli::process {
+
+struct Program {
+  std::filesystem::path file;
+  std::vector<std::string> words;         // The command line, starting with the program's name.
+  bool prints_to_standard_error = false;  // Redirects the program's standard output.
+};
+
+Option program_option(std::vector<std::string>& words);
+
+// Searches the PATH as a shell does. Throws if there is no such program.
+Program find_program(std::vector<std::string> words);
+
+// The program's file, and each argument that may name one, which no output may replace.
+std::vector<std::string> paths_named_by(const Program& program);
+
+// Throws, with the remedy, if the program's CUDA runtime is one that ours cannot stand in for.
+void require_shared_runtime(const std::filesystem::path& file);
+
+}  // namespace twinwarp::cli::process

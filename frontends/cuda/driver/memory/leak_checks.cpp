@@ -1,0 +1,66 @@
+#include "frontends/cuda/driver/memory/leak_checks.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+
+#include "core/raw/checks.h"
+#include "core/raw/interrupt.h"
+#include "frontends/cuda/driver/memory/block_table.h"
+#include "frontends/cuda/driver/memory/pool.h"
+
+namespace twinwarp::driver::memory {
+namespace {
+
+constexpr std::chrono::seconds kMaxWaitAtExit(10);
+
+// A GPU discards the work that is pending at exit, so that work may never finish. Returns whether the device finished
+// without a fault.
+bool finish(const Device& device) {
+  const auto deadline = std::chrono::steady_clock::now() + kMaxWaitAtExit;
+  internal::interrupt_waits_when(device, [deadline]() -> std::optional<Error> {
+    if (std::chrono::steady_clock::now() < deadline) return std::nullopt;
+    return Error({.code = Code::kUnknown,
+                  .cause = "the program exited with GPU work still pending, and the rest of that work is not checked",
+                  .remedy = "Call cudaDeviceSynchronize before exiting."});
+  });
+  return guarded([&] { device.synchronize(); }) == CUDA_SUCCESS;
+}
+
+bool is_leakable(const Block& block) {
+  if (block.pool) return block.pool->source != Pool::Source::kImported;
+  return block.origin == Origin::kAllocated && block.kind != MemoryKind::kPinned;
+}
+
+void report_leaks() {
+  // Python need not destroy its objects at exit, and Numba defers its frees.
+  const bool is_python = dlsym(RTLD_DEFAULT, "Py_IsInitialized") != nullptr;
+  for (const auto& context : live_contexts()) {
+    if (!internal::is_checking(context->device) || !finish(context->device) || is_python) continue;
+    std::vector<Address> starts;
+    update_blocks([&](const Block& block) {
+      if (block.context_id == context->id && is_leakable(block)) starts.push_back(block.start);
+    });
+    internal::report_leaks(context->device, starts);
+  }
+}
+
+// Runs among the shared libraries' destructors, after the program's. An exit handler added now runs after them all.
+[[gnu::destructor]] void report_leaks_last() {
+  if (checked_process() == getpid()) on_exit([](int, void*) { guarded(report_leaks); }, nullptr);
+}
+
+}  // namespace
+
+void check_for_double_free(Address address) {
+  if (checked_process() == 0) return;
+  if (const auto block = find_block(address); block && block->origin != Origin::kOther) return;
+  for (const auto& context : live_contexts()) {
+    if (internal::report_if_freed(context->device, address)) return;
+  }
+}
+
+}  // namespace twinwarp::driver::memory

@@ -1,0 +1,17 @@
+// Kernel launches, split so that a graph can validate once and run many times.
+#pragma once
+
+#include "frontends/cuda/driver/state/context.h"
+#include "frontends/cuda/driver/state/launch.h"
+
+namespace twinwarp::driver::module {
+
+LaunchConfig config_of(const CUlaunchConfig& given);
+
+// Copies the arguments, and fails as cuLaunchKernelEx would. It does not read the stream in `config`.
+Launch prepare_launch(Context& context, CUfunction function, const CUlaunchConfig& config, void** parameters,
+                      void** extra);
+// `stream` must belong to the kernel's context.
+void run(const Stream& stream, const Launch& launch);
+
+}  // namespace twinwarp::driver::module

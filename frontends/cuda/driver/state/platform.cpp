@@ -1,0 +1,57 @@
+#include "frontends/cuda/driver/state/platform.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <utility>
+
+#include "core/tooling/environment.h"
+
+namespace twinwarp::driver {
+namespace {
+
+std::atomic<const Platform*> initialised = nullptr;
+std::atomic<bool> is_forked = false;
+
+// As on a GPU, a forked child cannot use its parent's CUDA state. Here it lacks the worker threads.
+void deinitialise_in_child() {
+  initialised = nullptr;
+  is_forked = true;
+}
+
+Platform find_platform() try {
+  const auto chosen = internal::with_environment({}).backend;
+  const Backend backend = chosen ? *chosen : internal::automatic_backend();
+  return {backend, list_devices(backend)};
+} catch (const Error& error) {
+  // A test would mistake any other error for a machine with no GPU, and skip itself.
+  if (error.code() != Code::kNoDevice) refuse(error);
+  throw;
+}
+
+}  // namespace
+
+const DeviceLimits& Platform::limits(CUdevice device) const {
+  require(device >= 0 && std::cmp_less(device, devices.size()), CUDA_ERROR_INVALID_DEVICE);
+  return devices[device];
+}
+
+const Platform* platform() {
+  const Platform* found = initialised;
+  require(found != nullptr, CUDA_ERROR_NOT_INITIALIZED);
+  return found;
+}
+
+bool is_simulating() noexcept {
+  const Platform* found = initialised;
+  return found != nullptr && found->backend == Backend::kSim;
+}
+
+void initialise_platform() {
+  require(!is_forked, CUDA_ERROR_NOT_INITIALIZED);
+  static const auto* found = new Platform(find_platform());
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, deinitialise_in_child);
+  initialised = found;
+}
+
+}  // namespace twinwarp::driver

@@ -1,0 +1,69 @@
+#include "frontends/cuda/runtime/state/entry.h"
+
+#include <new>
+#include <utility>
+
+#include "frontends/cuda/shim/messages.h"
+#include "frontends/cuda/shim/per_thread.h"
+#include "support/error_texts.h"
+
+namespace twinwarp::cudart {
+namespace {
+
+thread_local cudaError_t last_error = cudaSuccess;
+
+}  // namespace
+
+cudaError_t set_last_error(cudaError_t error) noexcept {
+  if (error != cudaSuccess && error != cudaErrorNotReady) last_error = error;
+  return error;
+}
+
+cudaError_t RuntimeApi::translate(const std::exception& exception) noexcept {
+  shim::print_once(exception.what());
+  return cudaErrorUnknown;
+}
+
+}  // namespace twinwarp::cudart
+
+using namespace twinwarp::cudart;
+
+int twinwarp::shim::refuse_call(const char* function) noexcept {
+  return set_last_error(static_cast<cudaError_t>(refuse_function(function)));
+}
+
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+
+cudaError_t cudaPeekAtLastError() { return last_error; }
+
+const char* cudaGetErrorName(cudaError_t error) { return twinwarp::runtime_error_text(error).runtime_name; }
+const char* cudaGetErrorString(cudaError_t error) { return twinwarp::runtime_error_text(error).text; }
+
+// For our libcudart.so.12, where some calls fail with another code.
+TWINWARP_EXPORT cudaError_t twinwarp_record_error(cudaError_t error) { return set_last_error(error); }
+
+cudaError_t cudaRuntimeGetVersion(int* version) {
+  return guarded([&] { out(version) = CUDART_VERSION; });
+}
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  return guarded([&] { return cuDriverGetVersion(version); });
+}
+
+// These delimit a range for a profiler, and no profiler can attach.
+TWINWARP_EXPORT cudaError_t cudaProfilerStart() { return cudaSuccess; }
+TWINWARP_EXPORT cudaError_t cudaProfilerStop() { return cudaSuccess; }
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
+                                             unsigned long long flags, cudaDriverEntryPointQueryResult* status) {
+  if (flags == cudaEnableDefault && twinwarp_uses_per_thread_stream()) flags = cudaEnablePerThreadDefaultStream;
+  return guarded([&] {
+    return cuGetProcAddress(name, function, static_cast<int>(version), flags,
+                            reinterpret_cast<CUdriverProcAddressQueryResult*>(status));
+  });
+}
+
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
+                                    cudaDriverEntryPointQueryResult* status) {
+  return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, status);
+}
