@@ -118,7 +118,8 @@ class Backend final : public backend::Backend {
   // From a CUdevice or a CUcontext.
   Backend(auto source, Placeholders& placeholders, const backend::Options& options)
       : context_(source), replayed_(context_, placeholders), limits_(limits_of(context_.device())) {
-    if (options.timeout) context_.watchdog = &watchdog_.emplace(context_, *options.timeout);
+    if (options.timeout)
+      context_.watchdog = &watchdog_.emplace(context_, std::chrono::duration<double>(*options.timeout));
   }
 
   const DeviceLimits& limits() const override { return limits_; }
@@ -175,6 +176,9 @@ class Backend final : public backend::Backend {
 
 class Plugin final : public backend::Plugin {
  public:
+  backend::Capabilities capabilities() const override { return {.runs_machine_code = true}; }
+  std::vector<backend::SimulatedModel> models() override { return {}; }
+
   std::vector<DeviceLimits> devices() override {
     const Driver& driver = Driver::get();
     int count = 0;

@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(formats REQUIRED IMPORTED_TARGET libzstd liblz4 libxxhash)
 
-twinwarp_component(backend_api USES /support)
+twinwarp_component(backend_api USES /support PUBLIC_LIBRARIES twinwarp_cuda_headers)
 twinwarp_component(system USES /support)
 twinwarp_component(raw USES backend_api)
 twinwarp_component(report USES /support)

@@ -71,26 +71,30 @@ Record BlockChecks::record_of(std::uint32_t thread, AccessForm form) const {
           .site = threads_[thread].site};
 }
 
-backend::Place BlockChecks::here(std::uint32_t thread, std::string role) const {
-  return place_of(record_of(thread, {}), launch_->task.get(), std::move(role));
+backend::Place BlockChecks::here(std::uint32_t thread, backend::Role role) const {
+  return place_of(record_of(thread, {}), launch_->task.get(), role);
 }
 
 void BlockChecks::use(std::uint32_t thread, std::uint32_t origin, std::string_view how) {
   struct Source {
     std::uint32_t flag;
-    std::string_view kind, what, role;
+    backend::FindingKind kind;
+    std::string_view what;
+    backend::Role role;
   };
   static constexpr Source kSources[] = {
-      {kFromNoLane, "bad-mask", "a shuffle fetched from a lane that took no part", "fetched"},
-      {kFromBeyond, "out-of-bounds", "a wide load read beyond the end of its object", "read"},
-      {0, "uninitialized", "was never set", "read"},
+      {kFromNoLane, backend::FindingKind::kBadMask, "a shuffle fetched from a lane that took no part",
+       backend::Role::kFetched},
+      {kFromBeyond, backend::FindingKind::kOutOfBounds, "a wide load read beyond the end of its object",
+       backend::Role::kRead},
+      {0, backend::FindingKind::kUninitialized, "was never set", backend::Role::kRead},
   };
   const Source& source =
       *std::ranges::find_if(kSources, [&](const Source& each) { return (origin & each.flag) == each.flag; });
   launch_->findings.add(source.kind, threads_[thread].site, origin & kSiteBits, [&] {
     return backend::Finding{
         .message = fmt::format("a value that {} {}", source.what, how),
-        .places = {here(thread, "used"), checker_.sites.place_of(origin & kSiteBits, std::string(source.role))}};
+        .places = {here(thread, backend::Role::kUsed), checker_.sites.place_of(origin & kSiteBits, source.role)}};
   });
 }
 

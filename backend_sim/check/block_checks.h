@@ -106,7 +106,7 @@ class BlockChecks {
   Mbarrier& mbarrier(const void* state) { return mbarriers_[state]; }
   void touch_mbarrier(std::uint32_t thread, std::uint64_t address, bool initialises);
   // What has ended the launch. It was found at `threads`.
-  void report_fault(std::string_view kind, const std::string& cause, std::span<const std::uint32_t> threads);
+  void report_fault(backend::FindingKind kind, const std::string& cause, std::span<const std::uint32_t> threads);
 
   // heap.cpp
   void allocate(std::uint32_t thread, Address start, std::uint64_t bytes);
@@ -150,7 +150,7 @@ class BlockChecks {
   void store_any(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
                  std::uint64_t shadow, std::uint32_t value);
   Record record_of(std::uint32_t thread, AccessForm form) const;
-  backend::Place here(std::uint32_t thread, std::string role) const;
+  backend::Place here(std::uint32_t thread, backend::Role role) const;
   inline void check_races(const Target& target, Record access, unsigned bytes, bool changes_nothing);
   inline void check_cell(const Target& target, Page& page, std::uint32_t offset, Record access, bool changes_nothing);
   [[gnu::noinline]] void keep_repeat(Page& page, std::uint32_t offset, const Record& store);

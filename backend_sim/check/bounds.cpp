@@ -68,11 +68,11 @@ bool BlockChecks::is_in_variable(std::uint32_t thread, AccessForm form, Space sp
   if (offset < bytes && form.bytes <= bytes - offset) return true;
   if (!reports) return false;
   threads_[thread].has_strayed = true;
-  launch_->findings.add("out-of-bounds", threads_[thread].site, 0, [&] {
+  launch_->findings.add(backend::FindingKind::kOutOfBounds, threads_[thread].site, 0, [&] {
     return backend::Finding{
         .message = fmt::format("{} offset {} of {}, which has {} bytes", access_at(form),
                                static_cast<std::int64_t>(offset), name_of_variable(variable), bytes),
-        .places = {here(thread, form.is_store ? "written" : "read")}};
+        .places = {here(thread, backend::access_role(form.is_store))}};
   });
   return false;
 }
@@ -88,17 +88,21 @@ void BlockChecks::report_stray(std::uint32_t thread, AccessForm form, Address ad
     meant = std::ranges::min({checker_.objects.at_or_before(address), checker_.objects.after(address)}, {}, distance);
   const bool is_freed = meant != nullptr && meant->freed && meant->holds(address, 1);
   threads_[thread].has_strayed = true;
-  launch_->findings.add(is_freed ? "use-after-free" : "out-of-bounds", threads_[thread].site, 0, [&] {
-    backend::Finding finding{.message = fmt::format("{} {:#x}, which is in no allocation", access_at(form), address),
-                             .places = {here(thread, form.is_store ? "written" : "read")}};
-    if (distance(meant) > kNear && !(meant != nullptr && address - context_.range_start < -context_.outside_range_bits))
-      return finding;
-    finding.message =
-        fmt::format("{} offset {} of {}{}", access_at(form), static_cast<std::int64_t>(address - meant->start),
-                    check::name_of(*meant), meant->freed ? ", which were freed" : "");
-    add_history(finding.places, *meant);
-    return finding;
-  });
+  launch_->findings.add(is_freed ? backend::FindingKind::kUseAfterFree : backend::FindingKind::kOutOfBounds,
+                        threads_[thread].site, 0, [&] {
+                          backend::Finding finding{
+                              .message = fmt::format("{} {:#x}, which is in no allocation", access_at(form), address),
+                              .places = {here(thread, backend::access_role(form.is_store))}};
+                          if (distance(meant) > kNear &&
+                              !(meant != nullptr && address - context_.range_start < -context_.outside_range_bits))
+                            return finding;
+                          finding.message =
+                              fmt::format("{} offset {} of {}{}", access_at(form),
+                                          static_cast<std::int64_t>(address - meant->start), check::name_of(*meant),
+                                          meant->freed ? ", which were freed" : "");
+                          add_history(finding.places, *meant);
+                          return finding;
+                        });
 }
 
 BlockChecks::Target BlockChecks::locate_global(std::uint32_t thread, AccessForm form, Address address,
@@ -151,10 +155,10 @@ BlockChecks::Target BlockChecks::locate_shared(std::uint32_t thread, AccessForm 
   }
   if (!reports) return kOutOfBounds;
   threads_[thread].has_strayed = true;
-  launch_->findings.add("out-of-bounds", threads_[thread].site, 0, [&] {
+  launch_->findings.add(backend::FindingKind::kOutOfBounds, threads_[thread].site, 0, [&] {
     return backend::Finding{.message = fmt::format("{} offset {} of the block's shared memory, which has {} bytes",
                                                    access_at(form), offset, launch_->shared_end - kSharedStart),
-                            .places = {here(thread, form.is_store ? "written" : "read")}};
+                            .places = {here(thread, backend::access_role(form.is_store))}};
   });
   return kOutOfBounds;
 }

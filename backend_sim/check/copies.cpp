@@ -23,7 +23,8 @@ class Copy {
     if (object == nullptr || !object->holds(address, bytes)) return nullptr;
     const Record own{.block = task_.first_block, .is_store = is_store};
     if (object->freed) {
-      if (object->kind == Object::Kind::kDevice) report("use-after-free", own, *object, "in {}, which were freed");
+      if (object->kind == Object::Kind::kDevice)
+        report(backend::FindingKind::kUseAfterFree, own, *object, "in {}, which were freed");
       return nullptr;
     }
     object->shadow.for_each_page(object->offset_of(address), bytes,
@@ -32,21 +33,21 @@ class Copy {
                                    keep(page, {start, end, own});
                                  });
     if (!is_store && findings_.is_strict() && object->shadow.has_unset(object->offset_of(address), bytes)) {
-      report("uninitialized", own, *object, "in {} takes some that were never set");
+      report(backend::FindingKind::kUninitialized, own, *object, "in {} takes some that were never set");
     }
     return object;
   }
 
  private:
-  void report(std::string_view kind, const Record& own, const Object& object, fmt::format_string<std::string> what,
+  void report(backend::FindingKind kind, const Record& own, const Object& object, fmt::format_string<std::string> what,
               const Record* earlier = nullptr) {
     findings_.add(kind, 0, earlier != nullptr ? earlier->site : 0, [&] {
       backend::Finding finding{.message = name_of(own) + " " + fmt::format(what, name_of(object)),
-                               .places = {place_of(own, &task_, own.is_store ? "written" : "read")}};
+                               .places = {place_of(own, &task_, backend::access_role(own.is_store))}};
       if (earlier != nullptr) {
         finding.message += fmt::format(" {} in another stream", name_of(*earlier));
         finding.places.push_back(place_of(*earlier, checker_.timeline.task_of(earlier->block).get(),
-                                          earlier->is_store ? "also written" : "also read"));
+                                          backend::other_access_role(earlier->is_store)));
       }
       add_history(finding.places, object);
       return finding;
@@ -57,7 +58,7 @@ class Copy {
     if (page.end_of_blocks <= task_.settled_below) return;
     const auto races = [&](const Record& earlier) {
       if (!(earlier.is_store || own.record.is_store) || order_.is_before(earlier, 0)) return false;
-      report("race", own.record, object, "in {} is in no order with", &earlier);
+      report(backend::FindingKind::kRace, own.record, object, "in {} is in no order with", &earlier);
       return true;
     };
     for (const Page::Run& run : page.runs) {
@@ -110,8 +111,8 @@ void check_free(const Task& task, const backend::CheckOptions& options, Address 
   order.start(task, task.first_block, 1);
   const auto is_apart = [&](const Record& record) { return !order.is_before(record, 0); };
   if (const Record* use = object->shadow.find_record(task.settled_below, is_apart)) {
-    Findings(options, checker.sites).add("use-after-free", use->site, 0, [&] {
-      return unordered_with_free(*use, *object, {.role = "freed", .host = task.issued});
+    Findings(options, checker.sites).add(backend::FindingKind::kUseAfterFree, use->site, 0, [&] {
+      return unordered_with_free(*use, *object, {.role = backend::Role::kFreed, .host = task.issued});
     });
   }
   checker.objects.free(start, task.issued);

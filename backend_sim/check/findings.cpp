@@ -26,8 +26,8 @@ void Findings::report_repeats() {
   }
 }
 
-backend::Place place_of(const Record& record, const Task* task, std::string role) {
-  backend::Place place = Checker::get().sites.place_of(record.site, std::move(role));
+backend::Place place_of(const Record& record, const Task* task, backend::Role role) {
+  backend::Place place = Checker::get().sites.place_of(record.site, role);
   if (task == nullptr) return place;
   place.host = task->issued;
   if (task->kernel.empty()) return place;
@@ -40,17 +40,18 @@ backend::Place place_of(const Record& record, const Task* task, std::string role
 std::string name_of(const Object& object) { return fmt::format("the {} bytes at {:#x}", object.bytes, object.start); }
 
 void add_history(std::vector<backend::Place>& places, const Object& object) {
-  if (!object.allocated.empty()) places.push_back({.role = "allocated", .host = object.allocated});
-  if (object.freed && !object.freed->empty()) places.push_back({.role = "freed", .host = *object.freed});
-  if (object.allocated_by != 0) places.push_back(Checker::get().sites.place_of(object.allocated_by, "allocated"));
-  if (object.freed_by != 0) places.push_back(Checker::get().sites.place_of(object.freed_by, "freed"));
+  if (!object.allocated.empty()) places.push_back({.role = backend::Role::kAllocated, .host = object.allocated});
+  if (object.freed && !object.freed->empty()) places.push_back({.role = backend::Role::kFreed, .host = *object.freed});
+  if (object.allocated_by != 0)
+    places.push_back(Checker::get().sites.place_of(object.allocated_by, backend::Role::kAllocated));
+  if (object.freed_by != 0) places.push_back(Checker::get().sites.place_of(object.freed_by, backend::Role::kFreed));
 }
 
 backend::Finding unordered_with_free(const Record& use, const Object& object, backend::Place free) {
   const auto task = Checker::get().timeline.task_of(use.block);
   backend::Finding finding{
       .message = fmt::format("{} in {} is in no order with their free", name_of(use), name_of(object)),
-      .places = {place_of(use, task.get(), use.is_store ? "written" : "read"), std::move(free)}};
+      .places = {place_of(use, task.get(), backend::access_role(use.is_store)), std::move(free)}};
   add_history(finding.places, object);
   return finding;
 }

@@ -18,11 +18,11 @@ class Findings {
   bool is_strict() const { return options_.strict; }
 
   void note_launch(std::string kernel, backend::HostStack stack) {
-    launch_ = {.role = "launched", .kernel = std::move(kernel), .host = std::move(stack)};
+    launch_ = {.role = backend::Role::kLaunched, .kernel = std::move(kernel), .host = std::move(stack)};
   }
 
-  // `kind` is a literal. `describe` gives the message and the places.
-  void add(std::string_view kind, std::uint32_t site, std::uint32_t other_site, const auto& describe) {
+  // `describe` gives the message and the places.
+  void add(backend::FindingKind kind, std::uint32_t site, std::uint32_t other_site, const auto& describe) {
     const auto [least, most] = std::minmax({sites_.first_on_same_line(site), sites_.first_on_same_line(other_site)});
     const auto [entry, is_new] = known_.try_emplace({kind, least, most});
     if (!is_new) return void(++entry->second.count);
@@ -39,11 +39,11 @@ class Findings {
   const backend::CheckOptions& options_;
   const Sites& sites_;
   backend::Place launch_;
-  std::map<std::tuple<std::string_view, std::uint32_t, std::uint32_t>, backend::Finding> known_;
+  std::map<std::tuple<backend::FindingKind, std::uint32_t, std::uint32_t>, backend::Finding> known_;
 };
 
 // Where an access was made. `task` may be null.
-backend::Place place_of(const Record& record, const Task* task, std::string role);
+backend::Place place_of(const Record& record, const Task* task, backend::Role role);
 
 // "the 400 bytes at 0x7f00", and where they were allocated and freed.
 std::string name_of(const Object& object);

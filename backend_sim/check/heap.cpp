@@ -17,16 +17,16 @@ bool BlockChecks::free(std::uint32_t thread, Address start) {
     // The atomics of a reference count come before the free without a fence.
     const auto is_apart = [&](const Record& record) { return !record.is_strong && !order_.is_before(record, thread); };
     if (const Record* use = object->shadow.find_record(launch_->task->settled_below, is_apart)) {
-      launch_->findings.add("use-after-free", use->site, threads_[thread].site,
-                            [&] { return unordered_with_free(*use, *object, here(thread, "freed")); });
+      launch_->findings.add(backend::FindingKind::kUseAfterFree, use->site, threads_[thread].site,
+                            [&] { return unordered_with_free(*use, *object, here(thread, backend::Role::kFreed)); });
     }
     object->freed_by = threads_[thread].site;
     checker_.objects.free(start, {});
     return true;
   }
-  launch_->findings.add("double-free", threads_[thread].site, 0, [&] {
+  launch_->findings.add(backend::FindingKind::kDoubleFree, threads_[thread].site, 0, [&] {
     backend::Finding finding{.message = fmt::format("{} are freed twice", check::name_of(*object)),
-                             .places = {here(thread, "freed again")}};
+                             .places = {here(thread, backend::Role::kFreedAgain)}};
     add_history(finding.places, *object);
     return finding;
   });

@@ -18,11 +18,12 @@ void BlockChecks::report_divergence(std::uint32_t thread, std::uint32_t other, s
   if (thread / kWarpSize != other / kWarpSize &&
       sites.first_on_same_line(threads_[thread].site) == sites.first_on_same_line(other_site))
     return;
-  launch_->findings.add("barrier-divergence", threads_[thread].site, other_site, [&] {
+  launch_->findings.add(backend::FindingKind::kBarrierDivergence, threads_[thread].site, other_site, [&] {
     Record waiting = record_of(other, {});
     waiting.site = other_site;
     return backend::Finding{.message = "threads that must all reach one barrier wait at different ones",
-                            .places = {here(thread, "waits"), place_of(waiting, launch_->task.get(), "another waits")}};
+                            .places = {here(thread, backend::Role::kWaits),
+                                       place_of(waiting, launch_->task.get(), backend::Role::kAnotherWaits)}};
   });
 }
 
@@ -71,19 +72,20 @@ void BlockChecks::touch_mbarrier(std::uint32_t thread, std::uint64_t address, bo
   if (initialises) set_bytes(thread, Space::kShared, address, form.whole_bytes);
 }
 
-void BlockChecks::report_fault(std::string_view kind, const std::string& cause,
+void BlockChecks::report_fault(backend::FindingKind kind, const std::string& cause,
                                std::span<const std::uint32_t> threads) {
   constexpr std::size_t kMaxPlaces = 8;
   if (threads.size() == 1 && threads_[threads[0]].has_strayed) return;
   launch_->findings.add(kind, ~0U, 0, [&] {
     backend::Finding finding{.message = cause};
-    if (kind == "out-of-bounds" && threads_[threads[0]].missed_block_at == threads_[threads[0]].site)
+    if (kind == backend::FindingKind::kOutOfBounds && threads_[threads[0]].missed_block_at == threads_[threads[0]].site)
       finding.message = "an access to the shared memory of a block that has exited";
     std::set<std::uint32_t> lines;
     for (const std::uint32_t thread : threads) {
       if (lines.size() == kMaxPlaces || !lines.insert(checker_.sites.first_on_same_line(threads_[thread].site)).second)
         continue;
-      finding.places.push_back(here(thread, kind == "deadlock" ? "waits" : "failed"));
+      finding.places.push_back(
+          here(thread, kind == backend::FindingKind::kDeadlock ? backend::Role::kWaits : backend::Role::kFailed));
     }
     return finding;
   });

@@ -18,7 +18,7 @@ void for_each_piece(BlockChecks::Target target, std::uint32_t bytes, const auto&
 }  // namespace
 
 void BlockChecks::report_race(const Target& target, Record access, const Record& earlier) {
-  launch_->findings.add("race", access.site, earlier.site, [&] {
+  launch_->findings.add(backend::FindingKind::kRace, access.site, earlier.site, [&] {
     const bool is_same_launch = launch_->task->has(earlier.block);
     const auto other = is_same_launch ? launch_->task : checker_.timeline.task_of(earlier.block);
     constexpr std::string_view kWhose[] = {"by another lane", "by another warp", "by another block",
@@ -28,8 +28,8 @@ void BlockChecks::report_race(const Target& target, Record access, const Record&
         .message = fmt::format(
             "{} at {} is in no order with {} {}", check::name_of(access), name_of(target), check::name_of(earlier),
             is_own ? "that the thread has not waited for" : kWhose[distance(*launch_->task, access, earlier)]),
-        .places = {place_of(access, launch_->task.get(), access.is_store ? "written" : "read"),
-                   place_of(earlier, other.get(), earlier.is_store ? "also written" : "also read")}};
+        .places = {place_of(access, launch_->task.get(), backend::access_role(access.is_store)),
+                   place_of(earlier, other.get(), backend::other_access_role(earlier.is_store))}};
     if (target.object != nullptr) add_history(finding.places, *target.object);
     return finding;
   });

@@ -74,8 +74,8 @@ Sites::Called Sites::split(std::uint32_t site) const {
   return {0, site, found != sites_.end() && found->second.line != nullptr ? found->second.line->first_site : site};
 }
 
-backend::Place Sites::place_of(std::uint32_t site, std::string role) const {
-  backend::Place place{.role = std::move(role)};
+backend::Place Sites::place_of(std::uint32_t site, backend::Role role) const {
+  backend::Place place{.role = role};
   for (Called at{.caller = site}; at.caller != 0;) {
     at = split(at.caller);
     const auto found = sites_.find(at.site);

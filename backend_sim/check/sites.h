@@ -19,7 +19,7 @@ class Sites {
   // An instruction of a called function is a site of its own for each chain of calls, as if it were inlined.
   std::uint32_t called_from(std::uint32_t caller, std::uint32_t site);
 
-  backend::Place place_of(std::uint32_t site, std::string role) const;
+  backend::Place place_of(std::uint32_t site, backend::Role role) const;
   // An unrolled loop has many sites on one line of the source. This gives the same one for them all.
   std::uint32_t first_on_same_line(std::uint32_t site) const;
 

@@ -35,7 +35,6 @@ constexpr std::size_t kCallBytesPerLocalByte = 16;
 // For threads that run on the worker's own stack.
 constexpr std::size_t kLoopStackBytes = std::size_t{1} << 20;
 
-constexpr std::string_view kDeadlock = "a deadlock:";
 constexpr const char* kWaitNames[] = {"at the barrier", "at the warp collective", "at activemask", "in the loop",
                                       "in a pause"};
 
@@ -338,12 +337,11 @@ Fault Block::deadlock() const {
       ++threads_at[loop ? std::pair(loop->line, WaitSite::Kind::kYield) : std::pair(site.line, site.kind)];
     });
   }
-  Fault fault{Code::kLaunchTimeout, std::string(kDeadlock)};
+  Fault fault{Code::kLaunchTimeout};
   for (const auto& [place, threads] : threads_at) {
-    fault.cause += fmt::format(" {} thread(s) wait {} on {};", threads, kWaitNames[static_cast<int>(place.second)],
-                               describe_line(*grid_, place.first));
+    fault.cause += fmt::format("{}{} thread(s) wait {} on {}", fault.cause.empty() ? "" : "; ", threads,
+                               kWaitNames[static_cast<int>(place.second)], describe_line(*grid_, place.first));
   }
-  fault.cause.pop_back();
   if (collectives_.has_disagreement()) fault.kind = "bad-mask";
   return fault;
 }
@@ -356,8 +354,7 @@ void Block::report(const Fault& fault) const {
     if (may_be_live(thread)) threads.push_back(thread);
   }
   if (threads.empty()) threads.push_back(fault.thread.value_or(checks->latest_thread()));
-  checks->report_fault(kind_of(fault),
-                       fault.cause.substr(fault.cause.starts_with(kDeadlock) ? kDeadlock.size() + 1 : 0), threads);
+  checks->report_fault(kind_of(fault), fault.cause, threads);
 }
 
 }  // namespace twinwarp::sim

@@ -235,8 +235,7 @@ std::uint32_t try_collective(const BlockContext* block, Strand* strand, std::uin
   const WaitSite& site = Block::of(block).strands().site_of(*strand);
   if (!strand->has_siblings && Collectives::run_alone(*strand, site)) return 1;
   if (can_wait) return 0;
-  Trap::spring({Code::kLaunchTimeout,
-                "a deadlock: the lanes at a warp collective name each other, but in different masks",
+  Trap::spring({Code::kLaunchTimeout, "the lanes at a warp collective name each other, but in different masks",
                 strand->first_thread});
 }
 

@@ -48,15 +48,21 @@ Fault timed_out(const Grid& grid, const BlockContext& block, std::chrono::durati
           .remedy = "If it is only slow, raise --timeout or TWINWARP_TIMEOUT."};
 }
 
-std::string_view kind_of(const Fault& fault) {
-  constexpr std::pair<Code, std::string_view> kKinds[] = {{Code::kIllegalAddress, "out-of-bounds"},
-                                                          {Code::kMisalignedAddress, "misaligned"},
-                                                          {Code::kAssert, "assert"},
-                                                          {Code::kLaunchTimeout, "deadlock"}};
+backend::FindingKind kind_of(const Fault& fault) {
+  using enum backend::FindingKind;
+  constexpr std::pair<Code, backend::FindingKind> kKinds[] = {{Code::kIllegalAddress, kOutOfBounds},
+                                                              {Code::kMisalignedAddress, kMisaligned},
+                                                              {Code::kAssert, kAssert},
+                                                              {Code::kLaunchTimeout, kDeadlock}};
+  if (const auto stated = backend::parse_finding_kind(fault.kind)) return *stated;
   for (const auto& [code, kind] : kKinds) {
-    if (fault.kind.empty() && code == fault.code) return kind;
+    if (code == fault.code) return kind;
   }
-  return fault.kind.empty() ? "fault" : fault.kind;
+  return kFault;
+}
+
+bool is_deadlock(const Fault& fault) {
+  return fault.code == Code::kLaunchTimeout && kind_of(fault) != backend::FindingKind::kTimeout;
 }
 
 Error to_error(const Fault& fault, const Block& block) {
@@ -67,7 +73,9 @@ Error to_error(const Fault& fault, const Block& block) {
     place += fmt::format(", thread ({}, {}, {})", *fault.thread % block.block_size[0], row % block.block_size[1],
                          row / block.block_size[1]);
   }
-  Error::Details details{fault.code, fmt::format("kernel '{}' failed in {}: {}", kernel_name(grid), place, fault.cause),
+  Error::Details details{fault.code,
+                         fmt::format("kernel '{}' failed in {}: {}{}", kernel_name(grid), place,
+                                     is_deadlock(fault) ? "a deadlock: " : "", fault.cause),
                          std::string(fault.remedy)};
   const bool names_its_place = fault.code == Code::kAssert || fault.code == Code::kLaunchTimeout;
   if (!names_its_place) details.cause += describe_place(fault, block);

@@ -16,7 +16,8 @@ std::string describe_line(const Grid& grid, std::uint32_t line);
 Fault timed_out(const Grid& grid, const BlockContext& block, std::chrono::duration<double> limit);
 
 // As a report names it.
-std::string_view kind_of(const Fault& fault);
+backend::FindingKind kind_of(const Fault& fault);
+bool is_deadlock(const Fault& fault);
 
 // Names the kernel, the block, the thread and the line.
 Error to_error(const Fault& fault, const Block& block);

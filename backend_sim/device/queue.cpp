@@ -114,7 +114,7 @@ void Queue::submit(const std::shared_ptr<Line>& line, Task task) {
   require_own_process();
   std::unique_lock lock(mutex_);
   shaker_ ? shaker_->note_submission(lock) : wait_for_room(lock);
-  if (fault_) throw Error(*fault_);
+  if (fault_) std::rethrow_exception(fault_);
   line->tasks.push_back(std::move(task));
   ++unfinished_tasks_;
   end_epoch();
@@ -194,7 +194,7 @@ void Queue::wait_until(const Predicate& is_done) {
   require_own_process();
   std::unique_lock lock(mutex_);
   wait_as_host(lock, [&] { return fault_ || is_done(); });
-  if (fault_) throw Error(*fault_);
+  if (fault_) std::rethrow_exception(fault_);
 }
 
 void Queue::check() {
@@ -365,7 +365,8 @@ void Queue::fail(const Error& error) {
 }
 
 void Queue::fail_locked(const Error& error) {
-  if (!fault_) fault_ = error;
+  const auto* deadlock = dynamic_cast<const backend::DeadlockError*>(&error);
+  if (!fault_) fault_ = deadlock != nullptr ? std::make_exception_ptr(*deadlock) : std::make_exception_ptr(error);
   has_failed_ = true;
   for (const Job& job : jobs_) {
     if (job.grid != nullptr) job.grid->must_stop = true;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <deque>
+#include <exception>
 #include <functional>
 #include <list>
 #include <memory>
@@ -136,7 +137,7 @@ class Queue {
   std::uint64_t epoch_ = 0, confirming_epoch_ = 0;
   std::atomic<std::uint64_t> wakings_ = 0, postings_ = 0;  // Changed under the lock, and watched without it.
   unsigned stuck_workers_ = 0, idle_workers_ = 0, spinning_workers_ = 0, waiting_hosts_ = 0;
-  std::optional<Error> fault_;
+  std::exception_ptr fault_;
   std::atomic<bool> has_failed_ = false;
   bool is_stopping_ = false;
   std::unique_ptr<StreamShaker> shaker_;  // Null unless it is shaken.

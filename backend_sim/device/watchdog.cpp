@@ -49,7 +49,7 @@ bool Watchdog::look() {
   queue_.for_each_running([&](Grid& grid) {
     if (!grid.first_seen) grid.first_seen = now;
     const std::chrono::duration<double> age = now - *grid.first_seen;
-    if (duties_.timeout && age >= *duties_.timeout) grid.must_stop = true;
+    if (duties_.timeout && age >= std::chrono::duration<double>(*duties_.timeout)) grid.must_stop = true;
     must_stop |= grid.must_stop;
     if (age < kLongLaunch || grid.must_stop) return;
     if (age >= kVeryLongLaunch && noticed_.emplace(grid.kernel_symbol).second) notices += notice_of(grid);

@@ -18,7 +18,7 @@ class Watchdog {
  public:
   // As in backend::Options.
   struct Duties {
-    std::optional<std::chrono::duration<double>> timeout;
+    std::optional<double> timeout;  // In seconds.
     std::function<void(std::string_view)> show_progress;
   };
 

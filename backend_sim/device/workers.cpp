@@ -181,7 +181,7 @@ class Worker {
 
   // Unless its time is up, the queue has failed already.
   void stop(const Block& block) {
-    if (!queue_.has_failed()) fail(timed_out(block.grid(), block, *timeout_), block);
+    if (!queue_.has_failed()) fail(timed_out(block.grid(), block, std::chrono::duration<double>(*timeout_)), block);
   }
 
   void fail(const Fault& fault, const Block& block) {
@@ -190,7 +190,8 @@ class Worker {
       const std::lock_guard lock(check::Checker::get());
       block.report(fault);
     }
-    queue_.fail(to_error(fault, block));
+    const Error error = to_error(fault, block);
+    is_deadlock(fault) ? queue_.fail(backend::DeadlockError(error)) : queue_.fail(error);
   }
 
   std::optional<Fault> guard_checked(const Grid& grid, const std::function<void()>& body) {
@@ -217,8 +218,8 @@ class Worker {
   Queue& queue_;
   Trap trap_;
   unsigned workers_;
-  std::optional<std::chrono::duration<double>> timeout_;
-  std::mutex running_mutex_;  // Held to change `running_`, and by another thread to use it.
+  std::optional<double> timeout_;  // In seconds.
+  std::mutex running_mutex_;       // Held to change `running_`, and by another thread to use it.
   Block* running_ = nullptr;
   std::optional<std::uint64_t> stuck_in_;
   std::vector<std::unique_ptr<Block>> spares_;

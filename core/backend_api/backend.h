@@ -5,7 +5,6 @@
 // device throws that fault, as on a GPU. Destructors never throw.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
@@ -14,8 +13,10 @@
 #include <string_view>
 #include <vector>
 
+#include "core/backend_api/capabilities.h"
 #include "core/backend_api/checks.h"
 #include "core/backend_api/code_cache.h"
+#include "core/backend_api/interruptible.h"
 #include "core/backend_api/machine_code.h"
 #include "twinwarp/error.h"
 #include "twinwarp/types.h"
@@ -38,7 +39,8 @@ struct Image {
   std::shared_ptr<const void> owner;  // Keeps the bytes alive, since code is read in place.
   // The kernels that the PTX lacks or cannot complete, by symbol, each with what to tell whoever needs it as PTX.
   std::map<std::string, std::string, std::less<>> without_ptx;
-  bool is_from_compiler = false;                    // Nobody wrote its PTX by hand, so a load need not check all of it.
+  bool is_bare_ptx = false;       // The program passed PTX text, and not a fatbin, a cubin or a bundle.
+  bool is_from_compiler = false;  // Nobody wrote its PTX by hand, so a load need not check all of it.
   std::shared_ptr<const MachineCode> machine_code;  // The runtime sets it as it loads the image.
 };
 
@@ -149,7 +151,8 @@ inline NativeHandle per_thread_stream() { return reinterpret_cast<NativeHandle>(
 class Stream {
  public:
   virtual ~Stream() = default;
-  // Copies `parameters` and returns at once. A fault in the kernel surfaces at a later call.
+  // Copies `parameters` and queues the kernel, without waiting for it to run. The call may first compile the kernel on
+  // the caller's thread, which can take seconds. A fault in the kernel surfaces at a later call.
   virtual void launch(Kernel& kernel, const LaunchConfig& config, Bytes parameters) = 0;
   // Either end may be pageable host memory, which is done with when the call returns.
   virtual void copy(Address to, Address from, std::size_t bytes) = 0;
@@ -206,30 +209,68 @@ class Backend {
   // Waits for every stream. Like any other wait, it also writes out what kernels have printed.
   virtual void synchronize() = 0;
   virtual LaunchCounts launch_counts() const = 0;
+  // The optional interfaces. Each is null if the backend lacks it.
+  virtual Checking* checking() { return dynamic_cast<Checking*>(this); }
+  virtual Interruptible* interruptible() { return dynamic_cast<Interruptible*>(this); }
+};
+
+// A GPU that a simulator can imitate.
+struct SimulatedModel {
+  std::string id;                    // "h100"
+  std::vector<std::string> aliases;  // Other values of TWINWARP_SIM_MODEL that select the model.
+  DeviceLimits limits;
+};
+
+// Only a simulator reads these.
+struct SimulatorOptions {
+  std::string model;               // A SimulatedModel's id. Empty selects the first model.
+  std::uint64_t memory_bytes = 0;  // 0: the model's.
+  Schedule schedule = Schedule::kAuto;
+  unsigned workers = 0;                         // 0: one for each available core.
+  std::shared_ptr<const CodeCache> code_cache;  // May be null.
+  std::optional<CheckOptions> checks;
+  std::optional<std::uint64_t> shake_seed;  // Runs work in another legal order.
 };
 
 // The runtime reads the environment; a backend never does.
 struct Options {
   int ordinal = 0;
-  std::size_t model = 0;           // For a simulator: which of those that it lists.
-  std::uint64_t memory_bytes = 0;  // For a simulator. 0: the model's.
-  Schedule schedule = Schedule::kAuto;
-  unsigned workers = 0;  // 0: one for each available core.
   NativeHandle borrowed_context = nullptr;
-  // For a replay: all the addresses that memory will be placed at, in order and apart. They are another process's.
+  // For a replay: the recorded process's address ranges that memory will be placed in, sorted and disjoint.
   std::vector<Range> replayed;
-  std::shared_ptr<const CodeCache> code_cache;           // May be null.
-  std::optional<CheckOptions> checks;                    // For a simulator.
-  std::optional<std::uint64_t> shake_seed;               // For a simulator: it runs work in other legal orders.
-  std::optional<std::chrono::duration<double>> timeout;  // For each kernel, from when it starts.
-  // Gets a few words on a long launch, several times a second, and an empty text after it. May be null.
+  std::optional<double> timeout;  // In seconds, for each kernel from its start.
+  // Called several times a second with the status of a long launch, and then with an empty text. May be null.
   std::function<void(std::string_view)> show_progress;
+  SimulatorOptions simulator;
+
+  // Copies of the fields of `simulator`, with the model as an index into Plugin::models().
+  std::size_t model = 0;
+  std::uint64_t memory_bytes = 0;
+  Schedule schedule = Schedule::kAuto;
+  unsigned workers = 0;
+  std::shared_ptr<const CodeCache> code_cache;
+  std::optional<CheckOptions> checks;
+  std::optional<std::uint64_t> shake_seed;
 };
 
 class Plugin {
  public:
-  // Throws, with the reason, if the backend cannot work on this machine. A simulator lists the models that it can be.
+  virtual Capabilities capabilities() const {
+    return {.is_simulator = true,
+            .uses_host_memory = true,
+            .has_stable_function_pointers = true,
+            .supports_conditional_nodes = true};
+  }
+  // Lists the machine's devices. Throws, with the reason, if the backend cannot work here.
   virtual std::vector<DeviceLimits> devices() = 0;
+  // Lists a simulator's models, the default first.
+  virtual std::vector<SimulatedModel> models() {
+    const std::vector<DeviceLimits> limits = devices();
+    return {{"h100", {"h100 80gb", "h100 80gb hbm3", "80gb", "80gb hbm3", "hbm3"}, limits.at(0)},
+            {"l4", {}, limits.at(1)},
+            {"a100", {"a100 sxm4", "a100 sxm4 40gb", "sxm4", "sxm4 40gb", "40gb"}, limits.at(2)},
+            {"t4", {}, limits.at(3)}};
+  }
   virtual std::shared_ptr<Backend> open(const Options& options) = 0;
   // A simulator's devices each have `device_bytes` of memory.
   virtual VirtualMemory& virtual_memory(std::uint64_t device_bytes) = 0;

@@ -1,4 +1,4 @@
-// What a backend that checks kernels tells the runtime.
+// The findings that a backend's checks report to the runtime.
 #pragma once
 
 #include <functional>
@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/backend_api/finding_kind.h"
+#include "twinwarp/error.h"
 #include "twinwarp/export.h"
 #include "twinwarp/types.h"
 
@@ -15,37 +17,43 @@ class Stream;
 
 using HostStack = std::vector<void*>;  // Return addresses, innermost first.
 
-// In a kernel, or else on the host.
+// One location of a finding, in a kernel or on the host.
 struct Place {
   struct Line {
     std::string file;
     std::uint32_t number = 0;
   };
 
-  std::string role;          // "read", "the other write", "allocated"
-  std::vector<Line> source;  // Innermost first, and then where each was inlined. Empty with no line info.
-  Line ptx;                  // Its file is the module's name.
+  Role role{};
+  std::vector<Line> source;  // The inline chain, innermost first. Empty without line info.
+  Line ptx;                  // `file` is the module's name.
   std::string instruction;   // "ld.global.f32"
-  std::string kernel;        // By symbol.
+  std::string kernel;        // The kernel's symbol.
   std::optional<Dim3> block, thread;
   HostStack host;
 };
 
 struct Finding {
-  std::string kind;     // As in a report.
+  FindingKind kind = FindingKind::kFault;
   std::string message;  // A clause with no capital and no full stop.
   std::vector<Place> places;
   std::uint64_t count = 1;
 };
 
+// A kernel can make no progress. CUDA has no code for that, so the type tells a deadlock from a timeout.
+class TWINWARP_API DeadlockError : public Error {
+ public:
+  explicit DeadlockError(const Error& error) : Error(error) {}
+};
+
 struct CheckOptions {
-  bool strict = false;  // Idioms that are harmless on today's GPUs count too.
-  // Gets a finding at once, and again with the count of its repeats when their launch ends. It may be called from any
-  // thread, and must neither throw nor call the backend.
+  bool strict = false;  // Also report idioms that are harmless on today's GPUs.
+  // Called for a new finding at once, and again with its repeat count when the launch ends. Any thread may call it. It
+  // must not throw or call the backend.
   std::function<void(const Finding&)> report;
 };
 
-// A Backend that can check is one of these too. With no CheckOptions, its calls do nothing.
+// The host-side hooks of a backend's checks. Without CheckOptions they do nothing.
 class TWINWARP_API Checking {
  public:
   struct History {
@@ -55,9 +63,9 @@ class TWINWARP_API Checking {
     std::optional<HostStack> freed;
   };
 
-  // Of the allocation that holds `address`, or that lately did.
+  // Returns the history of the live or recently freed allocation that contains `address`.
   virtual std::optional<History> history_of(Address address) = 0;
-  // From this point of the stream on, the allocation counts as freed. It must not be handed out again.
+  // Marks the allocation as freed in stream order. The caller must not reuse the memory.
   virtual void retire(Stream& stream, Address start) = 0;
 
  protected:

@@ -162,7 +162,7 @@ std::string Examiner::find_race(const Case& subject) {
   const char* path = std::getenv(kSuppressVariable);
   const Suppressions suppressions = path != nullptr && *path != '\0' ? Suppressions(path) : Suppressions();
   for (const backend::Finding& found : findings) {
-    if (found.kind != "race") continue;
+    if (found.kind != backend::FindingKind::kRace) continue;
     if (const Finding race = describe(found); !suppressions.covers(race)) return describe_race(race);
   }
   return "";

@@ -230,7 +230,7 @@ class CaptureRecorder final : public Recorder {
     snapshots_ = device_.backend->create_snapshots();
     capture::RecordT record;
     make(record.source).name = device_.backend->limits().name;
-    record.source->is_gpu = device_.kind == Backend::kCuda;
+    record.source->is_gpu = device_.capabilities.runs_machine_code;
     file_->append(std::move(record));
     file_->promise_farewell();
   }

@@ -7,6 +7,7 @@
 #include "core/capture/outline.h"
 #include "core/capture/replay_device.h"
 #include "core/link/piece.h"
+#include "core/raw/capabilities.h"
 #include "core/tooling/environment.h"
 #include "ptx/analysis/behaviour.h"
 #include "support/text.h"
@@ -25,11 +26,11 @@ std::string order_of(const ptx::Behaviour& kernel) {
 }
 
 // The simulator numbers functions alike in every process, and a GPU does not.
-std::string obstacle_of(const ptx::Behaviour& kernel, bool was_on_gpu, bool is_on_gpu) {
+std::string obstacle_of(const ptx::Behaviour& kernel, bool was_on_gpu, const backend::Capabilities& here) {
   if (kernel.uses_heap) return "it uses the device heap, which a capture does not hold";
-  if (kernel.uses_tensor_maps && was_on_gpu != is_on_gpu)
+  if (kernel.uses_tensor_maps && was_on_gpu != here.runs_machine_code)
     return "it uses tensor maps, whose bytes only the recording backend can read";
-  if (kernel.uses_function_pointers && (was_on_gpu || is_on_gpu))
+  if (kernel.uses_function_pointers && (was_on_gpu || !here.has_stable_function_pointers))
     return "it uses function pointers, whose values only the recording device knew";
   return kernel.uses_textures ? "it uses textures or surfaces, which a capture does not hold" : "";
 }
@@ -63,7 +64,7 @@ class SourceReplay {
     const ptx::Behaviour behaviour = behaviour_of(launch);
     outcome.order = order_of(behaviour);
     has_heap_ |= behaviour.uses_heap;
-    outcome.reason = obstacle_of(behaviour, outline_.source.is_gpu, options_.device.backend == Backend::kCuda);
+    outcome.reason = obstacle_of(behaviour, outline_.source.is_gpu, capabilities_);
     const PageWrites writes = state_.writes_of(launch.runs);
     if (outcome.reason.empty() && start(launch, outcome)) {
       finish({launch, behaviour, writes}, outcome);
@@ -126,8 +127,8 @@ class SourceReplay {
       fault = error;
     }
     // Far more than one worker with checks needs.
-    const bool is_simulated = options_.device.backend == Backend::kSim;
-    subject.time_limit = std::chrono::seconds(60) + (Clock::now() - started) * (is_simulated ? 1e4 : 1e6);
+    subject.time_limit =
+        std::chrono::seconds(60) + (Clock::now() - started) * (capabilities_.runs_machine_code ? 1e6 : 1e4);
 
     if (fault) {
       judge_fault(subject.launch, *fault, outcome);
@@ -140,7 +141,8 @@ class SourceReplay {
     if (fault || subject.launch.fault != 0) device_.reset();
     if (outcome.verdict != Verdict::kDifferent || (fault && fault->code() == Code::kLaunchTimeout)) return;
     // The checks of a process know one object at each address.
-    if ((is_simulated && !has_room_) || options_.device.check.value_or(CheckMode::kOff) != CheckMode::kOff)
+    if ((capabilities_.uses_host_memory && !has_room_) ||
+        options_.device.check.value_or(CheckMode::kOff) != CheckMode::kOff)
       device_.reset();
     examiner_.examine(subject, samples, outcome);
   }
@@ -179,6 +181,7 @@ class SourceReplay {
 
   const SourceOutline& outline_;
   const ReplayOptions& options_;
+  const backend::Capabilities capabilities_ = capabilities_of(options_.device.backend.value());
   const bool has_room_;
   RecordedState state_;
   Examiner examiner_;
@@ -204,15 +207,15 @@ Replay replay(const std::filesystem::path& path, const ReplayOptions& given) {
   result.replayed_on = limits.name;
 
   // Pinned and managed memory may have been more than a GPU holds. What is written on the simulator is the host's.
-  const bool is_simulated = options.device.backend == Backend::kSim;
+  const bool uses_host_memory = internal::capabilities_of(*options.device.backend).uses_host_memory;
   const std::uint64_t host = internal::host_memory_bytes();
   const std::string subject = fmt::format("the memory in '{}'", path.string());
   constexpr std::string_view kRemedy = "Record a smaller run, or replay with more memory.";
   std::size_t total = 0;
   for (const auto& outline : outlines) {
-    internal::require_at_most(outline.allocated_bytes, limits.memory_bytes + (is_simulated ? 0 : host), subject,
+    internal::require_at_most(outline.allocated_bytes, limits.memory_bytes + (uses_host_memory ? 0 : host), subject,
                               fmt::format("{} TWINWARP_SIM_MEMORY_MB sets the simulator's.", kRemedy));
-    if (is_simulated) internal::require_at_most(outline.written_bytes, host, subject, kRemedy);
+    if (uses_host_memory) internal::require_at_most(outline.written_bytes, host, subject, kRemedy);
     total += outline.launches;
   }
   for (const auto& outline : outlines) {

@@ -39,7 +39,7 @@ TrialDevice::TrialDevice(Kind kind, RecordedState& state, const DeviceOptions& o
       backend_(open(options, std::move(addresses))),
       stream_(backend_->borrow_stream(backend::legacy_stream())),
       memory_(state, *backend_, std::bind_front(&TrialDevice::find_variable, this)) {
-  auto& device = dynamic_cast<backend::Interruptible&>(*backend_);
+  auto& device = *backend_->interruptible();
   device.while_waiting([this, &device] {
     if (Clock::now() > deadline_) device.interrupt(Error({Code::kLaunchTimeout, "it took too long"}));
   });
@@ -47,11 +47,9 @@ TrialDevice::TrialDevice(Kind kind, RecordedState& state, const DeviceOptions& o
 
 std::shared_ptr<backend::Backend> TrialDevice::open(const DeviceOptions& options,
                                                     std::vector<backend::Range> addresses) {
-  backend::Plugin& plugin = plugin_for(Backend::kSim);
-  backend::Options chosen{.model = simulated_model(plugin.devices()),
-                          .workers = options.workers.value_or(0),
-                          .replayed = std::move(addresses),
-                          .code_cache = code_cache_from_environment()};
+  backend::SimulatorOptions chosen{.model = selected_model(plugin_for(Backend::kSim)).id,
+                                   .workers = options.workers.value_or(0),
+                                   .code_cache = code_cache_from_environment()};
   if (kind_ == Kind::kShaken) chosen.shake_seed = 1;
   if (kind_ == Kind::kChecked) {
     chosen.checks = {.report = [this](const backend::Finding& finding) {
@@ -59,7 +57,7 @@ std::shared_ptr<backend::Backend> TrialDevice::open(const DeviceOptions& options
       findings_.push_back(finding);
     }};
   }
-  return plugin.open(chosen);
+  return open_backend(Backend::kSim, {.replayed = std::move(addresses), .simulator = std::move(chosen)});
 }
 
 backend::Module& TrialDevice::module(std::uint64_t id) {

@@ -47,7 +47,7 @@ std::string as_the_user_knows(const std::string& file) {
 
 Finding::Location locate(const backend::Place& place) {
   Finding::Location location;
-  location.role = place.role;
+  location.role = to_string(place.role);
   location.kernel = place.kernel.empty() ? "" : readable(place.kernel);
   location.instruction = place.instruction;
   location.block = place.block;
@@ -59,8 +59,11 @@ Finding::Location locate(const backend::Place& place) {
   }
   location.in_ptx = frames.empty() && place.ptx.number != 0;
   if (location.in_ptx) frames.push_back({.file = place.ptx.file, .line = place.ptx.number});
-  if (place.role == "launched") frames = symbolize(place.host, std::exchange(location.kernel, {}));
-  if (frames.empty() && place.role != "launched") frames = symbolize(place.host);
+  if (place.role == backend::Role::kLaunched) {
+    frames = symbolize(place.host, std::exchange(location.kernel, {}));
+  } else if (frames.empty()) {
+    frames = symbolize(place.host);
+  }
   if (frames.empty()) return location;
 
   auto own = std::ranges::find_if(frames, is_users);
@@ -86,7 +89,7 @@ void add_text(Finding::Frame& frame) {
 }  // namespace
 
 Finding describe(const backend::Finding& found) {
-  Finding finding{.kind = found.kind, .message = found.message, .count = found.count};
+  Finding finding{.kind = std::string(to_string(found.kind)), .message = found.message, .count = found.count};
   for (const backend::Place& place : found.places) {
     Finding::Location location = locate(place);
     const bool says_something = !location.kernel.empty() || location.line != 0 || !location.binary.empty();
@@ -119,7 +122,8 @@ std::vector<Finding::Frame> frames_of(const Finding::Location& location) {
 std::vector<Finding::Location> culprits_of(const Finding& finding) {
   std::vector<Finding::Location> culprits = finding.locations;
   std::erase_if(culprits, [](const Finding::Location& location) {
-    return location.role == "allocated" || location.role == "launched";
+    return location.role == to_string(backend::Role::kAllocated) ||
+           location.role == to_string(backend::Role::kLaunched);
   });
   return culprits.empty() ? finding.locations : culprits;
 }

@@ -86,7 +86,7 @@ void FindingLog::receive(const backend::Finding& found) noexcept {
     add(describe(found));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "twinwarp: cannot find the places of a finding: %s\n", error.what());
-    add({.kind = found.kind, .message = found.message});
+    add({.kind = std::string(to_string(found.kind)), .message = found.message});
   }
 }
 

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "core/backend_api/finding_kind.h"
 #include "core/findings/json.h"
 #include "core/findings/ledger.h"
 #include "core/system/descriptor.h"
@@ -166,7 +167,9 @@ Report SharedReport::read() const {
     const Json json = Json::parse(text, nullptr, false);
     if (kind == Kind::kFinding) {
       Finding& finding = report.findings.emplace_back(
-          json.is_object() ? finding_of(json) : Finding{.kind = "fault", .message = kTextIsLost});
+          json.is_object()
+              ? finding_of(json)
+              : Finding{.kind = std::string(to_string(backend::FindingKind::kFault)), .message = kTextIsLost});
       finding.count = amount.count;
       finding.bytes = amount.bytes;
     } else if (kind == Kind::kRefusal || kind == Kind::kProbe) {

@@ -12,10 +12,6 @@
 namespace twinwarp::internal {
 namespace {
 
-constexpr std::string_view kKinds[] = {"out-of-bounds",      "misaligned", "use-after-free", "uninitialized", "race",
-                                       "barrier-divergence", "bad-mask",   "deadlock",       "timeout",       "assert",
-                                       "mbarrier",           "fault",      "leak",           "double-free",   "*"};
-
 std::string_view without_comment(std::string_view line) {
   if (line.starts_with('#')) return {};
   return trim(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
@@ -48,13 +44,14 @@ Suppressions::Suppressions(const std::filesystem::path& path) {
     if (line.empty()) continue;
     const std::string_view kind = line.substr(0, line.find_first_of(" \t"));
     const std::string_view pattern = trim(line.substr(kind.size()));
-    const bool is_known = std::ranges::count(kKinds, kind) != 0;
+    const bool is_known = kind == "*" || backend::parse_finding_kind(kind);
     if (!is_known || pattern.empty()) {
-      throw Error({.code = Code::kInvalidValue,
-                   .cause = fmt::format("{}:{}: '{}' {}", path.string(), number, kind,
-                                        is_known ? "has no pattern after it" : "is no kind of finding"),
-                   .remedy = fmt::format("A rule is a kind and a pattern, as in `race reduce.cu:42`. The kinds are {}.",
-                                         fmt::join(kKinds, ", "))});
+      throw Error(
+          {.code = Code::kInvalidValue,
+           .cause = fmt::format("{}:{}: '{}' {}", path.string(), number, kind,
+                                is_known ? "has no pattern after it" : "is no kind of finding"),
+           .remedy = fmt::format("A rule is a kind and a pattern, as in `race reduce.cu:42`. The kinds are {}, *.",
+                                 fmt::join(backend::kFindingKindNames, ", "))});
     }
     rules_.push_back({std::string(kind), std::string(pattern)});
   }

@@ -262,6 +262,7 @@ class Reader {
 
   void read_ptx(std::string_view text) {
     image_.name = "PTX";
+    image_.is_bare_ptx = true;
     require_at_most(text.size(), kMaxCodeBytes, "the PTX", "Split it into smaller modules.");
     require(contains(text, ".version"), "it is no fatbin, cubin or PTX");
     // With no target, the backend's compiler says what is wrong, and where.

@@ -23,13 +23,14 @@ std::unique_ptr<StreamState> built_in_stream(DeviceState& device, NativeHandle h
 DeviceState::DeviceState(Backend kind, std::shared_ptr<backend::Backend> opened, const DeviceOptions& options,
                          std::shared_ptr<FindingLog> log)
     : kind(kind),
+      capabilities(plugin_for(kind).capabilities()),
       borrowed(options.borrowed_context != nullptr),
       backend(std::move(opened)),
       reporter(*backend, std::move(log)),
       per_thread_default_(options.per_thread_default_stream),
       legacy_(built_in_stream(*this, backend::legacy_stream())),
       per_thread_(built_in_stream(*this, backend::per_thread_stream())) {
-  reporter.count_refusals(kind == Backend::kSim);
+  reporter.count_refusals(capabilities.is_simulator);
   ++open_devices;
 }
 
@@ -68,10 +69,10 @@ Handle share(State state) {
 std::string_view to_string(Backend backend) { return backend == Backend::kSim ? "sim" : "cuda"; }
 
 std::vector<DeviceLimits> list_devices(Backend backend, std::optional<unsigned> simulated_devices) {
-  std::vector<DeviceLimits> devices = internal::plugin_for(backend).devices();
-  if (backend != Backend::kSim) return devices;
+  backend::Plugin& plugin = internal::plugin_for(backend);
+  if (!plugin.capabilities().is_simulator) return plugin.devices();
   const auto chosen = internal::with_environment({.backend = backend, .simulated_devices = simulated_devices});
-  DeviceLimits model = devices[internal::simulated_model(devices)];
+  DeviceLimits model = internal::selected_model(plugin).limits;
   model.memory_bytes = internal::simulated_memory().value_or(model.memory_bytes);
   return {chosen.simulated_devices.value_or(1), model};
 }
@@ -89,26 +90,27 @@ Device internal::open_device(const DeviceOptions& options, const std::optional<s
          .cause = fmt::format("the {} backend has no device {}: it has {}", to_string(kind), chosen.ordinal, count),
          .remedy = "`twinwarp devices` lists them."});
   }
-  const bool is_simulated = kind == Backend::kSim;
   const CheckMode mode = chosen.check.value_or(CheckMode::kOff);
   auto log = std::make_shared<FindingLog>(mode);
-  std::optional<backend::CheckOptions> checks;
-  if (log->is_checking()) {
-    checks = {.strict = mode == CheckMode::kStrict, .report = [log](const auto& found) { log->receive(found); }};
+  backend::Options opening{
+      .ordinal = chosen.ordinal,
+      .borrowed_context = chosen.borrowed_context,
+      .replayed = replayed.value_or(std::vector<backend::Range>()),
+      .show_progress = std::getenv(kProgressVariable) && can_show_status() ? show_status : nullptr};
+  if (chosen.timeout > std::chrono::seconds(0)) opening.timeout = chosen.timeout->count();
+  if (plugin.capabilities().is_simulator) {
+    opening.simulator = {.model = selected_model(plugin).id,
+                         .memory_bytes = simulated_memory().value_or(0),
+                         .schedule = chosen.schedule.value_or(Schedule::kAuto),
+                         .workers = chosen.workers.value_or(0),
+                         .code_cache = code_cache_from_environment(),
+                         .shake_seed = chosen.shake_seed};
   }
-  auto backend =
-      plugin.open({.ordinal = chosen.ordinal,
-                   .model = is_simulated ? internal::simulated_model(plugin.devices()) : 0,
-                   .memory_bytes = is_simulated ? internal::simulated_memory().value_or(0) : 0,
-                   .schedule = chosen.schedule.value_or(Schedule::kAuto),
-                   .workers = chosen.workers.value_or(0),
-                   .borrowed_context = chosen.borrowed_context,
-                   .replayed = replayed.value_or(std::vector<backend::Range>()),
-                   .code_cache = is_simulated ? internal::code_cache_from_environment() : nullptr,
-                   .checks = std::move(checks),
-                   .shake_seed = chosen.shake_seed,
-                   .timeout = chosen.timeout > std::chrono::seconds(0) ? chosen.timeout : std::nullopt,
-                   .show_progress = std::getenv(kProgressVariable) && can_show_status() ? show_status : nullptr});
+  if (log->is_checking()) {
+    opening.simulator.checks = {.strict = mode == CheckMode::kStrict,
+                                .report = [log](const auto& found) { log->receive(found); }};
+  }
+  auto backend = open_backend(kind, std::move(opening));
   auto state = std::make_shared<DeviceState>(kind, std::move(backend), chosen, std::move(log));
   if (!replayed) state->set_recorder(recorder_from_environment(*state));
   return Access::make<Device>(std::move(state));

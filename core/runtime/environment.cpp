@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "core/raw/capabilities.h"
 #include "core/runtime/plugins.h"
 #include "support/text.h"
 
@@ -115,16 +116,20 @@ DeviceOptions with_environment(DeviceOptions options) {
   return options;
 }
 
-std::size_t simulated_model(const std::vector<DeviceLimits>& models) {
-  const auto by_name = [&](std::string_view name) -> std::optional<std::size_t> {
-    for (std::size_t index = 0; index < models.size(); ++index) {
-      if (contains(to_lower(replace_all(models[index].name, "-", " ")), fmt::format(" {} ", name))) return index;
+backend::SimulatedModel selected_model(backend::Plugin& simulator) {
+  const std::vector<backend::SimulatedModel> models = simulator.models();
+  const auto by_id = [&](std::string_view id) -> std::optional<backend::SimulatedModel> {
+    for (const backend::SimulatedModel& model : models) {
+      if (model.id == id || std::ranges::count(model.aliases, id) != 0) return model;
     }
     return std::nullopt;
   };
-  std::optional<std::size_t> model;
-  fill_from(model, "TWINWARP_SIM_MODEL", by_name, "h100, l4, a100 or t4");
-  return model.value_or(0);
+  std::string ids;
+  for (const backend::SimulatedModel& model : models)
+    ids += (ids.empty() ? "" : &model == &models.back() ? " or " : ", ") + model.id;
+  std::optional<backend::SimulatedModel> selected;
+  fill_from(selected, "TWINWARP_SIM_MODEL", by_id, ids);
+  return selected.value_or(models.front());
 }
 
 std::optional<std::uint64_t> simulated_memory() {
@@ -166,6 +171,24 @@ backend::Plugin& plugin_for(Backend backend) {
                                : "Run `make`, or copy the whole of twinwarp's lib folder."});
   }
   return *reinterpret_cast<decltype(&twinwarp_backend_plugin)>(entry)();
+}
+
+backend::Capabilities capabilities_of(Backend backend) { return plugin_for(backend).capabilities(); }
+
+std::shared_ptr<backend::Backend> open_backend(Backend kind, backend::Options options) {
+  backend::Plugin& plugin = plugin_for(kind);
+  const backend::SimulatorOptions& simulator = options.simulator;
+  if (!simulator.model.empty()) {
+    const std::vector<backend::SimulatedModel> models = plugin.models();
+    options.model = std::ranges::find(models, simulator.model, &backend::SimulatedModel::id) - models.begin();
+  }
+  options.memory_bytes = simulator.memory_bytes;
+  options.schedule = simulator.schedule;
+  options.workers = simulator.workers;
+  options.code_cache = simulator.code_cache;
+  options.checks = simulator.checks;
+  options.shake_seed = simulator.shake_seed;
+  return plugin.open(options);
 }
 
 }  // namespace twinwarp::internal

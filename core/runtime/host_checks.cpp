@@ -9,7 +9,7 @@ namespace twinwarp::internal {
 namespace {
 
 backend::Checking* checker_of(const DeviceState& device) {
-  return device.reporter.log().is_checking() ? dynamic_cast<backend::Checking*>(device.backend.get()) : nullptr;
+  return device.reporter.log().is_checking() ? device.backend->checking() : nullptr;
 }
 
 std::optional<backend::Checking::History> history_of(const DeviceState& device, Address start) {
@@ -32,11 +32,11 @@ bool report_if_freed(const Device& device, Address start) {
   const DeviceState& state = *Access::state(device);
   const auto history = history_of(state, start);
   if (!history || !history->freed) return false;
-  state.reporter.log().receive({.kind = "double-free",
+  state.reporter.log().receive({.kind = backend::FindingKind::kDoubleFree,
                                 .message = "memory is freed a second time",
-                                .places = {{.role = "freed again", .host = current_stack()},
-                                           {.role = "freed", .host = *history->freed},
-                                           {.role = "allocated", .host = history->allocated}}});
+                                .places = {{.role = backend::Role::kFreedAgain, .host = current_stack()},
+                                           {.role = backend::Role::kFreed, .host = *history->freed},
+                                           {.role = backend::Role::kAllocated, .host = history->allocated}}});
   return true;
 }
 
@@ -47,9 +47,9 @@ void report_leaks(const Device& device, std::span<const Address> starts) {
   for (const Address start : starts) {
     const auto history = history_of(state, start);
     if (!history) continue;
-    Finding leak = describe({.kind = "leak",
+    Finding leak = describe({.kind = backend::FindingKind::kLeak,
                              .message = "device memory is never freed",
-                             .places = {{.role = "allocated", .host = history->allocated}}});
+                             .places = {{.role = backend::Role::kAllocated, .host = history->allocated}}});
     leak.bytes = history->bytes;
     leaks.add(identity_of(leak), leak);
   }

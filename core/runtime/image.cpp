@@ -93,7 +93,7 @@ RawImage::RawImage(const void* start, int capability) {
   } else if (ptx != nullptr) {
     require_known_version(text_of(ptx->bytes));
     learn_from_ptx(state, *ptx);
-  } else if (state.image.name == "PTX") {
+  } else if (state.image.is_bare_ptx) {
     throw Error(
         {.code = Code::kInvalidPtx,
          .cause = fmt::format("PTX for sm_{} cannot run on sm_{}", state.image.forms[0].architecture, capability),

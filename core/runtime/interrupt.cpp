@@ -4,20 +4,13 @@
 #include "core/runtime/state.h"
 
 namespace twinwarp::internal {
-namespace {
-
-backend::Interruptible* interruptible(const Device& device) {
-  return dynamic_cast<backend::Interruptible*>(Access::state(device)->backend.get());
-}
-
-}  // namespace
 
 void interrupt(const Device& device, const Error& reason) {
-  if (auto* backend = interruptible(device)) backend->interrupt(reason);
+  if (auto* backend = Access::state(device)->backend->interruptible()) backend->interrupt(reason);
 }
 
 void interrupt_waits_when(const Device& device, std::function<std::optional<Error>()> poll) {
-  auto* backend = interruptible(device);
+  auto* backend = Access::state(device)->backend->interruptible();
   if (backend == nullptr) return;
   backend->while_waiting([backend, poll = std::move(poll)] {
     if (const std::optional<Error> reason = poll()) backend->interrupt(*reason);

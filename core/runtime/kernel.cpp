@@ -4,12 +4,12 @@
 #include <cstring>
 
 #include "core/backend_api/forms.h"
+#include "core/backend_api/launch_limits.h"
+#include "core/backend_api/occupancy.h"
 #include "core/bundle/architecture.h"
 #include "core/raw/raw.h"
 #include "core/runtime/module_state.h"
-#include "core/runtime/occupancy.h"
 #include "core/tooling/arguments.h"
-#include "support/round_up.h"
 
 namespace twinwarp {
 namespace internal {
@@ -17,36 +17,29 @@ namespace {
 
 std::string to_string(Dim3 shape) { return fmt::format("{} x {} x {}", shape.x, shape.y, shape.z); }
 
-bool within(Dim3 shape, Dim3 most) {
-  return shape.x != 0 && shape.y != 0 && shape.z != 0 && shape.x <= most.x && shape.y <= most.y && shape.z <= most.z;
-}
-
-// What is left of `total` for a launch, beside the kernel's static shared memory.
-std::uint32_t dynamic_part(std::uint32_t total, const backend::KernelTraits& traits) {
-  return total - std::min(total, traits.use.static_shared_bytes);
-}
-
-// A backend with no machine code takes the figures of the cubin that its device would run.
-ResourceUse use_of(const KernelInfo& info, const backend::KernelTraits& traits, int capability) {
+// A backend that runs no machine code reports the resources of the cubin that a GPU would run.
+ResourceUse use_of(const KernelInfo& info, const backend::KernelTraits& traits, const DeviceState& device) {
   ResourceUse use = traits.use;
+  if (device.capabilities.runs_machine_code) return use;
+  const int capability = device.backend->limits().compute_capability;
   int newest = 0;
   for (const auto& [name, in_cubin] : info.resources) {
     const Architecture cubin = Architecture::parse(name).value_or(Architecture{0});
     const bool runs = backend::runs_on({backend::Form::Kind::kCubin, cubin.number, cubin.specific()}, capability);
-    if (traits.use.registers != 0 || !runs || cubin.number < newest) continue;
+    if (!runs || cubin.number < newest) continue;
     newest = cubin.number;
     use = in_cubin;
   }
   return use;
 }
 
-// Its registers are 0 if they are sure to be `enough` or fewer.
-KernelResources resources_of(const KernelState& kernel, std::uint32_t enough = 0) {
-  KernelResources resources{kernel.use, kernel.max_dynamic_shared_bytes, kernel.traits.max_threads_per_block};
-  if (kernel.traits.use.registers != 0) return resources;
-  if (resources.registers == 0) resources.registers = kernel.kernel.count_registers(enough);
-  resources.max_threads_per_block =
-      std::min(resources.max_threads_per_block, largest_block(kernel.device.backend->limits(), resources.registers));
+// The register count may be 0 if it is certainly within `budget`.
+backend::KernelFootprint footprint_of(const KernelState& kernel, std::uint32_t budget = 0) {
+  backend::KernelFootprint resources{kernel.use, kernel.max_dynamic_shared_bytes, kernel.traits.max_threads_per_block};
+  if (kernel.device.capabilities.runs_machine_code) return resources;
+  if (resources.registers == 0) resources.registers = kernel.kernel.count_registers(budget);
+  resources.max_threads_per_block = std::min(
+      resources.max_threads_per_block, backend::largest_block(kernel.device.backend->limits(), resources.registers));
   return resources;
 }
 
@@ -57,45 +50,56 @@ KernelResources resources_of(const KernelState& kernel, std::uint32_t enough = 0
                .remedy = std::move(remedy)});
 }
 
-void check_block(const KernelState& kernel, Dim3 block, const DeviceLimits& limits) {
-  const auto refuse_block = [&](std::string remedy, Code code = Code::kInvalidValue) {
-    refuse(kernel, fmt::format("a block of {} threads", to_string(block)), std::move(remedy), code);
-  };
-  if (!within(block, limits.max_block) || block.volume() > limits.max_threads_per_block) {
-    refuse_block(fmt::format("A block has 1 to {} threads in all, and at most {}.", limits.max_threads_per_block,
-                             to_string(limits.max_block)));
-  }
-  if (const auto& required = kernel.info.required_block; required && block != *required) {
-    refuse_block(fmt::format("The kernel requires a block of {}.", to_string(*required)));
-  }
-  if (const auto& bound = kernel.info.max_threads_per_block; bound && block.volume() > *bound) {
-    refuse_block(fmt::format("The kernel's launch bounds allow {} threads.", *bound));
-  }
+[[noreturn]] void refuse_block(const KernelState& kernel, Dim3 block, std::string remedy,
+                               Code code = Code::kInvalidValue) {
+  refuse(kernel, fmt::format("a block of {} threads", to_string(block)), std::move(remedy), code);
+}
+
+void check_registers(const KernelState& kernel, Dim3 block, const DeviceLimits& limits) {
   if (block.volume() <= kernel.largest_checked_block) return;
-  // Registers go to four warps at a time, in eights for each thread. No thread has more than 255.
-  const auto enough = static_cast<std::uint32_t>(limits.registers_per_block / round_up(block.volume(), 128U) / 8 * 8);
-  const std::uint32_t most =
-      enough > 255 ? kernel.traits.max_threads_per_block : resources_of(kernel, enough).max_threads_per_block;
-  if (block.volume() > most) {
-    refuse_block(fmt::format("The kernel's registers allow {} threads. Use a smaller block, or build it with "
+  const std::uint32_t budget =
+      backend::register_budget(limits.registers_per_block, (block.volume() - 1) / backend::kThreadsPerWarp + 1);
+  const std::uint32_t max_threads = budget > backend::kMaxRegistersPerThread
+                                        ? kernel.traits.max_threads_per_block
+                                        : footprint_of(kernel, budget).max_threads_per_block;
+  if (block.volume() > max_threads) {
+    refuse_block(kernel, block,
+                 fmt::format("The kernel's registers allow {} threads. Use a smaller block, or build it with "
                              "--max-registers.",
-                             most),
+                             max_threads),
                  Code::kLaunchOutOfResources);
   }
   kernel.largest_checked_block = block.volume();
 }
 
 void check_config(const KernelState& kernel, const LaunchConfig& config) {
+  using enum backend::LaunchViolation;
   const DeviceLimits& limits = kernel.device.backend->limits();
-  if (!within(config.grid, limits.max_grid)) {
+  const backend::KernelLimits own{kernel.info.required_block, kernel.info.max_threads_per_block,
+                                  kernel.max_dynamic_shared_bytes};
+  const auto violation = find_violation(config, own, limits);
+  if (violation == kGridSize) {
     refuse(kernel, fmt::format("a grid of {} blocks", to_string(config.grid)),
            fmt::format("A grid has at least 1 block, and at most {}.", to_string(limits.max_grid)));
   }
-  check_block(kernel, config.block, limits);
-  if (const std::uint32_t most = kernel.max_dynamic_shared_bytes; config.shared_bytes > most) {
+  if (violation == kBlockSize) {
+    refuse_block(kernel, config.block,
+                 fmt::format("A block has 1 to {} threads in all, and at most {}.", limits.max_threads_per_block,
+                             to_string(limits.max_block)));
+  }
+  if (violation == kRequiredBlock)
+    refuse_block(kernel, config.block,
+                 fmt::format("The kernel requires a block of {}.", to_string(*own.required_block)));
+  if (violation == kLaunchBounds)
+    refuse_block(kernel, config.block,
+                 fmt::format("The kernel's launch bounds allow {} threads.", *own.max_threads_per_block));
+  check_registers(kernel, config.block, limits);
+  if (violation == kSharedMemory) {
     refuse(kernel, fmt::format("{} bytes of dynamic shared memory", config.shared_bytes),
-           fmt::format("It may have {} bytes, or up to {} once it has asked for more.", most,
-                       dynamic_part(limits.shared_bytes_per_block_opt_in, kernel.traits)));
+           fmt::format("The kernel's limit is {} bytes. It can opt in to up to {}, with allow_dynamic_shared or "
+                       "cudaFuncSetAttribute.",
+                       own.max_dynamic_shared_bytes,
+                       dynamic_shared_limit(limits.shared_bytes_per_block_opt_in, kernel.traits)));
   }
 }
 
@@ -112,7 +116,7 @@ void check_cluster(const KernelState& kernel, const LaunchConfig& config) {
     refuse_cluster(fmt::format("The kernel requires clusters of {}.", to_string(*required)));
   }
   const std::uint32_t most = kernel.device.backend->limits().compute_capability >= kFirstWithClusters ? most_blocks : 1;
-  if (!within(cluster, {most, most, most}) || cluster.volume() > most) {
+  if (!backend::is_within(cluster, {most, most, most}) || cluster.volume() > most) {
     refuse_cluster(fmt::format("On this device a cluster has at most {} block(s).", most));
   }
   if (const auto& bound = kernel.traits.max_cluster_blocks; bound && cluster.volume() > *bound)
@@ -125,7 +129,7 @@ void check_cluster(const KernelState& kernel, const LaunchConfig& config) {
 void check_cooperative(const KernelState& kernel, const LaunchConfig& config) {
   const DeviceLimits& limits = kernel.device.backend->limits();
   const std::uint64_t most = std::uint64_t{limits.multiprocessors} *
-                             resident_blocks(limits, resources_of(kernel), config.block.volume(), config.shared_bytes);
+                             resident_blocks(limits, footprint_of(kernel), config.block.volume(), config.shared_bytes);
   if (config.grid.volume() <= most) return;
   refuse(kernel, fmt::format("{} blocks that must all be alive at once", config.grid.volume()),
          fmt::format("A cooperative launch of this block size has at most {} blocks.", most),
@@ -185,9 +189,9 @@ KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInf
       info(std::move(info)),
       failures(failures),
       image_id(image_id),
-      parameter_bytes(traits.parameters.empty() ? 0 : traits.parameters.back().offset + traits.parameters.back().size),
-      use(use_of(this->info, traits, device.backend->limits().compute_capability)),
-      max_dynamic_shared_bytes(dynamic_part(device.backend->limits().shared_bytes_per_block, traits)) {}
+      parameter_bytes(backend::parameter_bytes(traits)),
+      use(use_of(this->info, traits, device)),
+      max_dynamic_shared_bytes(dynamic_shared_limit(device.backend->limits().shared_bytes_per_block, traits)) {}
 
 std::vector<std::byte> pack_parameters(const Kernel& kernel, void* const* parameters) {
   const KernelState& state = *Access::state(kernel);
@@ -234,11 +238,36 @@ void launch_packed(const Kernel& kernel, const Stream& stream, const LaunchConfi
 const KernelInfo& Kernel::info() const { return state_->info; }
 Stream Kernel::default_stream() const { return state_->device.default_stream(); }
 
-KernelResources Kernel::resources() const { return internal::resources_of(*state_); }
+KernelResources Kernel::resources() const {
+  const backend::KernelFootprint footprint = internal::footprint_of(*state_);
+  return {footprint, footprint.max_dynamic_shared_bytes, footprint.max_threads_per_block};
+}
+
+std::uint32_t Kernel::blocks_per_multiprocessor(Dim3 block, std::uint32_t shared_bytes) const {
+  return backend::resident_blocks(state_->device.backend->limits(), internal::footprint_of(*state_), block.volume(),
+                                  shared_bytes, state_->carveout);
+}
+
+std::uint32_t Kernel::best_block_size(std::uint32_t shared_bytes) const {
+  using backend::kThreadsPerWarp;
+  if (const auto& required = info().required_block) return required->volume();
+  const std::uint32_t largest = resources().max_threads_per_block;
+  std::uint32_t best = largest, best_threads = 0;
+  for (std::uint32_t warps = (largest + kThreadsPerWarp - 1) / kThreadsPerWarp; warps > 0; --warps) {
+    const std::uint32_t size = std::min(largest, warps * kThreadsPerWarp);
+    const std::uint32_t threads = size * blocks_per_multiprocessor(size, shared_bytes);
+    if (threads > best_threads) std::tie(best, best_threads) = std::pair(size, threads);
+  }
+  return best;
+}
+
+std::uint32_t Kernel::max_cooperative_blocks(Dim3 block, std::uint32_t shared_bytes) const {
+  return blocks_per_multiprocessor(block, shared_bytes) * state_->device.backend->limits().multiprocessors;
+}
 
 void Kernel::allow_dynamic_shared(std::uint32_t bytes) const {
   const auto most =
-      internal::dynamic_part(state_->device.backend->limits().shared_bytes_per_block_opt_in, state_->traits);
+      backend::dynamic_shared_limit(state_->device.backend->limits().shared_bytes_per_block_opt_in, state_->traits);
   if (bytes > most) {
     throw Error({.code = Code::kInvalidValue,
                  .cause = fmt::format("kernel '{}' cannot have {} bytes of dynamic shared memory", info().name, bytes),

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/backend_api/occupancy.h"
 #include "core/bundle/architecture.h"
 #include "core/bundle/names.h"
 #include "core/compile/signature.h"
@@ -9,7 +10,6 @@
 #include "core/raw/raw.h"
 #include "core/runtime/machine_code.h"
 #include "core/runtime/module_state.h"
-#include "core/runtime/occupancy.h"
 #include "core/tooling/shared_load.h"
 #include "support/text.h"
 
@@ -28,7 +28,7 @@ Form form_of(Form::Kind kind, std::string_view architecture_name, Bytes bytes) {
 KernelInfo untyped_info(const std::string& symbol, const backend::KernelTraits& traits, const DeviceLimits& limits) {
   KernelInfo info{.name = demangle(symbol).name, .symbol = symbol, .required_block = traits.required_block};
   // What its registers do not explain is a bound of its own.
-  if (traits.max_threads_per_block < largest_block(limits, traits.use.registers)) {
+  if (traits.max_threads_per_block < backend::largest_block(limits, traits.use.registers)) {
     info.max_threads_per_block = traits.max_threads_per_block;
   }
   for (const auto [offset, size] : traits.parameters) {

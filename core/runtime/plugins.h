@@ -8,9 +8,11 @@ namespace twinwarp::internal {
 // Loaded on first use, and never unloaded.
 backend::Plugin& plugin_for(Backend backend);
 
-// Which of the simulator's models TWINWARP_SIM_MODEL names; by default the first.
-std::size_t simulated_model(const std::vector<DeviceLimits>& models);
-// What TWINWARP_SIM_MEMORY_MB gives a simulated device, in bytes.
+std::shared_ptr<backend::Backend> open_backend(Backend kind, backend::Options options);
+
+// Returns the model that TWINWARP_SIM_MODEL selects, or the first.
+backend::SimulatedModel selected_model(backend::Plugin& simulator);
+// Returns TWINWARP_SIM_MEMORY_MB, in bytes.
 std::optional<std::uint64_t> simulated_memory();
 
 }  // namespace twinwarp::internal

@@ -8,18 +8,21 @@
 #include "core/findings/shared_report.h"
 #include "core/report/refusals.h"
 #include "core/runtime/state.h"
-#include "support/text.h"
 
 namespace twinwarp::internal {
 
 namespace {
 
-constexpr std::pair<Code, std::string_view> kFindingKinds[] = {
-    {Code::kIllegalAddress, "out-of-bounds"}, {Code::kInvalidAddressSpace, "out-of-bounds"},
-    {Code::kMisalignedAddress, "misaligned"}, {Code::kAssert, "assert"},
-    {Code::kLaunchTimeout, "timeout"},        {Code::kHardwareStackError, "fault"},
-    {Code::kIllegalInstruction, "fault"},     {Code::kInvalidProgramCounter, "fault"},
-    {Code::kLaunchFailed, "fault"},
+constexpr std::pair<Code, backend::FindingKind> kFindingKinds[] = {
+    {Code::kIllegalAddress, backend::FindingKind::kOutOfBounds},
+    {Code::kInvalidAddressSpace, backend::FindingKind::kOutOfBounds},
+    {Code::kMisalignedAddress, backend::FindingKind::kMisaligned},
+    {Code::kAssert, backend::FindingKind::kAssert},
+    {Code::kLaunchTimeout, backend::FindingKind::kTimeout},
+    {Code::kHardwareStackError, backend::FindingKind::kFault},
+    {Code::kIllegalInstruction, backend::FindingKind::kFault},
+    {Code::kInvalidProgramCounter, backend::FindingKind::kFault},
+    {Code::kLaunchFailed, backend::FindingKind::kFault},
 };
 
 }  // namespace
@@ -30,9 +33,10 @@ Reporter::Reporter(const backend::Backend& backend, std::shared_ptr<FindingLog> 
 void Reporter::note_error(const Error& error) {
   const auto* row = std::ranges::find(kFindingKinds, error.code(), [](const auto& kind) { return kind.first; });
   if (row != std::end(kFindingKinds) && !log_->is_checking()) {
-    const bool is_deadlock = error.code() == Code::kLaunchTimeout && contains(error.cause(), ": a deadlock:");
+    const bool is_deadlock = dynamic_cast<const backend::DeadlockError*>(&error) != nullptr;
     std::call_once(has_faulted_, [&] {
-      log_->add({.kind = std::string(is_deadlock ? "deadlock" : row->second), .message = error.cause()});
+      log_->add({.kind = std::string(to_string(is_deadlock ? backend::FindingKind::kDeadlock : row->second)),
+                 .message = error.cause()});
     });
   }
   if (counts_refusals_ && is_refusal(error)) {

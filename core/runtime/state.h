@@ -91,6 +91,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   void synchronize_quietly() noexcept;
 
   const Backend kind;
+  const backend::Capabilities capabilities;
   const bool borrowed;
   const std::shared_ptr<backend::Backend> backend;
   Reporter reporter;

@@ -1,4 +1,4 @@
-// The contract of backend/snapshots.h, on each backend's own interface.
+// The contract of core/backend_api/snapshots.h, on each backend's own interface.
 #include "core/backend_api/snapshots.h"
 
 #include <dlfcn.h>
@@ -67,7 +67,9 @@ class Snapshots : public testing::TestWithParam<Target> {
     void* library = dlopen(beside_program("../lib/twinwarp/" + name).c_str(), RTLD_NOW);
     if (library == nullptr) throw std::runtime_error(dlerror());
     const auto plugin = reinterpret_cast<decltype(&twinwarp_backend_plugin)>(dlsym(library, "twinwarp_backend_plugin"));
-    device_ = plugin()->open({.schedule = GetParam().schedule, .replayed = std::move(replayed)});
+    device_ = plugin()->open({.replayed = std::move(replayed),
+                              .simulator = {.schedule = GetParam().schedule},
+                              .schedule = GetParam().schedule});
     snapshots_ = device_->create_snapshots();
     module_ = device_->load({"bump", {{backend::Form::Kind::kPtx, 75, false, std::as_bytes(std::span(kPtx))}}});
     stream_ = device_->borrow_stream(backend::legacy_stream());
