@@ -27,9 +27,9 @@ twinwarp_enforce_layers(
 
   ptx
 
-  # core
+  core
 
-  # backend_cuda
+  backend_cuda
 
   frontends
 

@@ -28,7 +28,8 @@ void compile_time(benchmark::State& state, Schedule schedule, std::uint32_t bloc
   void* const parameters[] = {&address};
   while (state.KeepRunning()) {
     const Kernel kernel = source.load(device);
-    internal::launch_pointers(kernel, device.default_stream(), {.grid = blocks, .block = kThreads}, parameters);
+    internal::launch_packed(kernel, device.default_stream(), {.grid = blocks, .block = kThreads},
+                            internal::pack_parameters(kernel, parameters));
     state.PauseTiming();
     device.synchronize();
     state.ResumeTiming();

@@ -8,7 +8,7 @@
 #include <chrono>
 #include <fstream>
 
-#include "backend_cuda/driver.h"
+#include "backend_cuda/driver/driver.h"
 #include "bench.h"
 
 namespace twinwarp::bench {
@@ -16,7 +16,7 @@ namespace {
 
 constexpr int kBatch = 200;  // Too few to fill the driver's queue, so the time is the host's.
 
-const cuda::Driver& driver() { return cuda::Driver::get(); }
+const cuda::driver::Driver& driver() { return cuda::driver::Driver::get(); }
 
 double seconds_of(const auto& work) {
   const auto start = std::chrono::steady_clock::now();

@@ -17,7 +17,7 @@ install(FILES cmake/twinwarpConfig.cmake cmake/Bundles.cmake
               cmake/embedded.h.in cmake/embedded.cpp.in "${PROJECT_BINARY_DIR}/twinwarpConfigVersion.cmake"
   DESTINATION lib/cmake/twinwarp)
 
-# A wheel and the archive carry the only shared library that we link and a bare Debian lacks.
+# A wheel and the archive carry the shared libraries that we use and a bare Debian lacks.
 if(NOT SKBUILD)
   set(carried COMPONENT carried EXCLUDE_FROM_ALL)
 endif()
@@ -25,7 +25,16 @@ get_target_property(fmt_file fmt::fmt LOCATION)
 if(fmt_file MATCHES "/(libfmt\\.so\\.[0-9]+)")
   install(FILES "${fmt_file}" DESTINATION lib RENAME "${CMAKE_MATCH_1}" ${carried})
 endif()
-file(GLOB notices /usr/share/doc/libfmt-dev/copyright /usr/share/doc/llvm-22-dev/copyright)
+# libtwinwarp opens these two at the first finding, for the source lines of a host stack.
+foreach(name dw elf)
+  find_library(TWINWARP_LIB${name} ${name} REQUIRED)
+  file(REAL_PATH "${TWINWARP_LIB${name}}" library)
+  install(FILES "${library}" DESTINATION lib RENAME lib${name}.so.1 ${carried})
+endforeach()
+install(FILES /usr/share/common-licenses/LGPL-3 /usr/share/common-licenses/GPL-3
+  DESTINATION share/doc/twinwarp OPTIONAL ${carried})
+file(GLOB notices
+  /usr/share/doc/libfmt-dev/copyright /usr/share/doc/llvm-22-dev/copyright /usr/share/doc/libdw-dev/copyright)
 foreach(notice IN LISTS notices)
   cmake_path(GET notice PARENT_PATH folder)
   cmake_path(GET folder FILENAME name)
@@ -39,4 +48,5 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Runs CUDA kernels on a GPU or on a vector
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The command, the C++ library and its headers. To compile kernels, it needs CUDA Toolkit 13.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libdw1)
 include(CPack)

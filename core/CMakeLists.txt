@@ -1,14 +1,53 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(formats REQUIRED IMPORTED_TARGET libzstd liblz4 libxxhash)
+# Only the demangler's small static library is linked, so libtwinwarp does not load LLVM.
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+# libdw is opened on first use, so only its headers are needed.
+find_path(TWINWARP_LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 
+# Interfaces with no code of their own. The backends implement the first, and the folders below implement the rest.
 twinwarp_component(backend_api USES /support PUBLIC_LIBRARIES twinwarp_cuda_headers)
-twinwarp_component(system USES /support)
 twinwarp_component(raw USES backend_api)
 twinwarp_component(report USES /support)
 twinwarp_component(tooling USES /support)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(twinwarp SHARED ${sources})
+# Services.
+twinwarp_component(system USES report tooling)
+twinwarp_component(symbols USES backend_api LIBRARIES LLVMDemangle)
+twinwarp_component(cache USES backend_api system LIBRARIES PkgConfig::formats)
+twinwarp_component(toolkit USES raw system)
+twinwarp_component(plugins USES raw tooling)
+twinwarp_component(findings USES raw symbols system LIBRARIES nlohmann_json::nlohmann_json PkgConfig::formats)
+
+# From source to a bundle.
+twinwarp_component(debug USES backend_api)
+twinwarp_component(signature USES symbols tooling /ptx/analysis)
+twinwarp_component(bundle USES symbols system /ptx/parser LIBRARIES twinwarp_schema PkgConfig::formats)
+twinwarp_component(compile USES debug signature toolkit /ptx/parser)
+twinwarp_component(binary USES cache signature toolkit /ptx/edit /ptx/ptxas LIBRARIES PkgConfig::formats)
+twinwarp_component(link USES binary compile)
+twinwarp_component(builder USES bundle link)
+twinwarp_component(inspect USES compile plugins)
+
+# Running kernels.
+twinwarp_component(runtime USES bundle findings link plugins)
+twinwarp_component(dispatch USES builder runtime)
+twinwarp_component(reduction USES builder runtime)
+
+# Record and replay.
+twinwarp_component(capture_file USES backend_api system PUBLIC_LIBRARIES twinwarp_schema LIBRARIES PkgConfig::formats)
+twinwarp_component(record USES capture_file runtime)
+twinwarp_component(compare USES signature PUBLIC_LIBRARIES twinwarp_schema)
+twinwarp_component(replay USES capture_file compare runtime)
+twinwarp_component(summary USES system)
+
+target_include_directories(twinwarp.core.symbols SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_include_directories(twinwarp.core.findings SYSTEM PRIVATE "${TWINWARP_LIBDW_INCLUDE_DIR}")
+target_compile_definitions(twinwarp.core.toolkit PRIVATE "TWINWARP_CUDA_ROOT=\"${TWINWARP_CUDA_ROOT}\"")
+target_compile_definitions(twinwarp.core.builder PRIVATE "TWINWARP_VERSION=\"${PROJECT_VERSION}\"")
+
+add_library(twinwarp SHARED)
+twinwarp_link_components(twinwarp .)
 twinwarp_hide_other_symbols(twinwarp)
 # Source keeps working from release to release, and a binary only within one minor version. A wheel holds no links.
 if(NOT SKBUILD)
@@ -16,9 +55,4 @@ if(NOT SKBUILD)
 endif()
 target_compile_features(twinwarp PUBLIC cxx_std_20)
 target_include_directories(twinwarp PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
-target_link_libraries(twinwarp PRIVATE
-  twinwarp_schema twinwarp_ptx twinwarp_cuda_headers
-  fmt::fmt nlohmann_json::nlohmann_json PkgConfig::formats Threads::Threads ${CMAKE_DL_LIBS})
-set_source_files_properties(compile/toolkit.cpp PROPERTIES
-  COMPILE_DEFINITIONS "TWINWARP_CUDA_ROOT=\"${TWINWARP_CUDA_ROOT}\"")
-set_source_files_properties(builder/build.cpp PROPERTIES COMPILE_DEFINITIONS "TWINWARP_VERSION=\"${PROJECT_VERSION}\"")
+target_link_libraries(twinwarp PRIVATE twinwarp_ptx Threads::Threads ${CMAKE_DL_LIBS})

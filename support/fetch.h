@@ -1,4 +1,4 @@
-// How NVIDIA's compilers take their options and give their results.
+// Helpers for the C APIs of NVIDIA's compilers.
 #pragma once
 
 #include <cstring>
@@ -16,7 +16,7 @@ std::vector<const char*> c_strings(const Items& items, Text text = {}) {
   return pointers;
 }
 
-// The libraries give each result by two calls, which return 0 on success. Empty if there is none.
+// The libraries return each result through two calls, which return 0 on success. Returns "" if there is no result.
 std::string fetch_bytes(auto handle, auto get_size, auto get) {
   std::size_t size = 0;
   if (get_size(handle, &size) != 0 || size == 0) return {};

@@ -4,7 +4,7 @@
 
 namespace twinwarp {
 
-// The host has run out of something, where a GPU would have gone on. CUDA's code for that would hide the cause.
+// The host ran out of a resource that a GPU would not have needed. CUDA's code alone would hide that cause.
 class TWINWARP_API HostLimitError : public Error {
  public:
   HostLimitError(std::string cause, std::string remedy)

@@ -48,7 +48,7 @@ inline std::vector<std::string_view> split(std::string_view text, char separator
   return parts;
 }
 
-// The whole of `text`, in decimal unless a base follows.
+// Parses all of `text`, in decimal unless a base is passed.
 template <typename Number, typename... Base>
 std::optional<Number> to_number(std::string_view text, Base... base) {
   Number value{};

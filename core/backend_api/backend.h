@@ -1,8 +1,8 @@
-// What the runtime asks of a backend. The runtime checks arguments once, so both backends refuse the same calls in the
-// same words. It also keeps a Backend alive for as long as anything made by it.
+// The interface that a backend implements. The runtime validates arguments once, so both backends reject the same calls
+// with the same messages. It also keeps a Backend alive for as long as any object that the Backend created.
 //
-// Every call may come from any thread, and fails by throwing Error. After a kernel faults, every call that reaches the
-// device throws that fault, as on a GPU. Destructors never throw.
+// Any thread may make any call, and a call fails by throwing Error. A kernel's fault is sticky, as on a GPU: every
+// later call that reaches the device throws it. Destructors never throw.
 #pragma once
 
 #include <functional>
@@ -23,25 +23,25 @@
 
 namespace twinwarp::backend {
 
-// One form of a module's code.
+// A module's code for one architecture, as PTX or as a cubin.
 struct Form {
   enum class Kind { kPtx, kCubin };
   Kind kind;
   int architecture;                    // 90 for sm_90.
-  bool architecture_specific = false;  // sm_90a: it runs on that architecture and no later one.
-  Bytes bytes;                         // PTX has no closing NUL.
+  bool architecture_specific = false;  // sm_90a: the code runs on that architecture only.
+  Bytes bytes;                         // PTX is not NUL-terminated.
 };
 
-// One module, in every form that there is of it. The backend picks the form that fits.
+// One module in all its forms. The backend picks the form that suits its device.
 struct Image {
   std::string name;  // For messages.
   std::vector<Form> forms;
   std::shared_ptr<const void> owner;  // Keeps the bytes alive, since code is read in place.
-  // The kernels that the PTX lacks or cannot complete, by symbol, each with what to tell whoever needs it as PTX.
+  // Maps the symbol of each kernel that is missing from the PTX, or incomplete in it, to the error message for that.
   std::map<std::string, std::string, std::less<>> without_ptx;
   bool is_bare_ptx = false;       // The program passed PTX text, and not a fatbin, a cubin or a bundle.
-  bool is_from_compiler = false;  // Nobody wrote its PTX by hand, so a load need not check all of it.
-  std::shared_ptr<const MachineCode> machine_code;  // The runtime sets it as it loads the image.
+  bool is_from_compiler = false;  // The PTX is nvcc's output, so a load need not validate all of it.
+  std::shared_ptr<const MachineCode> machine_code;  // Set by the runtime when it loads the image.
 };
 
 struct ParameterSlot {
@@ -51,12 +51,12 @@ struct ParameterSlot {
 
 struct KernelTraits {
   std::vector<ParameterSlot> parameters;
-  ResourceUse use;                          // A backend with no machine code counts no registers.
-  std::uint32_t max_threads_per_block = 0;  // The least of the device's and the kernel's own bounds.
+  ResourceUse use;                          // `registers` is 0 unless the backend runs machine code.
+  std::uint32_t max_threads_per_block = 0;  // The smaller of the device's limit and the kernel's launch bound.
   std::optional<Dim3> required_block;
   std::optional<Dim3> required_cluster;
-  bool needs_cluster = false;                       // A launch must give one, unless the kernel does.
-  std::optional<std::uint32_t> max_cluster_blocks;  // A GPU enforces its own.
+  bool needs_cluster = false;                       // A cluster size is required, from the launch or the kernel.
+  std::optional<std::uint32_t> max_cluster_blocks;  // Unset on a GPU, whose driver enforces it.
 };
 
 struct Variable {
@@ -69,32 +69,32 @@ struct Range {
   std::size_t bytes;
 };
 
-// An allocation, whoever made it.
+// An allocation, which may have been made outside twinwarp.
 struct Region {
   Address start;
   std::size_t bytes;
   MemoryKind kind;
 };
 
-// Runs of `bytes`, whose starts are a pitch apart. With more than one, each pitch is at least `bytes`.
+// A pitched copy of `count` rows of `bytes` each. With more than one row, each pitch is at least `bytes`.
 struct Rows {
   std::size_t bytes = 0, count = 1, to_pitch = 0, from_pitch = 0;
 };
 
 // A value in memory that a stream writes or waits for.
 struct Word {
-  // The values are CUDA's. kAtLeast goes by the sign of the difference; the last two ask for any bit of the result.
+  // The values are CUDA's. kAtLeast compares by the signed difference; kAnd and kNor pass if the result is not 0.
   enum class Test { kAtLeast, kEqual, kAnd, kNor };
   Address address;
   std::uint64_t value;
   unsigned bytes;  // 4 or 8.
 };
 
-// Which launches ran where.
+// How many launches ran on each schedule, and on a GPU.
 struct LaunchCounts {
   struct Fallback {
     std::string kernel;
-    std::string reason;  // Why the warp schedule could not take it.
+    std::string reason;  // Why the warp schedule could not run the kernel.
 
     bool operator==(const Fallback&) const = default;
   };
@@ -104,10 +104,10 @@ struct LaunchCounts {
 
 class Allocation {
  public:
-  // Waits for the work that is under way, as cuMemFree does.
+  // Waits for outstanding work, as cuMemFree does.
   virtual ~Allocation() = default;
   virtual Address address() const = 0;
-  // No work under way uses it, so the destructor need not wait.
+  // Promises that no outstanding work uses the memory, so the destructor need not wait.
   virtual void mark_unused() {}
 };
 
@@ -115,46 +115,47 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
   virtual const KernelTraits& traits() const = 0;
-  // What a GPU's thread would take. That may be slow to find, so it is 0 if it is sure to be `enough` or fewer.
-  virtual std::uint32_t count_registers(std::uint32_t /*enough*/) { return traits().use.registers; }
-  // Lets launches have this much dynamic shared memory, up to the device's opt-in limit.
+  // Returns the registers per thread on a GPU. Counting can be slow, so it may return 0 if they are certainly within
+  // `budget`.
+  virtual std::uint32_t count_registers(std::uint32_t /*budget*/) { return traits().use.registers; }
+  // Raises the kernel's dynamic shared memory limit, up to the device's opt-in limit.
   virtual void allow_dynamic_shared(std::uint32_t bytes) = 0;
-  // Lets launches have clusters of more than 8 blocks.
+  // Allows non-portable cluster sizes, of more than 8 blocks.
   virtual void allow_large_clusters(bool allowed) = 0;
 };
 
 class Module {
  public:
   virtual ~Module() = default;
-  // By symbol. The kernel lives as long as the module; null if there is none.
+  // Returns null if there is no such kernel. The kernel lives as long as the module.
   virtual Kernel* find_kernel(std::string_view symbol) = 0;
   virtual std::optional<Variable> find_variable(std::string_view symbol) = 0;
 };
 
-// An event that was never recorded counts as reached.
+// An event that was never recorded counts as complete.
 class Event {
  public:
   virtual ~Event() = default;
   virtual bool reached() = 0;
   virtual void synchronize() = 0;
-  // Throws kNotReady unless both are reached, and kInvalidHandle if either was never recorded.
+  // Throws kNotReady unless both events are complete, and kInvalidHandle if either was never recorded.
   virtual float milliseconds_since(const Event& start) = 0;
   virtual NativeHandle native_handle() const = 0;
 };
 
-// The handles that every context has. The values are CUDA's.
+// The built-in streams of every context. The values are CUDA's.
 inline NativeHandle legacy_stream() { return reinterpret_cast<NativeHandle>(1); }
 inline NativeHandle per_thread_stream() { return reinterpret_cast<NativeHandle>(2); }
 
-// Work on one stream runs in order. Work on the legacy stream waits for that of every blocking stream, and theirs for
-// its. Destroying a stream does not cancel or await its work.
+// Work on one stream runs in order. The legacy stream synchronises with every blocking stream. Destroying a stream
+// neither cancels its work nor waits for it.
 class Stream {
  public:
   virtual ~Stream() = default;
   // Copies `parameters` and queues the kernel, without waiting for it to run. The call may first compile the kernel on
   // the caller's thread, which can take seconds. A fault in the kernel surfaces at a later call.
   virtual void launch(Kernel& kernel, const LaunchConfig& config, Bytes parameters) = 0;
-  // Either end may be pageable host memory, which is done with when the call returns.
+  // Either side may be pageable host memory, which the caller may reuse as soon as the call returns.
   virtual void copy(Address to, Address from, std::size_t bytes) = 0;
   virtual void copy_rows(Address to, Address from, const Rows& rows) {
     for (std::size_t row = 0; row < rows.count; ++row) {
@@ -163,7 +164,7 @@ class Stream {
   }
   // `pattern` has 1, 2 or 4 bytes, and is written `count` times.
   virtual void fill(Address to, Bytes pattern, std::size_t count) = 0;
-  // Runs on a thread of the backend's. It must not throw or call the backend.
+  // `function` runs on one of the backend's threads. It must not throw or call the backend.
   virtual void call_host(std::function<void()> function) = 0;
   virtual void record(Event& event) = 0;
   // Later work waits for the event's latest record. The event may be another device's.
@@ -193,20 +194,20 @@ class Backend {
   virtual void set_limit(Limit which, std::uint64_t bytes) = 0;
   // `bytes` is not 0. The address is a multiple of 256.
   virtual std::unique_ptr<Allocation> allocate(std::size_t bytes, MemoryKind kind) = 0;
-  // The allocation that holds `address`, if this device can reach one.
+  // Returns the allocation that contains `address`, if this device can access it.
   virtual std::optional<Region> find_region(Address address) = 0;
   virtual std::unique_ptr<Module> load(Image image) = 0;
   virtual Textures& textures() = 0;
   virtual Sharing& sharing() = 0;
-  // One at a time.
+  // Only one Snapshots may exist at a time.
   virtual std::unique_ptr<Snapshots> create_snapshots() = 0;
   virtual std::unique_ptr<Stream> create_stream(StreamKind kind) = 0;
   virtual std::unique_ptr<Event> create_event() = 0;
-  // What these give never destroys the handle.
+  // The borrowed objects never destroy the handle.
   virtual std::unique_ptr<Stream> borrow_stream(NativeHandle stream) = 0;
   virtual std::unique_ptr<Event> borrow_event(NativeHandle event) = 0;
   virtual NativeHandle native_handle() const = 0;
-  // Waits for every stream. Like any other wait, it also writes out what kernels have printed.
+  // Waits for every stream. Like any other wait, it also flushes the kernels' printf output.
   virtual void synchronize() = 0;
   virtual LaunchCounts launch_counts() const = 0;
   // The optional interfaces. Each is null if the backend lacks it.
@@ -272,9 +273,9 @@ class Plugin {
             {"t4", {}, limits.at(3)}};
   }
   virtual std::shared_ptr<Backend> open(const Options& options) = 0;
-  // A simulator's devices each have `device_bytes` of memory.
+  // `device_bytes` is the memory size of each simulated device.
   virtual VirtualMemory& virtual_memory(std::uint64_t device_bytes) = 0;
-  // The text of what the backend would compile an image's kernels from, if it has a form of its own.
+  // Returns the backend's intermediate code for the image's kernels, as text, if it has any.
   virtual std::string show_code(const Image& /*image*/) { return {}; }
 
  protected:

@@ -6,8 +6,8 @@
 
 namespace twinwarp::backend {
 
-// Where a backend keeps what it compiles, for later processes. A key holds all that shaped its value. Any entry may be
-// lost, but none is found damaged. Both calls may come from any thread, and neither fails.
+// A persistent cache of a backend's compiled code. A key must cover everything that affects its value. An entry may be
+// lost, but a corrupt one is never returned. Both calls are thread-safe, and neither fails.
 class CodeCache {
  public:
   virtual ~CodeCache() = default;

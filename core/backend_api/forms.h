@@ -20,7 +20,7 @@ inline bool has_cubin(const Image& image) {
 
 inline std::pair<int, bool> newness(const Form& form) { return {form.architecture, form.architecture_specific}; }
 
-// The one of that kind which a device would choose. Null if none runs there.
+// Returns the form of that kind that the device would choose, or null if none runs on it.
 inline const Form* best_form(const Image& image, Form::Kind kind, int capability) {
   const Form* best = nullptr;
   for (const Form& form : image.forms) {

@@ -6,13 +6,13 @@
 
 namespace twinwarp::backend {
 
-// A Backend that can stop its kernels is one of these too. A GPU is not.
+// Stops running kernels. A GPU cannot do that.
 class TWINWARP_API Interruptible {
  public:
-  // Returns once no kernel runs. From then on the device fails with `reason`, as after a fault.
+  // Returns once no kernel is running. `reason` then becomes the device's sticky error.
   virtual void interrupt(const Error& reason) = 0;
-  // Each thread that waits for the device calls `poll` some twenty times a second. It may call `interrupt`, and must
-  // not throw. Set it before the first wait.
+  // Each thread that waits for the device calls `poll` about twenty times a second. `poll` may call `interrupt`, and
+  // must not throw. Set it before the first wait.
   virtual void while_waiting(std::function<void()> poll) = 0;
 
  protected:

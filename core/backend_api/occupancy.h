@@ -37,7 +37,7 @@ inline cudaOccDeviceProp occupancy_properties(const DeviceLimits& limits) {
 
 // Returns how many blocks fit on one multiprocessor at once. `carveout` is a percentage, or -1 for no preference.
 inline std::uint32_t resident_blocks(const DeviceLimits& limits, const KernelFootprint& kernel, std::uint64_t threads,
-                              std::uint32_t shared_bytes, int carveout = -1) {
+                                     std::uint32_t shared_bytes, int carveout = -1) {
   if (threads == 0 || threads > kernel.max_threads_per_block || shared_bytes > kernel.max_dynamic_shared_bytes)
     return 0;
   // A damaged cubin may state any value, and NVIDIA's arithmetic would overflow.

@@ -8,7 +8,7 @@
 
 namespace twinwarp::backend {
 
-// The runs of pages that `ranges`, which are in order, touch. Runs that would meet are one.
+// Returns the page-aligned ranges that cover `ranges`, which are sorted. Adjacent ranges are merged.
 inline std::vector<Range> pages_of(const std::vector<Range>& ranges, std::uint64_t page) {
   std::vector<Range> runs;
   for (const Range& range : ranges) {

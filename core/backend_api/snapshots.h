@@ -1,4 +1,5 @@
-// What recording and replay ask of a device's memory. One thread at a time calls it, while the device is idle.
+// Change tracking of a device's memory, for recording and replay. One thread at a time calls it, while the device is
+// idle.
 #pragma once
 
 #include "core/backend_api/backend.h"
@@ -9,20 +10,21 @@ class Snapshots {
  public:
   virtual ~Snapshots() = default;
 
-  // An allocation of any kind, or a module's variable, at any alignment. It counts as having held zeros until now.
+  // Starts tracking an allocation of any kind, or a module's variable, at any alignment. Its previous contents count as
+  // zeros.
   virtual void watch(const Region& region) = 0;
-  // It may have been freed since, and its addresses used again.
+  // Stops tracking a region, which may already have been freed and its addresses reused.
   virtual void forget(Address start) = 0;
-  // Ranges that hold every watched byte that anyone has changed since the last call, and perhaps some others. Each
-  // lies in one region, and they do not overlap. The cost follows what changed, or is small beside reading it all.
+  // Returns ranges that cover every watched byte that has changed since the last call, and perhaps others. Each lies in
+  // one region, and none overlap. The cost is proportional to the changes, or small compared with reading all memory.
   virtual std::vector<Range> take_changes() = 0;
 
-  // Within one region, whether watched or not. These wait, and never take the device's address for one of the host's.
+  // Synchronous copies within one region, watched or not. The device address is never mistaken for a host address.
   virtual void read(Address from, std::span<std::byte> to) = 0;
   virtual void write(Address to, Bytes from) = 0;
 
-  // Zeros in device memory at these very addresses, which lie in one of Options::replayed, overlap no other that is
-  // placed, and may have any alignment. Throws kNotSupported if this process cannot have them.
+  // Allocates zeroed device memory at exactly this range. It lies in one of Options::replayed, overlaps no other placed
+  // range, and may have any alignment. Throws kNotSupported if this process cannot map those addresses.
   virtual std::unique_ptr<Allocation> place(const Range& range) = 0;
 };
 

@@ -11,7 +11,7 @@
 
 namespace twinwarp::backend {
 
-// In relocatable code, nvcc writes "__nv_static_LENGTH_MODULE_" before the symbol of what is `static`.
+// In relocatable code, nvcc prefixes the symbols of `static` entities with "__nv_static_LENGTH_MODULE_".
 inline std::string_view without_static_prefix(std::string_view symbol) {
   constexpr std::string_view kStatic = "__nv_static_";
   if (!symbol.starts_with(kStatic)) return symbol;
@@ -21,7 +21,8 @@ inline std::string_view without_static_prefix(std::string_view symbol) {
   return error == std::errc() && start < symbol.size() ? symbol.substr(start) : symbol;
 }
 
-// A C++ symbol as its source would write it. Any other stays as it is, or `f` would be read as the type `float`.
+// Demangles a C++ symbol for a message. Any other symbol is returned unchanged, or `f` would be read as the type
+// `float`.
 inline std::string demangled(std::string_view symbol) {
   std::string name(without_static_prefix(symbol));
   if (!name.starts_with("_Z")) return name;
@@ -29,7 +30,7 @@ inline std::string demangled(std::string_view symbol) {
                                                     std::free);
   if (!text) return name;
   name = text.get();
-  // Numba puts its compiler's settings into these tags.
+  // Numba encodes its compiler settings in these tags.
   for (auto at = name.find("[abi:"); name.find(']', at) != std::string::npos; at = name.find("[abi:", at))
     name.erase(at, name.find(']', at) + 1 - at);
   return name;

@@ -12,7 +12,7 @@ namespace twinwarp::backend {
 struct TexelFormat {
   enum class Kind { kUnsigned, kSigned, kFloat };
   Kind kind = Kind::kUnsigned;
-  unsigned bits = 8;      // Of a channel.
+  unsigned bits = 8;      // Per channel.
   unsigned channels = 1;  // 1, 2 or 4.
 
   std::size_t bytes() const { return std::size_t{bits} / 8 * channels; }
@@ -20,11 +20,11 @@ struct TexelFormat {
 
 struct ArrayShape {
   TexelFormat format;
-  // An axis that the array lacks has size 0. The depth of a layered array or a cubemap counts its layers and faces.
+  // An unused axis has size 0. The depth of a layered array or a cubemap counts its layers and faces.
   std::size_t width = 0, height = 0, depth = 0;
   bool is_layered = false, is_cubemap = false;
   bool for_surfaces = false, for_gathering = false;
-  unsigned levels = 0;  // 0 unless it is mipmapped.
+  unsigned levels = 0;  // 0 unless the array is mipmapped.
 
   // The shape of one level, as a plain array.
   ArrayShape level(unsigned index) const {
@@ -43,18 +43,18 @@ struct ArrayShape {
 
 class Array {
  public:
-  // Waits for the work that is under way.
+  // Waits for outstanding work.
   virtual ~Array() = default;
-  // Of a mipmapped array, which must outlive it.
+  // Returns one level of a mipmapped array. The array must outlive the level.
   virtual std::unique_ptr<Array> level(unsigned index) = 0;
 };
 
-// A corner in an array that is not mipmapped, or else in memory of any kind.
+// One side of a 3D copy: a position in an array that is not mipmapped, or in linear memory of any kind.
 struct BoxCorner {
   const Array* array = nullptr;
   std::size_t x_bytes = 0, y = 0, z = 0;
   Address address = 0;
-  std::size_t pitch = 0, rows = 0;  // Of a slice of that memory.
+  std::size_t pitch = 0, rows = 0;  // The layout of one slice of linear memory.
 };
 
 struct BoxCopy {
@@ -68,14 +68,14 @@ struct TextureView {
   unsigned first_level, last_level, first_layer, last_layer;
 };
 
-// An array, or else memory.
+// An array, or linear memory if `array` is null.
 struct TextureSource {
   const Array* array = nullptr;
   std::optional<TextureView> view;
   Address address = 0;
   TexelFormat format;
   std::size_t width = 0, height = 0;
-  std::optional<std::size_t> pitch;  // Without one it is a single row.
+  std::optional<std::size_t> pitch;  // Unset for a 1D texture.
 };
 
 enum class AddressMode { kWrap, kClamp, kMirror, kBorder };  // The values are CUDA's.
@@ -84,19 +84,19 @@ struct Sampling {
   std::array<AddressMode, 3> address_modes{};
   std::array<float, 4> border{};
   bool blends_texels = false, blends_levels = false;
-  bool normalizes_texels = false;  // Integers of 8 and 16 bits read as fractions.
+  bool normalizes_texels = false;  // 8- and 16-bit integers are read as normalised floats.
   bool has_normalized_coordinates = false;
   bool is_srgb = false, is_seamless = false;
-  bool blends_all_fractions = false;  // Forbids a short cut between levels, which Hopper does not take anyway.
+  bool blends_all_fractions = false;  // Disables the trilinear optimisation, which Hopper does not use anyway.
   unsigned anisotropy = 0;
   float level_bias = 0, least_level = 0, greatest_level = 0;
 };
 
-// A texture or a surface. It does not keep its texels alive.
+// A texture or surface object. It does not keep its texels alive.
 class TextureObject {
  public:
   virtual ~TextureObject() = default;
-  // What kernels know it by. It is not 0, and no other live object of the device has it.
+  // The handle that kernels use. It is not 0, and is unique among the device's live objects.
   virtual std::uint64_t handle() const = 0;
 };
 
@@ -104,7 +104,7 @@ class Textures {
  public:
   virtual ~Textures() = default;
   virtual std::unique_ptr<Array> create_array(const ArrayShape& shape) = 0;
-  // As Stream::copy, where at least one corner is in an array. The box is not empty.
+  // Like Stream::copy, with an array on at least one side. The box is not empty.
   virtual void copy(Stream& stream, const BoxCopy& box) = 0;
   virtual std::unique_ptr<TextureObject> create_texture(const TextureSource& source, const Sampling& sampling) = 0;
   // The array is not mipmapped.

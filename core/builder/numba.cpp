@@ -2,16 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
-
+#include "core/binary/cubin.h"
 #include "core/bundle/merge.h"
-#include "core/bundle/names.h"
-#include "core/compile/array_type.h"
-#include "core/compile/signature.h"
-#include "core/link/cubin.h"
 #include "core/link/link.h"
 #include "core/raw/image.h"
+#include "core/signature/array_type.h"
+#include "core/signature/scalar_types.h"
+#include "core/signature/signature.h"
+#include "core/symbols/demangle.h"
 #include "ptx/analysis/facts.h"
+#include "ptx/parser/header.h"
 #include "ptx/parser/optimization.h"
 #include "ptx/ptxas/contraction.h"
 #include "support/round_up.h"
@@ -26,7 +26,7 @@ using Form = NumbaArgument::Form;
 
 struct Element {
   std::string spelling;
-  Type type;           // Of a complex number, one part's.
+  Type type;           // For a complex number, the type of one part.
   unsigned parts = 1;  // Numba passes each as a parameter.
 };
 
@@ -34,16 +34,16 @@ Element element_of(const NumbaArgument& argument) {
   const std::uint32_t bytes = argument.element_bytes;
   if (argument.element.starts_with("complex")) {
     const Type part{kFloat, bytes / 2};
-    return {fmt::format("cuda::std::complex<{}>", scalar_name(part)), part, 2};
+    return {fmt::format("cuda::std::complex<{}>", signature::scalar_name(part)), part, 2};
   }
   for (const Type::Kind kind : {kBool, kSigned, kUnsigned, kFloat, kBfloat}) {
     const Type type{kind, bytes};
-    if (to_string(type) == argument.element) return {std::string(scalar_name(type)), type};
+    if (to_string(type) == argument.element) return {std::string(signature::scalar_name(type)), type};
   }
   return {argument.element, {kAggregate, bytes}};
 }
 
-// The parameters that Numba makes of an argument. The first stands for them all, and the others have no spelling.
+// Returns the parameters that Numba expands an argument into. Only the first has a spelling, and it describes them all.
 std::vector<Parameter> parameters_of(const NumbaArgument& argument) {
   const Element element = element_of(argument);
   const std::string qualified = element.spelling + (argument.is_const ? " const" : "");
@@ -53,8 +53,10 @@ std::vector<Parameter> parameters_of(const NumbaArgument& argument) {
     parts[0].spelling = element.spelling;
     return parts;
   }
-  ArrayType array = ArrayType::numba(qualified, argument.rank);
-  array.order = argument.order == 'C' ? Order::kRight : argument.order == 'F' ? Order::kLeft : Order::kStrided;
+  signature::ArrayType array = signature::ArrayType::numba(qualified, argument.rank);
+  array.order = argument.order == 'C'   ? signature::Order::kRight
+                : argument.order == 'F' ? signature::Order::kLeft
+                                        : signature::Order::kStrided;
   std::vector<Parameter> words(array.bytes() / sizeof(Address), {.type = type_of<std::int64_t>()});
   words[0] = {array.in_numba_notation(), type_of<void*>(), element.type, 0, ArrayLayout::kNumba, argument.rank};
   return words;
@@ -80,22 +82,24 @@ void describe(KernelInfo& kernel, const NumbaOverload& overload) {
 ptx::Linked link_ptx(const std::vector<Source>& sources, int capability) {
   std::vector<std::string> texts;
   for (const Source& source : sources)
-    std::ranges::move(portable_code_of(source, Architecture{capability, 'a'}.name()).ptx, std::back_inserter(texts));
+    std::ranges::move(portable_code_of(source, ptx::Architecture{capability, 'a'}.name()).ptx,
+                      std::back_inserter(texts));
   ptx::rename_apart(texts, {});
   return ptx::link(texts, {});
 }
 
-// Where Numba's cubin left ptxas a choice of FMA contraction, the bundle gets PTX that leaves none, and its cubin.
+// If Numba's PTX leaves FMA contraction to ptxas, makes the contraction explicit and links a cubin from the result.
 std::string settle_contraction(ptx::Linked& linked, const NumbaOverload& overload) {
-  const CubinFile cubin(overload.cubin.text, overload.cubin.name);
+  const binary::CubinFile cubin(overload.cubin.text, overload.cubin.name);
   const ptx::Optimization optimization = cubin.optimization();
   linked.text = with_ptxas_options(linked.text, fmt::format("{}", fmt::join(ptx::ptxas_options(optimization), " ")));
-  const ptx::Module module = parse_ptx(linked.text, overload.cubin.name);
+  const ptx::Module module = link::parse_ptx(linked.text, overload.cubin.name);
   const auto resources = cubin.resources();
-  const bool is_whole = std::ranges::all_of(linked.needed | std::views::keys, is_supplied_at_load);
+  const bool is_whole =
+      std::ranges::all_of(linked.needed, [](const auto& entry) { return link::is_supplied_at_load(entry.first); });
   if (!is_whole || !resources.contains(overload.symbol) || std::ranges::none_of(module.functions, ptx::may_contract))
     return overload.cubin.text;
-  // With no more registers than before, it allows the same blocks.
+  // With no more registers than before, the new cubin allows the same block sizes.
   constexpr std::uint32_t kMinRegisters = 32, kMaxRegisters = 255;
   const auto registers = static_cast<std::uint32_t>(round_up(resources.at(overload.symbol).registers, 8));
   linked.text = ptx::with_explicit_contraction(linked.text);
@@ -103,35 +107,38 @@ std::string settle_contraction(ptx::Linked& linked, const NumbaOverload& overloa
 }
 
 Bundle bundle_one(const std::string& name, const NumbaOverload& overload) {
-  ptx::Linked linked = link_ptx(overload.sources, CubinFile(overload.cubin.text, overload.cubin.name).architecture());
+  ptx::Linked linked =
+      link_ptx(overload.sources, binary::CubinFile(overload.cubin.text, overload.cubin.name).architecture());
   const std::string machine_code = settle_contraction(linked, overload);
-  const CubinFile cubin(machine_code, overload.cubin.name);
-  const ptx::Module module = parse_ptx(linked.text, "the PTX of " + name);
+  const binary::CubinFile cubin(machine_code, overload.cubin.name);
+  const ptx::Module module = link::parse_ptx(linked.text, "the PTX of " + name);
   const ptx::Function* function = module.find_function(overload.symbol);
   const auto resources = cubin.resources();
   if (function == nullptr || !resources.contains(overload.symbol)) {
     throw Error({.code = Code::kNotFound, .cause = fmt::format("Numba's code lacks kernel '{}'", name)});
   }
-  const std::string architecture = Architecture{cubin.architecture(), module.architecture_specific ? 'a' : '\0'}.name();
-  const std::string target = Architecture::of_ptx(linked.text)->name();
+  const std::string architecture =
+      ptx::Architecture{cubin.architecture(), module.architecture_specific || module.family_specific ? 'a' : '\0'}
+          .name();
+  const std::string target = ptx::read_header(linked.text).target->name();
 
-  KernelInfo kernel = describe_kernel(*function);
+  KernelInfo kernel = signature::describe_kernel(*function);
   kernel.name = name;
   kernel.cooperative = ptx::syncs_grid(module, *function);
   kernel.resources[architecture] = resources.at(overload.symbol);
   for (const auto& [symbol, user] : linked.needed) {
-    if (!is_supplied_at_load(symbol))
-      kernel.gpu_only = fmt::format("'{}' is in a linked file that has no PTX", readable(symbol));
+    if (!link::is_supplied_at_load(symbol))
+      kernel.gpu_only = fmt::format("'{}' is in a linked file that has no PTX", symbols::demangled_signature(symbol));
   }
   describe(kernel, overload);
-  return seal({.modules = {{.name = name,
-                            .ptx = linked.text,
-                            .ptx_architecture = target,
-                            .cubins = {{architecture, bytes_of(machine_code)}},
-                            .debug = !overload.exceptions.empty()}},
-               .kernels = {kernel},
-               .tools = {"Numba"},
-               .callbacks = {overload.callbacks.begin(), overload.callbacks.end()}});
+  return bundle::encode_bundle({.modules = {{.name = name,
+                                             .ptx = linked.text,
+                                             .ptx_architecture = target,
+                                             .cubins = {{architecture, bytes_of(machine_code)}},
+                                             .debug = !overload.exceptions.empty()}},
+                                .kernels = {kernel},
+                                .tools = {"Numba"},
+                                .callbacks = {overload.callbacks.begin(), overload.callbacks.end()}});
 }
 
 }  // namespace
@@ -140,7 +147,7 @@ Bundle bundle_numba(const std::string& name, const std::vector<NumbaOverload>& o
   std::vector<Bundle> bundles;
   bundles.reserve(overloads.size());
   for (const NumbaOverload& overload : overloads) bundles.push_back(bundle_one(name, overload));
-  return seal(merge_bundles(bundles));
+  return bundle::encode_bundle(bundle::merge_bundles(bundles));
 }
 
 }  // namespace twinwarp::internal

@@ -6,12 +6,12 @@
 
 #include <cstring>
 
-#include "core/bundle/architecture.h"
 #include "core/bundle/library.h"
+#include "ptx/parser/header.h"
 #include "support/text.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::bundle {
 namespace {
 
 namespace fb = flatbuffers;
@@ -24,8 +24,8 @@ using Checksum = XXH64_hash_t;
 static_assert(static_cast<int>(schema::TypeKind::MAX) == static_cast<int>(Type::Kind::kAggregate));
 static_assert(static_cast<int>(schema::ArrayLayout::MAX) == static_cast<int>(ArrayLayout::kNumba));
 
-// Each part is made in a statement of its own: the order of a call's arguments is the compiler's choice, and the bytes
-// must not depend on it.
+// Each part is built in its own statement: the evaluation order of arguments is unspecified, and the bytes must not
+// depend on it.
 class Encoder {
  public:
   std::string encode(const BundleState& bundle) {
@@ -208,7 +208,7 @@ class Decoder {
   void require(bool holds, std::string_view fault) const {
     if (holds) return;
     throw Error({.code = Code::kInvalidImage,
-                 .cause = fmt::format("{} is cut short or damaged: {}", name_, fault),
+                 .cause = fmt::format("{} is truncated or corrupt: {}", name_, fault),
                  .remedy = "Copy it again, or rebuild it with `twinwarp build`."});
   }
 
@@ -217,7 +217,7 @@ class Decoder {
     require(file.size() >= kHeaderBytes, fmt::format("it has only {} bytes", file.size()));
     if (!schema::BundleBufferHasIdentifier(file.data())) {
       throw Error({.code = Code::kInvalidImage,
-                   .cause = fmt::format("{} is not a twinwarp bundle, or its start is damaged", name_),
+                   .cause = fmt::format("{} is not a twinwarp bundle, or its header is corrupt", name_),
                    .remedy = "Make one with `twinwarp build SOURCE -o OUT.twb`."});
     }
     require_at_most(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE, name_, "Build its kernels into several bundles.");
@@ -229,7 +229,7 @@ class Decoder {
     constexpr fb::uoffset_t kMaxDepth = 16;
     fb::Verifier verifier(reinterpret_cast<const std::uint8_t*>(buffer.data()), buffer.size(), kMaxDepth,
                           buffer.size() / sizeof(fb::uoffset_t));
-    require(schema::VerifyBundleBuffer(verifier), "its structure is broken");
+    require(schema::VerifyBundleBuffer(verifier), "it fails FlatBuffers verification");
     const schema::Bundle& root = *schema::GetBundle(buffer.data());
     require(root.format_version() != 0, "it has no format version");
     if (root.format_version() > kFormatVersion) {
@@ -242,7 +242,7 @@ class Decoder {
   }
 
   std::string_view read_architecture(const fb::String& name) const {
-    require(Architecture::parse(name.string_view()).has_value(), "an architecture has no valid name");
+    require(ptx::parse_architecture(name.string_view()).has_value(), "an architecture has no valid name");
     return name.string_view();
   }
 
@@ -253,7 +253,7 @@ class Decoder {
     for (const auto* item : *stored) items.insert(items.end(), typename Items::value_type(read(*item)));
   }
 
-  // A FlatBuffer may name one part many times, and so stand for far more than its size. Ours never do.
+  // A FlatBuffer may refer to one object many times, and so expand to far more than its size. Ours never do.
   void count(std::size_t bytes) const {
     require(bytes <= unread_bytes_, "its parts overlap");
     unread_bytes_ -= bytes;
@@ -275,7 +275,7 @@ class Decoder {
   }
 
   std::pair<std::string, ResourceUse> read(const schema::Resources& use) const {
-    constexpr std::uint32_t kMaxRegisters = 1 << 16;  // Of a whole block.
+    constexpr std::uint32_t kMaxRegisters = 1 << 16;  // The registers of a whole block.
     require(use.registers() <= kMaxRegisters, "a kernel has an impossible number of registers");
     return {copy(use.architecture()),
             {use.registers(), use.local_bytes(), use.static_shared_bytes(), use.constant_bytes()}};
@@ -374,7 +374,7 @@ class Decoder {
     read_all(stored.inputs(), module.inputs);
     for (const schema::Cubin* cubin : *stored.cubins()) {
       const Bytes bytes = read(*cubin->bytes());
-      require(text_of(bytes).starts_with("\177ELF"), "a cubin is no ELF file");
+      require(text_of(bytes).starts_with("\177ELF"), "a cubin is not an ELF file");
       module.cubins.push_back({read_architecture(*cubin->architecture()), bytes});
     }
     for (const schema::Kernel* kernel : *stored.kernels()) bundle_.kernels.push_back(read(*kernel));
@@ -391,14 +391,14 @@ class Decoder {
 
 }  // namespace
 
-Bundle seal(const BundleState& bundle) {
+Bundle encode_bundle(const BundleState& bundle) {
   std::uint64_t bytes = 0;
   for (const ModuleInfo& module : bundle.modules) {
     bytes += module.ptx.size();
     for (const auto& cubin : module.cubins) bytes += cubin.bytes.size();
     for (const auto& input : module.inputs) bytes += input.bytes.size();
   }
-  // The builder does not check. The other half is for what describes the code.
+  // FlatBufferBuilder does not check its size limit. The other half is left for the metadata.
   require_at_most(bytes, (FLATBUFFERS_MAX_BUFFER_SIZE + 1) / 2, "the bundle's code",
                   "Build its kernels into several bundles.");
   std::string file = Encoder().encode(bundle);
@@ -419,4 +419,4 @@ std::string fingerprint(const BuildOptions& options) {
 
 BundleState decode_bundle(SharedBytes file, std::string_view name) { return Decoder(name).decode(std::move(file)); }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::bundle

@@ -1,4 +1,4 @@
-// The bytes of a bundle. Only format.cpp sees the schema's generated types.
+// The bundle file format. Only format.cpp sees the schema's generated types.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 #include "twinwarp/build.h"
 #include "twinwarp/bundle.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::bundle {
 
 struct VariableInfo {
   std::string name;
@@ -16,7 +16,7 @@ struct VariableInfo {
   std::size_t module = 0;
 };
 
-// What makes a bundle a dispatcher. Its overloads are the bundle's kernels.
+// The extra state of a serialised Dispatcher. Its overloads are the bundle's kernels.
 struct DispatcherInfo {
   std::string kernel;
   std::optional<LaunchConfig> config;
@@ -25,10 +25,10 @@ struct DispatcherInfo {
   BuildOptions options;
   std::vector<Source> sources;
   std::optional<std::uint64_t> threads;      // From `forall`; it decides the grid and the block.
-  std::map<std::string, std::string> calls;  // From the types of a call's arguments to the signature that it went to.
+  std::map<std::string, std::string> calls;  // Maps a call's argument types to the signature that it resolved to.
 };
 
-// The views refer to `file`, or for a bundle that is yet to be encoded, to what its builder holds.
+// The views refer to `file`, or, before encoding, to strings that the builder owns.
 struct BundleState {
   SharedBytes file;
   std::vector<ModuleInfo> modules;
@@ -42,14 +42,13 @@ struct BundleState {
   std::optional<DispatcherInfo> dispatcher;
 };
 
-// Encodes it, into a bundle that refers to nothing else.
-Bundle seal(const BundleState& bundle);
+// Encodes the state into a self-contained bundle.
+Bundle encode_bundle(const BundleState& bundle);
 
-// Bytes that differ whenever the options would give another bundle from the same files. It covers the libraries by
-// name and content, and the include folders by path.
+// Returns a cache key for the options. It covers the libraries by name and content, and the include folders by path.
 std::string fingerprint(const BuildOptions& options);
 
-// Checks the checksum, the structure, and then the sense. Messages call the file `name`.
+// Verifies the checksum and the structure, and then validates the field values. Messages call the file `name`.
 BundleState decode_bundle(SharedBytes file, std::string_view name);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::bundle

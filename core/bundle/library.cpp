@@ -7,10 +7,9 @@
 
 #include "twinwarp/error.h"
 
-namespace twinwarp {
-namespace internal {
+namespace twinwarp::internal::bundle {
 
-// A library is finished before another takes it, so the taker can copy what it holds, and no cycle can form.
+// A library is finished before it is added to another, so its contents can be copied and no cycle can form.
 struct LibraryState {
   std::unique_lock<std::mutex> lock_to_change() {
     std::unique_lock lock(mutex);
@@ -25,7 +24,6 @@ struct LibraryState {
   std::vector<Source> sources;
   std::vector<std::shared_ptr<const ModuleCallbacks>> callbacks;
 };
-
 namespace {
 
 template <typename T>
@@ -33,7 +31,7 @@ void add_once(std::vector<T>& items, T item) {
   if (std::ranges::find(items, item) == items.end()) items.push_back(std::move(item));
 }
 
-// A bundle knows callbacks by name alone, so a name stands for one pair.
+// A bundle stores only the names of callbacks, so each name must be unique.
 void require_own_name(const LibraryState& library, const std::shared_ptr<const ModuleCallbacks>& added) {
   for (const auto& held : library.callbacks) {
     if (held == added || held->name != added->name) continue;
@@ -58,30 +56,32 @@ std::vector<std::string> callback_names(const BuildOptions& options) {
   return names;
 }
 
-}  // namespace internal
+}  // namespace twinwarp::internal::bundle
 
-Library::Library() : state_(std::make_shared<internal::LibraryState>()) {}
+namespace twinwarp {
+
+Library::Library() : state_(std::make_shared<internal::bundle::LibraryState>()) {}
 
 Library& Library::add(Source source) {
   const auto lock = state_->lock_to_change();
-  internal::add_once(state_->sources, std::move(source));
+  internal::bundle::add_once(state_->sources, std::move(source));
   return *this;
 }
 
 Library& Library::add(const Library& library) {
-  if (library.state_ == state_) throw Error({.code = Code::kInvalidValue, .cause = "a library cannot hold itself"});
+  if (library.state_ == state_) throw Error({.code = Code::kInvalidValue, .cause = "a library cannot contain itself"});
   library.finish();
   const auto lock = state_->lock_to_change();
-  for (const auto& callbacks : library.state_->callbacks) internal::require_own_name(*state_, callbacks);
-  for (const auto& callbacks : library.state_->callbacks) internal::add_once(state_->callbacks, callbacks);
-  for (const Source& source : library.state_->sources) internal::add_once(state_->sources, source);
+  for (const auto& callbacks : library.state_->callbacks) internal::bundle::require_own_name(*state_, callbacks);
+  for (const auto& callbacks : library.state_->callbacks) internal::bundle::add_once(state_->callbacks, callbacks);
+  for (const Source& source : library.state_->sources) internal::bundle::add_once(state_->sources, source);
   return *this;
 }
 
 Library& Library::add(ModuleCallbacks callbacks) {
   auto added = std::make_shared<const ModuleCallbacks>(std::move(callbacks));
   const auto lock = state_->lock_to_change();
-  internal::require_own_name(*state_, added);
+  internal::bundle::require_own_name(*state_, added);
   state_->callbacks.push_back(std::move(added));
   return *this;
 }

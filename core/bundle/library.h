@@ -5,12 +5,12 @@
 
 #include "twinwarp/build.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::bundle {
 
-// The options' libraries as one. It finishes them.
+// Merges the options' libraries into one, which finishes them.
 Library linked_libraries(const BuildOptions& options);
 
-// Those of the libraries, then those that the options name, each once.
+// Returns the libraries' callback names and then the options' own, without duplicates.
 std::vector<std::string> callback_names(const BuildOptions& options);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::bundle

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/runtime/access.h"
+#include "support/access.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::bundle {
 namespace {
 
 void unite(std::vector<std::string_view>& into, const std::vector<std::string_view>& words) {
@@ -51,4 +51,4 @@ BundleState extract_module(const Bundle& bundle, std::size_t module) {
   return extracted;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::bundle

@@ -3,7 +3,7 @@
 #include "core/cache/disk_cache.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::cache {
 namespace {
 
 class CodeOnDisk final : public backend::CodeCache {
@@ -31,4 +31,4 @@ std::shared_ptr<const backend::CodeCache> code_cache_from_environment() {
   return disk ? std::make_shared<CodeOnDisk>(std::move(*disk)) : nullptr;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::cache

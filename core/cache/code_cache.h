@@ -4,9 +4,9 @@
 
 #include "core/backend_api/code_cache.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::cache {
 
-// The disk cache, as a backend sees it. Null if there is none.
+// Returns the disk cache behind the backend's interface, or null if it is disabled.
 std::shared_ptr<const backend::CodeCache> code_cache_from_environment();
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::cache

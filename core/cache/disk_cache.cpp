@@ -15,16 +15,16 @@
 #include "support/text.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::cache {
 namespace fs = std::filesystem;
 namespace {
 
 constexpr std::uint64_t kDefaultMegabytes = 1024;
 constexpr std::string_view kEnding = ".entry";
-constexpr std::size_t kSealBytes = 32;
+constexpr std::size_t kChecksumBytes = 32;
 
-// A write that is older than this was killed.
-constexpr std::chrono::hours kLongestWrite{1};
+// A temporary file older than this was left by a killed process.
+constexpr std::chrono::hours kStaleWriteAge{1};
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
@@ -38,12 +38,12 @@ std::optional<fs::path> root_directory() {
   return std::nullopt;
 }
 
-// Ends an entry. It covers the key too, so an entry under another's name counts as damaged.
-std::string seal_of(std::string_view digest, std::string_view value) {
-  CacheKey seal;
-  seal.add(digest);
-  seal.add(value);
-  return seal.digest();
+// The checksum that ends an entry. It covers the key too, so a renamed entry counts as corrupt.
+std::string checksum_of(std::string_view digest, std::string_view value) {
+  CacheKey checksum;
+  checksum.add(digest);
+  checksum.add(value);
+  return checksum.digest();
 }
 
 // Entries are code, so a folder that anyone else can write to is not used.
@@ -53,17 +53,17 @@ bool is_private(const fs::path& directory) {
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
-// A write past the limit would end the process with a signal.
+// A write past RLIMIT_FSIZE would kill the process with SIGXFSZ.
 bool may_write_file_of(std::uint64_t bytes) {
   rlimit limit{};
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes <= limit.rlim_cur;
 }
 
-// Trimming looks at every entry. The key serves as a die, so that processes need share no count, and on average one
-// store trims for each small part of the cache's size that is written.
-bool is_turn_to_trim(std::string_view digest, std::uint64_t entry_bytes, std::uint64_t most_bytes) {
+// Trimming scans every entry, so it must be rare. The key's hash serves as a random number, so processes need no shared
+// counter. On average one store trims for each 1/256 of the cache's size that is written.
+bool should_trim(std::string_view digest, std::uint64_t entry_bytes, std::uint64_t max_bytes) {
   constexpr std::uint64_t kParts = 256, kMinFileBytes = 4096;
-  return XXH3_64bits(digest.data(), digest.size()) % (most_bytes / kParts) < std::max(entry_bytes, kMinFileBytes);
+  return XXH3_64bits(digest.data(), digest.size()) % (max_bytes / kParts) < std::max(entry_bytes, kMinFileBytes);
 }
 
 }  // namespace
@@ -80,12 +80,12 @@ std::optional<DiskCache> DiskCache::from_environment() {
   if (!megabytes) {
     throw Error({.code = Code::kInvalidValue,
                  .cause = fmt::format("TWINWARP_CACHE_MB is '{}'", size),
-                 .remedy = "Set it to a whole number of megabytes, or to 0 for no cache."});
+                 .remedy = "Set it to a number of megabytes, or to 0 for no cache."});
   }
   const std::optional<fs::path> root = root_directory();
   if (*megabytes == 0 || !root) return std::nullopt;
   std::error_code error;
-  const fs::path directory = fs::absolute(*root / "entries", error);  // The program may change its folder.
+  const fs::path directory = fs::absolute(*root / "entries", error);  // The program may change directory.
   if (error) return std::nullopt;
   return DiskCache(directory, std::min(*megabytes, ~std::uint64_t{0} >> 20) << 20);
 }
@@ -99,12 +99,12 @@ std::optional<std::string> DiskCache::find(const CacheKey& key) const {
   try {
     entry = read_file(path);
   } catch (const Error&) {
-    return std::nullopt;  // Another process has just dropped it.
+    return std::nullopt;  // Another process has just evicted the entry.
   }
-  if (entry.size() < kSealBytes) return std::nullopt;
-  const std::string seal = entry.substr(entry.size() - kSealBytes);
-  entry.resize(entry.size() - kSealBytes);
-  if (seal != seal_of(digest, entry)) return std::nullopt;
+  if (entry.size() < kChecksumBytes) return std::nullopt;
+  const std::string checksum = entry.substr(entry.size() - kChecksumBytes);
+  entry.resize(entry.size() - kChecksumBytes);
+  if (checksum != checksum_of(digest, entry)) return std::nullopt;
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
   return entry;
 }
@@ -113,18 +113,18 @@ void DiskCache::store(const CacheKey& key, Bytes value) const {
   std::error_code ignored;
   fs::create_directories(directory_.parent_path(), ignored);
   mkdir(directory_.c_str(), S_IRWXU);
-  const std::uint64_t bytes = value.size() + kSealBytes;
-  if (!is_private(directory_) || bytes > most_bytes_ || !may_write_file_of(bytes)) return;
+  const std::uint64_t bytes = value.size() + kChecksumBytes;
+  if (!is_private(directory_) || bytes > max_bytes_ || !may_write_file_of(bytes)) return;
   const std::string digest = key.digest();
   try {
     PendingFile file(directory_ / (digest + std::string(kEnding)));
     file.write(value);
-    file.write(bytes_of(seal_of(digest, text_of(value))));
+    file.write(bytes_of(checksum_of(digest, text_of(value))));
     file.commit();
   } catch (const Error&) {
     return;  // The disk is full or read-only.
   }
-  if (is_turn_to_trim(digest, bytes, most_bytes_)) trim();
+  if (should_trim(digest, bytes, max_bytes_)) trim();
 }
 
 void DiskCache::trim() const {
@@ -143,7 +143,7 @@ void DiskCache::trim() const {
     if (entry.path.extension() == kEnding) {
       entries.push_back(std::move(entry));
     } else if (entry.path.filename().string().starts_with(".twinwarp-") &&
-               fs::file_time_type::clock::now() - entry.used > kLongestWrite) {
+               fs::file_time_type::clock::now() - entry.used > kStaleWriteAge) {
       fs::remove(entry.path, ignored);
     }
   }
@@ -151,8 +151,8 @@ void DiskCache::trim() const {
   std::uint64_t kept = 0;
   for (const Entry& entry : entries) {
     kept += entry.bytes;
-    if (kept > most_bytes_) fs::remove(entry.path, ignored);
+    if (kept > max_bytes_) fs::remove(entry.path, ignored);
   }
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::cache

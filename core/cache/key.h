@@ -3,12 +3,12 @@
 #include <string>
 #include <string_view>
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::cache {
 
-// All that a cached result depends on.
+// Everything that a cached result depends on.
 class CacheKey {
  public:
-  // Each part goes in with its length, so that no two lists of parts give one key.
+  // Each part is prefixed with its length, so that different lists of parts never make the same key.
   void add(std::string_view part) { text_.append(std::to_string(part.size())).append(":").append(part); }
   std::string digest() const;  // 32 hexadecimal digits.
 
@@ -16,4 +16,4 @@ class CacheKey {
   std::string text_;
 };
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::cache

@@ -1,4 +1,4 @@
-// CUDA C++ and NVVM IR to PTX or LTO-IR, and PTX to a cubin.
+// Compiles CUDA C++ and NVVM IR to PTX or LTO-IR, and PTX to a cubin.
 #pragma once
 
 #include <filesystem>
@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "core/bundle/architecture.h"
+#include "ptx/syntax/architecture.h"
 #include "twinwarp/build.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::compile {
 
 // One source, and how to compile it.
 struct Unit {
@@ -20,43 +20,43 @@ struct Unit {
 
   const Source& source;
   const BuildOptions& options;
-  Architecture architecture;
+  ptx::Architecture architecture;
   std::vector<std::filesystem::path> include_directories;  // Absolute; the source's own folder comes first.
   Form form = Form::kWholeProgram;
 };
 
 struct Compiled {
   bool succeeded = false;
-  std::string log;                   // It names files as the user does.
+  std::string log;                   // With the user's file names.
   std::string code;                  // PTX, or LTO-IR.
-  std::vector<std::string> symbols;  // Of the instances, in order; empty if the compiler does not tell.
+  std::vector<std::string> symbols;  // The instances' symbols, in order. Empty if the compiler does not report them.
 };
 
 class Compiler {
  public:
   virtual ~Compiler() = default;
   virtual std::string version() const = 0;
-  // `instances` are template instances to make.
+  // `instances` are the templates to instantiate.
   virtual Compiled compile(const Unit& unit, const std::vector<std::string>& instances) const = 0;
-  // The symbols of `instances`, in any order and perhaps among others, with `appendix` after the source. No code is
-  // wanted. Nothing if that does not compile.
+  // Returns the symbols of `instances`, in any order and perhaps with others, after appending `appendix` to the source.
+  // Returns nothing if that does not compile.
   virtual std::optional<std::vector<std::string>> symbols(const Unit& unit, std::string_view appendix,
                                                           const std::vector<std::string>& instances) const = 0;
 };
 
-// Quick, and refuses host code. Throws if it is not installed.
+// NVRTC is fast, but rejects host code. Throws if it is not installed.
 const Compiler& nvrtc();
-// Null if it is not installed.
+// Returns null if nvcc is not installed.
 std::unique_ptr<Compiler> find_nvcc();
 
-// The flags that both compilers spell alike.
+// The flags that NVRTC and nvcc spell alike.
 std::vector<std::string> common_flags(const Unit& unit);
-// Those of them that set a part of fast math. The command spells them so too.
+// The flags for the individual fast-math options, which `twinwarp build` spells the same way.
 std::vector<std::string> math_part_flags(const BuildOptions& options);
 
 inline bool uses_lto(const BuildOptions& options) { return options.lto && !options.debug; }
 
-// Gives PTX or LTO-IR, and throws with libNVVM's log.
+// Returns PTX or LTO-IR, or throws with libNVVM's log.
 std::string compile_nvvm(const Unit& unit);
 std::string nvvm_version();
 
@@ -66,7 +66,7 @@ struct ToolOutput {
 };
 
 // Throws with ptxas's log, in which the PTX is called `name`.
-ToolOutput assemble(std::string_view ptx, std::string_view name, const Architecture& architecture,
+ToolOutput assemble(std::string_view ptx, std::string_view name, const ptx::Architecture& architecture,
                     const BuildOptions& options);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::compile

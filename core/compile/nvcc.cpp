@@ -1,18 +1,18 @@
-// nvcc hands its arguments to a shell, so none of the user's text is among them. It works in a folder of ours, where
-// the source and the defines are files, and the include folders are links, all with fixed names.
+// nvcc passes its arguments to a shell, so they must contain none of the user's text. It runs in a temporary folder,
+// where the source and the defines are files and the include folders are symbolic links, all with fixed names.
 #include <fmt/format.h>
 
-#include "core/compile/array_type.h"
 #include "core/compile/compiler.h"
 #include "core/compile/source.h"
-#include "core/compile/toolkit.h"
 #include "core/debug/device_runtime.h"
+#include "core/signature/numba_array.h"
 #include "core/system/process.h"
 #include "core/tooling/environment.h"
+#include "core/toolkit/toolkit.h"
 #include "ptx/parser/parse.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::compile {
 namespace fs = std::filesystem;
 namespace {
 
@@ -41,7 +41,7 @@ class Nvcc final : public Compiler {
  public:
   explicit Nvcc(fs::path program) : program_(std::move(program)) {}
 
-  std::string version() const override { return tool_version(program_); }
+  std::string version() const override { return toolkit::tool_version(program_); }
 
   Compiled compile(const Unit& unit, const std::vector<std::string>& instances) const override {
     return run(unit, uses_of(instances));
@@ -62,14 +62,15 @@ class Nvcc final : public Compiler {
     folder.add("twinwarp_source.cu",
                fmt::format("#line 1 {}\n{}{}", string_literal(unit.file_name()), unit.source.text, appendix));
     folder.add("twinwarp_defines.h", defines_of(unit.options));
-    fs::create_directories((folder.path() / "headers" / kRaiseHeaderName).parent_path());
-    folder.add(fmt::format("headers/{}", kRaiseHeaderName), kRaiseHeader);
-    folder.add(fmt::format("headers/{}", kNumbaHeaderName), kNumbaHeader);
+    fs::create_directories((folder.path() / "headers" / debug::kRaiseHeaderName).parent_path());
+    folder.add(fmt::format("headers/{}", debug::kRaiseHeaderName), debug::kRaiseHeader);
+    folder.add(fmt::format("headers/{}", signature::kNumbaHeaderName), signature::kNumbaHeader);
     const bool is_lto_ir = unit.form == Unit::Form::kLtoIr;
     std::vector<std::string> arguments = common_flags(unit);
     arguments.insert(arguments.end(), {is_lto_ir ? "--ltoir" : "--ptx", "twinwarp_source.cu", "--output-file=output",
                                        "--expt-relaxed-constexpr", "--compiler-options=-imacros,twinwarp_defines.h"});
-    arguments.insert(arguments.end(), {"-Xcicc", "--orig_src_path_name=/"});  // It names anonymous namespaces.
+    // This path goes into the names of anonymous namespaces.
+    arguments.insert(arguments.end(), {"-Xcicc", "--orig_src_path_name=/"});
     arguments.emplace_back("--include-path=headers");
     for (std::size_t index = 0; index < unit.include_directories.size(); ++index) {
       fs::create_directory_symlink(unit.include_directories[index], folder.path() / link_name(index));
@@ -77,7 +78,7 @@ class Nvcc final : public Compiler {
       arguments.push_back(fmt::format("--compiler-options=-fmacro-prefix-map={}/=", link_name(index)));
     }
 
-    const Finished finished = run_program(program_, std::move(arguments), folder);
+    const system::ProcessResult finished = system::run_program(program_, std::move(arguments), folder);
     Compiled compiled{.succeeded = finished.succeeded, .log = with_users_names(finished.output, unit)};
     if (!compiled.succeeded) return compiled;
     compiled.code = read_file(folder.path() / "output");
@@ -108,7 +109,7 @@ class Nvcc final : public Compiler {
 }  // namespace
 
 std::unique_ptr<Compiler> find_nvcc() {
-  const auto program = find_tool("nvcc");
+  const auto program = toolkit::find_tool("nvcc");
   return program ? std::make_unique<Nvcc>(*program) : nullptr;
 }
 
@@ -136,4 +137,4 @@ std::vector<std::string> common_flags(const Unit& unit) {
   return flags;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::compile

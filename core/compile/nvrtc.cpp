@@ -4,18 +4,18 @@
 #include "core/compile/compiler.h"
 #include "core/compile/source.h"
 #include "core/compile/standard_headers.h"
-#include "core/compile/toolkit.h"
-#include "core/compile/toolkit_library.h"
 #include "core/tooling/environment.h"
+#include "core/toolkit/toolkit.h"
+#include "core/toolkit/toolkit_library.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::compile {
 namespace fs = std::filesystem;
 namespace {
 
-struct Api {
+struct NvrtcApi {
   // NVRTC opens its built-ins by bare name, which finds them in its folder only if they are loaded already.
-  ToolkitLibrary library{"libnvrtc.so.13", "libnvrtc-builtins.so.13."};
+  toolkit::ToolkitLibrary library{"libnvrtc.so.13", "libnvrtc-builtins.so.13."};
   TWINWARP_ENTRY(version, nvrtcVersion);
   TWINWARP_ENTRY(error_string, nvrtcGetErrorString);
   TWINWARP_ENTRY(create, nvrtcCreateProgram);
@@ -31,13 +31,13 @@ struct Api {
   TWINWARP_ENTRY(lto_ir, nvrtcGetLTOIR);
 };
 
-const Api& api() {
-  static const Api loaded;
+const NvrtcApi& nvrtc_api() {
+  static const NvrtcApi loaded;
   return loaded;
 }
 
 void check(nvrtcResult result) {
-  if (result != NVRTC_SUCCESS) throw Error({.code = Code::kUnknown, .cause = api().error_string(result)});
+  if (result != NVRTC_SUCCESS) throw Error({.code = Code::kUnknown, .cause = nvrtc_api().error_string(result)});
 }
 
 class Program {
@@ -45,48 +45,48 @@ class Program {
   // The program has the bare file name, so that `__FILE__` does not depend on where the source lies.
   Program(const Unit& unit, const std::string& text) {
     const std::vector<Header> headers = standard_headers();
-    check(api().create(&program_, text.c_str(), unit.file_name().c_str(), static_cast<int>(headers.size()),
-                       c_strings(headers, &Header::text).data(), c_strings(headers, &Header::name).data()));
+    check(nvrtc_api().create(&program_, text.c_str(), unit.file_name().c_str(), static_cast<int>(headers.size()),
+                             c_strings(headers, &Header::text).data(), c_strings(headers, &Header::name).data()));
   }
   ~Program() { destroy_(&program_); }
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
   bool compile(const std::vector<std::string>& flags, const std::vector<std::string>& instances) {
-    for (const std::string& instance : instances) check(api().add_name(program_, instance.c_str()));
-    return api().compile(program_, static_cast<int>(flags.size()), c_strings(flags).data()) == NVRTC_SUCCESS;
+    for (const std::string& instance : instances) check(nvrtc_api().add_name(program_, instance.c_str()));
+    return nvrtc_api().compile(program_, static_cast<int>(flags.size()), c_strings(flags).data()) == NVRTC_SUCCESS;
   }
 
   std::vector<std::string> symbols(const std::vector<std::string>& instances) const {
     std::vector<std::string> symbols;
     for (const std::string& instance : instances) {
       const char* symbol = nullptr;
-      check(api().lowered_name(program_, instance.c_str(), &symbol));
+      check(nvrtc_api().lowered_name(program_, instance.c_str(), &symbol));
       symbols.emplace_back(symbol);
     }
     return symbols;
   }
 
-  std::string log() const { return fetch_text(program_, api().log_size, api().log); }
-  std::string ptx() const { return fetch_text(program_, api().ptx_size, api().ptx); }
-  std::string lto_ir() const { return fetch_bytes(program_, api().lto_ir_size, api().lto_ir); }
+  std::string log() const { return fetch_text(program_, nvrtc_api().log_size, nvrtc_api().log); }
+  std::string ptx() const { return fetch_text(program_, nvrtc_api().ptx_size, nvrtc_api().ptx); }
+  std::string lto_ir() const { return fetch_bytes(program_, nvrtc_api().lto_ir_size, nvrtc_api().lto_ir); }
 
  private:
-  decltype(Api::destroy) destroy_ = api().destroy;
+  decltype(NvrtcApi::destroy) destroy_ = nvrtc_api().destroy;
   nvrtcProgram program_ = nullptr;
 };
 
 std::vector<std::string> flags_for(const Unit& unit) {
   std::vector<std::string> flags = common_flags(unit);
-  flags.emplace_back("--no-source-include");  // It would be the working directory.
+  flags.emplace_back("--no-source-include");  // NVRTC would search the working directory.
   for (const std::string& define : unit.options.defines) flags.push_back("--define-macro=" + define);
-  for (const auto& directories : {unit.include_directories, toolkit_include_directories()}) {
+  for (const auto& directories : {unit.include_directories, toolkit::toolkit_include_directories()}) {
     for (const fs::path& directory : directories) flags.push_back("--include-path=" + directory.string());
   }
   return flags;
 }
 
-// NVRTC takes the source, and the headers that it has from memory, to lie in the working directory.
+// NVRTC places the source and the in-memory headers in the working directory.
 std::string without_working_directory(const fs::path& path, const Unit& unit) {
   std::error_code ignored;
   const bool from_memory = path.filename() == unit.file_name() || !fs::exists(path, ignored);
@@ -95,7 +95,7 @@ std::string without_working_directory(const fs::path& path, const Unit& unit) {
 
 class Nvrtc final : public Compiler {
  public:
-  Nvrtc() { check(api().version(&major_, &minor_)); }
+  Nvrtc() { check(nvrtc_api().version(&major_, &minor_)); }
 
   std::string version() const override { return fmt::format("NVRTC {}.{}", major_, minor_); }
 
@@ -134,6 +134,12 @@ const Compiler& nvrtc() {
   return compiler;
 }
 
-std::string describe_nvrtc() { return fmt::format("{} ({})", nvrtc().version(), api().library.path()); }
+}  // namespace twinwarp::internal::compile
+
+namespace twinwarp::internal {
+
+std::string describe_nvrtc() {
+  return fmt::format("{} ({})", compile::nvrtc().version(), compile::nvrtc_api().library.path());
+}
 
 }  // namespace twinwarp::internal

@@ -2,17 +2,17 @@
 #include <nvvm.h>
 
 #include "core/compile/compiler.h"
-#include "core/compile/toolkit.h"
-#include "core/compile/toolkit_library.h"
 #include "core/system/descriptor.h"
 #include "core/tooling/environment.h"
+#include "core/toolkit/toolkit.h"
+#include "core/toolkit/toolkit_library.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::compile {
 namespace {
 
-struct Api {
-  ToolkitLibrary library{"libnvvm.so.4"};
+struct NvvmApi {
+  toolkit::ToolkitLibrary library{"libnvvm.so.4"};
   TWINWARP_ENTRY(version, nvvmVersion);
   TWINWARP_ENTRY(create, nvvmCreateProgram);
   TWINWARP_ENTRY(destroy, nvvmDestroyProgram);
@@ -26,14 +26,14 @@ struct Api {
   TWINWARP_ENTRY(log, nvvmGetProgramLog);
 };
 
-const Api& api() {
-  static const Api loaded;
+const NvvmApi& nvvm_api() {
+  static const NvvmApi loaded;
   return loaded;
 }
 
 std::filesystem::path math_library() {
-  if (auto path = find_in_toolkit("nvvm/libdevice/libdevice.10.bc")) return *std::move(path);
-  throw missing_from_toolkit("libdevice");
+  if (auto path = toolkit::find_in_toolkit("nvvm/libdevice/libdevice.10.bc")) return *std::move(path);
+  throw toolkit::missing_from_toolkit("libdevice");
 }
 
 std::vector<std::string> math_flags(const BuildOptions& options) {
@@ -56,33 +56,37 @@ std::string compile_nvvm(const Unit& unit) {
   const std::string& text = unit.source.text;
 
   nvvmProgram program = nullptr;
-  const std::unique_ptr<nvvmProgram, decltype(Api::destroy)> owner(&program, api().destroy);
-  const bool succeeded = api().create(&program) == NVVM_SUCCESS &&
-                         api().add(program, text.data(), text.size(), unit.file_name().c_str()) == NVVM_SUCCESS &&
-                         api().add_lazily(program, math.data(), math.size(), "libdevice") == NVVM_SUCCESS &&
-                         api().verify(program, count, words.data()) == NVVM_SUCCESS &&
-                         api().compile(program, count, words.data()) == NVVM_SUCCESS;
+  const std::unique_ptr<nvvmProgram, decltype(NvvmApi::destroy)> owner(&program, nvvm_api().destroy);
+  const bool succeeded = nvvm_api().create(&program) == NVVM_SUCCESS &&
+                         nvvm_api().add(program, text.data(), text.size(), unit.file_name().c_str()) == NVVM_SUCCESS &&
+                         nvvm_api().add_lazily(program, math.data(), math.size(), "libdevice") == NVVM_SUCCESS &&
+                         nvvm_api().verify(program, count, words.data()) == NVVM_SUCCESS &&
+                         nvvm_api().compile(program, count, words.data()) == NVVM_SUCCESS;
   if (!succeeded) {
     throw Error(
         {.code = Code::kInvalidSource,
          .cause = fmt::format("cannot compile '{}':\n{}", unit.source.name,
-                              trim(fetch_text(program, api().log_size, api().log))),
+                              trim(fetch_text(program, nvvm_api().log_size, nvvm_api().log))),
          .remedy = "libNVVM takes NVVM IR 2.0, with `!nvvmir.version`, and with typed pointers before sm_100."});
   }
-  if (unit.form == Unit::Form::kLtoIr) return fetch_bytes(program, api().result_size, api().result);
-  return fetch_text(program, api().result_size, api().result);
+  if (unit.form == Unit::Form::kLtoIr) return fetch_bytes(program, nvvm_api().result_size, nvvm_api().result);
+  return fetch_text(program, nvvm_api().result_size, nvvm_api().result);
 }
 
 std::string nvvm_version() {
   int major = 0;
   int minor = 0;
-  api().version(&major, &minor);
+  nvvm_api().version(&major, &minor);
   return fmt::format("libNVVM {}.{}", major, minor);
 }
 
+}  // namespace twinwarp::internal::compile
+
+namespace twinwarp::internal {
+
 std::string describe_nvvm() {
-  math_library();
-  return fmt::format("{} ({})", nvvm_version(), api().library.path());
+  compile::math_library();
+  return fmt::format("{} ({})", compile::nvvm_version(), compile::nvvm_api().library.path());
 }
 
 }  // namespace twinwarp::internal

@@ -1,14 +1,14 @@
-// nvJitLink could make the cubin too, but it compiles for separate linking, which gives other code than nvcc's.
+// nvJitLink could produce the cubin too, but it compiles relocatable code, which differs from nvcc's.
 #include <fmt/format.h>
 
 #include "core/compile/compiler.h"
-#include "core/compile/toolkit.h"
 #include "core/system/process.h"
+#include "core/toolkit/toolkit.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::compile {
 
-ToolOutput assemble(std::string_view ptx, std::string_view name, const Architecture& architecture,
+ToolOutput assemble(std::string_view ptx, std::string_view name, const ptx::Architecture& architecture,
                     const BuildOptions& options) {
   const TemporaryDirectory folder;
   folder.add("module.ptx", ptx);
@@ -19,7 +19,8 @@ ToolOutput assemble(std::string_view ptx, std::string_view name, const Architect
   if (options.line_info && !options.debug) arguments.emplace_back("--generate-line-info");
   if (options.max_registers) arguments.push_back(fmt::format("--maxrregcount={}", *options.max_registers));
 
-  const Finished finished = run_program(require_tool("ptxas"), std::move(arguments), folder);
+  const system::ProcessResult finished =
+      system::run_program(toolkit::require_tool("ptxas"), std::move(arguments), folder);
   const std::string log = replace_all(trim(finished.output), "module.ptx", name);
   if (!finished.succeeded) {
     throw Error({.code = Code::kInvalidPtx,
@@ -28,4 +29,4 @@ ToolOutput assemble(std::string_view ptx, std::string_view name, const Architect
   return {read_file(folder.path() / "module.cubin"), log};
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::compile

@@ -9,11 +9,7 @@
 #include "support/text.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp {
-
-Source Source::from_file(const std::filesystem::path& path) { return {path, internal::read_file(path)}; }
-
-namespace internal {
+namespace twinwarp::internal::compile {
 namespace {
 
 [[noreturn]] void throw_not_text(const Source& source) {
@@ -40,7 +36,7 @@ std::string from_utf16(const Source& source) {
 
 bool is_ascii(char letter) { return static_cast<unsigned char>(letter) < 0x80; }
 
-// Undoes a C string literal's escapes, as far as the compilers make them in a path.
+// Decodes the escapes that the compilers write in a path.
 std::string unescaped(std::string_view text) {
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -88,10 +84,11 @@ Language language_of(const Source& source) {
   if (ending == ".ll" || contains(source.text, "target triple = \"nvptx")) return Language::kNvvm;
   if (contains(source.text, ".version ") && contains(source.text, ".target ")) return Language::kPtx;
   throw Error({.code = Code::kInvalidSource,
-               .cause = fmt::format("'{}' is no PTX, NVVM IR, LTO-IR, cubin, fatbin, object or archive", source.name),
+               .cause = fmt::format("'{}' is not PTX, NVVM IR, LTO-IR, a cubin, a fatbin, an object or an archive",
+                                    source.name),
                .remedy = source.text.starts_with("!<thin>")
-                             ? "Make the archive again with its members inside, without `ar T`."
-                             : "If it is source, give it a name that ends in .cu or .ptx. Else copy it again."});
+                             ? "Thin archives are not supported. Create it again without `ar T`."
+                             : "If it is source, give it a name that ends in .cu or .ptx. Otherwise copy it again."});
 }
 
 Source normalized(const Source& source) {
@@ -142,5 +139,10 @@ std::string string_literal(const std::string& text) {
   return literal + '"';
 }
 
-}  // namespace internal
+}  // namespace twinwarp::internal::compile
+
+namespace twinwarp {
+
+Source Source::from_file(const std::filesystem::path& path) { return {path, internal::read_file(path)}; }
+
 }  // namespace twinwarp

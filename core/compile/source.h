@@ -1,4 +1,4 @@
-// Text on its way into and out of the compilers.
+// Detects and normalises the compilers' input and output text.
 #pragma once
 
 #include <filesystem>
@@ -9,22 +9,22 @@
 
 #include "twinwarp/build.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::compile {
 
 enum class Language { kCuda, kPtx, kNvvm, kLtoIr, kElf, kFatbin, kArchive };
 
-// By the first bytes; nothing for text.
+// Detects a binary format by its magic number. Returns nothing for text.
 std::optional<Language> binary_language_of(std::string_view bytes);
-// By the first bytes, or else the name's ending, or else the text. What none of them tells throws.
+// Detects the language by magic number, then extension, then content. Throws if none decides.
 Language language_of(const Source& source);
 
-// As UTF-8 with no byte order mark, and with lines that end in LF. What is not text throws.
+// Converts to UTF-8 with no byte order mark and LF line endings. Throws if the source is not text.
 Source normalized(const Source& source);
 
-// ptxas refuses any other byte, even in a comment or a file's name.
+// Replaces non-ASCII bytes, which ptxas rejects even in a comment or a file name.
 std::string as_ascii(std::string ptx);
 
-// Makes each `.file` path relative to the longest root that holds it, so that the PTX is the same wherever it was made.
+// Makes each `.file` path relative to the longest root that contains it, so that the PTX is reproducible.
 std::string with_relative_files(std::string_view ptx, const std::vector<std::filesystem::path>& roots);
 
 // Passes the path of each `.file` directive through `rename`.
@@ -33,4 +33,4 @@ std::string rename_files(std::string_view ptx, const std::function<std::string(c
 // As a C string literal.
 std::string string_literal(const std::string& text);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::compile

@@ -2,20 +2,20 @@
 
 #include <fmt/format.h>
 
-#include "core/compile/array_type.h"
 #include "core/debug/device_runtime.h"
+#include "core/signature/numba_array.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::compile {
 namespace {
 
 struct Row {
   std::string_view name;
-  std::string_view c_name;   // The C header that means the same.
-  std::string_view globals;  // Names that it also gives outside `std`, and that NVRTC does not have built in.
+  std::string_view c_name;   // The equivalent C header.
+  std::string_view globals;  // Names that it also declares outside `std`, and that NVRTC lacks.
 };
 
-// A source that needs more than these give goes to nvcc, which has the host's real headers.
+// A source that needs more than these headers falls back to nvcc, which has the host's real headers.
 constexpr Row kRows[] = {
     {.name = "cstdint",
      .c_name = "stdint.h",
@@ -51,9 +51,9 @@ std::vector<Header> standard_headers() {
     headers.push_back({std::string(row.name), std::move(text)});
   }
   for (const auto& [name, text] : kBuiltIn) headers.push_back({std::string(name), std::string(text)});
-  headers.push_back({std::string(kRaiseHeaderName), std::string(kRaiseHeader)});
-  headers.push_back({std::string(kNumbaHeaderName), std::string(kNumbaHeader)});
+  headers.push_back({std::string(debug::kRaiseHeaderName), std::string(debug::kRaiseHeader)});
+  headers.push_back({std::string(signature::kNumbaHeaderName), std::string(signature::kNumbaHeader)});
   return headers;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::compile

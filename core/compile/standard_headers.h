@@ -3,14 +3,14 @@
 #include <string>
 #include <vector>
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::compile {
 
 struct Header {
   std::string name;
   std::string text;
 };
 
-// NVRTC has no standard library, so these stand for its common headers, on top of libcu++.
+// NVRTC has no standard library, so these stand in for the common headers, on top of libcu++.
 std::vector<Header> standard_headers();
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::compile

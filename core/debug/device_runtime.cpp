@@ -6,7 +6,7 @@
 #include <cctype>
 #include <cstddef>
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::debug {
 namespace {
 
 struct Reporter {
@@ -16,7 +16,7 @@ struct Reporter {
   std::string_view prologue;  // Sets %code and %condition.
 };
 
-// `__assertfail` gets another name, since the tools treat that one as the driver's.
+// `__assertfail` is renamed, since NVIDIA's tools resolve that name to the driver's function.
 constexpr Reporter kReporters[] = {
     {"__assertfail", "__twinwarp_assertion", FailureRecord::kAssertion,
      ".param .b64 condition, .param .b64 file, .param .b32 line, .param .b64 function, .param .b64 char_size",
@@ -33,7 +33,8 @@ std::string copy_text(std::string_view from, std::size_t offset) {
       from, offset, FailureRecord::kTextBytes - 1);
 }
 
-// The first thread to fail claims the record. It is one line, so that the PTX's other lines keep their numbers.
+// The first thread to fail claims the record. The definition is one line, so that the PTX's other lines keep their
+// numbers.
 std::string definition_of(const Reporter& reporter) {
   std::string text = fmt::format(
       ".weak .func {}({}) {{ .reg .b64 %record, %condition, %file, %to, %end; .reg .b32 %code, %word; .reg .pred %p; "
@@ -62,7 +63,7 @@ std::size_t find_name(const std::string& ptx, std::string_view name, std::size_t
   return std::string::npos;
 }
 
-// Where `.extern .func NAME` starts.
+// Returns the position of `.extern .func NAME`.
 std::size_t find_declaration(const std::string& ptx, std::string_view name) {
   for (std::size_t at = find_name(ptx, name, 0); at != std::string::npos; at = find_name(ptx, name, at + 1)) {
     const std::size_t start = ptx.rfind(".extern", at);
@@ -93,4 +94,4 @@ std::string add_debug_runtime(std::string ptx) {
   return ptx.insert(first, fmt::format(".weak .global .align 4 .b8 {}[{}]; ", kFailureVariable, sizeof(FailureRecord)));
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::debug

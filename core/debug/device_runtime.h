@@ -6,13 +6,13 @@
 #include <string>
 #include <string_view>
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::debug {
 
 constexpr std::string_view kFailureVariable = "__twinwarp_failure";
 
 struct FailureRecord {
   enum Kind : std::uint32_t { kNone, kAssertion, kRaised };
-  static constexpr std::uint32_t kTextBytes = 512;  // Longer texts are cut.
+  static constexpr std::uint32_t kTextBytes = 512;  // Longer texts are truncated.
 
   Kind kind;
   std::int32_t code;
@@ -36,4 +36,4 @@ extern "C" __device__ void __twinwarp_raise(int code, const char* file, unsigned
 #endif
 )";
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::debug

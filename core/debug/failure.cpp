@@ -7,7 +7,7 @@
 
 #include "core/debug/device_runtime.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::debug {
 namespace {
 
 std::string text_in(const char (&field)[FailureRecord::kTextBytes]) { return {field, strnlen(field, sizeof field)}; }
@@ -69,4 +69,4 @@ void FailureWatch::launch(backend::Stream& stream, backend::Kernel& kernel, cons
   throw KernelError({Code::kAssert, std::move(cause)}, std::move(failure));
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::debug

@@ -9,21 +9,22 @@
 #include "core/backend_api/backend.h"
 #include "twinwarp/bundle.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::debug {
 
-// The host's side of the variables in which a debug module says that a thread has failed: a FailureRecord, or Numba's.
+// Reads the variables through which a debug module reports a failed thread: a FailureRecord, or Numba's.
 class FailureWatch {
  public:
-  // Null if the module has neither kind.
+  // Returns null if the module has neither kind.
   static std::unique_ptr<FailureWatch> find(backend::Module& module, const KernelInfo& kernel,
                                             const std::map<int, std::string>& messages);
 
-  // Waits for the launch, and throws KernelError if a thread failed. The module has one record, so launches take turns.
+  // Launches and waits, and throws KernelError if a thread failed. The module has one record, so launches are
+  // serialised.
   void launch(backend::Stream& stream, backend::Kernel& kernel, const KernelInfo& info, const LaunchConfig& config,
               Bytes parameters);
 
  private:
-  // Where a part of the record lies on the device. The first is 0 while all is well.
+  // The device address of one part of the record. The first part is 0 unless a thread has failed.
   struct Part {
     Address address;
     std::size_t offset, bytes;
@@ -35,4 +36,4 @@ class FailureWatch {
   std::mutex mutex_;
 };
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::debug

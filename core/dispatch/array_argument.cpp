@@ -4,7 +4,9 @@
 
 #include <cstring>
 
-namespace twinwarp::internal {
+#include "core/signature/numba_array.h"
+
+namespace twinwarp::internal::dispatch {
 namespace {
 
 using Refusal = std::optional<std::string>;
@@ -16,8 +18,10 @@ void put(std::byte*& to, std::uint64_t value, std::size_t bytes = sizeof(std::ui
 }
 
 void write_numba(const Elements& elements, std::byte* to) {
-  for (const std::uint64_t word : {Address{}, Address{}, elements.count, elements.item_bytes, elements.first})
-    put(to, word);
+  const signature::NumbaArrayHeader header{
+      .size = elements.count, .item_size = elements.item_bytes, .data = elements.first};
+  std::memcpy(to, &header, sizeof header);
+  to += sizeof header;
   for (const std::int64_t length : elements.shape) put(to, length);
   for (const std::int64_t stride : elements.strides) put(to, stride);
 }
@@ -26,20 +30,22 @@ std::uint64_t largest(Type index) {
   return ~std::uint64_t{} >> (64 - index.size * 8 + (index.kind == Type::Kind::kUnsigned ? 0 : 1));
 }
 
-Refusal write_strides(const ArrayType& type, const Elements& elements, std::byte* to) {
+Refusal write_strides(const signature::ArrayType& type, const Elements& elements, std::byte* to) {
   const auto item = static_cast<std::int64_t>(elements.item_bytes);
   for (std::size_t axis = 0; axis < elements.shape.size(); ++axis) {
     const std::int64_t stride = elements.strides[axis];
     const bool valid = stride >= 0 && stride % item == 0;
     if (!valid && elements.shape[axis] > 1 && elements.count != 0) {
-      return fmt::format("has a stride of {} bytes, and an mdspan steps forwards by whole elements", stride);
+      return fmt::format(
+          "has a stride of {} bytes, but an mdspan's strides must be non-negative multiples of the element size",
+          stride);
     }
     put(to, valid ? stride / item : 1, type.index.size);
   }
   return std::nullopt;
 }
 
-Refusal write_mdspan(const ArrayType& type, const Elements& elements, std::byte* to) {
+Refusal write_mdspan(const signature::ArrayType& type, const Elements& elements, std::byte* to) {
   const auto [low, high] = elements.bounds();
   std::uint64_t reach = std::max((high - low) / elements.item_bytes, elements.count);
   put(to, elements.first);
@@ -52,15 +58,15 @@ Refusal write_mdspan(const ArrayType& type, const Elements& elements, std::byte*
     reach = std::max(reach, length);
   }
   if (reach > largest(type.index)) {
-    return fmt::format("spans {} elements, which is too many for an index of {}", reach, to_string(type.index));
+    return fmt::format("spans {} elements, which overflows the index type {}", reach, to_string(type.index));
   }
-  return type.order == Order::kStrided ? write_strides(type, elements, to) : std::nullopt;
+  return type.order == signature::Order::kStrided ? write_strides(type, elements, to) : std::nullopt;
 }
 
 }  // namespace
 
-bool is_dense(const Elements& elements, Order order) {
-  if (order == Order::kRight || elements.count == 0) return elements.contiguous;
+bool is_dense(const Elements& elements, signature::Order order) {
+  if (order == signature::Order::kRight || elements.count == 0) return elements.contiguous;
   auto stride = static_cast<std::int64_t>(elements.item_bytes);
   for (std::size_t axis = 0; axis < elements.shape.size(); ++axis) {
     if (elements.shape[axis] > 1 && elements.strides[axis] != stride) return false;
@@ -70,10 +76,11 @@ bool is_dense(const Elements& elements, Order order) {
 }
 
 Refusal write_array(const Formal& formal, const Elements& elements, std::byte* to) {
-  if (const Order order = order_of(formal); order != Order::kStrided && !is_dense(elements, order)) {
+  if (const signature::Order order = order_of(formal);
+      order != signature::Order::kStrided && !is_dense(elements, order)) {
     return fmt::format("is not contiguous in {} order: its shape is ({}), and its byte strides are ({})",
-                       order == Order::kRight ? "row-major" : "column-major", fmt::join(elements.shape, ", "),
-                       fmt::join(elements.strides, ", "));
+                       order == signature::Order::kRight ? "row-major" : "column-major",
+                       fmt::join(elements.shape, ", "), fmt::join(elements.strides, ", "));
   }
   if (!formal.array) {
     put(to, elements.first);
@@ -85,4 +92,4 @@ Refusal write_array(const Formal& formal, const Elements& elements, std::byte* t
   return std::nullopt;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

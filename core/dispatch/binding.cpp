@@ -9,21 +9,22 @@
 #include "core/dispatch/array_argument.h"
 #include "core/dispatch/host_arrays.h"
 #include "core/dispatch/match.h"
+#include "core/dispatch/spelling.h"
 #include "core/runtime/state.h"
 #include "core/tooling/arguments.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 namespace {
 
 using enum Type::Kind;
 
-// What an argument's types leave out, as one number.
+// Encodes the rank, memory kind, contiguity and constness of an argument as one number.
 std::size_t form_of(const Argument& argument) {
   std::size_t form = 0;
   if (argument.array != nullptr) {
     form = argument.array->shape.size() + 1;
     for (const bool bit :
-         {argument.memory != nullptr, argument.array->contiguous, is_dense(*argument.array, Order::kLeft)}) {
+         {argument.memory != nullptr, argument.array->contiguous, is_dense(*argument.array, signature::Order::kLeft)}) {
       form = form * 2 + std::size_t{bit};
     }
   }
@@ -49,7 +50,7 @@ long double number_of(const Argument& argument) {
   return static_cast<std::int64_t>(bits << spare) >> spare;
 }
 
-// A 16-bit float with this many bits of fraction, rounded to the nearest, with ties to even.
+// Converts to a 16-bit float with this many fraction bits, rounding to nearest even.
 std::uint16_t narrow_float(long double number, int fraction_bits) {
   const int bias = (1 << (14 - fraction_bits)) - 1;
   const unsigned infinity = 0x7fffU >> fraction_bits << fraction_bits;
@@ -62,7 +63,7 @@ std::uint16_t narrow_float(long double number, int fraction_bits) {
   return sign | (((exponent + bias - 1) << fraction_bits) + significand);
 }
 
-// Whether the type holds the number.
+// Returns whether the type can represent the number.
 bool store_number(Type wanted, long double number, std::byte* to) {
   const auto store = [&](auto value) { std::memcpy(to, &value, wanted.size); };
   if (wanted == type_of<double>()) {
@@ -81,13 +82,13 @@ bool store_number(Type wanted, long double number, std::byte* to) {
   store(number < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(number))
                    : static_cast<std::uint64_t>(number));
   if (wanted.kind == kBool) return number == 0 || number == 1;
-  const std::uint64_t most_unsigned = ~std::uint64_t{} >> (64 - wanted.size * 8);
-  const std::uint64_t most_signed = most_unsigned / 2;
-  return number <= (wanted.kind == kSigned ? most_signed : most_unsigned) &&
-         number >= (wanted.kind == kUnsigned ? 0 : -1.0L - most_signed);
+  const std::uint64_t max_unsigned = ~std::uint64_t{} >> (64 - wanted.size * 8);
+  const std::uint64_t max_signed = max_unsigned / 2;
+  return number <= (wanted.kind == kSigned ? max_signed : max_unsigned) &&
+         number >= (wanted.kind == kUnsigned ? 0 : -1.0L - max_signed);
 }
 
-// As `write_array`. The only struct that a number converts to is a complex number.
+// Returns a reason like `write_array`. The only struct that a number converts to is a complex number.
 std::optional<std::string> write_number(Type wanted, const Argument& argument, std::byte* to) {
   const Type part = wanted.kind == kAggregate ? Type{kFloat, wanted.size / 2} : wanted;
   const bool is_complex = argument.type.kind == kAggregate;
@@ -101,7 +102,7 @@ std::optional<std::string> write_number(Type wanted, const Argument& argument, s
 
 }  // namespace
 
-Binding::Binding(const DeviceState& device, std::span<const Argument> arguments, const Overload& overload,
+Binding::Binding(const runtime::DeviceState& device, std::span<const Argument> arguments, const Overload& overload,
                  Kernel kernel)
     : device_(device),
       overload_(overload),
@@ -117,7 +118,7 @@ Binding::Binding(const DeviceState& device, std::span<const Argument> arguments,
   }
 }
 
-bool Binding::serves(const DeviceState& device, std::span<const Argument> arguments) const {
+bool Binding::serves(const runtime::DeviceState& device, std::span<const Argument> arguments) const {
   return &device == &device_ && std::ranges::equal(keys_, arguments, [](const Key& key, const Argument& argument) {
     return key.type == argument.type && key.pointee == argument.pointee && key.form == form_of(argument) &&
            key.name == argument.name && key.extension == argument.extension;
@@ -141,7 +142,7 @@ LaunchConfig Binding::spread(std::uint64_t threads, std::uint32_t shared_bytes) 
     last_spread_.store(last, std::memory_order_relaxed);
   }
   const auto block = std::max(static_cast<std::uint32_t>(last), 1U);
-  // A grid that is too large stays so, and the launch refuses it.
+  // An oversized grid stays oversized, so that the launch rejects it.
   const std::uint64_t blocks = std::min<std::uint64_t>((threads - 1) / block + 1, UINT32_MAX);
   return {.grid = static_cast<std::uint32_t>(blocks), .block = block, .shared_bytes = shared_bytes};
 }
@@ -187,7 +188,7 @@ void Binding::convert_and_launch(const Stream& stream, const LaunchConfig& confi
     throw Error({.code = Code::kInvalidValue,
                  .cause = fmt::format("argument {} of kernel '{}' {}", index + 1, overload_.kernel.name, *refusal),
                  .remedy = fmt::format("{}The kernel is {}.", other ? "Pass a copy of one of them. " : "",
-                                       overload_.signature)});
+                                       describe_overload(overload_))});
   }
 
   std::pmr::vector<Argument> slots(&arena);
@@ -198,4 +199,4 @@ void Binding::convert_and_launch(const Stream& stream, const LaunchConfig& confi
   if (host_arrays) host_arrays->write_back();
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

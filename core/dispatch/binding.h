@@ -5,26 +5,26 @@
 #include <vector>
 
 #include "core/dispatch/overload.h"
+#include "twinwarp/device.h"
 #include "twinwarp/module.h"
 
-namespace twinwarp::internal {
-
-class DeviceState;
+namespace twinwarp::internal::dispatch {
 
 // An overload that is loaded on a device, for the calls whose arguments have one set of types.
 class Binding {
  public:
-  Binding(const DeviceState& device, std::span<const Argument> arguments, const Overload& overload, Kernel kernel);
+  Binding(const runtime::DeviceState& device, std::span<const Argument> arguments, const Overload& overload,
+          Kernel kernel);
 
-  bool serves(const DeviceState& device, std::span<const Argument> arguments) const;
+  bool serves(const runtime::DeviceState& device, std::span<const Argument> arguments) const;
   const Kernel& kernel() const { return kernel_; }
 
-  // The grid and the block for this many threads.
+  // Chooses the grid and the block for this many threads.
   LaunchConfig spread(std::uint64_t threads, std::uint32_t shared_bytes) const;
   void launch(const Stream& stream, const LaunchConfig& config, std::span<const Argument> arguments) const;
 
  private:
-  // All that the choice of an overload depends on.
+  // Everything that overload resolution depends on.
   struct Key {
     Type type;
     Type pointee;
@@ -36,13 +36,14 @@ class Binding {
   void allow_shared(std::uint32_t bytes) const;
   void convert_and_launch(const Stream& stream, const LaunchConfig& config, std::span<const Argument> arguments) const;
 
-  const DeviceState& device_;
+  const runtime::DeviceState& device_;
   const Overload& overload_;
   const Kernel kernel_;
   std::vector<Key> keys_;
-  bool is_direct_;  // The kernel takes the arguments as they are.
+  bool is_direct_;  // No argument needs converting.
   bool has_host_array_ = false;
-  mutable std::atomic<std::uint64_t> last_spread_ = 0;  // The shared bytes, above the best block size for them.
+  // Caches the shared memory size (high half) and its best block size.
+  mutable std::atomic<std::uint64_t> last_spread_ = 0;
 };
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

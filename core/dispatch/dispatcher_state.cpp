@@ -8,15 +8,15 @@
 #include "core/dispatch/spelling.h"
 #include "core/runtime/state.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 namespace {
 
-// A cubin beats PTX that the driver must compile. Code with neither is left for the load to refuse.
+// A cubin beats PTX that the driver must compile. Code with neither is left for the load to reject.
 int suitability(const Overload& overload, int compute_capability) {
   return overload.has_cubin_for(compute_capability) ? 2 : int{overload.has_ptx_for(compute_capability)};
 }
 
-bool is_twin(const Overload& one, const Overload& other) {
+bool is_duplicate(const Overload& one, const Overload& other) {
   const auto cubins = [](const Overload& overload) -> auto& {
     return overload.bundle.modules()[overload.kernel.module].cubins;
   };
@@ -37,13 +37,14 @@ const Overload* with_signature(const Overloads& overloads, std::string_view sign
 }
 
 std::string list(std::string heading, const Overloads& overloads) {
-  for (const Overload* overload : overloads) heading += "\n  " + overload->signature;
+  for (const Overload* overload : overloads) heading += "\n  " + describe_overload(*overload);
   return heading;
 }
 
 }  // namespace
 
-DispatcherState::DispatcherState(DispatcherInfo recipe, Supplies supplies, std::span<const std::string_view> needed)
+DispatcherState::DispatcherState(bundle::DispatcherInfo recipe, Supplies supplies,
+                                 std::span<const std::string_view> needed)
     : recipe_(std::move(recipe)),
       supplies_(std::move(supplies)),
       needed_extensions_(needed.begin(), needed.end()),
@@ -68,13 +69,13 @@ void DispatcherState::add(const Bundle& bundle) {
   const std::lock_guard lock(mutex_);
   const std::size_t before = overloads_.size();
   for (const Overload& overload : fresh) {
-    const auto is_its_twin = [&](const Overload& other) { return is_twin(overload, other); };
-    if (std::ranges::none_of(overloads_, is_its_twin)) overloads_.push_back(overload);
+    const auto is_its_duplicate = [&](const Overload& other) { return is_duplicate(overload, other); };
+    if (std::ranges::none_of(overloads_, is_its_duplicate)) overloads_.push_back(overload);
   }
   if (overloads_.size() != before) bundles_.push_back(bundle);
 }
 
-const Binding* DispatcherState::find(const DeviceState& device, std::span<const Argument> arguments) const {
+const Binding* DispatcherState::find(const runtime::DeviceState& device, std::span<const Argument> arguments) const {
   for (const Link* link = newest_.load(std::memory_order_acquire); link != nullptr; link = link->next) {
     if (link->binding.serves(device, arguments)) return &link->binding;
   }
@@ -83,13 +84,13 @@ const Binding* DispatcherState::find(const DeviceState& device, std::span<const 
 
 const Binding& DispatcherState::bind(const Stream& stream, std::span<const Argument> arguments) {
   const Binding* binding = find(Access::state(stream)->device, arguments);
-  return binding != nullptr ? *binding : bind_anew(stream, arguments);
+  return binding != nullptr ? *binding : create_binding(stream, arguments);
 }
 
-const Binding& DispatcherState::bind_anew(const Stream& stream, std::span<const Argument> arguments) {
+const Binding& DispatcherState::create_binding(const Stream& stream, std::span<const Argument> arguments) {
   require_extensions(arguments);
   const Device device = stream.device();
-  const DeviceState& place = Access::state(stream)->device;
+  const runtime::DeviceState& place = Access::state(stream)->device;
   const Overload& overload = resolve(arguments, device.limits().compute_capability);
   const Module& module = loaded_.get({&place, Access::state(overload.bundle).get()},
                                      [&] { return device.load(overload.bundle, supplies_.callbacks); });
@@ -97,7 +98,7 @@ const Binding& DispatcherState::bind_anew(const Stream& stream, std::span<const 
 
   const std::lock_guard lock(mutex_);
   if (const Binding* binding = find(place, arguments)) return *binding;
-  calls_.emplace(describe_call(arguments), overload.signature);
+  calls_.emplace(call_key(arguments), overload.signature);
   for (const Argument& argument : arguments) {
     if (!argument.extension.empty()) used_extensions_.emplace(argument.extension);
   }
@@ -123,32 +124,33 @@ const Overload& DispatcherState::resolve(std::span<const Argument> arguments, in
   const Overload* overload = known(arguments, compute_capability);
   if (closed_with_ || !may_compile_ || !can_specialize(recipe_)) {
     return overload != nullptr ? *overload
-                               : choose(on_offer(compute_capability), arguments, "This dispatcher compiles no more.");
+                               : choose(available_overloads(compute_capability), arguments,
+                                        "Compilation is disabled for this dispatcher.");
   }
   if (overload != nullptr && overload->has_cubin_for(compute_capability)) return *overload;
   try {
     return compile(arguments, compute_capability);
   } catch (const Error& error) {
-    const Overloads offer = on_offer(compute_capability);
+    const Overloads offer = available_overloads(compute_capability);
     if (error.code() != Code::kCompilerNotFound || offer.empty()) throw;
     if (overload != nullptr) return *overload;
     return choose(offer, arguments, fmt::format("No other can be compiled: {}.", error.cause()));
   }
 }
 
-// The overload that such a call went to before, or else one that no compiling could better.
+// Returns the overload that such a call resolved to before, or else an exact match, which compiling could not improve.
 const Overload* DispatcherState::known(std::span<const Argument> arguments, int compute_capability) const {
-  const Overloads offer = on_offer(compute_capability);
+  const Overloads offer = available_overloads(compute_capability);
   const Overloads best = best_overloads(offer, arguments);
   const std::lock_guard lock(mutex_);
-  if (const auto call = calls_.find(describe_call(arguments)); call != calls_.end()) {
+  if (const auto call = calls_.find(call_key(arguments)); call != calls_.end()) {
     const Overload* earlier = with_signature(offer, call->second);
     if (earlier != nullptr && takes(*earlier, arguments)) return earlier;
   }
   return best.size() == 1 && takes_unconverted(*best.front(), arguments) ? best.front() : nullptr;
 }
 
-// The choice is among what this compilation gives, so that it does not depend on the calls that came before.
+// Chooses only among this compilation's overloads, so that the result does not depend on earlier calls.
 const Overload& DispatcherState::compile(std::span<const Argument> arguments, int compute_capability) {
   const Bundle& bundle = compiled_.get({call_probe(recipe_.kernel, arguments), compute_capability},
                                        [&] { return specialize_for_call(recipe_, arguments, compute_capability); });
@@ -157,18 +159,18 @@ const Overload& DispatcherState::compile(std::span<const Argument> arguments, in
   for (const Overload& overload : fresh) offer.push_back(&overload);
   std::string note;
   if (best_overloads(offer, arguments).empty()) {
-    for (const Overload* earlier : on_offer(compute_capability)) {
+    for (const Overload* earlier : available_overloads(compute_capability)) {
       if (with_signature(offer, earlier->signature) == nullptr && !takes(*earlier, arguments)) offer.push_back(earlier);
     }
-    note = objections_to_call(recipe_, arguments, compute_capability);
+    note = diagnose_call(recipe_, arguments, compute_capability);
   }
   const std::string& signature = choose(offer, arguments, note).signature;
   add(bundle);
-  return *with_signature(on_offer(compute_capability), signature);
+  return *with_signature(available_overloads(compute_capability), signature);
 }
 
-// Each signature once, with its best code for the device.
-Overloads DispatcherState::on_offer(int compute_capability) const {
+// Returns each signature once, with its best code for the device.
+Overloads DispatcherState::available_overloads(int compute_capability) const {
   const std::lock_guard lock(mutex_);
   Overloads offer;
   for (const Overload& overload : overloads_) {
@@ -186,8 +188,9 @@ const Overload& DispatcherState::choose(const Overloads& offer, std::span<const 
                                         std::string_view note) const {
   const Overloads best = best_overloads(offer, arguments);
   if (best.size() == 1) return *best.front();
-  std::string remedy = offer.empty() ? "It has none so far." : list("It has:", offer);
-  if (!best.empty()) remedy += list("\nGive the arguments the types of one of these, which fit equally well:", best);
+  std::string remedy = offer.empty() ? "The dispatcher has no overloads yet." : list("It has:", offer);
+  if (!best.empty())
+    remedy += list("\nThe call is ambiguous. Convert the arguments to the types of one of these:", best);
   if (best.empty() && !note.empty()) remedy.append("\n").append(note);
   throw Error({.code = Code::kInvalidValue,
                .cause = fmt::format("{} overload of kernel '{}' takes {}", best.empty() ? "no" : "more than one",
@@ -197,13 +200,13 @@ const Overload& DispatcherState::choose(const Overloads& offer, std::span<const 
 
 std::vector<std::string> DispatcherState::signatures() const {
   std::vector<std::string> texts;
-  for (const Overload* overload : on_offer(0)) texts.push_back(overload->signature);
+  for (const Overload* overload : available_overloads(0)) texts.push_back(overload->signature);
   return texts;
 }
 
-BundleState DispatcherState::serialize() const {
+bundle::BundleState DispatcherState::serialize() const {
   const std::lock_guard lock(mutex_);
-  BundleState state = merge_bundles(bundles_);
+  bundle::BundleState state = bundle::merge_bundles(bundles_);
   state.extensions.assign(used_extensions_.begin(), used_extensions_.end());
   state.dispatcher = recipe_;
   state.dispatcher->may_compile = may_compile_ && !closed_with_;
@@ -211,4 +214,4 @@ BundleState DispatcherState::serialize() const {
   return state;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

@@ -10,20 +10,20 @@
 #include "twinwarp/device.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 namespace {
 
-// An allocation's, which is enough for any element.
+// The alignment of an allocation, which suffices for any element.
 constexpr Address kAlignment = 256;
 
-// The sums of some steps, each of which may be taken up to a number of times.
+// A bounded subset-sum problem: each step may be taken up to a number of times.
 class Sums {
  public:
   void add(std::uint64_t step, std::uint64_t times) {
     if (step != 0 && times != 0) times_[step] += times;
   }
 
-  // The problem is hard in general, so after `effort` tries the answer is yes.
+  // The problem is NP-hard, so after `effort` tries this conservatively returns true.
   bool may_reach(std::uint64_t sum, std::uint64_t effort) const { return search(times_.begin(), sum, effort); }
 
  private:
@@ -31,14 +31,14 @@ class Sums {
 
   bool search(Times::const_iterator next, std::uint64_t sum, std::uint64_t& effort) const {
     if (next == times_.end()) return sum == 0;
-    const auto [step, most] = *next++;
+    const auto [step, max] = *next++;
     std::uint64_t rest = 0, divisor = step;
     for (auto other = next; other != times_.end(); ++other) {
       rest += other->first * other->second;
       divisor = std::gcd(divisor, other->first);
     }
     if (sum % divisor != 0) return false;
-    for (std::uint64_t times = sum > rest ? (sum - rest - 1) / step + 1 : 0; times <= std::min(most, sum / step);
+    for (std::uint64_t times = sum > rest ? (sum - rest - 1) / step + 1 : 0; times <= std::min(max, sum / step);
          ++times) {
       if (effort == 0) return true;
       --effort;
@@ -50,7 +50,7 @@ class Sums {
   Times times_;
 };
 
-// They share a byte if steps up from the lowest of one and steps down from the highest of the other can meet.
+// Two views share a byte if steps up from the start of one and steps down from the end of the other can meet.
 bool overlap(const Elements& one, const Elements& other) {
   if (one.count == 0 || other.count == 0) return false;
   if (one.bounds().first >= other.bounds().second || other.bounds().first >= one.bounds().second) return false;
@@ -80,7 +80,8 @@ HostArrays::HostArrays(const Stream& stream, std::span<const Formal> formals, st
     const std::vector<std::size_t> group = sharing_memory_with(index);
     const auto is_alike = [&](std::size_t other) {
       return same_view(*arguments[index].array, *arguments[other].array) &&
-             (order_of(formals[index]) == Order::kLeft) == (order_of(formals[other]) == Order::kLeft);
+             (order_of(formals[index]) == signature::Order::kLeft) ==
+                 (order_of(formals[other]) == signature::Order::kLeft);
     };
     if (std::ranges::all_of(group, is_alike)) {
       send_packed(group);
@@ -108,17 +109,17 @@ void HostArrays::require_unchanged(std::size_t index) const {
   if (packed({copies_[index]->elements, &copies_[index]->memory}) == packed({host, nullptr})) return;
   throw Error({.code = Code::kInvalidValue,
                .cause = fmt::format("the kernel wrote to argument {}, which is a read-only array", index + 1),
-               .remedy = "Pass an array that can be written, such as a copy of it."});
+               .remedy = "Pass a writable array, such as a copy."});
 }
 
-// Whether they overlap, and one is written back.
+// Whether the two arrays overlap, and at least one is written back.
 bool HostArrays::are_tied(std::size_t one, std::size_t other) const {
-  const auto [first, second] = std::minmax(one, other);  // So that the answer is the same both ways.
+  const auto [first, second] = std::minmax(one, other);  // So that the result is symmetric.
   return one != other && (is_written(one) || is_written(other)) &&
          overlap(*arguments_[first].array, *arguments_[second].array);
 }
 
-// The array itself, and all that are tied to it, also through others.
+// Returns the array, and every array that is transitively tied to it.
 std::vector<std::size_t> HostArrays::sharing_memory_with(std::size_t index) const {
   std::vector<std::size_t> group = {index};
   for (std::size_t next = 0; next < group.size(); ++next) {
@@ -134,7 +135,7 @@ std::vector<std::size_t> HostArrays::sharing_memory_with(std::size_t index) cons
 void HostArrays::send_packed(std::span<const std::size_t> group) {
   const Elements& host = *arguments_[group.front()].array;
   const Memory memory = stream_.device().allocate(host.count * host.item_bytes);
-  const Elements packed = order_of(formals_[group.front()]) == Order::kLeft
+  const Elements packed = order_of(formals_[group.front()]) == signature::Order::kLeft
                               ? Elements(memory.address(), host.item_bytes, host.transposed().shape).transposed()
                               : Elements(memory.address(), host.item_bytes, host.shape);
   if (std::ranges::any_of(group, [&](std::size_t index) { return arguments_[index].transfer != Transfer::kOut; })) {
@@ -163,7 +164,7 @@ void HostArrays::send_in_place(std::span<const std::size_t> group) {
 void HostArrays::write_back() const {
   // Pinned memory that was passed as a host array is in use until the stream is done.
   stream_.synchronize();
-  // A read-only array that overlaps a written one changes with that, so it is compared last.
+  // A read-only array changes with a written one that it overlaps, so it is compared last.
   std::vector<std::size_t> overlapping;
   for (std::size_t index = 0; index < copies_.size(); ++index) {
     const Argument& argument = arguments_[index];
@@ -178,4 +179,4 @@ void HostArrays::write_back() const {
   for (const std::size_t index : overlapping) require_unchanged(index);
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

@@ -7,20 +7,21 @@
 #include "core/dispatch/overload.h"
 #include "twinwarp/stream.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 
 inline bool is_host_array(const Argument& argument) { return argument.array != nullptr && argument.memory == nullptr; }
 
 // The device's copies of the host arrays of one launch.
 class HostArrays {
  public:
-  // Sends the arrays that the kernel may read.
+  // Uploads the arrays that the kernel may read.
   HostArrays(const Stream& stream, std::span<const Formal> formals, std::span<const Argument> arguments);
 
   const Elements& copy_of(std::size_t argument) const { return copies_[argument]->elements; }
   // The argument whose overlap with this one kept it from being packed.
   std::optional<std::size_t> overlapped_by(std::size_t argument) const { return copies_[argument]->overlapped; }
-  // Waits for the kernel first, so that nothing is written if it faults. Throws if it has changed a read-only array.
+  // Waits for the kernel first, so that nothing is written back after a fault. Throws if the kernel changed a read-only
+  // array.
   void write_back() const;
 
  private:
@@ -43,4 +44,4 @@ class HostArrays {
   std::vector<std::optional<Copy>> copies_;  // By argument.
 };
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "core/compile/signature.h"
 #include "core/dispatch/array_argument.h"
 #include "core/dispatch/spelling.h"
+#include "core/signature/scalar_types.h"
 #include "core/tooling/arguments.h"
 #include "core/tooling/literal.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 namespace {
 
 using enum Type::Kind;
@@ -16,14 +16,14 @@ using enum Type::Kind;
 // Best first.
 enum class Fit {
   kExact,
-  kStrided,     // An array whose type keeps less of its order.
+  kStrided,     // A contiguous array, as a strided type.
   kDecayed,     // An array as a pointer.
-  kRepacked,    // A host array that is put in another order on its way.
+  kRepacked,    // A host array that is reordered during the upload.
   kPromoted,    // A number, to a wider type of its kind.
   kConverted,   // Any other number, or bytes of which one side does not know the type.
   kToDouble,    // A literal, to the next kind of number at its widest.
   kRecast,      // A literal, to any other kind.
-  kOutOfOrder,  // A device array in the wrong order. It is chosen only to be refused, with the reason.
+  kOutOfOrder,  // A device array in the wrong order. It is chosen only to be rejected with the reason.
   kNone,
 };
 
@@ -34,9 +34,9 @@ bool is_integer(Type type) { return type.kind == kSigned || type.kind == kUnsign
 bool is_real(Type type) { return type.kind == kFloat && type.size >= sizeof(float); }
 bool is_number(Type type) { return type.size <= sizeof(double) && (is_integer(type) || is_real(type)); }
 
-// By name, unless both are scalars: `long` is `long long`.
+// Compares by name, except for scalars, so that `long` matches `long long`.
 bool is_same(const Formal& formal, Type given, const Argument& argument) {
-  const auto scalar = scalar_named(formal.element);
+  const auto scalar = signature::scalar_named(formal.element);
   if (scalar && scalar->kind != kInteger && scalar->size != 0) return *scalar == given;
   return same_name(spell_element(argument), formal.element);
 }
@@ -45,7 +45,8 @@ bool is_complex(const Formal& formal) {
   return same_name("complex<float>", formal.element) || same_name("complex<double>", formal.element);
 }
 
-// Of a literal that does not have the parameter's type. PTX's `.b32` may be a float or an integer, so it takes none.
+// Ranks a literal that does not have the parameter's type. PTX's `.b32` may be a float or an integer, so it accepts
+// none.
 Fit literal_fit(const Formal& formal, Type given) {
   const Type wanted = formal.parameter.type;
   if (is_complex(formal)) return given.kind == kAggregate ? Fit::kPromoted : Fit::kRecast;
@@ -84,7 +85,7 @@ Fit element_fit(const Formal& formal, const Argument& argument) {
   // A struct with no name is known by its size alone.
   if (argument.name.empty() && given.kind == kAggregate) {
     const bool sizes_differ = wanted.kind == kAggregate && wanted.size != 0 && wanted.size != given.size;
-    if (sizes_differ || (wanted.size != 0 && scalar_named(formal.element))) return Fit::kNone;
+    if (sizes_differ || (wanted.size != 0 && signature::scalar_named(formal.element))) return Fit::kNone;
   }
   // Floats may go to a `float4*`, but an array with a shape counts its elements, so they must be the same.
   if (formal.array) {
@@ -98,8 +99,8 @@ Fit element_fit(const Formal& formal, const Argument& argument) {
 
 Fit order_fit(const Formal& formal, const Argument& argument) {
   if (formal.array && formal.array->extents.size() != argument.array->shape.size()) return Fit::kNone;
-  const Order order = order_of(formal);
-  if (order == Order::kStrided) return Fit::kStrided;
+  const signature::Order order = order_of(formal);
+  if (order == signature::Order::kStrided) return Fit::kStrided;
   if (!is_dense(*argument.array, order)) return argument.memory != nullptr ? Fit::kOutOfOrder : Fit::kRepacked;
   return formal.array ? Fit::kExact : Fit::kDecayed;
 }
@@ -115,7 +116,7 @@ Rank rank_of(const Formal& formal, const Argument& argument) {
   return {std::max(shape, element_fit(formal, argument)), formal.is_const && !argument.is_const};
 }
 
-// Nothing if the overload cannot take the arguments.
+// Returns nothing if the overload cannot take the arguments.
 std::optional<std::vector<Rank>> ranks_of(const Overload& overload, std::span<const Argument> arguments) {
   if (overload.formals.size() != arguments.size()) return std::nullopt;
   std::vector<Rank> ranks;
@@ -157,4 +158,4 @@ bool takes_unconverted(const Overload& overload, std::span<const Argument> argum
   return ranks && std::ranges::all_of(*ranks, [](Rank rank) { return rank.first <= Fit::kRepacked; });
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

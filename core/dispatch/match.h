@@ -1,4 +1,4 @@
-// Which overload a call goes to.
+// Overload resolution.
 #pragma once
 
 #include <span>
@@ -6,11 +6,11 @@
 
 #include "core/dispatch/overload.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 
 using Overloads = std::vector<const Overload*>;
 
-// The overloads that take the arguments and that no other takes better, argument by argument, as in C++.
+// Returns the viable overloads that no other beats, argument by argument, as in C++.
 Overloads best_overloads(const Overloads& overloads, std::span<const Argument> arguments);
 
 bool takes(const Overload& overload, std::span<const Argument> arguments);
@@ -20,4 +20,4 @@ bool takes_unconverted(const Overload& overload, std::span<const Argument> argum
 // Whether a number has to be converted for this parameter.
 bool needs_conversion(const Formal& formal, const Argument& argument);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

@@ -4,13 +4,14 @@
 #include <mutex>
 #include <optional>
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 
-// Values that are slow to make. Threads that ask for one key wait for one maker, and other keys do not wait.
+// A map of values that are slow to compute. Threads that ask for the same key wait for one computation, and other keys
+// do not wait.
 template <typename Key, typename Value>
 class OnceMap {
  public:
-  // If `make` throws, the next to ask tries again.
+  // If `make` throws, the next caller tries again.
   template <typename Make>
   const Value& get(const Key& key, Make make) {
     Slot& slot = slot_for(key);
@@ -34,4 +35,4 @@ class OnceMap {
   std::map<Key, Slot> slots_;
 };
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

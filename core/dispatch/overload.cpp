@@ -2,14 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "core/bundle/architecture.h"
-#include "core/bundle/names.h"
-#include "core/compile/signature.h"
+#include "core/signature/scalar_types.h"
+#include "core/signature/signature.h"
+#include "core/symbols/spelling.h"
 #include "core/tooling/arguments.h"
+#include "ptx/parser/header.h"
 #include "support/text.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 namespace {
 
 [[noreturn]] void throw_bad_array(const KernelInfo& kernel, const Parameter& parameter) {
@@ -21,11 +22,12 @@ namespace {
 
 Formal formal_of(const KernelInfo& kernel, const Parameter& parameter) {
   Formal formal{.parameter = parameter};
-  std::string_view element = unqualified(parameter.spelling);
+  std::string_view element = signature::unqualified(parameter.spelling);
   if (parameter.layout != ArrayLayout::kPointer) {
-    formal.array = ArrayType::parse(parameter.spelling);
+    formal.array = signature::ArrayType::parse(parameter.spelling);
     if (!formal.array && parameter.layout == ArrayLayout::kNumba && parameter.rank < kernel.parameters.size()) {
-      formal.array = ArrayType::numba(std::string(scalar_name(parameter.pointee)), parameter.rank);
+      formal.array =
+          signature::ArrayType::numba(std::string(signature::scalar_name(parameter.pointee)), parameter.rank);
     }
     if (!formal.array) throw_bad_array(kernel, parameter);
     element = formal.array->element;
@@ -33,7 +35,8 @@ Formal formal_of(const KernelInfo& kernel, const Parameter& parameter) {
     element = element.ends_with('*') ? element.substr(0, element.size() - 1) : "";
   }
   formal.is_const = element.ends_with(" const");
-  if (!element.starts_with('.') && !contains(element, ">::")) formal.element = unqualified(element);
+  if (!element.starts_with('.') && !signature::is_member_of_template(element))
+    formal.element = signature::unqualified(element);
   return formal;
 }
 
@@ -57,25 +60,14 @@ Overload::Overload(Bundle owner, const KernelInfo& kernel) : bundle(std::move(ow
   signature = fmt::format("{}({})", kernel.name, fmt::join(spellings, ", "));
 }
 
-std::vector<CallParameter> call_parameters(const Bundle& bundle, const KernelInfo& kernel) {
-  std::vector<CallParameter> parameters;
-  for (const Formal& formal : Overload(bundle, kernel).formals) {
-    const auto rank = formal.array ? std::optional(formal.array->extents.size()) : std::nullopt;
-    const unsigned parts =
-        contains(formal.element, "::complex<") ? 2 : unsigned{scalar_named(formal.element).has_value()};
-    parameters.push_back({formal.parameter, formal.element, rank, parts});
-  }
-  return parameters;
-}
-
 bool Overload::has_cubin_for(int compute_capability) const {
   return std::ranges::any_of(bundle.modules()[kernel.module].cubins, [&](const ModuleInfo::Cubin& cubin) {
-    return Architecture::parse(cubin.architecture)->number == compute_capability;
+    return ptx::parse_architecture(cubin.architecture)->number == compute_capability;
   });
 }
 
 bool Overload::has_ptx_for(int compute_capability) const {
-  const auto target = Architecture::parse(bundle.modules()[kernel.module].ptx_architecture);
+  const auto target = ptx::parse_architecture(bundle.modules()[kernel.module].ptx_architecture);
   return target && (target->specific() ? target->number == compute_capability : target->number <= compute_capability);
 }
 
@@ -94,12 +86,27 @@ std::vector<const KernelInfo*> instances_named(std::span<const KernelInfo> kerne
   std::vector<const KernelInfo*> found = kernels_named(kernels, name);
   const auto arguments_of = [](std::string_view text) {
     return text.ends_with('>') && contains(text, "<")
-               ? loosely(text.substr(text.find('<'), text.size() - text.find('<') - 1)) + ","
+               ? symbols::normalize_spelling(text.substr(text.find('<'), text.size() - text.find('<') - 1)) + ","
                : "";
   };
   const std::string wanted = arguments_of(trim(name));
   std::erase_if(found, [&](const KernelInfo* kernel) { return !arguments_of(kernel->name).starts_with(wanted); });
   return found;
+}
+
+}  // namespace twinwarp::internal::dispatch
+
+namespace twinwarp::internal {
+
+std::vector<CallParameter> call_parameters(const Bundle& bundle, const KernelInfo& kernel) {
+  std::vector<CallParameter> parameters;
+  for (const dispatch::Formal& formal : dispatch::Overload(bundle, kernel).formals) {
+    const auto rank = formal.array ? std::optional(formal.array->extents.size()) : std::nullopt;
+    const unsigned parts =
+        contains(formal.element, "::complex<") ? 2 : unsigned{signature::scalar_named(formal.element).has_value()};
+    parameters.push_back({formal.parameter, formal.element, rank, parts});
+  }
+  return parameters;
 }
 
 }  // namespace twinwarp::internal

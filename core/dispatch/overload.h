@@ -5,17 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "core/compile/array_type.h"
+#include "core/signature/array_type.h"
 #include "twinwarp/bundle.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 
-// What one argument goes to: a parameter, or the run of parameters that Numba makes of an array or a complex number.
+// What one argument binds to: a parameter, or the consecutive parameters that Numba expands an array or a complex
+// number into.
 struct Formal {
   Parameter parameter;
   std::string element;    // The type of the value, or of what a pointer or an array holds. Empty if it is not known.
   bool is_const = false;  // The kernel cannot write through it.
-  std::optional<ArrayType> array;
+  std::optional<signature::ArrayType> array;
 };
 
 struct Overload {
@@ -30,9 +31,9 @@ struct Overload {
   std::string signature;
 };
 
-// The kernels that `name` stands for, with any template arguments.
+// Returns the kernels that `name` matches, with any template arguments.
 std::vector<const KernelInfo*> kernels_named(std::span<const KernelInfo> kernels, std::string_view name);
-// Those of them whose template arguments begin as the name's do.
+// Like kernels_named, but the template arguments must start with those in `name`.
 std::vector<const KernelInfo*> instances_named(std::span<const KernelInfo> kernels, std::string_view name);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

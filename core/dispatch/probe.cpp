@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "core/bundle/names.h"
 #include "core/dispatch/spelling.h"
+#include "core/symbols/spelling.h"
 #include "support/text.h"
 #include "twinwarp/array.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 namespace {
 
-// Messages about what follows do not blame a line of the user's.
+// Keeps diagnostics in the appended code from pointing at the user's lines.
 constexpr std::string_view kStart = "\n#line 1 \"<dispatch>\"\n";
 
 constexpr std::string_view kMarker = "twinwarp_signature_";
@@ -109,7 +109,7 @@ std::string includes_for(std::string_view types) {
 std::string_view parameters_of(std::string_view signature) {
   signature = trim(signature);
   if (!signature.ends_with(')')) return signature;
-  const std::size_t open = opening_of_last(signature);
+  const std::size_t open = symbols::matching_parenthesis(signature);
   return signature.substr(open + 1, signature.size() - open - 2);
 }
 
@@ -157,4 +157,4 @@ std::string signature_probe(std::string_view kernel, std::size_t signatures) {
   return text + "}\n";
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

@@ -4,35 +4,34 @@
 
 #include <algorithm>
 
-#include "core/bundle/architecture.h"
-#include "core/bundle/names.h"
-#include "core/cache/cached_build.h"
+#include "core/builder/cached_build.h"
 #include "core/compile/source.h"
 #include "core/dispatch/overload.h"
 #include "core/dispatch/probe.h"
-#include "core/runtime/access.h"
 #include "core/tooling/arguments.h"
+#include "ptx/parser/header.h"
+#include "support/access.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 namespace {
 
-BuildOptions options_for(const DispatcherInfo& recipe, int compute_capability) {
+BuildOptions options_for(const bundle::DispatcherInfo& recipe, int compute_capability) {
   BuildOptions options = recipe.options;
   const bool is_listed = std::ranges::any_of(options.architectures, [&](const std::string& name) {
-    return Architecture::parse(name).value_or(Architecture{}).number == compute_capability;
+    return ptx::parse_architecture(name).value_or(ptx::Architecture{}).number == compute_capability;
   });
-  if (!is_listed) options.architectures.push_back(Architecture{compute_capability}.name());
+  if (!is_listed) options.architectures.push_back(ptx::Architecture{compute_capability}.name());
   return options;
 }
 
-Bundle build_with(const DispatcherInfo& recipe, std::string_view appendix, int compute_capability) {
+Bundle build_with(const bundle::DispatcherInfo& recipe, std::string_view appendix, int compute_capability) {
   std::vector<Source> sources = recipe.sources;
-  if (!appendix.empty()) sources.front().text = normalized(sources.front()).text.append(appendix);
-  return cached_build(sources, options_for(recipe, compute_capability));
+  if (!appendix.empty()) sources.front().text = compile::normalized(sources.front()).text.append(appendix);
+  return builder::cached_build(sources, options_for(recipe, compute_capability));
 }
 
-// The symbol may spell a template argument otherwise than the name does: "sum<kBlock>" is "sum<256>".
+// The symbol may spell a template argument differently from the name: "sum<kBlock>" is "sum<256>".
 std::vector<KernelInfo> candidates(const Bundle& bundle, std::string_view name) {
   std::vector<const KernelInfo*> found = instances_named(bundle.kernels(), name);
   if (found.empty() && kernels_named(bundle.kernels(), kNoMatchKernel).empty())
@@ -52,7 +51,7 @@ std::vector<KernelInfo> candidates(const Bundle& bundle, std::string_view name) 
                .remedy = std::move(remedy)});
 }
 
-// Numba passes each word of an array as a parameter of its own; the first then speaks for the array.
+// Numba passes each word of an array as its own parameter, and the first then describes the array.
 std::optional<KernelInfo> with_types(KernelInfo kernel, const KernelInfo& marker) {
   auto slot = kernel.parameters.begin();
   for (const Parameter& typed : marker.parameters) {
@@ -72,10 +71,10 @@ std::optional<KernelInfo> with_types(KernelInfo kernel, const KernelInfo& marker
 }
 
 // One kernel may take several signatures, so each gets a bundle of its own.
-std::vector<Bundle> give_types(const DispatcherInfo& recipe, std::span<const std::string> signatures,
-                               int compute_capability) {
+std::vector<Bundle> apply_signatures(const bundle::DispatcherInfo& recipe, std::span<const std::string> signatures,
+                                     int compute_capability) {
   const Bundle code = build_with(recipe, "", compute_capability);
-  const Bundle markers = cached_build({{"signatures.cu", signature_markers(signatures)}}, {});
+  const Bundle markers = builder::cached_build({{"signatures.cu", signature_markers(signatures)}}, {});
   const std::vector<KernelInfo> offer = candidates(code, recipe.kernel);
   std::vector<Bundle> bundles;
   for (std::size_t index = 0; index < signatures.size(); ++index) {
@@ -89,7 +88,8 @@ std::vector<Bundle> give_types(const DispatcherInfo& recipe, std::span<const std
   return bundles;
 }
 
-Bundle instantiate(const DispatcherInfo& recipe, std::span<const std::string> signatures, int compute_capability) {
+Bundle instantiate(const bundle::DispatcherInfo& recipe, std::span<const std::string> signatures,
+                   int compute_capability) {
   const Bundle bundle = build_with(
       recipe, signature_markers(signatures) + signature_probe(recipe.kernel, signatures.size()), compute_capability);
   const std::vector<KernelInfo> offer = candidates(bundle, recipe.kernel);
@@ -107,17 +107,18 @@ Bundle instantiate(const DispatcherInfo& recipe, std::span<const std::string> si
 
 }  // namespace
 
-bool can_specialize(const DispatcherInfo& recipe) {
-  return !recipe.sources.empty() && language_of(recipe.sources.front()) == Language::kCuda;
+bool can_specialize(const bundle::DispatcherInfo& recipe) {
+  return !recipe.sources.empty() && compile::language_of(recipe.sources.front()) == compile::Language::kCuda;
 }
 
-Bundle specialize_for_call(const DispatcherInfo& recipe, std::span<const Argument> arguments, int compute_capability) {
+Bundle specialize_for_call(const bundle::DispatcherInfo& recipe, std::span<const Argument> arguments,
+                           int compute_capability) {
   const Bundle bundle = build_with(recipe, call_probe(recipe.kernel, arguments), compute_capability);
   return keep_overloads(bundle, recipe.kernel, candidates(bundle, recipe.kernel));
 }
 
-std::string objections_to_call(const DispatcherInfo& recipe, std::span<const Argument> arguments,
-                               int compute_capability) {
+std::string diagnose_call(const bundle::DispatcherInfo& recipe, std::span<const Argument> arguments,
+                          int compute_capability) {
   try {
     build_with(recipe, call_probe(recipe.kernel, arguments, true), compute_capability);
     return "";
@@ -126,27 +127,27 @@ std::string objections_to_call(const DispatcherInfo& recipe, std::span<const Arg
   }
 }
 
-std::vector<Bundle> specialize_for_signatures(const DispatcherInfo& recipe, std::span<const std::string> signatures,
-                                              int compute_capability) {
+std::vector<Bundle> specialize_for_signatures(const bundle::DispatcherInfo& recipe,
+                                              std::span<const std::string> signatures, int compute_capability) {
   if (signatures.empty()) {
     const Bundle code = build_with(recipe, "", compute_capability);
     std::vector<KernelInfo> all = candidates(code, recipe.kernel);
     if (all.empty()) all.push_back(code.kernel(recipe.kernel));
     return {keep_overloads(code, recipe.kernel, all)};
   }
-  if (!can_specialize(recipe)) return give_types(recipe, signatures, compute_capability);
+  if (!can_specialize(recipe)) return apply_signatures(recipe, signatures, compute_capability);
   return {instantiate(recipe, signatures, compute_capability)};
 }
 
 Bundle keep_overloads(const Bundle& bundle, std::string_view name, const std::vector<KernelInfo>& overloads) {
-  BundleState state = *Access::state(bundle);
+  bundle::BundleState state = *Access::state(bundle);
   state.kernels = overloads;
   const std::vector<const KernelInfo*> named = kernels_named(bundle.kernels(), name);
   for (const KernelInfo& kernel : bundle.kernels()) {
     // Callbacks may launch the source's other kernels.
     if (std::ranges::count(named, &kernel) == 0 && !is_probe(kernel.name)) state.kernels.push_back(kernel);
   }
-  return seal(state);
+  return bundle::encode_bundle(state);
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

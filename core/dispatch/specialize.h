@@ -7,23 +7,24 @@
 
 #include "core/bundle/format.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::dispatch {
 
 // Only CUDA source can give a new overload.
-bool can_specialize(const DispatcherInfo& recipe);
+bool can_specialize(const bundle::DispatcherInfo& recipe);
 
-// The instance that C++ would choose for the arguments, if there is one, and the overloads that are no templates.
-Bundle specialize_for_call(const DispatcherInfo& recipe, std::span<const Argument> arguments, int compute_capability);
-// What the compiler says against the call; empty if nothing.
-std::string objections_to_call(const DispatcherInfo& recipe, std::span<const Argument> arguments,
-                               int compute_capability);
+// Compiles the instance that C++ would choose for the arguments, if any, and the overloads that are not templates.
+Bundle specialize_for_call(const bundle::DispatcherInfo& recipe, std::span<const Argument> arguments,
+                           int compute_capability);
+// Returns the compiler's errors for the call, or "".
+std::string diagnose_call(const bundle::DispatcherInfo& recipe, std::span<const Argument> arguments,
+                          int compute_capability);
 
-// Just these overloads; with no signatures, all that the source has. For code that has no C++ types, such as PTX, a
-// signature gives them.
-std::vector<Bundle> specialize_for_signatures(const DispatcherInfo& recipe, std::span<const std::string> signatures,
-                                              int compute_capability);
+// Compiles exactly these overloads, or with no signatures, all that the source has. For code without C++ types, such as
+// PTX, a signature supplies them.
+std::vector<Bundle> specialize_for_signatures(const bundle::DispatcherInfo& recipe,
+                                              std::span<const std::string> signatures, int compute_capability);
 
-// Takes out the other kernels of the name, and those that the probes added.
+// Removes the other kernels of that name, and those that the probes added.
 Bundle keep_overloads(const Bundle& bundle, std::string_view name, const std::vector<KernelInfo>& overloads);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::dispatch

@@ -6,17 +6,17 @@
 #include <set>
 #include <utility>
 
-#include "core/bundle/names.h"
 #include "core/findings/host_stack.h"
+#include "core/symbols/demangle.h"
 #include "core/tooling/environment.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr std::size_t kLongestText = 200;
-// The program may have been built on another machine, so these are known by name.
+constexpr std::size_t kMaxTextLength = 200;
+// Library headers are recognised by path, since the program may have been built on another machine.
 constexpr std::string_view kLibraryFolders[] = {"/include/cccl/",
                                                 "/include/cub/",
                                                 "/include/thrust/",
@@ -31,7 +31,7 @@ constexpr std::string_view kLibraryFolders[] = {"/include/cccl/",
                                                 "/numba/cuda/",
                                                 "/include/cooperative_groups"};
 
-bool is_users(const Finding::Frame& frame) {
+bool is_user_code(const Finding::Frame& frame) {
   if (frame.line == 0)
     return !contains(frame.function, "cudaError cuda");  // The toolkit's templates, such as cudaMalloc.
   if (std::ranges::any_of(kLibraryFolders, [&](auto folder) { return contains(frame.file, folder); })) return false;
@@ -40,7 +40,7 @@ bool is_users(const Finding::Frame& frame) {
   return !fs::exists(folder / "cuda_runtime_api.h", ignored);
 }
 
-std::string as_the_user_knows(const std::string& file) {
+std::string without_working_directory_prefix(const std::string& file) {
   const std::string prefix = fmt::format("{}/", kWorkingDirectory);
   return file.starts_with(prefix) ? file.substr(prefix.size()) : file;
 }
@@ -48,14 +48,14 @@ std::string as_the_user_knows(const std::string& file) {
 Finding::Location locate(const backend::Place& place) {
   Finding::Location location;
   location.role = to_string(place.role);
-  location.kernel = place.kernel.empty() ? "" : readable(place.kernel);
+  location.kernel = place.kernel.empty() ? "" : symbols::demangled_signature(place.kernel);
   location.instruction = place.instruction;
   location.block = place.block;
   location.thread = place.thread;
 
   std::vector<Finding::Frame> frames;
   for (const auto& [file, number] : place.source) {
-    if (number != 0) frames.push_back({.file = as_the_user_knows(file), .line = number});
+    if (number != 0) frames.push_back({.file = without_working_directory_prefix(file), .line = number});
   }
   location.in_ptx = frames.empty() && place.ptx.number != 0;
   if (location.in_ptx) frames.push_back({.file = place.ptx.file, .line = place.ptx.number});
@@ -66,7 +66,7 @@ Finding::Location locate(const backend::Place& place) {
   }
   if (frames.empty()) return location;
 
-  auto own = std::ranges::find_if(frames, is_users);
+  auto own = std::ranges::find_if(frames, is_user_code);
   if (own == frames.end()) own = frames.begin();
   static_cast<Finding::Frame&>(location) = *own;
   location.inside.assign(frames.begin(), own);
@@ -83,7 +83,7 @@ void add_text(Finding::Frame& frame) {
     if (!std::getline(file, line)) return;
   }
   if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-  frame.text = trim(line).substr(0, kLongestText);
+  frame.text = trim(line).substr(0, kMaxTextLength);
 }
 
 }  // namespace
@@ -92,8 +92,8 @@ Finding describe(const backend::Finding& found) {
   Finding finding{.kind = std::string(to_string(found.kind)), .message = found.message, .count = found.count};
   for (const backend::Place& place : found.places) {
     Finding::Location location = locate(place);
-    const bool says_something = !location.kernel.empty() || location.line != 0 || !location.binary.empty();
-    if (says_something) finding.locations.push_back(std::move(location));
+    const bool has_information = !location.kernel.empty() || location.line != 0 || !location.binary.empty();
+    if (has_information) finding.locations.push_back(std::move(location));
   }
   return finding;
 }
@@ -106,12 +106,6 @@ void add_source_text(Finding& finding) {
   }
 }
 
-std::string without_parameters(const std::string& function) {
-  const std::string_view end = function.ends_with(") const") ? " const" : "";
-  const std::string signature = function.substr(0, function.size() - end.size());
-  return signature.ends_with(')') ? signature.substr(0, opening_of_last(signature)) : function;
-}
-
 std::vector<Finding::Frame> frames_of(const Finding::Location& location) {
   std::vector<Finding::Frame> frames = location.inside;
   frames.push_back(static_cast<const Finding::Frame&>(location));
@@ -119,18 +113,18 @@ std::vector<Finding::Frame> frames_of(const Finding::Location& location) {
   return frames;
 }
 
-std::vector<Finding::Location> culprits_of(const Finding& finding) {
-  std::vector<Finding::Location> culprits = finding.locations;
-  std::erase_if(culprits, [](const Finding::Location& location) {
+std::vector<Finding::Location> primary_locations(const Finding& finding) {
+  std::vector<Finding::Location> primary = finding.locations;
+  std::erase_if(primary, [](const Finding::Location& location) {
     return location.role == to_string(backend::Role::kAllocated) ||
            location.role == to_string(backend::Role::kLaunched);
   });
-  return culprits.empty() ? finding.locations : culprits;
+  return primary.empty() ? finding.locations : primary;
 }
 
 std::string identity_of(const Finding& finding) {
-  std::set<std::string> places;  // The sides of a race may come in either order.
-  for (const Finding::Location& location : culprits_of(finding)) {
+  std::set<std::string> places;  // The two accesses of a race may be reported in either order.
+  for (const Finding::Location& location : primary_locations(finding)) {
     std::string place = location.line == 0 || location.in_ptx ? location.kernel : "";
     for (const Finding::Frame& frame : frames_of(location)) {
       place += fmt::format("\n{}:{}:{}", frame.file, frame.line, frame.binary);
@@ -142,4 +136,4 @@ std::string identity_of(const Finding& finding) {
   return fmt::format("{}/{:016x}", finding.kind, std::hash<std::string>()(all));
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::findings

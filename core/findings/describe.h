@@ -1,22 +1,20 @@
-// From what a backend knows of a finding to what a user needs.
+// Turns a backend's finding into the public Finding, with source locations.
 #pragma once
 
 #include "core/backend_api/checks.h"
 #include "twinwarp/finding.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 
-// With no source text, which a repeat does not need.
+// Symbolises the locations. It reads no source text, which a repeat does not need.
 Finding describe(const backend::Finding& found);
 void add_source_text(Finding& finding);
 
-std::string without_parameters(const std::string& function);
-
 // All of a location's frames, innermost first.
 std::vector<Finding::Frame> frames_of(const Finding::Location& location);
-// Those that are part of the fault. An allocation or a launch counts only if there is no other.
-std::vector<Finding::Location> culprits_of(const Finding& finding);
-// The same for repeats, in any process.
+// Returns the locations that take part in the error. An allocation or a launch is included only if there is no other.
+std::vector<Finding::Location> primary_locations(const Finding& finding);
+// Returns a key that is equal for repeats of a finding, in any process.
 std::string identity_of(const Finding& finding);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::findings

@@ -6,28 +6,28 @@
 #include <link.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <mutex>
 
-#include "core/bundle/names.h"
-#include "core/findings/describe.h"
-#include "core/system/process.h"
+#include "core/findings/debug_info.h"
+#include "core/symbols/demangle.h"
+#include "core/symbols/spelling.h"
 #include "core/tooling/environment.h"
 #include "support/text.h"
-#include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 namespace fs = std::filesystem;
 namespace {
 
 constexpr std::size_t kMaxCalls = 4;
-constexpr int kDeepest = 32;
+constexpr int kMaxStackDepth = 32;
 
 struct Call {
-  enum class Owner { kProgram, kUs, kSystem };
+  enum class Owner { kProgram, kTwinwarp, kSystem };
 
   Owner owner = Owner::kSystem;
-  std::vector<Finding::Frame> frames;  // Several, if it was inlined.
+  std::vector<Finding::Frame> frames;  // More than one if the call was inlined.
 };
 
 Call::Owner owner_of(const fs::path& binary) {
@@ -37,36 +37,12 @@ Call::Owner owner_of(const fs::path& binary) {
       name.starts_with("libclang_rt.") || name.starts_with("libasan.") || name.starts_with("libtsan.");
   if (is_sanitizer || name == "twinwarp" || name.starts_with("libtwinwarp") ||
       binary.parent_path() == plugin_directory()) {
-    return Call::Owner::kUs;
+    return Call::Owner::kTwinwarp;
   }
-  // From here on, a stack is that of the C library or of an interpreter, and tells a user nothing.
+  // Frames in the C library or an interpreter tell a user nothing.
   const bool is_system = name.starts_with("libc.so") || name.starts_with("libffi") || name.starts_with("python3") ||
                          name.starts_with("libpython") || contains(name, ".cpython-") || contains(name, ".abi3.");
   return is_system ? Call::Owner::kSystem : Call::Owner::kProgram;
-}
-
-// For each frame, addr2line prints a line with the function and one with "FILE:LINE (discriminator N)".
-std::vector<Finding::Frame> ask_addr2line(const fs::path& binary, std::uintptr_t offset) {
-  std::vector<Finding::Frame> frames;
-  try {
-    const Finished finished = run_program(
-        "/usr/bin/env", {"-u", "DEBUGINFOD_URLS", "addr2line", "-Cfie", binary, fmt::format("{:#x}", offset)},
-        TemporaryDirectory());
-    if (!finished.succeeded) return {};
-    std::vector<std::string_view> lines = split(finished.output, '\n');
-    std::erase_if(lines, [](std::string_view line) { return line.starts_with("addr2line: "); });
-    for (std::size_t at = 0; at + 1 < lines.size(); at += 2) {
-      const std::string_view place = lines[at + 1].substr(0, lines[at + 1].rfind(" (discriminator"));
-      const std::size_t colon = place.rfind(':');
-      Finding::Frame& frame = frames.emplace_back();
-      if (lines[at] != "??") frame.function = lines[at];
-      frame.line = to_number<unsigned>(place.substr(colon + 1)).value_or(0);
-      if (frame.line != 0) frame.file = place.substr(0, colon);
-    }
-  } catch (const Error&) {
-    return {};
-  }
-  return frames;
 }
 
 Call look_up(void* return_address) {
@@ -80,8 +56,9 @@ Call look_up(void* return_address) {
   if (call.owner != Call::Owner::kProgram) return call;
 
   const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(inside_call) - loaded->l_addr;
-  call.frames = ask_addr2line(binary, offset);
-  if (call.frames.empty()) call.frames = {{.function = symbol.dli_sname != nullptr ? readable(symbol.dli_sname) : ""}};
+  call.frames = frames_at(binary, offset);
+  if (call.frames.empty())
+    call.frames = {{.function = symbol.dli_sname != nullptr ? symbols::demangled_signature(symbol.dli_sname) : ""}};
   for (Finding::Frame& frame : call.frames) {
     if (frame.line == 0) frame.binary = fmt::format("{}+{:#x}", binary.string(), offset);
   }
@@ -100,28 +77,28 @@ const Call& call_at(void* return_address) {
 }  // namespace
 
 backend::HostStack current_stack() {
-  backend::HostStack stack(kDeepest);
-  stack.resize(backtrace(stack.data(), kDeepest));
+  backend::HostStack stack(kMaxStackDepth);
+  stack.resize(backtrace(stack.data(), kMaxStackDepth));
   return stack;
 }
 
 std::vector<Finding::Frame> symbolize(const backend::HostStack& stack, const std::string& kernel) {
-  const auto is_programs = [&](const Finding::Frame& frame) {
+  const auto is_program_frame = [&](const Finding::Frame& frame) {
     return kernel.empty() ||
            !(contains(frame.function, "__device_stub_") || contains(frame.function, "cudaLaunchKernel") ||
-             without_parameters(frame.function) == without_parameters(kernel));
+             symbols::without_parameters(frame.function) == symbols::without_parameters(kernel));
   };
   std::vector<Finding::Frame> frames;
   std::size_t calls = 0;
   for (void* return_address : stack) {
     const Call& call = call_at(return_address);
-    if (call.owner == Call::Owner::kUs || (call.owner == Call::Owner::kSystem && calls == 0)) continue;
+    if (call.owner == Call::Owner::kTwinwarp || (call.owner == Call::Owner::kSystem && calls == 0)) continue;
     if (call.owner == Call::Owner::kSystem) break;
     if (call.frames.front().function == "_start") break;
-    std::ranges::copy_if(call.frames, std::back_inserter(frames), is_programs);
+    std::ranges::copy_if(call.frames, std::back_inserter(frames), is_program_frame);
     if (!frames.empty() && ++calls == kMaxCalls) break;
   }
   return frames;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::findings

@@ -3,12 +3,12 @@
 #include "core/backend_api/checks.h"
 #include "twinwarp/finding.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 
 backend::HostStack current_stack();
 
-// The first few frames outside our libraries, innermost first.
-// The stubs that nvcc makes to launch `kernel`, which is a signature, are left out.
+// Returns the first few frames outside our libraries, innermost first. It omits nvcc's launch stubs for `kernel`, which
+// is a signature.
 std::vector<Finding::Frame> symbolize(const backend::HostStack& stack, const std::string& kernel = {});
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::findings

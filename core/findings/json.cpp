@@ -1,8 +1,9 @@
 #include "core/findings/json.h"
+
 #include "core/system/files.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 namespace {
 
 constexpr std::pair<const char*, std::string Finding::Frame::*> kFrameTexts[] = {
@@ -77,16 +78,21 @@ Finding finding_of(const Json& json) {
   return finding;
 }
 
-// A file's name or text need not be UTF-8, and JSON must be.
+// File names and source text need not be UTF-8, but JSON must be.
 std::string to_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+}  // namespace twinwarp::internal::findings
+
+namespace twinwarp::internal {
+
 void write_report(const Report& report, const std::filesystem::path& path) {
-  Json json = {{"findings", Json::array()},   {"launches", report.launches}, {"fallbacks", report.fallbacks},
-               {"refusals", report.refusals}, {"probes", report.probes},     {"suppressed", report.suppressed}};
-  for (const Finding& finding : report.findings) json["findings"].push_back(json_of(finding));
-  write_file(path, bytes_of(to_text(json, 2)));
+  findings::Json json = {
+      {"findings", findings::Json::array()}, {"launches", report.launches}, {"fallbacks", report.fallbacks},
+      {"refusals", report.refusals},         {"probes", report.probes},     {"suppressed", report.suppressed}};
+  for (const Finding& finding : report.findings) json["findings"].push_back(findings::json_of(finding));
+  write_file(path, bytes_of(findings::to_text(json, 2)));
 }
 
 }  // namespace twinwarp::internal

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <atomic>
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 namespace {
 
-// Most of it is for the slot's text.
+// Most of this is for the slot's text.
 constexpr std::size_t kBytesPerSlot = 1024;
 
 constexpr std::uint64_t kKindMask = 0xff;
@@ -56,7 +56,7 @@ bool Ledger::add(Kind kind, std::string_view identity, Amount amount, const std:
   return true;
 }
 
-// The size goes last, so that a reader sees all of the text or none.
+// The size is stored last, so that a reader sees all of the text or none.
 void Ledger::store_text(Slot& slot, std::string_view text) {
   const std::uint64_t start = fetch_add(header_.used_text, text.size());
   std::atomic_ref(slot.text_start) = start;
@@ -70,9 +70,9 @@ Ledger::Totals Ledger::totals() const {
   return {{load(sum.launches.warp), load(sum.launches.thread), load(sum.launches.gpu)}, load(sum.suppressed)};
 }
 
-// A program's wild write may have spoilt any of it.
+// Nothing here is trusted, since a stray write by the program may have corrupted it.
 std::vector<Ledger::Entry> Ledger::entries() const {
-  if (load(header_.used_slots) == 0) return {};  // Reading the slots would give them all pages.
+  if (load(header_.used_slots) == 0) return {};  // Reading the slots would fault in all their pages.
   std::vector<Slot> taken;
   for (Slot& slot : slots_) {
     const std::uint64_t key = load(slot.key), bytes = load(slot.text_bytes);
@@ -94,4 +94,4 @@ std::vector<Ledger::Entry> Ledger::entries() const {
   return entries;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::findings

@@ -1,4 +1,4 @@
-// Counts in memory that several processes map. It has no lock, so any of them may die at any point.
+// Counters and texts in memory that several processes map. It is lock-free, so any process may be killed at any point.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 #include "core/report/report.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 
 class Ledger {
  public:
@@ -27,7 +27,7 @@ class Ledger {
   struct Entry {
     Kind kind;
     Amount amount;
-    std::string_view text;  // Empty if there was no room for it, or its process died while writing it.
+    std::string_view text;  // Empty if the text did not fit, or its process died while writing it.
   };
 
   static constexpr std::size_t kMinBytes = 256;
@@ -36,11 +36,11 @@ class Ledger {
   explicit Ledger(std::span<std::byte> memory);
 
   void add(const Totals& more);
-  // Gives whether this is the first sight of the identity in any process. Only then is `describe` called.
+  // Returns whether no process has added the identity before. Only then is `describe` called.
   bool add(Kind kind, std::string_view identity, Amount amount, const std::function<std::string()>& describe);
 
   Totals totals() const;
-  // In the order of first sight.
+  // In the order of first occurrence.
   std::vector<Entry> entries() const;
 
  private:
@@ -62,4 +62,4 @@ class Ledger {
   std::span<char> text_;
 };
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::findings

@@ -8,7 +8,7 @@
 #include "core/findings/shared_report.h"
 #include "core/raw/checks.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 namespace {
 
 constexpr const char* kLineInfoAdvice =
@@ -27,7 +27,7 @@ Process& process() {
   return one;
 }
 
-// Under the process's lock.
+// The caller holds the process's mutex.
 void print_once(const std::string& identity, const std::string& text) {
   if (process().printed.insert(identity).second) std::fputs(text.c_str(), stderr);
 }
@@ -70,7 +70,7 @@ void FindingLog::add(Finding finding) {
   all_.add(identity, finding);
   untaken_.add(identity, finding);
   const bool is_first = share_finding(identity, finding);
-  if (!is_checking_) return;  // It is a fault, which reaches the program as an error.
+  if (!is_checking_) return;  // Without checks this is a fault, which the program receives as an error.
 
   const std::lock_guard process_lock(process().mutex);
   if (process().untaken.find(identity) == nullptr) add_source_text(finding);
@@ -85,7 +85,7 @@ void FindingLog::receive(const backend::Finding& found) noexcept {
   try {
     add(describe(found));
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "twinwarp: cannot find the places of a finding: %s\n", error.what());
+    std::fprintf(stderr, "twinwarp: cannot symbolise the locations of a finding: %s\n", error.what());
     add({.kind = std::string(to_string(found.kind)), .message = found.message});
   }
 }
@@ -101,11 +101,15 @@ std::vector<Finding> FindingLog::take() {
   return std::exchange(untaken_, {}).all();
 }
 
-void require_valid_suppressions() { suppressions_from_environment(); }
+}  // namespace twinwarp::internal::findings
+
+namespace twinwarp::internal {
+
+void require_valid_suppressions() { findings::suppressions_from_environment(); }
 
 std::vector<Finding> take_process_findings() {
-  const std::lock_guard lock(process().mutex);
-  return std::exchange(process().untaken, {}).all();
+  const std::lock_guard lock(findings::process().mutex);
+  return std::exchange(findings::process().untaken, {}).all();
 }
 
 }  // namespace twinwarp::internal

@@ -7,9 +7,9 @@
 #include "core/findings/suppressions.h"
 #include "core/report/report.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 
-// Findings in the order of their first sight, with repeats folded in.
+// Findings in the order of first occurrence, with repeats folded in.
 class FoldedFindings {
  public:
   void add(const std::string& identity, const Finding& finding);
@@ -42,4 +42,4 @@ class FindingLog {
   std::uint64_t suppressed_ = 0;
 };
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::findings

@@ -11,7 +11,7 @@
 namespace twinwarp::internal {
 namespace {
 
-void print_once(std::string_view message) {
+void print_refusal_once(std::string_view message) {
   static std::mutex mutex;
   // Never destroyed: a program's static destructors still call CUDA.
   static auto& printed = *new std::set<std::string, std::less<>>;
@@ -23,13 +23,13 @@ void print_once(std::string_view message) {
 }  // namespace
 
 void note_refusal(std::string_view message) noexcept {
-  print_once(message);
-  share_refusal(message);
+  print_refusal_once(message);
+  findings::share_refusal(message);
 }
 
 void note_probe(std::string_view message) noexcept {
-  print_once(message);
-  share_probe(message);
+  print_refusal_once(message);
+  findings::share_probe(message);
 }
 
 bool is_refusal(const Error& error) {

@@ -24,7 +24,7 @@ std::string percent_encoded(std::string_view path) {
   return uri;
 }
 
-Json artifact_at(const fs::path& file) {
+findings::Json artifact_at(const fs::path& file) {
   std::error_code error;
   fs::path whole = fs::weakly_canonical(fs::current_path() / file, error);
   if (error) whole = fs::current_path() / file;
@@ -34,17 +34,18 @@ Json artifact_at(const fs::path& file) {
 }
 
 // In a message, square brackets make a link and braces a placeholder.
-Json message_of(std::string text) {
+findings::Json message_of(std::string text) {
   for (const auto& [special, plain] : {std::pair("\\", "\\\\"), {"[", "\\["}, {"]", "\\]"}, {"{", "{{"}, {"}", "}}"}}) {
     text = replace_all(text, special, plain);
   }
   return {{"text", text}};
 }
 
-Json location_of(const Finding::Frame& frame, const std::string& role, const std::string& kernel, bool in_ptx) {
-  Json json = {{"message", message_of(role)}};
+findings::Json location_of(const Finding::Frame& frame, const std::string& role, const std::string& kernel,
+                           bool in_ptx) {
+  findings::Json json = {{"message", message_of(role)}};
   if (frame.line != 0 && !in_ptx) {
-    Json region = {{"startLine", frame.line}};
+    findings::Json region = {{"startLine", frame.line}};
     if (!frame.text.empty()) region["snippet"]["text"] = frame.text;
     json["physicalLocation"] = {{"artifactLocation", artifact_at(frame.file)}, {"region", region}};
   }
@@ -54,15 +55,15 @@ Json location_of(const Finding::Frame& frame, const std::string& role, const std
   return json;
 }
 
-// The first place is the result's own, and the rest are related to it.
-Json result_of(const Finding& finding) {
+// The first location is the result's own, and the rest are related locations.
+findings::Json result_of(const Finding& finding) {
   const std::string text = to_string(finding);
-  Json result = {{"ruleId", finding.kind},
-                 {"level", "error"},
-                 {"message", message_of(text.substr(0, text.find('\n')))},
-                 {"occurrenceCount", finding.count}};
+  findings::Json result = {{"ruleId", finding.kind},
+                           {"level", "error"},
+                           {"message", message_of(text.substr(0, text.find('\n')))},
+                           {"occurrenceCount", finding.count}};
   std::size_t id = 0;
-  const auto add = [&](Json location) {
+  const auto add = [&](findings::Json location) {
     location["id"] = id;
     result[id++ == 0 ? "locations" : "relatedLocations"].push_back(std::move(location));
   };
@@ -76,21 +77,22 @@ Json result_of(const Finding& finding) {
 }  // namespace
 
 void write_sarif(const Report& report, const fs::path& path) {
-  Json run = {{"results", Json::array()}};
+  findings::Json run = {{"results", findings::Json::array()}};
   run["originalUriBaseIds"][kBase]["uri"] = "file://" + percent_encoded((fs::current_path() / "").native());
-  Json& tool = run["tool"]["driver"] = {{"name", "twinwarp"}, {"rules", Json::array()}};
+  findings::Json& tool = run["tool"]["driver"] = {{"name", "twinwarp"}, {"rules", findings::Json::array()}};
   std::set<std::string> kinds;
   for (const Finding& finding : report.findings) {
     if (kinds.insert(finding.kind).second) tool["rules"].push_back({{"id", finding.kind}});
     run["results"].push_back(result_of(finding));
   }
-  Json& invocation = run["invocations"][0] = {{"executionSuccessful", report.refusals.empty()}};
+  findings::Json& invocation = run["invocations"][0] = {{"executionSuccessful", report.refusals.empty()}};
   for (const Report::Refusal& refusal : report.refusals) {
     invocation["toolExecutionNotifications"].push_back({{"level", "error"}, {"message", message_of(refusal.message)}});
   }
-  const Json log = {
-      {"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}, {"runs", Json::array({run})}};
-  write_file(path, bytes_of(to_text(log, 2)));
+  const findings::Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                              {"version", "2.1.0"},
+                              {"runs", findings::Json::array({run})}};
+  write_file(path, bytes_of(findings::to_text(log, 2)));
 }
 
 }  // namespace twinwarp::internal

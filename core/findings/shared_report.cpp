@@ -1,5 +1,5 @@
-// A report's file is in memory and has no name, so neither a full disk nor another TMPDIR keeps a process from it. It
-// holds the path by which the environment names it, and then a Ledger.
+// The report is a memfd, so neither a full disk nor another TMPDIR keeps a process from it. It contains the path by
+// which the environment names it, and then a Ledger.
 #include "core/findings/shared_report.h"
 
 #include <fcntl.h>
@@ -18,21 +18,21 @@
 #include "support/text.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 namespace {
 
 namespace fs = std::filesystem;
 using Kind = Ledger::Kind;
 
-// It takes pages only as they are written.
+// The file is sparse, so only written pages take memory.
 constexpr std::uint64_t kFileBytes = std::uint64_t{16} << 20;
 
 using Label = std::array<char, 64>;
 
-// Programs and shells put files of their own on low numbers.
+// Programs and shells reuse low descriptor numbers.
 constexpr std::uint64_t kPreferredDescriptor = 200;
 
-constexpr const char* kTextIsLost = "its text is only on the standard error of its process";
+constexpr const char* kTextIsLost = "the details did not fit in the report; see the standard error of the process";
 
 std::uint64_t soft_limit(auto resource) {
   rlimit limit{};
@@ -40,7 +40,7 @@ std::uint64_t soft_limit(auto resource) {
   return limit.rlim_cur;
 }
 
-// Null unless the descriptor is the file of that report.
+// Returns null unless the descriptor is that report's file.
 Ledger* map_ledger(int descriptor, const std::string& path) {
   Label label{};
   struct stat status{};
@@ -81,7 +81,7 @@ Connection connect() {
   return latest;
 }
 
-// Before the program can close descriptors, or become another user.
+// Connects before the program can close descriptors or change user.
 [[gnu::constructor]] void connect_at_load() { connect(); }
 
 void share_message(Kind kind, std::string_view message) {
@@ -93,20 +93,20 @@ void share_message(Kind kind, std::string_view message) {
   ledger->add(kind, text, {}, [&] { return std::string(text); });
 }
 
-// It closes on no exec, so that every child inherits it.
+// The descriptor is not close-on-exec, so that every child inherits it.
 int create_file() {
   const std::uint64_t bytes = std::min(kFileBytes, soft_limit(RLIMIT_FSIZE));
   const int created = memfd_create("twinwarp-report", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-  const auto least = static_cast<int>(std::min(kPreferredDescriptor, soft_limit(RLIMIT_NOFILE) / 2));
+  const auto min = static_cast<int>(std::min(kPreferredDescriptor, soft_limit(RLIMIT_NOFILE) / 2));
   const bool is_made =
       created >= 0 && ftruncate(created, static_cast<off_t>(std::max(bytes, sizeof(Label) + Ledger::kMinBytes))) == 0 &&
       fcntl(created, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0;
-  const int descriptor = is_made ? fcntl(created, F_DUPFD, least) : -1;
+  const int descriptor = is_made ? fcntl(created, F_DUPFD, min) : -1;
   const int error = errno;
   close(created);
   if (descriptor >= 0) return descriptor;
   throw Error({.code = Code::kOperatingSystem,
-               .cause = std::string("cannot make the memory in which a report is gathered: ") + std::strerror(error),
+               .cause = std::string("cannot create the shared memory for the report: ") + std::strerror(error),
                .remedy = "Raise the process's limits (`ulimit -f`, `ulimit -n`)."});
 }
 
@@ -146,37 +146,41 @@ void share_fallback(const Report::Fallback& fallback) {
 void share_refusal(std::string_view message) { share_message(Kind::kRefusal, message); }
 void share_probe(std::string_view message) { share_message(Kind::kProbe, message); }
 
-SharedReport::SharedReport() : outer_path_(connect().path), descriptor_(create_file()) {
+}  // namespace twinwarp::internal::findings
+
+namespace twinwarp::internal {
+
+SharedReport::SharedReport() : outer_path_(findings::connect().path), descriptor_(findings::create_file()) {
   path_ = path_for_other_processes(descriptor_);
-  if (pwrite(descriptor_, path_.c_str(), path_.native().size(), 0) < 0) throw_file_error("write", path_);
+  if (pwrite(descriptor_, path_.c_str(), path_.native().size(), 0) < 0) system::throw_file_error("write", path_);
   setenv(kVariable, path_.c_str(), 1);
-  ledger_ = connect().ledger;
-  if (ledger_ == nullptr) throw_file_error("map", path_);
+  ledger_ = findings::connect().ledger;
+  if (ledger_ == nullptr) system::throw_file_error("map", path_);
 }
 
 SharedReport::~SharedReport() {
   close(descriptor_);
   setenv(kVariable, outer_path_.c_str(), 1);
-  if (Ledger* outer = connect().ledger) outer->add({.launches = ledger_->totals().launches});
+  if (findings::Ledger* outer = findings::connect().ledger) outer->add({.launches = ledger_->totals().launches});
 }
 
 Report SharedReport::read() const {
-  const Ledger::Totals totals = ledger_->totals();
+  const findings::Ledger::Totals totals = ledger_->totals();
   Report report{.launches = totals.launches, .suppressed = totals.suppressed};
   for (const auto& [kind, amount, text] : ledger_->entries()) {
-    const Json json = Json::parse(text, nullptr, false);
-    if (kind == Kind::kFinding) {
+    const findings::Json json = findings::Json::parse(text, nullptr, false);
+    if (kind == findings::Kind::kFinding) {
       Finding& finding = report.findings.emplace_back(
-          json.is_object()
-              ? finding_of(json)
-              : Finding{.kind = std::string(to_string(backend::FindingKind::kFault)), .message = kTextIsLost});
+          json.is_object() ? findings::finding_of(json)
+                           : Finding{.kind = std::string(to_string(backend::FindingKind::kFault)),
+                                     .message = findings::kTextIsLost});
       finding.count = amount.count;
       finding.bytes = amount.bytes;
-    } else if (kind == Kind::kRefusal || kind == Kind::kProbe) {
-      (kind == Kind::kProbe ? report.probes : report.refusals)
-          .emplace_back(json.is_object() ? json.get<Report::Refusal>() : Report::Refusal{kTextIsLost})
+    } else if (kind == findings::Kind::kRefusal || kind == findings::Kind::kProbe) {
+      (kind == findings::Kind::kProbe ? report.probes : report.refusals)
+          .emplace_back(json.is_object() ? json.get<Report::Refusal>() : Report::Refusal{findings::kTextIsLost})
           .count = amount.count;
-    } else if (kind == Kind::kFallback && json.is_object()) {
+    } else if (kind == findings::Kind::kFallback && json.is_object()) {
       report.fallbacks.push_back(json);
     }
   }

@@ -1,17 +1,16 @@
-// How a process adds to the SharedReport that its environment names. With none, these do nothing. A process that
-// cannot reach it ends with status 1, since whatever it found would be lost.
+// Adds to the SharedReport that the environment names. Without one, these do nothing. A process that cannot open it
+// exits with status 1, since its findings would be lost.
 #pragma once
 
+#include "core/findings/ledger.h"
 #include "core/report/report.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 
-class Ledger;
-
-// Null if there is none. It lasts as long as the process.
+// Returns null if there is no report. The ledger lasts as long as the process.
 Ledger* shared_ledger();
 
-// These two give whether no process has added it before.
+// These two return whether no process has added the item before.
 bool share_finding(const std::string& identity, const Finding& finding);
 bool share_advice(std::string_view text);
 
@@ -20,4 +19,4 @@ void share_fallback(const Report::Fallback& fallback);
 void share_refusal(std::string_view message);
 void share_probe(std::string_view message);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::findings

@@ -5,11 +5,12 @@
 #include <fnmatch.h>
 
 #include "core/findings/describe.h"
+#include "core/symbols/spelling.h"
 #include "core/system/descriptor.h"
 #include "support/text.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 namespace {
 
 std::string_view without_comment(std::string_view line) {
@@ -21,15 +22,15 @@ bool matches(const std::string& pattern, const std::string& text) {
   return !text.empty() && (pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0);
 }
 
-bool names(const std::string& pattern, const std::string& function) {
-  return matches(pattern, function) || matches(pattern, without_parameters(function));
+bool names_function(const std::string& pattern, const std::string& function) {
+  return matches(pattern, function) || matches(pattern, symbols::without_parameters(function));
 }
 
 bool points_at(const std::string& pattern, const Finding::Frame& frame) {
   for (const std::string& path : {frame.file, fmt::format("{}:{}", frame.file, frame.line)}) {
     if (frame.line != 0 && (matches(pattern, path) || matches("*/" + pattern, path))) return true;
   }
-  return names(pattern, frame.function);
+  return names_function(pattern, frame.function);
 }
 
 }  // namespace
@@ -49,7 +50,7 @@ Suppressions::Suppressions(const std::filesystem::path& path) {
       throw Error(
           {.code = Code::kInvalidValue,
            .cause = fmt::format("{}:{}: '{}' {}", path.string(), number, kind,
-                                is_known ? "has no pattern after it" : "is no kind of finding"),
+                                is_known ? "has no pattern after it" : "is not a kind of finding"),
            .remedy = fmt::format("A rule is a kind and a pattern, as in `race reduce.cu:42`. The kinds are {}, *.",
                                  fmt::join(backend::kFindingKindNames, ", "))});
     }
@@ -62,11 +63,12 @@ bool Suppressions::covers(const Finding& finding) const {
     if (rule.kind != "*" && rule.kind != finding.kind) continue;
     if (rule.pattern == "*") return true;
     const auto is_meant = [&](const Finding::Frame& frame) { return points_at(rule.pattern, frame); };
-    for (const Finding::Location& location : culprits_of(finding)) {
-      if (names(rule.pattern, location.kernel) || std::ranges::any_of(frames_of(location), is_meant)) return true;
+    for (const Finding::Location& location : primary_locations(finding)) {
+      if (names_function(rule.pattern, location.kernel) || std::ranges::any_of(frames_of(location), is_meant))
+        return true;
     }
   }
   return false;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::findings

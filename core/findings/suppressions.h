@@ -4,12 +4,12 @@
 
 #include "twinwarp/finding.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::findings {
 
 class Suppressions {
  public:
   Suppressions() = default;
-  // Throws at a bad line.
+  // Throws for an invalid line.
   explicit Suppressions(const std::filesystem::path& path);
 
   bool covers(const Finding& finding) const;
@@ -21,4 +21,4 @@ class Suppressions {
   std::vector<Rule> rules_;
 };
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::findings

@@ -8,12 +8,13 @@
 
 #include "core/findings/describe.h"
 #include "core/report/report.h"
+#include "core/symbols/spelling.h"
 #include "support/text.h"
 
 namespace twinwarp {
 namespace {
 
-// What comes from a user's files must not steer the terminal.
+// Text from a user's files must not contain terminal control codes.
 std::string line_of(std::size_t indent, std::string text) {
   std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
   return std::string(indent, ' ') + text + "\n";
@@ -23,7 +24,7 @@ std::string show(std::size_t indent, std::string_view lead, const Finding::Frame
   std::string line(lead);
   if (frame.line != 0) line += fmt::format(" {}:{}", frame.file, frame.line);
   if (!frame.binary.empty()) line += " " + frame.binary;
-  if (!frame.function.empty()) line += ", in " + internal::without_parameters(frame.function);
+  if (!frame.function.empty()) line += ", in " + internal::symbols::without_parameters(frame.function);
   return line_of(indent, line) + (frame.text.empty() ? "" : line_of(indent + 2, "| " + frame.text));
 }
 

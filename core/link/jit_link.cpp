@@ -3,19 +3,19 @@
 #include <fmt/format.h>
 #include <nvJitLink.h>
 
-#include "core/bundle/names.h"
 #include "core/compile/compiler.h"
 #include "core/compile/source.h"
-#include "core/compile/toolkit.h"
-#include "core/compile/toolkit_library.h"
+#include "core/symbols/demangle.h"
 #include "core/tooling/environment.h"
+#include "core/toolkit/toolkit.h"
+#include "core/toolkit/toolkit_library.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::link {
 namespace {
 
 struct Api {
-  ToolkitLibrary library{"libnvJitLink.so.13"};
+  toolkit::ToolkitLibrary library{"libnvJitLink.so.13"};
   TWINWARP_ENTRY(version, nvJitLinkVersion);
   TWINWARP_ENTRY(create, nvJitLinkCreate);
   TWINWARP_ENTRY(destroy, nvJitLinkDestroy);
@@ -37,13 +37,14 @@ const Api& api() {
 }
 
 nvJitLinkInputType type_of(std::string_view bytes) {
-  constexpr std::pair<Language, nvJitLinkInputType> kTypes[] = {{Language::kLtoIr, NVJITLINK_INPUT_LTOIR},
-                                                                {Language::kNvvm, NVJITLINK_INPUT_LTOIR},
-                                                                {Language::kElf, NVJITLINK_INPUT_CUBIN},
-                                                                {Language::kFatbin, NVJITLINK_INPUT_FATBIN},
-                                                                {Language::kArchive, NVJITLINK_INPUT_LIBRARY}};
+  constexpr std::pair<compile::Language, nvJitLinkInputType> kTypes[] = {
+      {compile::Language::kLtoIr, NVJITLINK_INPUT_LTOIR},
+      {compile::Language::kNvvm, NVJITLINK_INPUT_LTOIR},
+      {compile::Language::kElf, NVJITLINK_INPUT_CUBIN},
+      {compile::Language::kFatbin, NVJITLINK_INPUT_FATBIN},
+      {compile::Language::kArchive, NVJITLINK_INPUT_LIBRARY}};
   for (const auto& [language, type] : kTypes) {
-    if (binary_language_of(bytes) == language) return type;
+    if (compile::binary_language_of(bytes) == language) return type;
   }
   return NVJITLINK_INPUT_PTX;
 }
@@ -51,12 +52,12 @@ nvJitLinkInputType type_of(std::string_view bytes) {
 std::string with_symbols_demangled(std::string_view log) {
   std::vector<std::string> parts;
   for (const std::string_view part : split(log, '\''))
-    parts.push_back(part.starts_with("_Z") ? readable(std::string(part)) : std::string(part));
+    parts.push_back(part.starts_with("_Z") ? symbols::demangled_signature(std::string(part)) : std::string(part));
   return fmt::format("{}{}", fmt::join(parts, "'"), log.ends_with('\'') ? "'" : "");
 }
 
-ToolOutput link(const std::vector<JitInput>& inputs, const Architecture& architecture, std::vector<std::string> flags,
-                auto fetch) {
+compile::ToolOutput run_jit_link(const std::vector<JitInput>& inputs, const ptx::Architecture& architecture,
+                                 std::vector<std::string> flags, auto fetch) {
   flags.insert(flags.end(), {"-arch=" + architecture.name(), "-no-cache"});
   nvJitLinkHandle handle = nullptr;
   bool succeeded =
@@ -70,7 +71,7 @@ ToolOutput link(const std::vector<JitInput>& inputs, const Architecture& archite
     names.push_back(name);
   }
   succeeded = succeeded && api().complete(handle) == NVJITLINK_SUCCESS;
-  ToolOutput output{.code = succeeded ? fetch(handle) : ""};
+  compile::ToolOutput output{.code = succeeded ? fetch(handle) : ""};
   if (handle != nullptr) {
     output.log = with_symbols_demangled(
         trim(fetch_text(handle, api().errors_size, api().errors) + fetch_text(handle, api().notes_size, api().notes)));
@@ -83,23 +84,23 @@ ToolOutput link(const std::vector<JitInput>& inputs, const Architecture& archite
 
 }  // namespace
 
-ToolOutput link_to_cubin(const std::vector<JitInput>& inputs, const Architecture& architecture,
-                         const BuildOptions& options) {
+compile::ToolOutput link_to_cubin(const std::vector<JitInput>& inputs, const ptx::Architecture& architecture,
+                                  const BuildOptions& options) {
   std::vector<std::string> flags;
   if (options.debug) flags.insert(flags.end(), {"-g", "-O0"});
   if (options.line_info && !options.debug) flags.emplace_back("-lineinfo");
   if (options.max_registers) flags.push_back(fmt::format("-maxrregcount={}", *options.max_registers));
-  return link(inputs, architecture, flags,
-              [](nvJitLinkHandle handle) { return fetch_bytes(handle, api().cubin_size, api().cubin); });
+  return run_jit_link(inputs, architecture, flags,
+                      [](nvJitLinkHandle handle) { return fetch_bytes(handle, api().cubin_size, api().cubin); });
 }
 
-// The arithmetic's options travel in the LTO-IR.
-ToolOutput link_to_ptx(const std::vector<JitInput>& inputs, const Architecture& architecture,
-                       const BuildOptions& options, std::vector<std::string> flags) {
+// The LTO-IR itself records the floating-point options.
+compile::ToolOutput link_to_ptx(const std::vector<JitInput>& inputs, const ptx::Architecture& architecture,
+                                const BuildOptions& options, std::vector<std::string> flags) {
   flags.insert(flags.end(), {"-lto", "-ptx"});
   if (options.line_info) flags.emplace_back("-lineinfo");
-  return link(inputs, architecture, flags,
-              [](nvJitLinkHandle handle) { return fetch_text(handle, api().ptx_size, api().ptx); });
+  return run_jit_link(inputs, architecture, flags,
+                      [](nvJitLinkHandle handle) { return fetch_text(handle, api().ptx_size, api().ptx); });
 }
 
 std::string jit_link_version() {
@@ -111,12 +112,16 @@ std::string jit_link_version() {
 
 std::filesystem::path device_runtime_path() {
   for (const char* path : {"lib64/libcudadevrt.a", "lib/libcudadevrt.a"}) {
-    if (auto found = find_in_toolkit(path)) return *std::move(found);
+    if (auto found = toolkit::find_in_toolkit(path)) return *std::move(found);
   }
-  throw missing_from_toolkit("libcudadevrt.a");
+  throw toolkit::missing_from_toolkit("libcudadevrt.a");
 }
 
-std::string describe_jit_link() { return fmt::format("{} ({})", jit_link_version(), api().library.path()); }
-std::string describe_device_runtime() { return device_runtime_path(); }
+}  // namespace twinwarp::internal::link
+
+namespace twinwarp::internal {
+
+std::string describe_jit_link() { return fmt::format("{} ({})", link::jit_link_version(), link::api().library.path()); }
+std::string describe_device_runtime() { return link::device_runtime_path(); }
 
 }  // namespace twinwarp::internal

@@ -4,20 +4,21 @@
 
 #include <algorithm>
 
-#include "core/bundle/names.h"
+#include "core/binary/cubin.h"
 #include "core/compile/compiler.h"
-#include "core/compile/signature.h"
-#include "core/compile/toolkit.h"
 #include "core/debug/device_runtime.h"
-#include "core/link/cubin.h"
 #include "core/link/jit_link.h"
 #include "core/link/resolve.h"
+#include "core/signature/signature.h"
+#include "core/symbols/demangle.h"
 #include "core/system/descriptor.h"
+#include "core/toolkit/toolkit.h"
 #include "ptx/analysis/facts.h"
+#include "ptx/parser/header.h"
 #include "ptx/parser/optimization.h"
 #include "ptx/ptxas/contraction.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::link {
 namespace {
 
 // The driver supplies these, and the simulator has its own.
@@ -27,8 +28,8 @@ bool is_in_device_runtime(std::string_view symbol) {
   return !is_system_call(symbol) && (symbol.starts_with("cuda") || symbol.starts_with("__cuda"));
 }
 
-// A cubin also runs on the later members of its generation.
-const std::string& cubin_for(const Piece& piece, const Architecture& architecture) {
+// A cubin also runs on later devices of the same major version.
+const std::string& cubin_for(const Piece& piece, const ptx::Architecture& architecture) {
   const auto newest = std::make_reverse_iterator(piece.cubins.upper_bound(architecture.number));
   if (newest != piece.cubins.rend() && newest->first / 10 == architecture.number / 10) return newest->second;
   throw Error({.code = Code::kNoBinaryForGpu,
@@ -38,7 +39,8 @@ const std::string& cubin_for(const Piece& piece, const Architecture& architectur
 
 class Linker {
  public:
-  Linker(std::vector<Piece> pieces, const Architecture& oldest, const BuildOptions& options, Contraction contraction)
+  Linker(std::vector<Piece> pieces, const ptx::Architecture& oldest, const BuildOptions& options,
+         Contraction contraction)
       : oldest_(oldest), options_(options), contraction_(contraction) {
     for (Piece& piece : resolve(std::move(pieces), oldest, options, module_.log)) {
       if (piece.cubins.empty()) {
@@ -49,14 +51,14 @@ class Linker {
     }
   }
 
-  LinkedModule link(std::set<Architecture> architectures) {
+  LinkedModule link(std::set<ptx::Architecture> architectures) {
     prefer_portable_definitions();
     link_ptx();
     for (const Piece& piece : native_) describe_native(piece);
     if (module_.kernels.empty()) return std::move(module_);
-    const Architecture target = Architecture::of_ptx(module_.ptx).value_or(oldest_);
+    const ptx::Architecture target = ptx::read_header(module_.ptx).target.value_or(oldest_);
     if (architectures.empty()) architectures.insert(target.specific() ? target : std::max(target, oldest_));
-    for (const Architecture& architecture : architectures) {
+    for (const ptx::Architecture& architecture : architectures) {
       note_resources(architecture, module_.cubins[architecture] = make_cubin(architecture));
     }
     return std::move(module_);
@@ -64,7 +66,8 @@ class Linker {
 
  private:
   void add_portable(Piece piece) {
-    if (options_.debug) piece.ptx = ptx::with_optimization(add_debug_runtime(std::move(piece.ptx)), ptx::kUnoptimized);
+    if (options_.debug)
+      piece.ptx = ptx::with_optimization(debug::add_debug_runtime(std::move(piece.ptx)), ptx::kUnoptimized);
     // ptxas will not get the options that an input was first compiled with.
     if (contraction_ == Contraction::kExplicit || ptx::has_optimization_record(piece.ptx))
       piece.ptx = ptx::with_explicit_contraction(piece.ptx);
@@ -79,7 +82,8 @@ class Linker {
     portable_.push_back(std::move(piece));
   }
 
-  // Of weak definitions in PTX and in a cubin, NVIDIA's linker might keep either. The simulator has only the first.
+  // Given weak definitions in PTX and in a cubin, NVIDIA's linker might keep either. The simulator has only the PTX
+  // one.
   void prefer_portable_definitions() {
     std::set<std::string> contested;
     for (const Piece& piece : native_) contested.insert(piece.interface.weak.begin(), piece.interface.weak.end());
@@ -93,7 +97,7 @@ class Linker {
     }
   }
 
-  // The symbols whose only definition, or whose strong one, is in a cubin; and that cubin's name.
+  // Maps each symbol whose only or strong definition is in a cubin to that cubin's name.
   std::map<std::string, std::string> native_symbols() const {
     std::map<std::string, std::string> owners;
     for (const Piece& piece : native_) {
@@ -132,16 +136,17 @@ class Linker {
   }
 
   static std::string no_portable_code(const std::string& symbol, std::string_view owner) {
-    return fmt::format("'{}' is in '{}', which has no PTX", readable(symbol), owner);
+    return fmt::format("'{}' is in '{}', which has no PTX", symbols::demangled_signature(symbol), owner);
   }
 
   void require_supplied(const std::string& symbol, std::string_view user) {
     needs_device_runtime_ |= is_in_device_runtime(symbol);
     if (is_supplied_at_load(symbol)) return;
-    throw Error({.code = Code::kNotFound,
-                 .cause = fmt::format("'{}' uses '{}', which no input defines", user, readable(symbol)),
-                 .remedy = "Add the input that defines it. Both must agree on `extern \"C\"`, and an object or a cubin "
-                           "must be compiled with `-rdc=true`."});
+    throw Error(
+        {.code = Code::kNotFound,
+         .cause = fmt::format("'{}' uses '{}', which no input defines", user, symbols::demangled_signature(symbol)),
+         .remedy = "Add the input that defines it. Both must agree on `extern \"C\"`, and an object or a cubin "
+                   "must be compiled with `-rdc=true`."});
   }
 
   void describe_portable(const ptx::Module& parsed) {
@@ -151,16 +156,18 @@ class Linker {
     }
     for (const ptx::Function& function : parsed.functions) {
       if (function.is_kernel && function.is_defined)
-        module_.kernels.emplace_back(describe_kernel(function)).cooperative = ptx::syncs_grid(parsed, function);
+        module_.kernels.emplace_back(signature::describe_kernel(function)).cooperative =
+            ptx::syncs_grid(parsed, function);
     }
   }
 
   void describe_native(const Piece& piece) {
-    const CubinFile cubin(piece.cubins.begin()->second, piece.name);
+    const binary::CubinFile cubin(piece.cubins.begin()->second, piece.name);
     if (!cubin.relocatable() && native_.size() + portable_.size() > 1) {
-      throw Error({.code = Code::kInvalidImage,
-                   .cause = fmt::format("'{}' is a finished cubin, which cannot be linked with other code", piece.name),
-                   .remedy = "Compile it with `nvcc -rdc=true`, or give it a bundle of its own."});
+      throw Error(
+          {.code = Code::kInvalidImage,
+           .cause = fmt::format("'{}' is not a relocatable cubin, so it cannot be linked with other code", piece.name),
+           .remedy = "Compile it with `nvcc -rdc=true`, or give it a bundle of its own."});
     }
     needs_device_runtime_ |= std::ranges::any_of(piece.interface.needed, is_in_device_runtime);
     for (std::string& symbol : cubin.variables()) module_.variables.insert(std::move(symbol));
@@ -171,10 +178,10 @@ class Linker {
     }
   }
 
-  std::string make_cubin(const Architecture& architecture) {
+  std::string make_cubin(const ptx::Architecture& architecture) {
     if (native_.empty() && texts_.size() == 1 && !needs_device_runtime_) {
-      module_.tools.insert(tool_version(require_tool("ptxas")));
-      return take("ptxas", architecture, assemble(texts_[0], portable_[0].name, architecture, options_));
+      module_.tools.insert(toolkit::tool_version(toolkit::require_tool("ptxas")));
+      return take("ptxas", architecture, compile::assemble(texts_[0], portable_[0].name, architecture, options_));
     }
     std::vector<JitInput> inputs;
     inputs.reserve(texts_.size() + native_.size());
@@ -182,7 +189,7 @@ class Linker {
       inputs.push_back({portable_[index].name, texts_[index]});
     for (const Piece& piece : native_) {
       const std::string& cubin = cubin_for(piece, architecture);
-      if (!CubinFile(cubin, piece.name).relocatable()) return cubin;
+      if (!binary::CubinFile(cubin, piece.name).relocatable()) return cubin;
       inputs.push_back({piece.name, cubin});
     }
     const std::string device_runtime = needs_device_runtime_ ? read_file(device_runtime_path()) : "";
@@ -192,7 +199,7 @@ class Linker {
                 link_to_cubin(inputs, architecture, options_));
   }
 
-  std::string take(std::string_view tool, const Architecture& architecture, ToolOutput output) {
+  std::string take(std::string_view tool, const ptx::Architecture& architecture, compile::ToolOutput output) {
     module_.log += fmt::format("{}: {}\n", architecture.name(), tool);
     if (!output.log.empty()) {
       module_.log += output.log + '\n';
@@ -201,8 +208,8 @@ class Linker {
     return std::move(output.code);
   }
 
-  void note_resources(const Architecture& architecture, std::string_view cubin) {
-    const auto resources = CubinFile(cubin, "the linked cubin").resources();
+  void note_resources(const ptx::Architecture& architecture, std::string_view cubin) {
+    const auto resources = binary::CubinFile(cubin, "the linked cubin").resources();
     for (KernelInfo& kernel : module_.kernels) {
       const auto found = resources.find(kernel.symbol);
       if (found == resources.end()) {
@@ -215,7 +222,7 @@ class Linker {
     }
   }
 
-  Architecture oldest_;
+  ptx::Architecture oldest_;
   const BuildOptions& options_;
   Contraction contraction_;
   std::vector<Piece> portable_, native_;
@@ -232,12 +239,13 @@ bool is_system_call(std::string_view symbol) {
 
 bool is_supplied_at_load(std::string_view symbol) { return is_system_call(symbol) || is_in_device_runtime(symbol); }
 
-LinkedModule link(std::vector<Piece> pieces, const Architecture& oldest, std::set<Architecture> architectures,
-                  const BuildOptions& options, Contraction contraction) {
+LinkedModule link_pieces(std::vector<Piece> pieces, const ptx::Architecture& oldest,
+                         std::set<ptx::Architecture> architectures, const BuildOptions& options,
+                         Contraction contraction) {
   const bool has_lto_ir = std::ranges::any_of(pieces, [](const Piece& piece) { return !piece.lto_ir.empty(); });
   LinkedModule module = Linker(std::move(pieces), oldest, options, contraction).link(std::move(architectures));
   if (has_lto_ir) module.tools.insert(jit_link_version());
   return module;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::link

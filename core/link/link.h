@@ -1,4 +1,4 @@
-// From pieces to one module.
+// Links translation units into one module.
 #pragma once
 
 #include <map>
@@ -7,31 +7,33 @@
 #include <vector>
 
 #include "core/link/piece.h"
+#include "ptx/syntax/architecture.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::link {
 
 struct LinkedModule {
-  std::string ptx;  // It lacks the kernels that are GPU-only.
-  std::map<Architecture, std::string> cubins;
+  std::string ptx;  // Without the GPU-only kernels.
+  std::map<ptx::Architecture, std::string> cubins;
   std::vector<KernelInfo> kernels;
   std::set<std::string> variables;  // Their symbols.
   std::set<std::string> tools;
   std::string log;
 };
 
-// Whether the driver defines it.
+// Whether the driver defines the symbol.
 bool is_system_call(std::string_view symbol);
-// Whether the driver or the device runtime defines it, as the simulator does in their place.
+// Whether the driver or the device runtime defines the symbol. The simulator defines those too.
 bool is_supplied_at_load(std::string_view symbol);
 
 enum class Contraction {
-  kExplicit,     // The PTX says what is fused, so both backends agree by construction.
-  kLeftToPtxas,  // As NVIDIA's own linker would have it.
+  kExplicit,     // The PTX states each FMA contraction, so both backends agree by construction.
+  kLeftToPtxas,  // As with NVIDIA's own linker.
 };
 
 // `oldest` is what sources were compiled for. With no `architectures`, there is one cubin: for `oldest`, or for the
 // PTX's target if that is newer.
-LinkedModule link(std::vector<Piece> pieces, const Architecture& oldest, std::set<Architecture> architectures,
-                  const BuildOptions& options, Contraction contraction);
+LinkedModule link_pieces(std::vector<Piece> pieces, const ptx::Architecture& oldest,
+                         std::set<ptx::Architecture> architectures, const BuildOptions& options,
+                         Contraction contraction);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::link

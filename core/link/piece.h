@@ -1,18 +1,18 @@
-// Link inputs, cut down to what was once one translation unit.
+// Splits link inputs into their translation units.
 #pragma once
 
 #include <map>
 #include <string>
 #include <vector>
 
-#include "core/bundle/architecture.h"
 #include "ptx/edit/link.h"
+#include "ptx/syntax/architecture.h"
 #include "ptx/syntax/module.h"
 #include "twinwarp/build.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::link {
 
-// It has at least one form of code. Its cubins are kept only if it has no other.
+// One translation unit, in at least one form. Its cubins are kept only if it has no other form.
 struct Piece {
   std::string name;  // With no folder: "a.cu", "libm.a(sin.o)".
   std::string ptx;
@@ -26,7 +26,8 @@ struct Piece {
 ptx::Module parse_ptx(std::string_view text, const std::string& label);
 Piece ptx_piece(std::string name, std::string text, const std::string& label);
 
-// Of LTO-IR, a cubin, a fatbin, an object or an archive. Of several PTX forms it takes the newest that `oldest` runs.
-std::vector<Piece> unpack(const Source& source, const Architecture& oldest);
+// Splits LTO-IR, a cubin, a fatbin, an object or an archive. Of several PTX forms, it takes the newest that runs on
+// `oldest`.
+std::vector<Piece> unpack(const Source& source, const ptx::Architecture& oldest);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::link

@@ -6,20 +6,20 @@
 #include <tuple>
 
 #include "core/backend_api/forms.h"
+#include "core/binary/cubin.h"
 #include "core/cache/disk_cache.h"
-#include "core/link/cubin.h"
 #include "core/link/jit_link.h"
 #include "core/link/link.h"
 #include "core/link/resolve.h"
 #include "ptx/parser/optimization.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::link {
 namespace {
 
 using backend::Form;
 
-// The newest PTX that the device runs. Failing that a cubin, for the names that it defines, or else any PTX.
+// Prefers the newest PTX that the device runs, then a cubin for the symbols that it defines, then any PTX.
 const Form* form_to_link(const backend::Image& input, int capability) {
   const auto rank = [&](const Form& form) {
     const bool is_cubin = form.kind == Form::Kind::kCubin;
@@ -30,21 +30,22 @@ const Form* form_to_link(const backend::Image& input, int capability) {
   return input.forms.empty() ? nullptr : &*std::ranges::max_element(input.forms, {}, rank);
 }
 
-// Which of two weak definitions nvlink keeps is not documented, so the PTX stands in only for the very same code.
-void add_differing_weak_functions(const CubinFile& native, const backend::Image& input, int capability,
+// Which weak definition nvlink keeps is not documented, so the PTX stands in only where the SASS is identical.
+void add_differing_weak_functions(const binary::CubinFile& native, const backend::Image& input, int capability,
                                   std::set<std::string>& absent) {
   const Form* ptx = form_to_link(input, capability);
   if (ptx == nullptr || ptx->kind != Form::Kind::kPtx) return;
   const Form* form = best_form(input, Form::Kind::kCubin, native.architecture());
-  const auto cubin = form != nullptr ? std::optional(CubinFile(text_of(form->bytes), input.name)) : std::nullopt;
+  const auto cubin =
+      form != nullptr ? std::optional(binary::CubinFile(text_of(form->bytes), input.name)) : std::nullopt;
   for (const std::string& symbol : ptx::interface_of(text_of(ptx->bytes)).weak) {
     const std::string_view code = native.code_of(symbol);
     if (!code.empty() && (!cubin || cubin->code_of(symbol) != code)) absent.insert(symbol);
   }
 }
 
-// nvlink knows which kernels and variables the host names, drops the others, and so finds more constants.
-std::vector<std::string> flags_to_keep_only(const CubinFile& linked) {
+// nvlink knows which kernels and variables the host uses, drops the others, and so propagates more constants.
+std::vector<std::string> flags_to_keep_only(const binary::CubinFile& linked) {
   std::vector<std::string> flags = {"-optimize-unused-variables"};
   for (const auto& [kernel, use] : linked.resources()) flags.push_back("-kernels-used=" + kernel);
   for (const std::string& variable : linked.variables()) flags.push_back("-variables-used=" + variable);
@@ -53,17 +54,18 @@ std::vector<std::string> flags_to_keep_only(const CubinFile& linked) {
 
 std::string optimize_again(std::vector<Piece> pieces, const backend::Image& linked, int capability) {
   const Form* form = best_form(linked, Form::Kind::kCubin, capability);
-  const auto cubin = form != nullptr ? std::optional(CubinFile(text_of(form->bytes), linked.name)) : std::nullopt;
+  const auto cubin =
+      form != nullptr ? std::optional(binary::CubinFile(text_of(form->bytes), linked.name)) : std::nullopt;
   const std::vector<std::string> flags = cubin ? flags_to_keep_only(*cubin) : std::vector<std::string>();
   const bool has_lines = std::ranges::any_of(pieces, [](const Piece& piece) { return contains(piece.ptx, ".file"); });
 
-  CacheKey key;
+  cache::CacheKey key;
   key.add(fmt::format("{} {} {}", jit_link_version(), capability, fmt::join(flags, " ")));
   for (const Piece& piece : pieces) key.add(piece.lto_ir.empty() ? piece.ptx : piece.lto_ir);
-  const auto cache = DiskCache::from_environment();
+  const auto cache = cache::DiskCache::from_environment();
   std::optional<std::string> text = cache ? cache->find(key) : std::nullopt;
   if (!text) {
-    const Architecture architecture{capability, form != nullptr && form->architecture_specific ? 'a' : '\0'};
+    const ptx::Architecture architecture{capability, form != nullptr && form->architecture_specific ? 'a' : '\0'};
     text = optimize_across(pieces, architecture, {.line_info = has_lines, .lto = true}, flags).ptx;
     if (cache) cache->store(key, bytes_of(*text));
   }
@@ -72,20 +74,20 @@ std::string optimize_again(std::vector<Piece> pieces, const backend::Image& link
 
 }  // namespace
 
-ProgramPtx ptx_of_program(const backend::Image& linked, const std::vector<Fatbin>& inputs, int capability) {
+ProgramPtx ptx_of_program(const backend::Image& linked, const std::vector<binary::Fatbin>& inputs, int capability) {
   ProgramPtx program;
   std::vector<Piece> pieces;
-  for (const Fatbin& input : inputs) {
+  for (const binary::Fatbin& input : inputs) {
     const Form* form = form_to_link(input.image, capability);
     const bool has_ptx = form != nullptr && form->kind == Form::Kind::kPtx;
     Piece piece{.name = linked.name, .ptx = std::string(has_ptx ? text_of(form->bytes) : "")};
     if (form != nullptr && !has_ptx) {
-      const CubinFile native(text_of(form->bytes), linked.name);
+      const binary::CubinFile native(text_of(form->bytes), linked.name);
       piece.interface = native.interface();
       if (std::ranges::any_of(piece.interface.strong, is_supplied_at_load)) continue;  // The device runtime.
       if (!input.has_lto_ir) {
         program.absent.insert(piece.interface.strong.begin(), piece.interface.strong.end());
-        for (const Fatbin& other : inputs)
+        for (const binary::Fatbin& other : inputs)
           add_differing_weak_functions(native, other.image, capability, program.absent);
       }
     }
@@ -95,9 +97,10 @@ ProgramPtx ptx_of_program(const backend::Image& linked, const std::vector<Fatbin
   const auto has_lto_ir = [](const Piece& piece) { return !piece.lto_ir.empty(); };
   // Objects that were compiled for LTO may have been linked without it, from their own machine code.
   const Form* cubin = best_form(linked, Form::Kind::kCubin, capability);
-  const bool is_optimized = std::ranges::any_of(inputs, [&](const Fatbin& input) {
-    return input.has_lto_ir && (best_form(input.image, Form::Kind::kCubin, capability) == nullptr ||
-                                (cubin != nullptr && CubinFile(text_of(cubin->bytes), linked.name).is_whole_program()));
+  const bool is_optimized = std::ranges::any_of(inputs, [&](const binary::Fatbin& input) {
+    return input.has_lto_ir &&
+           (best_form(input.image, Form::Kind::kCubin, capability) == nullptr ||
+            (cubin != nullptr && binary::CubinFile(text_of(cubin->bytes), linked.name).is_whole_program()));
   });
   if (is_optimized) {
     for (Piece& piece : pieces) {
@@ -113,4 +116,4 @@ ProgramPtx ptx_of_program(const backend::Image& linked, const std::vector<Fatbin
   return program;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::link

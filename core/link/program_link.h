@@ -5,16 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "core/link/raw_image.h"
+#include "core/binary/fatbin.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::link {
 
 struct ProgramPtx {
   std::vector<std::string> modules;
-  std::set<std::string> absent;  // What only machine code defines.
+  std::set<std::string> absent;  // The symbols that only SASS defines.
 };
 
-// `linked` was made of `inputs`. LTO-IR is linked again as it was then, which throws if nvJitLink is missing.
-ProgramPtx ptx_of_program(const backend::Image& linked, const std::vector<Fatbin>& inputs, int capability);
+// `linked` is the device link of `inputs`. LTO-IR is relinked in the same way, which throws if nvJitLink is missing.
+ProgramPtx ptx_of_program(const backend::Image& linked, const std::vector<binary::Fatbin>& inputs, int capability);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::link

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "core/bundle/names.h"
 #include "core/compile/compiler.h"
 #include "core/link/jit_link.h"
+#include "core/symbols/demangle.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::link {
 namespace {
 
 using Symbols = std::set<std::string>;
@@ -28,10 +28,10 @@ void require_single_definitions(const std::vector<Piece>& pieces) {
     for (const std::string& symbol : piece.interface.strong) {
       const auto [owner, added] = owners.emplace(symbol, piece.name);
       if (added) continue;
-      throw Error(
-          {.code = Code::kInvalidSource,
-           .cause = fmt::format("'{}' is defined in both '{}' and '{}'", readable(symbol), owner->second, piece.name),
-           .remedy = "Remove or rename one, or make it `static` or `inline`."});
+      throw Error({.code = Code::kInvalidSource,
+                   .cause = fmt::format("'{}' is defined in both '{}' and '{}'", symbols::demangled_signature(symbol),
+                                        owner->second, piece.name),
+                   .remedy = "Remove or rename one, or make it `static` or `inline`."});
     }
   }
 }
@@ -48,7 +48,7 @@ bool take_member(std::vector<Piece>& members, const Symbols& symbols, std::vecto
 }
 
 // LTO drops a function that only PTX or a cubin calls. A variable that holds its address keeps it, whatever its type.
-std::string keeper_of(const Symbols& functions, const Architecture& oldest, const BuildOptions& options) {
+std::string keep_alive_module(const Symbols& functions, const ptx::Architecture& oldest, const BuildOptions& options) {
   std::string declarations;
   std::string addresses;
   for (const std::string& function : functions) {
@@ -66,19 +66,20 @@ target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i1
                                                     declarations, functions.size(), addresses)};
   BuildOptions plain = options;
   plain.debug = false;
-  return compile_nvvm({.source = source, .options = plain, .architecture = oldest, .form = Unit::Form::kLtoIr});
+  return compile::compile_nvvm(
+      {.source = source, .options = plain, .architecture = oldest, .form = compile::Unit::Form::kLtoIr});
 }
 
 class Optimizer {
  public:
-  Optimizer(const Architecture& oldest, const BuildOptions& options, std::vector<std::string> flags = {})
+  Optimizer(const ptx::Architecture& oldest, const BuildOptions& options, std::vector<std::string> flags = {})
       : oldest_(oldest), options_(options), flags_(std::move(flags)) {}
 
   std::vector<Piece> merge(const std::vector<Piece>& pieces) {
     std::vector<Piece> rest;
     Symbols wanted;
     for (const Piece& piece : pieces) {
-      if (!piece.lto_ir.empty() && (piece.ptx.empty() || uses_lto(options_))) {
+      if (!piece.lto_ir.empty() && (piece.ptx.empty() || compile::uses_lto(options_))) {
         inputs_.push_back({piece.name, piece.lto_ir});
       } else {
         wanted.insert(piece.interface.needed.begin(), piece.interface.needed.end());
@@ -87,7 +88,7 @@ class Optimizer {
     }
     if (inputs_.empty()) return rest;
     Piece merged = optimize({});
-    // What it defines already are variables. What it still needs with them kept is defined elsewhere.
+    // The symbols that it already defines are variables. One that is still undefined when kept is defined elsewhere.
     std::erase_if(wanted, [&](const std::string& symbol) {
       return merged.interface.defines(symbol) || merged.interface.needed.contains(symbol);
     });
@@ -113,15 +114,15 @@ class Optimizer {
     names.reserve(inputs_.size());
     for (const JitInput& input : inputs_) names.push_back(input.name);
     const std::string name = fmt::format("{}", fmt::join(names, " + "));
-    const std::string keeper = kept.empty() ? "" : keeper_of(kept, oldest_, options_);
+    const std::string keeper = kept.empty() ? "" : keep_alive_module(kept, oldest_, options_);
     std::vector<JitInput> inputs = inputs_;
     if (!kept.empty()) inputs.push_back({"kept functions", keeper});
-    const ToolOutput output = link_to_ptx(inputs, oldest_, options_, flags_);
+    const compile::ToolOutput output = link_to_ptx(inputs, oldest_, options_, flags_);
     log_ = fmt::format("optimised as LTO-IR: {}\n{}{}", name, output.log, output.log.empty() ? "" : "\n");
     return ptx_piece(name, ptx::with_visible(output.code, kept), "the PTX of " + name);
   }
 
-  Architecture oldest_;
+  ptx::Architecture oldest_;
   const BuildOptions& options_;
   std::vector<std::string> flags_;
   std::vector<JitInput> inputs_;
@@ -130,12 +131,12 @@ class Optimizer {
 
 }  // namespace
 
-Piece optimize_across(const std::vector<Piece>& pieces, const Architecture& architecture, const BuildOptions& options,
-                      std::vector<std::string> flags) {
+Piece optimize_across(const std::vector<Piece>& pieces, const ptx::Architecture& architecture,
+                      const BuildOptions& options, std::vector<std::string> flags) {
   return Optimizer(architecture, options, std::move(flags)).merge(pieces).front();
 }
 
-std::vector<Piece> resolve(std::vector<Piece> pieces, const Architecture& oldest, const BuildOptions& options,
+std::vector<Piece> resolve(std::vector<Piece> pieces, const ptx::Architecture& oldest, const BuildOptions& options,
                            std::string& log) {
   std::vector<Piece> members;
   std::ranges::copy_if(pieces, std::back_inserter(members), &Piece::optional);
@@ -146,7 +147,7 @@ std::vector<Piece> resolve(std::vector<Piece> pieces, const Architecture& oldest
     require_single_definitions(pieces);
     Optimizer optimizer(oldest, options);
     std::vector<Piece> merged = optimizer.merge(pieces);
-    // What bare LTO-IR needs shows only now.
+    // The undefined symbols of bare LTO-IR are known only now.
     if (take_member(members, unresolved(merged), pieces)) continue;
     require_single_definitions(merged);
     for (const Piece& piece : pieces)
@@ -157,4 +158,4 @@ std::vector<Piece> resolve(std::vector<Piece> pieces, const Architecture& oldest
   }
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::link

@@ -1,4 +1,4 @@
-// What the frontends need of the checks. On a device with none, these do nothing.
+// The host-side checks, for the frontends. They do nothing on a device without checks.
 #pragma once
 
 #include "twinwarp/device.h"
@@ -7,16 +7,16 @@ namespace twinwarp::internal {
 
 constexpr const char* kSuppressVariable = "TWINWARP_SUPPRESS";
 
-// Throws if the file that the variable names is missing, or has a bad line.
+// Throws if the suppression file is missing or has an invalid line.
 TWINWARP_API void require_valid_suppressions();
 
-// Of every device of the process, since the last call. It does not wait.
+// Returns the findings of all the process's devices since the last call, without synchronising.
 TWINWARP_API std::vector<Finding> take_process_findings();
 
 TWINWARP_API bool is_checking(const Device& device);
-// From this point of the stream on, the allocation counts as freed.
+// Marks the allocation as freed in stream order.
 TWINWARP_API void retire_checked(const Stream& stream, Address start);
-// For a free that is about to be refused. Gives whether it was a double free.
+// Reports a double free, if the invalid free of `start` is one. Returns whether it was.
 TWINWARP_API bool report_if_freed(const Device& device, Address start);
 TWINWARP_API void report_leaks(const Device& device, std::span<const Address> starts);
 

@@ -9,7 +9,7 @@
 namespace twinwarp::internal {
 
 TWINWARP_API void interrupt(const Device& device, const Error& reason);
-// Whenever `poll` gives a reason, the device is interrupted with it.
+// Calls `poll` while a thread waits for the device, and interrupts the device if `poll` returns an error.
 TWINWARP_API void interrupt_waits_when(const Device& device, std::function<std::optional<Error>()> poll);
 
 }  // namespace twinwarp::internal

@@ -1,4 +1,4 @@
-// What the driver API needs of memory beyond one device's own allocations.
+// Peer access, host registration, IPC and stream memory operations, for the driver API.
 #pragma once
 
 #include "core/backend_api/virtual_memory.h"
@@ -12,9 +12,9 @@ TWINWARP_API backend::VirtualMemory& virtual_memory(Backend backend);
 TWINWARP_API void set_peer_access(const Device& device, const Device& peer, bool enabled);
 TWINWARP_API Memory register_host(const Device& device, Address start, std::size_t bytes, backend::Protection allowed);
 TWINWARP_API Memory import_memory(const Device& device, const backend::SharedHandle& handle);
-// A handle for bytes that someone else frees.
+// Returns a handle that does not own the memory.
 TWINWARP_API Memory view_memory(const Device& device, const backend::Region& region);
-// Promises that no work under way uses it, so that freeing it need not wait.
+// Promises that no outstanding work uses the memory, so that freeing it need not wait.
 TWINWARP_API void mark_unused(const Memory& memory);
 
 TWINWARP_API Event create_shared_event(const Device& device);
@@ -24,7 +24,7 @@ TWINWARP_API Event import_event(const Device& device, const backend::SharedHandl
 TWINWARP_API void write_word(const Stream& stream, const backend::Word& word);
 TWINWARP_API void wait_for_word(const Stream& stream, const backend::Word& word, backend::Word::Test test);
 
-// How often the process has waited for a device, a stream or an event.
+// Counts the process's completed waits for a device, a stream or an event.
 TWINWARP_API std::uint64_t host_waits();
 
 }  // namespace twinwarp::internal

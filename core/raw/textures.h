@@ -1,4 +1,4 @@
-// The way to a device's arrays, textures and surfaces. The device must outlive what these make.
+// CUDA arrays, textures and surfaces. The device must outlive the objects that these return.
 #pragma once
 
 #include "core/backend_api/textures.h"

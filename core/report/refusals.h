@@ -1,4 +1,4 @@
-// What twinwarp was asked for and did not do. A message is a cause, with its remedy on the next line.
+// Refusals: requests that twinwarp could not carry out. A message is a cause, with the remedy on the next line.
 #pragma once
 
 #include <string_view>
@@ -12,15 +12,15 @@ class Error;
 
 namespace twinwarp::internal {
 
-// Work that a GPU would have done. It is printed once in each process, and fails the `twinwarp run` around it.
+// Notes work that a GPU would have done. It is printed once per process, and fails the enclosing `twinwarp run`.
 TWINWARP_API void note_refusal(std::string_view message) noexcept;
-// The same, for a query or an option that programs are written to do without. It fails nothing.
+// Notes an unsupported query or option that programs are written to do without. It does not fail the run.
 TWINWARP_API void note_probe(std::string_view message) noexcept;
 
-// For an error of the simulator. What a GPU would refuse too, such as invalid PTX, is no refusal.
+// Classifies an error from the simulator. What a GPU would also reject, such as invalid PTX, is not a refusal.
 TWINWARP_API bool is_refusal(const Error& error);
 
-// A simulated device notes the refusals that it throws, unless its user takes that over.
+// Stops a simulated device from noting the refusals that it throws, because the caller will note them.
 TWINWARP_API void leave_refusals_to_caller(const Device& device);
 
 }  // namespace twinwarp::internal

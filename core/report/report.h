@@ -10,12 +10,14 @@
 
 namespace twinwarp::internal {
 
+namespace findings {
 class Ledger;
+}
 
 struct Report {
   struct Fallback {
     std::string kernel;
-    std::string reason;  // Why the warp schedule could not take it.
+    std::string reason;  // Why the warp schedule could not run the kernel.
   };
   struct Launches {
     std::uint64_t total() const { return warp + thread + gpu; }
@@ -24,31 +26,31 @@ struct Report {
   };
   struct Refusal {
     std::string message;  // The cause, with the remedy on the next line.
-    std::string program;  // The file of the process that met it.
+    std::string program;  // The executable in which the refusal happened.
     std::uint64_t count = 1;
   };
 
   std::vector<Finding> findings;
   Launches launches;
   std::vector<Fallback> fallbacks;
-  std::uint64_t suppressed = 0;           // Findings that are left out, with their repeats.
-  std::vector<Refusal> refusals, probes;  // As refusals.h tells them apart.
+  std::uint64_t suppressed = 0;           // The number of suppressed findings, with their repeats.
+  std::vector<Refusal> refusals, probes;  // See refusals.h for the difference.
 };
 
-// What has run on the device so far.
+// Returns the device's report so far.
 TWINWARP_API Report report_of(const Device& device);
 
-// As JSON. The file is replaced whole or not at all.
+// Writes JSON. The file is replaced atomically.
 TWINWARP_API void write_report(const Report& report, const std::filesystem::path& path);
-// The same, as SARIF 2.1.0.
+// Writes SARIF 2.1.0. The file is replaced atomically.
 TWINWARP_API void write_sarif(const Report& report, const std::filesystem::path& path);
 // The line that ends a run: "2 findings: 1 leak, 1 race; 12 launches; 1 refusal".
 TWINWARP_API std::string summary_of(const Report& report, bool was_checked);
-// The refusals and the probes, as a terminal shows them.
+// Formats the refusals and the probes for a terminal.
 TWINWARP_API std::string describe_refusals(const Report& report);
 
-// While it lives, this process and those that it starts add to it as they go, so it is whole however they end. If it
-// was made under another, that one gets its launches.
+// A report in shared memory. This process and its descendants add to it as they run, so it is complete however they
+// end. A nested SharedReport passes its launch counts on to the outer one.
 class TWINWARP_API SharedReport {
  public:
   static constexpr const char* kVariable = "TWINWARP_INTERNAL_REPORT";
@@ -65,7 +67,7 @@ class TWINWARP_API SharedReport {
   std::string outer_path_;
   int descriptor_;
   std::filesystem::path path_;
-  Ledger* ledger_ = nullptr;
+  findings::Ledger* ledger_ = nullptr;
 };
 
 }  // namespace twinwarp::internal

@@ -5,7 +5,7 @@
 
 #include "core/runtime/module_state.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::runtime {
 namespace {
 
 std::vector<ModuleCallbacks> in_bundle_order(const Bundle& bundle, const std::vector<ModuleCallbacks>& supplied) {
@@ -15,7 +15,7 @@ std::vector<ModuleCallbacks> in_bundle_order(const Bundle& bundle, const std::ve
     if (found == supplied.end()) {
       throw Error({.code = Code::kInvalidValue,
                    .cause = fmt::format("the bundle needs the callbacks '{}', which were not supplied", name),
-                   .remedy = "A bundle holds only their name. Pass ModuleCallbacks of that name when you load it."});
+                   .remedy = "A bundle stores only their name. Pass ModuleCallbacks of that name when you load it."});
     }
     needed.push_back(*found);
   }
@@ -28,7 +28,7 @@ class CallbackScope {
   CallbackScope(const CallbackScope&) = delete;
   CallbackScope& operator=(const CallbackScope&) = delete;
 
-  // Also when a later set-up has thrown.
+  // Runs the tear-downs, also when a later set-up has thrown.
   ~CallbackScope() {
     for (const ModuleCallbacks& callbacks : started_) {
       try {
@@ -62,8 +62,8 @@ std::shared_ptr<ModuleState> load_with_callbacks(const std::shared_ptr<DeviceSta
 
   auto scope = std::make_shared<CallbackScope>(state);
   for (ModuleCallbacks& callbacks : needed) scope->start(std::move(callbacks));
-  device->synchronize();  // A kernel on any stream may rely on what they did.
+  device->synchronize();  // A kernel on any stream may depend on the set-ups' work.
   return {scope, state.get()};
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::runtime

@@ -4,14 +4,12 @@
 
 #include "core/cache/code_cache.h"
 #include "core/findings/log.h"
-#include "core/runtime/plugins.h"
+#include "core/plugins/plugins.h"
 #include "core/runtime/state.h"
 #include "core/system/status_line.h"
 #include "core/tooling/environment.h"
 
-namespace twinwarp {
-namespace internal {
-
+namespace twinwarp::internal::runtime {
 namespace {
 
 std::unique_ptr<StreamState> built_in_stream(DeviceState& device, NativeHandle handle) {
@@ -21,9 +19,9 @@ std::unique_ptr<StreamState> built_in_stream(DeviceState& device, NativeHandle h
 }  // namespace
 
 DeviceState::DeviceState(Backend kind, std::shared_ptr<backend::Backend> opened, const DeviceOptions& options,
-                         std::shared_ptr<FindingLog> log)
+                         std::shared_ptr<findings::FindingLog> log)
     : kind(kind),
-      capabilities(plugin_for(kind).capabilities()),
+      capabilities(plugins::plugin_for(kind).capabilities()),
       borrowed(options.borrowed_context != nullptr),
       backend(std::move(opened)),
       reporter(*backend, std::move(log)),
@@ -55,34 +53,10 @@ void DeviceState::synchronize_quietly() noexcept {
   }
 }
 
-}  // namespace internal
-
-namespace {
-
-template <typename Handle, typename State>
-Handle share(State state) {
-  return internal::Access::make<Handle>(std::make_shared<State>(std::move(state)));
-}
-
-}  // namespace
-
-std::string_view to_string(Backend backend) { return backend == Backend::kSim ? "sim" : "cuda"; }
-
-std::vector<DeviceLimits> list_devices(Backend backend, std::optional<unsigned> simulated_devices) {
-  backend::Plugin& plugin = internal::plugin_for(backend);
-  if (!plugin.capabilities().is_simulator) return plugin.devices();
-  const auto chosen = internal::with_environment({.backend = backend, .simulated_devices = simulated_devices});
-  DeviceLimits model = internal::selected_model(plugin).limits;
-  model.memory_bytes = internal::simulated_memory().value_or(model.memory_bytes);
-  return {chosen.simulated_devices.value_or(1), model};
-}
-
-Device Device::open(const DeviceOptions& options) { return internal::open_device(options, std::nullopt); }
-
-Device internal::open_device(const DeviceOptions& options, const std::optional<std::vector<backend::Range>>& replayed) {
-  const DeviceOptions chosen = internal::with_environment(options);
-  const Backend kind = chosen.backend ? *chosen.backend : internal::automatic_backend();
-  backend::Plugin& plugin = internal::plugin_for(kind);
+Device open_device(const DeviceOptions& options, std::vector<backend::Range> replayed) {
+  const DeviceOptions chosen = with_environment(options);
+  const Backend kind = chosen.backend ? *chosen.backend : automatic_backend();
+  backend::Plugin& plugin = plugins::plugin_for(kind);
   const auto count = std::ssize(list_devices(kind, chosen.simulated_devices));
   if (chosen.ordinal < 0 || chosen.ordinal >= count) {
     throw Error(
@@ -91,30 +65,40 @@ Device internal::open_device(const DeviceOptions& options, const std::optional<s
          .remedy = "`twinwarp devices` lists them."});
   }
   const CheckMode mode = chosen.check.value_or(CheckMode::kOff);
-  auto log = std::make_shared<FindingLog>(mode);
+  auto log = std::make_shared<findings::FindingLog>(mode);
   backend::Options opening{
       .ordinal = chosen.ordinal,
       .borrowed_context = chosen.borrowed_context,
-      .replayed = replayed.value_or(std::vector<backend::Range>()),
+      .replayed = std::move(replayed),
       .show_progress = std::getenv(kProgressVariable) && can_show_status() ? show_status : nullptr};
   if (chosen.timeout > std::chrono::seconds(0)) opening.timeout = chosen.timeout->count();
   if (plugin.capabilities().is_simulator) {
-    opening.simulator = {.model = selected_model(plugin).id,
-                         .memory_bytes = simulated_memory().value_or(0),
+    opening.simulator = {.model = plugins::selected_model(plugin).id,
+                         .memory_bytes = plugins::simulated_memory().value_or(0),
                          .schedule = chosen.schedule.value_or(Schedule::kAuto),
                          .workers = chosen.workers.value_or(0),
-                         .code_cache = code_cache_from_environment(),
+                         .code_cache = cache::code_cache_from_environment(),
                          .shake_seed = chosen.shake_seed};
   }
   if (log->is_checking()) {
     opening.simulator.checks = {.strict = mode == CheckMode::kStrict,
                                 .report = [log](const auto& found) { log->receive(found); }};
   }
-  auto backend = open_backend(kind, std::move(opening));
-  auto state = std::make_shared<DeviceState>(kind, std::move(backend), chosen, std::move(log));
-  if (!replayed) state->set_recorder(recorder_from_environment(*state));
-  return Access::make<Device>(std::move(state));
+  auto backend = plugins::open_backend(kind, std::move(opening));
+  return Access::make<Device>(std::make_shared<DeviceState>(kind, std::move(backend), chosen, std::move(log)));
 }
+
+}  // namespace twinwarp::internal::runtime
+
+namespace twinwarp {
+namespace {
+
+template <typename Handle, typename State>
+Handle share(State state) {
+  return internal::Access::make<Handle>(std::make_shared<State>(std::move(state)));
+}
+
+}  // namespace
 
 Backend Device::backend() const { return state_->kind; }
 const DeviceLimits& Device::limits() const { return state_->backend->limits(); }
@@ -130,21 +114,22 @@ Stream Device::per_thread_stream() const { return state_->per_thread_stream(); }
 
 Stream Device::create_stream(StreamKind kind) const {
   auto stream = state_->watch([&] { return state_->backend->create_stream(kind); });
-  return share<Stream>(internal::StreamState{state_, *state_, std::move(stream)});
+  return share<Stream>(internal::runtime::StreamState{state_, *state_, std::move(stream)});
 }
 
 Stream Device::borrow_stream(NativeHandle stream) const {
   NativeHandle handle = stream != nullptr ? stream : backend::legacy_stream();
-  return share<Stream>(internal::StreamState{state_, *state_, state_->backend->borrow_stream(handle), true});
+  return share<Stream>(internal::runtime::StreamState{state_, *state_, state_->backend->borrow_stream(handle), true});
 }
 
 Event Device::create_event() const {
-  return share<Event>(internal::EventState{state_, state_->watch([&] { return state_->backend->create_event(); })});
+  return share<Event>(
+      internal::runtime::EventState{state_, state_->watch([&] { return state_->backend->create_event(); })});
 }
 
 Event Device::borrow_event(NativeHandle event) const {
   if (event == nullptr) throw Error({.code = Code::kInvalidHandle, .cause = "the event to borrow is null"});
-  return share<Event>(internal::EventState{state_, state_->backend->borrow_event(event), true});
+  return share<Event>(internal::runtime::EventState{state_, state_->backend->borrow_event(event), true});
 }
 
 NativeHandle Device::native_handle() const { return state_->backend->native_handle(); }
@@ -152,13 +137,13 @@ bool Device::is_borrowed() const { return state_->borrowed; }
 
 void Device::synchronize() const {
   state_->synchronize();
-  ++internal::finished_waits;
+  ++internal::runtime::finished_waits;
 }
 
 std::vector<Finding> Device::take_findings() const {
   if (!state_->reporter.log().is_checking()) {
     throw Error({.code = Code::kInvalidValue,
-                 .cause = "the device has no checks, so it has no findings to give",
+                 .cause = "the device was opened without checks, so it has no findings",
                  .remedy = "Open it with `.check = CheckMode::kOn`, or set TWINWARP_CHECK=1."});
   }
   state_->synchronize_quietly();

@@ -1,4 +1,4 @@
-// The checks of a program's calls, which the driver makes.
+// The host-side checks that the driver API makes: double frees and leaks.
 #include "core/findings/describe.h"
 #include "core/findings/host_stack.h"
 #include "core/findings/log.h"
@@ -8,11 +8,11 @@
 namespace twinwarp::internal {
 namespace {
 
-backend::Checking* checker_of(const DeviceState& device) {
+backend::Checking* checker_of(const runtime::DeviceState& device) {
   return device.reporter.log().is_checking() ? device.backend->checking() : nullptr;
 }
 
-std::optional<backend::Checking::History> history_of(const DeviceState& device, Address start) {
+std::optional<backend::Checking::History> history_of(const runtime::DeviceState& device, Address start) {
   backend::Checking* checker = checker_of(device);
   auto history = checker != nullptr ? checker->history_of(start) : std::nullopt;
   return history && history->start == start ? history : std::nullopt;
@@ -23,35 +23,35 @@ std::optional<backend::Checking::History> history_of(const DeviceState& device, 
 bool is_checking(const Device& device) { return Access::state(device)->reporter.log().is_checking(); }
 
 void retire_checked(const Stream& stream, Address start) {
-  StreamState& state = *Access::state(stream);
+  runtime::StreamState& state = *Access::state(stream);
   backend::Checking* checker = checker_of(state.device);
   if (checker != nullptr) state.submit([&](backend::Stream& queue) { checker->retire(queue, start); });
 }
 
 bool report_if_freed(const Device& device, Address start) {
-  const DeviceState& state = *Access::state(device);
+  const runtime::DeviceState& state = *Access::state(device);
   const auto history = history_of(state, start);
   if (!history || !history->freed) return false;
   state.reporter.log().receive({.kind = backend::FindingKind::kDoubleFree,
-                                .message = "memory is freed a second time",
-                                .places = {{.role = backend::Role::kFreedAgain, .host = current_stack()},
+                                .message = "memory is freed twice",
+                                .places = {{.role = backend::Role::kFreedAgain, .host = findings::current_stack()},
                                            {.role = backend::Role::kFreed, .host = *history->freed},
                                            {.role = backend::Role::kAllocated, .host = history->allocated}}});
   return true;
 }
 
-// They are folded first, so that each is printed with all its bytes.
+// Leaks are folded first, so that each is printed with its total size.
 void report_leaks(const Device& device, std::span<const Address> starts) {
-  const DeviceState& state = *Access::state(device);
-  FoldedFindings leaks;
+  const runtime::DeviceState& state = *Access::state(device);
+  findings::FoldedFindings leaks;
   for (const Address start : starts) {
     const auto history = history_of(state, start);
     if (!history) continue;
-    Finding leak = describe({.kind = backend::FindingKind::kLeak,
-                             .message = "device memory is never freed",
-                             .places = {{.role = backend::Role::kAllocated, .host = history->allocated}}});
+    Finding leak = findings::describe({.kind = backend::FindingKind::kLeak,
+                                       .message = "device memory is never freed",
+                                       .places = {{.role = backend::Role::kAllocated, .host = history->allocated}}});
     leak.bytes = history->bytes;
-    leaks.add(identity_of(leak), leak);
+    leaks.add(findings::identity_of(leak), leak);
   }
   for (const Finding& leak : leaks.all()) state.reporter.log().add(leak);
 }

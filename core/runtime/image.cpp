@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include "core/backend_api/forms.h"
-#include "core/link/cubin.h"
+#include "core/binary/cubin.h"
 #include "core/link/link.h"
-#include "core/link/raw_image.h"
+#include "core/link/loadable_image.h"
 #include "core/raw/raw.h"
 #include "core/runtime/module_state.h"
+#include "ptx/parser/header.h"
 #include "ptx/parser/lazy_module.h"
 #include "ptx/parser/parse.h"
 #include "support/text.h"
@@ -17,31 +18,32 @@ namespace twinwarp::internal {
 struct RawImage::State {
   backend::Image image;
   std::string refusal;
-  RawFacts facts;
+  runtime::RawFacts facts;
   std::set<std::string> kernels;
   int ptx_architecture = 0;
 };
-
 namespace {
 
 using backend::Form;
 
 void learn_from_cubin(RawImage::State& state, const Form& form) {
-  const CubinFile cubin(text_of(form.bytes), state.image.name);
+  const binary::CubinFile cubin(text_of(form.bytes), state.image.name);
   state.facts = {cubin.resources(), cubin.managed_variables()};
   for (const auto& [symbol, use] : state.facts.resources) state.kernels.insert(symbol);
 }
 
-// The backend finds the mistakes in a body.
+// Parses only the declarations. The backend reports errors in function bodies.
 ptx::LazyModule parse_declarations(const backend::Image& image, const Form& form) try {
   return {text_of(form.bytes), image.name, ptx::LazyModule::Bodies::kMayWait};
 } catch (const ptx::ParseError& error) {
-  // What nvcc put into a fatbin is valid, so the fault is then ours.
+  // nvcc's output is valid, so a parse error in it is our limitation.
   throw Error({.code = image.is_from_compiler ? Code::kNotSupported : Code::kInvalidPtx, .cause = error.what()});
 }
 
 bool defines_all_that_it_declares(const ptx::Module& module) {
-  const auto has_code = [](const ptx::Function& each) { return each.is_defined || is_supplied_at_load(each.name); };
+  const auto has_code = [](const ptx::Function& each) {
+    return each.is_defined || link::is_supplied_at_load(each.name);
+  };
   const auto has_memory = [](const ptx::Variable& each) {
     return each.linkage != ptx::Linkage::kExtern || (each.space == ptx::Space::kShared && each.elements == 0);
   };
@@ -58,22 +60,18 @@ void learn_from_ptx(RawImage::State& state, const Form& form) {
     if (variable.managed) state.facts.managed_variables.insert(variable.name);
   }
   if (defines_all_that_it_declares(module)) return;
-  if (std::ranges::all_of(ptx::interface_of(text_of(form.bytes)).needed, is_supplied_at_load)) return;
+  if (std::ranges::all_of(ptx::interface_of(text_of(form.bytes)).needed, link::is_supplied_at_load)) return;
   for (const auto& [symbol, user] : ptx::link({std::string(text_of(form.bytes))}, {}).needed) {
-    if (is_supplied_at_load(symbol)) continue;
+    if (link::is_supplied_at_load(symbol)) continue;
     throw Error({.code = Code::kInvalidPtx,
                  .cause = fmt::format("the PTX uses '{}', which it does not define", symbol),
                  .remedy = "Link it with the code that does."});
   }
 }
 
-void require_known_version(std::string_view ptx) {
-  constexpr unsigned kNewestMajor = 9;
-  constexpr std::string_view kDirective = "\n.version";
-  const std::size_t at = ptx.starts_with(kDirective.substr(1)) ? 0 : ptx.find(kDirective);
-  if (at == std::string_view::npos) return;
-  const std::string_view rest = ptx.substr(std::min(ptx.size(), at + kDirective.size()));
-  const unsigned major = to_number<unsigned>(trim(rest.substr(0, rest.find('.')))).value_or(0);
+void require_known_version(std::string_view text) {
+  constexpr int kNewestMajor = 9;
+  const int major = ptx::read_header(text).version / 10;
   if (major <= kNewestMajor) return;
   throw Error({.code = static_cast<Code>(222),  // CUDA_ERROR_UNSUPPORTED_PTX_VERSION
                .cause = fmt::format("PTX of version {} is newer than twinwarp", major),
@@ -82,9 +80,9 @@ void require_known_version(std::string_view ptx) {
 
 }  // namespace
 
-// If no form fits, the backend says so at load, in its own words.
+// If no form suits the device, the backend reports that at load.
 RawImage::RawImage(const void* start, int capability) {
-  auto [image, refusal] = read_raw_image(start, capability);
+  auto [image, refusal] = link::read_loadable_image(start, capability);
   State state{std::move(image), std::move(refusal)};
   const Form* cubin = best_form(state.image, Form::Kind::kCubin, capability);
   const Form* ptx = best_form(state.image, Form::Kind::kPtx, capability);
@@ -104,8 +102,8 @@ RawImage::RawImage(const void* start, int capability) {
 }
 
 Module RawImage::load(const Device& device) const try {
-  return Access::make<Module>(
-      std::make_shared<ModuleState>(Access::state(device), std::vector{state_->image}, std::nullopt, state_->facts));
+  return Access::make<Module>(std::make_shared<runtime::ModuleState>(Access::state(device), std::vector{state_->image},
+                                                                     std::nullopt, state_->facts));
 } catch (const Error& error) {
   if (error.code() != Code::kNoBinaryForGpu || state_->refusal.empty()) throw;
   throw Error({.code = error.code(), .cause = state_->refusal});

@@ -6,13 +6,12 @@
 #include "core/backend_api/forms.h"
 #include "core/backend_api/launch_limits.h"
 #include "core/backend_api/occupancy.h"
-#include "core/bundle/architecture.h"
 #include "core/raw/raw.h"
 #include "core/runtime/module_state.h"
 #include "core/tooling/arguments.h"
+#include "ptx/parser/header.h"
 
-namespace twinwarp {
-namespace internal {
+namespace twinwarp::internal::runtime {
 namespace {
 
 std::string to_string(Dim3 shape) { return fmt::format("{} x {} x {}", shape.x, shape.y, shape.z); }
@@ -24,7 +23,7 @@ ResourceUse use_of(const KernelInfo& info, const backend::KernelTraits& traits, 
   const int capability = device.backend->limits().compute_capability;
   int newest = 0;
   for (const auto& [name, in_cubin] : info.resources) {
-    const Architecture cubin = Architecture::parse(name).value_or(Architecture{0});
+    const ptx::Architecture cubin = ptx::parse_architecture(name).value_or(ptx::Architecture{0});
     const bool runs = backend::runs_on({backend::Form::Kind::kCubin, cubin.number, cubin.specific()}, capability);
     if (!runs || cubin.number < newest) continue;
     newest = cubin.number;
@@ -105,38 +104,38 @@ void check_config(const KernelState& kernel, const LaunchConfig& config) {
 
 void check_cluster(const KernelState& kernel, const LaunchConfig& config) {
   constexpr int kFirstWithClusters = 90;
-  const std::uint32_t most_blocks = kernel.allows_large_clusters ? 16 : 8;
+  const std::uint32_t max_blocks = kernel.allows_large_clusters ? 16 : 8;
   const auto refuse_cluster = [&](std::string remedy) {
     refuse(kernel, config.cluster ? fmt::format("clusters of {} blocks", to_string(*config.cluster)) : "no cluster",
            std::move(remedy), Code::kInvalidClusterSize);
   };
-  if (!config.cluster) refuse_cluster("The kernel needs the launch to give one.");
+  if (!config.cluster) refuse_cluster("The kernel requires a cluster size at launch.");
   const Dim3 cluster = *config.cluster;
   if (const auto& required = kernel.traits.required_cluster; required && cluster != *required) {
     refuse_cluster(fmt::format("The kernel requires clusters of {}.", to_string(*required)));
   }
-  const std::uint32_t most = kernel.device.backend->limits().compute_capability >= kFirstWithClusters ? most_blocks : 1;
-  if (!backend::is_within(cluster, {most, most, most}) || cluster.volume() > most) {
-    refuse_cluster(fmt::format("On this device a cluster has at most {} block(s).", most));
+  const std::uint32_t max = kernel.device.backend->limits().compute_capability >= kFirstWithClusters ? max_blocks : 1;
+  if (!backend::is_within(cluster, {max, max, max}) || cluster.volume() > max) {
+    refuse_cluster(fmt::format("On this device a cluster has at most {} block(s).", max));
   }
   if (const auto& bound = kernel.traits.max_cluster_blocks; bound && cluster.volume() > *bound)
     refuse_cluster(fmt::format("The kernel's launch bounds allow {} block(s) in a cluster.", *bound));
   if (config.grid.x % cluster.x != 0 || config.grid.y % cluster.y != 0 || config.grid.z % cluster.z != 0) {
-    refuse_cluster(fmt::format("The grid of {} must be a whole number of them.", to_string(config.grid)));
+    refuse_cluster(fmt::format("The grid of {} must be a multiple of the cluster size.", to_string(config.grid)));
   }
 }
 
 void check_cooperative(const KernelState& kernel, const LaunchConfig& config) {
   const DeviceLimits& limits = kernel.device.backend->limits();
-  const std::uint64_t most = std::uint64_t{limits.multiprocessors} *
-                             resident_blocks(limits, footprint_of(kernel), config.block.volume(), config.shared_bytes);
-  if (config.grid.volume() <= most) return;
-  refuse(kernel, fmt::format("{} blocks that must all be alive at once", config.grid.volume()),
-         fmt::format("A cooperative launch of this block size has at most {} blocks.", most),
+  const std::uint64_t max = std::uint64_t{limits.multiprocessors} *
+                            resident_blocks(limits, footprint_of(kernel), config.block.volume(), config.shared_bytes);
+  if (config.grid.volume() <= max) return;
+  refuse(kernel, fmt::format("{} blocks that must all be co-resident", config.grid.volume()),
+         fmt::format("A cooperative launch of this block size has at most {} blocks.", max),
          Code::kCooperativeLaunchTooLarge);
 }
 
-// With what the kernel itself adds.
+// Validates the configuration, and adds the kernel's own cluster size and cooperative flag.
 LaunchConfig checked(const KernelState& kernel, LaunchConfig config) {
   config.cooperative |= kernel.info.cooperative;
   check_config(kernel, config);
@@ -173,7 +172,7 @@ void pack(const KernelState& kernel, std::byte* packed, ValueOf value_of) {
   }
 }
 
-Bytes enough(const KernelState& kernel, Bytes parameters) {
+Bytes required_bytes(const KernelState& kernel, Bytes parameters) {
   if (parameters.size() >= kernel.parameter_bytes) return parameters.first(kernel.parameter_bytes);
   refuse(kernel, fmt::format("{} bytes of arguments", parameters.size()),
          fmt::format("It takes {} bytes.", kernel.parameter_bytes));
@@ -181,7 +180,7 @@ Bytes enough(const KernelState& kernel, Bytes parameters) {
 
 }  // namespace
 
-KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info, FailureWatch* failures,
+KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info, debug::FailureWatch* failures,
                          std::uint64_t image_id)
     : device(device),
       kernel(kernel),
@@ -193,20 +192,25 @@ KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInf
       use(use_of(this->info, traits, device)),
       max_dynamic_shared_bytes(dynamic_shared_limit(device.backend->limits().shared_bytes_per_block, traits)) {}
 
+}  // namespace twinwarp::internal::runtime
+
+namespace twinwarp::internal {
+
 std::vector<std::byte> pack_parameters(const Kernel& kernel, void* const* parameters) {
-  const KernelState& state = *Access::state(kernel);
+  const runtime::KernelState& state = *Access::state(kernel);
   std::vector<std::byte> packed(state.parameter_bytes);
-  pack(state, packed.data(), [&](std::size_t index) { return parameters != nullptr ? parameters[index] : nullptr; });
+  runtime::pack(state, packed.data(),
+                [&](std::size_t index) { return parameters != nullptr ? parameters[index] : nullptr; });
   return packed;
 }
 
 std::vector<std::byte> pack_parameters(const Kernel& kernel, Bytes parameters) {
-  const KernelState& state = *Access::state(kernel);
+  const runtime::KernelState& state = *Access::state(kernel);
   const bool is_too_long = parameters.size() > state.parameter_bytes;
   if (is_too_long || (parameters.empty() && state.parameter_bytes != 0)) {
-    refuse(state, fmt::format("{} bytes of arguments", parameters.size()),
-           fmt::format("It takes {} bytes.", state.parameter_bytes),
-           is_too_long ? Code::kLaunchOutOfResources : Code::kInvalidValue);
+    runtime::refuse(state, fmt::format("{} bytes of arguments", parameters.size()),
+                    fmt::format("It takes {} bytes.", state.parameter_bytes),
+                    is_too_long ? Code::kLaunchOutOfResources : Code::kInvalidValue);
   }
   std::vector<std::byte> packed(state.parameter_bytes);
   std::ranges::copy(parameters, packed.begin());
@@ -221,31 +225,35 @@ ClusterRule cluster_rule(const Kernel& kernel) {
 void prefer_carveout(const Kernel& kernel, int percent) { Access::state(kernel)->carveout = percent; }
 
 void allow_large_clusters(const Kernel& kernel, bool allowed) {
-  KernelState& state = *Access::state(kernel);
+  runtime::KernelState& state = *Access::state(kernel);
   state.device.watch([&] { state.kernel.allow_large_clusters(allowed); });
   state.allows_large_clusters = allowed;
 }
 
-void check_launch(const Kernel& kernel, const LaunchConfig& config) { checked(*Access::state(kernel), config); }
-
-void launch_packed(const Kernel& kernel, const Stream& stream, const LaunchConfig& config, Bytes parameters) {
-  const KernelState& state = *Access::state(kernel);
-  submit_launch(state, stream, config, enough(state, parameters));
+void check_launch(const Kernel& kernel, const LaunchConfig& config) {
+  runtime::checked(*Access::state(kernel), config);
 }
 
-}  // namespace internal
+void launch_packed(const Kernel& kernel, const Stream& stream, const LaunchConfig& config, Bytes parameters) {
+  const runtime::KernelState& state = *Access::state(kernel);
+  runtime::submit_launch(state, stream, config, runtime::required_bytes(state, parameters));
+}
+
+}  // namespace twinwarp::internal
+
+namespace twinwarp {
 
 const KernelInfo& Kernel::info() const { return state_->info; }
 Stream Kernel::default_stream() const { return state_->device.default_stream(); }
 
 KernelResources Kernel::resources() const {
-  const backend::KernelFootprint footprint = internal::footprint_of(*state_);
+  const backend::KernelFootprint footprint = internal::runtime::footprint_of(*state_);
   return {footprint, footprint.max_dynamic_shared_bytes, footprint.max_threads_per_block};
 }
 
 std::uint32_t Kernel::blocks_per_multiprocessor(Dim3 block, std::uint32_t shared_bytes) const {
-  return backend::resident_blocks(state_->device.backend->limits(), internal::footprint_of(*state_), block.volume(),
-                                  shared_bytes, state_->carveout);
+  return backend::resident_blocks(state_->device.backend->limits(), internal::runtime::footprint_of(*state_),
+                                  block.volume(), shared_bytes, state_->carveout);
 }
 
 std::uint32_t Kernel::best_block_size(std::uint32_t shared_bytes) const {
@@ -266,12 +274,12 @@ std::uint32_t Kernel::max_cooperative_blocks(Dim3 block, std::uint32_t shared_by
 }
 
 void Kernel::allow_dynamic_shared(std::uint32_t bytes) const {
-  const auto most =
+  const auto max =
       backend::dynamic_shared_limit(state_->device.backend->limits().shared_bytes_per_block_opt_in, state_->traits);
-  if (bytes > most) {
+  if (bytes > max) {
     throw Error({.code = Code::kInvalidValue,
                  .cause = fmt::format("kernel '{}' cannot have {} bytes of dynamic shared memory", info().name, bytes),
-                 .remedy = fmt::format("The device allows it {} bytes.", most)});
+                 .remedy = fmt::format("The device allows it {} bytes.", max)});
   }
   state_->device.watch([&] { state_->kernel.allow_dynamic_shared(bytes); });
   state_->max_dynamic_shared_bytes = bytes;
@@ -288,8 +296,8 @@ void Kernel::launch_arguments(const Stream& stream, const LaunchConfig& config,
   std::array<std::byte, kStackBytes> on_stack{};
   std::vector<std::byte> on_heap(state_->parameter_bytes > kStackBytes ? state_->parameter_bytes : 0);
   std::byte* packed = on_heap.empty() ? on_stack.data() : on_heap.data();
-  internal::pack(*state_, packed, [&](std::size_t index) { return arguments[index].value; });
-  internal::submit_launch(*state_, stream, config, {packed, state_->parameter_bytes});
+  internal::runtime::pack(*state_, packed, [&](std::size_t index) { return arguments[index].value; });
+  internal::runtime::submit_launch(*state_, stream, config, {packed, state_->parameter_bytes});
 }
 
 }  // namespace twinwarp

@@ -4,12 +4,12 @@
 namespace twinwarp::internal {
 
 std::uint64_t limit(const Device& device, unsigned which) {
-  DeviceState& state = *Access::state(device);
+  runtime::DeviceState& state = *Access::state(device);
   return state.watch([&] { return state.backend->limit(static_cast<backend::Limit>(which)); });
 }
 
 void set_limit(const Device& device, unsigned which, std::uint64_t bytes) {
-  DeviceState& state = *Access::state(device);
+  runtime::DeviceState& state = *Access::state(device);
   state.watch([&] { state.backend->set_limit(static_cast<backend::Limit>(which), bytes); });
 }
 

@@ -7,23 +7,22 @@
 #include "core/raw/raw.h"
 #include "core/runtime/state.h"
 
-namespace twinwarp {
-namespace internal {
+namespace twinwarp::internal::runtime {
 
 void Allocations::add(const std::shared_ptr<const MemoryState>& memory) {
   const std::lock_guard lock(mutex_);
   by_start_[memory->address] = memory;
-  if (news_) news_->insert(memory->address);
+  if (changed_) changed_->insert(memory->address);
 }
 
 void Allocations::remove(Address start) {
   const std::lock_guard lock(mutex_);
   by_start_.erase(start);
-  if (news_) news_->insert(start);
+  if (changed_) changed_->insert(start);
 }
 
 std::shared_ptr<const MemoryState> Allocations::find(Address address) {
-  std::shared_ptr<const MemoryState> memory;  // Outlives the lock, which its destructor takes.
+  std::shared_ptr<const MemoryState> memory;  // Destroyed after the unlock, since its destructor takes the lock.
   {
     const std::lock_guard lock(mutex_);
     if (const auto after = by_start_.upper_bound(address); after != by_start_.begin()) {
@@ -33,18 +32,18 @@ std::shared_ptr<const MemoryState> Allocations::find(Address address) {
   return memory && address - memory->address < memory->size ? memory : nullptr;
 }
 
-std::set<Address> Allocations::take_news() {
+std::set<Address> Allocations::take_changes() {
   const std::lock_guard lock(mutex_);
-  if (!news_) {
-    news_.emplace();
-    for (const auto& [start, memory] : by_start_) news_->insert(news_->end(), start);
+  if (!changed_) {
+    changed_.emplace();
+    for (const auto& [start, memory] : by_start_) changed_->insert(changed_->end(), start);
   }
-  return std::exchange(*news_, {});
+  return std::exchange(*changed_, {});
 }
 
-void Allocations::stop_news() {
+void Allocations::stop_tracking() {
   const std::lock_guard lock(mutex_);
-  news_.reset();
+  changed_.reset();
 }
 
 void DeferredFrees::begin() {
@@ -53,7 +52,7 @@ void DeferredFrees::begin() {
 }
 
 void DeferredFrees::end() {
-  std::vector<std::shared_ptr<void>> due;  // Outlives the lock, since a free may wait.
+  std::vector<std::shared_ptr<void>> due;  // Destroyed after the unlock, since a free may wait.
   const std::lock_guard lock(mutex_);
   if (--depth_ == 0) due.swap(held_);
 }
@@ -76,13 +75,6 @@ void require_within(const MemoryState& memory, std::size_t offset, std::size_t b
       {.code = Code::kInvalidValue,
        .cause = fmt::format("{} bytes at offset {} do not fit in memory of {} bytes", bytes, offset, memory.size)});
 }
-
-std::optional<Memory> find_memory(const Device& device, Address address) {
-  auto memory = Access::state(device)->allocations.find(address);
-  if (!memory) return std::nullopt;
-  return Access::make<Memory>(std::move(memory));
-}
-
 namespace {
 
 void move_bytes(const DeviceState& device, Address to, Address from, std::size_t bytes) {
@@ -92,9 +84,22 @@ void move_bytes(const DeviceState& device, Address to, Address from, std::size_t
 }
 
 }  // namespace
-}  // namespace internal
 
-FreeDeferral::FreeDeferral(std::shared_ptr<internal::DeviceState> state) : state_(std::move(state)) {
+}  // namespace twinwarp::internal::runtime
+
+namespace twinwarp::internal {
+
+std::optional<Memory> find_memory(const Device& device, Address address) {
+  auto memory = Access::state(device)->allocations.find(address);
+  if (!memory) return std::nullopt;
+  return Access::make<Memory>(std::move(memory));
+}
+
+}  // namespace twinwarp::internal
+
+namespace twinwarp {
+
+FreeDeferral::FreeDeferral(std::shared_ptr<internal::runtime::DeviceState> state) : state_(std::move(state)) {
   state_->frees.begin();
 }
 
@@ -107,7 +112,7 @@ Memory Device::allocate(std::size_t bytes, MemoryKind kind) const {
   if (bytes > static_cast<std::size_t>(std::numeric_limits<std::ptrdiff_t>::max())) {
     throw Error({.code = Code::kOutOfMemory, .cause = fmt::format("cannot allocate {} bytes", bytes)});
   }
-  auto memory = std::make_shared<internal::MemoryState>();
+  auto memory = std::make_shared<internal::runtime::MemoryState>();
   memory->device = state_;
   memory->size = bytes;
   memory->kind = kind;
@@ -121,12 +126,12 @@ Memory Device::allocate(std::size_t bytes, MemoryKind kind) const {
 
 Memory Device::borrow_memory(const internal::Elements& elements) const {
   const auto [low, high] = elements.bounds();
-  auto memory = std::make_shared<internal::MemoryState>();
+  auto memory = std::make_shared<internal::runtime::MemoryState>();
   memory->device = state_;
   memory->address = low;
   memory->size = high - low;
   memory->borrowed = true;
-  internal::has_untracked_memory = true;
+  internal::runtime::has_untracked_memory = true;
   if (elements.count != 0) {
     const auto region = state_->watch([&] { return state_->backend->find_region(elements.first); });
     if (!region || low < region->start || high < low || high - region->start > region->bytes) {
@@ -147,18 +152,20 @@ MemoryKind Memory::kind() const { return state_->kind; }
 
 void Memory::write(Bytes from, std::size_t offset) const {
   require_within(*state_, offset, from.size());
-  internal::move_bytes(*state_->device, address() + offset, internal::address_of(from.data()), from.size());
+  internal::runtime::move_bytes(*state_->device, address() + offset, internal::runtime::address_of(from.data()),
+                                from.size());
 }
 
 void Memory::read(std::span<std::byte> to, std::size_t offset) const {
   require_within(*state_, offset, to.size());
-  internal::move_bytes(*state_->device, internal::address_of(to.data()), address() + offset, to.size());
+  internal::runtime::move_bytes(*state_->device, internal::runtime::address_of(to.data()), address() + offset,
+                                to.size());
 }
 
 std::span<std::byte> Memory::host_view() const {
   if (kind() == MemoryKind::kDevice) {
     throw Error({.code = Code::kInvalidValue,
-                 .cause = "the host cannot touch device memory",
+                 .cause = "the host cannot access device memory",
                  .remedy = "Copy it, or allocate pinned or managed memory."});
   }
   return {reinterpret_cast<std::byte*>(address()), size()};

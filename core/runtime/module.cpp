@@ -3,38 +3,38 @@
 #include <fmt/format.h>
 
 #include "core/backend_api/occupancy.h"
-#include "core/bundle/architecture.h"
-#include "core/bundle/names.h"
-#include "core/compile/signature.h"
+#include "core/binary/machine_code.h"
+#include "core/bundle/lookup.h"
 #include "core/debug/device_runtime.h"
 #include "core/raw/raw.h"
-#include "core/runtime/machine_code.h"
 #include "core/runtime/module_state.h"
+#include "core/signature/signature.h"
+#include "core/symbols/demangle.h"
 #include "core/tooling/shared_load.h"
+#include "ptx/parser/header.h"
 #include "support/text.h"
 
-namespace twinwarp {
-namespace internal {
+namespace twinwarp::internal::runtime {
 namespace {
 
 using backend::Form;
 
 Form form_of(Form::Kind kind, std::string_view architecture_name, Bytes bytes) {
-  const Architecture architecture = Architecture::parse(architecture_name).value();
+  const ptx::Architecture architecture = ptx::parse_architecture(architecture_name).value();
   return {kind, architecture.number, architecture.specific(), bytes};
 }
 
-// Of a kernel with no bundle, only the layout and the symbol are known.
+// Without a bundle, only a kernel's parameter layout and symbol are known.
 KernelInfo untyped_info(const std::string& symbol, const backend::KernelTraits& traits, const DeviceLimits& limits) {
-  KernelInfo info{.name = demangle(symbol).name, .symbol = symbol, .required_block = traits.required_block};
-  // What its registers do not explain is a bound of its own.
+  KernelInfo info{.name = symbols::demangled_name(symbol), .symbol = symbol, .required_block = traits.required_block};
+  // A limit that the register count does not explain must be a launch bound.
   if (traits.max_threads_per_block < backend::largest_block(limits, traits.use.registers)) {
     info.max_threads_per_block = traits.max_threads_per_block;
   }
   for (const auto [offset, size] : traits.parameters) {
     info.parameters.push_back({.spelling = fmt::format(".b8[{}]", size), .type = {.size = size}, .offset = offset});
   }
-  add_types_of_symbol(info);
+  signature::add_types_of_symbol(info);
   return info;
 }
 
@@ -43,16 +43,17 @@ void require_same_layout(const KernelInfo& info, const backend::KernelTraits& tr
     return parameter.offset == slot.offset && parameter.type.size == slot.size;
   };
   if (std::ranges::equal(info.parameters, traits.parameters, same)) return;
-  throw Error({.code = Code::kInvalidImage,
-               .cause = fmt::format("the bundle and its code disagree on the parameters of kernel '{}'", info.name),
-               .remedy = "Rebuild it with `twinwarp build`."});
+  throw Error(
+      {.code = Code::kInvalidImage,
+       .cause = fmt::format("the bundle's metadata and its code disagree on the parameters of kernel '{}'", info.name),
+       .remedy = "Rebuild it with `twinwarp build`."});
 }
 
 [[noreturn]] void throw_missing(std::string_view what, std::string_view symbol) {
   throw Error({.code = Code::kNotFound, .cause = fmt::format("the module has no {} '{}'", what, symbol)});
 }
 
-// Kernels that are under way still need their code and variables.
+// Delays an unload, since running kernels still need their code and variables.
 struct Unloading {
   ~Unloading() {
     if (may_be_running) device.synchronize_quietly();
@@ -84,7 +85,7 @@ ModuleState::ModuleState(std::shared_ptr<DeviceState> device, std::vector<backen
                          std::optional<Bundle> bundle, RawFacts facts)
     : device_(std::move(device)), bundle_(std::move(bundle)), facts_(std::move(facts)) {
   for (backend::Image& image : images) {
-    image.machine_code = machine_code_of(image, device_->backend->limits().compute_capability);
+    image.machine_code = binary::machine_code_of(image, device_->backend->limits().compute_capability);
     modules_.push_back(device_->watch([&] { return device_->backend->load(image); }));
   }
   static std::atomic<std::uint64_t> next_image_id = 1;
@@ -103,10 +104,12 @@ ModuleState::~ModuleState() {
   device_->frees.dispose(std::make_shared<Unloading>(*device_, std::move(modules_), !kernels_.empty()));
 }
 
-FailureWatch* ModuleState::failures_of(const KernelInfo& kernel) {
+debug::FailureWatch* ModuleState::failures_of(const KernelInfo& kernel) {
   if (!bundle_ || !bundle_->modules()[kernel.module].debug) return nullptr;
-  std::unique_ptr<FailureWatch>& watch = failures_[kernel.module];
-  const auto find = [&] { return FailureWatch::find(*modules_[kernel.module], kernel, bundle_->error_messages()); };
+  std::unique_ptr<debug::FailureWatch>& watch = failures_[kernel.module];
+  const auto find = [&] {
+    return debug::FailureWatch::find(*modules_[kernel.module], kernel, bundle_->error_messages());
+  };
   if (!watch) watch = device_->watch(find);
   return watch.get();
 }
@@ -123,10 +126,10 @@ Kernel ModuleState::kernel(const std::shared_ptr<ModuleState>& self, std::string
   if (known == kernels_.end()) {
     KernelInfo described = info != nullptr ? *info : untyped_info(symbol, kernel->traits(), device_->backend->limits());
     if (const auto use = facts_.resources.find(symbol); use != facts_.resources.end()) {
-      described.resources.emplace(Architecture{device_->backend->limits().compute_capability}.name(), use->second);
+      described.resources.emplace(ptx::Architecture{device_->backend->limits().compute_capability}.name(), use->second);
     }
     require_same_layout(described, kernel->traits());
-    FailureWatch* failures = failures_of(described);
+    debug::FailureWatch* failures = failures_of(described);
     const std::uint64_t image_id = first_image_id_ + described.module;
     known = kernels_.try_emplace(kernel, *device_, *kernel, std::move(described), failures, image_id).first;
   }
@@ -134,8 +137,8 @@ Kernel ModuleState::kernel(const std::shared_ptr<ModuleState>& self, std::string
 }
 
 Memory ModuleState::variable(const std::shared_ptr<ModuleState>& self, std::string_view name) {
-  const VariableInfo info =
-      bundle_ ? find_variable(Access::state(*bundle_)->variables, name) : VariableInfo{.symbol = std::string(name)};
+  const bundle::VariableInfo info = bundle_ ? bundle::find_variable(Access::state(*bundle_)->variables, name)
+                                            : bundle::VariableInfo{.symbol = std::string(name)};
   const auto variable = device_->watch([&] { return modules_[info.module]->find_variable(info.symbol); });
   if (!variable) throw_missing("variable", info.symbol);
   auto memory = std::make_shared<MemoryState>();
@@ -146,14 +149,13 @@ Memory ModuleState::variable(const std::shared_ptr<ModuleState>& self, std::stri
   memory->module = self;
   return Access::make<Memory>(std::move(memory));
 }
-
 namespace {
 
-// A live module keeps its device and its bundle alive, so their addresses name nothing else.
+// The key is the addresses of a device and a bundle. A live module keeps both alive, so neither address can be reused.
 class SharedLoads {
  public:
   static SharedLoads& get() {
-    static auto* loads = new SharedLoads;  // Still there at exit.
+    static auto* loads = new SharedLoads;  // Never destroyed, so it is usable during exit.
     return *loads;
   }
 
@@ -181,18 +183,24 @@ class SharedLoads {
 
 }  // namespace
 
+}  // namespace twinwarp::internal::runtime
+
+namespace twinwarp::internal {
+
 Module load_shared(const Device& device, const Bundle& bundle, const std::vector<ModuleCallbacks>& callbacks) {
   Module module = device.load(bundle, callbacks);
-  SharedLoads::get().add(device, bundle, module);
+  runtime::SharedLoads::get().add(device, bundle, module);
   return module;
 }
 
-}  // namespace internal
+}  // namespace twinwarp::internal
+
+namespace twinwarp {
 
 Module Device::load(const Bundle& bundle, const std::vector<ModuleCallbacks>& callbacks) const {
-  if (auto shared = internal::SharedLoads::get().find(*this, bundle))
+  if (auto shared = internal::runtime::SharedLoads::get().find(*this, bundle))
     return internal::Access::make<Module>(std::move(shared));
-  return internal::Access::make<Module>(internal::load_with_callbacks(state_, bundle, callbacks));
+  return internal::Access::make<Module>(internal::runtime::load_with_callbacks(state_, bundle, callbacks));
 }
 
 Kernel Module::kernel(std::string_view name) const { return state_->kernel(state_, name); }

@@ -1,4 +1,4 @@
-// What Module and Kernel share.
+// The state behind Module and Kernel.
 #pragma once
 
 #include <atomic>
@@ -7,28 +7,29 @@
 #include "core/debug/failure.h"
 #include "core/runtime/state.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::runtime {
 
-// A part of its module.
+// Owned by its ModuleState.
 struct KernelState {
-  KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info, FailureWatch* failures,
+  KernelState(DeviceState& device, backend::Kernel& kernel, KernelInfo info, debug::FailureWatch* failures,
               std::uint64_t image_id);
 
   DeviceState& device;
   backend::Kernel& kernel;
   const backend::KernelTraits& traits;
   const KernelInfo info;
-  FailureWatch* const failures;  // For a debug kernel that can fail.
-  const std::uint64_t image_id;  // In DeviceState::images.
+  debug::FailureWatch* const failures;  // For a debug kernel that can fail.
+  const std::uint64_t image_id;         // In DeviceState::images.
   const std::size_t parameter_bytes;
-  const ResourceUse use;  // With no registers if the image has no cubin for the device.
-  mutable std::atomic<std::uint64_t> largest_checked_block = 0;  // Its registers are known to allow so many threads.
+  const ResourceUse use;  // `registers` is 0 if the image has no cubin for the device.
+  // The largest block that has passed the register check.
+  mutable std::atomic<std::uint64_t> largest_checked_block = 0;
   std::atomic<std::uint32_t> max_dynamic_shared_bytes;
   std::atomic<bool> allows_large_clusters = false;
   std::atomic<int> carveout = -1;
 };
 
-// What is known of an image that has no bundle, by symbol.
+// What a cubin or PTX states about an image that has no bundle, by symbol.
 struct RawFacts {
   std::map<std::string, ResourceUse> resources;
   std::set<std::string> managed_variables;
@@ -41,12 +42,12 @@ class ModuleState {
               RawFacts facts = {});
   ~ModuleState();
 
-  // `self` is what the result keeps alive.
+  // The result keeps `self` alive.
   Kernel kernel(const std::shared_ptr<ModuleState>& self, std::string_view name);
   Memory variable(const std::shared_ptr<ModuleState>& self, std::string_view name);
 
  private:
-  FailureWatch* failures_of(const KernelInfo& kernel);
+  debug::FailureWatch* failures_of(const KernelInfo& kernel);
 
   std::shared_ptr<DeviceState> device_;
   std::optional<Bundle> bundle_;
@@ -54,14 +55,15 @@ class ModuleState {
   std::vector<std::unique_ptr<backend::Module>> modules_;
   std::uint64_t first_image_id_;
   std::mutex mutex_;
-  std::map<std::size_t, std::unique_ptr<FailureWatch>> failures_;  // By module.
+  std::map<std::size_t, std::unique_ptr<debug::FailureWatch>> failures_;  // By module.
   std::map<const backend::Kernel*, KernelState> kernels_;
 };
 
 backend::Image image_of(const Bundle& bundle, std::size_t module);
 
-// Runs the set-up of the callbacks that the bundle names. Their tear-down runs when the last copy of the result goes.
+// Loads the bundle, and runs the set-up of each callback that it names. The tear-downs run when the last copy of the
+// result is destroyed.
 std::shared_ptr<ModuleState> load_with_callbacks(const std::shared_ptr<DeviceState>& device, const Bundle& bundle,
                                                  const std::vector<ModuleCallbacks>& supplied);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::runtime

@@ -5,11 +5,11 @@
 
 #include "twinwarp/device.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::runtime {
 
 struct KernelState;
 
-// What a device's launches pass through while it is recorded. Its caller holds the device's recording lock.
+// Intercepts a device's launches while it is recorded. The caller holds the device's recording lock.
 class Recorder {
  public:
   virtual ~Recorder() = default;
@@ -19,7 +19,4 @@ class Recorder {
                       const std::function<void()>& launch) = 0;
 };
 
-// Null unless the environment asks for every device to be recorded. Whoever implements Recorder defines it.
-std::unique_ptr<Recorder> recorder_from_environment(DeviceState& device);
-
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::runtime

@@ -5,35 +5,35 @@
 #include <mutex>
 
 #include "core/backend_api/backend.h"
+#include "core/findings/ledger.h"
+#include "core/findings/log.h"
 #include "core/report/report.h"
 
-namespace twinwarp::internal {
-
-class FindingLog;
+namespace twinwarp::internal::runtime {
 
 // One device's part of a report.
 class Reporter {
  public:
   // `log` gets the findings of the backend's checks, if it has any.
-  Reporter(const backend::Backend& backend, std::shared_ptr<FindingLog> log);
+  Reporter(const backend::Backend& backend, std::shared_ptr<findings::FindingLog> log);
 
-  // A kernel's fault becomes a finding, once, unless the checks have made it one. A refusal is counted.
+  // Records a kernel's fault as a finding, once, unless the checks already have. Counts a refusal.
   void note_error(const Error& error);
   void count_refusals(bool counts) { counts_refusals_ = counts; }
   Report report() const;
-  FindingLog& log() const { return *log_; }
+  findings::FindingLog& log() const { return *log_; }
 
-  // Adds what is new to the SharedReport that the environment names, if it names one.
+  // Adds the new launch counts to the SharedReport that the environment names, if any.
   void share() {
-    if (ledger_ != nullptr) share_news();
+    if (ledger_ != nullptr) share_new_counts();
   }
 
  private:
-  void share_news();
+  void share_new_counts();
 
   const backend::Backend& backend_;
-  Ledger* const ledger_;
-  std::shared_ptr<FindingLog> log_;
+  findings::Ledger* const ledger_;
+  std::shared_ptr<findings::FindingLog> log_;
   std::once_flag has_faulted_;
   std::atomic<bool> counts_refusals_ = false;
 
@@ -43,4 +43,4 @@ class Reporter {
   std::vector<Report::Refusal> refusals_;
 };
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::runtime

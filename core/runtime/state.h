@@ -1,4 +1,5 @@
-// What the public handles share. Each state owns its device first, so that the backend outlives all that it made.
+// The state behind the public handles. Each state's first member owns its device, so that the backend outlives the
+// objects that it created.
 #pragma once
 
 #include <atomic>
@@ -9,17 +10,17 @@
 #include <set>
 
 #include "core/backend_api/backend.h"
-#include "core/runtime/access.h"
 #include "core/runtime/recorder.h"
 #include "core/runtime/reporter.h"
+#include "support/access.h"
 #include "twinwarp/device.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::runtime {
 
-// Of the whole process, for a device, a stream or an event.
+// Counts the process's completed waits for a device, a stream or an event.
 inline std::atomic<std::uint64_t> finished_waits = 0;
 
-// Whether kernels may have been given memory that no device's table of allocations has, or that another's has.
+// Whether kernels may have been passed memory that is in no device's allocation table, or in another device's.
 inline std::atomic<bool> has_untracked_memory = false;
 inline std::atomic<unsigned> open_devices = 0;
 
@@ -34,23 +35,24 @@ class Allocations {
   void add(const std::shared_ptr<const MemoryState>& memory);
   void remove(Address start);
   std::shared_ptr<const MemoryState> find(Address address);
-  // The starts that were added or removed since the last call. The first gives all that are live.
-  std::set<Address> take_news();
-  // The next call of take_news is a first one again.
-  void stop_news();
+  // Returns the start addresses that were added or removed since the last call. The first call returns all live
+  // allocations.
+  std::set<Address> take_changes();
+  // Stops tracking changes, until the next call of take_changes.
+  void stop_tracking();
 
  private:
   std::mutex mutex_;
   std::map<Address, std::weak_ptr<const MemoryState>> by_start_;
-  std::optional<std::set<Address>> news_;
+  std::optional<std::set<Address>> changed_;
 };
 
-// What waits to be freed until the last FreeDeferral ends.
+// Resources whose release waits until the last FreeDeferral ends.
 class DeferredFrees {
  public:
   void begin();
   void end();
-  // Destroys it now, or holds it.
+  // Destroys the resource now, unless frees are deferred.
   void dispose(std::shared_ptr<void> resource);
 
  private:
@@ -62,7 +64,7 @@ class DeferredFrees {
 class DeviceState : public std::enable_shared_from_this<DeviceState> {
  public:
   DeviceState(Backend kind, std::shared_ptr<backend::Backend> backend, const DeviceOptions& options,
-              std::shared_ptr<FindingLog> log);
+              std::shared_ptr<findings::FindingLog> log);
   ~DeviceState();
 
   // Calls that reach the device go through here, so that the report sees a fault wherever it surfaces.
@@ -76,7 +78,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
     }
   }
 
-  // For calls that start kernels or learn of their end: the counts are shared at once, since the process may die next.
+  // For calls that launch kernels or wait for them. The counts are shared at once, since the process may be killed
+  // next.
   template <typename Call>
   void watch_and_share(Call&& call) {
     watch(call);
@@ -102,7 +105,7 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   // guards the two members below.
   std::recursive_mutex recording_mutex;
   std::unique_ptr<Recorder> recorder;
-  std::map<std::uint64_t, LoadedImage> images;  // By a number that is never used again.
+  std::map<std::uint64_t, LoadedImage> images;  // By an id that is never reused.
   std::atomic<bool> is_recording = false;
 
   void set_recorder(std::unique_ptr<Recorder> next) {
@@ -126,7 +129,7 @@ struct MemoryState {
   MemoryKind kind = MemoryKind::kDevice;
   bool borrowed = false;
   std::unique_ptr<backend::Allocation> allocation;
-  std::shared_ptr<const ModuleState> module;  // For a variable, in place of an allocation.
+  std::shared_ptr<const ModuleState> module;  // Set for a variable, instead of `allocation`.
 };
 
 struct EventState {
@@ -145,23 +148,23 @@ struct StreamState {
     device.watch([&] { work(*stream); });
   }
 
-  // Throws unless what is to be used on this stream belongs to its device.
+  // Throws unless `other`, the device of an object to be used on this stream, is the stream's device.
   void require_device(const DeviceState& other, std::string_view what) const {
     if (&device != &other) throw_other_device(what);
   }
 
-  std::shared_ptr<DeviceState> owner;  // Null for the built-in streams, which are parts of their device.
+  std::shared_ptr<DeviceState> owner;  // Null for the built-in streams, which their device owns.
   DeviceState& device;
   std::unique_ptr<backend::Stream> stream;
   bool borrowed = false;
 };
 
-// With `replayed`, it is for a replay, and has room for memory at those addresses.
-Device open_device(const DeviceOptions& options, const std::optional<std::vector<backend::Range>>& replayed);
+// Opens a device with no recorder. A replay passes the address ranges at which it will place memory.
+Device open_device(const DeviceOptions& options, std::vector<backend::Range> replayed = {});
 
 // Throws unless `bytes` from `offset` lie within the memory.
 void require_within(const MemoryState& memory, std::size_t offset, std::size_t bytes);
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::runtime

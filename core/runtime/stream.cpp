@@ -5,16 +5,15 @@
 #include "core/raw/raw.h"
 #include "core/runtime/state.h"
 
-namespace twinwarp {
-namespace internal {
+namespace twinwarp::internal::runtime {
 namespace {
 
 void check_range(DeviceState& device, Address start, std::size_t bytes) {
-  if (start == 0) throw Error({.code = Code::kInvalidValue, .cause = "a copy or fill names a null pointer"});
+  if (start == 0) throw Error({.code = Code::kInvalidValue, .cause = "a copy or fill was given a null pointer"});
   if (const auto memory = device.allocations.find(start)) require_within(*memory, start - memory->address, bytes);
 }
 
-// The address of `bytes` at the start of `memory`, for use on `stream`.
+// Returns the memory's address, after checking that it has `bytes` and belongs to the stream's device.
 Address start_of(const Memory& memory, std::size_t bytes, const StreamState& stream) {
   const MemoryState& state = *Access::state(memory);
   stream.require_device(*state.device, "memory");
@@ -25,16 +24,21 @@ Address start_of(const Memory& memory, std::size_t bytes, const StreamState& str
 }  // namespace
 
 void throw_other_device(std::string_view what) {
-  throw Error({.code = Code::kInvalidHandle,
-               .cause = fmt::format("the {} belongs to another Device", what),
-               .remedy = "Use it only with the device that made it. Each opening of a device counts as another."});
+  throw Error(
+      {.code = Code::kInvalidHandle,
+       .cause = fmt::format("the {} belongs to another Device", what),
+       .remedy = "Use it only with the Device that created it. Each call of Device::open creates a separate Device."});
 }
+
+}  // namespace twinwarp::internal::runtime
+
+namespace twinwarp::internal {
 
 void copy(const Stream& stream, Address to, Address from, std::size_t bytes) {
   if (bytes == 0) return;
-  StreamState& state = *Access::state(stream);
-  check_range(state.device, to, bytes);
-  check_range(state.device, from, bytes);
+  runtime::StreamState& state = *Access::state(stream);
+  runtime::check_range(state.device, to, bytes);
+  runtime::check_range(state.device, from, bytes);
   state.submit([&](backend::Stream& queue) { queue.copy(to, from, bytes); });
   state.device.reporter.share();  // A copy to pageable memory waits for kernels.
 }
@@ -46,18 +50,20 @@ void fill(const Stream& stream, Address to, Bytes pattern, std::size_t count) {
   if ((width != 1 && width != 2 && width != 4) || to % width != 0 || __builtin_mul_overflow(count, width, &bytes)) {
     throw Error({.code = Code::kInvalidValue,
                  .cause = fmt::format("cannot fill {} values of {} bytes at {:#x}", count, width, to),
-                 .remedy = "A value has 1, 2 or 4 bytes, and its address is a multiple of that."});
+                 .remedy = "The value size must be 1, 2 or 4 bytes, and the address must be aligned to it."});
   }
-  StreamState& state = *Access::state(stream);
-  check_range(state.device, to, bytes);
+  runtime::StreamState& state = *Access::state(stream);
+  runtime::check_range(state.device, to, bytes);
   state.submit([&](backend::Stream& queue) { queue.fill(to, pattern, count); });
 }
 
-}  // namespace internal
+}  // namespace twinwarp::internal
+
+namespace twinwarp {
 
 using internal::Access;
-using internal::address_of;
-using internal::start_of;
+using internal::runtime::address_of;
+using internal::runtime::start_of;
 
 bool Event::reached() const {
   bool reached = false;
@@ -67,11 +73,11 @@ bool Event::reached() const {
 
 void Event::synchronize() const {
   state_->device->watch_and_share([&] { state_->event->synchronize(); });
-  ++internal::finished_waits;
+  ++internal::runtime::finished_waits;
 }
 
 float Event::milliseconds_since(const Event& start) const {
-  if (state_->device != start.state_->device) internal::throw_other_device("event");
+  if (state_->device != start.state_->device) internal::runtime::throw_other_device("event");
   return state_->device->watch([&] { return state_->event->milliseconds_since(*start.state_->event); });
 }
 
@@ -85,11 +91,11 @@ void Stream::copy(const Memory& to, const Memory& from) const {
 }
 
 void Stream::copy(const Memory& to, Bytes from) const {
-  internal::copy(*this, start_of(to, from.size(), *state_), address_of(from.data()), from.size());
+  internal::copy(*this, start_of(to, from.size(), *state_), internal::runtime::address_of(from.data()), from.size());
 }
 
 void Stream::copy(std::span<std::byte> to, const Memory& from) const {
-  internal::copy(*this, address_of(to.data()), start_of(from, to.size(), *state_), to.size());
+  internal::copy(*this, internal::runtime::address_of(to.data()), start_of(from, to.size(), *state_), to.size());
 }
 
 void Stream::fill(const Memory& to, std::byte value) const {
@@ -102,14 +108,14 @@ void Stream::call_host(std::function<void()> function) const {
 }
 
 void Stream::record(const Event& event) const {
-  const internal::EventState& point = *Access::state(event);
+  const internal::runtime::EventState& point = *Access::state(event);
   state_->require_device(*point.device, "event");
   state_->submit([&](backend::Stream& queue) { queue.record(*point.event); });
 }
 
 void Stream::wait(const Event& event) const {
-  const internal::EventState& point = *Access::state(event);
-  if (point.device->kind != state_->device.kind) internal::throw_other_device("event");
+  const internal::runtime::EventState& point = *Access::state(event);
+  if (point.device->kind != state_->device.kind) internal::runtime::throw_other_device("event");
   state_->submit([&](backend::Stream& queue) { queue.wait(*point.event); });
 }
 
@@ -121,7 +127,7 @@ bool Stream::idle() const {
 
 void Stream::synchronize() const {
   state_->device.watch_and_share([&] { state_->stream->synchronize(); });
-  ++internal::finished_waits;
+  ++internal::runtime::finished_waits;
 }
 
 NativeHandle Stream::native_handle() const { return state_->stream->native_handle(); }

@@ -1,4 +1,4 @@
-// Copies between any two layouts, made of the copies that a backend has: runs of bytes, and evenly spaced rows.
+// Copies between any two layouts, using the backend's contiguous and pitched copies.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,10 +10,10 @@
 namespace twinwarp::internal {
 namespace {
 
-// Beyond this many calls of the backend, a detour through the host is quicker.
+// Beyond this many backend calls, staging through the host is faster.
 constexpr std::size_t kMaxDirectCalls = 256;
 
-// A copy as nested loops round a run of bytes, with as few loops as the layouts allow.
+// A copy as nested loops around a contiguous copy, with as few loops as the layouts allow.
 class Plan {
  public:
   Plan(const Elements& to, const Elements& from) : to_(to.first), from_(from.first), rows_{.bytes = to.item_bytes} {
@@ -23,7 +23,7 @@ class Plan {
     }
     std::ranges::sort(loops, {}, &Loop::to);
     for (const Loop& loop : loops) add(loop);
-    lift_rows();
+    extract_pitched_loop();
   }
 
   bool is_one_run() const { return loops_.empty() && rows_.count == 1; }
@@ -32,7 +32,7 @@ class Plan {
                                  [](const Loop& loop) { return loop.count; });
   }
 
-  void submit(StreamState& stream) const {
+  void submit(runtime::StreamState& stream) const {
     stream.submit([&](backend::Stream& queue) {
       visit(loops_.size(), to_, from_, [&](Address to, Address from) { queue.copy_rows(to, from, rows_); });
     });
@@ -69,8 +69,8 @@ class Plan {
     }
   }
 
-  // The longest loop whose runs are apart and in order at both ends is left to the backend.
-  void lift_rows() {
+  // Turns the longest loop whose rows are disjoint and ascending on both sides into the backend's pitched copy.
+  void extract_pitched_loop() {
     const auto rows_in = [&](const Loop& loop) {
       return std::cmp_less(std::min(loop.to, loop.from), rows_.bytes) ? 0 : loop.count;
     };
@@ -94,10 +94,11 @@ class Plan {
   std::vector<Loop> loops_;  // The innermost first.
 };
 
-// Host memory with no gaps, whose axes have the order and direction of a model's, so that few copies join the two.
+// A dense host buffer whose axes have the order and direction of `model`, so that few copies are needed between them.
 struct Staging {
   explicit Staging(const Elements& model)
-      : bytes(model.count * model.item_bytes), elements(address_of(bytes.data()), model.item_bytes, model.shape) {
+      : bytes(model.count * model.item_bytes),
+        elements(runtime::address_of(bytes.data()), model.item_bytes, model.shape) {
     std::vector<std::size_t> axes(model.shape.size());
     std::iota(axes.begin(), axes.end(), 0);
     std::ranges::sort(axes, {}, [&](std::size_t axis) { return std::abs(model.strides[axis]); });
@@ -128,7 +129,7 @@ bool overlap(const Elements& one, const Elements& other) {
   return one.bounds().first < other.bounds().second && other.bounds().first < one.bounds().second;
 }
 
-// A flat host array stands for any shape of its size.
+// A 1D host array matches any shape of its size.
 Elements shaped_like(CopyEnd end, const Elements& other) {
   const Elements& own = end.elements;
   const bool is_flat = end.memory == nullptr && own.shape.size() == 1 && own.contiguous;
@@ -144,7 +145,7 @@ void copy_and_wait(CopyEnd to, CopyEnd from) {
 }
 
 void copy_elements(const Stream& stream, CopyEnd to, CopyEnd from) {
-  StreamState& state = *Access::state(stream);
+  runtime::StreamState& state = *Access::state(stream);
   for (const Memory* memory : {to.memory, from.memory}) {
     if (memory != nullptr) state.require_device(*Access::state(*memory)->device, "array");
   }
@@ -157,7 +158,7 @@ void copy_elements(const Stream& stream, CopyEnd to, CopyEnd from) {
   }
   if (target.count == 0) return;
   if (target.first == 0 || source.first == 0) {
-    throw Error({.code = Code::kInvalidValue, .cause = "a copy names a null pointer"});
+    throw Error({.code = Code::kInvalidValue, .cause = "a copy was given a null pointer"});
   }
   const Plan plan(target, source);
   const bool has_host_end = to.memory == nullptr || from.memory == nullptr;

@@ -1,4 +1,4 @@
-// What the library needs of files, beyond what it shares with the frontends.
+// File helpers that are private to the library.
 #pragma once
 
 #include <memory>
@@ -6,7 +6,7 @@
 
 #include "core/system/files.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::system {
 
 // Throws "cannot ACTION 'PATH': " and errno's text.
 [[noreturn]] void throw_file_error(std::string_view action, const std::filesystem::path& path);
@@ -27,4 +27,4 @@ class Descriptor {
 // "$TMPDIR/twinwarp-XXXXXX", for mkdtemp and mkstemp.
 std::string temporary_pattern();
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::system

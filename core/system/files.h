@@ -10,36 +10,36 @@
 
 namespace twinwarp::internal {
 
-// Of source, PTX and other code, also once it is decompressed.
+// The size limit for source, PTX and other code, also after decompression.
 constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{512} << 20;
 
-// Throws "WHAT takes N MiB, and the limit is M MiB" if it is so.
-TWINWARP_API void require_at_most(std::uint64_t bytes, std::uint64_t most, std::string_view what,
+// Throws "WHAT takes N MiB, and the limit is M MiB" if `bytes` exceeds the limit.
+TWINWARP_API void require_at_most(std::uint64_t bytes, std::uint64_t max, std::string_view what,
                                   std::string_view remedy);
-// Past this, the host would end the process with no message.
+// Returns the memory available to the process, beyond which the OOM killer would end it.
 TWINWARP_API std::uint64_t host_memory_bytes();
 
 TWINWARP_API std::string read_file(const std::filesystem::path& path);
 
-// Bytes, and what keeps them alive.
+// Bytes, and the owner that keeps them alive.
 struct SharedBytes {
   static SharedBytes copy_of(Bytes bytes);
-  // A small file is read, as is what cannot be mapped, such as a pipe.
+  // Maps the file. A small file, or one that cannot be mapped such as a pipe, is read instead.
   TWINWARP_API static SharedBytes map(const std::filesystem::path& path);
 
   Bytes bytes;
   std::shared_ptr<const void> owner;
 };
 
-// A path in /proc that leads to this process's descriptor, for as long as it is open.
+// Returns a path in /proc for this process's descriptor, valid while the descriptor is open.
 TWINWARP_API std::filesystem::path path_for_other_processes(int descriptor);
 
-// Whether the path leads to a descriptor, as /dev/stdout and /dev/fd/3 do, or to the file that is standard output or
-// standard error. What has been written there must stay.
+// Whether the path names an open descriptor, as /dev/stdout and /dev/fd/3 do, or the file that is standard output or
+// standard error. Such a file must be appended to, not replaced.
 TWINWARP_API bool is_open_log(const std::filesystem::path& path);
 
-// A file that is written beside its place, and appears there only on `commit`. Making it early shows a path that
-// cannot be written before any work is done. An open log is added to in place.
+// A temporary file that `commit` renames onto its path. Creating it early detects an unwritable path before any work is
+// done. An open log is appended to in place.
 class TWINWARP_API PendingFile {
  public:
   explicit PendingFile(const std::filesystem::path& path);
@@ -55,16 +55,16 @@ class TWINWARP_API PendingFile {
 
   std::filesystem::path path_;
   std::filesystem::path temporary_;  // Empty while the file has no name, and once it is committed.
-  bool is_in_place_ = false;         // As a device, a pipe or an open log is written.
+  bool is_in_place_ = false;         // True for a device, a pipe or an open log.
   int descriptor_ = -1;
 };
 
 // Throws unless a PendingFile can be made for `path`.
 TWINWARP_API void require_writable(const std::filesystem::path& path);
-// By a PendingFile.
+// Replaces the file atomically, through a PendingFile.
 TWINWARP_API void write_file(const std::filesystem::path& path, Bytes bytes);
 
-// Only its owner can read it.
+// A directory that only its owner can read.
 class TWINWARP_API TemporaryDirectory {
  public:
   TemporaryDirectory();

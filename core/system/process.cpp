@@ -8,10 +8,10 @@
 
 #include "core/tooling/environment.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::system {
 
-Finished run_program(const std::filesystem::path& program, std::vector<std::string> arguments,
-                     const TemporaryDirectory& directory) {
+ProcessResult run_program(const std::filesystem::path& program, std::vector<std::string> arguments,
+                          const TemporaryDirectory& directory) {
   arguments.insert(arguments.begin(), program);
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
@@ -21,7 +21,7 @@ Finished run_program(const std::filesystem::path& program, std::vector<std::stri
   std::string working_directory = fmt::format("PWD={}", kWorkingDirectory);
   std::vector<char*> environment = {working_directory.data()};
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    // What is preloaded is meant for our process. NVIDIA's compiler dies of a sanitizer.
+    // LD_PRELOAD is meant for our process, and a sanitizer crashes NVIDIA's compiler.
     const std::string_view setting = *variable;
     if (!setting.starts_with("PWD=") && !setting.starts_with("LD_PRELOAD=")) environment.push_back(*variable);
   }
@@ -44,9 +44,10 @@ Finished run_program(const std::filesystem::path& program, std::vector<std::stri
 
   int status = 0;
   if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) throw_file_error("wait for", program);
-  Finished finished{.succeeded = status == 0, .output = read_file(log)};
-  if (WIFSIGNALED(status)) finished.output += fmt::format("{} died of signal {}\n", program.string(), WTERMSIG(status));
+  ProcessResult finished{.succeeded = status == 0, .output = read_file(log)};
+  if (WIFSIGNALED(status))
+    finished.output += fmt::format("{} was killed by signal {}\n", program.string(), WTERMSIG(status));
   return finished;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::system

@@ -6,15 +6,15 @@
 
 #include "core/system/descriptor.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::system {
 
-struct Finished {
+struct ProcessResult {
   bool succeeded = false;
   std::string output;  // Standard output and standard error together.
 };
 
 // Runs `program` in `directory`, with no shell, and waits for it.
-Finished run_program(const std::filesystem::path& program, std::vector<std::string> arguments,
-                     const TemporaryDirectory& directory);
+ProcessResult run_program(const std::filesystem::path& program, std::vector<std::string> arguments,
+                          const TemporaryDirectory& directory);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::system

@@ -7,12 +7,12 @@
 
 namespace twinwarp::internal {
 
-// The command sets it, for its own devices and its children's: long launches then show a status.
+// The command sets this variable so that long launches show a status line, in its own process and its children.
 constexpr const char* kProgressVariable = "TWINWARP_INTERNAL_PROGRESS";
 
 // Whether standard error is a terminal that this process has in the foreground.
 TWINWARP_API bool can_show_status();
-// Writes after the cursor and leaves it where it was, so that no output is lost. An empty text takes it away.
+// Writes after the cursor without moving it, so that no output is lost. An empty text erases the status.
 TWINWARP_API void show_status(std::string_view text);
 
 }  // namespace twinwarp::internal

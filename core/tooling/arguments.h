@@ -8,14 +8,14 @@
 
 namespace twinwarp::internal {
 
-// The kernels for the arguments to choose among: Bundle::kernel takes the name if there is just one.
+// Returns the kernels that best match `name`. Bundle::kernel accepts the name if there is exactly one.
 TWINWARP_API std::vector<const KernelInfo*> kernels_called(const Bundle& bundle, std::string_view name);
 
-// What one argument of a Dispatcher goes to, which for a Numba kernel may be several parameters.
+// The parameter that one Dispatcher argument binds to. For a Numba kernel it may span several PTX parameters.
 struct CallParameter {
   Parameter parameter;
-  std::string element;              // In C++, the type of the value or of what the pointer or array holds.
-  std::optional<std::size_t> rank;  // Of an array that has a shape.
+  std::string element;              // The C++ type of the value, or of the pointer's or array's elements.
+  std::optional<std::size_t> rank;  // Set for an array with a shape.
   unsigned parts;                   // Scalars in an element: 2 for a complex number, and 0 for a struct.
 };
 TWINWARP_API std::vector<CallParameter> call_parameters(const Bundle& bundle, const KernelInfo& kernel);

@@ -4,7 +4,7 @@
 
 namespace twinwarp::internal {
 
-// Every header that a source might include from its own folders or these, but for those that a macro names.
+// Returns every header that the source might include from its own folders or these, except through a computed #include.
 TWINWARP_API std::vector<std::filesystem::path> included_files(
     const Source& source, const std::vector<std::filesystem::path>& include_directories);
 

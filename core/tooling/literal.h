@@ -1,5 +1,6 @@
 // A literal is a number with no width of its own, such as Python's. It is passed as a bool, a 64-bit integer, a double
-// or a std::complex<double>, and a Dispatcher converts it to any parameter of its kind or a wider kind that holds it.
+// or a std::complex<double>. A Dispatcher converts it to any parameter of the same or a wider kind that can represent
+// it. `is_const` on an argument that is not a pointer marks it as a literal.
 #pragma once
 
 #include "twinwarp/parameter.h"

@@ -4,8 +4,8 @@
 
 namespace twinwarp::internal {
 
-// As Device::load. While the module lives, any load of this Bundle on this device gives it again, so that the
-// dispatchers of a bundle's kernels share its variables.
+// Like Device::load, but while the module lives, any load of this Bundle on this device returns the same module. The
+// dispatchers of a bundle's kernels thus share its variables.
 TWINWARP_API Module load_shared(const Device& device, const Bundle& bundle,
                                 const std::vector<ModuleCallbacks>& callbacks);
 

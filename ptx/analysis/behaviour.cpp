@@ -23,7 +23,7 @@ std::optional<Type> float_type_of(std::string_view modifier) {
   return std::nullopt;
 }
 
-// Of the instruction's result, where it names several.
+// The type of the instruction's result, if it names several types.
 std::optional<Type> float_type_of(const Instruction& instruction) {
   for (const std::string& modifier : instruction.modifiers) {
     if (const auto type = float_type_of(modifier)) return type;
@@ -123,7 +123,7 @@ class Search {
 
   const Module& module_;
   Behaviour found_;
-  std::set<std::uint32_t> atomic_results_, others_;  // Registers of one function, by where they stand.
+  std::set<std::uint32_t> atomic_results_, others_;  // Registers of one function, by index.
   std::set<std::string> stored_;
   std::set<Type> computed_;
   bool has_cas_ = false, has_volatile_ = false, has_fence_ = false;

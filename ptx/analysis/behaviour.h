@@ -1,4 +1,5 @@
-// What a kernel, with all that it can call or launch, may do that bears on whether its results repeat.
+// The properties of a kernel, with all that it can call or launch, that decide whether its results are deterministic.
+// The types in the sets are kF16, kBf16, kF32 and kF64.
 #pragma once
 
 #include <optional>
@@ -10,24 +11,24 @@ namespace twinwarp::ptx {
 
 // The types in sets are kF16, kBf16, kF32 and kF64.
 struct Behaviour {
-  bool has_atomics = false;          // Of any kind, or volatile accesses with a fence.
-  std::set<Type> float_sums;         // What its atomics add.
-  bool has_ordered_atomics = false;  // It uses one's result, or one exchanges a value.
-  bool polls = false;                // It reads global memory as one does who waits for another's write.
-  bool reads_clock = false;          // Or the number of its multiprocessor, or the like.
+  bool has_atomics = false;          // Any atomic, or volatile accesses with a fence.
+  std::set<Type> float_sums;         // The types of its floating-point atomic additions.
+  bool has_ordered_atomics = false;  // It uses an atomic's result, or has an atomic exchange.
+  bool polls = false;                // It reads global memory in the manner of a spin-wait.
+  bool reads_clock = false;          // Or a register such as %smid.
   bool uses_heap = false;
   bool uses_function_pointers = false;
   bool uses_textures = false;
   bool uses_tensor_maps = false;
-  // Of what it stores to global memory:
-  std::set<Type> float_results;          // Those that may be among it.
-  std::uint32_t stored_float_bytes = 0;  // If there is just one floating-point type among it.
+  // About the values that it stores to global memory:
+  std::set<Type> float_results;          // The floating-point types that may be stored.
+  std::uint32_t stored_float_bytes = 0;  // Set if just one floating-point type is stored.
   bool stores_one_type = false;
 };
 
 Behaviour behaviour_of(const Module& module, const Function& kernel);
 
-// The type of each element that it adds, if the instruction is a floating-point `atom.add` or `red.add`.
+// Returns the element type, if the instruction is a floating-point `atom.add` or `red.add`.
 std::optional<Type> float_sum_of(const Instruction& instruction);
 
 }  // namespace twinwarp::ptx

@@ -1,4 +1,4 @@
-// A function's basic blocks, and which instruction's result each read of a register sees.
+// A function's basic blocks and reaching definitions.
 #pragma once
 
 #include <cstdint>
@@ -10,10 +10,10 @@
 
 namespace twinwarp::ptx {
 
-// Whether it does nothing but compute its results from its inputs.
+// Whether the instruction is pure: it only computes its results from its inputs.
 bool is_pure(const Instruction& instruction);
 
-// Instructions go by their index in Function::body, and registers by theirs in Function::variables.
+// Instructions are identified by their index in Function::body, and registers by theirs in Function::variables.
 class DataFlow {
  public:
   struct Block {
@@ -25,26 +25,26 @@ class DataFlow {
     std::optional<std::uint32_t> definition;  // None if several reach it, or none does.
   };
 
-  // It refers to `function`, whose instructions need not be valid.
+  // `function` must outlive this object. Its instructions need not be valid.
   explicit DataFlow(const Function& function);
 
   const Function& function() const { return function_; }
   const std::vector<Block>& blocks() const { return blocks_; }
   std::uint32_t block_of(std::uint32_t instruction) const { return nodes_[instruction].block; }
 
-  // A write that may not happen, or is only of a part, counts as a read too.
+  // A predicated or partial write counts as a read too.
   std::span<const Read> reads(std::uint32_t instruction) const { return nodes_[instruction].reads; }
   std::span<const std::uint32_t> writes(std::uint32_t instruction) const { return nodes_[instruction].writes; }
 
-  // The one unguarded instruction whose result an operand of `user` is.
+  // Returns the single unpredicated instruction that defines an operand of `user`.
   std::optional<std::uint32_t> definition(std::uint32_t user, const Operand& operand) const;
-  // Once for each read that only this instruction's results reach.
+  // Returns one entry for each use that only this instruction's definitions reach.
   std::span<const std::uint32_t> uses(std::uint32_t instruction) const { return nodes_[instruction].uses; }
-  // Whether a result also reaches a read that others do, or is the function's own.
+  // Whether a definition also reaches a use that others reach, or is the function's result.
   bool is_merged(std::uint32_t instruction) const { return nodes_[instruction].is_merged; }
   bool is_dead(std::uint32_t instruction) const { return nodes_[instruction].is_dead; }
 
-  // The blocks at whose start a register holds a value that is read later.
+  // Returns the blocks in which the register is live-in.
   std::vector<std::uint32_t> blocks_live_in(std::uint32_t variable) const;
 
  private:
@@ -56,7 +56,7 @@ class DataFlow {
   };
   struct Register {
     std::vector<std::uint32_t> writers;  // In order.
-    std::vector<std::uint32_t> exposed;  // The instructions that read it before their block writes it.
+    std::vector<std::uint32_t> exposed;  // The upward-exposed uses: reads before the block's first write.
   };
 
   void find_blocks();

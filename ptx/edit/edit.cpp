@@ -1,4 +1,4 @@
-// What is read from, or changed in, modules that stay apart.
+// Queries and edits of single modules, before they are linked.
 #include <algorithm>
 
 #include "ptx/edit/link.h"

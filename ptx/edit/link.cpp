@@ -18,8 +18,8 @@ struct Unit {
 
   Outline outline;
   Module parsed;
-  std::map<std::string_view, const Statement*> declarations;  // The first of each symbol.
-  std::map<std::string_view, std::size_t> files;              // From its own numbers to the linked module's.
+  std::map<std::string_view, const Statement*> declarations;  // The first declaration of each symbol.
+  std::map<std::string_view, std::size_t> files;              // Maps its `.file` numbers to the linked module's.
 };
 
 // The statement that stands for a symbol in the linked module.
@@ -28,7 +28,7 @@ struct Choice {
   std::size_t unit = 0;
   std::tuple<int, std::uint64_t, std::uint32_t> rank;
   std::vector<std::string_view> uses;
-  std::string_view absent;  // A symbol that it reaches.
+  std::string_view absent;  // An absent symbol that it depends on.
   bool live = false;
   bool written = false;
 };
@@ -68,7 +68,7 @@ class Linker {
     }
   }
 
-  // Of common variables the largest wins, and of dynamic shared memory's declarations the most aligned.
+  // The largest common variable wins, and the most aligned declaration of dynamic shared memory.
   static decltype(Choice::rank) rank_of(const Statement& statement, const Unit& unit) {
     const bool weak = statement.linkage == Linkage::kWeak || statement.linkage == Linkage::kCommon;
     const int strength = statement.defines() ? 2 - static_cast<int>(weak) : 0;
@@ -153,7 +153,7 @@ class Linker {
     }
   }
 
-  // PTX wants each name declared before it is used.
+  // PTX requires each name to be declared before its use.
   void write_prototype(Choice& choice) {
     const Statement& statement = choice.statement->kind == kAlias
                                      ? *units_[choice.unit].declarations.at(choice.statement->name)
@@ -166,7 +166,7 @@ class Linker {
            ";\n"});
   }
 
-  // After the variables that its initialiser names. A chain of them is walked with no recursion.
+  // Writes a variable after those that its initialiser names. A chain is walked without recursion.
   void write_variable(Choice& first) {
     const auto is_due = [](const Choice& choice) { return choice.statement->kind == kVariable && !choice.written; };
     if (!is_due(first)) return;
@@ -203,7 +203,7 @@ class Linker {
           write({text_of(statement.head), "\n", text_of(statement.body), "\n"});
       }
     }
-    // `debug` also keeps arithmetic from being fused, and ptxas refuses it with no sections.
+    // `debug` also disables FMA contraction, and ptxas rejects it without debug sections.
     if (debug_) write({".section .debug_abbrev { .b8 0 }\n.section .debug_info { }\n"});
   }
 

@@ -9,9 +9,9 @@
 
 namespace twinwarp::ptx {
 
-// The names that some code shares with other code.
+// The symbols that a module exports and imports.
 struct Interface {
-  std::set<std::string> strong, weak;  // It defines these.
+  std::set<std::string> strong, weak;  // The symbols that the module defines.
   std::set<std::string> needed;
 
   bool defines(const std::string& symbol) const { return strong.contains(symbol) || weak.contains(symbol); }
@@ -20,18 +20,18 @@ struct Interface {
 // Each function here takes text that `parse` accepts.
 Interface interface_of(std::string_view text);
 
-// Renames what is internal to a module and has a namesake in another, or among `taken`.
+// Renames each internal symbol that clashes with a symbol of another module, or with one in `taken`.
 void rename_apart(std::vector<std::string>& modules, const std::set<std::string>& taken);
 
 struct Linked {
   std::string text;
-  std::map<std::string, std::string> left_out;  // Each kernel that is, and the absent symbol that it reaches.
+  std::map<std::string, std::string> left_out;  // Each dropped kernel, and the absent symbol that it needs.
   std::map<std::string, std::size_t> needed;    // Each symbol that is used and not defined, and a module that uses it.
 };
 
-// The modules must have been renamed apart. A strong definition beats a weak one, and else the first wins. Whatever
-// reaches an `absent` symbol is left out, as are functions that nothing reaches. Line numbers are kept, and the rest
-// of the debug data is not, since it describes each module as a whole.
+// The modules must have been renamed apart. A strong definition beats a weak one, and otherwise the first wins.
+// Whatever depends on an `absent` symbol is dropped, as are unreachable functions. Line numbers are kept. Other debug
+// data is not, since it describes each module as a whole.
 Linked link(const std::vector<std::string>& modules, const std::set<std::string>& absent);
 
 // Lets other modules use these functions and variables.

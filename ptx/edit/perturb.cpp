@@ -68,7 +68,7 @@ bool reads_one_register(const Instruction& instruction) {
          instruction.operands[1].kind == Operand::Kind::kSpecial && !instruction.modifiers.empty();
 }
 
-// Every way in which a block learns its place must agree.
+// Every register from which a block learns its position must agree.
 bool can_move_blocks(const Module& module) {
   return std::ranges::all_of(module.functions, [](const Function& function) {
     return std::ranges::all_of(function.body, [](const Instruction& instruction) {
@@ -184,8 +184,8 @@ class Rewriter {
     return join("mov.b", width, " ", to, ", ", variable.name, addend.selector.empty() ? "" : ".", addend.selector, ";");
   }
 
-  // The operands are copied first, since the result may overwrite one. A form that this misses gets no error, so none
-  // is excused.
+  // The operands are copied first, since the result may overwrite one. A form that this misses gets no injected error,
+  // so no difference in it is excused.
   void perturb_sum(const Function& function, const Instruction& instruction, Type type) {
     const std::size_t first = instruction.opcode == "atom" ? 1 : 0;
     if (instruction.operands.size() < first + 2) return;

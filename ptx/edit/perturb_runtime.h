@@ -11,7 +11,7 @@ namespace twinwarp::ptx {
 static_assert(offsetof(Perturbation, sum_error) == 8 && offsetof(Perturbation, block_window) == 24 &&
               offsetof(Perturbation, clock_rate) == 48 && sizeof(Perturbation) == 72);
 
-// Each function gives what stands in for a special register.
+// Each function returns the replacement for a special register.
 constexpr std::string_view kRegisterRuntime = R"(
 .global .align 8 .b64 __twinwarp_perturbation[9];
 
@@ -126,8 +126,8 @@ constexpr std::string_view kRegisterRuntime = R"(
 }
 )";
 
-// Counts an addition to a cell, and gives the whole number of ULPs, with a sign, that it errs by. The counts are in a
-// hash table of tags and counts, where a collision starts a count again, which only makes the error larger.
+// Counts an addition to an address, and returns its signed error in ULPs. The counts are in a hash table, where a
+// collision restarts a count, which only makes the error larger.
 constexpr std::string_view kSumRuntime = R"(
 .global .align 8 .b64 __twinwarp_counts[262144];
 
@@ -176,7 +176,7 @@ constexpr std::string_view kSumRuntime = R"(
 }
 )";
 
-// Follows an atomic addition. To add to zero, or to add zero, is exact in any order.
+// Runs after an atomic addition. Adding to zero, or adding zero, is exact in any order.
 constexpr std::string_view kErrorTemplate = R"(
 .func __twinwarp_err_TYPE(.reg .b64 %cell, .reg .BITS %addend) {
   .reg .BITS %bits;

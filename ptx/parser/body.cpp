@@ -10,7 +10,7 @@ namespace {
 
 struct DirectiveRow {
   std::string_view name;
-  std::size_t values;  // Those of a shape that are left out are 1.
+  std::size_t values;  // Omitted dimensions of a shape are 1.
 };
 
 constexpr auto kFunctionDirectives = std::to_array<DirectiveRow>({
@@ -37,7 +37,7 @@ std::vector<std::uint32_t> parse_directive_values(Lexer& lexer, std::size_t coun
   return values;
 }
 
-// Whether it says "nounroll", the only pragma that can change a result.
+// Returns whether the pragma is "nounroll", the only one that can change a result.
 bool parse_pragma(Lexer& lexer) {
   bool forbids_unrolling = false;
   parse_separated(lexer, [&] { forbids_unrolling |= lexer.expect_string() == "nounroll"; });
@@ -49,7 +49,7 @@ SourceLocation parse_source_location(Lexer& lexer) {
   return {parse_u32(lexer, "a file's number"), parse_u32(lexer, "a line"), parse_u32(lexer, "a column")};
 }
 
-// The call may have been inlined too, as the latest `.loc` of its place says.
+// The call site may itself be inlined, as the latest `.loc` for its location says.
 std::uint32_t parse_inlining(Parser& parser) {
   Lexer& lexer = parser.lexer;
   lexer.expect("function_name");
@@ -74,7 +74,7 @@ void parse_file(Parser& parser) {
   Lexer& lexer = parser.lexer;
   const std::uint32_t number = parse_u32(lexer, "a file's number");
   std::string path = lexer.expect_string();
-  // LLVM may give the folder and the name apart.
+  // LLVM may write the folder and the file name separately.
   if (lexer.at(Token::Kind::kString)) path.append("/").append(lexer.expect_string());
   while (lexer.accept(",")) parse_literal(lexer, "a time or a size", ~std::uint64_t{0});
   parser.module.files[number] = std::move(path);

@@ -59,7 +59,7 @@ Constant take_number(Lexer& lexer, std::string_view what) {
   return *value;
 }
 
-// Unsigned if either is.
+// The result is unsigned if either operand is.
 Kind common_kind(Constant a, Constant b) { return std::max(a.kind, b.kind); }
 
 template <typename Operation>
@@ -82,7 +82,7 @@ Constant compare(Constant a, Constant b) {
 
 Constant divide(Constant a, Constant b) {
   if (common_kind(a, b) != Kind::kSigned) return arithmetic<std::divides<>>(a, b);
-  // The host traps on the least integer over -1.
+  // The host traps on INT64_MIN / -1.
   return {Kind::kSigned, as_signed(b) == -1 ? -a.bits : static_cast<std::uint64_t>(as_signed(a) / as_signed(b))};
 }
 

@@ -17,7 +17,7 @@ struct Constant {
   bool is_integer() const { return kind == Kind::kSigned || kind == Kind::kUnsigned; }
 };
 
-// Whether the token names something declared, as no part of a constant does.
+// Whether the token is an identifier, which a constant expression cannot contain.
 bool is_symbol(const Token& token);
 
 Constant parse_constant(Lexer& lexer);

@@ -61,7 +61,7 @@ class Initializer {
   void parse_value() {
     const Position position = lexer_.peek().position;
     const auto bits = encode(parse_constant(lexer_), variable_.type);
-    if (!bits) lexer_.fail(position, "this value does not suit the type ." + std::string(name_of(variable_.type)));
+    if (!bits) lexer_.fail(position, "this value is not valid for the type ." + std::string(name_of(variable_.type)));
     append(*bits);
   }
 

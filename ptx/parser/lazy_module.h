@@ -10,21 +10,21 @@ namespace twinwarp::ptx {
 
 struct Parser;
 
-// A module whose kernels may have empty bodies until they are wanted. Bodies wait only in a large text, and only if it
-// has no indirect call, since any kernel might take the address that one goes to.
+// A module whose kernel bodies may be parsed on demand. That happens only in a large text with no indirect call, since
+// any kernel might take the address of an indirect call's target.
 class LazyModule {
  public:
-  // A fault in a body that waits is found late, so it is for a compiler's output.
+  // An error in a deferred body is found late, so deferring is for a compiler's output.
   enum class Bodies { kParseNow, kMayWait };
 
-  LazyModule();  // An empty one.
+  LazyModule();  // An empty module.
   // Throws ParseError. `text` must outlive it.
   LazyModule(std::string_view text, std::string name, Bodies bodies);
   LazyModule(LazyModule&&) noexcept;
   ~LazyModule();
 
   const Module& module() const { return *module_; }
-  // Gives one of the module's functions its body, and changes no other. Throws ParseError.
+  // Parses the body of one of the module's functions, and changes no other. Throws ParseError.
   Function& complete(const Function& function);
 
  private:

@@ -26,7 +26,7 @@ std::string describe(char c) {
   return std::string("byte 0x") + kHex[byte / 16] + kHex[byte % 16];
 }
 
-// Takes what follows a backslash off the front of `rest`.
+// Consumes the escape after a backslash from the front of `rest`.
 char take_escape(std::string_view& rest) {
   std::size_t length = 0;
   int value = 0;
@@ -184,7 +184,7 @@ void Lexer::scan_directive() {
   }
 }
 
-// Takes all that could belong to the number. Its reader says whether it is one.
+// Consumes every character that could belong to the number. The expression parser validates it.
 void Lexer::scan_number() {
   const bool decimal = look() != '0' || !is_letter(look(1)) || look(1) == 'e' || look(1) == 'E';
   while (is_name_character(look()) || look() == '.') {

@@ -29,7 +29,8 @@ struct Token {
   Position position;
 };
 
-// Cuts text into tokens, two ahead of its reader. Every error is raised through it, since it knows the module's name.
+// Tokenises PTX, with two tokens of lookahead. Every error is raised through the lexer, since it knows the module's
+// name.
 class Lexer {
  public:
   // Counts one level of recursion for as long as it lives, so that no input overflows the stack.
@@ -56,11 +57,11 @@ class Lexer {
   bool accept(std::string_view text);
   void expect(std::string_view text);
   Token expect(Token::Kind kind, std::string_view what);
-  std::string expect_string();  // With its escapes undone.
+  std::string expect_string();  // Decodes the escapes.
 
-  // From a `{` to past its `}`, with no tokens made of what is between.
+  // Skips from a `{` to after its `}`, without tokenising what is between.
   void skip_block();
-  // To a token that it has given before.
+  // Rewinds to an earlier token.
   void go_back_to(const Token& token);
 
   [[noreturn]] void fail(Position position, std::string_view cause) const;
@@ -93,7 +94,7 @@ class Lexer {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-// For a message: in quotes, and cut if it is long.
+// Quotes text for a message, truncating it if it is long.
 std::string quote(std::string_view text);
 
 }  // namespace twinwarp::ptx

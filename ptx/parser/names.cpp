@@ -7,7 +7,7 @@ namespace twinwarp::ptx {
 namespace {
 
 constexpr std::size_t kMaxExpandedNames = 1 << 18;
-constexpr std::uint64_t kMaxRegisters = 1 << 24;  // They cost us nothing, and ptxas some bytes each.
+constexpr std::uint64_t kMaxRegisters = 1 << 24;  // Unused registers cost us nothing, but cost ptxas memory.
 
 template <typename T>
 std::uint32_t next_index(const std::vector<T>& items) {
@@ -127,7 +127,7 @@ Symbol Names::refer(const Token& name) {
 }
 
 std::vector<Token> Names::expand(const Token& prefix, std::uint32_t count) {
-  // A long prefix counts for more, so that the memory is bounded as well as the number.
+  // A long prefix is weighted more, which bounds the memory as well as the count.
   if (expanded_.size() + count * (1 + prefix.text.size() / 32) > kMaxExpandedNames || prefix.text.size() > 1024) {
     lexer_.fail(prefix.position, "the range " + quote(prefix.text) + " has too many names");
   }

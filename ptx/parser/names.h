@@ -1,4 +1,4 @@
-// The scopes of a module that is being read, and the uses of names that must wait for a later declaration.
+// The scopes of the module being parsed, and the forward references that wait for a later declaration.
 #pragma once
 
 #include <cstdint>
@@ -32,7 +32,7 @@ class Names {
   std::optional<Symbol> find_variable(std::string_view name);
   const Variable& variable(Symbol symbol) const;
 
-  // A stand-in for a name that may be declared further down, which `resolve` replaces.
+  // Returns a placeholder for a name that may be declared later, which `resolve` replaces.
   Symbol refer(const Token& name);
   void resolve();
   void resolve(Function& function) const;
@@ -46,7 +46,7 @@ class Names {
   struct Range {
     std::uint32_t count;
     Variable pattern;
-    std::unordered_map<std::uint32_t, Symbol> named;  // Those that the body has used so far.
+    std::unordered_map<std::uint32_t, Symbol> named;  // The registers that the body has used so far.
   };
   struct Scope {
     std::unordered_map<std::string_view, Symbol> symbols;
@@ -76,10 +76,10 @@ class Names {
   const Lexer& lexer_;
   Module& module_;
   Function* function_ = nullptr;
-  std::uint64_t registers_in_ranges_ = 0;  // Of the function at hand.
+  std::uint64_t registers_in_ranges_ = 0;  // For the current function.
   std::vector<Scope> scopes_;
   std::unordered_map<std::string_view, Symbol> globals_;
-  std::unordered_map<std::uint32_t, Token> aliases_;  // From a function to the name of its target.
+  std::unordered_map<std::uint32_t, Token> aliases_;  // Maps an alias to the name of its target.
   std::vector<Reference> references_;
   std::deque<std::string> expanded_;  // Owns the names that are not in the text.
 };

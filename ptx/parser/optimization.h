@@ -9,12 +9,12 @@
 
 namespace twinwarp::ptx {
 
-// Of a command line such as "-O 0 -arch sm_90".
+// Parses a command line such as "-O 0 -arch sm_90".
 Optimization optimization_of(std::string_view ptxas_options);
 std::vector<std::string> ptxas_options(Optimization optimization);
 
-// Records it in a comment at the start of each function that has none, where `parse` finds it again. It thus stays
-// with the function through links, cubins and captures. No line moves.
+// Records the options in a comment at the start of each function that has none, where `parse` finds them. They thus
+// stay with the function through links, cubins and captures. Line numbers are preserved.
 std::string with_optimization(std::string_view text, Optimization optimization);
 bool has_optimization_record(std::string_view text);
 

@@ -37,7 +37,7 @@ class Cutter {
   bool ended() const { return at_->kind == Token::Kind::kEnd; }
   bool at(std::string_view text) const { return at_->text == text; }
 
-  // Past one token, or a whole pair of brackets.
+  // Skips one token, or a whole bracketed group.
   void step() {
     for (int depth = 0; !ended();) {
       depth += static_cast<int>(at("(") || at("{")) - static_cast<int>(at(")") || at("}"));

@@ -1,4 +1,4 @@
-// A module cut into its outermost statements, each still text.
+// Splits a module into its top-level statements, each still as tokens.
 #pragma once
 
 #include <optional>
@@ -23,7 +23,7 @@ struct Statement {
   Kind kind = Kind::kOther;
   Linkage linkage = Linkage::kInternal;
   std::string_view name;
-  Tokens head;  // Of a variable, the space and type that it may share with others; else all before the body.
+  Tokens head;  // For a variable, the space and type that it may share with others; else all before the body.
   Tokens body;  // A block, a variable's name and initialiser, or an alias's two names.
 };
 
@@ -40,10 +40,10 @@ bool is_dynamic_shared(const Statement& statement);
 // From the first token to the last, with the blanks and comments between them.
 std::string_view text_of(Tokens tokens);
 
-// Whether a token could name a symbol: it is no opcode with a modifier.
+// Whether a token could name a symbol, and is not an opcode with a modifier.
 bool is_operand_name(const Token& token);
 
-// `text`, with each of its `tokens` replaced for which `change` gives something.
+// Returns `text`, with each token replaced for which `change` returns a value.
 template <typename Change>
 std::string rewrite(std::string_view text, Tokens tokens, Change change) {
   std::string result;

@@ -1,10 +1,8 @@
 // The statements that stand outside functions.
 #include "ptx/parser/parse.h"
 
-#include <algorithm>
-#include <array>
-
 #include "ptx/parser/expression.h"
+#include "ptx/parser/header.h"
 #include "ptx/parser/optimization.h"
 #include "ptx/parser/parser.h"
 #include "ptx/parser/record.h"
@@ -12,61 +10,13 @@
 namespace twinwarp::ptx {
 namespace {
 
-constexpr std::array<std::string_view, 3> kTextureAndFloatOptions = {"texmode_unified", "texmode_independent",
-                                                                     "map_f64_to_f32"};
-
-// Takes up to four digits off the front of `text`; -1 if there are none.
-int take_digits(std::string_view& text) {
-  int value = -1;
-  for (int count = 0; count < 4 && !text.empty() && is_digit(text.front()); ++count) {
-    value = std::max(value, 0) * 10 + (text.front() - '0');
-    text.remove_prefix(1);
-  }
-  return value;
-}
-
-int parse_version(Lexer& lexer) {
-  if (!lexer.accept(".version")) lexer.fail_expecting("'.version', with which PTX starts");
-  std::string_view text = lexer.peek().text;
-  const int major = take_digits(text);
-  if (major < 0 || text.size() != 2 || text[0] != '.' || !is_digit(text[1])) {
-    lexer.fail_expecting("a version such as 9.0");
-  }
-  lexer.take();
-  return major * 10 + (text[1] - '0');
-}
-
-void parse_target_option(Lexer& lexer, Module& module) {
-  std::string_view text = lexer.peek().text;
-  if (text == "debug") {
-    module.debug = true;
-  } else if (text.starts_with("sm_") || text.starts_with("compute_")) {
-    text.remove_prefix(text.find('_') + 1);
-    module.architecture = take_digits(text);
-    module.architecture_specific = text == "a" || text == "f";
-    if (module.architecture < 0 || !(text.empty() || module.architecture_specific)) {
-      lexer.fail_expecting("a target such as sm_90");
-    }
-  } else if (std::ranges::find(kTextureAndFloatOptions, text) == kTextureAndFloatOptions.end()) {
-    lexer.fail_expecting("a target such as sm_90");
-  }
-  lexer.take();
-}
-
-void parse_target(Lexer& lexer, Module& module) {
-  const Position position = lexer.peek().position;
-  lexer.expect(".target");
-  parse_separated(lexer, [&] { parse_target_option(lexer, module); });
-  if (module.architecture == 0) lexer.fail(position, "'.target' names no architecture, such as sm_90");
-}
-
 int parse_address_size(Lexer& lexer) {
   if (lexer.accept("64")) return 64;
   if (!lexer.accept("32")) lexer.fail_expecting("32 or 64");
   return 32;
 }
 
-// Debug data, which nothing here reads: labels, and lists of sums after `.b8` and its kin.
+// Skips debug data: labels, and lists of sums after `.b8` and the like.
 void skip_section(Lexer& lexer) {
   lexer.expect(Token::Kind::kDirective, "a section's name");
   lexer.expect("{");
@@ -91,7 +41,7 @@ std::vector<std::uint32_t> declare_parameters(Parser& parser) {
   return indices;
 }
 
-// At the brace that opens its body.
+// Called at the brace that opens the function's body.
 void choose_optimization(const Parser& parser, Function& function) {
   const bool may_unroll = function.optimization.unrolls && !parser.forbids_unrolling;
   const std::string_view record = leading_record(parser.lexer.text_after(parser.lexer.peek()));
@@ -159,8 +109,7 @@ void parse_statement(Parser& parser) {
 }  // namespace
 
 void parse_module(Parser& parser) {
-  parser.module.version = parse_version(parser.lexer);
-  parse_target(parser.lexer, parser.module);
+  parse_header(parser.lexer, parser.module);
   while (!parser.lexer.at(Token::Kind::kEnd)) parse_statement(parser);
   parser.names.resolve();
 }

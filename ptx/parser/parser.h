@@ -22,16 +22,16 @@ struct Parser {
   Lexer lexer;
   Names names;
   Module& module;
-  SourceLocation source;                                            // By the last `.loc`.
-  std::vector<SourceLocation> inlined_calls;                        // Of the function at hand.
-  std::map<std::array<std::uint32_t, 3>, std::uint32_t> inlinings;  // Each place's latest `inlined_at`.
-  std::optional<std::uint32_t> latest_label;                        // Of the function at hand.
-  bool forbids_unrolling = false;                                   // By a pragma outside any function.
+  SourceLocation source;                                            // From the last `.loc`.
+  std::vector<SourceLocation> inlined_calls;                        // For the current function.
+  std::map<std::array<std::uint32_t, 3>, std::uint32_t> inlinings;  // The latest `inlined_at` of each source location.
+  std::optional<std::uint32_t> latest_label;                        // For the current function.
+  bool forbids_unrolling = false;                                   // Set by a pragma outside any function.
   bool skips_kernels = false;
   std::unordered_map<std::string_view, Token> skipped;  // The `.entry` of each kernel whose body is still unread.
 };
 
-// `item` once or more, with commas between.
+// Parses one or more comma-separated items.
 template <typename Item>
 void parse_separated(Lexer& lexer, Item item) {
   do {
@@ -39,7 +39,7 @@ void parse_separated(Lexer& lexer, Item item) {
   } while (lexer.accept(","));
 }
 
-// `item` any number of times, up to and with the closing bracket.
+// Parses zero or more items, and the closing bracket.
 template <typename Item>
 void parse_list_until(Lexer& lexer, std::string_view close, Item item) {
   if (!lexer.at(close)) parse_separated(lexer, item);
@@ -54,7 +54,7 @@ void parse_skipped_kernel(Parser& parser, Function& kernel);  // Does nothing fo
 Linkage parse_linkage(Lexer& lexer);
 bool at_variables(const Lexer& lexer);
 void parse_variables(Parser& parser, Linkage linkage);
-bool parse_attributes(Lexer& lexer);                                     // Whether `.managed` is among them.
+bool parse_attributes(Lexer& lexer);                                     // Returns whether `.managed` is among them.
 std::vector<std::pair<Token, Variable>> parse_parameters(Lexer& lexer);  // None if no list follows.
 
 // initializer.cpp. A first dimension of 0 takes its length from the values.

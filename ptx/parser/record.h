@@ -10,7 +10,7 @@ namespace twinwarp::ptx {
 
 // Empty for the defaults.
 std::string record_of(Optimization optimization);
-// The record that `text` starts with, or nothing.
+// Returns the record that `text` starts with, or "".
 std::string_view leading_record(std::string_view text);
 
 }  // namespace twinwarp::ptx

@@ -10,7 +10,7 @@
 namespace twinwarp::ptx {
 namespace {
 
-constexpr std::uint64_t kMaxParameterBytes = 1 << 20;  // Of a whole list. It is twice a thread's largest stack.
+constexpr std::uint64_t kMaxParameterBytes = 1 << 20;  // For a whole list: twice a thread's largest stack.
 constexpr std::uint64_t kMaxAlignment = std::uint64_t{1} << 28;
 
 constexpr std::pair<std::string_view, Space> kSpaces[] = {
@@ -54,7 +54,7 @@ void skip_pointee(Lexer& lexer) {
   if (lexer.accept(".align")) parse_alignment(lexer);
 }
 
-// All that stands before the names.
+// The part of a declaration before the names.
 Variable parse_specifiers(Lexer& lexer) {
   Variable variable;
   const auto space = accept_keyword(lexer, kSpaces);

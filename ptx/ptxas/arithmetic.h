@@ -1,4 +1,4 @@
-// The kinds of instruction that contraction tells apart.
+// The instruction classes that FMA contraction distinguishes.
 #pragma once
 
 #include <algorithm>
@@ -37,7 +37,7 @@ inline bool is_unrounded_product(const Instruction& instruction) {
   return (instruction.opcode == "mul" || instruction.opcode == "div") && is_unrounded(instruction);
 }
 
-// Whether ptxas expands it into code with branches or a call, so that its basic block ends there.
+// Whether ptxas expands the instruction into branches or a call, which ends its basic block.
 inline bool expands_to_branches(const Instruction& instruction) {
   const std::string& opcode = instruction.opcode;
   const std::string_view type = type_of(instruction);

@@ -1,8 +1,10 @@
-// A product can fuse while all its uses are unrounded sums, reached directly or through moves and negations. They must
-// lie in its own basic block, unless a factor is a constant operand: fusing then keeps no further register alive.
+// A multiplication can be contracted if all its uses are additions without a rounding modifier, reached directly or
+// through moves and negations. They must be in its basic block, unless a factor is a constant operand: contraction then
+// keeps no extra register live.
 //
-// Products with one use fuse first, and then the others, sum by sum. Of two in a sum, the one with fewer uses left
-// wins, and otherwise the first. The loser is computed, so it fuses into no later sum.
+// Multiplications with one use are contracted first, and then the others, addition by addition. If an addition has two,
+// the one with fewer remaining uses wins, and otherwise the first. The loser is computed, so no later addition
+// contracts it.
 #include "ptx/ptxas/contraction.h"
 
 #include <array>
@@ -16,9 +18,9 @@ namespace {
 
 using Kind = Operand::Kind;
 
-constexpr int kLongestCopyChain = 64;  // Unreachable code may hold a cycle of moves.
+constexpr int kMaxCopyChain = 64;  // Unreachable code may hold a cycle of moves.
 
-// The instruction that made an operand, through moves and changes of sign.
+// The instruction that defines an operand, through moves and negations.
 struct Origin {
   const Operand* literal = nullptr;
   std::optional<std::uint32_t> instruction;
@@ -28,7 +30,7 @@ struct Origin {
 Origin origin_of(const DataFlow& flow, std::uint32_t user, const Operand& start) {
   Origin origin;
   const Operand* operand = &start;
-  for (int step = 0; step < kLongestCopyChain; ++step) {
+  for (int step = 0; step < kMaxCopyChain; ++step) {
     if (operand->kind == Kind::kInteger || operand->kind == Kind::kFloat32 || operand->kind == Kind::kFloat64) {
       origin.literal = operand;
       break;
@@ -78,7 +80,7 @@ class Contractor {
   struct Product {
     std::uint32_t instruction;
     unsigned uses = 0;
-    bool is_needed = false;  // As a rounded value.
+    bool is_needed = false;  // The rounded product is needed too.
   };
   struct Input {
     Product* product = nullptr;
@@ -86,7 +88,7 @@ class Contractor {
   };
   using Inputs = std::array<Input, 2>;
 
-  // ptxas's own basic blocks. It joins two where one always follows the other, and cuts one at a guarded access.
+  // ptxas's basic blocks. It merges two where one always follows the other, and splits one at a predicated access.
   void find_regions() {
     const auto& blocks = flow_.blocks();
     regions_.resize(body_.size());
@@ -112,7 +114,7 @@ class Contractor {
     }
   }
 
-  // ptxas works out arithmetic on literals, but for that on halves.
+  // ptxas folds arithmetic on literals, except on halves.
   void find_literals() {
     is_literal_.resize(body_.size());
     for (std::uint32_t index = 0; index < body_.size(); ++index) {
@@ -136,7 +138,7 @@ class Contractor {
     return is_literal(user, operand) || is_constant_operand(flow_, user, operand);
   }
 
-  // 1 or -1 if the operand is that, and otherwise 0.
+  // Returns 1 or -1 if the operand is that constant, and otherwise 0.
   int unit_of(std::uint32_t user, const Operand& operand, bool may_convert = true) const {
     const Origin origin = origin_of(flow_, user, operand);
     double value = 0;
@@ -184,7 +186,7 @@ class Contractor {
     return a.kind == Kind::kSymbol && b.kind == Kind::kSymbol && a.symbol == b.symbol;
   }
 
-  // Notes the sums that a product reaches, and whether anything else needs it.
+  // Records the additions that a multiplication reaches, and whether anything else uses it.
   void follow(Product& product) {
     const Instruction& source = body_[product.instruction];
     const bool crosses_blocks = has_constant_factor(product.instruction);
@@ -258,7 +260,7 @@ class Contractor {
   const Function& function_;
   const std::vector<Instruction>& body_;
   const DataFlow flow_;
-  std::vector<std::uint32_t> regions_;  // By instruction, as is the next.
+  std::vector<std::uint32_t> regions_;  // Indexed by instruction, like the next member.
   std::vector<bool> is_literal_;
   std::deque<Product> products_;
   std::map<std::uint32_t, Inputs> sums_;

@@ -1,5 +1,5 @@
 // FMA contraction, and the other choices of ptxas 13.0 that change floating-point results. The rules were found by
-// experiment; tests/contraction holds them against the machine code of generated kernels.
+// experiment, and tests/contraction checks them against the SASS of generated kernels.
 #pragma once
 
 #include <cstdint>
@@ -14,13 +14,14 @@ namespace twinwarp::ptx {
 struct Fusion {
   std::uint32_t product;  // A `mul`, or an approximate `div` or `rcp`, which ends in a multiplication.
   bool is_first;          // The product is the sum's first input.
-  bool is_negated;        // On its way there.
+  bool is_negated;        // The product is negated before the addition.
 };
 
-// By the `add` or `sub`. The factors are those that the product last had: their registers may since have changed.
+// Keyed by the `add` or `sub`. The factors are the values at the multiplication: their registers may have changed
+// since.
 using Fusions = std::map<std::uint32_t, Fusion>;
 
-// Whether it has both a product and a sum whose rounding is left to ptxas.
+// Whether the function has both a multiplication and an addition whose rounding is left to ptxas.
 bool may_contract(const Function& function);
 Fusions find_fusions(const Function& function);
 
@@ -28,8 +29,8 @@ Fusions find_fusions(const Function& function);
 // and unrolls the loops in which a product could then fuse into the next iteration.
 void transform_as_ptxas(Function& function);
 
-// The same module with no choice left to an assembler: each contraction is an `fma.rn`, and what stays apart has
-// `.rn`. No line moves. Throws ParseError.
+// Makes FMA contraction explicit: each contraction becomes an `fma.rn`, and every other operation gets `.rn`. Line
+// numbers are preserved. Throws ParseError.
 std::string with_explicit_contraction(std::string_view text);
 
 // Whether an operand of `user` is a literal, a kernel's parameter or a `__constant__`, which takes no register.

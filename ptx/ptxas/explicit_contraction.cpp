@@ -16,7 +16,7 @@ std::string joined(std::initializer_list<std::string_view> parts) {
   return text;
 }
 
-// One with wrong operands stays as it is, for ptxas to report.
+// An instruction with invalid operands is left for ptxas to report.
 bool leaves_rounding_open(const Instruction& instruction) {
   return (instruction.opcode == "mul" || instruction.opcode == "add" || instruction.opcode == "sub") &&
          is_float_type(type_of(instruction)) && !names_rounding(instruction) && instruction.operands.size() == 3 &&
@@ -126,7 +126,7 @@ class Writer {
       const std::string_view old(guard.begin(), written.semicolon->text.begin());
       changes_[old.begin()] = {old.end(), code.append(std::ranges::count(old, '\n'), '\n')};
     }
-    // The options that it was first compiled with have now had their effect.
+    // The recorded ptxas options have now been applied.
     const std::string_view inside = text_of(body).substr(1);
     changes_[body[0].text.begin()] = {inside.begin() + leading_record(inside).size(), "{" + declarations};
   }

@@ -18,7 +18,7 @@ inline Operand new_register(Function& function, Type type) {
   return symbol_operand(Symbol::Kind::kLocal, function.variables.size() - 1);
 }
 
-// It takes the place of `like` in messages.
+// The new instruction takes the source position of `like`.
 inline Instruction instruction_at(const Instruction& like, std::string opcode, std::vector<std::string> modifiers,
                                   std::vector<Operand> operands) {
   return {std::move(opcode), std::move(modifiers), std::nullopt, std::move(operands), like.position, like.source};
@@ -26,10 +26,10 @@ inline Instruction instruction_at(const Instruction& like, std::string opcode, s
 
 struct Insertion {
   std::vector<Instruction> code;
-  std::vector<std::uint32_t> labels;  // Its own, whose Label::instruction counts from its start.
+  std::vector<std::uint32_t> labels;  // The insertion's labels, whose Label::instruction is relative to its start.
 };
 
-// Each goes before the instruction of its key, and after the labels that stand there.
+// Each insertion goes before the instruction of its key, and after the labels there.
 inline void insert_code(Function& function, std::map<std::uint32_t, Insertion> insertions) {
   std::vector<Instruction> body;
   std::vector<std::uint32_t> moved;

@@ -16,7 +16,7 @@ bool is_bare_reciprocal(const Instruction& instruction) { return is_bare(instruc
 void cancel_reciprocals(Function& function) {
   if (std::ranges::none_of(function.body, is_bare_reciprocal)) return;
   const DataFlow flow(function);
-  std::map<std::uint32_t, Insertion> saves;  // Of x, whose register may change before it is used.
+  std::map<std::uint32_t, Insertion> saves;  // Copies of x, whose register may change before its use.
   for (std::uint32_t index = 0; index < function.body.size(); ++index) {
     Instruction& outer = function.body[index];
     if (!is_bare_reciprocal(outer) && !is_bare(outer, "div", 2)) continue;

@@ -11,10 +11,11 @@ namespace {
 
 using Kind = Operand::Kind;
 
-// The longest loops that it unrolls, in its own instructions. It allows more where loads could then overlap.
+// The longest loops that ptxas unrolls, in SASS instructions. It allows more where loads could then overlap.
 constexpr unsigned kMaxCost = 21, kMaxCostWithSharedLoad = 26, kMaxCostWithGlobalLoad = 49;
 
-// From `head` to `latch`, the guarded branch back. It goes on while `test` holds of the counter after its `step`.
+// A loop from `head` to `latch`, its predicated back edge. It continues while `test` holds for the counter after its
+// `step`.
 struct Loop {
   std::uint32_t head, latch, step = 0, test = 0;
 };
@@ -50,7 +51,7 @@ class Unroller {
  private:
   static bool holds(const Loop& loop, std::uint32_t index) { return index >= loop.head && index <= loop.latch; }
 
-  // It has one way in and one way out, and only arithmetic and plain accesses.
+  // The loop has one entry and one exit, and only arithmetic and plain accesses.
   bool is_plain_and_short(const Loop& loop) const {
     unsigned cost = 0, max_cost = kMaxCost;
     for (std::uint32_t index = loop.head; index <= loop.latch; ++index) {
@@ -72,7 +73,7 @@ class Unroller {
     return cost <= max_cost;
   }
 
-  // Only then can unrolling change what fuses.
+  // Only then can unrolling change which operations are contracted.
   bool keeps_a_product(const Loop& loop) const {
     std::set<std::uint32_t> products;
     bool has_sum = false, is_kept = false;

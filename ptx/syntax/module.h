@@ -12,13 +12,13 @@
 
 namespace twinwarp::ptx {
 
-// In the PTX text, from 1.
+// A position in the PTX text, from 1.
 struct Position {
   std::uint32_t line = 0;
   std::uint32_t column = 0;
 };
 
-// In the source that the PTX was compiled from, by `.loc`. File 0 means that there is none.
+// A location in the CUDA source, from `.loc`. File 0 means that there is none.
 struct SourceLocation {
   std::uint32_t file = 0;
   std::uint32_t line = 0;
@@ -60,7 +60,7 @@ struct Symbol {
 
 // An address among a variable's initial bytes.
 struct Relocation {
-  std::uint64_t offset = 0;  // Of the field, in bytes.
+  std::uint64_t offset = 0;  // The field's offset, in bytes.
   std::uint32_t size = 8;
   std::uint32_t shift = 0;  // `0xff00(name)` puts the address, shifted right by 8, into a field of one byte.
   Symbol target;
@@ -75,7 +75,7 @@ struct Variable {
   Linkage linkage = Linkage::kInternal;
   Type type = Type::kB32;
   std::uint32_t vector = 1;
-  std::uint64_t elements = 1;   // Of all dimensions together; 0 for `name[]` with no initialiser.
+  std::uint64_t elements = 1;   // The product of all dimensions; 0 for `name[]` with no initialiser.
   std::uint32_t alignment = 1;  // As declared, or else the natural one.
   bool is_array = false;
   bool is_pointer = false;            // A kernel parameter with `.ptr`.
@@ -102,7 +102,7 @@ struct Operand {
   };
   Kind kind = Kind::kSink;
   bool negated = false;  // `!p`, or `-a` in a video instruction.
-  bool indexed = false;  // `name[1]`, which stands for `[name+4]` where an address is due.
+  bool indexed = false;  // `name[1]`, which means `[name+4]` where an address is expected.
   Symbol symbol;
   std::int64_t integer = 0;
   std::string name;
@@ -127,16 +127,16 @@ struct Label {
   enum class Kind : std::uint8_t { kCode, kBranchTargets, kCallTargets, kCallPrototype };
   std::string name;
   Kind kind = Kind::kCode;
-  std::uint32_t instruction = 0;              // kCode: the one that it stands before, which may be the body's end.
+  std::uint32_t instruction = 0;              // kCode: the index of the next instruction, which may be the body's end.
   std::vector<Symbol> targets;                // kBranchTargets and kCallTargets.
   std::vector<Variable> results, parameters;  // kCallPrototype.
   bool forbids_unrolling = false;             // `.pragma "nounroll"` follows it.
 };
 
-// What ptxas may do to a function, as far as that changes its results or the launches that it allows.
+// The ptxas options that affect a function's results, or the launches that it allows.
 struct Optimization {
-  bool contracts = true;  // It fuses products into sums.
-  bool folds = true;      // It cancels reciprocals, and works out those of constants.
+  bool contracts = true;  // FMA contraction is enabled.
+  bool folds = true;      // ptxas cancels double reciprocals, and folds the reciprocals of constants.
   bool unrolls = true;
   std::uint32_t max_registers = 0;  // 0: no limit.
 
@@ -159,9 +159,9 @@ struct Function {
   std::vector<SourceLocation> inlined_calls;
   // Performance and cluster directives, by name with no dot: {"maxntid", {256, 1, 1}}, {"explicitcluster", {}}.
   std::map<std::string, std::vector<std::uint32_t>, std::less<>> directives;
-  Optimization optimization;  // See ptx/optimization.h.
+  Optimization optimization;  // See ptx/parser/optimization.h.
 
-  // Whether the operand is a whole register of this function that is no vector.
+  // Whether the operand is a whole scalar register of this function.
   bool is_scalar_register(const Operand& operand) const;
 };
 
@@ -170,6 +170,7 @@ struct Module {
   int version = 0;                     // 90 for `.version 9.0`.
   int architecture = 0;                // 90 for `.target sm_90`.
   bool architecture_specific = false;  // sm_90a
+  bool family_specific = false;        // sm_100f
   bool debug = false;
   int address_size = 64;                       // Without the directive, the driver takes that of the host.
   std::map<std::uint32_t, std::string> files;  // By `.file`.
@@ -179,7 +180,7 @@ struct Module {
   const Function* find_function(std::string_view symbol) const;
 };
 
-// Where each of a kernel's parameters lies in the bytes that a launch passes.
+// Returns the offset of each kernel parameter in the packed parameters.
 std::vector<std::uint32_t> parameter_offsets(const Function& kernel);
 
 }  // namespace twinwarp::ptx

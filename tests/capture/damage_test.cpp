@@ -86,7 +86,7 @@ TEST_F(DamagedCapture, RecordsThatMakeNoSenseAreRefused) {
     return std::ranges::find_if(records, [](const auto& record) { return record.changes != nullptr; })
         ->changes->regions;
   };
-  expect_refused("no allocation", [&](Records& records) { last(records).runs[0]->pages = UINT32_MAX; });
+  expect_refused("outside every allocation", [&](Records& records) { last(records).runs[0]->pages = UINT32_MAX; });
   expect_refused("not stored", [&](Records& records) { last(records).runs[0]->content = 999; });
   expect_refused("no module", [&](Records& records) { last(records).module_id += 9; });
   expect_refused("a variable has no module", [&](Records& records) { regions(records)[0]->module_id = 99; });

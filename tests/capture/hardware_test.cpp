@@ -16,6 +16,8 @@ TEST_P(H100Captures, ReplayWithTheSameBits) {
   for (const auto& file : std::filesystem::directory_iterator(beside_program("h100"))) {
     const Replay result = replay(file, {{GetParam().backend, GetParam().schedule}});
     EXPECT_THAT(result.recorded_on, testing::ElementsAre("NVIDIA H100 80GB HBM3"));
+    EXPECT_TRUE(result.agrees()) << file << to_string(result);
+    EXPECT_FALSE(result.launches.empty()) << file;
     EXPECT_EQ(result.count(ReplayedLaunch::Verdict::kSame), result.launches.size()) << file << to_string(result);
     ++files;
   }

@@ -1,7 +1,7 @@
-#include "contract/dispatch.h"
-
 #include <condition_variable>
 #include <thread>
+
+#include "contract/dispatch.h"
 
 namespace twinwarp::test {
 namespace {
@@ -25,11 +25,12 @@ TEST_P(Contract, ATemplateIsSpecialisedOnFirstUseAndKept) {
   EXPECT_THAT(scale.signatures(), ElementsAre("scale<float>(float*, float, int)", "scale<int>(int*, int, int)"));
   EXPECT_EQ(compiles, 2);
 
-  EXPECT_THAT([&] { scale.forall(2)(floats, 2); }, fails_saying("no overload", "(float[:], int)", "scale<int>(int*"));
+  EXPECT_THAT([&] { scale.forall(2)(floats, 2); },
+              fails_saying("no overload", "(float32[:], int32)", "scale<int>(int*"));
   scale.disable_compilation();
   std::vector doubles = {1.0};
   EXPECT_THAT([&] { scale.forall(1)(doubles, 2.0, 1); },
-              fails_saying("(double[:], double, int)", "scale<float>(float*"));
+              fails_saying("(float64[:], float64, int32)", "scale<float>(float*"));
   scale.forall(2)(floats, 2.0, 2);
   EXPECT_THAT(floats, ElementsAre(4.5F, 9.0F));
 }

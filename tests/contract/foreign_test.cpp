@@ -1,7 +1,7 @@
 // twinwarp inside a program that uses NVIDIA's driver itself.
 #include <dlfcn.h>
 
-#include "backend_cuda/driver.h"
+#include "backend_cuda/driver/driver.h"
 #include "contract/contract.h"
 #include "contract/gate.h"
 
@@ -14,7 +14,7 @@ class Foreign : public testing::Test {
     if (!kTargets.back().present()) GTEST_SKIP() << "this machine has no GPU";
   }
 
-  static const cuda::Driver& driver() { return cuda::Driver::get(); }
+  static const cuda::driver::Driver& driver() { return cuda::driver::Driver::get(); }
   static Bundle bundle() { return Bundle::open(beside_program("contract.twb")); }
 
   static CUcontext current() {

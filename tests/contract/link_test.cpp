@@ -164,7 +164,7 @@ TEST(Linking, AnInputThatIsCutShortIsRefusedByName) {
   for (const char* name : {"triple.cubin", "triple.fatbin", "triple.o", "libtriple.a"}) {
     Source source = input(name);
     source.text.resize(source.text.size() / 2 + 1);
-    EXPECT_THAT(building({caller(), source}), fails_with(Code::kInvalidImage, std::string(name) + "' is cut short"));
+    EXPECT_THAT(building({caller(), source}), fails_with(Code::kInvalidImage, std::string(name) + "' is truncated"));
   }
 }
 

@@ -38,7 +38,7 @@ TEST_P(Contract, ADispatcherIsRebuiltInAProcessThatCannotLoadNvrtc) {
     const Outcome barred = run_process(on_target(target, {audit, program, file, nvrtc}));
     EXPECT_EQ(barred.status, 0) << barred.err;
     EXPECT_THAT(barred.out,
-                StartsWith("NVRTC does not load\n2 2 3\nno overload of kernel 'add_one' takes (long[:])\n"));
+                StartsWith("NVRTC does not load\n2 2 3\nno overload of kernel 'add_one' takes (int64[:])\n"));
     EXPECT_THAT(barred.out, HasSubstr("\n  add_one<int>(int*)\n"));
   }
   // The same program, unbarred, finds the library and compiles the other overload from the source in the bundle.
@@ -67,7 +67,7 @@ TEST_P(Contract, ARebuiltDispatcherHasEveryOverloadAndCompilesNoneAgain) {
 
   scale.disable_compilation();
   std::vector doubles = {1.0};
-  EXPECT_THAT([&] { rebuilt(device(), scale).forall(1)(doubles, 1.0, 1); }, fails_saying("compiles no more"));
+  EXPECT_THAT([&] { rebuilt(device(), scale).forall(1)(doubles, 1.0, 1); }, fails_saying("Compilation is disabled"));
 }
 
 TEST_P(Contract, ARebuiltDispatcherKeepsItsOptionsErrorTableAndLinkInputs) {

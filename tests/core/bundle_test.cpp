@@ -64,7 +64,7 @@ TEST_F(BundleFile, AFileThatIsNotCommittedLeavesTheOldOneAndNothingElse) {
 
 TEST_F(BundleFile, EveryCutIsRefused) {
   for (std::size_t size = 0; size < file_.size(); ++size) {
-    ASSERT_THAT([&] { open(file_.substr(0, size)); }, fails_with(Code::kInvalidImage, "cut short")) << size;
+    ASSERT_THAT([&] { open(file_.substr(0, size)); }, fails_with(Code::kInvalidImage, "truncated")) << size;
   }
 }
 
@@ -72,7 +72,7 @@ TEST_F(BundleFile, EveryDamagedByteIsRefused) {
   for (std::size_t at = 0; at < file_.size(); ++at) {
     std::string damaged = file_;
     damaged[at] = static_cast<char>(damaged[at] ^ (1 << at % 8));
-    ASSERT_THAT([&] { open(damaged); }, fails_with(Code::kInvalidImage, "damaged")) << at;
+    ASSERT_THAT([&] { open(damaged); }, fails_with(Code::kInvalidImage, "corrupt")) << at;
   }
 }
 

@@ -76,8 +76,8 @@ float store_through(const Device& device, const void* image, float value) {
   const auto result = device.allocate<float>(1);
   float* pointer = result.device_pointer();
   const std::array<void*, 2> parameters = {static_cast<void*>(&pointer), &value};
-  internal::launch_pointers(internal::load_image(device, image).kernel("store"), device.default_stream(), {},
-                            parameters.data());
+  const Kernel store = internal::load_image(device, image).kernel("store");
+  internal::launch_packed(store, device.default_stream(), {}, internal::pack_parameters(store, parameters.data()));
   return result.download()[0];
 }
 

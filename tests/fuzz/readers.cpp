@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include <cstring>
+#include <ranges>
 
 #include "core/raw/image.h"
 #include "core/raw/raw.h"

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "ptx/parser/header.h"
 #include "ptx/parser/parse.h"
 #include "ptx/text.h"
 
@@ -26,6 +27,22 @@ std::vector<T> initial_of(std::string_view declaration) {
   std::vector<T> values(bytes.size() / sizeof(T));
   std::memcpy(values.data(), bytes.data(), bytes.size());
   return values;
+}
+
+TEST(Ptx, AFamilySpecificTargetIsNotArchitectureSpecific) {
+  constexpr std::string_view kText = "// .target sm_75\n  .version 8.8 /* sm_80 */ .target sm_100f";
+  const Module module = parse(kText, "t.ptx");
+  EXPECT_TRUE(module.family_specific);
+  EXPECT_FALSE(module.architecture_specific);
+  EXPECT_EQ(read_header(kText).version, 88);
+  EXPECT_EQ(read_header(kText).target, parse_architecture("sm_100f"));
+  EXPECT_THROW(parse(".version 8.8 .target sm_80f", "t.ptx"), ParseError);
+}
+
+TEST(Ptx, AMalformedHeaderIsReadAsFarAsItGoes) {
+  EXPECT_EQ(read_header(".version 10.0 .target").version, 100);
+  EXPECT_EQ(read_header(".version 10.0 .target").target, std::nullopt);
+  EXPECT_EQ(read_header("\x01").version, 0);
 }
 
 TEST(Ptx, HeaderGivesVersionAndTarget) {

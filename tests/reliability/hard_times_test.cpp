@@ -42,7 +42,7 @@ TEST_F(HardTimes, AFullDiskKeepsTheOldFile) {
   for (const std::string& words : {launch("count", "disk/old"), launch() + " --report disk/old",
                                    launch() + " --record disk/old.twc", std::string("build store.ptx -o disk/old")}) {
     EXPECT_EQ(run(words, full), 1) << words;
-    EXPECT_THAT(errors(), AllOf(HasSubstr("disk/old"), HasSubstr("Make room"))) << words;
+    EXPECT_THAT(errors(), AllOf(HasSubstr("disk/old"), HasSubstr("Free some space"))) << words;
     EXPECT_EQ(read_file("left"), "old\n") << words;
     EXPECT_EQ(read_file("kept"), "old") << words;
   }

@@ -1,6 +1,4 @@
 // The contract of core/backend_api/snapshots.h, on each backend's own interface.
-#include "core/backend_api/snapshots.h"
-
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -13,6 +11,7 @@
 
 #include "contract/target.h"
 #include "core/backend_api/sharing.h"
+#include "core/backend_api/snapshots.h"
 
 namespace twinwarp::test {
 namespace {

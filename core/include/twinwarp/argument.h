@@ -1,8 +1,7 @@
-// From C++ values to Arguments. All that follows from an Argument happens at run time, inside the library.
+// Converts C++ values to Arguments. Everything after that happens at run time, inside the library.
 #pragma once
 
 #include <array>
-#include <ranges>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -22,16 +21,16 @@ namespace twinwarp {
 //     static auto lower(const Image& image) { return std::tuple(image.pixels, image.width); }
 //   };
 //
-// `lower` gives any argument, or a tuple of them for several parameters.
+// `lower` returns any argument, or a tuple of arguments for several parameters.
 template <typename T>
 struct Extension;
 
 namespace internal {
 
-// These hold what an Argument refers to, for the length of a call.
+// These own what an Argument refers to, for the duration of a call.
 template <typename T>
 struct Passed {
-  // CUDA gives its pairs of 16-bit floats a copy constructor, which only copies.
+  // CUDA's __half2 and __nv_bfloat162 have user-provided copy constructors, which only copy.
   static_assert(std::is_trivially_copyable_v<T> || kNameOf<T> == "__half2" || kNameOf<T> == "__nv_bfloat162",
                 "a kernel takes an array, Memory or a trivially copyable value");
   static_assert(!std::is_array_v<T>, "a Kernel cannot reach a host array: upload it first, or use a Dispatcher");
@@ -46,7 +45,7 @@ struct Passed {
     return argument;
   }
   T value;
-  const Memory* memory = nullptr;  // What the value points into.
+  const Memory* memory = nullptr;  // The memory that the value points into.
 };
 
 template <typename T>
@@ -88,7 +87,7 @@ struct PassedByExtension {
   std::string_view name;
 };
 
-// What a Kernel takes.
+// The conversions for Kernel::launch.
 template <typename T>
 Passed<T> pass(const T& value) {
   return {value};
@@ -114,7 +113,7 @@ auto pass_host_array(Values& values) {
   return PassedHostArray<Element>{view, Way};
 }
 
-// What a Dispatcher takes, as a tuple of holders.
+// The conversions for a Dispatcher. Each returns a tuple of holders.
 template <typename Value>
 auto hold(Value&& value);
 
@@ -140,8 +139,8 @@ auto hold(Value&& value) {
     return std::make_tuple(PassedArray<Value>{std::forward<Value>(value)});
   } else if constexpr (kIsA<Plain, PassedHostArray>) {
     return std::make_tuple(std::forward<Value>(value));
-  } else if constexpr (kIsA<Plain, HostView> || std::ranges::contiguous_range<Value>) {
-    static_assert(kIsA<Plain, HostView> || std::ranges::borrowed_range<Value>,
+  } else if constexpr (kIsA<Plain, HostView> || ContiguousRange<Value>) {
+    static_assert(kIsA<Plain, HostView> || BorrowedRange<Value>,
                   "an extension must give a view of a host array that outlives the call");
     const HostView view(value);  // NOLINT(performance-unnecessary-copy-initialization): it may convert a range.
     return std::make_tuple(PassedHostArray<std::remove_pointer_t<decltype(view.data())>>{view});
@@ -161,7 +160,8 @@ decltype(auto) with_arguments(Use use, Values&... values) {
 
 }  // namespace internal
 
-// Which way a host array travels: a contiguous range such as std::vector, or a HostView. Left bare, it goes both ways.
+// Set the transfer direction of a host array: a contiguous range such as std::vector, or a HostView. By default it is
+// copied both ways.
 template <typename Values>
 auto in(Values&& values) {
   return internal::pass_host_array<Transfer::kIn>(values);

@@ -1,11 +1,11 @@
-// Strided arrays of any rank: Array in memory that kernels reach, and HostView over the program's own.
+// Strided arrays of any rank: Array in memory that kernels can access, and HostView over the program's own memory.
 #pragma once
 
 #include <algorithm>
 #include <concepts>
+#include <iterator>
 #include <limits>
 #include <memory>
-#include <ranges>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -31,16 +31,16 @@ struct Shape : std::vector<std::int64_t> {
 };
 using Strides = Shape;  // In bytes. They may be negative.
 
-// From `begin` up to, and without, `end`, in steps of `step`.
+// The half-open range from `begin` to `end`, in steps of `step`.
 struct Slice {
   std::int64_t begin = 0;
-  std::int64_t end = std::numeric_limits<std::int64_t>::max();  // Cut to the length of the axis.
+  std::int64_t end = std::numeric_limits<std::int64_t>::max();  // Clamped to the length of the axis.
   std::int64_t step = 1;
 };
 
 namespace internal {
 
-// Where an array's elements lie. Every view of it is checked to lie within it.
+// The address and layout of an array's elements. Every view is checked to lie within its array.
 struct TWINWARP_API Elements {
   // No strides mean C order.
   Elements(Address first, std::size_t item_bytes, Shape shape, Strides strides = {});
@@ -51,7 +51,7 @@ struct TWINWARP_API Elements {
   Elements transposed() const;
   Elements reshaped(Shape to) const;
 
-  // The lowest address, and the one after the highest.
+  // Returns the half-open range of addresses that the elements occupy.
   std::pair<Address, Address> bounds() const;
   void require_contiguous() const;
 
@@ -63,13 +63,13 @@ struct TWINWARP_API Elements {
   bool contiguous = true;
 };
 
-// One end of a copy.
+// The source or the destination of a copy.
 struct CopyEnd {
   const Elements& elements;
-  const Memory* memory;  // Null for the host's.
+  const Memory* memory;  // Null for host memory.
 };
 
-// On the default stream of the memory's device. It returns when the copy is done.
+// Copies on the default stream of the memory's device, and waits for the copy.
 TWINWARP_API void copy_and_wait(CopyEnd to, CopyEnd from);
 
 // What Array and HostView have in common.
@@ -87,7 +87,8 @@ class Strided {
   Self select(std::int64_t index, std::size_t axis = 0) const { return with(elements_.selected(index, axis)); }
   Self reverse(std::size_t axis = 0) const { return with(elements_.reversed(axis)); }
   Self transpose() const { return with(elements_.transposed()); }
-  Self reshape(Shape shape) const { return with(elements_.reshaped(std::move(shape))); }  // If it is contiguous.
+  // The array must be contiguous.
+  Self reshape(Shape shape) const { return with(elements_.reshaped(std::move(shape))); }
 
   // For the library.
   const Elements& elements() const { return elements_; }
@@ -105,9 +106,18 @@ class Strided {
   Elements elements_;
 };
 
+// These stand in for the concepts of <ranges>, which is slow to compile.
+template <typename Range>
+concept ContiguousRange = requires(Range& range) {
+  { std::ranges::begin(range) } -> std::contiguous_iterator;
+  std::ranges::end(range);
+  std::ranges::data(range);
+};
+template <typename Range>
+concept BorrowedRange = requires { std::ranges::begin(std::declval<Range>()); };
+
 template <typename Range, typename T>
-concept RangeOf =
-    std::ranges::contiguous_range<Range> && std::is_convertible_v<Range&&, std::span<std::remove_reference_t<T>>>;
+concept RangeOf = ContiguousRange<Range> && std::is_convertible_v<Range&&, std::span<std::remove_reference_t<T>>>;
 
 }  // namespace internal
 
@@ -130,21 +140,21 @@ class HostView : public internal::Strided<HostView<T>> {
   T* data() const { return reinterpret_cast<T*>(this->elements().first); }
 };
 
-template <std::ranges::contiguous_range Range>
-HostView(Range&&) -> HostView<std::remove_reference_t<std::ranges::range_reference_t<Range>>>;
+template <internal::ContiguousRange Range>
+HostView(Range&&) -> HostView<std::remove_pointer_t<decltype(std::ranges::data(std::declval<Range&>()))>>;
 
-// Elements that kernels can reach. A copy of it, and any view, shares them and keeps them alive.
+// Elements that kernels can access. Copies and views of an Array share the elements and keep them alive.
 template <typename T>
 class Array : public internal::Strided<Array<T>> {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>);
   using Base = internal::Strided<Array>;
 
  public:
-  // All of the memory, as one axis.
+  // A 1D array over all of the memory.
   explicit Array(Memory memory)
       : Base({memory.address(), sizeof(T), memory.size() / sizeof(T)}), memory_(std::move(memory)) {}
 
-  // All that the array keeps alive, which for a view is more than its elements.
+  // The whole allocation, which for a view is larger than its elements.
   const Memory& memory() const { return memory_; }
   // The first element, for a struct that is passed to a kernel, or for another library.
   T* device_pointer() const { return reinterpret_cast<T*>(this->elements().first); }
@@ -155,8 +165,8 @@ class Array : public internal::Strided<Array<T>> {
     return {device_pointer(), this->size()};
   }
 
-  // These run on the default stream, and return when the copy is done. The host's side has the array's shape, or is
-  // one axis with as many elements, in C order.
+  // These copy on the default stream, and wait for the copy. The host array has this array's shape, or is 1D with as
+  // many elements, in C order.
   void upload(const HostView<const T>& from) const {
     internal::copy_and_wait({this->elements(), &memory_}, {from.elements(), nullptr});
   }

@@ -1,4 +1,4 @@
-// From source to a bundle.
+// Builds a bundle from source.
 //
 //   twinwarp::Library math;
 //   math.add(twinwarp::Source::from_file("math.ptx"));
@@ -20,7 +20,7 @@
 
 namespace twinwarp {
 
-namespace internal {
+namespace internal::bundle {
 struct LibraryState;
 }
 
@@ -28,9 +28,9 @@ struct LibraryState;
 struct Source {
   TWINWARP_API static Source from_file(const std::filesystem::path& path);
 
-  // Messages show it, and `#include "..."` looks in its folder. Its ending tells CUDA source: ".cu".
+  // The name appears in messages, and `#include "..."` searches its folder. The extension ".cu" marks CUDA source.
   std::string name;
-  std::string text;  // Or bytes.
+  std::string text;  // Or the bytes of a binary input.
 
   friend bool operator==(const Source&, const Source&) = default;
 };
@@ -45,45 +45,45 @@ class TWINWARP_API Library {
   Library& add(const Library& library);
   Library& add(ModuleCallbacks callbacks);
 
-  // Adding it to another library, or building with it, also finishes it.
+  // Makes the library immutable. Adding it to another library, or building with it, does so too.
   void finish() const;
 
-  // With those of the libraries that it holds, in the order added, each once.
+  // These include the nested libraries' items, in the order added and without duplicates.
   std::vector<Source> sources() const;
   std::vector<ModuleCallbacks> callbacks() const;
 
  private:
-  std::shared_ptr<internal::LibraryState> state_;
+  std::shared_ptr<internal::bundle::LibraryState> state_;
 };
 
 // As `__launch_bounds__`.
 struct LaunchBounds {
   std::uint32_t max_threads_per_block = 0;
-  std::uint32_t min_blocks_per_multiprocessor = 0;  // 0: no wish.
+  std::uint32_t min_blocks_per_multiprocessor = 0;  // 0: unspecified.
 };
 
 struct BuildOptions {
   std::vector<std::string> architectures;  // One cubin for each; none means "sm_90". The PTX is for the oldest.
-  std::vector<std::string> kernels;        // Template instances to make: "scale<float>".
+  std::vector<std::string> kernels;        // Template instances to compile: "scale<float>".
   std::vector<Library> libraries;
   std::vector<std::filesystem::path> include_directories;
   std::vector<std::string> defines;  // "NAME" or "NAME=VALUE".
   std::optional<unsigned> max_registers;
-  std::optional<LaunchBounds> launch_bounds;  // For each kernel that states none of its own.
+  std::optional<LaunchBounds> launch_bounds;  // Applies to each kernel that has no bounds of its own.
   bool debug = false;
   bool line_info = false;
   bool lto = false;  // Optimises across sources. A debug build ignores it.
   bool fast_math = false;
-  // Fast math's parts. One that is set overrides `fast_math`.
+  // The individual fast-math options. One that is set overrides `fast_math`.
   std::optional<bool> flush_to_zero;
   std::optional<bool> precise_division;
   std::optional<bool> precise_square_root;
   std::optional<bool> fuse_multiply_add;
   std::map<int, std::string> error_messages;  // For the codes that a debug kernel raises.
-  // The names of what must be supplied at load, beside the libraries' callbacks, and at launch.
+  // The names of the callbacks that a load needs, besides the libraries', and of the extensions that a launch needs.
   std::vector<std::string> callbacks;
   std::vector<std::string> extensions;
-  std::function<void(std::string_view)> on_warning;  // Gets the tools' logs of a build that goes on.
+  std::function<void(std::string_view)> on_warning;  // Receives the tools' warnings.
 };
 
 // Links the sources and the libraries into one module. It needs the CUDA toolkit's compiler, and no GPU.

@@ -17,7 +17,9 @@ namespace twinwarp {
 
 namespace internal {
 struct Access;
+namespace bundle {
 struct BundleState;
+}
 }  // namespace internal
 
 struct KernelInfo {
@@ -27,10 +29,11 @@ struct KernelInfo {
   std::size_t module = 0;                              // In Bundle::modules().
   std::optional<std::uint32_t> max_threads_per_block;  // From `__launch_bounds__`.
   std::optional<Dim3> required_block;
-  bool cooperative = false;             // It syncs its grid, so all its blocks must be alive at once.
-  std::optional<std::string> gpu_only;  // Why the simulator cannot run it: "'f' is in 'a.cubin', which has no PTX".
+  bool cooperative = false;  // The kernel synchronises its grid, so all its blocks must be co-resident.
+  // Why the simulator cannot run the kernel: "'f' is in 'a.cubin', which has no PTX".
+  std::optional<std::string> gpu_only;
   std::map<std::string, ResourceUse, std::less<>> resources;  // By the architecture of each cubin: "sm_90".
-  std::map<int, std::string> error_messages;  // A Numba kernel's table of exceptions, in place of the bundle's.
+  std::map<int, std::string> error_messages;  // A Numba kernel's exception table, which overrides the bundle's.
 
   // "scale(float*, int)"
   TWINWARP_API std::string signature() const;
@@ -53,37 +56,37 @@ struct ModuleInfo {
   std::string_view ptx_architecture;
   std::vector<Cubin> cubins;
   bool debug = false;
-  std::vector<Input> inputs;  // What it was linked from. A lone file of CUDA source or PTX is not kept.
+  std::vector<Input> inputs;  // The link inputs. A single file of CUDA source or PTX is not kept.
   std::string_view link_log;
 };
 
-// Compiled kernels that run on either backend. It is verified when it is opened, never changes, and is cheap to copy.
+// Compiled kernels that run on either backend. A Bundle is verified when it is opened, immutable, and cheap to copy.
 class TWINWARP_API Bundle {
  public:
   enum class View {
-    kNvvm,  // Of the inputs that were NVVM IR.
+    kNvvm,  // The inputs that were NVVM IR.
     kPtx,
-    kLlvm,  // What the simulator makes of the PTX.
+    kLlvm,  // The simulator's LLVM IR for the PTX.
     kLinkLog,
     kSass,         // This and the next need nvdisasm.
     kControlFlow,  // For Graphviz.
   };
 
-  // Reads the whole file, so later changes to it do not reach the bundle.
+  // Reads the whole file, so later changes to the file do not affect the bundle.
   static Bundle open(const std::filesystem::path& path);
   // Copies the bytes.
   static Bundle from_bytes(Bytes bytes);
 
-  // The file is replaced whole or not at all.
+  // The file is replaced atomically.
   void save(const std::filesystem::path& path) const;
   Bytes bytes() const;
 
   std::span<const ModuleInfo> modules() const;
   std::span<const KernelInfo> kernels() const;
-  // By name, signature or symbol. The error for an unknown or ambiguous name lists the kernels on offer.
+  // Finds a kernel by name, signature or symbol. The error for an unknown or ambiguous name lists the candidates.
   const KernelInfo& kernel(std::string_view name) const;
 
-  // The text of every module, in one form.
+  // Returns one view of every module, as text.
   std::string show(View view) const;
 
   // The options and the tools that it was built with, as text: "--fast-math", "NVRTC 13.0".
@@ -94,13 +97,13 @@ class TWINWARP_API Bundle {
   // launching needs.
   std::span<const std::string_view> callbacks() const;
   std::span<const std::string_view> extensions() const;
-  // For the codes that its debug kernels raise.
+  // The messages for the codes that its debug kernels raise.
   const std::map<int, std::string>& error_messages() const;
 
  private:
   friend struct internal::Access;
-  explicit Bundle(std::shared_ptr<const internal::BundleState> state) : state_(std::move(state)) {}
-  std::shared_ptr<const internal::BundleState> state_;
+  explicit Bundle(std::shared_ptr<const internal::bundle::BundleState> state) : state_(std::move(state)) {}
+  std::shared_ptr<const internal::bundle::BundleState> state_;
 };
 
 }  // namespace twinwarp

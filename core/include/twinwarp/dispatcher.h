@@ -18,25 +18,25 @@
 
 namespace twinwarp {
 
-namespace internal {
+namespace internal::dispatch {
 class DispatcherState;
 }
 
 struct DispatchOptions {
-  // Lists of C++ parameters: "float*, int". They are compiled at once, and nothing else ever is.
+  // C++ parameter lists, such as "float*, int". If any are given, they are compiled at once, and nothing else ever is.
   std::vector<std::string> signatures;
   BuildOptions build;
 };
 
-// What a bundle cannot hold.
+// What a bundle cannot store.
 struct FromBundleOptions {
   std::string kernel;  // Needed only if a bundle from `build` has kernels of several names.
   std::vector<ModuleCallbacks> callbacks;
-  std::vector<std::string> extensions;  // Those that the caller applies itself, beside a launch's own Extensions.
+  std::vector<std::string> extensions;  // The extensions that the caller applies itself, besides a launch's own.
 };
 
 // The overloads of one kernel, and a launch configuration. Copies, configured or not, share the overloads, which stay
-// loaded on each device until the last copy dies. Any thread may use it.
+// loaded on each device until the last copy is destroyed. It is thread-safe.
 class TWINWARP_API Dispatcher {
  public:
   // Each new set of argument types compiles `kernel`, a template or not, for the device that it is launched on.
@@ -44,19 +44,19 @@ class TWINWARP_API Dispatcher {
   // From `to_bundle`, or from `build`: then the kernels of one name are the overloads.
   static Dispatcher from_bundle(const Device& device, const Bundle& bundle, FromBundleOptions options = {});
 
-  // Each gives a new callable, and leaves this one as it was.
+  // Each returns a new Dispatcher, and leaves this one unchanged.
   [[nodiscard]] Dispatcher configure(const LaunchConfig& config) const;
-  // At least `threads` threads, in blocks of the size that gives the best occupancy. With none, a call does nothing.
+  // Launches at least `threads` threads, with the block size of best occupancy. With 0 threads, a call does nothing.
   [[nodiscard]] Dispatcher forall(std::uint64_t threads, std::uint32_t shared_bytes = 0) const;
-  // The stream may be any device's. Until this is called, it is the first device's default stream.
+  // The stream may belong to any device. The default is the default stream of the constructor's device.
   [[nodiscard]] Dispatcher on(Stream stream) const;
 
-  // Launches the overload that fits best. It returns at once, unless an argument is a host array.
+  // Launches the best matching overload. It does not wait for the kernel, unless an argument is a host array.
   template <typename... Values>
   void operator()(Values&&... values) const {
     internal::with_arguments([this](const auto& arguments) { launch_arguments(arguments); }, values...);
   }
-  // The overload that such a call would launch, compiled and loaded: for its resources and occupancy.
+  // Compiles and loads the overload that such a call would launch, so that its resources and occupancy can be queried.
   template <typename... Values>
   Kernel specialize(Values&&... values) const {
     return internal::with_arguments([this](const auto& arguments) { return specialize_arguments(arguments); },
@@ -66,18 +66,18 @@ class TWINWARP_API Dispatcher {
   void launch_arguments(std::span<const Argument> arguments) const;
   Kernel specialize_arguments(std::span<const Argument> arguments) const;
 
-  // From now on a call must fit an overload that there is already.
+  // After this, a call must match an existing overload.
   void disable_compilation() const;
-  // Of the overloads so far: "scale<float>(float*, float, int)".
+  // The signatures of the overloads so far: "scale<float>(float*, float, int)".
   std::vector<std::string> signatures() const;
 
-  // Every overload, the launch configuration, the options and the sources. The stream is left out.
+  // Serialises every overload, the launch configuration, the options and the sources, but not the stream.
   Bundle to_bundle() const;
 
  private:
-  Dispatcher(std::shared_ptr<internal::DispatcherState> state, const Device& device);
+  Dispatcher(std::shared_ptr<internal::dispatch::DispatcherState> state, const Device& device);
 
-  std::shared_ptr<internal::DispatcherState> state_;
+  std::shared_ptr<internal::dispatch::DispatcherState> state_;
   Stream stream_;
   std::optional<LaunchConfig> config_;
   std::optional<std::uint64_t> threads_;  // If set, it decides the grid and the block.

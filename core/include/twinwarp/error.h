@@ -10,7 +10,7 @@
 
 namespace twinwarp {
 
-// The values are those of CUDA's CUresult. A GPU may give one that has no name here.
+// The values are those of CUDA's CUresult. A GPU may return one that has no name here.
 enum class Code : int {
   kInvalidValue = 1,
   kOutOfMemory = 2,
@@ -65,10 +65,10 @@ class TWINWARP_API Error : public std::runtime_error {
   Details details_;
 };
 
-// A failed assertion, or a TWINWARP_RAISE, in a debug kernel. Unlike a fault, it leaves the device fit for use.
+// A failed assertion, or a TWINWARP_RAISE, in a debug kernel. Unlike a fault, it is not sticky.
 class TWINWARP_API KernelError : public Error {
  public:
-  // Of the first thread that failed.
+  // Describes the first thread that failed.
   struct Failure {
     std::optional<int> raised_code;  // None for an assertion.
     std::string message;             // The assertion's condition, or the code's text in the bundle's table.

@@ -15,19 +15,19 @@ namespace twinwarp {
 enum class CheckMode { kOff, kOn, kStrict };
 
 struct Finding {
-  // What is not known is empty, or 0.
+  // An unknown field is empty, or 0.
   struct Frame {
     std::string file;
     std::uint32_t line = 0;
-    std::string text;      // Of that line.
+    std::string text;      // The source text of that line.
     std::string function;  // On the host.
     std::string binary;    // On the host, with no debug info: "/bin/program+0x1a2b".
   };
 
-  // Its own frame is the innermost that is the program's, and not in NVIDIA's headers.
+  // The base Frame is the innermost frame in the program's own code, outside NVIDIA's headers.
   struct Location : Frame {
     std::string role;           // "read", "allocated"
-    std::vector<Frame> inside;  // What that frame called, innermost first.
+    std::vector<Frame> inside;  // The frames that the base Frame called, innermost first.
     std::vector<Frame> callers;
     std::string kernel;  // Empty on the host.
     std::string instruction;
@@ -39,10 +39,10 @@ struct Finding {
   std::string message;
   std::vector<Location> locations;
   std::uint64_t count = 1;  // Repeats are folded into the first.
-  std::uint64_t bytes = 0;  // Of a leak, with its repeats.
+  std::uint64_t bytes = 0;  // For a leak: the total size, with its repeats.
 };
 
-// As it is printed.
+// Formats the finding as it is printed.
 TWINWARP_API std::string to_string(const Finding& finding);
 
 }  // namespace twinwarp

@@ -15,7 +15,7 @@
 #include "twinwarp/device.h"
 #include "twinwarp/error.h"
 
-// Skips the test on a machine with no GPU. A GPU that is there and broken fails it.
+// Skips the test on a machine with no GPU. A GPU that is present and broken fails the test.
 #define TWINWARP_SKIP_WITHOUT_GPU()                                                          \
   if (const auto twinwarp_absence = ::twinwarp::internal::why_no_gpu(); !twinwarp_absence) { \
   } else                                                                                     \
@@ -40,7 +40,7 @@ inline std::optional<std::string> why_no_gpu() {
   }
 }
 
-// Only its owner can read it, and it goes away at the end.
+// A temporary folder that only its owner can read.
 struct CaptureFolder {
   CaptureFolder() {
     if (mkdtemp(path.data()) != nullptr) return;
@@ -78,8 +78,8 @@ class BackendTest : public ::testing::TestWithParam<Backend> {
   std::optional<Device> device_;
 };
 
-// Holds if the capture is whole, has a launch, and the backend replays each of its launches within the tolerance.
-// Nobody reads the summary of a test that passes, so no launch is excused, as with `twinwarp replay --strict`.
+// Succeeds if the capture is complete, has a launch, and the backend replays every launch within the tolerance. Nobody
+// reads the output of a passing test, so differences by order fail too, as with `twinwarp replay --strict`.
 inline ::testing::AssertionResult agrees_with_capture(Backend backend, const std::filesystem::path& capture,
                                                       const Tolerance& tolerance = {}) {
   using enum ReplayedLaunch::Verdict;
@@ -90,8 +90,8 @@ inline ::testing::AssertionResult agrees_with_capture(Backend backend, const std
   return ::testing::AssertionResult(result.agrees() && result.count(kDiffersByOrder) == 0) << "\n" << to_string(result);
 }
 
-// Runs `body` once, on the GPU, and holds the simulator to the launches that it makes on that device. With no GPU it
-// fails: put TWINWARP_SKIP_WITHOUT_GPU() before it.
+// Runs `body` once on the GPU, replays its launches on the simulator, and compares the results. It fails if there is no
+// GPU, so put TWINWARP_SKIP_WITHOUT_GPU() before it.
 inline ::testing::AssertionResult backends_agree(const std::function<void(const Device&)>& body,
                                                  const Tolerance& tolerance = {}) {
   if (const auto absence = internal::why_no_gpu()) {

@@ -10,28 +10,30 @@ namespace twinwarp {
 
 namespace internal {
 struct Access;
+namespace runtime {
 struct MemoryState;
+}
 }  // namespace internal
 
-// Bytes that kernels can reach. They are freed with the last handle, once the work under way is done.
+// Memory that kernels can access. It is freed with the last handle, once outstanding work is done.
 class TWINWARP_API Memory {
  public:
   Address address() const;
   std::size_t size() const;
   MemoryKind kind() const;
-  bool is_borrowed() const;  // Someone else frees it.
+  bool is_borrowed() const;  // Whether the memory's owner is outside twinwarp.
 
-  // These run on the default stream, and return when the copy is done.
+  // These copy on the default stream, and wait for the copy.
   void write(Bytes from, std::size_t offset = 0) const;
   void read(std::span<std::byte> to, std::size_t offset = 0) const;
 
-  // Device memory throws.
+  // Throws for device memory.
   std::span<std::byte> host_view() const;
 
  private:
   friend struct internal::Access;
-  explicit Memory(std::shared_ptr<const internal::MemoryState> state) : state_(std::move(state)) {}
-  std::shared_ptr<const internal::MemoryState> state_;
+  explicit Memory(std::shared_ptr<const internal::runtime::MemoryState> state) : state_(std::move(state)) {}
+  std::shared_ptr<const internal::runtime::MemoryState> state_;
 };
 
 }  // namespace twinwarp

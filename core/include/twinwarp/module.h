@@ -16,10 +16,10 @@
 
 namespace twinwarp {
 
-namespace internal {
+namespace internal::runtime {
 struct KernelState;
 class ModuleState;
-}  // namespace internal
+}  // namespace internal::runtime
 
 struct KernelResources : ResourceUse {
   std::uint32_t max_dynamic_shared_bytes = 0;
@@ -31,16 +31,17 @@ class TWINWARP_API Kernel {
   const KernelInfo& info() const;
   KernelResources resources() const;
 
-  // Occupancy. It follows from the resources and the device's limits, so both backends give the same answers.
+  // Occupancy. It depends only on the resources and the device's limits, so both backends return the same values.
   std::uint32_t blocks_per_multiprocessor(Dim3 block, std::uint32_t shared_bytes = 0) const;
-  std::uint32_t best_block_size(std::uint32_t shared_bytes = 0) const;  // The largest that keeps most threads alive.
+  std::uint32_t best_block_size(std::uint32_t shared_bytes = 0) const;  // The largest size with the best occupancy.
   std::uint32_t max_cooperative_blocks(Dim3 block, std::uint32_t shared_bytes = 0) const;
 
-  // Lets launches have this much dynamic shared memory, up to the device's opt-in limit.
+  // Raises the kernel's dynamic shared memory limit, up to the device's opt-in limit.
   void allow_dynamic_shared(std::uint32_t bytes) const;
 
-  // A launch returns at once, so a fault in the kernel surfaces at a later call. Each argument must have its
-  // parameter's type, save that an integer passed by value may differ in sign. Memory fits any pointer.
+  // A launch does not wait for the kernel, so a fault surfaces at a later call. The simulator may first compile the
+  // kernel. Each argument must have its parameter's type, except that an integer passed by value may differ in
+  // signedness. Memory matches any pointer.
   template <typename... Values>
   void launch(const Stream& stream, const LaunchConfig& config, const Values&... values) const {
     launch_arguments(stream, config, std::array<Argument, sizeof...(Values)>{internal::pass(values)...});
@@ -55,26 +56,26 @@ class TWINWARP_API Kernel {
 
  private:
   friend struct internal::Access;
-  explicit Kernel(std::shared_ptr<internal::KernelState> state) : state_(std::move(state)) {}
+  explicit Kernel(std::shared_ptr<internal::runtime::KernelState> state) : state_(std::move(state)) {}
   Stream default_stream() const;
-  std::shared_ptr<internal::KernelState> state_;
+  std::shared_ptr<internal::runtime::KernelState> state_;
 };
 
 // A bundle that is loaded on a device, with its own copy of the variables.
 class TWINWARP_API Module {
  public:
-  // By name, signature or symbol. The error for an unknown or ambiguous name lists the kernels on offer.
+  // Finds a kernel by name, signature or symbol. The error for an unknown or ambiguous name lists the candidates.
   Kernel kernel(std::string_view name) const;
-  // A `__device__` or `__constant__` variable, by name or symbol.
+  // Finds a `__device__` or `__constant__` variable by name or symbol.
   Memory variable(std::string_view name) const;
 
  private:
   friend struct internal::Access;
-  explicit Module(std::shared_ptr<internal::ModuleState> state) : state_(std::move(state)) {}
-  std::shared_ptr<internal::ModuleState> state_;
+  explicit Module(std::shared_ptr<internal::runtime::ModuleState> state) : state_(std::move(state)) {}
+  std::shared_ptr<internal::runtime::ModuleState> state_;
 };
 
-// Host code that goes with some device code. A bundle records only the name, so whoever loads it supplies the rest.
+// Host code that accompanies device code. A bundle stores only the name, so the loader supplies the functions.
 struct ModuleCallbacks {
   std::string name;
   std::function<void(const Module&)> set_up;     // After each load on a device.

@@ -16,7 +16,7 @@ class Memory;
 namespace internal {
 struct Elements;
 
-// The compiler's name for a type. With it we know CUDA's types, and need none of their headers.
+// Returns the compiler's name for a type, which identifies CUDA's types without including their headers.
 template <typename T>
 constexpr auto name_of() {
   const std::string_view function = __PRETTY_FUNCTION__;  // "... [with T = float]"
@@ -72,9 +72,9 @@ constexpr Type type_of() {
   }
 }
 
-// How an array reaches a kernel.
+// How an array is passed to a kernel.
 enum class ArrayLayout : std::uint8_t {
-  kPointer,  // Its address alone; also of a parameter that is no array.
+  kPointer,  // The address alone. A parameter that is not an array has this value too.
   kMdspan,   // A `cuda::std::mdspan`.
   kNumba,    // Two null words, item count, item size, data, then the shape and the byte strides.
 };
@@ -83,12 +83,12 @@ struct Parameter {
   std::string spelling;  // As C++ or PTX writes the type: "float const*", ".u64".
   Type type;
   Type pointee;              // For a pointer. A vector type such as float4 counts as its element.
-  std::uint32_t offset = 0;  // Among the bytes that a launch passes.
+  std::uint32_t offset = 0;  // In the packed parameters.
   ArrayLayout layout = ArrayLayout::kPointer;
-  std::uint32_t rank = 0;  // Of an array that has a shape. Its element is `pointee`.
+  std::uint32_t rank = 0;  // For an array with a shape, whose element type is `pointee`.
 };
 
-// Which way a host array travels. A read-only one goes as with kIn, and it is an error for the kernel to change it.
+// The transfer direction of a host array. kReadOnly is copied like kIn, and it is an error for the kernel to change it.
 enum class Transfer : std::uint8_t { kInOut, kIn, kOut, kReadOnly };
 
 // One argument of a launch. It refers to its value, and does not own it.
@@ -98,12 +98,12 @@ struct Argument {
   const void* value = nullptr;  // `type.size` bytes.
 
   // The rest is for a Dispatcher.
-  std::string_view name;                      // In C++, of the value's type or the pointee's. A scalar needs none.
+  std::string_view name;  // The C++ name of the value's or the pointee's type. Optional for a scalar.
   const internal::Elements* array = nullptr;  // Set for an array, which is a pointer to its first element.
-  const Memory* memory = nullptr;             // The array's; null for the host's.
+  const Memory* memory = nullptr;             // The array's memory; null for a host array.
   std::string_view extension;                 // The name of the Extension that made it.
   Transfer transfer = Transfer::kInOut;
-  bool is_const = false;  // Of a pointee that the kernel must not write.
+  bool is_const = false;  // The kernel must not write to the pointee.
 };
 
 }  // namespace twinwarp

@@ -10,14 +10,17 @@
 
 namespace twinwarp {
 
-// For integers and floats of 32 or 64 bits. The least and the greatest pass over NaNs.
+// For 32- and 64-bit integers and floats. kMin and kMax ignore NaNs.
 enum class Operator { kSum, kMin, kMax };
 
 namespace internal {
+namespace reduction {
 class Reducer;
-TWINWARP_API std::shared_ptr<Reducer> make_reducer(const Device& device, Type type, Operator combine);
-TWINWARP_API std::shared_ptr<Reducer> make_reducer(const Device& device, Type type, const std::string& source);
-TWINWARP_API void reduce(Reducer& reducer, const Stream* stream, CopyEnd values, void* result);
+}
+TWINWARP_API std::shared_ptr<reduction::Reducer> make_reducer(const Device& device, Type type, Operator combine);
+TWINWARP_API std::shared_ptr<reduction::Reducer> make_reducer(const Device& device, Type type,
+                                                              const std::string& source);
+TWINWARP_API void reduce(reduction::Reducer& reducer, const Stream* stream, CopyEnd values, void* result);
 }  // namespace internal
 
 // Combines an array's elements into one, in an order that depends only on their number. So a sum of floats has the
@@ -31,7 +34,7 @@ class Reduction {
   Reduction(const Device& device, const std::string& source)
       : reducer_(internal::make_reducer(device, type_of<T>(), source)) {}
 
-  // Each waits for its result. An empty array's sum is 0, and it has no other.
+  // Each waits for its result. The sum of an empty array is 0, and any other reduction of one throws.
   T operator()(const Array<T>& values) const { return run(nullptr, values); }
   T operator()(const Stream& stream, const Array<T>& values) const { return run(&stream, values); }
 
@@ -42,7 +45,7 @@ class Reduction {
     return result;
   }
 
-  std::shared_ptr<internal::Reducer> reducer_;
+  std::shared_ptr<internal::reduction::Reducer> reducer_;
 };
 
 }  // namespace twinwarp

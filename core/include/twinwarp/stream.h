@@ -15,17 +15,19 @@ class Device;
 class Stream;
 
 namespace internal {
+namespace runtime {
 struct EventState;
 struct StreamState;
+}  // namespace runtime
 TWINWARP_API void copy_elements(const Stream& stream, CopyEnd to, CopyEnd from);
 }  // namespace internal
 
-// A point in a stream's work. One that was never recorded counts as reached.
+// A point in a stream's work. An event that was never recorded counts as complete.
 class TWINWARP_API Event {
  public:
   bool reached() const;
   void synchronize() const;
-  // Throws kNotReady unless both are reached, and kInvalidHandle if either was never recorded.
+  // Throws kNotReady unless both events are complete, and kInvalidHandle if either was never recorded.
   float milliseconds_since(const Event& start) const;
 
   NativeHandle native_handle() const;
@@ -33,24 +35,24 @@ class TWINWARP_API Event {
 
  private:
   friend struct internal::Access;
-  explicit Event(std::shared_ptr<internal::EventState> state) : state_(std::move(state)) {}
-  std::shared_ptr<internal::EventState> state_;
+  explicit Event(std::shared_ptr<internal::runtime::EventState> state) : state_(std::move(state)) {}
+  std::shared_ptr<internal::runtime::EventState> state_;
 };
 
-// Work that runs in order, after the call that asked for it returns. Dropping a stream does not cancel its work.
+// A queue of work that runs asynchronously and in order. Destroying a stream does not cancel its work.
 class TWINWARP_API Stream {
  public:
   Device device() const;
 
-  // Each copies the whole of `from`, except into host memory, which it fills. Pageable host memory is done with when
-  // the call returns; pinned memory is in use until the stream gets there.
+  // Each copies all of `from`, except that a copy to host memory fills `to`. Pageable host memory may be reused when
+  // the call returns; pinned memory is in use until the stream has done the copy.
   void copy(const Memory& to, const Memory& from) const;
   void copy(const Memory& to, Bytes from) const;
   void copy(std::span<std::byte> to, const Memory& from) const;
   void fill(const Memory& to, std::byte value) const;
 
-  // Element by element, between arrays of one shape, which may overlap. A flat host array fits any shape of its size.
-  // A copy between unlike layouts may wait for the stream.
+  // Element-wise copies between arrays of one shape, which may overlap. A 1D host array matches any shape of its size.
+  // A copy between different layouts may wait for the stream.
   template <typename T>
   void copy(const Array<T>& to, const Array<T>& from) const {
     internal::copy_elements(*this, {to.elements(), &to.memory()}, {from.elements(), &from.memory()});
@@ -78,8 +80,8 @@ class TWINWARP_API Stream {
 
  private:
   friend struct internal::Access;
-  explicit Stream(std::shared_ptr<internal::StreamState> state) : state_(std::move(state)) {}
-  std::shared_ptr<internal::StreamState> state_;
+  explicit Stream(std::shared_ptr<internal::runtime::StreamState> state) : state_(std::move(state)) {}
+  std::shared_ptr<internal::runtime::StreamState> state_;
 };
 
 }  // namespace twinwarp

@@ -14,7 +14,7 @@ using Bytes = std::span<const std::byte>;
 // Host and device share one address space, as under CUDA's unified addressing.
 using Address = std::uint64_t;
 
-// A CUcontext, CUstream or CUevent on a GPU. On the simulator it is a name that only the simulator knows.
+// A CUcontext, CUstream or CUevent on a GPU. On the simulator it is an opaque handle.
 using NativeHandle = void*;
 
 struct Dim3 {
@@ -29,15 +29,15 @@ struct LaunchConfig {
   Dim3 grid;
   Dim3 block;
   std::uint32_t shared_bytes = 0;  // Dynamic shared memory for each block.
-  bool cooperative = false;        // All blocks are alive at once. A kernel that syncs its grid is launched so anyway.
+  bool cooperative = false;        // All blocks are co-resident. Implied for a kernel that synchronises its grid.
   std::optional<Dim3> cluster;     // In blocks. By default the kernel's own, or else one block.
 
   friend constexpr bool operator==(const LaunchConfig&, const LaunchConfig&) = default;
 };
 
-// What a kernel's machine code needs.
+// The resource usage of a kernel's SASS.
 struct ResourceUse {
-  std::uint32_t registers = 0;  // For each thread, as are the local bytes.
+  std::uint32_t registers = 0;  // Per thread, like `local_bytes`.
   std::uint32_t local_bytes = 0;
   std::uint32_t static_shared_bytes = 0;
   std::uint32_t constant_bytes = 0;
@@ -46,16 +46,17 @@ struct ResourceUse {
 };
 
 enum class MemoryKind {
-  kDevice,            // The host cannot touch it.
-  kPinned,            // Host memory that kernels reach at the same address.
-  kManaged,           // Both reach it, and it moves to whoever does.
+  kDevice,            // The host cannot access it.
+  kPinned,            // Host memory that kernels access at the same address.
+  kManaged,           // Host and device both access it, and it migrates on demand.
   kMapped = kPinned,  // Under unified addressing, all pinned memory is mapped.
 };
 
-// Whether a stream takes turns with the legacy stream.
+// Whether a stream synchronises with the legacy default stream.
 enum class StreamKind { kBlocking, kNonBlocking };
 
-// How the simulator runs a kernel's threads. A kernel that the warp schedule cannot take runs on the other.
+// How the simulator runs a kernel's threads. A kernel that the warp schedule cannot run falls back to the thread
+// schedule.
 enum class Schedule { kAuto, kThread, kWarp };
 
 struct DeviceLimits {
@@ -71,7 +72,7 @@ struct DeviceLimits {
   std::uint32_t registers_per_block = 0;
   std::uint32_t registers_per_multiprocessor = 0;
   std::uint32_t shared_bytes_per_block = 0;
-  std::uint32_t shared_bytes_per_block_opt_in = 0;  // For a kernel that asks for more.
+  std::uint32_t shared_bytes_per_block_opt_in = 0;  // For a kernel that opts in.
   std::uint32_t shared_bytes_per_multiprocessor = 0;
   std::uint32_t reserved_shared_bytes_per_block = 0;
   std::uint32_t constant_bytes = 0;

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "core/backend_api/virtual_memory.h"
-
-namespace twinwarp::cuda {
-
-backend::VirtualMemory& virtual_memory();
-
-}  // namespace twinwarp::cuda

@@ -1,0 +1,229 @@
+#include "core/binary/fatbin.h"
+
+#include <elf.h>
+#include <fmt/format.h>
+#include <lz4.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include <cstring>
+#include <deque>
+
+#include "core/backend_api/forms.h"
+#include "core/binary/cubin.h"
+#include "core/system/files.h"
+#include "ptx/parser/header.h"
+#include "ptx/parser/optimization.h"
+#include "ptx/parser/parse.h"
+#include "support/text.h"
+
+namespace twinwarp::internal::binary {
+namespace {
+
+using backend::Form;
+
+// As in the toolkit's fatbinary_section.h.
+struct FatbinWrapper {
+  static constexpr const char* kMagic = "\xb1\x43\x62\x46";
+  static constexpr std::uint32_t kLinkedVersion = 2;
+  std::uint32_t magic, version;
+  const char* fatbin;
+  const char* const* inputs;  // For a device link's output: its input fatbins, and then a null.
+};
+
+struct FatbinHeader {
+  static constexpr const char* kMagic = "\x50\xed\x55\xba";
+  std::uint32_t magic;
+  std::uint16_t version, header_bytes;
+  std::uint64_t entries_bytes;
+};
+
+struct FatbinEntry {
+  static constexpr std::uint16_t kPtx = 1, kCubin = 2, kLtoIr = 8;
+  static constexpr std::uint64_t kLz4 = 0x2000, kZstd = 0x8000, kArchitectureSpecific = 0x100000;
+  bool is_compressed() const { return (flags & (kLz4 | kZstd)) != 0; }
+
+  std::uint16_t kind, version;
+  std::uint32_t header_bytes;
+  std::uint64_t payload_bytes;  // With padding.
+  std::uint32_t compressed_bytes, options_offset;
+  std::uint16_t code_minor, code_major;
+  std::uint32_t architecture, name_offset, name_bytes;
+  std::uint64_t flags, reserved, uncompressed_bytes;
+};
+static_assert(sizeof(FatbinEntry) == 64);
+
+void require(bool holds, std::string_view fault) {
+  if (holds) return;
+  throw Error({.code = Code::kInvalidImage,
+               .cause = fmt::format("the module's image is not valid: {}", fault),
+               .remedy = "Pass a whole fatbin or cubin, or PTX that ends in a NUL."});
+}
+
+// An image need not be aligned.
+template <typename T>
+T read_at(const void* start) {
+  T value;
+  std::memcpy(&value, start, sizeof value);
+  return value;
+}
+
+// strncmp stops at a NUL, so this never reads past the end of a short text.
+bool has_magic(const char* start, const char* magic) { return std::strncmp(start, magic, std::strlen(magic)) == 0; }
+
+std::string unpack(const FatbinEntry& entry, std::span<const char> payload) {
+  if (!entry.is_compressed()) return {payload.begin(), payload.end()};
+  // Rejects a size that the payload cannot decompress to, before allocating it.
+  constexpr std::uint64_t kMaxLz4Ratio = 255, kMaxZstdRatio = 1 << 15;
+  const bool is_zstd = (entry.flags & FatbinEntry::kZstd) != 0;
+  require(entry.compressed_bytes <= payload.size() &&
+              entry.uncompressed_bytes <= entry.compressed_bytes * (is_zstd ? kMaxZstdRatio : kMaxLz4Ratio),
+          "a compressed entry has invalid sizes");
+  std::string code(entry.uncompressed_bytes, '\0');
+  const std::size_t made =
+      is_zstd ? ZSTD_decompress(code.data(), code.size(), payload.data(), entry.compressed_bytes)
+              : LZ4_decompress_safe(payload.data(), code.data(), static_cast<int>(entry.compressed_bytes),
+                                    static_cast<int>(code.size()));
+  if (is_zstd && ZSTD_getErrorCode(made) == ZSTD_error_memory_allocation) throw std::bad_alloc();
+  require(made == code.size(), "a compressed entry is corrupt");
+  return code;
+}
+
+// Returns the ptxas options that nvcc recorded, which a driver uses when it compiles the PTX.
+std::string_view options_of(const FatbinEntry& entry, std::string_view header) {
+  struct Text {
+    std::uint32_t offset, bytes;
+  };
+  if (entry.options_offset == 0 || entry.options_offset + sizeof(Text) > header.size()) return "";
+  const auto text = read_at<Text>(&header[entry.options_offset]);
+  return header.substr(std::min<std::size_t>(text.offset, header.size()), text.bytes);
+}
+
+class ImageReader {
+ public:
+  explicit ImageReader(int capability) : capability_(capability) {}
+
+  Fatbin read(const char* start) {
+    const bool is_wrapped = has_magic(start, FatbinWrapper::kMagic);
+    const FatbinWrapper wrapper = is_wrapped ? read_at<FatbinWrapper>(start) : FatbinWrapper{.fatbin = start};
+    start = wrapper.fatbin;
+    require(start != nullptr, "its wrapper is empty");
+    if (has_magic(start, FatbinHeader::kMagic)) {
+      read_fatbin(start);
+    } else if (has_magic(start, ELFMAG)) {
+      read_cubin(start);
+    } else {
+      read_ptx(start);
+    }
+    image_.owner = code_;
+    return {fatbin_, std::move(image_), has_lto_ir_,
+            wrapper.version == FatbinWrapper::kLinkedVersion ? wrapper.inputs : nullptr};
+  }
+
+ private:
+  // A GPU runs the cubin where one fits, and otherwise compiles the PTX.
+  void record_optimization(std::size_t index, std::string_view ptxas_options) try {
+    const Form* cubin = backend::best_form(image_, Form::Kind::kCubin, capability_);
+    const auto in_cubin = cubin != nullptr ? CubinFile(text_of(cubin->bytes), image_.name).optimizations()
+                                           : std::vector<ptx::Optimization>();
+    const ptx::Optimization chosen = in_cubin.size() == 1 ? in_cubin[0] : ptx::optimization_of(ptxas_options);
+    if (chosen == ptx::Optimization()) return;
+    std::string& text = code_->at(index);
+    image_.forms[index].bytes = bytes_of(text = ptx::with_optimization(text, chosen));
+  } catch (const ptx::ParseError& error) {
+    throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
+  }
+
+  void add(Form::Kind kind, int architecture, bool specific, std::string code) {
+    if (kind == Form::Kind::kPtx) code.resize(std::strlen(code.c_str()));
+    image_.forms.push_back({kind, architecture, specific, bytes_of(code_->emplace_back(std::move(code)))});
+  }
+
+  void read_fatbin(const char* start) {
+    image_.name = "fatbin";
+    image_.is_from_compiler = true;
+    const auto header = read_at<FatbinHeader>(start);
+    require(header.version == 1 && header.header_bytes >= sizeof header, "its fatbin header is of an unknown version");
+    fatbin_ = {start, header.header_bytes + header.entries_bytes};
+    std::string_view rest = fatbin_.substr(header.header_bytes);
+    std::vector<std::pair<FatbinEntry, std::string_view>> entries;
+    std::map<std::size_t, std::string_view> ptxas_options;  // By entry.
+    std::uint64_t code_bytes = 0;
+    while (!rest.empty()) {
+      require(rest.size() >= sizeof(FatbinEntry), "an entry is truncated");
+      const auto entry = read_at<FatbinEntry>(&rest.front());
+      require(entry.header_bytes >= sizeof entry && entry.header_bytes <= rest.size() &&
+                  entry.payload_bytes <= rest.size() - entry.header_bytes,
+              "an entry is truncated");
+      if (entry.kind == FatbinEntry::kPtx || entry.kind == FatbinEntry::kCubin) {
+        if (entry.kind == FatbinEntry::kPtx && static_cast<int>(entry.architecture) <= capability_)
+          ptxas_options[entries.size()] = options_of(entry, rest.substr(0, entry.header_bytes));
+        entries.emplace_back(entry, rest.substr(entry.header_bytes, entry.payload_bytes));
+        const std::uint64_t bytes = entry.is_compressed() ? entry.uncompressed_bytes : entry.payload_bytes;
+        code_bytes += std::min(bytes, UINT64_MAX - code_bytes);
+      }
+      has_lto_ir_ |= entry.kind == FatbinEntry::kLtoIr;
+      rest.remove_prefix(entry.header_bytes + entry.payload_bytes);
+    }
+    require_at_most(code_bytes, kMaxCodeBytes, "the code in a fatbin",
+                    "Compile for fewer architectures, or split the source file.");
+    for (const auto& [entry, payload] : entries) {
+      add(entry.kind == FatbinEntry::kPtx ? Form::Kind::kPtx : Form::Kind::kCubin, static_cast<int>(entry.architecture),
+          (entry.flags & FatbinEntry::kArchitectureSpecific) != 0, unpack(entry, payload));
+    }
+    for (const auto& [index, options] : ptxas_options) record_optimization(index, options);
+  }
+
+  // An ELF file does not state its size: it ends with the last of its tables and sections.
+  void read_cubin(const char* start) {
+    image_.name = "cubin";
+    const auto header = read_at<Elf64_Ehdr>(start);
+    require(header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_machine == EM_CUDA,
+            "it is an ELF file, but not a cubin");
+    std::uint64_t size = std::max(header.e_phoff + std::uint64_t{header.e_phnum} * header.e_phentsize,
+                                  header.e_shoff + std::uint64_t{header.e_shnum} * header.e_shentsize);
+    for (std::size_t index = 0; index < header.e_shnum; ++index) {
+      const auto section = read_at<Elf64_Shdr>(start + header.e_shoff + index * header.e_shentsize);
+      // NVIDIA's own section types may describe memory that takes no space in the file.
+      if (section.sh_type == SHT_PROGBITS) size = std::max(size, section.sh_offset + section.sh_size);
+    }
+    add(Form::Kind::kCubin, architecture_of_cubin(header), false, std::string(start, size));
+  }
+
+  void read_ptx(std::string_view text) {
+    image_.name = "PTX";
+    image_.is_bare_ptx = true;
+    require_at_most(text.size(), kMaxCodeBytes, "the PTX", "Split it into smaller modules.");
+    require(contains(text, ".version"), "it is not a fatbin, a cubin or PTX");
+    // If the target is missing, the parser reports that later, with its position.
+    const ptx::Architecture target = ptx::read_header(text).target.value_or(ptx::Architecture{});
+    add(Form::Kind::kPtx, target.number, target.specific(), std::string(text));
+  }
+
+  int capability_;
+  backend::Image image_;
+  std::string_view fatbin_;
+  bool has_lto_ir_ = false;
+  std::shared_ptr<std::deque<std::string>> code_ = std::make_shared<std::deque<std::string>>();
+};
+
+}  // namespace
+
+std::optional<Fatbin> read_fatbin(std::string_view bytes, int capability) {
+  if (bytes.size() < sizeof(FatbinHeader) || !bytes.starts_with(FatbinHeader::kMagic)) return std::nullopt;
+  const auto header = read_at<FatbinHeader>(&bytes.front());
+  if (header.header_bytes > bytes.size() || header.entries_bytes > bytes.size() - header.header_bytes)
+    return std::nullopt;
+  try {
+    return ImageReader(capability).read(&bytes.front());
+  } catch (const Error& error) {
+    if (error.code() != Code::kInvalidImage) throw;
+    return std::nullopt;
+  }
+}
+
+Fatbin read_image(const void* start, int capability) {
+  return ImageReader(capability).read(static_cast<const char*>(start));
+}
+
+}  // namespace twinwarp::internal::binary

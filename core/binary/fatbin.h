@@ -1,0 +1,24 @@
+// Reads the containers that cuModuleLoadData takes: fatbins, their wrappers, cubins and PTX text.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/backend_api/backend.h"
+
+namespace twinwarp::internal::binary {
+
+struct Fatbin {
+  std::string_view bytes;  // Empty for a cubin or PTX text.
+  backend::Image image;    // Owns a copy of the code.
+  bool has_lto_ir = false;
+  const char* const* link_inputs = nullptr;  // For a device link's output: its input fatbins, and then a null.
+};
+
+// `capability` is that of the device that will load the image. Throws if the image is not valid.
+Fatbin read_image(const void* start, int capability);
+
+// Returns the fatbin that `bytes` start with, or nothing if it is truncated or corrupt.
+std::optional<Fatbin> read_fatbin(std::string_view bytes, int capability);
+
+}  // namespace twinwarp::internal::binary

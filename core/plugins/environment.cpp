@@ -1,0 +1,217 @@
+#include "core/tooling/environment.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <mutex>
+
+#include "core/plugins/plugins.h"
+#include "core/raw/capabilities.h"
+#include "support/text.h"
+
+namespace twinwarp::internal::plugins {
+namespace {
+
+constexpr unsigned kMaxWorkers = 4096;
+constexpr unsigned kMaxDevices = 16;
+constexpr unsigned kMaxMebibytes = 256 * 1024;
+
+constexpr std::pair<std::string_view, bool> kSwitchValues[] = {
+    {"1", true},  {"true", true},   {"on", true},   {"yes", true},
+    {"0", false}, {"false", false}, {"off", false}, {"no", false},
+};
+constexpr std::pair<std::string_view, Schedule> kScheduleValues[] = {
+    {"auto", Schedule::kAuto}, {"thread", Schedule::kThread}, {"warp", Schedule::kWarp}};
+
+template <typename Value, std::size_t kCount>
+auto one_of(const std::pair<std::string_view, Value> (&table)[kCount]) {
+  return [&table](std::string_view text) -> std::optional<Value> {
+    for (const auto& [name, value] : table) {
+      if (name == text) return value;
+    }
+    return std::nullopt;
+  };
+}
+
+auto count_up_to(unsigned max) {
+  return [max](std::string_view text) -> std::optional<unsigned> {
+    const auto count = to_number<unsigned>(text);
+    return count > 0U && count <= max ? count : std::nullopt;
+  };
+}
+
+template <typename Value>
+auto switch_between(Value off, Value on) {
+  return [=](std::string_view text) -> std::optional<Value> {
+    const std::optional<bool> is_on = to_switch(text);
+    return is_on ? std::optional(*is_on ? on : off) : std::nullopt;
+  };
+}
+
+std::optional<CheckMode> to_check_mode(std::string_view text) {
+  return text == "strict" ? CheckMode::kStrict : switch_between(CheckMode::kOff, CheckMode::kOn)(text);
+}
+
+bool needs_simulator(const DeviceOptions& options) {
+  return options.check.value_or(CheckMode::kOff) != CheckMode::kOff || options.shake_seed;
+}
+
+// An empty variable counts as unset.
+template <typename Value, typename Parse>
+void fill_from(std::optional<Value>& value, const char* variable, Parse parse, std::string_view allowed) {
+  const char* text = std::getenv(variable);
+  if (value || text == nullptr || trim(text).empty()) return;
+  value = parse(to_lower(trim(text)));
+  if (value) return;
+  throw Error({.code = Code::kInvalidValue,
+               .cause = fmt::format("{} has the unknown value '{}'", variable, text),
+               .remedy = fmt::format("Set it to {}, or unset it.", allowed)});
+}
+
+std::filesystem::path find_plugin_directory() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&find_plugin_directory), &library);
+  std::error_code ignored;
+  return std::filesystem::canonical(library.dli_fname, ignored).parent_path() / "twinwarp";
+}
+
+// Resolved at load time: the loader's path to this library may be relative, and the program may change directory.
+[[gnu::constructor]] void remember_plugin_directory() { plugin_directory(); }
+
+}  // namespace
+
+backend::SimulatedModel selected_model(backend::Plugin& simulator) {
+  const std::vector<backend::SimulatedModel> models = simulator.models();
+  const auto by_id = [&](std::string_view id) -> std::optional<backend::SimulatedModel> {
+    for (const backend::SimulatedModel& model : models) {
+      if (model.id == id || std::ranges::count(model.aliases, id) != 0) return model;
+    }
+    return std::nullopt;
+  };
+  std::string ids;
+  for (const backend::SimulatedModel& model : models)
+    ids += (ids.empty() ? "" : &model == &models.back() ? " or " : ", ") + model.id;
+  std::optional<backend::SimulatedModel> selected;
+  fill_from(selected, "TWINWARP_SIM_MODEL", by_id, ids);
+  return selected.value_or(models.front());
+}
+
+std::optional<std::uint64_t> simulated_memory() {
+  std::optional<unsigned> mebibytes;
+  fill_from(mebibytes, "TWINWARP_SIM_MEMORY_MB", count_up_to(kMaxMebibytes),
+            fmt::format("a number from 1 to {}", kMaxMebibytes));
+  return mebibytes ? std::optional(std::uint64_t{*mebibytes} << 20) : std::nullopt;
+}
+
+backend::Plugin& plugin_for(Backend backend) {
+  const auto path = plugin_directory() / fmt::format("backend_{}.so", to_string(backend));
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* entry = library != nullptr ? dlsym(library, "twinwarp_backend_plugin") : nullptr;
+  if (entry == nullptr) {
+    throw Error({.code = Code::kLibraryNotFound,
+                 .cause = fmt::format("cannot load the {} backend: {}", to_string(backend), dlerror()),
+                 .remedy = std::filesystem::exists(path)
+                               ? "Install any missing library, or raise the process's limits (`ulimit -v`)."
+                               : "Run `make`, or copy the whole of twinwarp's lib folder."});
+  }
+  return *reinterpret_cast<decltype(&twinwarp_backend_plugin)>(entry)();
+}
+
+std::shared_ptr<backend::Backend> open_backend(Backend kind, backend::Options options) {
+  backend::Plugin& plugin = plugin_for(kind);
+  const backend::SimulatorOptions& simulator = options.simulator;
+  if (!simulator.model.empty()) {
+    const std::vector<backend::SimulatedModel> models = plugin.models();
+    options.model = std::ranges::find(models, simulator.model, &backend::SimulatedModel::id) - models.begin();
+  }
+  options.memory_bytes = simulator.memory_bytes;
+  options.schedule = simulator.schedule;
+  options.workers = simulator.workers;
+  options.code_cache = simulator.code_cache;
+  options.checks = simulator.checks;
+  options.shake_seed = simulator.shake_seed;
+  return plugin.open(options);
+}
+
+}  // namespace twinwarp::internal::plugins
+
+namespace twinwarp::internal {
+
+std::optional<bool> to_switch(std::string_view text) {
+  return plugins::one_of(plugins::kSwitchValues)(to_lower(trim(text)));
+}
+
+std::optional<std::chrono::duration<double>> to_seconds(std::string_view text) {
+  if (text.ends_with('s')) text.remove_suffix(1);
+  const auto seconds = to_number<double>(trim(text));
+  if (!seconds || !std::isfinite(*seconds) || *seconds < 0) return std::nullopt;
+  return std::chrono::duration<double>(*seconds);
+}
+
+DeviceOptions with_environment(DeviceOptions options) {
+  if (plugins::needs_simulator(options) && !options.backend) options.backend = Backend::kSim;
+  plugins::fill_from(options.backend, "TWINWARP_ENABLE_CUDASIM", plugins::switch_between(Backend::kCuda, Backend::kSim),
+                     "1 for the simulator or 0 for the GPU");
+  plugins::fill_from(options.check, "TWINWARP_CHECK", plugins::to_check_mode, "1, 0 or strict");
+  plugins::fill_from(
+      options.shake_seed, "TWINWARP_SHAKE", [](std::string_view text) { return to_number<std::uint64_t>(text); },
+      "a non-negative integer");
+  if (plugins::needs_simulator(options)) {
+    if (options.backend == Backend::kCuda) {
+      throw Error({.code = Code::kInvalidValue,
+                   .cause = "only the simulator can check or shake kernels, but the GPU backend was selected",
+                   .remedy = "Choose the simulator, or turn off TWINWARP_CHECK, TWINWARP_SHAKE and their options."});
+    }
+    options.backend = Backend::kSim;
+  }
+  plugins::fill_from(options.schedule, "TWINWARP_SCHEDULE", plugins::one_of(plugins::kScheduleValues),
+                     "thread, warp or auto");
+  plugins::fill_from(options.workers, "TWINWARP_THREADS", plugins::count_up_to(plugins::kMaxWorkers),
+                     fmt::format("a number from 1 to {}", plugins::kMaxWorkers));
+  plugins::fill_from(options.simulated_devices, "TWINWARP_SIM_DEVICES", plugins::count_up_to(plugins::kMaxDevices),
+                     fmt::format("a number from 1 to {}", plugins::kMaxDevices));
+  plugins::fill_from(options.timeout, "TWINWARP_TIMEOUT", to_seconds, "a number of seconds, such as 60 or 0.5");
+  return options;
+}
+
+Backend automatic_backend() {
+  try {
+    if (!list_devices(Backend::kCuda).empty()) return Backend::kCuda;
+  } catch (const Error& error) {
+    if (error.code() != Code::kNoDevice && error.code() != Code::kLibraryNotFound) throw;
+  }
+  static std::once_flag noticed;
+  std::call_once(noticed, [] {
+    std::fputs(
+        "twinwarp: no GPU found, so the simulator runs the kernels (TWINWARP_ENABLE_CUDASIM=1 hides this line)\n",
+        stderr);
+  });
+  return Backend::kSim;
+}
+
+std::filesystem::path plugin_directory() {
+  // Never destroyed, so it is usable during exit.
+  static const auto* directory = new std::filesystem::path(plugins::find_plugin_directory());
+  return *directory;
+}
+
+backend::Capabilities capabilities_of(Backend backend) { return plugins::plugin_for(backend).capabilities(); }
+
+}  // namespace twinwarp::internal
+
+namespace twinwarp {
+
+std::string_view to_string(Backend backend) { return backend == Backend::kSim ? "sim" : "cuda"; }
+
+std::vector<DeviceLimits> list_devices(Backend backend, std::optional<unsigned> simulated_devices) {
+  backend::Plugin& plugin = internal::plugins::plugin_for(backend);
+  if (!plugin.capabilities().is_simulator) return plugin.devices();
+  const auto chosen = internal::with_environment({.backend = backend, .simulated_devices = simulated_devices});
+  DeviceLimits model = internal::plugins::selected_model(plugin).limits;
+  model.memory_bytes = internal::plugins::simulated_memory().value_or(model.memory_bytes);
+  return {chosen.simulated_devices.value_or(1), model};
+}
+
+}  // namespace twinwarp

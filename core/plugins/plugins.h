@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/backend_api/backend.h"
+#include "twinwarp/device.h"
+
+namespace twinwarp::internal::plugins {
+
+// A plugin is loaded on first use, and never unloaded.
+backend::Plugin& plugin_for(Backend backend);
+
+std::shared_ptr<backend::Backend> open_backend(Backend kind, backend::Options options);
+
+// Returns the model that TWINWARP_SIM_MODEL selects, or the first.
+backend::SimulatedModel selected_model(backend::Plugin& simulator);
+// Returns TWINWARP_SIM_MEMORY_MB, in bytes.
+std::optional<std::uint64_t> simulated_memory();
+
+}  // namespace twinwarp::internal::plugins
