@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "backend_sim/x86/vector_unit.h"
+#include "twinwarp/error.h"
 
 namespace twinwarp::sim::jit {
 namespace {

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 
+#include <algorithm>
 #include "backend_sim/lift/faults.h"
 
 namespace twinwarp::sim::lift {

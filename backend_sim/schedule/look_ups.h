@@ -6,6 +6,7 @@
 
 namespace llvm {
 class Constant;
+class Function;
 class Instruction;
 class IRBuilderBase;
 class Value;
