@@ -1,4 +1,4 @@
-// What a GPU answers when it is asked about an error code. Programs print these and test for them.
+// NVIDIA's names and descriptions of error codes. Programs print these and test for them.
 #pragma once
 
 namespace twinwarp {

@@ -27,7 +27,7 @@ enum class Fit {
   kNone,
 };
 
-// Of two equal fits, the one that adds no const is better.
+// Between equal fits, the one that adds no const wins.
 using Rank = std::pair<Fit, bool>;
 
 bool is_integer(Type type) { return type.kind == kSigned || type.kind == kUnsigned; }

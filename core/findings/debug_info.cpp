@@ -110,9 +110,11 @@ std::vector<Finding::Frame> frames_in_unit(Dwarf_Die& unit, Dwarf_Addr address, 
     const char* file = libdw().file_name(files, number_attribute(call, DW_AT_call_file), nullptr, nullptr);
     frames.push_back(frame_at_line(unit, file, number_attribute(call, DW_AT_call_line)));
   }
-  // A function with internal linkage has no linkage name, so only its ELF symbol has its scope and parameters.
+  // A function with internal linkage has no linkage name. As in addr2line, its ELF symbol is used unless a call was
+  // inlined at the address.
   const char* name = chain.empty() ? nullptr : string_attribute(chain[0], DW_AT_linkage_name);
-  if (name == nullptr) name = symbol != nullptr || chain.empty() ? symbol : string_attribute(chain[0], DW_AT_name);
+  if (name == nullptr)
+    name = chain.empty() || (symbol != nullptr && frames.size() == 1) ? symbol : string_attribute(chain[0], DW_AT_name);
   frames.back().function = demangle_host_symbol(name);
   return frames;
 }

@@ -151,7 +151,7 @@ struct Function {
   bool is_kernel = false;
   bool is_defined = false;  // A declaration and its definition are one Function.
   bool no_return = false;
-  // Of a range such as `%r<100>`, only the registers that the body names are here.
+  // A range such as `%r<100>` contributes only the registers that the body uses.
   std::vector<Variable> variables;
   std::vector<std::uint32_t> results, parameters;  // In `variables`.
   std::vector<Label> labels;

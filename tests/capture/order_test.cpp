@@ -1,4 +1,5 @@
-// What a replay excuses. A GPU records in its own order, and the simulator in a shaken one.
+// Which differences a replay attributes to execution order. A GPU records in its own order, and the simulator in a
+// shaken one.
 #include "capture_file.h"
 #include "contract/contract.h"
 
@@ -73,7 +74,7 @@ TEST_P(Orders, WhatOrderChangesIsExcusedAndNothingElse) {
   EXPECT_EQ(changed.count(kDifferent), std::size(kOrderly)) << to_string(changed);
   for (const ReplayedLaunch& launch : changed.launches) {
     EXPECT_EQ(launch.race + launch.reason, "") << launch.kernel;
-    // What order explains is left out.
+    // Differences that order explains are omitted.
     if (launch.kernel != "sums_beside_integers" && launch.kernel != "last_block_adds") continue;
     EXPECT_THAT(launch.differences, ElementsAre(Field(&Difference::count, 1))) << launch.kernel;
   }

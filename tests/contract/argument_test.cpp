@@ -106,7 +106,7 @@ TEST_P(Contract, ArraysReachAKernelAsMdspans) {
   EXPECT_THAT([&] { call(from, left.reshape({3, 2})); }, fails_saying("argument 3", "column-major"));
   EXPECT_THAT([&] { call(from, HostView(rows.data(), {2, 3})); }, fails_saying("axis 1", "must have 2"));
   EXPECT_THAT([&] { call(from, HostView(rows.data(), {200, 2})); }, fails_saying("400 elements", "int8"));
-  EXPECT_THAT([&] { call(from.reverse(), HostView(rows.data(), {3, 2})); }, fails_saying("argument 1", "forwards"));
+  EXPECT_THAT([&] { call(from.reverse(), HostView(rows.data(), {3, 2})); }, fails_saying("argument 1", "non-negative"));
   EXPECT_THAT([&] { call(from, rows); }, fails_saying("no overload"));
 }
 

@@ -50,7 +50,7 @@ inline std::vector<int> count_to(int count) {
   return tabulate(count, [](int i) { return i; });
 }
 
-// For a callable.
+// Matches a callable that throws.
 inline auto fails_with(Code code, const std::string& words = "") {
   return testing::Throws<Error>(testing::AllOf(testing::Property(&Error::code, code),
                                                testing::Property(&Error::cause, testing::HasSubstr(words))));

@@ -9,7 +9,7 @@ namespace twinwarp::test {
 
 inline Source cuda(std::string text) { return {"kernel.cu", std::move(text)}; }
 
-// No cache has seen it, so its warning is given each time that it is compiled.
+// Makes the source unique, so that it misses the cache and every compilation warns.
 inline Source noisy(const std::string& text) {
   std::random_device random;
   return cuda("#warning compiling " + std::to_string(random()) + std::to_string(random()) + "\n" + text);
@@ -21,7 +21,7 @@ inline constexpr const char* kScale = R"(
     if (i < count) values[i] *= factor;
   })";
 
-// For a callable. The words may be in the cause or in the remedy.
+// Matches a callable that throws. The words may be in the cause or in the remedy.
 template <typename... Words>
 auto fails_saying(const Words&... words) {
   return testing::ThrowsMessage<Error>(testing::AllOf(testing::HasSubstr(words)...));

@@ -1,3 +1,4 @@
+#include <complex>
 #include <condition_variable>
 #include <thread>
 
@@ -33,6 +34,14 @@ TEST_P(Contract, ATemplateIsSpecialisedOnFirstUseAndKept) {
               fails_saying("(float64[:], float64, int32)", "scale<float>(float*"));
   scale.forall(2)(floats, 2.0, 2);
   EXPECT_THAT(floats, ElementsAre(4.5F, 9.0F));
+}
+
+TEST_P(Contract, AMismatchedCallIsDescribedInDtypes) {
+  const Dispatcher scale(device(), cuda(kScale), "scale", {.signatures = {"float*, float, int"}});
+  std::vector<long> longs = {1};
+  std::vector<std::complex<float>> numbers = {1};
+  EXPECT_THAT([&] { scale.forall(1)(longs, numbers, std::uint8_t{1}); },
+              fails_saying("(int64[:], complex64[:], uint8)"));
 }
 
 TEST_P(Contract, ExplicitSignaturesCompileAtOnceAndCloseTheSet) {
@@ -73,7 +82,7 @@ TEST_P(Contract, OverloadsAreChosenAsInCpp) {
 }
 
 TEST_P(Contract, ThreadsCompileAnOverloadOnceAndOthersMeanwhile) {
-  // Each compilation waits inside its warning until another has got as far.
+  // Each compilation blocks in its warning callback until another has reached its own.
   std::mutex mutex;
   std::condition_variable changed;
   int compiles = 0;

@@ -1,4 +1,4 @@
-// Wrong calls, which leave the device usable, and faults in kernels, which do not.
+// Invalid API calls, which leave the device usable, and kernel faults, which are sticky.
 #include <cstdlib>
 #include <functional>
 #include <iostream>
@@ -77,7 +77,7 @@ TEST_P(Contract, TheHostCannotOverrunOrViewDeviceMemory) {
   std::_Exit(0);
 }
 
-// A GPU keeps a fault for the rest of the process, so the launch is made in a fresh one.
+// A fault is sticky for the whole process on a GPU, so the launch runs in a new process.
 void expect_sticky_fault(const Device& device, const std::function<void()>& launch, Code code,
                          const std::string& name) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");

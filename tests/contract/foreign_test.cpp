@@ -23,7 +23,7 @@ class Foreign : public testing::Test {
     return context;
   }
 
-  // It becomes the current one.
+  // The new context becomes current.
   static auto create_context() {
     CUcontext context = nullptr;
     const auto create = reinterpret_cast<decltype(&cuCtxCreate)>(dlsym(driver().library, "cuCtxCreate_v4"));

@@ -6,8 +6,8 @@
 
 namespace twinwarp::test {
 
-// Holds a stream with a kernel that polls pinned memory. A GPU may load a kernel only when the device is idle, so
-// a test runs each of its kernels once before it closes a gate.
+// Blocks a stream with a kernel that polls pinned memory. A GPU may load a kernel only when the device is idle, so a
+// test runs each of its kernels once before it closes a gate.
 class Gate {
  public:
   Gate(const Device& device, const Kernel& wait_for, const Stream& stream)

@@ -31,7 +31,7 @@ TEST_P(Contract, TheHeapOutlastsALaunchAndHasItsDefaultSize) {
   heap.kernel("give_back").launch({1, 64}, blocks, sums);
   EXPECT_EQ(sums.download(), tabulate(64, [](int i) { return i * (i + 1); }));
 
-  // It has 8 MB, says the CUDA Programming Guide.
+  // The default heap has 8 MB, according to the CUDA Programming Guide.
   const auto granted = zeros(1);
   heap.kernel("ask").launch({}, std::size_t{1} << 20, 20, granted);
   heap.kernel("ask").launch({}, std::size_t{64} << 20, 1, granted);

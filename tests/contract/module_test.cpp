@@ -12,7 +12,7 @@ using testing::HasSubstr;
 
 Bundle compile(const std::string& text, const BuildOptions& options = {}) { return build({{"k.cu", text}}, options); }
 
-// It keeps so many values alive across a barrier that it takes all the registers it may have.
+// The kernel keeps so many values live across a barrier that it uses all the registers that it may.
 constexpr const char* kHungry = R"(
 __constant__ float weights[100];
 __global__ void hungry(float* data) {

@@ -13,7 +13,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-// By way of its bytes, so that nothing else comes along.
+// Rebuilds from the bundle's bytes, so that no other state carries over.
 Dispatcher rebuilt(const Device& device, const Dispatcher& dispatcher, FromBundleOptions options = {}) {
   return Dispatcher::from_bundle(device, Bundle::from_bytes(dispatcher.to_bundle().bytes()), std::move(options));
 }
@@ -41,7 +41,7 @@ TEST_P(Contract, ADispatcherIsRebuiltInAProcessThatCannotLoadNvrtc) {
                 StartsWith("NVRTC does not load\n2 2 3\nno overload of kernel 'add_one' takes (int64[:])\n"));
     EXPECT_THAT(barred.out, HasSubstr("\n  add_one<int>(int*)\n"));
   }
-  // The same program, unbarred, finds the library and compiles the other overload from the source in the bundle.
+  // Without the audit library, the same program finds NVRTC and compiles the other overload from the bundle's source.
   EXPECT_EQ(run_process(on_target(GetParam(), {program, file, nvrtc})).out, "NVRTC loads\n2 2 3\n2 2 3\n");
   std::filesystem::remove(file);
 }

@@ -1,4 +1,4 @@
-// The places where a kernel can run, for the suites and the benchmarks that cover them all.
+// The backends and schedules that a kernel can run on, for the suites and benchmarks that cover them all.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@ struct Target {
 
   Device open() const { return Device::open({.backend = backend, .schedule = schedule}); }
 
-  // Only the want of a GPU makes a target absent. A backend that is broken throws.
+  // A target is absent only if there is no GPU. A broken backend throws.
   bool present() const {
     try {
       return backend == Backend::kSim || !list_devices(backend).empty();

@@ -52,6 +52,25 @@ TEST_P(EitherCompiler, KnowsTheTypesAndLayoutOfEveryKindOfKernel) {
   EXPECT_THAT(layout(bundle.kernel("scale<float,3>")), ElementsAre("*float32@0", "float32@8"));
 }
 
+// Bundles store these spellings, which are those of GCC's demangler.
+TEST_P(EitherCompiler, SpellsNamesAndTypesAsEarlierBundlesDo) {
+  const Bundle bundle = build({{"k.cu", text(R"(
+    template <class T> struct Box { T value; };
+    namespace outer { namespace { __global__ void hidden(Box<Box<int>>, float (*)[4], void (*)(int), int**) {} } }
+    template <class... Ts> __global__ void each(int, const Ts*...) {}
+    template __global__ void each<>(int);
+    template __global__ void each<short, double>(int, const short*, const double*);
+  )")}});
+  std::vector<std::string> signatures;
+  for (const KernelInfo& kernel : bundle.kernels()) signatures.push_back(kernel.signature());
+  EXPECT_THAT(signatures,
+              testing::UnorderedElementsAre("outer::hidden(Box<Box<int> >, float (*) [4], void (*)(int), int**)",
+                                            "each<>(int)", "each<short, double>(int, short const*, double const*)"));
+  EXPECT_THAT(layout(bundle.kernel("hidden")),
+              ElementsAre("struct[4 bytes]@0", "*float32@8", "integer64@16", "*untyped@24"));
+  EXPECT_THAT(layout(bundle.kernel("each<short, double>")), ElementsAre("int32@0", "*int16@8", "*float64@16"));
+}
+
 TEST_P(EitherCompiler, TakesStandardHeaders) {
   const Bundle bundle = build({{"k.cu", text(R"(
     #include <cmath>

@@ -30,7 +30,7 @@ class Cache : public InScratchFolder {
     return out[0];
   }
 
-  // An entry that is written again is another file, since it arrives by rename.
+  // A rewritten entry has a new inode, since it is created by rename.
   static std::map<fs::path, ino_t> entries() {
     std::map<fs::path, ino_t> found;
     std::error_code none;

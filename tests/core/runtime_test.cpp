@@ -37,6 +37,19 @@ TEST_F(Environment, AnOptionOverridesItsVariable) {
   EXPECT_EQ(options.workers, 3U);
 }
 
+TEST_F(Environment, TheModelIsChosenByItsId) {
+  const auto capability_of = [](const char* id) {
+    setenv("TWINWARP_SIM_MODEL", id, 1);
+    return Device::open({.backend = Backend::kSim}).limits().compute_capability;
+  };
+  EXPECT_EQ(capability_of("h100"), 90);
+  EXPECT_EQ(capability_of("L4"), 89);
+  EXPECT_EQ(capability_of("a100"), 80);
+  EXPECT_EQ(capability_of("t4"), 75);
+  EXPECT_THAT([&] { capability_of("h10"); }, fails_with(Code::kInvalidValue, "h100, l4, a100"));
+  unsetenv("TWINWARP_SIM_MODEL");
+}
+
 TEST_F(Environment, ABadValueIsAnError) {
   for (const auto& [name, value] : {std::pair{"TWINWARP_ENABLE_CUDASIM", "2"},
                                     {"TWINWARP_SCHEDULE", "fast"},
@@ -95,7 +108,8 @@ TEST_F(Runtime, LoadsTheImagesThatTheToolkitMakes) {
     EXPECT_EQ(store_through(device, fatbin.data(), 2.5F), 2.5F) << mode;
   }
   EXPECT_THAT([&] { store_through(device, image_of("-cubin").data(), 0); }, fails_with(Code::kNoBinaryForGpu, "PTX"));
-  EXPECT_THAT([&] { internal::load_image(device, "ab"); }, fails_with(Code::kInvalidImage, "no fatbin, cubin or PTX"));
+  EXPECT_THAT([&] { internal::load_image(device, "ab"); },
+              fails_with(Code::kInvalidImage, "not a fatbin, a cubin or PTX"));
 }
 
 TEST_F(Runtime, ACopyPastTheEndOfAnAllocationIsRefused) {
@@ -106,6 +120,22 @@ TEST_F(Runtime, ACopyPastTheEndOfAnAllocationIsRefused) {
               fails_with(Code::kInvalidValue, "7 bytes at offset 4"));
   EXPECT_EQ(internal::find_memory(device, memory.address() + 9)->address(), memory.address());
   EXPECT_FALSE(internal::find_memory(device, memory.address() + 10));
+}
+
+TEST_F(Runtime, AReportTellsADeadlockFromATimeout) {
+  const auto findings_of = [](const std::string& body, double timeout) {
+    const std::string ptx = ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() {\n" + body + "\n}\n";
+    const Device device = Device::open({.backend = Backend::kSim, .timeout = std::chrono::duration<double>(timeout)});
+    internal::load_image(device, ptx.c_str()).kernel("k").launch({.block = 32});
+    EXPECT_THAT([&] { device.synchronize(); }, fails_with(Code::kLaunchTimeout, "kernel 'k'"));
+    return internal::report_of(device).findings;
+  };
+  EXPECT_THAT(findings_of("bar.sync 0, 64; ret;", 0), ElementsAre(testing::Field(&Finding::kind, "deadlock")));
+  // A loop whose state keeps changing is not a deadlock.
+  const std::string counts =
+      ".reg .b64 n; .reg .pred p; mov.b64 n, 0; "
+      "again: add.u64 n, n, 1; setp.ne.u64 p, n, 0; nanosleep.u32 1; @p bra again;";
+  EXPECT_THAT(findings_of(counts, 0.1), ElementsAre(testing::Field(&Finding::kind, "timeout")));
 }
 
 TEST_F(Runtime, ASharedReportOutlivesTheProcessesThatAddToIt) {

@@ -18,7 +18,7 @@ inline auto fails_with(Code code, const std::string& message) {
   return Throws<Error>(AllOf(Property(&Error::code, code), Property(&Error::what, HasSubstr(message))));
 }
 
-// Runs a line as a user would type it, and gives its exit status.
+// Runs a shell command, and returns its exit status.
 inline int shell(const std::string& line) {
   const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;

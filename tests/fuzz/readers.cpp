@@ -79,7 +79,7 @@ void read_fatbin(std::string_view input) {
   constexpr std::size_t kHeaderBytes = 16;
   if (input.starts_with("\177ELF")) internal::ptx_in_cubin(internal::with_ptx(input, {"ptx"}));
   internal::portable_code_of({"input.fatbin", std::string(input)}, "sm_90");
-  // The driver's API takes a pointer with no size, so the header's must be true.
+  // The driver API takes a pointer with no size, so the header's size must be correct.
   if (input.starts_with("\x50\xed\x55\xba") && input.size() >= kHeaderBytes) internal::RawImage(&input[0], kCapability);
 }
 

@@ -1,5 +1,5 @@
-// Each reader of files, and what the product then does with the result. Refusing the input is right. A crash, a hang,
-// an exception that is no Error, or a fault that twinwarp blames on itself is not.
+// Fuzz targets: each file reader, and what the product then does with its result. Rejecting the input is correct. A
+// crash, a hang, an exception other than Error, or an internal error is a bug.
 #pragma once
 
 #include <span>
@@ -8,7 +8,8 @@
 namespace twinwarp::test {
 
 struct Reader {
-  // Whether it was taken. Checksums are put right first, so that damage reaches what lies behind them.
+  // Returns whether the input was accepted. Checksums are repaired first, so that corruption reaches the code behind
+  // them.
   bool accepts(std::string_view input) const;
 
   std::string_view name;

@@ -37,7 +37,7 @@ TEST(BadPtx, EachMistakeIsNamed) {
       {".global .u64 x[4294967296][4294967296];", "2^40 bytes"},
       {".global .u32 x<4000000000>;", "too many names"},
       {".global .u32 x[1] = {1, 2};", "more than 1 initial values"},
-      {".global .f32 x = 1;", "does not suit the type .f32"},
+      {".global .f32 x = 1;", "is not valid for the type .f32"},
       {".global .u32 x = 1 / 0;", "division by zero"},
       {".global .f64 x = 1.0 + 1;", "mixes an integer and a float"},
       {".global .u64 x = 18446744073709551616;", "not a number that fits"},

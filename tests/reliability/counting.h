@@ -22,7 +22,7 @@ class Counting : public AtTheShell {
     return fmt::format("launch k.twb {} --grid 1 --block {} out:{}:uint32:{}", kernel, kThreads, out, elements);
   }
 
-  // It takes the file away, so that the next launch must write its own.
+  // Removes the file, so that the next launch must write its own.
   static bool has_counted(const std::string& path = "y.npy") {
     std::array<unsigned, kThreads> expected{};
     std::iota(expected.begin(), expected.end(), 0);

@@ -1,4 +1,5 @@
-// A machine that is full, locked, crowded or tight gives the right result or a clear error, and no half of a file.
+// With a full disk, missing permissions or tight resource limits, a command succeeds or fails clearly, and leaves no
+// partial file.
 #include <sys/stat.h>
 
 #include <csignal>
@@ -24,7 +25,7 @@ class HardTimes : public Counting {
  protected:
   static constexpr unsigned kManyElements = 1 << 20;
 
-  // The start of a line that runs in a world of its own, where disk/ is a file system with these options.
+  // The prefix of a command that runs in its own mount namespace, where disk/ is a file system with these options.
   static std::string with_disk(std::string_view options, std::string_view first = "true") {
     fs::create_directory("disk");
     return fmt::format(R"(unshare -rm sh -c 'mount -t tmpfs -o {} none disk && {} && "$@"; s=$?; )"

@@ -16,7 +16,7 @@ constexpr std::uint64_t kMebibyte = 1 << 20;
 
 class Limits : public Counting {
  protected:
-  // The rest is a hole, which takes no room.
+  // The rest of the file is sparse.
   static void write_large(const char* path, std::string_view start, std::uint64_t bytes) {
     write(path, start);
     std::filesystem::resize_file(path, bytes);

@@ -141,7 +141,7 @@ TEST(Reports, ARuleSuppressesByFileLineOrKernel) {
   for (const char* rule : {"race faulty.cu", "out-of-bounds faulty.cu:1", "out-of-bounds aulty.cu"}) {
     only_finding(with_rule(rule), "out-of-bounds");
   }
-  EXPECT_THAT(with_rule("raec faulty.cu").err, HasSubstr("rules:3: 'raec' is no kind of finding"));
+  EXPECT_THAT(with_rule("raec faulty.cu").err, HasSubstr("rules:3: 'raec' is not a kind of finding"));
   EXPECT_THAT(with_rule("race").err, HasSubstr("rules:3: 'race' has no pattern"));
 }
 

@@ -306,7 +306,7 @@ TEST_P(Snapshots, TheHostsOwnBytesAreNeverTakenForPlacedOnes) {
   EXPECT_EQ(byte_at(start), 3);
 }
 
-// A GPU cannot go on after a fault, nor have an address twice.
+// A GPU cannot continue after a fault, or map an address twice.
 using SimulatedSnapshots = Snapshots;
 
 TEST_P(SimulatedSnapshots, PagesThatAreFreedOrNotPlacedFault) {

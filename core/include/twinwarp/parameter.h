@@ -33,7 +33,7 @@ struct Type {
     kBool,
     kSigned,
     kUnsigned,
-    kInteger,  // Of either sign, or an address: `char`, an enumeration, or PTX's `.u64`.
+    kInteger,  // Unknown signedness, or an address: `char`, an enumeration, or PTX's `.u64`.
     kFloat,
     kBfloat,
     kPointer,
