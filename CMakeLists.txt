@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(twinwarp VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TWINWARP_BUILD_TESTS "Build the tests and the benchmarks" ON)
-set(TWINWARP_PYTHON "" CACHE FILEPATH "A Python with tests/python/requirements.txt. With none, nothing uses Python.")
+set(TWINWARP_PYTHON "" CACHE FILEPATH "A Python with tests/requirements.txt. With none, nothing uses Python.")
 set(TWINWARP_SANITIZE "" CACHE STRING "address or thread, for scripts/sanitize")
 if(SKBUILD)
   set(TWINWARP_PYTHON "${Python_EXECUTABLE}")
@@ -33,7 +33,7 @@ twinwarp_enforce_layers(
 
   frontends
 
-  # backend_sim
+  backend_sim
 )
 
 # The installed package's names, so that this project and one that includes it use them too.

@@ -2,7 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "contract/target.h"
+#include "tests/support/target.h"
 
 namespace twinwarp::bench {
 

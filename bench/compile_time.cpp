@@ -2,7 +2,7 @@
 #include <cstdlib>
 
 #include "bench.h"
-#include "first_result/long_kernel.h"
+#include "tests/support/long_kernel.h"
 
 namespace twinwarp::bench {
 namespace {
@@ -28,8 +28,8 @@ void compile_time(benchmark::State& state, Schedule schedule, std::uint32_t bloc
   void* const parameters[] = {&address};
   while (state.KeepRunning()) {
     const Kernel kernel = source.load(device);
-    internal::launch_packed(kernel, device.default_stream(), {.grid = blocks, .block = kThreads},
-                            internal::pack_parameters(kernel, parameters));
+    internal::raw::launch_packed(kernel, device.default_stream(), {.grid = blocks, .block = kThreads},
+                                 internal::raw::pack_parameters(kernel, parameters));
     state.PauseTiming();
     device.synchronize();
     state.ResumeTiming();

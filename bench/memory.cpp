@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "bench.h"
-#include "first_result/long_kernel.h"
+#include "tests/support/long_kernel.h"
 
 namespace twinwarp::bench {
 namespace {

@@ -1,87 +1,58 @@
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 # Tests are quick to run and slow to optimise.
 add_compile_options(-O0)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+set(test_environment "PYTHONDONTWRITEBYTECODE=1;TWINWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
 
-# One GoogleTest program, whose tests CTest runs each in a process of its own.
+add_subdirectory(support)
+include(support/CudaPrograms.cmake)
+
+# twinwarp_add_test(NAME [FOLDERS folder...] [SOURCES file...] [LIBRARIES target...])
+#
+# One GoogleTest program, from SOURCES and the *_test.cpp files in FOLDERS, by default the current one. It is compiled
+# as one translation unit, and CTest runs each of its tests in a process of its own.
 function(twinwarp_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
-  add_executable(${name} ${arg_SOURCES})
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
-  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
-  target_link_libraries(${name} PRIVATE GTest::gmock_main fmt::fmt ${arg_LIBRARIES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;SOURCES;LIBRARIES")
+  if(NOT arg_FOLDERS)
+    set(arg_FOLDERS .)
+  endif()
+  list(TRANSFORM arg_FOLDERS APPEND "/*_test.cpp")
+  file(GLOB tests CONFIGURE_DEPENDS ${arg_FOLDERS})
+  add_executable(${name} ${arg_SOURCES} ${tests})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${TWINWARP_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(${name} PRIVATE test_support GTest::gmock_main ${arg_LIBRARIES})
+  add_dependencies(${name} twinwarp_cli twinwarp_cudart12 twinwarp_nvrtc12 twinwarp_nvrtc13 twinwarp_nvjitlink12
+    twinwarp_nvjitlink13)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300
     ENVIRONMENT "TWINWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
 endfunction()
 
-set(programs "${PROJECT_BINARY_DIR}/tests/programs")
-file(MAKE_DIRECTORY "${programs}")
-
-# To link with -dlto, nvcc wants libNVVM in nvvm/lib64, and a toolkit made of wheels has it elsewhere. So those links
-# use a toolkit of symbolic links.
-set(lto_toolkit "${PROJECT_BINARY_DIR}/tests/lto_toolkit")
-find_file(TWINWARP_LIBNVVM libnvvm.so.4 REQUIRED PATHS "${TWINWARP_CUDA_ROOT}" PATH_SUFFIXES nvvm/lib64 lib64 lib
-  NO_DEFAULT_PATH)
-file(MAKE_DIRECTORY "${lto_toolkit}/bin" "${lto_toolkit}/nvvm/lib64")
-file(CREATE_LINK "${TWINWARP_LIBNVVM}" "${lto_toolkit}/nvvm/lib64/libnvvm.so" SYMBOLIC)
-file(GLOB parts RELATIVE "${TWINWARP_CUDA_ROOT}" "${TWINWARP_CUDA_ROOT}/*" "${TWINWARP_CUDA_ROOT}/bin/*"
-  "${TWINWARP_CUDA_ROOT}/nvvm/*")
-list(REMOVE_ITEM parts bin nvvm nvvm/lib64)
-foreach(part IN LISTS parts)
-  file(CREATE_LINK "${TWINWARP_CUDA_ROOT}/${part}" "${lto_toolkit}/${part}" SYMBOLIC)
-endforeach()
-
-# Compiles with nvcc, behind ccache. Its depend mode is the safe one: `nvcc -E` shows the device's side alone.
-function(twinwarp_cuda_object object source)
-  if(CCACHE)
-    set(launcher env CCACHE_DEPEND=1)
-    # Line information holds absolute paths, so clones cannot share it.
-    if(NOT ARGN MATCHES "(^|;)-(lineinfo|G|g)(;|$)")
-      list(APPEND launcher "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}")
-    endif()
-    list(APPEND launcher "${CCACHE}")
-  endif()
-  list(FILTER ARGN EXCLUDE REGEX "^-l(cu|nv)")
-  add_custom_command(OUTPUT "${object}"
-    COMMAND ${launcher} "${TWINWARP_CUDA_ROOT}/bin/nvcc" ${ARGN} -MD -MF "${object}.d" -c "${source}" -o "${object}"
-    DEPENDS "${source}"
-    DEPFILE "${object}.d"
-    VERBATIM)
+# One CTest test for each test_*.py in the current folder, with the package that this build has made.
+function(twinwarp_add_python_tests)
+  file(GLOB files CONFIGURE_DEPENDS test_*.py)
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    add_test(NAME Python.${name}
+      COMMAND "${TWINWARP_PYTHON}" -m pytest -q -rs -p no:cacheprovider -p twinwarp.testing "${file}")
+    set_tests_properties(Python.${name} PROPERTIES TIMEOUT 300
+      ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${test_environment}")
+  endforeach()
 endfunction()
 
-# A program for `test` to run. Further arguments, and a line `// nvcc: FLAGS` in the source, go to nvcc.
-# The RPATH leads to NVIDIA's runtime, as in most programs that CMake builds.
-function(twinwarp_add_cuda_program test name source)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
-  file(STRINGS "${source}" flags REGEX "^// nvcc:")
-  string(REPLACE "// nvcc:" "" flags "${flags}")
-  separate_arguments(flags UNIX_COMMAND "${flags}")
-  if(NOT flags MATCHES "-gencode|-arch")
-    list(APPEND flags -arch=sm_90)
-  endif()
-  if(NOT flags MATCHES "-cudart")
-    list(APPEND flags -cudart shared)
-  endif()
-  if("-G" IN_LIST flags)
-    list(REMOVE_ITEM ARGN -lineinfo)  # It is implied, and nvcc warns of both.
-  endif()
-  set(toolkit "${TWINWARP_CUDA_ROOT}")
-  if("-dlto" IN_LIST flags)
-    set(toolkit "${lto_toolkit}")
-  endif()
-  set(program "${programs}/${name}")
-  twinwarp_cuda_object("${program}.o" "${source}" -std=c++17 -O1 ${flags} ${ARGN})
-  add_custom_command(OUTPUT "${program}"
-    COMMAND "${toolkit}/bin/nvcc" "${program}.o" ${flags} ${ARGN} -o "${program}"
-            -L "$<TARGET_FILE_DIR:twinwarp_cuda>" -Xlinker "--disable-new-dtags,-rpath,${TWINWARP_CUDA_ROOT}/lib64"
-    DEPENDS "${program}.o"
-    VERBATIM)
-  target_sources(${test} PRIVATE "${programs}/${name}")
-endfunction()
+# These mirror the source.
+add_subdirectory(ptx)
+add_subdirectory(core)
+add_subdirectory(backend_sim)
+add_subdirectory(frontends)
+add_subdirectory(docs)
 
-file(GLOB suites CONFIGURE_DEPENDS "*/CMakeLists.txt")
-foreach(suite IN LISTS suites)
-  cmake_path(GET suite PARENT_PATH folder)
-  add_subdirectory("${folder}")
-endforeach()
+# These cross it.
+add_subdirectory(cases)
+add_subdirectory(clients)
+add_subdirectory(contract)
+add_subdirectory(fuzz)
+add_subdirectory(limits)
+add_subdirectory(released)

@@ -120,8 +120,8 @@ CUDA_TEXTURE_DESC description_of(const backend::Sampling& sampling) {
                                 .maxAnisotropy = sampling.anisotropy,
                                 .mipmapFilterMode = filter(sampling.blends_levels),
                                 .mipmapLevelBias = sampling.level_bias,
-                                .minMipmapLevelClamp = sampling.least_level,
-                                .maxMipmapLevelClamp = sampling.greatest_level};
+                                .minMipmapLevelClamp = sampling.min_level,
+                                .maxMipmapLevelClamp = sampling.max_level};
   std::ranges::transform(sampling.address_modes, description.addressMode,
                          [](backend::AddressMode mode) { return static_cast<CUaddress_mode>(mode); });
   std::ranges::copy(sampling.border, description.borderColor);

@@ -10,6 +10,7 @@
 #include "backend_cuda/memory/virtual_memory.h"
 #include "backend_cuda/snapshots/replayed_pages.h"
 #include "backend_cuda/snapshots/snapshots.h"
+#include "core/backend_api/device_attributes.h"
 
 namespace twinwarp::cuda::plugin {
 namespace {
@@ -182,7 +183,6 @@ class Backend final : public backend::Backend {
 class Plugin final : public backend::Plugin {
  public:
   backend::Capabilities capabilities() const override { return {.runs_machine_code = true}; }
-  std::vector<backend::SimulatedModel> models() override { return {}; }
 
   std::vector<DeviceLimits> devices() override {
     const Driver& driver = Driver::get();
@@ -191,6 +191,17 @@ class Plugin final : public backend::Plugin {
     std::vector<DeviceLimits> found(count);
     for (int ordinal = 0; ordinal < count; ++ordinal) found[ordinal] = limits_of(device_at(ordinal));
     return found;
+  }
+
+  std::map<int, int> hardware_attributes(const backend::Options& options) override {
+    const Driver& driver = Driver::get();
+    const CUdevice device = device_at(options.ordinal);
+    std::map<int, int> values;
+    for (int attribute = 1; attribute < CU_DEVICE_ATTRIBUTE_MAX; ++attribute) {
+      if (backend::is_hardware_attribute(attribute))
+        driver.check(driver.device_attribute(&values[attribute], static_cast<CUdevice_attribute>(attribute), device));
+    }
+    return values;
   }
 
   backend::VirtualMemory& virtual_memory(std::uint64_t /*device_bytes*/) override { return memory::virtual_memory(); }

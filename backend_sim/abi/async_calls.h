@@ -1,5 +1,5 @@
-// The natives behind asynchronous copies and mbarriers. A copy reads its source and lands only when it is waited for.
-// Shared addresses are those of `.shared::cluster`.
+// The natives behind asynchronous copies and mbarriers. A copy reads its source and completes only when it is waited
+// for. Shared addresses are those of `.shared::cluster`.
 #pragma once
 
 #include "backend_sim/abi/block_context.h"
@@ -9,12 +9,12 @@ namespace twinwarp::sim {
 
 enum class CopyGroup : std::uint32_t { kPlain, kBulk };
 
-// How a copy meets what is at its destination.
+// How a copy is combined with its destination's contents.
 enum class Reduction : std::uint32_t { kNone, kAdd, kMin, kMax, kIncrement, kDecrement, kAnd, kOr, kXor };
 // Numbered as in a tensor map.
 enum class ElementType : std::uint32_t { kU8, kU16, kU32, kS32, kU64, kS64, kF16, kF32, kF32Ftz, kF64, kBf16 };
 
-// For a copy that goes to one block only.
+// The rank mask of a copy to a single block.
 constexpr std::uint32_t kNoMulticast = ~0U;
 
 void copy_async(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from,
@@ -51,7 +51,7 @@ constexpr std::uint32_t kDrops = 1, kMustNotComplete = 2;
 void init_mbarrier(const BlockContext* block, std::uint32_t thread, std::uint64_t mbarrier, std::uint32_t count);
 void invalidate_mbarrier(const BlockContext* block, std::uint32_t thread, std::uint64_t mbarrier);
 void expect_bytes(const BlockContext* block, std::uint32_t thread, std::uint64_t mbarrier, std::int64_t bytes);
-// Gives the state before the arrival.
+// Returns the state before the arrival.
 std::uint64_t arrive_at_mbarrier(const BlockContext* block, std::uint32_t thread, std::uint64_t mbarrier,
                                  std::uint32_t count, std::uint32_t flags);
 void arrive_after_copies(const BlockContext* block, std::uint32_t thread, std::uint64_t mbarrier,

@@ -1,4 +1,4 @@
-// What generated code and the functions that it calls know of the block that is running.
+// The running block, as generated code and natives see it.
 #pragma once
 
 #include <cstddef>
@@ -10,17 +10,16 @@
 
 namespace twinwarp::sim {
 
-namespace check {
-class BlockChecks;
-}
-
 constexpr unsigned kWarpSize = 32;
+constexpr unsigned kObserverSlots = 4;
 
-// Constant memory is not among them: it lies in global memory, from BlockContext::constants.
+// PTX's state spaces. Constant memory lies in global memory, from BlockContext::constants.
 enum class Space : std::uint32_t { kGeneric, kGlobal, kShared, kLocal, kParam };
 
-// The first shared address that a kernel may use. An H100 keeps the bytes below it for the system.
+// The first shared address that a kernel may use. An H100 reserves the bytes below it.
 constexpr std::uint32_t kSharedStart = 1024;
+
+constexpr std::uint64_t kMaxLocalBytes = 512 * 1024;  // Per thread.
 
 // Generic addresses of shared, local and parameter memory lie in windows of this size, in that order.
 constexpr std::uint64_t kWindowBytes = std::uint64_t{1} << 24;
@@ -28,7 +27,7 @@ constexpr std::uint64_t window_offset(Space space) {
   return (static_cast<std::uint64_t>(space) - static_cast<std::uint64_t>(Space::kShared)) * kWindowBytes;
 }
 
-// The shared memory of each block of a cluster also appears in every one of them, after their own, at a step of this.
+// Distributed shared memory: a block sees that of rank r at shared address (r + 1) times this.
 constexpr std::uint32_t kClusterStep = std::uint32_t{1} << 19;
 
 // Generated code reads these by offset, and holds no address of its own. Only `loop_line` and
@@ -56,23 +55,23 @@ struct BlockContext {
   std::uint64_t range_start;
   std::uint64_t outside_range_bits;  // An offset from range_start is in the range if it has none of these.
 
-  // Where the bytes are on the host.
+  // Host pointers.
   std::byte* range_memory;
-  std::byte* shared_memory;  // Of shared address kSharedStart.
-  std::byte* local_memory;   // Each thread's in turn.
+  std::byte* shared_memory;  // Points to shared address kSharedStart.
+  std::byte* local_memory;   // `local_bytes` for each thread, in order.
   std::byte* parameter_memory;
 
-  check::BlockChecks* checks;  // Null unless the kernel is checked.
-  std::uint32_t first_site;    // A PTX line plus this is a number that no other module's has.
+  void* observer_states[kObserverSlots];  // See observe::reserve_state_slot.
+  std::uint32_t first_site;               // Set by an observer that numbers PTX lines across all modules.
 
-  std::uint32_t loop_line;   // Written, where the kernel notes its loops: the PTX line of the latest jump back.
-  std::uint32_t is_watched;  // Its spins must report to the device.
+  std::uint32_t loop_line;   // The PTX line of the latest loop back edge.
+  std::uint32_t is_watched;  // If set, polling loops call note_iteration.
 
   const model::DeviceModel* model;  // For natives.
 };
 
-// Services for native functions. `thread` is an index in the block. A failure ends the launch and does not return. It
-// does not unwind either, so the caller must hold nothing that has a destructor.
+// Services for natives. `thread` is an index in the block. A fault ends the launch and does not return or unwind, so
+// the caller must hold nothing that has a destructor.
 
 [[noreturn]] void fail(const BlockContext* block, std::uint32_t thread, Code code, std::string_view cause);
 
@@ -80,7 +79,7 @@ struct BlockContext {
 std::byte* resolve(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
                    std::uint32_t bytes);
 
-// The same, for bytes that the caller is about to set.
+// Like `resolve`, for bytes that the caller will write. It tells the observers.
 std::byte* resolve_to_fill(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
                            std::uint32_t bytes);
 
@@ -92,7 +91,7 @@ void arrive_in_cluster(const BlockContext* block, std::uint32_t thread);
 // Whether every live thread of the cluster has arrived as often as this one.
 std::uint32_t has_cluster_arrived(const BlockContext* block, std::uint32_t thread);
 
-// Adds to the text that the next synchronisation writes to standard output.
+// Appends to the printf buffer, which the next synchronisation flushes.
 void print(const BlockContext* block, std::string_view text);
 
 }  // namespace twinwarp::sim

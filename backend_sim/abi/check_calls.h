@@ -1,4 +1,4 @@
-// What a kernel that is lifted with checks tells `check/`. A `line` is in the PTX.
+// The natives that a checked kernel calls. A `line` is in the PTX.
 #pragma once
 
 #include <bit>
@@ -8,24 +8,25 @@
 
 namespace twinwarp::sim {
 
-// An *origin* says where a value that was never set was first read: a site, and these flags. It is 0 for a set value.
-constexpr std::uint32_t kComputed = 1U << 31;    // It is more than a copy.
-constexpr std::uint32_t kFromNoLane = 1U << 30;  // A shuffle fetched it from outside its mask.
-constexpr std::uint32_t kFromBeyond = 1U << 29;  // A load began inside its object, and ran on.
-constexpr std::uint32_t kSiteBits = kFromBeyond - 1;
+// An *origin* says where an uninitialised value was first read: a site, and these flags. It is 0 for an initialised
+// value.
+constexpr std::uint32_t kComputed = 1U << 31;         // The value has been computed on, and not just copied.
+constexpr std::uint32_t kFromNonMember = 1U << 30;    // A shuffle fetched it from outside its mask.
+constexpr std::uint32_t kFromOutOfBounds = 1U << 29;  // A vector load began inside its object, and ran past its end.
+constexpr std::uint32_t kSiteBits = kFromOutOfBounds - 1;
 
-// An *anchor* says which object an address was derived from. Its top byte counts pointers, so that anchors add and
-// subtract as their addresses do, and only a count of one means anything. Below it is an address in the object; or
-// kVariableAnchor, the number of a Variable, and the start of the function's frame.
+// An *anchor* is a pointer's provenance. Its top byte counts pointers, so that anchors add and subtract as their
+// addresses do, and only a count of one is meaningful. Below that byte is an address in the object; or kVariableAnchor,
+// the number of a Variable, and the start of the function's frame.
 constexpr std::uint64_t kOnePointer = std::uint64_t{1} << 56;
 constexpr std::uint64_t kUnknownAnchor = 37 * kOnePointer;
 constexpr std::uint64_t kVariableAnchor = std::uint64_t{1} << 55;
 constexpr unsigned kVariableShift = 24;
 
 struct Variable {
-  enum class Home { kGlobals, kConstants, kShared, kDynamicShared, kFrame };
+  enum class Storage { kGlobals, kConstants, kShared, kDynamicShared, kFrame };
   std::string name;  // Empty for one of the arrays that a compiler has merged into a frame.
-  Home home;
+  Storage storage;
   std::uint64_t start, bytes;
 };
 
@@ -36,38 +37,39 @@ struct AccessForm {
   std::uint32_t whole_bytes : 8 = 0;  // 0 for an asynchronous copy.
   std::uint32_t is_store : 1 = 0;
   std::uint32_t is_strong : 1 = 0;  // Atomic, volatile or with a scope.
-  std::uint32_t is_narrow : 1 = 0;  // Its scope is the block.
+  std::uint32_t is_cta_scope : 1 = 0;
   std::uint32_t acquires : 1 = 0;
   std::uint32_t releases : 1 = 0;
-  std::uint32_t is_guess : 1 = 0;    // A plain load for an atomic to confirm.
-  std::uint32_t update : 2 = 0;      // An Update.
-  std::uint32_t is_blind : 1 = 0;    // An atomic whose result is not used.
-  std::uint32_t is_widened : 1 = 0;  // An atomic on the word around this byte, which may be the first of two.
+  std::uint32_t is_speculative : 1 = 0;    // A plain load whose value an atomic then confirms.
+  std::uint32_t update : 2 = 0;            // An Update.
+  std::uint32_t is_result_unused : 1 = 0;  // For an atomic.
+  std::uint32_t is_widened : 1 =
+      0;  // A sub-word atomic that is made on its whole word. This byte may be the first of two.
   std::uint32_t unused : 8 = 0;
 };
 enum class Update : std::uint32_t { kCompute, kExchange, kAnd, kOr };
 
 enum class Use : std::uint32_t { kBranch, kAddress };
 
-// How threads wait at an instruction.
-enum class Meeting : std::uint32_t {
+// How an instruction synchronises threads.
+enum class SyncKind : std::uint32_t {
   kNone,
   kWarpSync,
   kWarpAligned,   // A barrier that all lanes of a warp must reach by the same instruction.
-  kBlockAligned,  // And all threads of the block.
+  kBlockAligned,  // The same for all threads of the block.
 };
 
-// A piece's *shadow* is its origin, above 32 bits that are 1 where it was never set.
+// A piece's *shadow* has its origin in the upper 32 bits, and a mask of its uninitialised bits in the lower.
 
-void check_place(const BlockContext* block, std::uint32_t thread, std::uint32_t line, Meeting meeting);
+void check_sync_point(const BlockContext* block, std::uint32_t thread, std::uint32_t line, SyncKind sync_kind);
 void check_use(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint32_t origin, Use use);
-void check_fence(const BlockContext* block, std::uint32_t thread, std::uint32_t is_narrow);
+void check_fence(const BlockContext* block, std::uint32_t thread, std::uint32_t is_cta_scope);
 
-// Around a call. The second takes what the first gave.
+// These bracket a call. check_return takes check_call's result.
 std::uint32_t check_call(const BlockContext* block, std::uint32_t thread, std::uint32_t line);
 void check_return(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint32_t caller);
 
-// Ahead of an asynchronous copy that names both of its addresses.
+// Precedes an asynchronous copy that has both addresses as operands.
 void check_copy_anchors(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint64_t to,
                         std::uint64_t from);
 

@@ -1,4 +1,4 @@
-// The device's functions that the schedules' code calls, besides those of block_context.h.
+// The natives that the schedules' code calls, besides those of block_context.h.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,8 @@ struct LaneAccess {
   std::uint32_t width;
 };
 
-// The same, where a lane's address is a base plus its offset, plus `wrap_step` if its distance is beyond the room.
+// A LaneAccess in which a lane's address is a base plus its offset, plus `wrap_step` if its distance exceeds the
+// headroom before its 32-bit index wraps.
 struct AffineAccess {
   LaneAccess access;
   std::int64_t wrap_step;
@@ -25,29 +26,29 @@ struct AffineAccess {
   std::uint32_t distances[kWarpSize];
 };
 
-// As `resolve`, but that it fails for memory that the device may only read.
+// Like `resolve`, but also faults on read-only memory.
 std::byte* resolve_to_write(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
                             std::uint32_t bytes);
 
 void access_lanes(const BlockContext* block, const LaneAccess* access, std::uint32_t first_thread, std::uint32_t lanes,
                   std::byte* data, const std::uint64_t* addresses);
 void access_affine(const BlockContext* block, const AffineAccess* affine, std::uint32_t first_thread,
-                   std::uint32_t lanes, std::byte* data, std::uint64_t base, std::uint32_t room);
+                   std::uint32_t lanes, std::byte* data, std::uint64_t base, std::uint32_t headroom);
 
-// Runs the collective at the strand's site, if every lane that it needs is there. If not, it returns 0 when the strand
-// `can_wait`, and fails otherwise.
+// Runs the collective at the strand's site if all its members are there. Otherwise it returns 0 if the strand
+// `can_wait`, and faults if not.
 std::uint32_t try_collective(const BlockContext* block, Strand* strand, std::uint32_t can_wait);
 
-// While its block is watched, a loop that may be a spin reports each round as it starts, with a digest of the registers
-// that the last round has handed to it and that matter.
-void note_round(const BlockContext* block, std::uint32_t thread, std::uint32_t loop, std::uint32_t line,
-                std::uint32_t reads_outside_block, std::uint64_t carried);
-// The thread is outside the loop, and may just have been inside.
+// While its block is watched, a loop that may spin reports the start of each iteration, with a hash of its live
+// loop-carried registers.
+void note_iteration(const BlockContext* block, std::uint32_t thread, std::uint32_t loop, std::uint32_t line,
+                    std::uint32_t reads_outside_block, std::uint64_t carried);
+// The thread is outside the loop, and may have just left it.
 void note_leaving(const BlockContext* block, std::uint32_t thread, std::uint32_t loop);
 // Before each store or atomic in the loop.
 void note_write(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
                 std::uint32_t bytes, std::uint32_t is_ordered);
-// For any other effect.
+// Reports any other side effect.
 void note_progress(const BlockContext* block);
 
 // For a thread on a fiber.

@@ -1,7 +1,7 @@
 // The native behind mma, wmma and wgmma.
 #pragma once
 
-#include "backend_sim/abi/meetings.h"
+#include "backend_sim/abi/collectives.h"
 
 namespace twinwarp::sim::builtins {
 

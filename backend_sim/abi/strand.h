@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backend_sim/abi/block_context.h"
-#include "backend_sim/abi/meetings.h"
+#include "backend_sim/abi/collectives.h"
 #include "twinwarp/types.h"
 
 namespace twinwarp::sim {
@@ -19,9 +19,9 @@ struct WaitSite {
   unsigned operands = 0;  // Rows of Strand::row; the results follow them. A plain barrier has none.
   unsigned results = 0;
   BarrierMode mode = BarrierMode::kSync;
-  Collective meaning = nullptr;
+  Collective callee = nullptr;
 
-  bool only_polls = false;  // Of a yield in a loop that does nothing else, and so is on its way nowhere.
+  bool only_polls = false;  // For a yield in a loop that does nothing but poll.
 };
 
 // The head of a strand's frame. Rows of words follow it, and then, on the warp schedule, the values that live across
@@ -34,10 +34,10 @@ struct alignas(64) Strand {
     return reinterpret_cast<std::uint32_t*>(this + 1) + index * width;
   }
 
-  std::uint32_t site;          // Where it has stopped, or kFinished.
-  std::uint32_t first_thread;  // Of bit 0 in the masks.
-  std::uint32_t lanes;         // Those that have not exited.
-  std::uint32_t active;        // Those at the site. The others wait for their turn elsewhere in the code.
+  std::uint32_t site;          // The wait site, or kFinished.
+  std::uint32_t first_thread;  // The thread of bit 0 in the masks.
+  std::uint32_t lanes;         // The lanes that have not exited.
+  std::uint32_t active;        // The lanes at the site. The others are masked off, elsewhere in the code.
   std::uint32_t has_siblings;  // Some of its warp's lanes have been split off into other strands.
   std::uint32_t polls;         // Counts towards the next yield.
 
@@ -47,8 +47,8 @@ struct alignas(64) Strand {
   const void* stack_limit;
 };
 
-// What the strands of one call have stopped at, as bits. With none, all have finished.
-constexpr std::uint32_t kStoppedTogether = 1;  // At __syncthreads(), with all their lanes.
+// Flags for where the strands of one call have stopped. With none, all have finished.
+constexpr std::uint32_t kAtBlockBarrier = 1;  // At __syncthreads(), with all their lanes.
 constexpr std::uint32_t kStoppedOtherwise = 2;
 constexpr std::uint32_t kPaused = 4;
 
@@ -58,8 +58,8 @@ using WarpEntry = std::uint32_t (*)(const BlockContext* block, Strand* first, st
 // Runs one thread to its end. It stops by calling `suspend`.
 using ThreadEntry = void (*)(Strand* strand);
 
-// What the device must know to run scheduled code.
-struct Plan {
+// What the run time must know to execute a compiled kernel.
+struct ExecutionPlan {
   Schedule schedule = Schedule::kThread;
   unsigned width = 1;  // Lanes in a strand.
   std::uint32_t frame_bytes = sizeof(Strand);

@@ -1,4 +1,4 @@
-// The natives behind texture and surface instructions. One that reads gives two of four results, or 8 of 16 bytes.
+// The natives behind texture and surface instructions. Each load returns two of its four results, or 8 of its 16 bytes.
 #pragma once
 
 #include "backend_sim/abi/block_context.h"
@@ -10,12 +10,12 @@ enum class LevelFrom : std::uint8_t { kBase, kOperand, kGradients };
 enum class OutOfRange : std::uint8_t { kTrap, kClamp, kZero };
 enum class SurfaceOp : std::uint8_t { kMove, kAdd, kMin, kMax, kAnd, kOr };
 
-// Each of these travels as one constant.
+// Each of these structs is passed as one integer constant.
 struct FetchForm {
   Geometry geometry;
   LevelFrom level_from;
   std::uint8_t pair;
-  std::uint8_t channel;  // To gather.
+  std::uint8_t channel;  // For tld4.
 };
 
 struct SurfaceForm {
@@ -38,7 +38,7 @@ std::uint64_t load_texture(const BlockContext* block, std::uint32_t thread, std:
                            std::int32_t x, std::int32_t y, std::int32_t z, std::uint32_t level);
 float level_from_gradients(const BlockContext* block, std::uint32_t thread, std::uint64_t handle, float dx_x,
                            float dx_y, float dy_x, float dy_y);
-// Of a texture or a surface.
+// txq and suq.
 std::uint32_t query_size(const BlockContext* block, std::uint32_t thread, std::uint64_t handle, std::uint32_t axis,
                          std::uint32_t level);
 

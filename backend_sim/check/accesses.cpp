@@ -1,4 +1,4 @@
-// Loads, stores and atomics, and the values in them that were never set.
+// Checks loads, stores and atomics, and tracks uninitialised values through them.
 #include <fmt/core.h>
 
 #include <cstring>
@@ -25,7 +25,7 @@ void renew(Shadow& shadow, std::uint64_t bytes) {
   shadow = Shadow(bytes, /*is_unset=*/true);
 }
 
-// In its namespace, or in one of its functions.
+// Matches the libraries' namespaces, and the local variables of their functions.
 bool is_of_cub_or_thrust(std::string_view symbol) {
   return std::ranges::any_of(std::array{"_ZN3cub", "_ZZN3cub", "_ZN6thrust", "_ZZN6thrust"},
                              [&](const char* prefix) { return symbol.starts_with(prefix); });
@@ -33,20 +33,30 @@ bool is_of_cub_or_thrust(std::string_view symbol) {
 
 }  // namespace
 
-Launch::Launch(std::shared_ptr<const std::vector<Variable>> variables, std::uint32_t shared_end,
-               const backend::CheckOptions& options)
-    : variables(std::move(variables)), shared_end(shared_end), findings(options, Checker::get().sites) {
-  for (const Variable& variable : *this->variables) {
-    if (variable.home == Variable::Home::kShared && !is_of_cub_or_thrust(variable.name))
+Launch::Launch(std::string_view kernel, const std::vector<Variable>& variables, std::uint32_t first_site,
+               std::uint32_t shared_end, const backend::CheckOptions& options)
+    : variables(&variables),
+      first_site(first_site),
+      shared_end(shared_end),
+      findings(options, Checker::get().sites),
+      trusts_shared_memory(!options.strict && (kernel.starts_with("_ZN3cub") || kernel.starts_with("_ZN6thrust"))) {
+  for (const Variable& variable : variables) {
+    if (variable.storage == Variable::Storage::kShared && !is_of_cub_or_thrust(variable.name))
       callers_shared.push_back(&variable);
   }
 }
 
-void BlockChecks::start(Launch& launch, std::uint64_t index, std::shared_ptr<ClusterChecks> cluster) {
+void BlockChecks::on_begin(const observe::LaunchInfo& info, std::uint64_t index, const observe::Attachments* cluster) {
+  checker_.yield_lock();
+  Launch& launch = *info.attachments.find<Launch>();
+  context_.observer_states[kSlot] = this;
+  context_.first_site = launch.first_site;
   const Task& task = *launch.task;
   const std::uint32_t threads = task.block.volume();
   launch_ = &launch;
-  cluster_ = std::move(cluster);
+  own_cluster_ = {};
+  cluster_ = cluster != nullptr ? &cluster->get<ClusterChecks>() : &own_cluster_;
+  cluster_->blocks.push_back(this);
   first_in_cluster_ = task.first_block + index - index % task.cluster.volume();
   blocks_in_cluster_ = task.cluster.volume();
   order_.start(task, task.first_block + index, threads);
@@ -54,7 +64,6 @@ void BlockChecks::start(Launch& launch, std::uint64_t index, std::shared_ptr<Clu
   renew(local_, std::uint64_t{threads} * context_.local_bytes);
   threads_.assign(threads, {});
   barriers_ = {};
-  mbarriers_.clear();
   repeats_.clear();
   checker_.timeline.start(task);
   checker_.objects.forget_below(task.settled_below);
@@ -64,37 +73,35 @@ Record BlockChecks::record_of(std::uint32_t thread, AccessForm form) const {
   return {.block = order_.block(),
           .thread = thread,
           .is_store = form.is_store,
-          .is_strong = form.is_strong || (form.is_guess && !launch_->findings.is_strict()),
-          .is_narrow = form.is_narrow,
-          .is_guess = form.is_guess && !form.is_strong,
+          .is_strong = form.is_strong || (form.is_speculative && !launch_->findings.is_strict()),
+          .is_cta_scope = form.is_cta_scope,
+          .is_speculative = form.is_speculative && !form.is_strong,
           .time = order_.time(),
           .site = threads_[thread].site};
 }
 
-backend::Place BlockChecks::here(std::uint32_t thread, backend::Role role) const {
+backend::Place BlockChecks::here(std::uint32_t thread, Role role) const {
   return place_of(record_of(thread, {}), launch_->task.get(), role);
 }
 
 void BlockChecks::use(std::uint32_t thread, std::uint32_t origin, std::string_view how) {
   struct Source {
     std::uint32_t flag;
-    backend::FindingKind kind;
+    FindingKind kind;
     std::string_view what;
-    backend::Role role;
+    Role role;
   };
   static constexpr Source kSources[] = {
-      {kFromNoLane, backend::FindingKind::kBadMask, "a shuffle fetched from a lane that took no part",
-       backend::Role::kFetched},
-      {kFromBeyond, backend::FindingKind::kOutOfBounds, "a wide load read beyond the end of its object",
-       backend::Role::kRead},
-      {0, backend::FindingKind::kUninitialized, "was never set", backend::Role::kRead},
+      {kFromNonMember, FindingKind::kBadMask, "a value shuffled from a lane outside the mask", Role::kFetched},
+      {kFromOutOfBounds, FindingKind::kOutOfBounds, "a value that a vector load read out of bounds", Role::kRead},
+      {0, FindingKind::kUninitialized, "an uninitialised value", Role::kRead},
   };
   const Source& source =
       *std::ranges::find_if(kSources, [&](const Source& each) { return (origin & each.flag) == each.flag; });
   launch_->findings.add(source.kind, threads_[thread].site, origin & kSiteBits, [&] {
     return backend::Finding{
-        .message = fmt::format("a value that {} {}", source.what, how),
-        .places = {here(thread, backend::Role::kUsed), checker_.sites.place_of(origin & kSiteBits, source.role)}};
+        .message = fmt::format("{} {}", source.what, how),
+        .places = {here(thread, Role::kUsed), checker_.sites.place_of(origin & kSiteBits, source.role)}};
   });
 }
 
@@ -113,9 +120,9 @@ void BlockChecks::write_shadow(const Target& target, std::uint32_t thread, unsig
   Word word{static_cast<std::uint32_t>(shadow) << 8 * (target.offset % 4) & field, origin_of(shadow)};
   if (target.object != nullptr && word.unset_bits != 0) {
     const bool is_result = (word.origin & kComputed) != 0;
-    if (is_result) use(thread, word.origin, "goes into a result in global memory");
-    // One finding is enough, and what the host may write unseen counts as set.
-    if (is_result || target.object->kind != Object::Kind::kDevice) word = {};
+    if (is_result) use(thread, word.origin, "is used in a result that is stored to global memory");
+    // One finding is enough, and memory that the host may write unobserved counts as initialised.
+    if (is_result || target.object->visibility != memory::Visibility::kDevice) word = {};
   }
   target.shadow->page(target.offset).write(target.offset % Page::kBytes, field, word);
 }
@@ -124,25 +131,26 @@ void BlockChecks::synchronize_at(const Target& target, std::uint32_t thread, Acc
   auto& releases = target.shadow->releases;
   const std::uint64_t word = target.offset / 4;
   if (const auto found = releases.empty() ? releases.end() : releases.find(word); found != releases.end()) {
-    if (reads) order_.read_strongly(thread, found->second, form.acquires, form.is_narrow);
-    if (!reads && form.bytes == 4) releases.erase(found);  // An atomic continues a release, and a store ends it.
+    if (reads) order_.strong_read(thread, found->second, form.acquires, form.is_cta_scope);
+    if (!reads && form.bytes == 4)
+      releases.erase(found);  // An atomic continues a release sequence, and a store ends it.
   }
   if (!writes || !(form.releases || order_.has_fenced(thread))) return;
-  order_.write_strongly(thread, releases[word], form.releases, form.is_narrow);
-  if (target.object != nullptr && target.object->kind == Object::Kind::kHosts)
+  order_.strong_write(thread, releases[word], form.releases, form.is_cta_scope);
+  if (target.object != nullptr && target.object->visibility == memory::Visibility::kHost)
     checker_.timeline.host_waits(*launch_->task);
 }
 
-BlockChecks::Target BlockChecks::locate_quickly(std::uint32_t thread, AccessForm form, std::uint64_t address,
-                                                std::uint64_t anchor) {
+BlockChecks::Target BlockChecks::locate_fast(std::uint32_t thread, AccessForm form, std::uint64_t address,
+                                             std::uint64_t anchor) {
   if ((address & (form.bytes - 1)) != 0) return {};
   if (form.space == static_cast<std::uint32_t>(Space::kShared)) {
     const std::uint64_t number = (anchor - kOnePointer - kVariableAnchor) >> kVariableShift;
     if (number >= launch_->variables->size()) return {};
     const Variable& variable = (*launch_->variables)[number];
-    const std::uint64_t bytes = variable.home == Variable::Home::kShared          ? variable.bytes
-                                : variable.home == Variable::Home::kDynamicShared ? context_.dynamic_shared_bytes
-                                                                                  : 0;
+    const std::uint64_t bytes = variable.storage == Variable::Storage::kShared          ? variable.bytes
+                                : variable.storage == Variable::Storage::kDynamicShared ? context_.dynamic_shared_bytes
+                                                                                        : 0;
     if (address - variable.start >= bytes || address - variable.start + form.bytes > bytes) return {};
     return {&shared_,       address,
             Space::kShared, launch_->trusts(address),
@@ -160,17 +168,17 @@ BlockChecks::Target BlockChecks::locate_quickly(std::uint32_t thread, AccessForm
 
 std::uint64_t BlockChecks::load_any(std::uint32_t thread, AccessForm form, std::uint64_t address,
                                     std::uint64_t anchor) {
-  // A compiler widens a load of three words to four, so the rest of a load counts only if it is used.
-  const bool is_rest = (address & (form.whole_bytes - 1)) != 0 && !launch_->findings.is_strict();
-  Target target = locate_quickly(thread, form, address, anchor);
-  if (target.shadow == nullptr) target = locate(thread, form, address, anchor, /*reports=*/!form.is_strong && !is_rest);
-  if (target.is_out_of_bounds && !threads_[thread].has_strayed) {
-    return shadow_of(field_of(0, form.bytes), threads_[thread].site | kFromBeyond | kComputed);
+  // The compiler widens a load of three words to four, so the tail of a load counts only if it is used.
+  const bool is_tail = (address & (form.whole_bytes - 1)) != 0 && !launch_->findings.is_strict();
+  Target target = locate_fast(thread, form, address, anchor);
+  if (target.shadow == nullptr) target = locate(thread, form, address, anchor, /*reports=*/!form.is_strong && !is_tail);
+  if (target.is_out_of_bounds && !threads_[thread].is_out_of_bounds) {
+    return shadow_of(field_of(0, form.bytes), threads_[thread].site | kFromOutOfBounds | kComputed);
   }
   if (target.shadow == nullptr) return 0;
   if (form.is_strong) {
     synchronize_at(target, thread, form, true, false);
-    observe(target, record_of(thread, form), form.bytes);
+    note_observed(target, record_of(thread, form), form.bytes);
   }
   check_races(target, record_of(thread, form), form.bytes, false);
   return form.is_widened ? 0 : read_shadow(target, thread, form.bytes);
@@ -178,7 +186,7 @@ std::uint64_t BlockChecks::load_any(std::uint32_t thread, AccessForm form, std::
 
 void BlockChecks::store_any(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
                             std::uint64_t shadow, std::uint32_t value) {
-  Target target = locate_quickly(thread, form, address, anchor);
+  Target target = locate_fast(thread, form, address, anchor);
   if (target.shadow == nullptr) target = locate(thread, form, address, anchor, /*reports=*/!form.is_strong);
   if (target.shadow == nullptr) return;
   const bool changes_nothing = !form.is_strong && target.host != nullptr && !launch_->findings.is_strict() &&
@@ -188,7 +196,7 @@ void BlockChecks::store_any(std::uint32_t thread, AccessForm form, std::uint64_t
   write_shadow(target, thread, form.bytes, shadow);
 }
 
-// Most accesses are plain words. With that known, the compiler leaves out much of the above.
+// Specialises the common case, a plain 32-bit access.
 [[gnu::flatten]] std::uint64_t BlockChecks::load(std::uint32_t thread, AccessForm form, std::uint64_t address,
                                                  std::uint64_t anchor) {
   const AccessForm plain{.space = form.space, .bytes = 4, .whole_bytes = form.whole_bytes};
@@ -209,7 +217,7 @@ std::uint64_t BlockChecks::update(std::uint32_t thread, AccessForm form, std::ui
   if (target.shadow == nullptr) return 0;
   // An atomic that acquires is ordered after what it acquires.
   synchronize_at(target, thread, form, true, false);
-  if (!form.is_blind) observe(target, record_of(thread, form), form.bytes);
+  if (!form.is_result_unused) note_observed(target, record_of(thread, form), form.bytes);
   check_races(target, record_of(thread, form), form.bytes, false);
   synchronize_at(target, thread, form, true, true);
   if (form.is_widened) {
@@ -229,7 +237,7 @@ std::uint64_t BlockChecks::update(std::uint32_t thread, AccessForm form, std::ui
   return old;
 }
 
-void BlockChecks::set_bytes(std::uint32_t thread, Space space, std::uint64_t address, std::uint32_t bytes) {
+void BlockChecks::on_native_write(std::uint32_t thread, Space space, std::uint64_t address, std::uint32_t bytes) {
   for (const std::uint64_t end = address + bytes; address < end; ++address) {
     const Target target = locate(thread, {.space = static_cast<std::uint32_t>(space), .bytes = 1}, address, 0, false);
     if (target.shadow != nullptr) target.shadow->set_bytes(target.offset, 1);

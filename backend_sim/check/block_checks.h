@@ -1,4 +1,4 @@
-// The checks of one block that is under way, used again for the next. Each call needs the Checker's lock.
+// The checks of one running block, reused for the next. Each call needs the Checker's lock.
 #pragma once
 
 #include <algorithm>
@@ -7,14 +7,15 @@
 
 #include "backend_sim/abi/check_calls.h"
 #include "backend_sim/check/findings.h"
-#include "backend_sim/check/order.h"
+#include "backend_sim/check/happens_before.h"
+#include "backend_sim/observe/block_observer.h"
 
 namespace twinwarp::sim::check {
 
-// What the blocks of a checked launch have in common.
+// What the blocks of a checked launch share.
 struct Launch {
-  Launch(std::shared_ptr<const std::vector<Variable>> variables, std::uint32_t shared_end,
-         const backend::CheckOptions& options);
+  Launch(std::string_view kernel, const std::vector<Variable>& variables, std::uint32_t first_site,
+         std::uint32_t shared_end, const backend::CheckOptions& options);
 
   bool trusts(std::uint64_t shared_address) const {
     const auto holds = [&](const Variable* variable) { return shared_address - variable->start < variable->bytes; };
@@ -22,119 +23,126 @@ struct Launch {
   }
 
   std::shared_ptr<const Task> task;
-  std::shared_ptr<const std::vector<Variable>> variables;
-  std::uint32_t shared_end;  // The address after the last byte that the kernel has asked for.
+  const std::vector<Variable>* variables;
+  std::uint32_t first_site;
+  std::uint32_t shared_end;  // The end of the shared memory that the launch requested.
   Findings findings;
-  // CUB's and Thrust's own kernels dump values into one slot of shared memory, and compare ones that they then drop.
-  // So only the bounds of the library's shared memory are checked, and a functor's own variables in full.
-  bool trusts_shared_memory = false;
+  // CUB's and Thrust's kernels write throwaway values to one slot of shared memory, and compare values that they then
+  // discard. So only the bounds of the library's shared memory are checked. A functor's own variables are checked in
+  // full.
+  bool trusts_shared_memory;
   std::vector<const Variable*> callers_shared;
 };
 
-// What the blocks of a cluster have in common. A block that is in none is one by itself.
+class BlockChecks;
+
+// What the blocks of a cluster share. Without a cluster launch, each block has its own.
 struct ClusterChecks {
-  std::vector<BlockChecks*> blocks;   // Null once it has finished.
-  std::array<Knowledge, 2> arrivals;  // At the barrier's even and odd phases.
+  std::vector<BlockChecks*> blocks;   // By rank. Null for a block that has exited.
+  std::array<SyncState, 2> arrivals;  // At the barrier's even and odd phases.
+  struct Mbarrier {
+    SyncState arrived, passed;
+  };
+  std::map<observe::MbarrierId, Mbarrier> mbarriers;
 };
 
-class BlockChecks {
+class BlockChecks final : public observe::BlockObserver {
  public:
-  explicit BlockChecks(const BlockContext& context) : context_(context) {}
+  explicit BlockChecks(BlockContext& context) : context_(context) {}
+
+  static BlockChecks& of(const BlockContext* block) {
+    return *static_cast<BlockChecks*>(block->observer_states[kSlot]);
+  }
 
   // accesses.cpp
-  void start(Launch& launch, std::uint64_t index, std::shared_ptr<ClusterChecks> cluster);
-  void finish() { std::ranges::replace(cluster_->blocks, this, nullptr); }
-  void note_place(std::uint32_t thread, std::uint32_t line, Meeting meeting = Meeting::kNone) {
+  void on_begin(const observe::LaunchInfo& launch, std::uint64_t index, const observe::Attachments* cluster) override;
+  void on_end() override { std::ranges::replace(cluster_->blocks, this, nullptr); }
+  void note_site(std::uint32_t thread, std::uint32_t line, SyncKind sync_kind = SyncKind::kNone) {
     Thread& own = threads_[thread];
     std::uint32_t site = context_.first_site + line;
-    // Threads meet at an instruction, whoever has called its function.
-    if (own.caller != 0 && meeting < Meeting::kWarpAligned) site = checker_.sites.called_from(own.caller, site);
-    own.has_strayed &= own.site == site;
+    // An aligned barrier is identified by its instruction alone, whatever the call path.
+    if (own.caller != 0 && sync_kind < SyncKind::kWarpAligned) site = checker_.sites.called_from(own.caller, site);
+    own.is_out_of_bounds &= own.site == site;
     own.site = site;
-    own.meeting = meeting;
+    own.sync_kind = sync_kind;
     latest_thread_ = thread;
   }
   std::uint32_t enter_call(std::uint32_t thread) {
     return std::exchange(threads_[thread].caller, threads_[thread].site);
   }
   void leave_call(std::uint32_t thread, std::uint32_t caller) { threads_[thread].caller = caller; }
-  std::uint32_t latest_thread() const { return latest_thread_; }
   [[gnu::noinline]] void use(std::uint32_t thread, std::uint32_t origin, std::string_view how);
   std::uint64_t load(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor);
   void store(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor, std::uint64_t shadow,
              std::uint32_t value);
   std::uint64_t update(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
                        std::uint64_t shadow, std::uint32_t operand);
-  // The simulator's own code has written these.
-  void set_bytes(std::uint32_t thread, Space space, std::uint64_t address, std::uint32_t bytes);
+  void on_native_write(std::uint32_t thread, Space space, std::uint64_t address, std::uint32_t bytes) override;
 
   // bounds.cpp
-  // Some memory, as an access finds it.
+
+  // The memory that an access resolves to.
   struct Target {
-    Shadow* shadow = nullptr;  // Null if it is not watched.
+    Shadow* shadow = nullptr;  // Null for unchecked memory.
     std::uint64_t offset = 0;
     Space space = Space::kGlobal;
-    bool is_trusted = false;          // Only releases and acquires count there.
-    const Object* object = nullptr;   // In global memory.
+    bool is_trusted = false;          // Only releases and acquires are tracked there.
+    const Object* object = nullptr;   // Null outside global memory.
     const std::byte* host = nullptr;  // Null if it is not known.
     bool is_out_of_bounds = false;
   };
   Target locate(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor, bool reports);
 
   // races.cpp and races.h
-  struct Copy {
-    const std::byte *to, *from;
-    std::uint32_t bytes, source_bytes;
-    bool reduces;
-  };
   void note_anchors(std::uint32_t thread, std::uint64_t to, std::uint64_t from) {
     anchors_ = {threads_[thread].site, to, from};
   }
-  void issue(std::uint32_t thread, const Copy& copy);
-  void land(std::uint32_t thread, const Copy& copy);
+  void on_copy_issue(std::uint32_t thread, const observe::AsyncCopy& copy) override;
+  void on_copy_complete(std::uint32_t thread, const observe::AsyncCopy& copy) override;
 
-  // meetings.cpp
-  Order& order() { return order_; }
-  void meet_lanes(unsigned warp, std::uint32_t members, std::uint32_t live);
-  void arrive(unsigned barrier, unsigned warp, std::uint32_t lanes);
-  void pass(unsigned barrier, std::uint32_t waiting_warps, bool are_all_that_live);
-  void arrive_in_cluster(std::uint32_t thread);
-  void pass_in_cluster(std::uint32_t thread);
-  struct Mbarrier {
-    Knowledge arrived, passed;
-  };
-  Mbarrier& mbarrier(const void* state) { return mbarriers_[state]; }
-  void touch_mbarrier(std::uint32_t thread, std::uint64_t address, bool initialises);
-  // What has ended the launch. It was found at `threads`.
-  void report_fault(backend::FindingKind kind, const std::string& cause, std::span<const std::uint32_t> threads);
+  // synchronization.cpp
+  void fence(std::uint32_t thread, bool is_cta_scope) { order_.fence(thread, is_cta_scope); }
+  void on_collective(unsigned warp, std::uint32_t members, std::uint32_t live) override;
+  void on_barrier_arrive(unsigned barrier, unsigned warp, std::uint32_t lanes) override;
+  void on_barrier_release(unsigned barrier, std::uint32_t waiting_warps, bool are_all_live) override;
+  void on_cluster_arrive(std::uint32_t thread) override;
+  void on_cluster_wait(std::uint32_t thread) override;
+  void on_mbarrier_access(std::uint32_t thread, std::uint64_t address, bool initialises) override;
+  void on_mbarrier_signal(std::uint32_t thread, observe::MbarrierId mbarrier) override;
+  void on_mbarrier_phase_end(observe::MbarrierId mbarrier) override;
+  void on_mbarrier_wait(std::uint32_t thread, observe::MbarrierId mbarrier) override;
+
+  // faults.cpp
+  void on_fault(const Fault& fault, std::span<const std::uint32_t> threads) override;
 
   // heap.cpp
-  void allocate(std::uint32_t thread, Address start, std::uint64_t bytes);
-  // False, with a finding, if it is free already.
-  bool free(std::uint32_t thread, Address start);
+  void on_heap_allocate(std::uint32_t thread, Address start, std::uint64_t bytes) override;
+  bool on_heap_free(std::uint32_t thread, Address start) override;
 
  private:
+  static inline const unsigned kSlot = observe::reserve_state_slot();
+
   struct Thread {
     std::uint32_t site = 0;
     std::uint32_t caller = 0;  // The site of the call that it is in.
-    Meeting meeting = Meeting::kNone;
+    SyncKind sync_kind = SyncKind::kNone;
     std::uint8_t cluster_phase = 0;
     std::uint32_t missed_block_at = 0;  // The site of an access to a block that had exited.
-    bool has_strayed = false;           // Its latest access, which has been reported.
+    bool is_out_of_bounds = false;      // Its latest access was reported as out of bounds.
   };
   struct Barrier {
-    Knowledge arrived;
-    std::uint32_t first_thread = ~0U, site = 0;  // Of those that every thread must reach by one instruction.
+    SyncState arrived;
+    std::uint32_t first_thread = ~0U, site = 0;  // For an aligned barrier: the latest warp to arrive.
   };
 
-  // One warp's stores of a value that another thread has stored.
+  // One warp's redundant stores: those of a value that another thread has stored.
   struct Repeat {
     Record first;
     std::uint32_t lanes = 0;
   };
 
-  // Of most accesses, with less work. It gives no shadow for the others.
-  Target locate_quickly(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor);
+  // Fast path. Returns a null shadow when the slow path is needed.
+  Target locate_fast(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor);
   Target locate_global(std::uint32_t thread, AccessForm form, Address address, std::uint64_t anchor, bool reports);
   Target locate_shared(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
                        bool reports);
@@ -142,7 +150,7 @@ class BlockChecks {
                      std::uint64_t anchor, bool reports);
   bool is_in_variable(std::uint32_t thread, AccessForm form, Space space, std::uint64_t address, std::uint64_t anchor,
                       bool reports);
-  void report_stray(std::uint32_t thread, AccessForm form, Address address, const Object* meant);
+  void report_out_of_bounds(std::uint32_t thread, AccessForm form, Address address, const Object* intended);
   std::string name_of(const Target& target) const;
   std::string access_at(AccessForm form) const;
 
@@ -150,14 +158,14 @@ class BlockChecks {
   void store_any(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
                  std::uint64_t shadow, std::uint32_t value);
   Record record_of(std::uint32_t thread, AccessForm form) const;
-  backend::Place here(std::uint32_t thread, backend::Role role) const;
+  backend::Place here(std::uint32_t thread, Role role) const;
   inline void check_races(const Target& target, Record access, unsigned bytes, bool changes_nothing);
   inline void check_cell(const Target& target, Page& page, std::uint32_t offset, Record access, bool changes_nothing);
   [[gnu::noinline]] void keep_repeat(Page& page, std::uint32_t offset, const Record& store);
   [[gnu::noinline]] bool knows_repeated_value(const Target& target, Page& page, std::uint32_t offset,
                                               std::uint32_t thread);
-  static void observe(const Target& target, const Record& access, unsigned bytes);
-  inline bool is_apart(const Target& target, const Record& earlier, std::uint32_t thread);
+  static void note_observed(const Target& target, const Record& access, unsigned bytes);
+  inline bool is_concurrent(const Target& target, const Record& earlier, std::uint32_t thread);
   void report_race(const Target& target, Record access, const Record& earlier);
   [[gnu::noinline]] void synchronize_at(const Target& target, std::uint32_t thread, AccessForm form, bool reads,
                                         bool writes);
@@ -165,22 +173,22 @@ class BlockChecks {
   void write_shadow(const Target& target, std::uint32_t thread, unsigned bytes, std::uint64_t shadow);
   void report_divergence(std::uint32_t thread, std::uint32_t other, std::uint32_t other_site);
 
-  const BlockContext& context_;
+  BlockContext& context_;
   Checker& checker_ = Checker::get();
   Launch* launch_ = nullptr;
-  std::shared_ptr<ClusterChecks> cluster_;
+  ClusterChecks* cluster_ = nullptr;
+  ClusterChecks own_cluster_;
   std::uint64_t first_in_cluster_ = 0, blocks_in_cluster_ = 1;
   std::uint32_t latest_thread_ = 0;
   struct {
     std::uint32_t site = 0;
     std::uint64_t to = 0, from = 0;
-  } anchors_;                     // Of the latest asynchronous copy that had any.
-  std::uint32_t copy_bytes_ = 0;  // Of the one being located.
-  Order order_;
+  } anchors_;                     // Those of the latest asynchronous copy that had any.
+  std::uint32_t copy_bytes_ = 0;  // The size of the asynchronous copy being checked.
+  HappensBefore order_;
   Shadow shared_, local_;
   std::vector<Thread> threads_;
   std::array<Barrier, 16> barriers_;
-  std::map<const void*, Mbarrier> mbarriers_;
   std::map<std::pair<const Page*, std::uint32_t>, std::vector<Repeat>> repeats_;  // By word.
 };
 

@@ -1,4 +1,4 @@
-// What an address leads to, and whether that is the object that it was derived from.
+// Bounds checks: finds the object at an address, and compares it with the object that the address was derived from.
 #include <fmt/core.h>
 
 #include "backend_sim/check/block_checks.h"
@@ -7,7 +7,7 @@
 namespace twinwarp::sim::check {
 namespace {
 
-using Home = Variable::Home;
+using Storage = Variable::Storage;
 
 constexpr BlockChecks::Target kOutOfBounds{.is_out_of_bounds = true};
 
@@ -20,10 +20,11 @@ std::string readable(const std::string& symbol) {
 }
 
 std::string name_of_variable(const Variable& variable) {
-  constexpr std::string_view kHomes[] = {"global variable", "constant", "shared variable", "dynamic shared memory",
-                                         "local array"};
-  const std::string_view home = kHomes[static_cast<int>(variable.home)];
-  return variable.name.empty() ? fmt::format("a {}", home) : fmt::format("{} '{}'", home, readable(variable.name));
+  constexpr std::string_view kStorageNames[] = {"global variable", "constant", "shared variable",
+                                                "dynamic shared memory", "local array"};
+  const std::string_view storage = kStorageNames[static_cast<int>(variable.storage)];
+  return variable.name.empty() ? fmt::format("a {}", storage)
+                               : fmt::format("{} '{}'", storage, readable(variable.name));
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ std::string BlockChecks::access_at(AccessForm form) const {
 
 std::string BlockChecks::name_of(const Target& target) const {
   for (const Variable& variable : *launch_->variables) {
-    if (target.object == nullptr || variable.home != Home::kGlobals) continue;
+    if (target.object == nullptr || variable.storage != Storage::kGlobals) continue;
     const std::uint64_t offset = target.object->start + target.offset - context_.globals - variable.start;
     if (offset < variable.bytes) return fmt::format("offset {} of {}", offset, name_of_variable(variable));
   }
@@ -46,29 +47,31 @@ std::string BlockChecks::name_of(const Target& target) const {
   }
   const Variable* best = nullptr;
   for (const Variable& variable : *launch_->variables) {
-    const bool is_shared = variable.home == Home::kShared || variable.home == Home::kDynamicShared;
+    const bool is_shared = variable.storage == Storage::kShared || variable.storage == Storage::kDynamicShared;
     if (is_shared && variable.start <= target.offset && (!best || variable.start > best->start)) best = &variable;
   }
   if (best == nullptr) return "shared memory";
   return fmt::format("offset {} of {}", target.offset - best->start, name_of_variable(*best));
 }
 
-// True too if the anchor names no variable of that space.
+// Also returns true if the anchor names no variable of that state space.
 bool BlockChecks::is_in_variable(std::uint32_t thread, AccessForm form, Space space, std::uint64_t address,
                                  std::uint64_t anchor, bool reports) {
   const std::uint64_t number = (anchor - kOnePointer - kVariableAnchor) >> kVariableShift;
   if (number >= launch_->variables->size()) return true;
   const Variable& variable = (*launch_->variables)[number];
-  const Home home = variable.home;
-  if (space != (home == Home::kFrame ? Space::kLocal : home >= Home::kShared ? Space::kShared : Space::kGlobal))
+  const Storage storage = variable.storage;
+  if (space != (storage == Storage::kFrame    ? Space::kLocal
+                : storage >= Storage::kShared ? Space::kShared
+                                              : Space::kGlobal))
     return true;
   std::uint64_t offset = address - variable.start - anchor % (1 << kVariableShift);
-  if (space == Space::kGlobal) offset -= home == Home::kGlobals ? context_.globals : context_.constants;
-  const std::uint64_t bytes = home == Home::kDynamicShared ? context_.dynamic_shared_bytes : variable.bytes;
+  if (space == Space::kGlobal) offset -= storage == Storage::kGlobals ? context_.globals : context_.constants;
+  const std::uint64_t bytes = storage == Storage::kDynamicShared ? context_.dynamic_shared_bytes : variable.bytes;
   if (offset < bytes && form.bytes <= bytes - offset) return true;
   if (!reports) return false;
-  threads_[thread].has_strayed = true;
-  launch_->findings.add(backend::FindingKind::kOutOfBounds, threads_[thread].site, 0, [&] {
+  threads_[thread].is_out_of_bounds = true;
+  launch_->findings.add(FindingKind::kOutOfBounds, threads_[thread].site, 0, [&] {
     return backend::Finding{
         .message = fmt::format("{} offset {} of {}, which has {} bytes", access_at(form),
                                static_cast<std::int64_t>(offset), name_of_variable(variable), bytes),
@@ -77,32 +80,32 @@ bool BlockChecks::is_in_variable(std::uint32_t thread, AccessForm form, Space sp
   return false;
 }
 
-void BlockChecks::report_stray(std::uint32_t thread, AccessForm form, Address address, const Object* meant) {
+void BlockChecks::report_out_of_bounds(std::uint32_t thread, AccessForm form, Address address, const Object* intended) {
   constexpr std::uint64_t kNear = 1 << 20;
   const auto distance = [&](const Object* object) {
     if (object == nullptr) return UINT64_MAX;
     return address < object->start ? object->start - address
                                    : address - std::min(address, object->start + object->bytes);
   };
-  if (meant == nullptr)
-    meant = std::ranges::min({checker_.objects.at_or_before(address), checker_.objects.after(address)}, {}, distance);
-  const bool is_freed = meant != nullptr && meant->freed && meant->holds(address, 1);
-  threads_[thread].has_strayed = true;
-  launch_->findings.add(is_freed ? backend::FindingKind::kUseAfterFree : backend::FindingKind::kOutOfBounds,
-                        threads_[thread].site, 0, [&] {
-                          backend::Finding finding{
-                              .message = fmt::format("{} {:#x}, which is in no allocation", access_at(form), address),
-                              .places = {here(thread, backend::access_role(form.is_store))}};
-                          if (distance(meant) > kNear &&
-                              !(meant != nullptr && address - context_.range_start < -context_.outside_range_bits))
-                            return finding;
-                          finding.message =
-                              fmt::format("{} offset {} of {}{}", access_at(form),
-                                          static_cast<std::int64_t>(address - meant->start), check::name_of(*meant),
-                                          meant->freed ? ", which were freed" : "");
-                          add_history(finding.places, *meant);
-                          return finding;
-                        });
+  if (intended == nullptr)
+    intended =
+        std::ranges::min({checker_.objects.at_or_before(address), checker_.objects.after(address)}, {}, distance);
+  const bool is_freed = intended != nullptr && intended->freed && intended->holds(address, 1);
+  threads_[thread].is_out_of_bounds = true;
+  launch_->findings.add(
+      is_freed ? FindingKind::kUseAfterFree : FindingKind::kOutOfBounds, threads_[thread].site, 0, [&] {
+        backend::Finding finding{
+            .message = fmt::format("{} {:#x}, which is outside every allocation", access_at(form), address),
+            .places = {here(thread, backend::access_role(form.is_store))}};
+        if (distance(intended) > kNear &&
+            !(intended != nullptr && address - context_.range_start < -context_.outside_range_bits))
+          return finding;
+        finding.message =
+            fmt::format("{} offset {} of {}{}", access_at(form), static_cast<std::int64_t>(address - intended->start),
+                        check::name_of(*intended), intended->freed ? ", which were freed" : "");
+        add_history(finding.places, *intended);
+        return finding;
+      });
 }
 
 BlockChecks::Target BlockChecks::locate_global(std::uint32_t thread, AccessForm form, Address address,
@@ -110,25 +113,26 @@ BlockChecks::Target BlockChecks::locate_global(std::uint32_t thread, AccessForm 
   if (!is_in_variable(thread, form, Space::kGlobal, address, anchor, reports)) return kOutOfBounds;
   Object* object = checker_.objects.at_or_before(address, threads_[thread].site);
   const bool is_inside = object != nullptr && object->holds(address, form.bytes) && !object->freed;
-  const Object* meant = nullptr;
+  const Object* intended = nullptr;
   const Address root = anchor - kOnePointer;
   if (is_one_pointer(anchor) && (anchor & kVariableAnchor) == 0 &&
       !(is_inside && root - object->start <= object->bytes)) {
-    meant = checker_.objects.at_or_before(root);
-    if (meant != nullptr && (root - meant->start > meant->bytes || meant->kind == Object::Kind::kMapping))
-      meant = nullptr;
+    intended = checker_.objects.at_or_before(root);
+    if (intended != nullptr &&
+        (root - intended->start > intended->bytes || intended->visibility == memory::Visibility::kMapping))
+      intended = nullptr;
   }
   const std::uint64_t in_range = address - context_.range_start;
   const bool is_in_range = (in_range & context_.outside_range_bits) == 0;
-  if (is_inside && meant == nullptr) {
+  if (is_inside && intended == nullptr) {
     return {&object->shadow, object->offset_of(address),
             Space::kGlobal,  false,
             object,          is_in_range ? context_.range_memory + in_range : nullptr};
   }
-  // Outside the range it may be an unchecked device's memory. If it is none, the access faults.
+  // Outside the range, the address may be an unchecked device's memory. If not, the access faults.
   const bool is_in_freed = object != nullptr && object->freed && object->holds(address, 1);
-  if (!is_in_range && meant == nullptr && !is_in_freed) return {};
-  if (reports) report_stray(thread, form, address, meant);
+  if (!is_in_range && intended == nullptr && !is_in_freed) return {};
+  if (reports) report_out_of_bounds(thread, form, address, intended);
   return kOutOfBounds;
 }
 
@@ -145,17 +149,17 @@ BlockChecks::Target BlockChecks::locate_shared(std::uint32_t thread, AccessForm 
     threads_[thread].missed_block_at = threads_[thread].site;
     return {};
   }
-  // Cooperative groups synchronise in the system's bytes.
+  // Cooperative groups synchronise in the reserved shared memory.
   if (address < kSharedStart) return {&owner->shared_, address, Space::kShared, /*is_trusted=*/true};
   const std::uint64_t offset = address - kSharedStart;
-  if (offset >= context_.shared_bytes) return {};  // It faults.
+  if (offset >= context_.shared_bytes) return {};  // The access faults.
   if (address + form.bytes <= launch_->shared_end) {
     return {&owner->shared_,          address, Space::kShared,
             launch_->trusts(address), nullptr, owner->context_.shared_memory + offset};
   }
   if (!reports) return kOutOfBounds;
-  threads_[thread].has_strayed = true;
-  launch_->findings.add(backend::FindingKind::kOutOfBounds, threads_[thread].site, 0, [&] {
+  threads_[thread].is_out_of_bounds = true;
+  launch_->findings.add(FindingKind::kOutOfBounds, threads_[thread].site, 0, [&] {
     return backend::Finding{.message = fmt::format("{} offset {} of the block's shared memory, which has {} bytes",
                                                    access_at(form), offset, launch_->shared_end - kSharedStart),
                             .places = {here(thread, backend::access_role(form.is_store))}};
@@ -165,7 +169,7 @@ BlockChecks::Target BlockChecks::locate_shared(std::uint32_t thread, AccessForm 
 
 BlockChecks::Target BlockChecks::locate(std::uint32_t thread, AccessForm form, std::uint64_t address,
                                         std::uint64_t anchor, bool reports) {
-  if ((address & (form.bytes - 1)) != 0) return {};  // It faults.
+  if ((address & (form.bytes - 1)) != 0) return {};  // The access faults.
   auto space = static_cast<Space>(form.space);
   if (space == Space::kGeneric && address - context_.windows < window_offset(Space::kParam) + kWindowBytes) {
     space = static_cast<Space>(static_cast<unsigned>(Space::kShared) + (address - context_.windows) / kWindowBytes);
@@ -179,7 +183,7 @@ BlockChecks::Target BlockChecks::locate(std::uint32_t thread, AccessForm form, s
   return {&local_, std::uint64_t{thread} * context_.local_bytes + address, space};
 }
 
-// For an asynchronous copy, whose ends the device has found already.
+// For an asynchronous copy, whose ends are already resolved to host pointers.
 BlockChecks::Target BlockChecks::locate_host(std::uint32_t thread, const std::byte* pointer, std::uint32_t bytes,
                                              bool is_store, std::uint64_t anchor, bool reports) {
   if (pointer == nullptr || bytes == 0) return {};

@@ -4,25 +4,26 @@ namespace twinwarp::sim {
 namespace {
 
 check::BlockChecks& at(const BlockContext* block, std::uint32_t thread, std::uint32_t line) {
-  block->checks->note_place(thread, line);
-  return *block->checks;
+  check::BlockChecks::of(block).note_site(thread, line);
+  return check::BlockChecks::of(block);
 }
 
 AccessForm form_of(std::uint32_t bits) { return std::bit_cast<AccessForm>(bits); }
 
 }  // namespace
 
-void check_place(const BlockContext* block, std::uint32_t thread, std::uint32_t line, Meeting meeting) {
-  block->checks->note_place(thread, line, meeting);
+void check_sync_point(const BlockContext* block, std::uint32_t thread, std::uint32_t line, SyncKind sync_kind) {
+  check::BlockChecks::of(block).note_site(thread, line, sync_kind);
 }
 
 void check_use(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint32_t origin, Use use) {
   if (origin != 0)
-    at(block, thread, line).use(thread, origin, use == Use::kBranch ? "steers a branch" : "goes into an address");
+    at(block, thread, line)
+        .use(thread, origin, use == Use::kBranch ? "is used in a branch condition" : "is used in an address");
 }
 
-void check_fence(const BlockContext* block, std::uint32_t thread, std::uint32_t is_narrow) {
-  block->checks->order().fence(thread, is_narrow != 0);
+void check_fence(const BlockContext* block, std::uint32_t thread, std::uint32_t is_cta_scope) {
+  check::BlockChecks::of(block).fence(thread, is_cta_scope != 0);
 }
 
 std::uint32_t check_call(const BlockContext* block, std::uint32_t thread, std::uint32_t line) {
@@ -30,7 +31,7 @@ std::uint32_t check_call(const BlockContext* block, std::uint32_t thread, std::u
 }
 
 void check_return(const BlockContext* block, std::uint32_t thread, std::uint32_t /*line*/, std::uint32_t caller) {
-  block->checks->leave_call(thread, caller);
+  check::BlockChecks::of(block).leave_call(thread, caller);
 }
 
 void check_copy_anchors(const BlockContext* block, std::uint32_t thread, std::uint32_t line, std::uint64_t to,

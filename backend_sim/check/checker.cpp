@@ -5,7 +5,7 @@
 namespace twinwarp::sim::check {
 
 Checker& Checker::get() {
-  static Checker* const kInstance = in_use = new Checker;
+  static Checker* const kInstance = new Checker;
   return *kInstance;
 }
 
@@ -15,7 +15,7 @@ void Checker::lock() {
   --waiting_;
 }
 
-void Checker::let_others_in() {
+void Checker::yield_lock() {
   if (waiting_ == 0) return;
   unlock();
   std::this_thread::yield();
@@ -23,10 +23,14 @@ void Checker::let_others_in() {
   lock();
 }
 
-void Checker::add_object(Address start, std::uint64_t bytes, Object::Kind kind) {
-  backend::HostStack stack = kind == Object::Kind::kOpaque ? backend::HostStack() : host_stack();
+void Checker::add_object(Address start, std::uint64_t bytes, memory::Visibility visibility) {
+  backend::HostStack stack = visibility == memory::Visibility::kInternal ? backend::HostStack() : host_stack();
   const std::lock_guard lock(*this);
-  objects.add(start, bytes, kind, std::move(stack));
+  // Each device reports the same mapping.
+  const Object* known = visibility == memory::Visibility::kMapping ? objects.at_or_before(start) : nullptr;
+  if (known && !known->freed && known->start == start && known->bytes == bytes && known->visibility == visibility)
+    return;
+  objects.add(start, bytes, visibility, std::move(stack));
 }
 
 void Checker::free_object(Address start) {

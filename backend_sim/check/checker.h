@@ -1,4 +1,5 @@
-// What the checked devices of a process have in common, as they have their addresses.
+// The checks' process-wide state, since all devices share one address space. Its lock guards `objects`, `sites` and all
+// shadows, and a worker holds it while it runs a block. Never take it while holding a lock that a kernel may need.
 #pragma once
 
 #include <atomic>
@@ -16,17 +17,15 @@ class Checker {
  public:
   // Never destroyed.
   static Checker& get();
-  // Null until `get` is called, as a checked device does.
-  static Checker* if_in_use() { return in_use; }
 
   void lock();
   void unlock() { mutex_.unlock(); }
-  // For a worker between two blocks, since a mutex is not fair.
-  void let_others_in();
+  // A worker calls this between blocks, since a mutex is not fair.
+  void yield_lock();
 
-  void add_object(Address start, std::uint64_t bytes, Object::Kind kind);
+  void add_object(Address start, std::uint64_t bytes, memory::Visibility visibility);
   void free_object(Address start);
-  // Something that no task stands for has written these bytes.
+  // Marks bytes as initialised, for a write that is not a task.
   void set_bytes(Address start, std::uint64_t bytes);
 
   Objects objects;
@@ -34,8 +33,6 @@ class Checker {
   Timeline timeline;
 
  private:
-  static inline std::atomic<Checker*> in_use = nullptr;
-
   std::recursive_mutex mutex_;
   std::atomic<unsigned> waiting_ = 0;
 };

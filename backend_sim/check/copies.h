@@ -1,11 +1,11 @@
-// A stream's copies, fills and frees.
+// Checks a stream's copies, memsets and frees.
 #pragma once
 
 #include "backend_sim/check/checker.h"
 
 namespace twinwarp::sim::check {
 
-// As it runs. A fill has no source, and the host's plain memory is not watched.
+// Call this when the stream reaches the copy. A memset has no source, and pageable host memory is not checked.
 void check_copy(const Task& task, const backend::CheckOptions& options, Address to, std::optional<Address> from,
                 std::uint64_t bytes);
 

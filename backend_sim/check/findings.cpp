@@ -26,7 +26,7 @@ void Findings::report_repeats() {
   }
 }
 
-backend::Place place_of(const Record& record, const Task* task, backend::Role role) {
+backend::Place place_of(const Record& record, const Task* task, Role role) {
   backend::Place place = Checker::get().sites.place_of(record.site, role);
   if (task == nullptr) return place;
   place.host = task->issued;
@@ -40,28 +40,27 @@ backend::Place place_of(const Record& record, const Task* task, backend::Role ro
 std::string name_of(const Object& object) { return fmt::format("the {} bytes at {:#x}", object.bytes, object.start); }
 
 void add_history(std::vector<backend::Place>& places, const Object& object) {
-  if (!object.allocated.empty()) places.push_back({.role = backend::Role::kAllocated, .host = object.allocated});
-  if (object.freed && !object.freed->empty()) places.push_back({.role = backend::Role::kFreed, .host = *object.freed});
-  if (object.allocated_by != 0)
-    places.push_back(Checker::get().sites.place_of(object.allocated_by, backend::Role::kAllocated));
-  if (object.freed_by != 0) places.push_back(Checker::get().sites.place_of(object.freed_by, backend::Role::kFreed));
+  if (!object.allocated.empty()) places.push_back({.role = Role::kAllocated, .host = object.allocated});
+  if (object.freed && !object.freed->empty()) places.push_back({.role = Role::kFreed, .host = *object.freed});
+  if (object.allocated_by != 0) places.push_back(Checker::get().sites.place_of(object.allocated_by, Role::kAllocated));
+  if (object.freed_by != 0) places.push_back(Checker::get().sites.place_of(object.freed_by, Role::kFreed));
 }
 
-backend::Finding unordered_with_free(const Record& use, const Object& object, backend::Place free) {
+backend::Finding race_with_free(const Record& use, const Object& object, backend::Place free) {
   const auto task = Checker::get().timeline.task_of(use.block);
   backend::Finding finding{
-      .message = fmt::format("{} in {} is in no order with their free", name_of(use), name_of(object)),
+      .message = fmt::format("{} in {} is not synchronised with their free", name_of(use), name_of(object)),
       .places = {place_of(use, task.get(), backend::access_role(use.is_store)), std::move(free)}};
   add_history(finding.places, object);
   return finding;
 }
 
 std::string name_of(const Record& record) {
-  const std::string_view manner = record.site == 0                       ? "a copy's"
-                                  : record.is_in_flight                  ? "an asynchronous"
-                                  : !record.is_strong || record.is_guess ? "a"
-                                  : record.is_narrow                     ? "a block-scoped atomic"
-                                                                         : "an atomic or volatile";
+  const std::string_view manner = record.site == 0                             ? "a copy's"
+                                  : record.is_in_flight                        ? "an asynchronous"
+                                  : !record.is_strong || record.is_speculative ? "a"
+                                  : record.is_cta_scope                        ? "a block-scoped atomic"
+                                                                               : "an atomic or volatile";
   return fmt::format("{} {}", manner, record.is_store ? "write" : "read");
 }
 

@@ -18,13 +18,13 @@ class Findings {
   bool is_strict() const { return options_.strict; }
 
   void note_launch(std::string kernel, backend::HostStack stack) {
-    launch_ = {.role = backend::Role::kLaunched, .kernel = std::move(kernel), .host = std::move(stack)};
+    launch_ = {.role = Role::kLaunched, .kernel = std::move(kernel), .host = std::move(stack)};
   }
 
-  // `describe` gives the message and the places.
-  void add(backend::FindingKind kind, std::uint32_t site, std::uint32_t other_site, const auto& describe) {
-    const auto [least, most] = std::minmax({sites_.first_on_same_line(site), sites_.first_on_same_line(other_site)});
-    const auto [entry, is_new] = known_.try_emplace({kind, least, most});
+  // `describe` returns the message and the places, and is called only for a new finding.
+  void add(FindingKind kind, std::uint32_t site, std::uint32_t other_site, const auto& describe) {
+    const auto [low, high] = std::minmax({sites_.first_on_same_line(site), sites_.first_on_same_line(other_site)});
+    const auto [entry, is_new] = known_.try_emplace({kind, low, high});
     if (!is_new) return void(++entry->second.count);
     backend::Finding& finding = entry->second = describe();
     finding.kind = kind;
@@ -39,18 +39,18 @@ class Findings {
   const backend::CheckOptions& options_;
   const Sites& sites_;
   backend::Place launch_;
-  std::map<std::tuple<backend::FindingKind, std::uint32_t, std::uint32_t>, backend::Finding> known_;
+  std::map<std::tuple<FindingKind, std::uint32_t, std::uint32_t>, backend::Finding> known_;
 };
 
 // Where an access was made. `task` may be null.
-backend::Place place_of(const Record& record, const Task* task, backend::Role role);
+backend::Place place_of(const Record& record, const Task* task, Role role);
 
 // "the 400 bytes at 0x7f00", and where they were allocated and freed.
 std::string name_of(const Object& object);
 void add_history(std::vector<backend::Place>& places, const Object& object);
 
-// For an access that has happened to come first.
-backend::Finding unordered_with_free(const Record& use, const Object& object, backend::Place free);
+// For an access that is not synchronised with a free, and happened to run first.
+backend::Finding race_with_free(const Record& use, const Object& object, backend::Place free);
 
 // "an atomic", "an asynchronous write"
 std::string name_of(const Record& record);

@@ -8,14 +8,15 @@ constexpr std::uint64_t kBytesBetweenSearches = std::uint64_t{64} << 20;
 
 }  // namespace
 
-void Objects::add(Address start, std::uint64_t bytes, Object::Kind kind, backend::HostStack stack) {
+void Objects::add(Address start, std::uint64_t bytes, memory::Visibility visibility, backend::HostStack stack) {
   for (const Object* old = nullptr;
        (old = at_or_before(start + bytes - 1)) != nullptr && old->start + old->bytes > start;) {
     all_.erase(Address{old->start});
   }
   recent_ = {};
   all_.insert_or_assign(
-      start, Object{start, bytes, kind, Shadow(start % 4 + bytes, kind == Object::Kind::kDevice), std::move(stack)});
+      start, Object{start, bytes, visibility, Shadow(start % 4 + bytes, visibility == memory::Visibility::kDevice),
+                    std::move(stack)});
 }
 
 void Objects::free(Address start, backend::HostStack stack) {
@@ -30,10 +31,10 @@ void Objects::free(Address start, backend::HostStack stack) {
   recent_ = {};
 }
 
-void Objects::make_opaque(Address start) {
+void Objects::make_internal(Address start) {
   const auto found = all_.find(start);
   if (found == all_.end()) return;
-  found->second.kind = Object::Kind::kOpaque;
+  found->second.visibility = memory::Visibility::kInternal;
   found->second.shadow = Shadow(found->second.shadow.bytes(), false);
 }
 
@@ -48,8 +49,8 @@ Object* Objects::after(Address address) {
 }
 
 void Objects::forget_below(std::uint64_t block) {
-  if (Page::bytes_ever_taken - bytes_at_last_search_ < kBytesBetweenSearches) return;
-  bytes_at_last_search_ = Page::bytes_ever_taken;
+  if (Page::total_allocated_bytes - bytes_at_last_search_ < kBytesBetweenSearches) return;
+  bytes_at_last_search_ = Page::total_allocated_bytes;
   for (auto& [start, object] : all_) object.shadow.forget_below(block);
 }
 

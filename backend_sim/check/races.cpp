@@ -1,4 +1,4 @@
-// Reporting races, and the accesses that take more than one step.
+// Reports races, and checks redundant stores and asynchronous copies.
 #include "backend_sim/check/races.h"
 
 #include <fmt/core.h>
@@ -18,24 +18,24 @@ void for_each_piece(BlockChecks::Target target, std::uint32_t bytes, const auto&
 }  // namespace
 
 void BlockChecks::report_race(const Target& target, Record access, const Record& earlier) {
-  launch_->findings.add(backend::FindingKind::kRace, access.site, earlier.site, [&] {
+  launch_->findings.add(FindingKind::kRace, access.site, earlier.site, [&] {
     const bool is_same_launch = launch_->task->has(earlier.block);
     const auto other = is_same_launch ? launch_->task : checker_.timeline.task_of(earlier.block);
-    constexpr std::string_view kWhose[] = {"by another lane", "by another warp", "by another block",
-                                           "in another stream"};
+    constexpr std::string_view kRelations[] = {"by another lane", "by another warp", "by another block",
+                                               "in another stream"};
     const bool is_own = earlier.block == access.block && earlier.thread == access.thread;
-    backend::Finding finding{
-        .message = fmt::format(
-            "{} at {} is in no order with {} {}", check::name_of(access), name_of(target), check::name_of(earlier),
-            is_own ? "that the thread has not waited for" : kWhose[distance(*launch_->task, access, earlier)]),
-        .places = {place_of(access, launch_->task.get(), backend::access_role(access.is_store)),
-                   place_of(earlier, other.get(), backend::other_access_role(earlier.is_store))}};
+    backend::Finding finding{.message = fmt::format("data race at {}: {} is not synchronised with {} {}",
+                                                    name_of(target), check::name_of(access), check::name_of(earlier),
+                                                    is_own ? "that the thread has not waited for"
+                                                           : kRelations[distance(*launch_->task, access, earlier)]),
+                             .places = {place_of(access, launch_->task.get(), backend::access_role(access.is_store)),
+                                        place_of(earlier, other.get(), backend::other_access_role(earlier.is_store))}};
     if (target.object != nullptr) add_history(finding.places, *target.object);
     return finding;
   });
 }
 
-// The cell keeps the first store of the value and the latest. The block keeps its own that come between.
+// The cell keeps the first and the latest store of the value. The block keeps its own stores in between.
 void BlockChecks::keep_repeat(Page& page, std::uint32_t offset, const Record& store) {
   Record& latest = page.at(kLatestStore, offset);
   if (!latest.is_repeat || !launch_->task->has(latest.block)) page.at(kOtherStore, offset) = latest;
@@ -49,9 +49,9 @@ void BlockChecks::keep_repeat(Page& page, std::uint32_t offset, const Record& st
 
 bool BlockChecks::knows_repeated_value(const Target& target, Page& page, std::uint32_t offset, std::uint32_t thread) {
   const Record &first = page.at(kOtherStore, offset), &latest = page.at(kLatestStore, offset);
-  // What was acquired may follow a store that is no longer kept.
+  // An acquire may have synchronised with a store that is no longer kept.
   if (order_.has_acquired() || first.changes_nothing) return true;
-  if (!is_apart(target, first, thread) || !is_apart(target, latest, thread)) return true;
+  if (!is_concurrent(target, first, thread) || !is_concurrent(target, latest, thread)) return true;
   const auto found = repeats_.find({&page, offset / 4});
   return found != repeats_.end() && std::ranges::any_of(found->second, [&](const Repeat& each) {
            const bool is_own =
@@ -60,9 +60,9 @@ bool BlockChecks::knows_repeated_value(const Target& target, Page& page, std::ui
          });
 }
 
-// A strong read that sees a strong write comes after it, and so does all that the reader goes on to do or to release.
-// The write is forgotten, which spares each reader a clock.
-void BlockChecks::observe(const Target& target, const Record& access, unsigned bytes) {
+// A strong read that observes a strong write is ordered after it, as is everything that the reader later does or
+// releases. Dropping the write's record saves each reader a clock.
+void BlockChecks::note_observed(const Target& target, const Record& access, unsigned bytes) {
   const Page& page = target.shadow->page(target.offset);
   for (const Slot slot : {kLatestStore, kOtherStore}) {
     for (unsigned byte = 0; byte < bytes; byte += page.cell_bytes()) {
@@ -72,9 +72,9 @@ void BlockChecks::observe(const Target& target, const Record& access, unsigned b
   }
 }
 
-void BlockChecks::issue(std::uint32_t thread, const Copy& copy) {
+void BlockChecks::on_copy_issue(std::uint32_t thread, const observe::AsyncCopy& copy) {
   for (const bool is_store : {false, true}) {
-    Record access = record_of(thread, {.is_store = is_store, .is_strong = is_store && copy.reduces});
+    Record access = record_of(thread, {.is_store = is_store, .is_strong = is_store && copy.is_reduction});
     access.is_in_flight = 1;
     const std::uint32_t bytes = is_store ? copy.bytes : copy.source_bytes;
     const std::uint64_t anchor = anchors_.site != access.site ? 0 : is_store ? anchors_.to : anchors_.from;
@@ -83,8 +83,8 @@ void BlockChecks::issue(std::uint32_t thread, const Copy& copy) {
   }
 }
 
-// From now on it counts as the thread's own access.
-void BlockChecks::land(std::uint32_t thread, const Copy& copy) {
+// A completed copy counts as the thread's own access.
+void BlockChecks::on_copy_complete(std::uint32_t thread, const observe::AsyncCopy& copy) {
   const Target to = locate_host(thread, copy.to, copy.bytes, true, 0, false);
   const Target from = locate_host(thread, copy.from, copy.source_bytes, false, 0, false);
   const auto settle = [&](const Target& piece, unsigned size) {
@@ -101,7 +101,7 @@ void BlockChecks::land(std::uint32_t thread, const Copy& copy) {
   };
   for_each_piece(to, copy.bytes, settle);
   for_each_piece(from, copy.source_bytes, settle);
-  if (to.shadow == nullptr || copy.reduces) return;
+  if (to.shadow == nullptr || copy.is_reduction) return;
   to.shadow->set_bytes(to.offset, copy.bytes);
   for_each_piece(from, copy.source_bytes, [&](const Target& piece, unsigned size) {
     Target landing = to;

@@ -1,5 +1,5 @@
-// Two accesses race if one writes, neither happens before the other, and they are not both strong within one scope.
-// Every load and store comes here, so it is inline.
+// Two accesses race if one writes, neither happens before the other, and they are not morally strong. Every load and
+// store is checked here, so this is inline.
 #pragma once
 
 #include "backend_sim/check/block_checks.h"
@@ -7,17 +7,17 @@
 namespace twinwarp::sim::check {
 
 inline bool are_morally_strong(const Record& a, const Record& b) {
-  return a.is_strong && b.is_strong && (a.block == b.block || !(a.is_narrow || b.is_narrow));
+  return a.is_strong && b.is_strong && (a.block == b.block || !(a.is_cta_scope || b.is_cta_scope));
 }
 
-// The further apart two accesses are, the more it takes to come after both.
+// The further apart two accesses are, the more synchronisation it takes to be ordered after both.
 inline int distance(const Task& task, const Record& access, const Record& earlier) {
   if (earlier.block != access.block) return task.has(earlier.block) ? 2 : 3;
   return earlier.thread / kWarpSize != access.thread / kWarpSize ? 1 : 0;
 }
 
-// Shared memory keeps the records of the blocks that had it before.
-inline bool BlockChecks::is_apart(const Target& target, const Record& earlier, std::uint32_t thread) {
+// Shared memory's shadow keeps the records of earlier blocks, which are ignored.
+inline bool BlockChecks::is_concurrent(const Target& target, const Record& earlier, std::uint32_t thread) {
   if (target.object == nullptr && earlier.block - first_in_cluster_ >= blocks_in_cluster_) return false;
   return !order_.is_before(earlier, thread);
 }
@@ -26,13 +26,13 @@ inline void BlockChecks::check_cell(const Target& target, Page& page, std::uint3
                                     bool changes_nothing) {
   const auto conflict = [&](Slot slot) -> const Record* {
     const Record* earlier = page.find(slot, offset);
-    return earlier != nullptr && !are_morally_strong(access, *earlier) && is_apart(target, *earlier, access.thread)
+    return earlier != nullptr && !are_morally_strong(access, *earlier) && is_concurrent(target, *earlier, access.thread)
                ? earlier
                : nullptr;
   };
   const Record* store = conflict(kLatestStore);
   if (store == nullptr) store = conflict(kOtherStore);
-  // Once threads store the same value in no order, a read needs to come after only one of them.
+  // Once unsynchronised threads have stored the same value, a read needs to be ordered after only one of them.
   const Record* latest_store = page.find(kLatestStore, offset);
   const bool follows_repeat =
       latest_store != nullptr && latest_store->is_repeat && launch_->task->has(latest_store->block);
@@ -48,13 +48,13 @@ inline void BlockChecks::check_cell(const Target& target, Page& page, std::uint3
   }
 
   Record& latest = page.at(access.is_store ? kLatestStore : kLatestLoad, offset);
-  // A strong access cannot stand for a plain one before it, which races with more.
+  // A strong access cannot replace an earlier plain one, which can race with more accesses.
   const bool races_with_more =
-      latest.block != 0 && access.is_strong && (!latest.is_strong || latest.is_narrow > access.is_narrow);
-  if (races_with_more || is_apart(target, latest, access.thread)) {
+      latest.block != 0 && access.is_strong && (!latest.is_strong || latest.is_cta_scope > access.is_cta_scope);
+  if (races_with_more || is_concurrent(target, latest, access.thread)) {
     Record& other = page.at(access.is_store ? kOtherStore : kOtherLoad, offset);
     const Task& task = *launch_->task;
-    if (distance(task, access, latest) >= distance(task, access, other) || !is_apart(target, other, access.thread))
+    if (distance(task, access, latest) >= distance(task, access, other) || !is_concurrent(target, other, access.thread))
       other = latest;
   }
   latest = access;
@@ -65,7 +65,7 @@ inline void BlockChecks::check_races(const Target& target, Record access, unsign
   Page& page = target.shadow->page(target.offset);
   const std::uint32_t start = target.offset % Page::kBytes, end = start + bytes;
   page.end_of_blocks = std::max(page.end_of_blocks, std::uint64_t{access.block} + 1);
-  for (const Page::Run& run : page.runs) {
+  for (const Page::CopyAccess& run : page.copies) {
     if ((run.record.is_store || access.is_store) && run.start < end && start < run.end &&
         !order_.is_before(run.record, access.thread)) {
       report_race(target, access, run.record);

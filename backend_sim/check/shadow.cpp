@@ -9,12 +9,12 @@ namespace twinwarp::sim::check {
 void Page::add_words() {
   words_ = std::make_unique_for_overwrite<Word[]>(bytes_ / 4);
   std::fill_n(words_.get(), bytes_ / 4, Word{is_unset_ ? ~0U : 0, 0});
-  bytes_ever_taken += bytes_ / 4 * sizeof(Word);
+  total_allocated_bytes += bytes_ / 4 * sizeof(Word);
 }
 
 void Page::add_records(Slot slot) {
   records_[slot] = std::make_unique<Record[]>(bytes_ >> cell_shift_);
-  bytes_ever_taken += (bytes_ >> cell_shift_) * sizeof(Record);
+  total_allocated_bytes += (bytes_ >> cell_shift_) * sizeof(Record);
 }
 
 void Page::split_cells() {
@@ -39,13 +39,13 @@ void Page::set_bytes(std::uint32_t start, std::uint32_t end) {
   }
 }
 
-const Record* Page::find_record(const std::function<bool(const Record&)>& is_sought) const {
-  for (const Run& run : runs) {
-    if (is_sought(run.record)) return &run.record;
+const Record* Page::find_record(const std::function<bool(const Record&)>& matches) const {
+  for (const CopyAccess& run : copies) {
+    if (matches(run.record)) return &run.record;
   }
   for (const std::unique_ptr<Record[]>& slot : records_) {
     for (const Record& record : std::span(slot.get(), slot ? bytes_ >> cell_shift_ : 0)) {
-      if (record.block != 0 && is_sought(record)) return &record;
+      if (record.block != 0 && matches(record)) return &record;
     }
   }
   return nullptr;
@@ -56,7 +56,7 @@ void Page::forget_below(std::uint64_t block) {
   if (words_ && std::ranges::all_of(std::span(words_.get(), bytes_ / 4), is_set)) reset(false);
   if (end_of_blocks > block) return;
   records_ = {};
-  runs = {};
+  copies = {};
   cell_shift_ = 2;
 }
 
@@ -98,11 +98,10 @@ void Shadow::copy_words(std::uint64_t offset, Shadow& from, std::uint64_t from_o
   });
 }
 
-const Record* Shadow::find_record(std::uint64_t least_block,
-                                  const std::function<bool(const Record&)>& is_sought) const {
+const Record* Shadow::find_record(std::uint64_t min_block, const std::function<bool(const Record&)>& matches) const {
   for (const std::vector<Page>& group : groups_) {
     for (const Page& page : group) {
-      if (const Record* found = page.end_of_blocks > least_block ? page.find_record(is_sought) : nullptr) return found;
+      if (const Record* found = page.end_of_blocks > min_block ? page.find_record(matches) : nullptr) return found;
     }
   }
   return nullptr;

@@ -1,4 +1,5 @@
-// What is known of each word of some memory. Each kind of knowledge takes room only in the pages that have needed it.
+// Shadow memory: each word's uninitialised bits and latest accesses. A page allocates each kind of data only when it
+// first needs it.
 #pragma once
 
 #include <array>
@@ -7,31 +8,31 @@
 #include <unordered_map>
 #include <vector>
 
-#include "backend_sim/check/clock.h"
+#include "backend_sim/check/vector_clock.h"
 
 namespace twinwarp::sim::check {
 
 struct Word {
   std::uint32_t unset_bits;
-  std::uint32_t origin;  // 0 until they are read.
+  std::uint32_t origin;  // 0 until the bits are first read.
 };
 
 // An access.
 struct Record {
-  std::uint64_t block : 47;  // 0: there was none.
+  std::uint64_t block : 47;  // 0 for an empty record.
   std::uint64_t thread : 10;
   std::uint64_t is_store : 1;
   std::uint64_t is_strong : 1;
-  std::uint64_t is_narrow : 1;
-  std::uint64_t is_repeat : 1;     // A store of what another thread had stored, in no order with it.
-  std::uint64_t is_in_flight : 1;  // An asynchronous copy that has not landed.
-  std::uint64_t is_guess : 1;      // A plain load that counts as strong.
+  std::uint64_t is_cta_scope : 1;
+  std::uint64_t is_repeat : 1;       // An unsynchronised store of the value that another thread stored.
+  std::uint64_t is_in_flight : 1;    // An asynchronous copy that has not completed.
+  std::uint64_t is_speculative : 1;  // A speculative plain load, which counts as strong.
   std::uint64_t changes_nothing : 1;
   std::uint32_t time;  // In its block.
   std::uint32_t site;
 };
 
-// Of the accesses to a cell that are in no order with each other, the latest is kept, and one that is furthest from it.
+// Of a cell's concurrent accesses, the latest is kept, and the one furthest from it.
 enum Slot { kLatestStore, kOtherStore, kLatestLoad, kOtherLoad, kSlots };
 
 class Page {
@@ -39,7 +40,7 @@ class Page {
   static constexpr std::uint32_t kBytes = 4096;
 
   // A copy's access.
-  struct Run {
+  struct CopyAccess {
     std::uint32_t start, end;
     Record record;
   };
@@ -47,7 +48,7 @@ class Page {
   Page(std::uint32_t bytes, bool is_unset) : bytes_(bytes), is_unset_(is_unset) {}
 
   Word word(std::uint32_t offset) const { return words_ ? words_[offset / 4] : Word{is_unset_ ? ~0U : 0, 0}; }
-  // Some bits of a word: those of `field`.
+  // Writes the bits of `field` in one word.
   void write(std::uint32_t offset, std::uint32_t field, Word value) {
     if (!words_ && !is_unset_ && value.unset_bits == 0) return;
     if (!words_) add_words();
@@ -61,7 +62,7 @@ class Page {
   std::uint32_t bytes() const { return bytes_; }
   void reset(bool is_unset);
 
-  // A cell is a word, or from the first access to a part of one, a byte.
+  // A cell is a word until the page's first sub-word access, and then a byte.
   unsigned cell_bytes() const { return 1U << cell_shift_; }
   void split_cells();
   Record* find(Slot slot, std::uint32_t offset) const {
@@ -71,14 +72,14 @@ class Page {
     if (!records_[slot]) add_records(slot);
     return records_[slot][offset >> cell_shift_];
   }
-  // Of a kernel's or a copy's access to any of its bytes.
-  const Record* find_record(const std::function<bool(const Record&)>& is_sought) const;
+  // Searches the kernels' and the copies' accesses to the whole page.
+  const Record* find_record(const std::function<bool(const Record&)>& matches) const;
   void forget_below(std::uint64_t block);
 
-  std::vector<Run> runs;
-  std::uint64_t end_of_blocks = 0;  // Above the block of every record.
+  std::vector<CopyAccess> copies;
+  std::uint64_t end_of_blocks = 0;  // Greater than every record's block.
 
-  static inline std::uint64_t bytes_ever_taken = 0;
+  static inline std::uint64_t total_allocated_bytes = 0;
 
  private:
   void add_words();
@@ -91,9 +92,9 @@ class Page {
   std::array<std::unique_ptr<Record[]>, kSlots> records_;
 };
 
-// What the threads that released at a word knew: for the block of the latest, and for all.
+// The clocks released at a word: at block scope, for the latest releasing block, and at device scope.
 struct Release {
-  Clock narrow, wide;
+  VectorClock block_scope, device_scope;
   std::uint64_t block = 0;
 };
 
@@ -109,7 +110,7 @@ class Shadow {
       add_group(index / kPagesInGroup);
     return groups_[index / kPagesInGroup][index % kPagesInGroup];
   }
-  // With the page and the range of its bytes.
+  // Calls `visit` with each page, and the range of its bytes.
   void for_each_page(std::uint64_t offset, std::uint64_t bytes, const auto& visit) {
     for (const std::uint64_t end = offset + bytes; offset < end;) {
       const std::uint32_t start = offset % Page::kBytes,
@@ -122,8 +123,8 @@ class Shadow {
   void set_bytes(std::uint64_t offset, std::uint64_t bytes);
   void copy_words(std::uint64_t offset, Shadow& from, std::uint64_t from_offset, std::uint64_t bytes);
   bool has_unset(std::uint64_t offset, std::uint64_t bytes);
-  const Record* find_record(std::uint64_t least_block, const std::function<bool(const Record&)>& is_sought) const;
-  // For the next block, which ignores the records.
+  const Record* find_record(std::uint64_t min_block, const std::function<bool(const Record&)>& matches) const;
+  // Prepares for the next block, which ignores the old records.
   void unset_all();
   void forget_below(std::uint64_t block);
 
@@ -139,7 +140,7 @@ class Shadow {
   std::vector<std::vector<Page>> groups_;
 };
 
-// The bits of a word that some of its bytes are.
+// The bit mask of some bytes within their word.
 inline std::uint32_t field_of(std::uint64_t offset, unsigned bytes) {
   return ~0U >> (32 - 8 * bytes) << 8 * (offset % 4);
 }

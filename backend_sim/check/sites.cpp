@@ -7,7 +7,7 @@
 namespace twinwarp::sim::check {
 namespace {
 
-constexpr std::size_t kMaxCalled = 1 << 21;  // After these, findings name no callers.
+constexpr std::size_t kMaxCalled = 1 << 21;  // Beyond this many call chains, findings name no callers.
 
 }  // namespace
 
@@ -30,7 +30,7 @@ void Sites::add_function(std::uint32_t first_site, const ptx::Module& module, co
       if (at->line != 0 && module.files.contains(at->file)) key.insert(key.end(), {at->file, at->line});
       if (at->inlined_at == 0) break;
     }
-    // Line 0 is the compiler's own code, which counts with what comes before it.
+    // Line 0 marks compiler-generated code, which is attributed to the preceding line.
     if (key.size() > 1) {
       const auto [entry, is_new] = lines_.try_emplace(key, Line{site});
       for (std::size_t i = 1; is_new && i < key.size(); i += 2)
@@ -74,7 +74,7 @@ Sites::Called Sites::split(std::uint32_t site) const {
   return {0, site, found != sites_.end() && found->second.line != nullptr ? found->second.line->first_site : site};
 }
 
-backend::Place Sites::place_of(std::uint32_t site, backend::Role role) const {
+backend::Place Sites::place_of(std::uint32_t site, Role role) const {
   backend::Place place{.role = role};
   for (Called at{.caller = site}; at.caller != 0;) {
     at = split(at.caller);

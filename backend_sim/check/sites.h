@@ -1,5 +1,5 @@
-// Where in the sources the instructions of checked kernels are. It outlives their modules, as their traces in memory
-// do.
+// Maps the instructions of checked kernels to their sources. It outlives their modules, since shadow memory still
+// refers to them.
 #pragma once
 
 #include <map>
@@ -10,17 +10,20 @@
 
 namespace twinwarp::sim::check {
 
+using backend::FindingKind;
+using backend::Role;
+
 class Sites {
  public:
-  // The module's BlockContext::first_site. The same text gets the same.
+  // Returns the module's BlockContext::first_site, which is the same for the same text.
   std::uint32_t add_module(std::string_view digest, std::size_t lines);
   void add_function(std::uint32_t first_site, const ptx::Module& module, const ptx::Function& function);
 
   // An instruction of a called function is a site of its own for each chain of calls, as if it were inlined.
   std::uint32_t called_from(std::uint32_t caller, std::uint32_t site);
 
-  backend::Place place_of(std::uint32_t site, backend::Role role) const;
-  // An unrolled loop has many sites on one line of the source. This gives the same one for them all.
+  backend::Place place_of(std::uint32_t site, Role role) const;
+  // An unrolled loop has many sites on one source line. This returns the same site for all of them.
   std::uint32_t first_on_same_line(std::uint32_t site) const;
 
  private:
@@ -40,7 +43,7 @@ class Sites {
   };
 
   std::uint32_t add_called(std::uint32_t caller, std::uint32_t site);
-  // With no caller, for a site that has none.
+  // A site with no call chain gets a `caller` of 0.
   Called split(std::uint32_t site) const;
 
   std::uint32_t next_site_ = 1;

@@ -8,15 +8,15 @@
 namespace twinwarp::sim::check {
 namespace {
 
-constexpr std::uint64_t kStreamAgents = std::uint64_t{1} << 63;  // Apart from threads.
+constexpr std::uint64_t kStreamAgents = std::uint64_t{1} << 63;  // Keeps streams apart from threads.
 
 // If the host never waits for some stream, races with tasks further back than this go unseen.
 constexpr std::size_t kMaxTasks = 1 << 17;
 
 }  // namespace
 
-Clock Timeline::next_after(const Stream& stream) const {
-  Clock clock = stream.own.clock | host_;
+VectorClock Timeline::next_after(const Stream& stream) const {
+  VectorClock clock = stream.own.clock | host_;
   if (stream.rule == Rule::kNonBlocking) return clock;
   return clock | (stream.rule == Rule::kLegacy ? stream.device.blocking : stream.device.legacy);
 }
@@ -35,9 +35,9 @@ std::shared_ptr<const Task> Timeline::add(Task task, const Stream& stream) {
   if (stream.own.agent == 0) stream.own.agent = kStreamAgents | ++streams_;
   task.after = next_after(stream);
   task.stream = stream.own.agent;
-  task.turn = next_block_;
+  task.sequence = next_block_;
   task.settled_below = known_to_host_ < tasks_.size() ? tasks_[known_to_host_]->first_block : next_block_;
-  stream.own.clock = task.after | Clock(task.stream, task.turn);
+  stream.own.clock = task.after | VectorClock(task.stream, task.sequence);
   stream.device.all |= stream.own.clock;
   if (stream.rule != Rule::kNonBlocking)
     (stream.rule == Rule::kLegacy ? stream.device.legacy : stream.device.blocking) |= stream.own.clock;
@@ -46,21 +46,21 @@ std::shared_ptr<const Task> Timeline::add(Task task, const Stream& stream) {
 
 std::shared_ptr<const Task> Timeline::add_child(Task task, const Task& parent) {
   const std::lock_guard lock(mutex_);
-  task.after = parent.after | Clock(parent.stream, parent.turn);
+  task.after = parent.after | VectorClock(parent.stream, parent.sequence);
   task.stream = parent.stream;
-  task.turn = parent.turn;
+  task.sequence = parent.sequence;
   task.settled_below = parent.settled_below;
   return append(std::move(task));
 }
 
-// An event's record, and a wait for one, are work of the stream too.
-Clock Timeline::record(const Stream& stream) {
+// Recording or waiting for an event is work in the stream too.
+VectorClock Timeline::record(const Stream& stream) {
   wait(stream, {});
   const std::lock_guard lock(mutex_);
   return stream.own.clock;
 }
 
-void Timeline::wait(const Stream& stream, const Clock& event) {
+void Timeline::wait(const Stream& stream, const VectorClock& event) {
   const std::lock_guard lock(mutex_);
   stream.own.clock = next_after(stream) | event;
   stream.device.all |= event;
@@ -68,10 +68,10 @@ void Timeline::wait(const Stream& stream, const Clock& event) {
     (stream.rule == Rule::kLegacy ? stream.device.legacy : stream.device.blocking) |= stream.own.clock;
 }
 
-// A task is forgotten once no task that may yet run can be unordered with it.
-void Timeline::host_learns(const Clock& clock) {
+// A task is dropped once no unfinished task can be concurrent with it.
+void Timeline::join_into_host(const VectorClock& clock) {
   host_ |= clock;
-  const auto is_known = [&](const Task& task) { return host_[task.stream] >= task.turn; };
+  const auto is_known = [&](const Task& task) { return host_[task.stream] >= task.sequence; };
   while (known_to_host_ < tasks_.size() && is_known(*tasks_[known_to_host_])) ++known_to_host_;
   std::uint64_t needed = next_block_;
   if (known_to_host_ < tasks_.size()) needed = tasks_[known_to_host_]->settled_below;
@@ -79,30 +79,30 @@ void Timeline::host_learns(const Clock& clock) {
   if (tasks_.empty()) host_ = {};
 }
 
-void Timeline::host_waits(const Clock& clock) {
+void Timeline::host_waits(const VectorClock& clock) {
   const std::lock_guard lock(mutex_);
-  host_learns(clock);
+  join_into_host(clock);
 }
 
 void Timeline::host_waits(const Stream& stream) {
   const std::lock_guard lock(mutex_);
-  host_learns(stream.rule == Rule::kLegacy ? next_after(stream) : stream.own.clock);
+  join_into_host(stream.rule == Rule::kLegacy ? next_after(stream) : stream.own.clock);
 }
 
 void Timeline::host_waits(const DeviceClocks& device) {
   const std::lock_guard lock(mutex_);
-  host_learns(device.all);
+  join_into_host(device.all);
 }
 
-// It has not ended, so nothing is forgotten.
+// The task has not ended, so no task is dropped.
 void Timeline::host_waits(const Task& task) {
   const std::lock_guard lock(mutex_);
-  host_ |= task.after | Clock(task.stream, task.turn);
+  host_ |= task.after | VectorClock(task.stream, task.sequence);
 }
 
-void Timeline::end_era() {
+void Timeline::begin_epoch() {
   const std::lock_guard lock(mutex_);
-  ++era_;
+  ++epoch_;
 }
 
 std::uint64_t Timeline::blocks_so_far() {
@@ -112,12 +112,12 @@ std::uint64_t Timeline::blocks_so_far() {
 
 void Timeline::start(const Task& task) {
   const std::lock_guard lock(mutex_);
-  task.started_in = std::min(task.started_in, era_);
+  task.started_in = std::min(task.started_in, epoch_);
 }
 
-bool Timeline::is_of_earlier_era(const Task& task) {
+bool Timeline::is_from_earlier_epoch(const Task& task) {
   const std::lock_guard lock(mutex_);
-  return task.started_in < era_;
+  return task.started_in < epoch_;
 }
 
 std::shared_ptr<const Task> Timeline::task_of(std::uint64_t block) {
@@ -127,9 +127,10 @@ std::shared_ptr<const Task> Timeline::task_of(std::uint64_t block) {
 }
 
 backend::HostStack host_stack() {
-  constexpr int kDeepest = 32;
-  backend::HostStack stack(kDeepest);
-  stack.resize(backtrace(stack.data(), kDeepest));
+  // In a Debug build, twinwarp's own frames can take most of these.
+  constexpr int kMaxFrames = 64;
+  backend::HostStack stack(kMaxFrames);
+  stack.resize(backtrace(stack.data(), kMaxFrames));
   return stack;
 }
 

@@ -118,9 +118,9 @@ Value Builder::barrier(BarrierMode mode, Value id, Value threads, Value vote, un
 }
 Values Builder::collective(const NamedCollective& collective, Value members, const Values& operands, unsigned line) {
   for (BuilderHooks* hooks : hooks_) hooks->before_collective(collective.kind, members, operands);
-  llvm::Function* meaning = declare_native(collective.name, collective.kind,
-                                           reinterpret_cast<void*>(collective.meaning), {}, {kU32, kPointer, kPointer});
-  return wrap(state_->marks.collective(meaning, members.raw(), raw_values(operands), collective.results, line), kU32);
+  llvm::Function* callee = declare_native(collective.name, collective.kind, reinterpret_cast<void*>(collective.callee),
+                                          {}, {kU32, kPointer, kPointer});
+  return wrap(state_->marks.collective(callee, members.raw(), raw_values(operands), collective.results, line), kU32);
 }
 Value Builder::active_mask(unsigned line) { return {*this, state_->marks.active_mask(line), kU32}; }
 void Builder::yield() { state_->marks.yield(); }

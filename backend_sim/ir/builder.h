@@ -24,7 +24,7 @@ enum class Scope { kBlock, kDevice };  // The threads that can observe an atomic
 
 struct NamedCollective {
   std::string_view name;
-  Collective meaning;
+  Collective callee;
   unsigned results;
   NativeKind kind = NativeKind::kSideEffects;
 };

@@ -147,9 +147,9 @@ llvm::Value* MarkBuilder::barrier(BarrierMode mode, llvm::Value* id, llvm::Value
                ir_.CreateZExt(vote, ir_.getInt32Ty())});
 }
 
-std::vector<llvm::Value*> MarkBuilder::collective(llvm::Function* meaning, llvm::Value* members, Values operands,
+std::vector<llvm::Value*> MarkBuilder::collective(llvm::Function* callee, llvm::Value* members, Values operands,
                                                   unsigned results, unsigned line) {
-  llvm::SmallVector<llvm::Value*> arguments = {meaning, ir_.getInt32(line), members};
+  llvm::SmallVector<llvm::Value*> arguments = {callee, ir_.getInt32(line), members};
   arguments.append(operands.begin(), operands.end());
   return emit_several(ir_, Mark::kCollective, ir_.getInt32Ty(), results, arguments);
 }
@@ -215,8 +215,8 @@ bool BarrierCall::is_plain() const {
 }
 
 CollectiveCall::CollectiveCall(const llvm::CallInst& call)
-    : meaning(llvm::cast<llvm::Function>(call.getArgOperand(0))),
-      kind(native_kind(*meaning).value_or(NativeKind::kSideEffects)),
+    : callee(llvm::cast<llvm::Function>(call.getArgOperand(0))),
+      kind(native_kind(*callee).value_or(NativeKind::kSideEffects)),
       line(constant_argument(call, 1)),
       operands(arguments_from(call, 2)),
       results(call.getType()->getStructNumElements()) {}

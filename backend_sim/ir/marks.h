@@ -20,7 +20,7 @@
 #include <vector>
 
 #include "backend_sim/abi/block_context.h"
-#include "backend_sim/abi/meetings.h"
+#include "backend_sim/abi/collectives.h"
 #include "backend_sim/ir/natives.h"
 
 namespace llvm {
@@ -93,8 +93,8 @@ class MarkBuilder {
 
   // `threads` is 0 for the whole block. kCount returns the number of threads whose i1 `vote` is true.
   llvm::Value* barrier(BarrierMode mode, llvm::Value* id, llvm::Value* threads, llvm::Value* vote, unsigned line);
-  // `meaning` is the declaration of a native Collective. Operands and results are i32.
-  std::vector<llvm::Value*> collective(llvm::Function* meaning, llvm::Value* members, Values operands, unsigned results,
+  // `callee` is the declaration of a native Collective. Operands and results are i32.
+  std::vector<llvm::Value*> collective(llvm::Function* callee, llvm::Value* members, Values operands, unsigned results,
                                        unsigned line);
   llvm::Value* active_mask(unsigned line);
   void yield();               // Lets other threads run.
@@ -140,7 +140,7 @@ struct BarrierCall {
 
 struct CollectiveCall {
   explicit CollectiveCall(const llvm::CallInst& call);
-  llvm::Function* meaning;
+  llvm::Function* callee;
   NativeKind kind;
   unsigned line;
   std::vector<llvm::Value*> operands;  // The members come first.

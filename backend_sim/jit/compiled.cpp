@@ -13,8 +13,8 @@ concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 // The structured bindings stop compiling when a struct gains a field, which must then be listed here.
 template <class Archive>
 void transfer(Archive& archive, WaitSite& site) {
-  auto& [kind, line, operands, results, mode, meaning, only_polls] = site;
-  archive(kind, line, operands, results, mode, meaning, only_polls);
+  auto& [kind, line, operands, results, mode, callee, only_polls] = site;
+  archive(kind, line, operands, results, mode, callee, only_polls);
 }
 
 template <class Archive>

@@ -11,7 +11,7 @@
 namespace twinwarp::sim::jit {
 
 struct Compiled {
-  Plan plan;
+  ExecutionPlan plan;
   ir::Natives natives;
   ObjectCode object;
   std::string refusal;  // If there is no object, why the warp schedule cannot run the kernel.

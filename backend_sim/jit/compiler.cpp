@@ -29,7 +29,7 @@ Compiled compile_in(llvm::Module& module, const KernelSource& source, Effort eff
   CodeGenerator generator(module, effort);
   ir::LiftedKernel lifted = lift::kernel::lift_kernel(
       {source.module, source.layout, *source.plan, source.model, source.instrumenters, /*notes_loops=*/true}, module);
-  Plan plan = scheduler(lifted);
+  ExecutionPlan plan = scheduler(lifted);
   const auto is_fault = [](const llvm::Function& function) {
     return ir::native_kind(function) == ir::NativeKind::kFault;
   };

@@ -16,7 +16,7 @@ struct Executable {
   // The PTX line of the access or call at this address, followed by the lines of the calls that it is inlined into.
   std::vector<unsigned> lines_at(const void* program_counter) const;
 
-  Plan plan;
+  ExecutionPlan plan;
   std::shared_ptr<void> entry;    // A WarpEntry or a ThreadEntry, as the plan says. It owns the code.
   std::uint64_t stack_bytes = 0;  // The maximum stack use, not counting recursion.
   std::string object_file;        // Kept for its line table.

@@ -2,6 +2,9 @@
 #include <string>
 #include <vector>
 
+#include "backend_sim/model/attributes.h"
+#include "twinwarp/error.h"
+
 namespace twinwarp::sim::model {
 namespace {
 
@@ -24,6 +27,7 @@ struct Profile {
   std::uint32_t threads, blocks, shared_kib, reserved_kib_per_block;
 
   // Every model has an H100's values for these.
+  std::map<int, int> (*attributes)() = h100_attributes;
   TensorCores tensor_cores = kHopperTensorCores;
   unsigned max_access_bits = 128;
   std::uint32_t shared_allocation_bytes = 128, reserved_shared_end = 0x120;
@@ -65,6 +69,7 @@ const std::vector<DeviceModel>& device_models() {
     for (const Profile& profile : kProfiles) {
       rows->push_back({.id = profile.id,
                        .limits = limits_of(profile),
+                       .attributes = profile.attributes(),
                        .tensor_cores = profile.tensor_cores,
                        .max_access_bits = profile.max_access_bits,
                        .shared_allocation_bytes = profile.shared_allocation_bytes,
@@ -73,6 +78,13 @@ const std::vector<DeviceModel>& device_models() {
     return rows;
   }();
   return *models;
+}
+
+const DeviceModel& find_model(std::string_view id) {
+  for (const DeviceModel& model : device_models()) {
+    if (id.empty() || model.id == id) return model;
+  }
+  throw Error({Code::kInvalidValue, "the simulator has no model '" + std::string(id) + "'"});
 }
 
 }  // namespace twinwarp::sim::model

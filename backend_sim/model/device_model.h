@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string_view>
 #include <vector>
 #include "backend_sim/numerics/tensor_core.h"
@@ -18,6 +19,7 @@ struct TensorCores {
 struct DeviceModel {
   std::string_view id;  // The short name, such as "h100". It stands for the whole row in the code cache's key.
   DeviceLimits limits;
+  std::map<int, int> attributes;  // By CUdevice_attribute: those of backend::is_hardware_attribute.
   TensorCores tensor_cores;
   unsigned max_access_bits;               // In one load or store by a thread.
   std::uint32_t shared_allocation_bytes;  // A block's shared memory is rounded up to a multiple of this.
@@ -26,5 +28,8 @@ struct DeviceModel {
 
 // The first model is the default. The rows live as long as the process.
 const std::vector<DeviceModel>& device_models();
+
+// An empty id selects the default. Throws for an unknown one.
+const DeviceModel& find_model(std::string_view id);
 
 }  // namespace twinwarp::sim::model

@@ -222,7 +222,7 @@ class Footprint {
 int32_t chosen_level(const Texture& texture, int32_t wanted) {
   if (texture.levels.size() == 1) return 0;
   const int32_t last = 256 * (static_cast<int32_t>(texture.levels.size()) - 1);
-  const int32_t level = std::clamp(std::min(std::max(wanted, texture.least_level), texture.greatest_level), 0, last);
+  const int32_t level = std::clamp(std::min(std::max(wanted, texture.min_level), texture.max_level), 0, last);
   return texture.blends_levels ? level : (level + 128) & ~255;
 }
 

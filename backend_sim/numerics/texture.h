@@ -28,7 +28,7 @@ struct Texture {
   std::array<std::uint32_t, 4> border{};  // The border colour, encoded like a texel.
   bool is_normalized = false, is_mipmapped = false;
   bool blends_texels = false, blends_levels = false;
-  std::int32_t level_bias = 0, least_level = 0, greatest_level = 0;  // In 256ths.
+  std::int32_t level_bias = 0, min_level = 0, max_level = 0;  // In 256ths.
   std::vector<Level> levels;
 
   std::uint32_t texel_bytes() const { return channels * channel_bytes; }

@@ -67,7 +67,7 @@ Wait describe_wait(const llvm::Instruction& instruction, const Natives& natives)
     wait.site = {.kind = WaitSite::Kind::kCollective,
                  .line = collective.line,
                  .results = collective.results,
-                 .meaning = reinterpret_cast<Collective>(natives.at(collective.meaning->getName().str()))};
+                 .callee = reinterpret_cast<Collective>(natives.at(collective.callee->getName().str()))};
     wait.operands = collective.operands;
   } else if (mark == Mark::kActiveMask) {
     wait.site = {.kind = WaitSite::Kind::kActiveMask, .line = static_cast<unsigned>(immediate_of(call)), .results = 1};
@@ -80,7 +80,7 @@ Wait describe_wait(const llvm::Instruction& instruction, const Natives& natives)
   return wait;
 }
 
-std::uint32_t bytes_through_rows(const Plan& plan) {
+std::uint32_t bytes_through_rows(const ExecutionPlan& plan) {
   unsigned rows = 0;
   for (const WaitSite& site : plan.sites) rows = std::max(rows, site.operands + site.results);
   return sizeof(Strand) + llvm::alignTo(rows * plan.width * sizeof(std::uint32_t), alignof(Strand));

@@ -41,6 +41,6 @@ struct Wait {
 Wait describe_wait(const llvm::Instruction& instruction, const Natives& natives);
 
 // The size of a frame up to the end of its rows.
-std::uint32_t bytes_through_rows(const Plan& plan);
+std::uint32_t bytes_through_rows(const ExecutionPlan& plan);
 
 }  // namespace twinwarp::sim::schedule

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <array>
-#include "backend_sim/abi/meetings.h"
+#include "backend_sim/abi/collectives.h"
 #include "backend_sim/tensor/fragment.h"
 #include "backend_sim/x86/vector_dispatch.h"
 

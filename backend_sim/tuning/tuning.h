@@ -47,6 +47,15 @@ constexpr unsigned kLog2AssumedTripCount = 3;
 // A polling loop on the warp schedule yields once in this many iterations, a power of two. More makes uncontended
 // polls cheaper, and a real wait slower.
 constexpr std::uint32_t kPollsPerYield = 32;
+// After this many yields, a warp's masked-off lanes get to run, even if the polling lanes seem to make progress.
+constexpr std::uint32_t kMaxYieldsBeforeSplit = 64;
+// On the thread schedule, a thread that is ahead of its warp waits for reconvergence, as on a GPU. The others may be
+// waiting for it, so every thread runs once in this many rounds.
+constexpr std::uint32_t kMaxRoundsInLockstep = 1024;
+// A polling block's mean time slice, in rounds in which some strand yields. The second is for cooperative launches and
+// clusters, whose blocks must all be started anyway.
+constexpr unsigned kTimeSlice = 128;
+constexpr unsigned kCooperativeTimeSlice = 4;
 // How far the placement of pauses looks: for the terms of an address, and for a write that follows a shared-memory
 // read. More recognises further cases that need no pause, and takes longer.
 constexpr std::size_t kMaxAddressTerms = 32;

@@ -211,14 +211,13 @@ class Backend {
   virtual void synchronize() = 0;
   virtual LaunchCounts launch_counts() const = 0;
   // The optional interfaces. Each is null if the backend lacks it.
-  virtual Checking* checking() { return dynamic_cast<Checking*>(this); }
-  virtual Interruptible* interruptible() { return dynamic_cast<Interruptible*>(this); }
+  virtual Checking* checking() { return nullptr; }
+  virtual Interruptible* interruptible() { return nullptr; }
 };
 
 // A GPU that a simulator can imitate.
 struct SimulatedModel {
-  std::string id;                    // "h100"
-  std::vector<std::string> aliases;  // Other values of TWINWARP_SIM_MODEL that select the model.
+  std::string id;  // "h100"
   DeviceLimits limits;
 };
 
@@ -243,35 +242,17 @@ struct Options {
   // Called several times a second with the status of a long launch, and then with an empty text. May be null.
   std::function<void(std::string_view)> show_progress;
   SimulatorOptions simulator;
-
-  // Copies of the fields of `simulator`, with the model as an index into Plugin::models().
-  std::size_t model = 0;
-  std::uint64_t memory_bytes = 0;
-  Schedule schedule = Schedule::kAuto;
-  unsigned workers = 0;
-  std::shared_ptr<const CodeCache> code_cache;
-  std::optional<CheckOptions> checks;
-  std::optional<std::uint64_t> shake_seed;
 };
 
 class Plugin {
  public:
-  virtual Capabilities capabilities() const {
-    return {.is_simulator = true,
-            .uses_host_memory = true,
-            .has_stable_function_pointers = true,
-            .supports_conditional_nodes = true};
-  }
+  virtual Capabilities capabilities() const = 0;
   // Lists the machine's devices. Throws, with the reason, if the backend cannot work here.
   virtual std::vector<DeviceLimits> devices() = 0;
   // Lists a simulator's models, the default first.
-  virtual std::vector<SimulatedModel> models() {
-    const std::vector<DeviceLimits> limits = devices();
-    return {{"h100", {"h100 80gb", "h100 80gb hbm3", "80gb", "80gb hbm3", "hbm3"}, limits.at(0)},
-            {"l4", {}, limits.at(1)},
-            {"a100", {"a100 sxm4", "a100 sxm4 40gb", "sxm4", "sxm4 40gb", "40gb"}, limits.at(2)},
-            {"t4", {}, limits.at(3)}};
-  }
+  virtual std::vector<SimulatedModel> models() { return {}; }
+  // Returns the values of is_hardware_attribute for the device that the options would open, by CUdevice_attribute.
+  virtual std::map<int, int> hardware_attributes(const Options& options) = 0;
   virtual std::shared_ptr<Backend> open(const Options& options) = 0;
   // `device_bytes` is the memory size of each simulated device.
   virtual VirtualMemory& virtual_memory(std::uint64_t device_bytes) = 0;

@@ -89,7 +89,7 @@ struct Sampling {
   bool is_srgb = false, is_seamless = false;
   bool blends_all_fractions = false;  // Disables the trilinear optimisation, which Hopper does not use anyway.
   unsigned anisotropy = 0;
-  float level_bias = 0, least_level = 0, greatest_level = 0;
+  float level_bias = 0, min_level = 0, max_level = 0;
 };
 
 // A texture or surface object. It does not keep its texels alive.

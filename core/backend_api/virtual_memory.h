@@ -7,7 +7,7 @@
 namespace twinwarp::backend {
 
 // The granularity of sizes and addresses.
-constexpr std::size_t kMappingGrain = std::size_t{2} << 20;
+constexpr std::size_t kMappingGranularity = std::size_t{2} << 20;
 // Stands for the host where a device ordinal is expected.
 constexpr int kHost = -1;
 

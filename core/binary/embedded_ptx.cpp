@@ -9,7 +9,7 @@
 #include "support/text.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 namespace {
 
 constexpr std::string_view kOwnSection = ".twinwarp.ptx";        // Each module ends in a NUL.
@@ -101,4 +101,4 @@ std::vector<std::string> ptx_in_cubin(std::string_view cubin) {
   return modules;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

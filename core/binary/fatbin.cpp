@@ -165,8 +165,8 @@ class ImageReader {
       has_lto_ir_ |= entry.kind == FatbinEntry::kLtoIr;
       rest.remove_prefix(entry.header_bytes + entry.payload_bytes);
     }
-    require_at_most(code_bytes, kMaxCodeBytes, "the code in a fatbin",
-                    "Compile for fewer architectures, or split the source file.");
+    system::require_at_most(code_bytes, system::kMaxCodeBytes, "the code in a fatbin",
+                            "Compile for fewer architectures, or split the source file.");
     for (const auto& [entry, payload] : entries) {
       add(entry.kind == FatbinEntry::kPtx ? Form::Kind::kPtx : Form::Kind::kCubin, static_cast<int>(entry.architecture),
           (entry.flags & FatbinEntry::kArchitectureSpecific) != 0, unpack(entry, payload));
@@ -193,7 +193,7 @@ class ImageReader {
   void read_ptx(std::string_view text) {
     image_.name = "PTX";
     image_.is_bare_ptx = true;
-    require_at_most(text.size(), kMaxCodeBytes, "the PTX", "Split it into smaller modules.");
+    system::require_at_most(text.size(), system::kMaxCodeBytes, "the PTX", "Split it into smaller modules.");
     require(contains(text, ".version"), "it is not a fatbin, a cubin or PTX");
     // If the target is missing, the parser reports that later, with its position.
     const ptx::Architecture target = ptx::read_header(text).target.value_or(ptx::Architecture{});

@@ -90,7 +90,7 @@ class MachineCode final : public backend::MachineCode {
     const auto cache = cache::DiskCache::from_environment();
     if (const auto log = cache ? cache->find(key) : std::nullopt)
       return system::ProcessResult{.succeeded = true, .output = *log};
-    const TemporaryDirectory folder;
+    const system::TemporaryDirectory folder;
     folder.add("module.ptx", text_of(ptx->bytes));
     system::ProcessResult finished = system::run_program(*ptxas, arguments, folder);
     if (finished.succeeded && cache) cache->store(key, bytes_of(finished.output));

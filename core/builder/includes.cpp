@@ -83,7 +83,7 @@ std::set<fs::path> follow_includes(cache::CacheKey& key, const Source& source,
         if (is_missing || !fs::is_regular_file(real, is_missing)) continue;
         key.add(real.string());
         if (!seen.insert(real).second) continue;
-        key.add(pending.emplace_back(Source{path.string(), read_file(real)}).text);
+        key.add(pending.emplace_back(Source{path.string(), system::read_file(real)}).text);
       }
     }
   }
@@ -106,7 +106,7 @@ bool add_includes(cache::CacheKey& key, const Source& source, const std::vector<
 
 }  // namespace twinwarp::internal::builder
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 
 std::vector<std::filesystem::path> included_files(const Source& source,
                                                   const std::vector<std::filesystem::path>& include_directories) {
@@ -118,4 +118,4 @@ std::vector<std::filesystem::path> included_files(const Source& source,
   return {files.begin(), files.end()};
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

@@ -18,7 +18,7 @@
 #include "support/text.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 namespace {
 
 using enum Type::Kind;
@@ -82,7 +82,7 @@ void describe(KernelInfo& kernel, const NumbaOverload& overload) {
 ptx::Linked link_ptx(const std::vector<Source>& sources, int capability) {
   std::vector<std::string> texts;
   for (const Source& source : sources)
-    std::ranges::move(portable_code_of(source, ptx::Architecture{capability, 'a'}.name()).ptx,
+    std::ranges::move(raw::portable_code_of(source, ptx::Architecture{capability, 'a'}.name()).ptx,
                       std::back_inserter(texts));
   ptx::rename_apart(texts, {});
   return ptx::link(texts, {});
@@ -92,7 +92,8 @@ ptx::Linked link_ptx(const std::vector<Source>& sources, int capability) {
 std::string settle_contraction(ptx::Linked& linked, const NumbaOverload& overload) {
   const binary::CubinFile cubin(overload.cubin.text, overload.cubin.name);
   const ptx::Optimization optimization = cubin.optimization();
-  linked.text = with_ptxas_options(linked.text, fmt::format("{}", fmt::join(ptx::ptxas_options(optimization), " ")));
+  linked.text =
+      raw::with_ptxas_options(linked.text, fmt::format("{}", fmt::join(ptx::ptxas_options(optimization), " ")));
   const ptx::Module module = link::parse_ptx(linked.text, overload.cubin.name);
   const auto resources = cubin.resources();
   const bool is_whole =
@@ -150,4 +151,4 @@ Bundle bundle_numba(const std::string& name, const std::vector<NumbaOverload>& o
   return bundle::encode_bundle(bundle::merge_bundles(bundles));
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

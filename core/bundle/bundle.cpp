@@ -11,16 +11,16 @@
 
 namespace twinwarp {
 
-using internal::SharedBytes;
 using internal::bundle::BundleState;
+using internal::system::SharedBytes;
 namespace {
 
 // The file is read, not mapped: a mapping would see later writes, which the checksum has not verified.
 SharedBytes read_bundle(const std::filesystem::path& path, std::string_view name) {
   std::error_code has_no_size;
   const std::uintmax_t size = std::filesystem::file_size(path, has_no_size);
-  if (has_no_size) return SharedBytes::copy_of(internal::bytes_of(internal::read_file(path)));
-  internal::require_at_most(size, INT32_MAX, name, "Build its kernels into several bundles.");
+  if (has_no_size) return SharedBytes::copy_of(internal::bytes_of(internal::system::read_file(path)));
+  internal::system::require_at_most(size, INT32_MAX, name, "Build its kernels into several bundles.");
 
   const internal::system::Descriptor file(path, O_RDONLY);
   const std::shared_ptr<std::byte[]> bytes = std::make_unique_for_overwrite<std::byte[]>(size);
@@ -54,7 +54,7 @@ Bundle Bundle::from_bytes(Bytes bytes) {
       internal::bundle::decode_bundle(SharedBytes::copy_of(bytes), "the bundle")));
 }
 
-void Bundle::save(const std::filesystem::path& path) const { internal::write_file(path, bytes()); }
+void Bundle::save(const std::filesystem::path& path) const { internal::system::write_file(path, bytes()); }
 
 Bytes Bundle::bytes() const { return state_->file.bytes; }
 std::span<const ModuleInfo> Bundle::modules() const { return state_->modules; }

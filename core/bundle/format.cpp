@@ -190,7 +190,7 @@ class Decoder {
  public:
   explicit Decoder(std::string_view name) : name_(name) {}
 
-  BundleState decode(SharedBytes file) {
+  BundleState decode(system::SharedBytes file) {
     const schema::Bundle& root = verified(file.bytes);
     unread_bytes_ = file.bytes.size();
     bundle_.file = std::move(file);
@@ -220,7 +220,7 @@ class Decoder {
                    .cause = fmt::format("{} is not a twinwarp bundle, or its header is corrupt", name_),
                    .remedy = "Make one with `twinwarp build SOURCE -o OUT.twb`."});
     }
-    require_at_most(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE, name_, "Build its kernels into several bundles.");
+    system::require_at_most(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE, name_, "Build its kernels into several bundles.");
     const Bytes buffer = file.first(file.size() - sizeof(Checksum));
     Checksum stored = 0;
     std::memcpy(&stored, file.data() + buffer.size(), sizeof stored);
@@ -399,8 +399,8 @@ Bundle encode_bundle(const BundleState& bundle) {
     for (const auto& input : module.inputs) bytes += input.bytes.size();
   }
   // FlatBufferBuilder does not check its size limit. The other half is left for the metadata.
-  require_at_most(bytes, (FLATBUFFERS_MAX_BUFFER_SIZE + 1) / 2, "the bundle's code",
-                  "Build its kernels into several bundles.");
+  system::require_at_most(bytes, (FLATBUFFERS_MAX_BUFFER_SIZE + 1) / 2, "the bundle's code",
+                          "Build its kernels into several bundles.");
   std::string file = Encoder().encode(bundle);
   const Checksum checksum = XXH3_64bits(file.data(), file.size());
   file.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
@@ -417,6 +417,8 @@ std::string fingerprint(const BuildOptions& options) {
   return bytes;
 }
 
-BundleState decode_bundle(SharedBytes file, std::string_view name) { return Decoder(name).decode(std::move(file)); }
+BundleState decode_bundle(system::SharedBytes file, std::string_view name) {
+  return Decoder(name).decode(std::move(file));
+}
 
 }  // namespace twinwarp::internal::bundle

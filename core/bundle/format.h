@@ -30,7 +30,7 @@ struct DispatcherInfo {
 
 // The views refer to `file`, or, before encoding, to strings that the builder owns.
 struct BundleState {
-  SharedBytes file;
+  system::SharedBytes file;
   std::vector<ModuleInfo> modules;
   std::vector<KernelInfo> kernels;
   std::vector<VariableInfo> variables;
@@ -49,6 +49,6 @@ Bundle encode_bundle(const BundleState& bundle);
 std::string fingerprint(const BuildOptions& options);
 
 // Verifies the checksum and the structure, and then validates the field values. Messages call the file `name`.
-BundleState decode_bundle(SharedBytes file, std::string_view name);
+BundleState decode_bundle(system::SharedBytes file, std::string_view name);
 
 }  // namespace twinwarp::internal::bundle

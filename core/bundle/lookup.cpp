@@ -76,10 +76,10 @@ const VariableInfo& find_variable(std::span<const VariableInfo> variables, std::
 
 }  // namespace twinwarp::internal::bundle
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 
 std::vector<const KernelInfo*> kernels_called(const Bundle& bundle, std::string_view name) {
   return bundle::closest(bundle.kernels(), name);
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

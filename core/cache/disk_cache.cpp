@@ -97,7 +97,7 @@ std::optional<std::string> DiskCache::find(const CacheKey& key) const {
   if (!is_private(directory_) || !fs::is_regular_file(path, ignored)) return std::nullopt;
   std::string entry;
   try {
-    entry = read_file(path);
+    entry = system::read_file(path);
   } catch (const Error&) {
     return std::nullopt;  // Another process has just evicted the entry.
   }
@@ -117,7 +117,7 @@ void DiskCache::store(const CacheKey& key, Bytes value) const {
   if (!is_private(directory_) || bytes > max_bytes_ || !may_write_file_of(bytes)) return;
   const std::string digest = key.digest();
   try {
-    PendingFile file(directory_ / (digest + std::string(kEnding)));
+    system::PendingFile file(directory_ / (digest + std::string(kEnding)));
     file.write(value);
     file.write(bytes_of(checksum_of(digest, text_of(value))));
     file.commit();

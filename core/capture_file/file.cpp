@@ -26,7 +26,7 @@ constexpr std::uint32_t kFormatVersion = 2;
 using Checksum = XXH64_hash_t;
 
 struct FrameHead {
-  bool is_valid() const { return bytes == ~flipped && bytes % 8 == 0 && bytes != 0 && bytes <= kMaxCodeBytes; }
+  bool is_valid() const { return bytes == ~flipped && bytes % 8 == 0 && bytes != 0 && bytes <= system::kMaxCodeBytes; }
   std::uint64_t frame_bytes() const { return sizeof(FrameHead) + bytes + sizeof(Checksum); }
 
   std::uint32_t bytes, flipped;

@@ -58,7 +58,7 @@ class Nvcc final : public Compiler {
 
  private:
   Compiled run(const Unit& unit, std::string_view appendix) const {
-    const TemporaryDirectory folder;
+    const system::TemporaryDirectory folder;
     folder.add("twinwarp_source.cu",
                fmt::format("#line 1 {}\n{}{}", string_literal(unit.file_name()), unit.source.text, appendix));
     folder.add("twinwarp_defines.h", defines_of(unit.options));
@@ -81,10 +81,10 @@ class Nvcc final : public Compiler {
     const system::ProcessResult finished = system::run_program(program_, std::move(arguments), folder);
     Compiled compiled{.succeeded = finished.succeeded, .log = with_users_names(finished.output, unit)};
     if (!compiled.succeeded) return compiled;
-    compiled.code = read_file(folder.path() / "output");
+    compiled.code = system::read_file(folder.path() / "output");
     if (is_lto_ir) return compiled;
     std::vector<fs::path> roots = unit.include_directories;
-    for (const fs::path& here : {fs::path(kWorkingDirectory), fs::canonical(folder.path())}) {
+    for (const fs::path& here : {fs::path(tooling::kWorkingDirectory), fs::canonical(folder.path())}) {
       roots.push_back(here);
       for (std::size_t index = 0; index < unit.include_directories.size(); ++index)
         roots.push_back(here / link_name(index));

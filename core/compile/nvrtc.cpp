@@ -136,10 +136,10 @@ const Compiler& nvrtc() {
 
 }  // namespace twinwarp::internal::compile
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 
 std::string describe_nvrtc() {
   return fmt::format("{} ({})", compile::nvrtc().version(), compile::nvrtc_api().library.path());
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

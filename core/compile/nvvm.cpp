@@ -52,7 +52,7 @@ std::string compile_nvvm(const Unit& unit) {
   if (unit.form == Unit::Form::kLtoIr) flags.emplace_back("-gen-lto");
   std::vector<const char*> words = c_strings(flags);
   const int count = static_cast<int>(words.size());
-  const std::string math = read_file(math_library());
+  const std::string math = system::read_file(math_library());
   const std::string& text = unit.source.text;
 
   nvvmProgram program = nullptr;
@@ -82,11 +82,11 @@ std::string nvvm_version() {
 
 }  // namespace twinwarp::internal::compile
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 
 std::string describe_nvvm() {
   compile::math_library();
   return fmt::format("{} ({})", compile::nvvm_version(), compile::nvvm_api().library.path());
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

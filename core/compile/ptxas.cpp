@@ -10,7 +10,7 @@ namespace twinwarp::internal::compile {
 
 ToolOutput assemble(std::string_view ptx, std::string_view name, const ptx::Architecture& architecture,
                     const BuildOptions& options) {
-  const TemporaryDirectory folder;
+  const system::TemporaryDirectory folder;
   folder.add("module.ptx", ptx);
   std::vector<std::string> arguments = {"module.ptx", "--output-file=module.cubin",
                                         "--gpu-name=" + architecture.name()};
@@ -26,7 +26,7 @@ ToolOutput assemble(std::string_view ptx, std::string_view name, const ptx::Arch
     throw Error({.code = Code::kInvalidPtx,
                  .cause = fmt::format("cannot assemble the PTX of {} for {}:\n{}", name, architecture.name(), log)});
   }
-  return {read_file(folder.path() / "module.cubin"), log};
+  return {system::read_file(folder.path() / "module.cubin"), log};
 }
 
 }  // namespace twinwarp::internal::compile

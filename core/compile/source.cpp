@@ -143,6 +143,6 @@ std::string string_literal(const std::string& text) {
 
 namespace twinwarp {
 
-Source Source::from_file(const std::filesystem::path& path) { return {path, internal::read_file(path)}; }
+Source Source::from_file(const std::filesystem::path& path) { return {path, internal::system::read_file(path)}; }
 
 }  // namespace twinwarp

@@ -114,7 +114,7 @@ Binding::Binding(const runtime::DeviceState& device, std::span<const Argument> a
                      std::string(argument.extension)});
     has_host_array_ = has_host_array_ || is_host_array(argument);
     is_direct_ = is_direct_ && !has_host_array_ && !formal.array && !needs_conversion(formal, argument) &&
-                 fits(formal.parameter, argument) && (argument.array == nullptr || argument.array->contiguous);
+                 tooling::fits(formal.parameter, argument) && (argument.array == nullptr || argument.array->contiguous);
   }
 }
 
@@ -173,11 +173,13 @@ void Binding::convert_and_launch(const Stream& stream, const LaunchConfig& confi
     const Formal& formal = overload_.formals[index];
     std::byte* to = packed + formal.parameter.offset;
     std::optional<std::string> refusal;
+    bool is_number = false;
     if (argument.array != nullptr) {
       refusal = write_array(formal, is_host_array(argument) ? host_arrays->copy_of(index) : *argument.array, to);
     } else if (argument.value == nullptr) {
       refusal = "has no value";
     } else if (needs_conversion(formal, argument)) {
+      is_number = true;
       refusal = write_number(formal.parameter.type, argument, to);
     } else {
       std::memcpy(to, argument.value, formal.parameter.type.size);
@@ -185,10 +187,13 @@ void Binding::convert_and_launch(const Stream& stream, const LaunchConfig& confi
     if (!refusal) continue;
     const auto other = is_host_array(argument) ? host_arrays->overlapped_by(index) : std::nullopt;
     if (other) refusal = fmt::format("overlaps argument {}, so it keeps its layout, and {}", *other + 1, *refusal);
-    throw Error({.code = Code::kInvalidValue,
-                 .cause = fmt::format("argument {} of kernel '{}' {}", index + 1, overload_.kernel.name, *refusal),
-                 .remedy = fmt::format("{}The kernel is {}.", other ? "Pass a copy of one of them. " : "",
-                                       describe_overload(overload_))});
+    Error::Details details{
+        .code = Code::kInvalidValue,
+        .cause = fmt::format("argument {} of kernel '{}' {}", index + 1, overload_.kernel.name, *refusal),
+        .remedy = fmt::format("{}The kernel is {}.", other ? "Pass a copy of one of them. " : "",
+                              describe_overload(overload_))};
+    if (is_number) throw tooling::ArgumentOverflowError(std::move(details));
+    throw Error(std::move(details));
   }
 
   std::pmr::vector<Argument> slots(&arena);

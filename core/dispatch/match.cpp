@@ -64,7 +64,7 @@ Fit value_fit(const Formal& formal, const Argument& argument) {
   const Type wanted = formal.parameter.type;
   const Type given = argument.type;
   if (wanted.size == given.size && is_same(formal, given, argument)) return Fit::kExact;
-  if (is_literal(argument)) return literal_fit(formal, given);
+  if (tooling::is_literal(argument)) return literal_fit(formal, given);
   if (needs_conversion(formal, argument)) {
     if (is_real(given) && !is_real(wanted)) return Fit::kNone;
     return wanted.kind == given.kind && wanted.size > given.size ? Fit::kPromoted : Fit::kConverted;
@@ -72,7 +72,7 @@ Fit value_fit(const Formal& formal, const Argument& argument) {
   if (is_complex(formal)) return Fit::kNone;
   const bool both_named = !formal.element.empty() && !argument.name.empty();
   if (both_named && (given.kind == kAggregate || wanted.kind == kAggregate)) return Fit::kNone;
-  return fits(formal.parameter, argument) ? Fit::kConverted : Fit::kNone;
+  return tooling::fits(formal.parameter, argument) ? Fit::kConverted : Fit::kNone;
 }
 
 Fit element_fit(const Formal& formal, const Argument& argument) {
@@ -94,7 +94,7 @@ Fit element_fit(const Formal& formal, const Argument& argument) {
   }
   const bool is_typed = !formal.element.empty() && wanted.kind != kUnknown && given.kind != kUnknown;
   if (is_typed && !argument.name.empty() && (given.kind == kAggregate || wanted.kind == kAggregate)) return Fit::kNone;
-  return fits(formal.parameter, argument) ? Fit::kConverted : Fit::kNone;
+  return tooling::fits(formal.parameter, argument) ? Fit::kConverted : Fit::kNone;
 }
 
 Fit order_fit(const Formal& formal, const Argument& argument) {
@@ -130,7 +130,7 @@ std::optional<std::vector<Rank>> ranks_of(const Overload& overload, std::span<co
 
 bool needs_conversion(const Formal& formal, const Argument& argument) {
   const Type wanted = formal.parameter.type;
-  if (is_literal(argument)) return wanted != argument.type;
+  if (tooling::is_literal(argument)) return wanted != argument.type;
   return is_number(wanted) && is_number(argument.type) && wanted != argument.type;
 }
 

@@ -96,7 +96,7 @@ std::vector<const KernelInfo*> instances_named(std::span<const KernelInfo> kerne
 
 }  // namespace twinwarp::internal::dispatch
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 
 std::vector<CallParameter> call_parameters(const Bundle& bundle, const KernelInfo& kernel) {
   std::vector<CallParameter> parameters;
@@ -109,4 +109,4 @@ std::vector<CallParameter> call_parameters(const Bundle& bundle, const KernelInf
   return parameters;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

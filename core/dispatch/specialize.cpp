@@ -59,8 +59,8 @@ std::optional<KernelInfo> with_types(KernelInfo kernel, const KernelInfo& marker
     const bool is_spread = typed.layout == ArrayLayout::kNumba && slot->type.size == sizeof(Address);
     const std::ptrdiff_t words = is_spread ? typed.type.size / sizeof(Address) : 1;
     if (kernel.parameters.end() - slot < words) return std::nullopt;
-    const auto is_word = [](const Parameter& word) { return fits(word, {.type = type_of<void*>()}); };
-    if (is_spread ? !std::all_of(slot, slot + words, is_word) : !fits(*slot, {typed.type, typed.pointee}))
+    const auto is_word = [](const Parameter& word) { return tooling::fits(word, {.type = type_of<void*>()}); };
+    if (is_spread ? !std::all_of(slot, slot + words, is_word) : !tooling::fits(*slot, {typed.type, typed.pointee}))
       return std::nullopt;
     const Type type = is_spread ? slot->type : typed.type;
     *slot = typed;

@@ -41,7 +41,7 @@ bool is_user_code(const Finding::Frame& frame) {
 }
 
 std::string without_working_directory_prefix(const std::string& file) {
-  const std::string prefix = fmt::format("{}/", kWorkingDirectory);
+  const std::string prefix = fmt::format("{}/", tooling::kWorkingDirectory);
   return file.starts_with(prefix) ? file.substr(prefix.size()) : file;
 }
 

@@ -36,7 +36,7 @@ Call::Owner owner_of(const fs::path& binary) {
   const bool is_sanitizer =
       name.starts_with("libclang_rt.") || name.starts_with("libasan.") || name.starts_with("libtsan.");
   if (is_sanitizer || name == "twinwarp" || name.starts_with("libtwinwarp") ||
-      binary.parent_path() == plugin_directory()) {
+      binary.parent_path() == tooling::plugin_directory()) {
     return Call::Owner::kTwinwarp;
   }
   // Frames in the C library or an interpreter tell a user nothing.

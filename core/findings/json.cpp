@@ -85,14 +85,14 @@ std::string to_text(const Json& json, int indent) {
 
 }  // namespace twinwarp::internal::findings
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::report {
 
 void write_report(const Report& report, const std::filesystem::path& path) {
   findings::Json json = {
       {"findings", findings::Json::array()}, {"launches", report.launches}, {"fallbacks", report.fallbacks},
       {"refusals", report.refusals},         {"probes", report.probes},     {"suppressed", report.suppressed}};
   for (const Finding& finding : report.findings) json["findings"].push_back(findings::json_of(finding));
-  write_file(path, bytes_of(findings::to_text(json, 2)));
+  system::write_file(path, bytes_of(findings::to_text(json, 2)));
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

@@ -17,10 +17,10 @@ std::string to_text(const Json& json, int indent);
 
 }  // namespace twinwarp::internal::findings
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::report {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Fallback, kernel, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Refusal, message, program, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Launches, warp, thread, gpu)
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

@@ -18,7 +18,7 @@ class Ledger {
   static constexpr std::size_t kKinds = 5;
 
   struct Totals {
-    Report::Launches launches;
+    report::Report::Launches launches;
     std::uint64_t suppressed = 0;
   };
   struct Amount {

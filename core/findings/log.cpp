@@ -33,7 +33,7 @@ void print_once(const std::string& identity, const std::string& text) {
 }
 
 Suppressions suppressions_from_environment() {
-  const char* path = std::getenv(kSuppressVariable);
+  const char* path = std::getenv(raw::kSuppressVariable);
   return path != nullptr && *path != '\0' ? Suppressions(path) : Suppressions();
 }
 
@@ -90,7 +90,7 @@ void FindingLog::receive(const backend::Finding& found) noexcept {
   }
 }
 
-void FindingLog::fill(Report& report) const {
+void FindingLog::fill(report::Report& report) const {
   const std::lock_guard lock(mutex_);
   report.findings = all_.all();
   report.suppressed = suppressed_;
@@ -103,7 +103,7 @@ std::vector<Finding> FindingLog::take() {
 
 }  // namespace twinwarp::internal::findings
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 void require_valid_suppressions() { findings::suppressions_from_environment(); }
 
@@ -112,4 +112,4 @@ std::vector<Finding> take_process_findings() {
   return std::exchange(findings::process().untaken, {}).all();
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

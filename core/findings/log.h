@@ -31,7 +31,7 @@ class FindingLog {
   // For the backend, which must not see an exception.
   void receive(const backend::Finding& found) noexcept;
 
-  void fill(Report& report) const;
+  void fill(report::Report& report) const;
   std::vector<Finding> take();
 
  private:

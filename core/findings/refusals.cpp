@@ -8,7 +8,7 @@
 #include "core/findings/shared_report.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::report {
 namespace {
 
 void print_refusal_once(std::string_view message) {
@@ -38,4 +38,4 @@ bool is_refusal(const Error& error) {
          code == Code::kLibraryNotFound;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

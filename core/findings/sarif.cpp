@@ -8,7 +8,7 @@
 #include "core/system/descriptor.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::report {
 namespace fs = std::filesystem;
 namespace {
 
@@ -92,7 +92,7 @@ void write_sarif(const Report& report, const fs::path& path) {
   const findings::Json log = {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                               {"version", "2.1.0"},
                               {"runs", findings::Json::array({run})}};
-  write_file(path, bytes_of(findings::to_text(log, 2)));
+  system::write_file(path, bytes_of(findings::to_text(log, 2)));
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

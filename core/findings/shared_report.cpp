@@ -75,7 +75,7 @@ Connection connect() {
   static std::mutex mutex;
   static auto& latest = *new Connection;  // Never destroyed: leaks are reported after every destructor.
   const std::lock_guard lock(mutex);
-  const char* path = std::getenv(SharedReport::kVariable);
+  const char* path = std::getenv(report::SharedReport::kVariable);
   if (path != nullptr && latest.path != path) latest = {path};
   if (!latest.path.empty() && latest.ledger == nullptr) latest.ledger = open_ledger(latest.path);
   return latest;
@@ -88,7 +88,7 @@ void share_message(Kind kind, std::string_view message) {
   Ledger* ledger = shared_ledger();
   if (ledger == nullptr) return;
   std::error_code unknown;
-  const Report::Refusal refusal{std::string(message), fs::read_symlink("/proc/self/exe", unknown)};
+  const report::Report::Refusal refusal{std::string(message), fs::read_symlink("/proc/self/exe", unknown)};
   const std::string text = to_text(refusal, -1);
   ledger->add(kind, text, {}, [&] { return std::string(text); });
 }
@@ -138,7 +138,7 @@ void share_suppressed(std::uint64_t count) {
   if (Ledger* ledger = shared_ledger()) ledger->add({.suppressed = count});
 }
 
-void share_fallback(const Report::Fallback& fallback) {
+void share_fallback(const report::Report::Fallback& fallback) {
   const std::string text = to_text(fallback, -1);
   if (Ledger* ledger = shared_ledger()) ledger->add(Kind::kFallback, text, {}, [&] { return std::string(text); });
 }
@@ -148,10 +148,10 @@ void share_probe(std::string_view message) { share_message(Kind::kProbe, message
 
 }  // namespace twinwarp::internal::findings
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::report {
 
 SharedReport::SharedReport() : outer_path_(findings::connect().path), descriptor_(findings::create_file()) {
-  path_ = path_for_other_processes(descriptor_);
+  path_ = system::path_for_other_processes(descriptor_);
   if (pwrite(descriptor_, path_.c_str(), path_.native().size(), 0) < 0) system::throw_file_error("write", path_);
   setenv(kVariable, path_.c_str(), 1);
   ledger_ = findings::connect().ledger;
@@ -187,4 +187,4 @@ Report SharedReport::read() const {
   return report;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

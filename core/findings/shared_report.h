@@ -15,7 +15,7 @@ bool share_finding(const std::string& identity, const Finding& finding);
 bool share_advice(std::string_view text);
 
 void share_suppressed(std::uint64_t count);
-void share_fallback(const Report::Fallback& fallback);
+void share_fallback(const report::Report::Fallback& fallback);
 void share_refusal(std::string_view message);
 void share_probe(std::string_view message);
 

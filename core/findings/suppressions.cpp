@@ -36,7 +36,7 @@ bool points_at(const std::string& pattern, const Finding::Frame& frame) {
 }  // namespace
 
 Suppressions::Suppressions(const std::filesystem::path& path) {
-  std::string text = read_file(path);
+  std::string text = system::read_file(path);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   std::size_t number = 0;
   for (const std::string_view whole : split(text, '\n')) {

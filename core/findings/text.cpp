@@ -46,7 +46,7 @@ std::string counted(std::uint64_t count, std::string_view one, std::string_view 
   return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
-std::string summary_of_findings(const internal::Report& report) {
+std::string summary_of_findings(const internal::report::Report& report) {
   std::map<std::string, std::size_t> kinds;
   std::uint64_t occurrences = 0;
   for (const Finding& finding : report.findings) {
@@ -61,7 +61,7 @@ std::string summary_of_findings(const internal::Report& report) {
   return report.suppressed == 0 ? text : fmt::format("{} ({} suppressed)", text, report.suppressed);
 }
 
-std::string show(std::string_view verb, std::span<const internal::Report::Refusal> refusals) {
+std::string show(std::string_view verb, std::span<const internal::report::Report::Refusal> refusals) {
   constexpr std::size_t kMaxShown = 20;
   std::string text;
   for (const auto& [message, program, count] : refusals.first(std::min(refusals.size(), kMaxShown))) {
@@ -84,7 +84,7 @@ std::string to_string(const Finding& finding) {
   return text;
 }
 
-std::string internal::summary_of(const Report& report, bool was_checked) {
+std::string internal::report::summary_of(const Report& report, bool was_checked) {
   const std::uint64_t launches = report.launches.total();
   std::vector<std::string> parts;
   const bool has_any = !report.findings.empty() || report.suppressed != 0;
@@ -94,7 +94,7 @@ std::string internal::summary_of(const Report& report, bool was_checked) {
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
-std::string internal::describe_refusals(const Report& report) {
+std::string internal::report::describe_refusals(const Report& report) {
   return show("probed", report.probes) + show("refused", report.refusals);
 }
 

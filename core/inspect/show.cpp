@@ -32,7 +32,7 @@ std::string show_llvm(const ModuleInfo& module) {
 std::string disassemble(const ModuleInfo& module, const char* flag) {
   std::string text;
   for (const auto& [architecture, bytes] : module.cubins) {
-    const TemporaryDirectory folder;
+    const system::TemporaryDirectory folder;
     folder.add("module.cubin", text_of(bytes));
     const system::ProcessResult finished =
         system::run_program(toolkit::require_disassembler(), {flag, "module.cubin"}, folder);

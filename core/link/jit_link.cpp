@@ -119,9 +119,9 @@ std::filesystem::path device_runtime_path() {
 
 }  // namespace twinwarp::internal::link
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 
 std::string describe_jit_link() { return fmt::format("{} ({})", link::jit_link_version(), link::api().library.path()); }
 std::string describe_device_runtime() { return link::device_runtime_path(); }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

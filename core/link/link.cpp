@@ -192,7 +192,7 @@ class Linker {
       if (!binary::CubinFile(cubin, piece.name).relocatable()) return cubin;
       inputs.push_back({piece.name, cubin});
     }
-    const std::string device_runtime = needs_device_runtime_ ? read_file(device_runtime_path()) : "";
+    const std::string device_runtime = needs_device_runtime_ ? system::read_file(device_runtime_path()) : "";
     if (needs_device_runtime_) inputs.push_back({"libcudadevrt.a", device_runtime});
     module_.tools.insert(jit_link_version());
     return take(needs_device_runtime_ ? "nvJitLink, with libcudadevrt.a" : "nvJitLink", architecture,

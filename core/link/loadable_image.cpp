@@ -35,7 +35,7 @@ class ImageLoader {
     const Form* ptx = backend::best_form(image_, Form::Kind::kPtx, capability_);
     if (cubin != nullptr && ptx != nullptr && refusal_.empty()) require_same_source(*cubin, *ptx);
     if (cubin != nullptr && ptx == nullptr) {
-      if (auto modules = ptx_in_cubin(text_of(cubin->bytes)); !modules.empty()) add_linked(std::move(modules), {});
+      if (auto modules = raw::ptx_in_cubin(text_of(cubin->bytes)); !modules.empty()) add_linked(std::move(modules), {});
     }
     return {std::move(image_), std::move(refusal_)};
   }

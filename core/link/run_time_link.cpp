@@ -5,7 +5,7 @@
 #include "ptx/parser/header.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 namespace {
 
 bool is_device_runtime(const link::Piece& piece) { return piece.interface.strong.contains("cudaCGGetIntrinsicHandle"); }
@@ -47,4 +47,4 @@ std::string link_inputs(const std::vector<Source>& inputs, int capability, const
   return linked.cubins.empty() ? linked.ptx + '\0' : with_ptx(linked.cubins.begin()->second, {linked.ptx});
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

@@ -45,7 +45,7 @@ auto count_up_to(unsigned max) {
 template <typename Value>
 auto switch_between(Value off, Value on) {
   return [=](std::string_view text) -> std::optional<Value> {
-    const std::optional<bool> is_on = to_switch(text);
+    const std::optional<bool> is_on = tooling::to_switch(text);
     return is_on ? std::optional(*is_on ? on : off) : std::nullopt;
   };
 }
@@ -78,7 +78,7 @@ std::filesystem::path find_plugin_directory() {
 }
 
 // Resolved at load time: the loader's path to this library may be relative, and the program may change directory.
-[[gnu::constructor]] void remember_plugin_directory() { plugin_directory(); }
+[[gnu::constructor]] void remember_plugin_directory() { tooling::plugin_directory(); }
 
 }  // namespace
 
@@ -86,7 +86,7 @@ backend::SimulatedModel selected_model(backend::Plugin& simulator) {
   const std::vector<backend::SimulatedModel> models = simulator.models();
   const auto by_id = [&](std::string_view id) -> std::optional<backend::SimulatedModel> {
     for (const backend::SimulatedModel& model : models) {
-      if (model.id == id || std::ranges::count(model.aliases, id) != 0) return model;
+      if (model.id == id) return model;
     }
     return std::nullopt;
   };
@@ -106,7 +106,7 @@ std::optional<std::uint64_t> simulated_memory() {
 }
 
 backend::Plugin& plugin_for(Backend backend) {
-  const auto path = plugin_directory() / fmt::format("backend_{}.so", to_string(backend));
+  const auto path = tooling::plugin_directory() / fmt::format("backend_{}.so", to_string(backend));
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library != nullptr ? dlsym(library, "twinwarp_backend_plugin") : nullptr;
   if (entry == nullptr) {
@@ -119,38 +119,22 @@ backend::Plugin& plugin_for(Backend backend) {
   return *reinterpret_cast<decltype(&twinwarp_backend_plugin)>(entry)();
 }
 
-std::shared_ptr<backend::Backend> open_backend(Backend kind, backend::Options options) {
-  backend::Plugin& plugin = plugin_for(kind);
-  const backend::SimulatorOptions& simulator = options.simulator;
-  if (!simulator.model.empty()) {
-    const std::vector<backend::SimulatedModel> models = plugin.models();
-    options.model = std::ranges::find(models, simulator.model, &backend::SimulatedModel::id) - models.begin();
-  }
-  options.memory_bytes = simulator.memory_bytes;
-  options.schedule = simulator.schedule;
-  options.workers = simulator.workers;
-  options.code_cache = simulator.code_cache;
-  options.checks = simulator.checks;
-  options.shake_seed = simulator.shake_seed;
-  return plugin.open(options);
-}
-
 }  // namespace twinwarp::internal::plugins
 
 namespace twinwarp::internal {
 
-std::optional<bool> to_switch(std::string_view text) {
+std::optional<bool> tooling::to_switch(std::string_view text) {
   return plugins::one_of(plugins::kSwitchValues)(to_lower(trim(text)));
 }
 
-std::optional<std::chrono::duration<double>> to_seconds(std::string_view text) {
+std::optional<std::chrono::duration<double>> tooling::to_seconds(std::string_view text) {
   if (text.ends_with('s')) text.remove_suffix(1);
   const auto seconds = to_number<double>(trim(text));
   if (!seconds || !std::isfinite(*seconds) || *seconds < 0) return std::nullopt;
   return std::chrono::duration<double>(*seconds);
 }
 
-DeviceOptions with_environment(DeviceOptions options) {
+DeviceOptions tooling::with_environment(DeviceOptions options) {
   if (plugins::needs_simulator(options) && !options.backend) options.backend = Backend::kSim;
   plugins::fill_from(options.backend, "TWINWARP_ENABLE_CUDASIM", plugins::switch_between(Backend::kCuda, Backend::kSim),
                      "1 for the simulator or 0 for the GPU");
@@ -176,7 +160,7 @@ DeviceOptions with_environment(DeviceOptions options) {
   return options;
 }
 
-Backend automatic_backend() {
+Backend tooling::automatic_backend() {
   try {
     if (!list_devices(Backend::kCuda).empty()) return Backend::kCuda;
   } catch (const Error& error) {
@@ -191,13 +175,20 @@ Backend automatic_backend() {
   return Backend::kSim;
 }
 
-std::filesystem::path plugin_directory() {
+std::filesystem::path tooling::plugin_directory() {
   // Never destroyed, so it is usable during exit.
   static const auto* directory = new std::filesystem::path(plugins::find_plugin_directory());
   return *directory;
 }
 
-backend::Capabilities capabilities_of(Backend backend) { return plugins::plugin_for(backend).capabilities(); }
+backend::Capabilities raw::capabilities_of(Backend backend) { return plugins::plugin_for(backend).capabilities(); }
+
+std::map<int, int> raw::hardware_attributes(Backend backend, int ordinal) {
+  backend::Plugin& plugin = plugins::plugin_for(backend);
+  backend::Options options{.ordinal = ordinal};
+  if (plugin.capabilities().is_simulator) options.simulator.model = plugins::selected_model(plugin).id;
+  return plugin.hardware_attributes(options);
+}
 
 }  // namespace twinwarp::internal
 
@@ -208,7 +199,7 @@ std::string_view to_string(Backend backend) { return backend == Backend::kSim ? 
 std::vector<DeviceLimits> list_devices(Backend backend, std::optional<unsigned> simulated_devices) {
   backend::Plugin& plugin = internal::plugins::plugin_for(backend);
   if (!plugin.capabilities().is_simulator) return plugin.devices();
-  const auto chosen = internal::with_environment({.backend = backend, .simulated_devices = simulated_devices});
+  const auto chosen = internal::tooling::with_environment({.backend = backend, .simulated_devices = simulated_devices});
   DeviceLimits model = internal::plugins::selected_model(plugin).limits;
   model.memory_bytes = internal::plugins::simulated_memory().value_or(model.memory_bytes);
   return {chosen.simulated_devices.value_or(1), model};

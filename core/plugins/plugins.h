@@ -8,8 +8,6 @@ namespace twinwarp::internal::plugins {
 // A plugin is loaded on first use, and never unloaded.
 backend::Plugin& plugin_for(Backend backend);
 
-std::shared_ptr<backend::Backend> open_backend(Backend kind, backend::Options options);
-
 // Returns the model that TWINWARP_SIM_MODEL selects, or the first.
 backend::SimulatedModel selected_model(backend::Plugin& simulator);
 // Returns TWINWARP_SIM_MEMORY_MB, in bytes.

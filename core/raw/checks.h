@@ -3,7 +3,7 @@
 
 #include "twinwarp/device.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 constexpr const char* kSuppressVariable = "TWINWARP_SUPPRESS";
 
@@ -20,4 +20,4 @@ TWINWARP_API void retire_checked(const Stream& stream, Address start);
 TWINWARP_API bool report_if_freed(const Device& device, Address start);
 TWINWARP_API void report_leaks(const Device& device, std::span<const Address> starts);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

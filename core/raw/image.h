@@ -9,7 +9,7 @@
 #include "twinwarp/build.h"
 #include "twinwarp/device.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 class TWINWARP_API RawImage {
  public:
@@ -62,4 +62,4 @@ TWINWARP_API std::string link_inputs(const std::vector<Source>& inputs, int capa
 // Returns the path of one of the toolkit's shared libraries.
 TWINWARP_API std::optional<std::filesystem::path> find_toolkit_library(const std::string& name);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

@@ -6,10 +6,10 @@
 #include "twinwarp/device.h"
 #include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 TWINWARP_API void interrupt(const Device& device, const Error& reason);
 // Calls `poll` while a thread waits for the device, and interrupts the device if `poll` returns an error.
 TWINWARP_API void interrupt_waits_when(const Device& device, std::function<std::optional<Error>()> poll);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

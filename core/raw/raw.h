@@ -3,7 +3,7 @@
 
 #include "twinwarp/device.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 // Copies and loads `image`: a fatbin, a fatbin wrapper, a cubin, or NUL-terminated PTX. The module's kernels and
 // variables are looked up by symbol, and a missing one throws kNotFound.
@@ -29,10 +29,6 @@ TWINWARP_API void check_launch(const Kernel& kernel, const LaunchConfig& config)
 // `parameters` is laid out as the kernel's offsets say.
 TWINWARP_API void launch_packed(const Kernel& kernel, const Stream& stream, const LaunchConfig& config,
                                 Bytes parameters);
-inline void launch_pointers(const Kernel& kernel, const Stream& stream, const LaunchConfig& config,
-                            void* const* parameters) {
-  launch_packed(kernel, stream, config, pack_parameters(kernel, parameters));
-}
 
 // Asynchronous. Either side may be pageable host memory, which the caller may reuse as soon as the call returns. A
 // range that starts in an allocation and overruns it throws kInvalidValue.
@@ -47,4 +43,4 @@ TWINWARP_API void set_limit(const Device& device, unsigned which, std::uint64_t 
 // Returns the live allocation that contains `address`.
 TWINWARP_API std::optional<Memory> find_memory(const Device& device, Address address);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

@@ -4,7 +4,7 @@
 #include "core/backend_api/virtual_memory.h"
 #include "twinwarp/device.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 TWINWARP_API backend::Sharing& sharing(const Device& device);
 TWINWARP_API backend::VirtualMemory& virtual_memory(Backend backend);
@@ -27,4 +27,4 @@ TWINWARP_API void wait_for_word(const Stream& stream, const backend::Word& word,
 // Counts the process's completed waits for a device, a stream or an event.
 TWINWARP_API std::uint64_t host_waits();
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

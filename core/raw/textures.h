@@ -4,7 +4,7 @@
 #include "core/backend_api/textures.h"
 #include "twinwarp/device.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 TWINWARP_API std::unique_ptr<backend::Array> create_array(const Device& device, const backend::ArrayShape& shape);
 TWINWARP_API std::unique_ptr<backend::TextureObject> create_texture(const Device& device,
@@ -14,4 +14,4 @@ TWINWARP_API std::unique_ptr<backend::TextureObject> create_surface(const Device
 // Does not wait for the stream.
 TWINWARP_API void copy_box(const Stream& stream, const backend::BoxCopy& box);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

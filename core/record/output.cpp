@@ -118,7 +118,7 @@ CaptureOutput::~CaptureOutput() {
   if (partial_) unlink(partial_->path.c_str());
 }
 
-Recorded CaptureOutput::finish(Ending ending) {
+report::Recorded CaptureOutput::finish(Ending ending) {
   capture_file::CaptureWriter writer(path(), id_);
   const Contents contents = contents_of(path());
   if (contents.has_failed) {
@@ -126,7 +126,7 @@ Recorded CaptureOutput::finish(Ending ending) {
                  .cause = fmt::format("the recording failed, so '{}' {}", name_.string(),
                                       partial_ ? "still holds the earlier one" : "is cut short")});
   }
-  if (partial_ && !contents.has_launch && !ending.replaces_if_empty) return Recorded::kEarlierLaunches;
+  if (partial_ && !contents.has_launch && !ending.replaces_if_empty) return report::Recorded::kEarlierLaunches;
   const bool is_whole = !was_killed(ending.wait_status, path());
   if (partial_ && !is_whole) {
     const fs::path kept = partial_->path;
@@ -146,7 +146,7 @@ Recorded CaptureOutput::finish(Ending ending) {
       system::throw_file_error("write", name_);
     partial_.reset();
   }
-  return contents.has_launch ? Recorded::kLaunches : Recorded::kNoLaunch;
+  return contents.has_launch ? report::Recorded::kLaunches : report::Recorded::kNoLaunch;
 }
 
 }  // namespace twinwarp::internal::record

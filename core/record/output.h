@@ -25,7 +25,7 @@ class CaptureOutput {
     bool replaces_if_empty = false;  // A capture with no launch also replaces an earlier one.
   };
   // Throws if a writer failed, or if a truncated capture would replace an earlier one. The earlier one is then kept.
-  Recorded finish(Ending ending);
+  report::Recorded finish(Ending ending);
 
  private:
   struct Claimed {

@@ -104,7 +104,7 @@ class CaptureRecorder final : public runtime::Recorder {
         id_(id),
         options_(std::move(options)),
         on_failure_(std::move(on_failure)),
-        has_timeout_(with_environment({.backend = device.kind}).timeout > std::chrono::seconds(0)) {}
+        has_timeout_(tooling::with_environment({.backend = device.kind}).timeout > std::chrono::seconds(0)) {}
 
   ~CaptureRecorder() override { device_.allocations.stop_tracking(); }
 

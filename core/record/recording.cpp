@@ -40,14 +40,15 @@ std::unique_ptr<runtime::Recorder> recorder_from_environment(runtime::DeviceStat
   const capture_file::CaptureId id = take_number(' ');
   RecordOptions options{.first_launch = take_number(' '), .last_launch = take_number(' ')};
   while (!rest.empty()) options.kernels.emplace_back(take(take_number(':')));
-  return make_recorder(device, path, id, std::move(options), [](const Error& error) { note_refusal(error.what()); });
+  return make_recorder(device, path, id, std::move(options),
+                       [](const Error& error) { report::note_refusal(error.what()); });
 }
 
 template <typename Finish>
 void finish_in_destructor(Finish finish) noexcept try {
   finish();
 } catch (const std::exception& error) {
-  note_refusal(error.what());
+  report::note_refusal(error.what());
 }
 
 }  // namespace
@@ -63,7 +64,7 @@ struct RecordingState {
 
 }  // namespace twinwarp::internal::record
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::report {
 
 RecordingSession::RecordingSession(const std::filesystem::path& path, const RecordOptions& options)
     : output_(std::make_unique<record::CaptureOutput>(path)) {
@@ -83,7 +84,7 @@ Recorded RecordingSession::finish(int wait_status) {
 
 bool is_recorded(const Device& device) { return Access::state(device)->is_recording; }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report
 
 namespace twinwarp {
 

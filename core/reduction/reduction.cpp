@@ -125,7 +125,7 @@ class Reducer {
       in = out;
       count = threads;
     }
-    copy(stream, runtime::address_of(result), in, type_.size);
+    raw::copy(stream, runtime::address_of(result), in, type_.size);
     stream.synchronize();
   }
 
@@ -146,7 +146,7 @@ std::shared_ptr<reduction::Reducer> make_reducer(const Device& device, Type type
   const std::string ptx =
       fmt::format(reduction::kFoldPtx, fmt::arg("type", reduction::ptx_type(type)), fmt::arg("size", type.size),
                   fmt::arg("combine", kInstructions[static_cast<int>(combine)]));
-  return std::make_shared<reduction::Reducer>(device, load_image(device, ptx.c_str()).kernel("fold"), type,
+  return std::make_shared<reduction::Reducer>(device, raw::load_image(device, ptx.c_str()).kernel("fold"), type,
                                               combine == Operator::kSum);
 }
 

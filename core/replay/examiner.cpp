@@ -160,7 +160,7 @@ std::string Examiner::find_race(const Case& subject) {
   }
   devices_.erase(kChecked);
 
-  const char* path = std::getenv(kSuppressVariable);
+  const char* path = std::getenv(raw::kSuppressVariable);
   const findings::Suppressions suppressions =
       path != nullptr && *path != '\0' ? findings::Suppressions(path) : findings::Suppressions();
   for (const backend::Finding& found : findings) {

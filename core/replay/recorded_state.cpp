@@ -7,7 +7,7 @@
 namespace twinwarp::internal::replay {
 
 void RecordedState::apply(const capture::ModuleT& module) {
-  std::size_t remaining_bytes = kMaxCodeBytes;
+  std::size_t remaining_bytes = system::kMaxCodeBytes;
   const auto codes = std::make_shared<std::deque<std::string>>();
   backend::Image image{.name = module.name, .owner = codes};
   for (const auto& code : module.codes) {

@@ -38,7 +38,7 @@ std::string why_not_replayable(const ptx::Behaviour& kernel, bool was_on_gpu, co
 // Memory is needed for the replay's device, the examiner's three devices, and the pages that differ.
 bool has_memory_for_trials(const capture_file::SourceOutline& outline) {
   constexpr std::uint64_t kCopies = 6;
-  return outline.written_bytes <= host_memory_bytes() / kCopies;
+  return outline.written_bytes <= system::host_memory_bytes() / kCopies;
 }
 
 class SourceReplay {
@@ -182,7 +182,7 @@ class SourceReplay {
 
   const capture_file::SourceOutline& outline_;
   const ReplayOptions& options_;
-  const backend::Capabilities capabilities_ = capabilities_of(options_.device.backend.value());
+  const backend::Capabilities capabilities_ = raw::capabilities_of(options_.device.backend.value());
   const bool has_spare_memory_;
   RecordedState state_;
   Examiner examiner_;
@@ -204,22 +204,22 @@ Replay replay(const std::filesystem::path& path, const ReplayOptions& given) {
   result.is_cut_short = is_cut_short;
 
   ReplayOptions options = given;
-  options.device = internal::with_environment(given.device);
-  if (!options.device.backend) options.device.backend = internal::automatic_backend();
+  options.device = internal::tooling::with_environment(given.device);
+  if (!options.device.backend) options.device.backend = internal::tooling::automatic_backend();
   const auto devices = list_devices(*options.device.backend, options.device.simulated_devices);
   const DeviceLimits& limits = devices.at(std::clamp<std::size_t>(options.device.ordinal, 0, devices.size() - 1));
   result.replayed_on = limits.name;
 
   // Pinned and managed memory may have exceeded a GPU's size. On the simulator, written memory takes the host's RAM.
-  const bool uses_host_memory = internal::capabilities_of(*options.device.backend).uses_host_memory;
-  const std::uint64_t host = internal::host_memory_bytes();
+  const bool uses_host_memory = internal::raw::capabilities_of(*options.device.backend).uses_host_memory;
+  const std::uint64_t host = internal::system::host_memory_bytes();
   const std::string subject = fmt::format("the memory in '{}'", path.string());
   constexpr std::string_view kRemedy = "Record a smaller run, or replay with more memory.";
   std::size_t total = 0;
   for (const auto& outline : outlines) {
-    internal::require_at_most(outline.allocated_bytes, limits.memory_bytes + (uses_host_memory ? 0 : host), subject,
-                              fmt::format("{} TWINWARP_SIM_MEMORY_MB sets the simulator's.", kRemedy));
-    if (uses_host_memory) internal::require_at_most(outline.written_bytes, host, subject, kRemedy);
+    internal::system::require_at_most(outline.allocated_bytes, limits.memory_bytes + (uses_host_memory ? 0 : host),
+                                      subject, fmt::format("{} TWINWARP_SIM_MEMORY_MB sets the simulator's.", kRemedy));
+    if (uses_host_memory) internal::system::require_at_most(outline.written_bytes, host, subject, kRemedy);
     total += outline.launches;
   }
   for (const auto& outline : outlines) {

@@ -37,8 +37,8 @@ void ReplayDevice::launch(const capture::LaunchT& launch) {
   const LaunchConfig config = config_of(launch);
   if (config.shared_bytes > kernel.resources().max_dynamic_shared_bytes)
     kernel.allow_dynamic_shared(config.shared_bytes);
-  if (config.cluster) allow_large_clusters(kernel, true);
-  launch_packed(kernel, device_.default_stream(), config, memory_.arguments_of(launch));
+  if (config.cluster) raw::allow_large_clusters(kernel, true);
+  raw::launch_packed(kernel, device_.default_stream(), config, memory_.arguments_of(launch));
 }
 
 }  // namespace twinwarp::internal::replay

@@ -57,7 +57,7 @@ std::shared_ptr<backend::Backend> TrialDevice::open(const DeviceOptions& options
       findings_.push_back(finding);
     }};
   }
-  return plugins::open_backend(Backend::kSim, {.replayed = std::move(addresses), .simulator = std::move(chosen)});
+  return plugins::plugin_for(Backend::kSim).open({.replayed = std::move(addresses), .simulator = std::move(chosen)});
 }
 
 backend::Module& TrialDevice::module(std::uint64_t id) {

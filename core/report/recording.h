@@ -2,11 +2,11 @@
 
 #include "twinwarp/capture.h"
 
-namespace twinwarp::internal {
-
-namespace record {
+namespace twinwarp::internal::record {
 class CaptureOutput;
 }
+
+namespace twinwarp::internal::report {
 
 // What the capture file contains after a recording.
 enum class Recorded { kLaunches, kNoLaunch, kEarlierLaunches };
@@ -30,4 +30,4 @@ class TWINWARP_API RecordingSession {
 
 TWINWARP_API bool is_recorded(const Device& device);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

@@ -10,7 +10,7 @@ class Device;
 class Error;
 }  // namespace twinwarp
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::report {
 
 // Notes work that a GPU would have done. It is printed once per process, and fails the enclosing `twinwarp run`.
 TWINWARP_API void note_refusal(std::string_view message) noexcept;
@@ -23,4 +23,4 @@ TWINWARP_API bool is_refusal(const Error& error);
 // Stops a simulated device from noting the refusals that it throws, because the caller will note them.
 TWINWARP_API void leave_refusals_to_caller(const Device& device);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

@@ -8,11 +8,11 @@
 
 #include "twinwarp/device.h"
 
-namespace twinwarp::internal {
-
-namespace findings {
+namespace twinwarp::internal::findings {
 class Ledger;
 }
+
+namespace twinwarp::internal::report {
 
 struct Report {
   struct Fallback {
@@ -70,4 +70,4 @@ class TWINWARP_API SharedReport {
   findings::Ledger* ledger_ = nullptr;
 };
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

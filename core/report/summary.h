@@ -8,7 +8,7 @@
 
 #include "twinwarp/capture.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::report {
 
 // Returns valid UTF-8 on one line, safe for a terminal and for XML. Any other byte is written as \xNN.
 TWINWARP_API std::string printable(std::string_view text);
@@ -45,4 +45,4 @@ using LaunchGroup = std::vector<const ReplayedLaunch*>;
 TWINWARP_API std::vector<LaunchGroup> group_launches(const Replay& replay,
                                                      const std::function<bool(const ReplayedLaunch&)>& is_chosen);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

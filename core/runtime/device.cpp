@@ -54,8 +54,8 @@ void DeviceState::synchronize_quietly() noexcept {
 }
 
 Device open_device(const DeviceOptions& options, std::vector<backend::Range> replayed) {
-  const DeviceOptions chosen = with_environment(options);
-  const Backend kind = chosen.backend ? *chosen.backend : automatic_backend();
+  const DeviceOptions chosen = tooling::with_environment(options);
+  const Backend kind = chosen.backend ? *chosen.backend : tooling::automatic_backend();
   backend::Plugin& plugin = plugins::plugin_for(kind);
   const auto count = std::ssize(list_devices(kind, chosen.simulated_devices));
   if (chosen.ordinal < 0 || chosen.ordinal >= count) {
@@ -66,11 +66,12 @@ Device open_device(const DeviceOptions& options, std::vector<backend::Range> rep
   }
   const CheckMode mode = chosen.check.value_or(CheckMode::kOff);
   auto log = std::make_shared<findings::FindingLog>(mode);
-  backend::Options opening{
-      .ordinal = chosen.ordinal,
-      .borrowed_context = chosen.borrowed_context,
-      .replayed = std::move(replayed),
-      .show_progress = std::getenv(kProgressVariable) && can_show_status() ? show_status : nullptr};
+  backend::Options opening{.ordinal = chosen.ordinal,
+                           .borrowed_context = chosen.borrowed_context,
+                           .replayed = std::move(replayed),
+                           .show_progress = std::getenv(system::kProgressVariable) && system::can_show_status()
+                                                ? system::show_status
+                                                : nullptr};
   if (chosen.timeout > std::chrono::seconds(0)) opening.timeout = chosen.timeout->count();
   if (plugin.capabilities().is_simulator) {
     opening.simulator = {.model = plugins::selected_model(plugin).id,
@@ -84,7 +85,7 @@ Device open_device(const DeviceOptions& options, std::vector<backend::Range> rep
     opening.simulator.checks = {.strict = mode == CheckMode::kStrict,
                                 .report = [log](const auto& found) { log->receive(found); }};
   }
-  auto backend = plugins::open_backend(kind, std::move(opening));
+  auto backend = plugins::plugin_for(kind).open(opening);
   return Access::make<Device>(std::make_shared<DeviceState>(kind, std::move(backend), chosen, std::move(log)));
 }
 

@@ -5,7 +5,7 @@
 #include "core/raw/checks.h"
 #include "core/runtime/state.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 namespace {
 
 backend::Checking* checker_of(const runtime::DeviceState& device) {
@@ -56,4 +56,4 @@ void report_leaks(const Device& device, std::span<const Address> starts) {
   for (const Finding& leak : leaks.all()) state.reporter.log().add(leak);
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

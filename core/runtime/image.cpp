@@ -13,7 +13,7 @@
 #include "ptx/parser/parse.h"
 #include "support/text.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 struct RawImage::State {
   backend::Image image;
@@ -118,4 +118,4 @@ Module load_image(const Device& device, const void* image) {
   return RawImage(image, device.limits().compute_capability).load(device);
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

@@ -3,7 +3,7 @@
 #include "core/backend_api/interruptible.h"
 #include "core/runtime/state.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 void interrupt(const Device& device, const Error& reason) {
   if (auto* backend = Access::state(device)->backend->interruptible()) backend->interrupt(reason);
@@ -17,4 +17,4 @@ void interrupt_waits_when(const Device& device, std::function<std::optional<Erro
   });
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

@@ -194,7 +194,7 @@ KernelState::KernelState(DeviceState& device, backend::Kernel& kernel, KernelInf
 
 }  // namespace twinwarp::internal::runtime
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 std::vector<std::byte> pack_parameters(const Kernel& kernel, void* const* parameters) {
   const runtime::KernelState& state = *Access::state(kernel);
@@ -239,7 +239,7 @@ void launch_packed(const Kernel& kernel, const Stream& stream, const LaunchConfi
   runtime::submit_launch(state, stream, config, runtime::required_bytes(state, parameters));
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw
 
 namespace twinwarp {
 
@@ -287,7 +287,7 @@ void Kernel::allow_dynamic_shared(std::uint32_t bytes) const {
 
 void Kernel::launch_arguments(const Stream& stream, const LaunchConfig& config,
                               std::span<const Argument> arguments) const {
-  internal::check_arguments(info(), arguments);
+  internal::tooling::check_arguments(info(), arguments);
   for (const Argument& argument : arguments) {
     if (argument.memory == nullptr) continue;
     internal::Access::state(stream)->require_device(*internal::Access::state(*argument.memory)->device, "array");

@@ -1,7 +1,7 @@
 #include "core/raw/raw.h"
 #include "core/runtime/state.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 std::uint64_t limit(const Device& device, unsigned which) {
   runtime::DeviceState& state = *Access::state(device);
@@ -13,4 +13,4 @@ void set_limit(const Device& device, unsigned which, std::uint64_t bytes) {
   state.watch([&] { state.backend->set_limit(static_cast<backend::Limit>(which), bytes); });
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

@@ -79,7 +79,7 @@ namespace {
 
 void move_bytes(const DeviceState& device, Address to, Address from, std::size_t bytes) {
   const Stream stream = device.default_stream();
-  copy(stream, to, from, bytes);
+  raw::copy(stream, to, from, bytes);
   stream.synchronize();
 }
 
@@ -87,7 +87,7 @@ void move_bytes(const DeviceState& device, Address to, Address from, std::size_t
 
 }  // namespace twinwarp::internal::runtime
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 std::optional<Memory> find_memory(const Device& device, Address address) {
   auto memory = Access::state(device)->allocations.find(address);
@@ -95,7 +95,7 @@ std::optional<Memory> find_memory(const Device& device, Address address) {
   return Access::make<Memory>(std::move(memory));
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw
 
 namespace twinwarp {
 

@@ -185,7 +185,7 @@ class SharedLoads {
 
 }  // namespace twinwarp::internal::runtime
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 
 Module load_shared(const Device& device, const Bundle& bundle, const std::vector<ModuleCallbacks>& callbacks) {
   Module module = device.load(bundle, callbacks);
@@ -193,7 +193,7 @@ Module load_shared(const Device& device, const Bundle& bundle, const std::vector
   return module;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling
 
 namespace twinwarp {
 

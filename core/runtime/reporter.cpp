@@ -37,18 +37,18 @@ void Reporter::note_error(const Error& error) {
                  .message = error.cause()});
     });
   }
-  if (counts_refusals_ && is_refusal(error)) {
+  if (counts_refusals_ && report::is_refusal(error)) {
     findings::share_refusal(error.what());
     const std::lock_guard lock(mutex_);
-    const auto known = std::ranges::find(refusals_, std::string_view(error.what()), &Report::Refusal::message);
-    ++(known != refusals_.end() ? *known : refusals_.emplace_back(Report::Refusal{error.what(), "", 0})).count;
+    const auto known = std::ranges::find(refusals_, std::string_view(error.what()), &report::Report::Refusal::message);
+    ++(known != refusals_.end() ? *known : refusals_.emplace_back(report::Report::Refusal{error.what(), "", 0})).count;
   }
   share();
 }
 
-Report Reporter::report() const {
+report::Report Reporter::report() const {
   backend::LaunchCounts counts = backend_.launch_counts();
-  Report report{.launches = {counts.warp, counts.thread, counts.gpu}};
+  report::Report report{.launches = {counts.warp, counts.thread, counts.gpu}};
   for (auto& [kernel, reason] : counts.fallbacks) report.fallbacks.push_back({std::move(kernel), std::move(reason)});
   log_->fill(report);
   const std::lock_guard lock(mutex_);
@@ -59,7 +59,7 @@ Report Reporter::report() const {
 void Reporter::share_new_counts() {
   const std::lock_guard lock(mutex_);
   const backend::LaunchCounts counts = backend_.launch_counts();
-  const Report::Launches before = std::exchange(shared_launches_, {counts.warp, counts.thread, counts.gpu});
+  const report::Report::Launches before = std::exchange(shared_launches_, {counts.warp, counts.thread, counts.gpu});
   ledger_->add({.launches = {counts.warp - before.warp, counts.thread - before.thread, counts.gpu - before.gpu}});
   if (std::exchange(shared_fallbacks_, counts.fallbacks.size()) == counts.fallbacks.size()) return;
   for (const auto& [kernel, reason] : counts.fallbacks) findings::share_fallback({kernel, reason});
@@ -67,10 +67,10 @@ void Reporter::share_new_counts() {
 
 }  // namespace twinwarp::internal::runtime
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::report {
 
 void leave_refusals_to_caller(const Device& device) { Access::state(device)->reporter.count_refusals(false); }
 
 Report report_of(const Device& device) { return Access::state(device)->reporter.report(); }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

@@ -20,7 +20,7 @@ class Reporter {
   // Records a kernel's fault as a finding, once, unless the checks already have. Counts a refusal.
   void note_error(const Error& error);
   void count_refusals(bool counts) { counts_refusals_ = counts; }
-  Report report() const;
+  report::Report report() const;
   findings::FindingLog& log() const { return *log_; }
 
   // Adds the new launch counts to the SharedReport that the environment names, if any.
@@ -38,9 +38,9 @@ class Reporter {
   std::atomic<bool> counts_refusals_ = false;
 
   mutable std::mutex mutex_;
-  Report::Launches shared_launches_;
+  report::Report::Launches shared_launches_;
   std::size_t shared_fallbacks_ = 0;
-  std::vector<Report::Refusal> refusals_;
+  std::vector<report::Report::Refusal> refusals_;
 };
 
 }  // namespace twinwarp::internal::runtime

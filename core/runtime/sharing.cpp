@@ -3,7 +3,7 @@
 #include "core/plugins/plugins.h"
 #include "core/runtime/state.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 namespace {
 
 Memory wrap(const Device& device, const backend::Region& region, std::unique_ptr<backend::Allocation> allocation) {
@@ -75,4 +75,4 @@ void wait_for_word(const Stream& stream, const backend::Word& word, backend::Wor
 
 std::uint64_t host_waits() { return runtime::finished_waits; }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

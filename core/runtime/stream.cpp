@@ -32,7 +32,7 @@ void throw_other_device(std::string_view what) {
 
 }  // namespace twinwarp::internal::runtime
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 void copy(const Stream& stream, Address to, Address from, std::size_t bytes) {
   if (bytes == 0) return;
@@ -57,7 +57,7 @@ void fill(const Stream& stream, Address to, Bytes pattern, std::size_t count) {
   state.submit([&](backend::Stream& queue) { queue.fill(to, pattern, count); });
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw
 
 namespace twinwarp {
 
@@ -87,19 +87,20 @@ bool Event::is_borrowed() const { return state_->borrowed; }
 Device Stream::device() const { return Access::make<Device>(state_->device.shared_from_this()); }
 
 void Stream::copy(const Memory& to, const Memory& from) const {
-  internal::copy(*this, start_of(to, from.size(), *state_), start_of(from, from.size(), *state_), from.size());
+  internal::raw::copy(*this, start_of(to, from.size(), *state_), start_of(from, from.size(), *state_), from.size());
 }
 
 void Stream::copy(const Memory& to, Bytes from) const {
-  internal::copy(*this, start_of(to, from.size(), *state_), internal::runtime::address_of(from.data()), from.size());
+  internal::raw::copy(*this, start_of(to, from.size(), *state_), internal::runtime::address_of(from.data()),
+                      from.size());
 }
 
 void Stream::copy(std::span<std::byte> to, const Memory& from) const {
-  internal::copy(*this, internal::runtime::address_of(to.data()), start_of(from, to.size(), *state_), to.size());
+  internal::raw::copy(*this, internal::runtime::address_of(to.data()), start_of(from, to.size(), *state_), to.size());
 }
 
 void Stream::fill(const Memory& to, std::byte value) const {
-  internal::fill(*this, start_of(to, to.size(), *state_), {&value, 1}, to.size());
+  internal::raw::fill(*this, start_of(to, to.size(), *state_), {&value, 1}, to.size());
 }
 
 void Stream::call_host(std::function<void()> function) const {

@@ -2,7 +2,7 @@
 
 #include "core/runtime/state.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 std::unique_ptr<backend::Array> create_array(const Device& device, const backend::ArrayShape& shape) {
   runtime::DeviceState& state = *Access::state(device);
@@ -25,4 +25,4 @@ void copy_box(const Stream& stream, const backend::BoxCopy& box) {
   state.submit([&](backend::Stream& queue) { state.device.backend->textures().copy(queue, box); });
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

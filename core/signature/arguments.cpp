@@ -48,8 +48,8 @@ std::string to_string(Type type) {
   return type.size == 0 ? std::string(name) : fmt::format("{}[{} bytes]", name, type.size);
 }
 
-void internal::throw_wrong_argument(const KernelInfo& kernel, const Parameter& parameter, std::size_t index,
-                                    std::string_view given) {
+void internal::tooling::throw_wrong_argument(const KernelInfo& kernel, const Parameter& parameter, std::size_t index,
+                                             std::string_view given) {
   const bool has_shape = parameter.layout != ArrayLayout::kPointer;
   throw Error(
       {.code = Code::kInvalidValue,
@@ -58,7 +58,7 @@ void internal::throw_wrong_argument(const KernelInfo& kernel, const Parameter& p
        .remedy = fmt::format("The kernel is {}.", kernel.signature())});
 }
 
-void internal::check_argument_count(const KernelInfo& kernel, std::size_t wanted, std::size_t count) {
+void internal::tooling::check_argument_count(const KernelInfo& kernel, std::size_t wanted, std::size_t count) {
   if (count == wanted) return;
   throw Error({.code = Code::kInvalidValue,
                .cause = fmt::format("kernel '{}' takes {} argument{}, and got {}", kernel.name, wanted,
@@ -66,11 +66,11 @@ void internal::check_argument_count(const KernelInfo& kernel, std::size_t wanted
                .remedy = fmt::format("The kernel is {}.", kernel.signature())});
 }
 
-bool internal::fits(const Parameter& parameter, const Argument& argument) {
+bool internal::tooling::fits(const Parameter& parameter, const Argument& argument) {
   return value_fits(parameter.type, argument.type) && pointee_fits(parameter.pointee, argument.pointee);
 }
 
-void internal::check_arguments(const KernelInfo& kernel, std::span<const Argument> arguments) {
+void internal::tooling::check_arguments(const KernelInfo& kernel, std::span<const Argument> arguments) {
   check_argument_count(kernel, kernel.parameters.size(), arguments.size());
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const Argument& given = arguments[index];

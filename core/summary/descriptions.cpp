@@ -6,7 +6,7 @@
 
 #include "core/report/summary.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::report {
 namespace {
 
 using Verdict = ReplayedLaunch::Verdict;
@@ -139,4 +139,4 @@ std::vector<LaunchGroup> group_launches(const Replay& replay,
   return groups;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

@@ -9,40 +9,42 @@ namespace twinwarp {
 namespace {
 
 using Verdict = ReplayedLaunch::Verdict;
-using internal::printable;
+using internal::report::printable;
 
 constexpr std::size_t kMaxArrays = 8;
 constexpr std::size_t kMaxGroups = 20;
 
 std::string describe_in_full(const Replay& replay, const ReplayedLaunch& launch) {
-  std::string text =
-      fmt::format("\nThe first difference is in launch {}, of kernel '{}' ({}):\n",
-                  internal::launch_number(replay, launch), printable(launch.kernel), internal::describe(launch.config));
-  if (const std::string causes = internal::describe_causes(launch); !causes.empty()) text += "  " + causes + "\n";
+  std::string text = fmt::format("\nThe first difference is in launch {}, of kernel '{}' ({}):\n",
+                                 internal::report::launch_number(replay, launch), printable(launch.kernel),
+                                 internal::report::describe(launch.config));
+  if (const std::string causes = internal::report::describe_causes(launch); !causes.empty())
+    text += "  " + causes + "\n";
   const std::size_t shown = std::min(launch.differences.size(), kMaxArrays);
   for (const Difference& difference : std::span(launch.differences).first(shown)) {
-    text += fmt::format("  {}\n    {}\n", internal::describe_extent(difference), internal::describe_first(difference));
+    text += fmt::format("  {}\n    {}\n", internal::report::describe_extent(difference),
+                        internal::report::describe_first(difference));
   }
   if (shown < launch.differences.size()) text += fmt::format("  and {} more\n", launch.differences.size() - shown);
   return text;
 }
 
-std::string describe_briefly(const Replay& replay, const internal::LaunchGroup& group) {
+std::string describe_briefly(const Replay& replay, const internal::report::LaunchGroup& group) {
   const ReplayedLaunch& first = *group.front();
-  const std::string causes = internal::describe_causes(first);
-  std::string text = fmt::format("  '{}', {}{}{}\n", printable(first.kernel), internal::launch_numbers(replay, group),
-                                 causes.empty() ? "" : ": ", causes);
+  const std::string causes = internal::report::describe_causes(first);
+  std::string text = fmt::format("  '{}', {}{}{}\n", printable(first.kernel),
+                                 internal::report::launch_numbers(replay, group), causes.empty() ? "" : ": ", causes);
   if (first.differences.empty()) return text;
   const Difference& difference = first.differences.front();
   text += fmt::format("    {}{}\n      {}\n", group.size() == 1 ? "" : "in the first, ",
-                      internal::describe_extent(difference), internal::describe_first(difference));
+                      internal::report::describe_extent(difference), internal::report::describe_first(difference));
   const std::size_t others = first.differences.size() - 1;
   return others == 0 ? text : text + fmt::format("    and {} more array{}\n", others, others == 1 ? "" : "s");
 }
 
 std::string section(const Replay& replay, std::string_view title,
                     const std::function<bool(const ReplayedLaunch&)>& is_chosen) {
-  const std::vector<internal::LaunchGroup> groups = internal::group_launches(replay, is_chosen);
+  const std::vector<internal::report::LaunchGroup> groups = internal::report::group_launches(replay, is_chosen);
   if (groups.empty()) return "";
   std::string text = fmt::format("\n{}:\n", title);
   std::size_t left_out = 0;
@@ -53,7 +55,7 @@ std::string section(const Replay& replay, std::string_view title,
       left_out += groups[i].size();
     }
   }
-  return left_out == 0 ? text : text + fmt::format("  and {} besides\n", internal::count_launches(left_out));
+  return left_out == 0 ? text : text + fmt::format("  and {} besides\n", internal::report::count_launches(left_out));
 }
 
 }  // namespace
@@ -78,12 +80,13 @@ std::string to_string(const Replay& replay) {
   body += section(replay, "Different, but only as they depend on order, so two runs on one GPU may differ too",
                   [](const auto& launch) { return launch.verdict == kDiffersByOrder; });
   body += section(replay, "In agreement, though they depend on order or failed alike", [](const auto& launch) {
-    return (launch.verdict == kSame || launch.verdict == kWithinTolerance) && internal::has_causes(launch);
+    return (launch.verdict == kSame || launch.verdict == kWithinTolerance) && internal::report::has_causes(launch);
   });
   body += section(replay, "Not replayed", [](const auto& launch) { return launch.verdict == kNotReplayed; });
   if (!body.empty()) body += "\n";
-  if (replay.is_cut_short) body += fmt::format("{}\n", internal::kCutShortNotice);
-  return fmt::format("{}\n{}{}\n", internal::describe_devices(replay), body, internal::describe_totals(replay));
+  if (replay.is_cut_short) body += fmt::format("{}\n", internal::report::kCutShortNotice);
+  return fmt::format("{}\n{}{}\n", internal::report::describe_devices(replay), body,
+                     internal::report::describe_totals(replay));
 }
 
 }  // namespace twinwarp

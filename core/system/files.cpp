@@ -131,7 +131,7 @@ std::string temporary_pattern() {
 
 }  // namespace twinwarp::internal::system
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::system {
 namespace fs = std::filesystem;
 
 fs::path path_for_other_processes(int descriptor) {
@@ -266,4 +266,4 @@ void TemporaryDirectory::add(std::string_view name, std::string_view text) const
   write_file(path_ / name, bytes_of(text));
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::system

@@ -8,7 +8,7 @@
 #include "twinwarp/export.h"
 #include "twinwarp/types.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::system {
 
 // The size limit for source, PTX and other code, also after decompression.
 constexpr std::uint64_t kMaxCodeBytes = std::uint64_t{512} << 20;
@@ -79,4 +79,4 @@ class TWINWARP_API TemporaryDirectory {
   std::filesystem::path path_;
 };
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::system

@@ -5,7 +5,7 @@
 
 #include "core/report/summary.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::report {
 namespace {
 
 // Control characters, line separators, bidirectional controls, and code points that Unicode or XML forbids.
@@ -43,4 +43,4 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::report

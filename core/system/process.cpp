@@ -18,7 +18,7 @@ ProcessResult run_program(const std::filesystem::path& program, std::vector<std:
   for (std::string& argument : arguments) argv.push_back(argument.data());
   argv.push_back(nullptr);
 
-  std::string working_directory = fmt::format("PWD={}", kWorkingDirectory);
+  std::string working_directory = fmt::format("PWD={}", tooling::kWorkingDirectory);
   std::vector<char*> environment = {working_directory.data()};
   for (char** variable = environ; *variable != nullptr; ++variable) {
     // LD_PRELOAD is meant for our process, and a sanitizer crashes NVIDIA's compiler.

@@ -7,7 +7,7 @@
 
 #include "core/report/summary.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::system {
 
 bool can_show_status() {
   const char* kind = std::getenv("TERM");
@@ -22,8 +22,8 @@ void show_status(std::string_view text) {
   if (!can_show_status()) return;
   const std::string line = text.empty() ? std::string(kEraseRest)
                                         : fmt::format("{}{}{}twinwarp: {}{}{}", kEraseRest, kSaveCursor, kStopWrapping,
-                                                      printable(text), kWrap, kRestoreCursor);
+                                                      report::printable(text), kWrap, kRestoreCursor);
   std::ignore = write(STDERR_FILENO, line.data(), line.size());
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::system

@@ -5,8 +5,15 @@
 #include <string_view>
 
 #include "twinwarp/bundle.h"
+#include "twinwarp/error.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
+
+// A number that its parameter's type cannot hold.
+class TWINWARP_API ArgumentOverflowError : public Error {
+ public:
+  using Error::Error;
+};
 
 // Returns the kernels that best match `name`. Bundle::kernel accepts the name if there is exactly one.
 TWINWARP_API std::vector<const KernelInfo*> kernels_called(const Bundle& bundle, std::string_view name);
@@ -28,4 +35,4 @@ TWINWARP_API bool fits(const Parameter& parameter, const Argument& argument);
 TWINWARP_API void check_argument_count(const KernelInfo& kernel, std::size_t wanted, std::size_t count);
 TWINWARP_API void check_arguments(const KernelInfo& kernel, std::span<const Argument> arguments);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

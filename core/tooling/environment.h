@@ -8,7 +8,7 @@
 
 #include "twinwarp/device.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 
 // The compilers write PWD into debug information if it names the working directory. This name is the same everywhere.
 constexpr const char* kWorkingDirectory = "/proc/self/cwd";
@@ -37,4 +37,4 @@ TWINWARP_API std::string describe_device_runtime();
 TWINWARP_API std::string describe_disassembler();
 TWINWARP_API std::string describe_standard_headers();
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

@@ -5,11 +5,11 @@
 
 #include "twinwarp/parameter.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 
 // For an argument that is no pointer, `is_const` is the mark.
 inline bool is_literal(const Argument& argument) {
   return argument.is_const && argument.type.kind != Type::Kind::kPointer;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

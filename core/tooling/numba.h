@@ -9,7 +9,7 @@
 
 #include "twinwarp/build.h"
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 
 struct NumbaArgument {
   enum class Form { kValue, kPointer, kArray };
@@ -35,4 +35,4 @@ struct NumbaOverload {
 // Creates one module per overload, which contains only that kernel, under `name`.
 TWINWARP_API Bundle bundle_numba(const std::string& name, const std::vector<NumbaOverload>& overloads);
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

@@ -64,7 +64,7 @@ fs::path require_disassembler() {
 
 std::string tool_version(const fs::path& tool) {
   // "Cuda compilation tools, release 13.0, V13.0.88"
-  const std::string output = system::run_program(tool, {"--version"}, TemporaryDirectory()).output;
+  const std::string output = system::run_program(tool, {"--version"}, system::TemporaryDirectory()).output;
   const auto at = output.find(", V");
   const std::string version = at == std::string::npos ? "" : output.substr(at + 3, output.find('\n', at) - at - 3);
   return std::string(trim(fmt::format("{} {}", tool.filename().string(), version)));
@@ -87,7 +87,7 @@ Error missing_from_toolkit(std::string_view part) {
 
 }  // namespace twinwarp::internal::toolkit
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::tooling {
 
 std::string describe_assembler() { return toolkit::describe_tool(toolkit::require_tool("ptxas")); }
 std::string describe_nvcc() { return toolkit::describe_tool(toolkit::require_tool("nvcc")); }
@@ -99,4 +99,4 @@ std::string describe_standard_headers() {
   return fmt::format("libcu++ ({})", headers->string());
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::tooling

@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 namespace {
 
 void* open_library(const std::string& name, std::string_view companions) {
-  if (const auto path = find_toolkit_library(name)) {
+  if (const auto path = raw::find_toolkit_library(name)) {
     for (const auto& entry : fs::directory_iterator(path->parent_path())) {
       if (!companions.empty() && entry.path().filename().string().starts_with(companions))
         dlopen(entry.path().c_str(), RTLD_LAZY);
@@ -39,7 +39,7 @@ std::string ToolkitLibrary::path() const {
 
 }  // namespace twinwarp::internal::toolkit
 
-namespace twinwarp::internal {
+namespace twinwarp::internal::raw {
 
 std::optional<std::filesystem::path> find_toolkit_library(const std::string& name) {
   for (const char* folder : {"lib64", "lib", "nvvm/lib64"}) {
@@ -48,4 +48,4 @@ std::optional<std::filesystem::path> find_toolkit_library(const std::string& nam
   return std::nullopt;
 }
 
-}  // namespace twinwarp::internal
+}  // namespace twinwarp::internal::raw

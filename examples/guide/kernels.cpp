@@ -1,4 +1,4 @@
-// The examples of docs/kernels.md.
+// The examples of docs/library.md on resources, debug kernels and callbacks.
 #include <twinwarp/twinwarp.h>
 
 #include <iostream>

@@ -13,14 +13,14 @@ Backend backend_named(std::string_view name) {
 }
 
 std::string_view default_backend() {
-  const std::optional<Backend> chosen = internal::with_environment({}).backend;
-  return to_string(chosen ? *chosen : without_gil(internal::automatic_backend));
+  const std::optional<Backend> chosen = internal::tooling::with_environment({}).backend;
+  return to_string(chosen ? *chosen : without_gil(internal::tooling::automatic_backend));
 }
 
 Held<Device> open_device(std::string_view backend, CheckMode check) {
   return Held(without_gil([&] {
     Device device = Device::open({.backend = backend_named(backend), .check = check});
-    internal::interrupt_waits_when(device, run_signal_handlers);
+    internal::raw::interrupt_waits_when(device, run_signal_handlers);
     return device;
   }));
 }
@@ -32,7 +32,7 @@ bool stop_if_lost(const Held<Device>& device) {
       device->free_memory();
       return false;
     } catch (const Error& fault) {
-      internal::interrupt(*device, fault);
+      internal::raw::interrupt(*device, fault);
       return true;
     }
   });
@@ -45,7 +45,7 @@ nb::object decoded(const std::string& text) {
 
 nb::list take_findings() {
   nb::list findings;
-  for (const Finding& finding : without_gil(internal::take_process_findings)) {
+  for (const Finding& finding : without_gil(internal::raw::take_process_findings)) {
     nb::list locations;
     for (const Finding::Location& location : finding.locations) {
       locations.append(
@@ -64,8 +64,9 @@ void bind_devices(nb::module_& module) {
       .value("OFF", CheckMode::kOff)
       .value("ON", CheckMode::kOn)
       .value("STRICT", CheckMode::kStrict);
-  module.def("default_check_mode",
-             [] { return internal::with_environment({.backend = Backend::kSim}).check.value_or(CheckMode::kOff); });
+  module.def("default_check_mode", [] {
+    return internal::tooling::with_environment({.backend = Backend::kSim}).check.value_or(CheckMode::kOff);
+  });
   module.def("take_findings", &take_findings);
   module.def("default_backend", &default_backend);
   module.def("count_devices", [](std::string_view backend) {
@@ -79,7 +80,7 @@ void bind_devices(nb::module_& module) {
   nb::class_<Held<Device>>(module, "Device")
       .def_static("open", &open_device)
       .def("interrupt",
-           [](const Held<Device>& device) { without_gil([&] { internal::interrupt(*device, interruption()); }); })
+           [](const Held<Device>& device) { without_gil([&] { internal::raw::interrupt(*device, interruption()); }); })
       .def("stop_if_lost", &stop_if_lost)
       .def("synchronize", [](const Held<Device>& device) { without_gil([&] { device->synchronize(); }); })
       .def("default_stream", [](const Held<Device>& device) { return Held(device->default_stream()); })

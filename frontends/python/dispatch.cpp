@@ -4,6 +4,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "core/tooling/arguments.h"
 #include "core/tooling/shared_load.h"
 #include "frontends/python/native.h"
 #include "twinwarp/dispatcher.h"
@@ -78,7 +79,8 @@ void launch(const Held<Dispatcher>& dispatcher, const Held<Stream>& stream,
     if (!without_gil([&] { return has_overload(*dispatcher, arguments); })) {
       set_error(error, PyExc_TypeError);
     } else {
-      set_error(error, error.cause().ends_with("cannot hold") ? PyExc_OverflowError : PyExc_ValueError);
+      const bool is_overflow = dynamic_cast<const internal::tooling::ArgumentOverflowError*>(&error) != nullptr;
+      set_error(error, is_overflow ? PyExc_OverflowError : PyExc_ValueError);
     }
     throw nb::python_error();
   }
@@ -107,11 +109,12 @@ void bind_dispatch(nb::module_& module) {
       .value("AGGREGATE", Kind::kAggregate);
 
   nb::class_<Held<Module>>(module, "Module")
-      .def_static("load",
-                  [](const Held<Device>& device, const Bundle& bundle, const Callbacks& callbacks) {
-                    const std::vector<ModuleCallbacks> converted = to_library(callbacks);
-                    return Held(without_gil([&] { return internal::load_shared(*device, bundle, converted); }));
-                  })
+      .def_static(
+          "load",
+          [](const Held<Device>& device, const Bundle& bundle, const Callbacks& callbacks) {
+            const std::vector<ModuleCallbacks> converted = to_library(callbacks);
+            return Held(without_gil([&] { return internal::tooling::load_shared(*device, bundle, converted); }));
+          })
       .def("variable", [](const Held<Module>& loaded, std::string_view name) {
         const Memory memory = without_gil([&] { return loaded->variable(name); });
         return view_in(memory, {memory.address(), 1, memory.size()});

@@ -10,8 +10,8 @@
 namespace twinwarp::python {
 
 void bind_numba(nb::module_& module) {
-  using internal::NumbaArgument;
-  using internal::NumbaOverload;
+  using internal::tooling::NumbaArgument;
+  using internal::tooling::NumbaOverload;
   using Form = NumbaArgument::Form;
   nb::enum_<Form>(module, "NumbaForm")
       .value("VALUE", Form::kValue)
@@ -26,7 +26,7 @@ void bind_numba(nb::module_& module) {
       .def(nb::init<std::string, Source, std::vector<Source>, std::vector<std::string>, std::vector<NumbaArgument>,
                     std::map<int, std::string>, decltype(NumbaOverload::link)>());
   module.def("bundle_numba", [](const std::string& name, const std::vector<NumbaOverload>& overloads) {
-    return without_gil([&] { return internal::bundle_numba(name, overloads); });
+    return without_gil([&] { return internal::tooling::bundle_numba(name, overloads); });
   });
   module.def("binary_source", [](std::string name, const nb::bytes& bytes) {
     return Source{std::move(name), {bytes.c_str(), bytes.size()}};

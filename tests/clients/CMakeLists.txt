@@ -13,7 +13,7 @@ function(twinwarp_add_client_test name)
     COMMAND twinwarp_cli run --backend sim --min-launches 1 ${allowed} --
             "${TWINWARP_PYTHON}" -m pytest -q -p no:cacheprovider --tb=short ${arg_UNPARSED_ARGUMENTS})
   set_tests_properties(Clients.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
-    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR};PYTHONDONTWRITEBYTECODE=1;TWINWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
+    "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR};${test_environment}")
 endfunction()
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS numba_suite.txt)

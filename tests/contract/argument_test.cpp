@@ -3,7 +3,7 @@
 
 #include <complex>
 
-#include "contract/dispatch.h"
+#include "tests/contract/dispatch.h"
 
 struct Particle {
   char tag;

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <random>
 
-#include "contract/contract.h"
+#include "tests/contract/contract.h"
 
 namespace twinwarp::test {
 namespace {

@@ -6,7 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "contract/target.h"
+#include "tests/support/errors.h"
+#include "tests/support/target.h"
 
 namespace twinwarp::test {
 
@@ -48,12 +49,6 @@ auto tabulate(int count, Make make) {
 
 inline std::vector<int> count_to(int count) {
   return tabulate(count, [](int i) { return i; });
-}
-
-// Matches a callable that throws.
-inline auto fails_with(Code code, const std::string& words = "") {
-  return testing::Throws<Error>(testing::AllOf(testing::Property(&Error::code, code),
-                                               testing::Property(&Error::cause, testing::HasSubstr(words))));
 }
 
 }  // namespace twinwarp::test

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "contract/contract.h"
+#include "tests/contract/contract.h"
 
 namespace twinwarp::test {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <iostream>
 
-#include "contract/contract.h"
+#include "tests/contract/contract.h"
 
 namespace twinwarp::test {
 namespace {

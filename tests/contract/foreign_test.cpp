@@ -2,8 +2,8 @@
 #include <dlfcn.h>
 
 #include "backend_cuda/driver/driver.h"
-#include "contract/contract.h"
-#include "contract/gate.h"
+#include "tests/contract/contract.h"
+#include "tests/contract/gate.h"
 
 namespace twinwarp::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "contract/contract.h"
+#include "tests/contract/contract.h"
 
 namespace twinwarp::test {
 namespace {

@@ -3,9 +3,9 @@
 #include <bit>
 #include <thread>
 
-#include "contract/contract.h"
-#include "contract/gate.h"
 #include "core/report/report.h"
+#include "tests/contract/contract.h"
+#include "tests/contract/gate.h"
 
 namespace twinwarp::test {
 
@@ -175,7 +175,7 @@ TEST_P(Contract, TheSimulatorCanBeOpenBesideIt) {
 TEST_P(Contract, ALaunchIsCountedWhereItRan) {
   kernel("add").launch({}, zeros(1), 1);
   device().synchronize();
-  const auto launches = internal::report_of(device()).launches;
+  const auto launches = internal::report::report_of(device()).launches;
   EXPECT_EQ(launches.thread, GetParam().schedule == Schedule::kThread);
   EXPECT_EQ(launches.warp, GetParam().schedule == Schedule::kWarp);
   EXPECT_EQ(launches.gpu, GetParam().backend == Backend::kCuda);

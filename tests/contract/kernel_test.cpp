@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "contract/contract.h"
-#include "contract/record.h"
+#include "tests/contract/contract.h"
+#include "tests/contract/record.h"
 
 namespace twinwarp::test {
 namespace {

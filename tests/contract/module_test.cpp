@@ -1,7 +1,7 @@
 // Resources, occupancy, cooperative launches, callbacks and debug kernels.
 #include <numeric>
 
-#include "contract/contract.h"
+#include "tests/contract/contract.h"
 
 namespace twinwarp::test {
 namespace {

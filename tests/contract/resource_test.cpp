@@ -2,8 +2,8 @@
 #include <any>
 #include <thread>
 
-#include "contract/contract.h"
-#include "contract/gate.h"
+#include "tests/contract/contract.h"
+#include "tests/contract/gate.h"
 
 namespace twinwarp::test {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fstream>
 
-#include "contract/dispatch.h"
 #include "core/tooling/environment.h"
-#include "run/process.h"
+#include "tests/contract/dispatch.h"
+#include "tests/support/process.h"
 
 namespace twinwarp::test {
 namespace {
@@ -29,7 +29,7 @@ TEST_P(Contract, ADispatcherIsRebuiltInAProcessThatCannotLoadNvrtc) {
   const std::string file = testing::TempDir() + "add_one_" + std::to_string(getpid()) + ".twb";
   add_one.to_bundle().save(file);
 
-  const std::string described = internal::describe_nvrtc();  // "NVRTC 13.0 (PATH)"
+  const std::string described = internal::tooling::describe_nvrtc();  // "NVRTC 13.0 (PATH)"
   const std::size_t open = described.find('(') + 1;
   const std::string program = beside_program("rebuild_dispatcher");
   const std::string nvrtc = described.substr(open, described.size() - open - 1);

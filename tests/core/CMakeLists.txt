@@ -1,9 +1,13 @@
-find_package(rapidcheck REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+twinwarp_add_test(core_test FOLDERS . capture findings
+  SOURCES capture/capture_file.cpp LIBRARIES twinwarp_schema rapidcheck xxhash zstd)
 
-twinwarp_add_test(core_test
-  SOURCES build_test.cpp bundle_test.cpp cache_test.cpp runtime_test.cpp
-  LIBRARIES twinwarp twinwarp_schema rapidcheck PkgConfig::xxhash)
-target_compile_definitions(core_test PRIVATE "TWINWARP_CUDA_ROOT=\"${TWINWARP_CUDA_ROOT}\"")
-add_dependencies(core_test backend_cuda backend_sim)
+twinwarp_add_bundle(core_test capture.twb SOURCES capture/kernels.cu)
+twinwarp_add_bundle(core_test orders.twb SOURCES capture/orders.cu OPTIONS --lineinfo)
+twinwarp_add_bundle(core_test orders_debug.twb SOURCES capture/orders.cu OPTIONS --debug)
+file(GLOB captures CONFIGURE_DEPENDS capture/h100/*.twc)
+foreach(capture IN LISTS captures)
+  cmake_path(GET capture FILENAME name)
+  configure_file("${capture}" "${PROJECT_BINARY_DIR}/tests/h100/${name}" COPYONLY)
+endforeach()
+
+twinwarp_add_cuda_program(core_test faulty findings/faulty.cu -g -O0 -lineinfo)

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "core/support.h"
+#include "tests/support/scratch_folder.h"
 
 namespace twinwarp {
 namespace {

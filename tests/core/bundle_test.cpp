@@ -2,7 +2,7 @@
 #include <schema/bundle_generated.h>
 #include <xxhash.h>
 
-#include "core/support.h"
+#include "tests/support/scratch_folder.h"
 
 namespace twinwarp {
 namespace {
@@ -52,13 +52,13 @@ TEST_F(BundleFile, SavingThroughALinkKeepsTheLink) {
   std::filesystem::create_symlink("real.twb", "link.twb");
   bundle_.save("link.twb");
   EXPECT_TRUE(std::filesystem::is_symlink("link.twb"));
-  EXPECT_EQ(internal::read_file("real.twb"), file_);
+  EXPECT_EQ(internal::system::read_file("real.twb"), file_);
 }
 
 TEST_F(BundleFile, AFileThatIsNotCommittedLeavesTheOldOneAndNothingElse) {
   write("k.twb", "old");
-  internal::PendingFile("k.twb").write(bundle_.bytes());
-  EXPECT_EQ(internal::read_file("k.twb"), "old");
+  internal::system::PendingFile("k.twb").write(bundle_.bytes());
+  EXPECT_EQ(internal::system::read_file("k.twb"), "old");
   EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(".")), 1);
 }
 

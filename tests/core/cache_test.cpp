@@ -4,7 +4,7 @@
 #include <map>
 #include <thread>
 
-#include "core/support.h"
+#include "tests/support/scratch_folder.h"
 
 namespace twinwarp {
 namespace {
@@ -74,18 +74,18 @@ TEST_F(Cache, AHeaderThatAMacroNamesIsNeverStale) {
 TEST_F(Cache, ADamagedEntryIsMadeAgain) {
   answer(kSource, 7);
   const fs::path other = entries().begin()->first;
-  const std::string other_bytes = internal::read_file(other);
+  const std::string other_bytes = internal::system::read_file(other);
   fs::remove(other);
   answer();
   const fs::path entry = entries().begin()->first;
-  const std::string whole = internal::read_file(entry);
+  const std::string whole = internal::system::read_file(entry);
   std::string flipped = whole;
   flipped[whole.size() / 2] ^= 1;
 
   for (const std::string& damaged : {std::string(), whole.substr(0, whole.size() - 1), flipped, other_bytes}) {
     write(entry, damaged);
     EXPECT_EQ(answer(), 1);
-    EXPECT_EQ(internal::read_file(entry), whole);
+    EXPECT_EQ(internal::system::read_file(entry), whole);
   }
 }
 

@@ -5,14 +5,14 @@
 
 #include "core/raw/raw.h"
 #include "core/report/report.h"
-#include "core/support.h"
 #include "core/tooling/arguments.h"
 #include "core/tooling/environment.h"
+#include "tests/support/scratch_folder.h"
 
 namespace twinwarp {
 namespace {
 
-using internal::with_environment;
+using internal::tooling::with_environment;
 using testing::ElementsAre;
 using Environment = InScratchFolder;
 using Runtime = InScratchFolder;
@@ -65,7 +65,7 @@ TEST_F(Environment, ABadValueIsAnError) {
 template <typename Wanted, typename Given>
 bool fits() {
   const Argument wanted = internal::Passed<Wanted>{};
-  return internal::fits({.type = wanted.type, .pointee = wanted.pointee}, internal::Passed<Given>{});
+  return internal::tooling::fits({.type = wanted.type, .pointee = wanted.pointee}, internal::Passed<Given>{});
 }
 
 TEST(Arguments, FitOnlyWhereTheBitsMeanTheSame) {
@@ -89,8 +89,9 @@ float store_through(const Device& device, const void* image, float value) {
   const auto result = device.allocate<float>(1);
   float* pointer = result.device_pointer();
   const std::array<void*, 2> parameters = {static_cast<void*>(&pointer), &value};
-  const Kernel store = internal::load_image(device, image).kernel("store");
-  internal::launch_packed(store, device.default_stream(), {}, internal::pack_parameters(store, parameters.data()));
+  const Kernel store = internal::raw::load_image(device, image).kernel("store");
+  internal::raw::launch_packed(store, device.default_stream(), {},
+                               internal::raw::pack_parameters(store, parameters.data()));
   return result.download()[0];
 }
 
@@ -101,14 +102,14 @@ TEST_F(Runtime, LoadsTheImagesThatTheToolkitMakes) {
   write("store.ptx", kStorePtx);
   const auto image_of = [](std::string_view flags) {
     EXPECT_EQ(shell(fmt::format("'{}/bin/nvcc' -arch=sm_90 store.ptx -o image {}", TWINWARP_CUDA_ROOT, flags)), 0);
-    return internal::read_file("image");
+    return internal::system::read_file("image");
   };
   for (const char* mode : {"none", "speed", "size"}) {  // Plain, LZ4 and zstd.
     const std::string fatbin = image_of(fmt::format("-fatbin -Xfatbin -compress-all --compress-mode={}", mode));
     EXPECT_EQ(store_through(device, fatbin.data(), 2.5F), 2.5F) << mode;
   }
   EXPECT_THAT([&] { store_through(device, image_of("-cubin").data(), 0); }, fails_with(Code::kNoBinaryForGpu, "PTX"));
-  EXPECT_THAT([&] { internal::load_image(device, "ab"); },
+  EXPECT_THAT([&] { internal::raw::load_image(device, "ab"); },
               fails_with(Code::kInvalidImage, "not a fatbin, a cubin or PTX"));
 }
 
@@ -116,19 +117,19 @@ TEST_F(Runtime, ACopyPastTheEndOfAnAllocationIsRefused) {
   const Device device = Device::open({.backend = Backend::kSim});
   const Memory memory = device.allocate(10);
   const Memory larger = device.allocate(100);
-  EXPECT_THAT([&] { internal::copy(device.default_stream(), memory.address() + 4, larger.address(), 7); },
+  EXPECT_THAT([&] { internal::raw::copy(device.default_stream(), memory.address() + 4, larger.address(), 7); },
               fails_with(Code::kInvalidValue, "7 bytes at offset 4"));
-  EXPECT_EQ(internal::find_memory(device, memory.address() + 9)->address(), memory.address());
-  EXPECT_FALSE(internal::find_memory(device, memory.address() + 10));
+  EXPECT_EQ(internal::raw::find_memory(device, memory.address() + 9)->address(), memory.address());
+  EXPECT_FALSE(internal::raw::find_memory(device, memory.address() + 10));
 }
 
 TEST_F(Runtime, AReportTellsADeadlockFromATimeout) {
   const auto findings_of = [](const std::string& body, double timeout) {
     const std::string ptx = ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry k() {\n" + body + "\n}\n";
     const Device device = Device::open({.backend = Backend::kSim, .timeout = std::chrono::duration<double>(timeout)});
-    internal::load_image(device, ptx.c_str()).kernel("k").launch({.block = 32});
+    internal::raw::load_image(device, ptx.c_str()).kernel("k").launch({.block = 32});
     EXPECT_THAT([&] { device.synchronize(); }, fails_with(Code::kLaunchTimeout, "kernel 'k'"));
-    return internal::report_of(device).findings;
+    return internal::report::report_of(device).findings;
   };
   EXPECT_THAT(findings_of("bar.sync 0, 64; ret;", 0), ElementsAre(testing::Field(&Finding::kind, "deadlock")));
   // A loop whose state keeps changing is not a deadlock.
@@ -140,9 +141,9 @@ TEST_F(Runtime, AReportTellsADeadlockFromATimeout) {
 
 TEST_F(Runtime, ASharedReportOutlivesTheProcessesThatAddToIt) {
   const Bundle bundle = build({{"store.ptx", kStorePtx}});
-  const internal::SharedReport shared;
+  const internal::report::SharedReport shared;
   const auto fault_and_die = [&] {
-    setenv(internal::SharedReport::kVariable, shared.path().c_str(), 1);
+    setenv(internal::report::SharedReport::kVariable, shared.path().c_str(), 1);
     const Device device = Device::open({.backend = Backend::kSim, .schedule = Schedule::kThread});
     const Kernel store = device.load(bundle).kernel("store");
     store.launch({}, device.allocate<float>(1), 1.0F);
@@ -156,7 +157,7 @@ TEST_F(Runtime, ASharedReportOutlivesTheProcessesThatAddToIt) {
   EXPECT_EXIT(fault_and_die(), testing::KilledBySignal(SIGKILL), "");
   EXPECT_EXIT(fault_and_die(), testing::KilledBySignal(SIGKILL), "");
 
-  const internal::Report report = shared.read();
+  const internal::report::Report report = shared.read();
   EXPECT_EQ(report.launches.thread, 4U);
   const auto out_of_bounds = testing::Field(&Finding::kind, "out-of-bounds");
   EXPECT_THAT(report.findings, ElementsAre(testing::AllOf(out_of_bounds, testing::Field(&Finding::count, 2))));

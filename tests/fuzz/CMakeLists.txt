@@ -1,17 +1,15 @@
 add_library(twinwarp_fuzz_readers STATIC readers.cpp)
-target_include_directories(twinwarp_fuzz_readers PUBLIC ..)
 target_link_libraries(twinwarp_fuzz_readers PUBLIC twinwarp_npy PRIVATE twinwarp_ptx fmt::fmt xxhash)
 add_dependencies(twinwarp_fuzz_readers backend_sim)
 
-twinwarp_add_test(fuzz_test SOURCES regression_test.cpp LIBRARIES twinwarp_fuzz_readers)
-target_compile_definitions(fuzz_test PRIVATE "TWINWARP_FUZZ_INPUTS=\"${CMAKE_CURRENT_SOURCE_DIR}/inputs\"")
+twinwarp_add_test(fuzz_test LIBRARIES twinwarp_fuzz_readers)
 
 # Only Clang can link it, and any compiler can check it.
 add_library(twinwarp_fuzzer_entry OBJECT fuzzer.cpp)
 target_link_libraries(twinwarp_fuzzer_entry PUBLIC twinwarp_fuzz_readers)
 if(TWINWARP_SANITIZE STREQUAL "address")
   add_executable(fuzzer)
-  set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests" ENABLE_EXPORTS ON)
+  set_target_properties(fuzzer PROPERTIES ENABLE_EXPORTS ON)
   target_link_libraries(fuzzer PRIVATE twinwarp_fuzzer_entry)
   # Our libraries must reach its hooks, and not the sanitizer's empty ones.
   get_target_property(options fuzzer LINK_OPTIONS)

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "fuzz/readers.h"
+#include "tests/fuzz/readers.h"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "fuzz/readers.h"
+#include "tests/fuzz/readers.h"
 
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -46,7 +46,7 @@ void put_checksum(std::string& file, std::size_t start, std::size_t bytes) {
 }
 
 // Every word of every parameter points to memory.
-void launch_kernels(const internal::RawImage& image, std::string_view input) {
+void launch_kernels(const internal::raw::RawImage& image, std::string_view input) {
   const Device device = Device::open(simulator_for(input));
   const Module module = image.load(device);
   const Memory memory = device.allocate(1 << 16);
@@ -56,7 +56,8 @@ void launch_kernels(const internal::RawImage& image, std::string_view input) {
     for (const Parameter& parameter : kernel.info().parameters) bytes = parameter.offset + parameter.type.size;
     const std::vector<Address> words(std::min<std::uint64_t>(bytes, 1 << 16) / sizeof(Address) + 1, memory.address());
     if (bytes > words.size() * sizeof(Address)) continue;
-    internal::launch_packed(kernel, device.default_stream(), kOneWarp, std::as_bytes(std::span(words)).first(bytes));
+    internal::raw::launch_packed(kernel, device.default_stream(), kOneWarp,
+                                 std::as_bytes(std::span(words)).first(bytes));
     device.synchronize();
   }
 }
@@ -71,16 +72,17 @@ void read_ptx(std::string_view input) {
   } catch (const ptx::ParseError& error) {
     throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
   }
-  launch_kernels(internal::RawImage(std::string(input).c_str(), kCapability), input);
+  launch_kernels(internal::raw::RawImage(std::string(input).c_str(), kCapability), input);
 }
 
 // Also cubins, objects and archives, which hold fatbins or lie in them.
 void read_fatbin(std::string_view input) {
   constexpr std::size_t kHeaderBytes = 16;
-  if (input.starts_with("\177ELF")) internal::ptx_in_cubin(internal::with_ptx(input, {"ptx"}));
-  internal::portable_code_of({"input.fatbin", std::string(input)}, "sm_90");
-  // The driver API takes a pointer with no size, so the header's size must be correct.
-  if (input.starts_with("\x50\xed\x55\xba") && input.size() >= kHeaderBytes) internal::RawImage(&input[0], kCapability);
+  if (input.starts_with("\177ELF")) internal::raw::ptx_in_cubin(internal::raw::with_ptx(input, {"ptx"}));
+  internal::raw::portable_code_of({"input.fatbin", std::string(input)}, "sm_90");
+  // The driver's API takes a pointer with no size, so the header's must be true.
+  if (input.starts_with("\x50\xed\x55\xba") && input.size() >= kHeaderBytes)
+    internal::raw::RawImage(&input[0], kCapability);
 }
 
 void read_bundle(std::string_view input) {
@@ -92,7 +94,7 @@ void read_bundle(std::string_view input) {
   const Module module = device.load(bundle);
   const std::vector<std::byte> zeros(1 << 16);
   for (const KernelInfo& kernel : bundle.kernels() | std::views::take(kMaxKernels)) {
-    internal::call_parameters(bundle, bundle.kernel(kernel.signature()));
+    internal::tooling::call_parameters(bundle, bundle.kernel(kernel.signature()));
     Dispatcher::from_bundle(device, bundle, {.kernel = kernel.name}).to_bundle();
     std::vector<Argument> arguments;
     arguments.reserve(kernel.parameters.size());

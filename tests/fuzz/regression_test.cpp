@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "core/system/files.h"
-#include "fuzz/readers.h"
+#include "tests/fuzz/readers.h"
 
 namespace twinwarp::test {
 namespace {
@@ -11,9 +11,10 @@ using StoredInputs = testing::TestWithParam<Reader>;
 
 TEST_P(StoredInputs, AreTakenOnlyIfTheyAreGood) {
   int count = 0;
-  for (const std::filesystem::path& path :
-       std::filesystem::directory_iterator(std::filesystem::path(TWINWARP_FUZZ_INPUTS) / GetParam().name)) {
-    EXPECT_EQ(GetParam().accepts(internal::read_file(path)), path.filename().string().starts_with("good")) << path;
+  for (const std::filesystem::path& path : std::filesystem::directory_iterator(
+           std::filesystem::path(TWINWARP_SOURCE_DIR "/tests/fuzz/inputs") / GetParam().name)) {
+    EXPECT_EQ(GetParam().accepts(internal::system::read_file(path)), path.filename().string().starts_with("good"))
+        << path;
     ++count;
   }
   EXPECT_GT(count, 1);

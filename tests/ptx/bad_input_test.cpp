@@ -2,7 +2,7 @@
 #include <rapidcheck.h>
 
 #include "ptx/parser/parse.h"
-#include "ptx/text.h"
+#include "tests/ptx/text.h"
 
 namespace twinwarp::ptx {
 namespace {

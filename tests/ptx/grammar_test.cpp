@@ -6,7 +6,7 @@
 
 #include "ptx/parser/header.h"
 #include "ptx/parser/parse.h"
-#include "ptx/text.h"
+#include "tests/ptx/text.h"
 
 namespace twinwarp::ptx {
 namespace {

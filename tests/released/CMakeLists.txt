@@ -1,7 +1,6 @@
-# What users have stored or linked against must keep working. ../python/test_released.py opens the pickles.
+# What users have stored or linked against must keep working. ../frontends/python/test_released.py opens the pickles.
 
-twinwarp_add_test(released_test SOURCES stored_test.cpp LIBRARIES twinwarp)
-add_dependencies(released_test backend_cuda backend_sim)
+twinwarp_add_test(released_test)
 foreach(stored 1/kernels.twb 1/program.twc)
   configure_file(${stored} "${PROJECT_BINARY_DIR}/tests/released/${stored}" COPYONLY)
 endforeach()

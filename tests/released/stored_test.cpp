@@ -1,6 +1,6 @@
 // A folder here is named for a format's version. Its files are never made again.
-#include "contract/target.h"
-#include "core/support.h"
+#include "tests/support/scratch_folder.h"
+#include "tests/support/target.h"
 #include "twinwarp/capture.h"
 
 namespace twinwarp::test {

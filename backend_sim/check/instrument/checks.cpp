@@ -21,17 +21,17 @@ AccessForm form_of(const Operands& in) {
                         : in.has("and") ? Update::kAnd
                         : in.has("or")  ? Update::kOr
                                         : Update::kCompute;
-  return {.is_narrow = in.has("cta"),
+  return {.is_cta_scope = in.has("cta"),
           .acquires = in.has("acquire") || in.has("acq_rel"),
           .releases = in.has("release") || in.has("acq_rel"),
           .update = static_cast<std::uint32_t>(update)};
 }
 
-Meeting barrier_kind_of(const Operands& in, ShadowRule rule) {
-  if (rule == ShadowRule::kWarpBarrier) return Meeting::kWarpSync;
+SyncKind barrier_kind_of(const Operands& in, ShadowRule rule) {
+  if (rule == ShadowRule::kWarpBarrier) return SyncKind::kWarpSync;
   if (rule != ShadowRule::kAlignedBarrier && !(rule == ShadowRule::kBarrier && in.has("aligned")))
-    return Meeting::kNone;
-  return in.b.exists() ? Meeting::kWarpAligned : Meeting::kBlockAligned;
+    return SyncKind::kNone;
+  return in.b.exists() ? SyncKind::kWarpAligned : SyncKind::kBlockAligned;
 }
 
 Values pieces_of(Value value) {
@@ -74,7 +74,7 @@ void Checks::use(Value origin, Use use) {
 }
 
 void Checks::sync_warp() {
-  call("check_place", check_place, builder_.u32(static_cast<std::uint32_t>(Meeting::kWarpSync)));
+  call("check_place", check_sync_point, builder_.u32(static_cast<std::uint32_t>(SyncKind::kWarpSync)));
   builder_.collective({"check_meet", rendezvous_only, 0, NativeKind::kInstrumentation}, builder_.u32(~0U), {}, line_);
 }
 
@@ -102,8 +102,8 @@ void Checks::after_inputs(const Operands& in, const Row& row) {
   const ptx::Instruction& instruction = in.instruction;
   const std::span operands(instruction.operands);
   form_ = form_of(in);
-  form_.is_guess = speculative_loads_.contains(&instruction);
-  form_.is_blind = rule == kReduction || (rule == kAtomic && !shadows_.is_ever_read(operands[0]));
+  form_.is_speculative = speculative_loads_.contains(&instruction);
+  form_.is_result_unused = rule == kReduction || (rule == kAtomic && !shadows_.is_ever_read(operands[0]));
   is_proxy_fence_ = in.has("proxy");
   if (const auto found = widened_.find(&instruction); found != widened_.end() && (is_load(rule) || is_atomic(rule))) {
     if (const ptx::Variable* unrounded = routine_.variable_of(*found->second))
@@ -127,7 +127,7 @@ void Checks::after_inputs(const Operands& in, const Row& row) {
   } else if (rule == kMatrixAccess) {
     sync_warp();  // The warp moves a matrix as one, whichever lane has which part.
   } else if (!is_load(rule) && rule != kBranch && rule != kReturn) {
-    call("check_place", check_place, builder_.u32(static_cast<std::uint32_t>(barrier_kind_of(in, rule))));
+    call("check_place", check_sync_point, builder_.u32(static_cast<std::uint32_t>(barrier_kind_of(in, rule))));
   }
 }
 
@@ -160,7 +160,7 @@ void Checks::before_collective(NativeKind kind, Value members, const Values& shu
   const Value source_lane = shuffled[1];
   const Value site = builder_.context_field(kU32, offsetof(BlockContext, first_site)) + line_;
   const Values inputs = {source_lane, shadows_.undefined_bits(operands[1], kU32),
-                         shadows_.origin(operands.subspan(1, 1)), site | (kFromNoLane | kComputed)};
+                         shadows_.origin(operands.subspan(1, 1)), site | (kFromNonMember | kComputed)};
   const Values fetched =
       builder_.collective({"check_shuffle", shuffle_shadows, 2, NativeKind::kInstrumentation}, members, inputs, line_);
   const bool is_pair = operands[0].kind == ptx::Operand::Kind::kPair;
@@ -169,7 +169,7 @@ void Checks::before_collective(NativeKind kind, Value members, const Values& shu
 }
 
 void Checks::add_pieces(AccessForm form, Value address, unsigned element_bytes, unsigned count, const Values& values) {
-  if (byte_in_word_.exists() && (form.is_strong || form.is_guess) && element_bytes * count == kPieceBytes) {
+  if (byte_in_word_.exists() && (form.is_strong || form.is_speculative) && element_bytes * count == kPieceBytes) {
     form.is_widened = element_bytes = count = 1;
     address = address + byte_in_word_;
   }

@@ -138,7 +138,7 @@ Value Shadows::anchor_of(std::uint32_t variable_number, bool is_in_frame) {
 Value Shadows::anchor(const ptx::Operand& operand) {
   const ptx::Variable* named = routine_.variable_of(operand);
   if (const auto number = named ? variables_.number_of(*named) : std::nullopt) {
-    return anchor_of(*number, variables_.all()[*number].home == Variable::Home::kFrame);
+    return anchor_of(*number, variables_.all()[*number].storage == Variable::Storage::kFrame);
   }
   Value anchor = routine_.builder().u64(0);
   for_each_register(operand, [&](std::uint32_t variable, unsigned element) {

@@ -6,7 +6,7 @@
 namespace twinwarp::sim::check::instrument {
 namespace {
 
-using Home = Variable::Home;
+using Storage = Variable::Storage;
 
 // Matches `add.u64 d, %SP, offset`. nvcc's other additions are signed.
 std::optional<std::uint64_t> merged_array_at(const ptx::Function& function, const ptx::Instruction& instruction) {
@@ -25,7 +25,7 @@ Variables::Variables(const ptx::Module& module, const layout::ModuleLayout& layo
   const auto add_if_shared = [&](const ptx::Variable& variable) {
     const auto shared = plan.shared_addresses.find(&variable);
     if (shared == plan.shared_addresses.end()) return;
-    add(&variable, {variable.name, variable.elements == 0 ? Home::kDynamicShared : Home::kShared, shared->second,
+    add(&variable, {variable.name, variable.elements == 0 ? Storage::kDynamicShared : Storage::kShared, shared->second,
                     variable.size()});
   };
   for (std::size_t index = 0; index < module.variables.size(); ++index) {
@@ -34,7 +34,7 @@ Variables::Variables(const ptx::Module& module, const layout::ModuleLayout& layo
     const bool is_global = variable.space == ptx::Space::kGlobal;
     if ((is_global || variable.space == ptx::Space::kConst) && variable.linkage != ptx::Linkage::kExtern) {
       add(&variable,
-          {variable.name, is_global ? Home::kGlobals : Home::kConstants, layout.offsets[index], variable.size()});
+          {variable.name, is_global ? Storage::kGlobals : Storage::kConstants, layout.offsets[index], variable.size()});
     }
   }
   for (const ptx::Function* function : plan.functions) {
@@ -42,7 +42,7 @@ Variables::Variables(const ptx::Module& module, const layout::ModuleLayout& layo
     for (const auto& [index, offset] : plan.frames.at(function).offsets) {
       const ptx::Variable& variable = function->variables[index];
       const bool is_merged = variable.name.starts_with("__local_depot");
-      const Variable local{is_merged ? "" : variable.name, Home::kFrame, offset, variable.size()};
+      const Variable local{is_merged ? "" : variable.name, Storage::kFrame, offset, variable.size()};
       add(&variable, local);
       if (is_merged) add_merged_arrays(*function, local);
     }
@@ -62,7 +62,7 @@ void Variables::add_merged_arrays(const ptx::Function& function, const Variable&
   for (const ptx::Instruction& instruction : function.body) {
     const auto start = merged_array_at(function, instruction);
     if (!start || *start >= frame.bytes) continue;
-    add(&instruction, {"", Home::kFrame, frame.start + *start, *starts.upper_bound(*start) - *start});
+    add(&instruction, {"", Storage::kFrame, frame.start + *start, *starts.upper_bound(*start) - *start});
   }
 }
 

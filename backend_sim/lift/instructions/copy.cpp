@@ -50,7 +50,7 @@ Value call(const Operands& in, std::string_view name, auto native, auto... argum
 template <class Meaning>
 struct Named {
   std::string_view name;
-  Meaning meaning;
+  Meaning callee;
 };
 
 Value reduction_of(const Operands& in) {
@@ -60,7 +60,7 @@ Value reduction_of(const Operands& in) {
       {"or", Reduction::kOr},         {"xor", Reduction::kXor},
   };
   const auto* found = in.find(kReductions);
-  return constant(in, found ? found->meaning : Reduction::kNone);
+  return constant(in, found ? found->callee : Reduction::kNone);
 }
 
 Value element_type_of(const Operands& in) {
@@ -70,7 +70,7 @@ Value element_type_of(const Operands& in) {
       {"f16", ElementType::kF16}, {"bf16", ElementType::kBf16},
   };
   const auto* found = in.find(kTypes);
-  return constant(in, found ? found->meaning : ElementType::kU8);
+  return constant(in, found ? found->callee : ElementType::kU8);
 }
 
 Value ranks_at(const Operands& in, std::size_t index) {
@@ -149,7 +149,7 @@ struct Corner {
 // Reads `[map, {x, y}]`.
 Corner corner_at(const Operands& in, std::size_t index) {
   static constexpr Named<unsigned> kRanks[] = {{"1d", 1}, {"2d", 2}, {"3d", 3}, {"4d", 4}, {"5d", 5}};
-  const unsigned rank = in.find(kRanks)->meaning;
+  const unsigned rank = in.find(kRanks)->callee;
   const std::vector<ptx::Operand>& parts = operand_at(in, index).items;
   if (parts.size() != 2) throw Refusal("expected a tensor map and its coordinates");
   const Values at = read_list(in, parts[1], rank, kU32, TensorMap::kMaxAxes);

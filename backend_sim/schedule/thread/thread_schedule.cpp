@@ -20,7 +20,7 @@ namespace {
 // Lowers the marks of one function.
 class ThreadLowering {
  public:
-  ThreadLowering(llvm::Function& function, Natives& natives, Plan& plan)
+  ThreadLowering(llvm::Function& function, Natives& natives, ExecutionPlan& plan)
       : function_(function),
         natives_(natives),
         plan_(plan),
@@ -151,7 +151,7 @@ class ThreadLowering {
 
   llvm::Function& function_;
   Natives& natives_;
-  Plan& plan_;
+  ExecutionPlan& plan_;
   llvm::Value* strand_;
   llvm::IRBuilder<> ir_;
   BlockIr block_;
@@ -179,8 +179,8 @@ bool repeats_an_address_often(llvm::Function& function) {
 
 }  // namespace
 
-Plan schedule_threads(LiftedKernel& kernel) {
-  Plan plan{.schedule = Schedule::kThread};
+ExecutionPlan schedule_threads(LiftedKernel& kernel) {
+  ExecutionPlan plan{.schedule = Schedule::kThread};
   std::vector<llvm::Function*> functions;
   for (llvm::Function& function : *kernel.entry->getParent()) {
     if (!function.isDeclaration()) functions.push_back(&function);

@@ -6,6 +6,6 @@
 namespace twinwarp::sim::schedule::thread {
 
 // Turns the kernel into a ThreadEntry, for any block shape.
-Plan schedule_threads(LiftedKernel& kernel);
+ExecutionPlan schedule_threads(LiftedKernel& kernel);
 
 }  // namespace twinwarp::sim::schedule::thread

@@ -22,7 +22,7 @@ struct BuildCommandLine {
 
 std::optional<bool> parse_choice(const std::string& text, std::string_view what) {
   if (text.empty()) return std::nullopt;
-  if (const std::optional<bool> choice = internal::to_switch(text)) return choice;
+  if (const std::optional<bool> choice = internal::tooling::to_switch(text)) return choice;
   throw UsageError(fmt::format("{} takes true or false, and got '{}'", what, text));
 }
 
@@ -49,7 +49,7 @@ void write_depfile(const BuildCommandLine& call, const std::set<std::filesystem:
   std::string rule = make_escaped(call.output) + ":";
   for (const std::filesystem::path& input : inputs) rule += " \\\n  " + make_escaped(input);
   rule += '\n';
-  internal::write_file(call.depfile, std::as_bytes(std::span(rule)));
+  internal::system::write_file(call.depfile, std::as_bytes(std::span(rule)));
 }
 
 int run(const BuildCommandLine& call) {
@@ -70,20 +70,20 @@ int run(const BuildCommandLine& call) {
   for (const std::string& path : call.sources) {
     require_distinct(call.output, path);
     sources.push_back(Source::from_file(path));
-    for (const auto& header : internal::included_files(sources.back(), options.include_directories)) {
+    for (const auto& header : internal::tooling::included_files(sources.back(), options.include_directories)) {
       inputs.insert(header);
       std::error_code is_missing;
       if (!std::filesystem::equivalent(call.output, header, is_missing)) continue;
       throw UsageError(fmt::format("'{}' includes '{}', and the bundle would overwrite it", path, call.output));
     }
   }
-  internal::require_writable(call.output);
+  internal::system::require_writable(call.output);
   if (!call.depfile.empty()) {
     require_distinct(call.depfile, call.output);
     for (const std::filesystem::path& input : inputs) require_distinct(call.depfile, input);
-    internal::require_writable(call.depfile);
+    internal::system::require_writable(call.depfile);
   }
-  setenv("PWD", internal::kWorkingDirectory, 1);
+  setenv("PWD", internal::tooling::kWorkingDirectory, 1);
   build(sources, options).save(call.output);
   if (!call.depfile.empty()) write_depfile(call, inputs);
   return kSuccess;

@@ -26,14 +26,14 @@ struct Check {
 constexpr Check kChecks[] = {
     {"simulator", describe_devices<Backend::kSim>, "running kernels on the CPU"},
     {"GPU", describe_devices<Backend::kCuda>, "running kernels on a GPU"},
-    {"NVRTC", internal::describe_nvrtc, "building .cu files"},
-    {"ptxas", internal::describe_assembler, "building bundles"},
-    {"headers", internal::describe_standard_headers, "sources that include standard headers"},
-    {"nvcc", internal::describe_nvcc, "sources that contain host code"},
-    {"nvJitLink", internal::describe_jit_link, "linking several inputs"},
-    {"libNVVM", internal::describe_nvvm, "NVVM IR, and LTO-IR that other code calls"},
-    {"cudadevrt", internal::describe_device_runtime, "kernels that call the device runtime"},
-    {"nvdisasm", internal::describe_disassembler, "inspect --sass and --cfg"},
+    {"NVRTC", internal::tooling::describe_nvrtc, "building .cu files"},
+    {"ptxas", internal::tooling::describe_assembler, "building bundles"},
+    {"headers", internal::tooling::describe_standard_headers, "sources that include standard headers"},
+    {"nvcc", internal::tooling::describe_nvcc, "sources that contain host code"},
+    {"nvJitLink", internal::tooling::describe_jit_link, "linking several inputs"},
+    {"libNVVM", internal::tooling::describe_nvvm, "NVVM IR, and LTO-IR that other code calls"},
+    {"cudadevrt", internal::tooling::describe_device_runtime, "kernels that call the device runtime"},
+    {"nvdisasm", internal::tooling::describe_disassembler, "inspect --sass and --cfg"},
     {"settings", describe_choice, "running kernels at all", true},
 };
 

@@ -33,15 +33,15 @@ Dim3 parse_shape(std::string_view text, std::string_view option) {
 
 struct Choice {
   const KernelInfo* kernel;
-  std::vector<internal::CallParameter> formals;
+  std::vector<internal::tooling::CallParameter> formals;
   std::vector<LaunchArgument> arguments;
 };
 
 // Throws unless the kernel takes the arguments.
 void fit_arguments(Choice& choice, const Bundle& bundle, const KernelInfo& kernel) {
   choice.kernel = &kernel;
-  choice.formals = internal::call_parameters(bundle, kernel);
-  internal::check_argument_count(kernel, choice.formals.size(), choice.arguments.size());
+  choice.formals = internal::tooling::call_parameters(bundle, kernel);
+  internal::tooling::check_argument_count(kernel, choice.formals.size(), choice.arguments.size());
   for (std::size_t index = 0; index < choice.arguments.size(); ++index)
     choice.arguments[index].fit(kernel, choice.formals[index], index);
 }
@@ -73,7 +73,7 @@ const KernelInfo& select_overload(const LaunchCommandLine& call, const Bundle& b
 }
 
 Choice choose_overload(const LaunchCommandLine& call, const Bundle& bundle) {
-  const std::vector<const KernelInfo*> kernels = internal::kernels_called(bundle, call.kernel);
+  const std::vector<const KernelInfo*> kernels = internal::tooling::kernels_called(bundle, call.kernel);
   const KernelInfo* only = kernels.size() > 1 ? nullptr : &bundle.kernel(call.kernel);
   Choice choice{};
   for (const std::string& word : call.arguments) choice.arguments.push_back(LaunchArgument::parse(word));
@@ -86,7 +86,7 @@ void check_outputs(const LaunchCommandLine& call, const std::vector<LaunchArgume
   std::vector<std::string> taken = {call.bundle};
   const auto claim = [&](const std::string& path) {
     for (const std::string& other : taken) require_distinct(path, other);
-    internal::require_writable(path);
+    internal::system::require_writable(path);
     taken.push_back(path);
   };
   for (const LaunchArgument& argument : arguments) {
@@ -132,7 +132,7 @@ void dispatch_kernel(const Device& device, const Bundle& bundle, const LaunchCon
   std::deque<internal::Elements> arrays;
   std::vector<Argument> values;
   for (LaunchArgument& argument : choice.arguments) {
-    const internal::CallParameter& formal = choice.formals[values.size()];
+    const internal::tooling::CallParameter& formal = choice.formals[values.size()];
     Argument& value =
         values.emplace_back(Argument{.type = formal.parameter.type, .value = &argument.value, .name = formal.element});
     if (!argument.is_array()) continue;
@@ -151,14 +151,14 @@ void dispatch_kernel(const Device& device, const Bundle& bundle, const LaunchCon
 
 // Every file is written in full before any replaces its target.
 void write_outputs(const std::vector<LaunchArgument>& arguments) {
-  std::deque<internal::PendingFile> files;
+  std::deque<internal::system::PendingFile> files;
   for (const LaunchArgument& argument : arguments) {
     if (!argument.is_output) continue;
     const std::string header = npy::npy_header(argument.array);
     files.emplace_back(argument.path).write(std::as_bytes(std::span(header)));
     files.back().write(std::as_bytes(std::span(argument.array.data)));
   }
-  for (internal::PendingFile& file : files) file.commit();
+  for (internal::system::PendingFile& file : files) file.commit();
 }
 
 int run(const LaunchCommandLine& call) {
@@ -170,7 +170,7 @@ int run(const LaunchCommandLine& call) {
   check_outputs(call, arguments);
 
   const Backend backend = call.flags.apply();
-  std::optional<internal::RecordingSession> recording;
+  std::optional<internal::report::RecordingSession> recording;
   if (!call.record.path.empty()) recording.emplace(call.record.path, RecordOptions());
   const Device device = Device::open({.backend = backend});
   try {
@@ -180,10 +180,10 @@ int run(const LaunchCommandLine& call) {
       run_kernel(device, device.load(bundle).kernel(choice.kernel->symbol), config, arguments);
     }
   } catch (const Error&) {
-    call.flags.publish(internal::report_of(device));
+    call.flags.publish(internal::report::report_of(device));
     throw;
   }
-  if (call.flags.publish(internal::report_of(device))) return kFailure;
+  if (call.flags.publish(internal::report::report_of(device))) return kFailure;
   write_outputs(arguments);
   if (recording) recording->finish();
   return kSuccess;

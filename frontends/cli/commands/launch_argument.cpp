@@ -65,7 +65,7 @@ Bits number_bits(std::string_view text, Type type) {
     return std::nullopt;
   take_prefix(text, "+");
   if (type.kind == kBool) {
-    const std::optional<bool> is_on = internal::to_switch(text);
+    const std::optional<bool> is_on = internal::tooling::to_switch(text);
     return is_on ? Bits(*is_on) : std::nullopt;
   }
   if (type.kind == kFloat || type.kind == kBfloat) return float_bits(text, type);
@@ -101,7 +101,7 @@ LaunchArgument LaunchArgument::parse(std::string_view word) {
 
   if (argument.is_input) {
     argument.path = word;
-    argument.array = npy::parse_npy(internal::text_of(internal::SharedBytes::map(argument.path).bytes), word);
+    argument.array = npy::parse_npy(internal::text_of(internal::system::SharedBytes::map(argument.path).bytes), word);
   } else if (argument.is_output) {
     parse_output(argument, word);
   } else {
@@ -110,7 +110,7 @@ LaunchArgument LaunchArgument::parse(std::string_view word) {
   return argument;
 }
 
-void LaunchArgument::fit(const KernelInfo& kernel, const internal::CallParameter& formal, std::size_t index) {
+void LaunchArgument::fit(const KernelInfo& kernel, const internal::tooling::CallParameter& formal, std::size_t index) {
   const Parameter& parameter = formal.parameter;
   if (!is_array()) {
     if (const Bits bits = formal.rank ? std::nullopt : number_bits(number, parameter.type)) {
@@ -118,7 +118,7 @@ void LaunchArgument::fit(const KernelInfo& kernel, const internal::CallParameter
       return;
     }
     const bool wants_array = parameter.type.kind == kPointer || formal.rank;
-    internal::throw_wrong_argument(
+    internal::tooling::throw_wrong_argument(
         kernel, parameter, index,
         fmt::format("'{}'{}", number, wants_array ? " (an array starts with in:, inout: or out:)" : ""));
   }
@@ -128,11 +128,11 @@ void LaunchArgument::fit(const KernelInfo& kernel, const internal::CallParameter
   // A parameter with a shape counts in elements, so the dtype must match exactly.
   const bool fits = formal.rank
                         ? formal.rank == rank && parameter.pointee == dtype.scalar && formal.parts == dtype.parts
-                        : internal::fits(parameter, {type_of<void*>(), dtype.scalar});
+                        : internal::tooling::fits(parameter, {type_of<void*>(), dtype.scalar});
   if (!fits) {
     const std::string axes = formal.rank ? fmt::format(" of rank {}", rank) : "";
-    internal::throw_wrong_argument(kernel, parameter, index,
-                                   fmt::format("'{}', an array of {}{}", path, dtype.name, axes));
+    internal::tooling::throw_wrong_argument(kernel, parameter, index,
+                                            fmt::format("'{}', an array of {}{}", path, dtype.name, axes));
   }
 }
 

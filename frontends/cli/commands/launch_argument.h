@@ -12,7 +12,7 @@ struct LaunchArgument {
   // Reads any input file.
   static LaunchArgument parse(std::string_view word);
   // Converts a number to its parameter's type. Throws unless the argument matches the parameter.
-  void fit(const KernelInfo& kernel, const internal::CallParameter& formal, std::size_t index);
+  void fit(const KernelInfo& kernel, const internal::tooling::CallParameter& formal, std::size_t index);
 
   bool is_array() const { return array.dtype != nullptr; }
 

@@ -65,7 +65,7 @@ std::string failure_of(int wait_status) {
 
 // Returns the wait status, and whether any of the program's work was refused.
 std::pair<int, bool> run_program(const process::Program& program) {
-  const internal::SharedReport report;
+  const internal::report::SharedReport report;
   const int status = process::supervise(program);
   return {status, process::repeat_refusals(report.read())};
 }
@@ -84,15 +84,15 @@ int run(const ParityCommandLine& call) {
   process::select_backend(Backend::kCuda);
   process::use_our_libraries(program);
 
-  std::optional<internal::TemporaryDirectory> temporary;
+  std::optional<internal::system::TemporaryDirectory> temporary;
   fs::path capture =
       call.record.path.empty() ? temporary.emplace().path() / "parity.twc" : fs::absolute(call.record.path);
-  internal::RecordingSession recording(capture, filter);
+  internal::report::RecordingSession recording(capture, filter);
   const auto [status, has_refusals] = run_program(program);
-  if (recording.finish(status) == internal::Recorded::kEarlierLaunches) {
+  if (recording.finish(status) == internal::report::Recorded::kEarlierLaunches) {
     // The launches in the file are from an earlier run, so an empty capture is replayed instead.
     capture = temporary.emplace().path() / "parity.twc";
-    internal::RecordingSession(capture, filter).finish();
+    internal::report::RecordingSession(capture, filter).finish();
   }
   if (temporary) capture = hold_open(capture);
   temporary.reset();

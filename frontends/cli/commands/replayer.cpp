@@ -74,13 +74,13 @@ class Progress {
   Progress() = default;
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress() { internal::show_status(""); }
+  ~Progress() { internal::system::show_status(""); }
 
   void show(std::size_t done, std::size_t total) {
     const auto now = std::chrono::steady_clock::now();
     if (now - shown_ < std::chrono::milliseconds(100)) return;
     shown_ = now;
-    internal::show_status(fmt::format("replayed {} of {} launches", done, total));
+    internal::system::show_status(fmt::format("replayed {} of {} launches", done, total));
   }
 
  private:
@@ -121,7 +121,7 @@ Replayer::Replayer(const ReplayFlags& flags, std::vector<std::string> inputs)
       device_(flags.device) {
   if (!output_.empty()) {
     for (const std::string& other : inputs) require_distinct(output_, other);
-    internal::require_writable(output_);
+    internal::system::require_writable(output_);
   }
   inputs.push_back(output_);
   device_.require_writable_outputs(inputs);
@@ -130,7 +130,7 @@ Replayer::Replayer(const ReplayFlags& flags, std::vector<std::string> inputs)
 int Replayer::run(const std::filesystem::path& capture, Backend backend, std::string subject,
                   std::string program_failure) const {
   // The replay opens its own devices, so they report as a child process's devices do.
-  std::optional<internal::SharedReport> report;
+  std::optional<internal::report::SharedReport> report;
   if (device_.needs_report()) report.emplace();
   Replay result = replay_with_progress(capture, {.device = {.backend = backend}, .tolerance = tolerance_});
   const bool has_findings = report && device_.publish(report->read());
@@ -138,7 +138,7 @@ int Replayer::run(const std::filesystem::path& capture, Backend backend, std::st
                                  is_strict_,         std::move(program_failure), allows_refusals_};
   const std::string written = write_(outcome);
   fmt::print("{}", output_.empty() ? written : formats::as_text(outcome));
-  if (!output_.empty()) internal::write_file(output_, std::as_bytes(std::span(written)));
+  if (!output_.empty()) internal::system::write_file(output_, std::as_bytes(std::span(written)));
   return outcome.passed() && !has_findings ? kSuccess : kFailure;
 }
 

@@ -34,8 +34,8 @@ bool accepts(const process::Program& program) try {
   process::use_our_libraries(program);
   return true;
 } catch (const Error& error) {
-  if (!internal::is_refusal(error)) throw;
-  internal::note_refusal(error.what());
+  if (!internal::report::is_refusal(error)) throw;
+  internal::report::note_refusal(error.what());
   return false;
 }
 
@@ -55,17 +55,17 @@ int run(const RunCommandLine& options) {
   options.flags.require_writable_outputs(taken);
 
   process::select_backend(backend);
-  const bool is_timed = internal::with_environment({.backend = backend}).timeout > std::chrono::seconds(0);
+  const bool is_timed = internal::tooling::with_environment({.backend = backend}).timeout > std::chrono::seconds(0);
   if (backend == Backend::kCuda && !reporting && !recording && !is_timed) process::exec_program(program);
-  const internal::SharedReport shared;
+  const internal::report::SharedReport shared;
   int status = W_EXITCODE(kFailure, 0);
   if (accepts(program)) {
-    std::optional<internal::RecordingSession> session;
+    std::optional<internal::report::RecordingSession> session;
     if (recording) session.emplace(record.path, filter);
     status = process::supervise(program);
     if (session) status = record.finish(*session, status);
   }
-  const internal::Report report = shared.read();
+  const internal::report::Report report = shared.read();
   const int judged = verdict.announce(report, status);
   options.flags.write_outputs(report);
   return process::propagate_status(judged);

@@ -93,9 +93,9 @@ std::string launch_strip(const Replay& replay) {
     }
     paths += bars(heights, verdict);
   }
-  return chart(parts, paths, "launch " + internal::launch_number(replay, launches.front()),
+  return chart(parts, paths, "launch " + internal::report::launch_number(replay, launches.front()),
                parts < launches.size() ? "the worst verdict in each range of launches" : "the verdict of each launch",
-               "launch " + internal::launch_number(replay, launches.back()));
+               "launch " + internal::report::launch_number(replay, launches.back()));
 }
 
 std::string difference_map(const Difference& difference, Verdict verdict) {
@@ -141,22 +141,23 @@ std::string kernel_table(const Replay& replay) {
 }
 
 std::string launch_details(const Replay& replay, const ReplayedLaunch& launch) {
-  std::string html = fmt::format("<h3>Launch {} ({})</h3>\n", internal::launch_number(replay, launch),
-                                 internal::describe(launch.config));
+  std::string html = fmt::format("<h3>Launch {} ({})</h3>\n", internal::report::launch_number(replay, launch),
+                                 internal::report::describe(launch.config));
   const std::size_t shown = std::min(launch.differences.size(), kMaxArrays);
   for (const Difference& difference : std::span(launch.differences).first(shown)) {
-    html += fmt::format("<figure><p>{}</p><p><code>{}</code></p>\n{}</figure>\n",
-                        escaped(internal::describe_extent(difference)), escaped(internal::describe_first(difference)),
-                        difference_map(difference, launch.verdict));
+    html +=
+        fmt::format("<figure><p>{}</p><p><code>{}</code></p>\n{}</figure>\n",
+                    escaped(internal::report::describe_extent(difference)),
+                    escaped(internal::report::describe_first(difference)), difference_map(difference, launch.verdict));
   }
   return html + more(launch.differences.size() - shown, "arrays");
 }
 
-std::string group_details(const Replay& replay, const internal::LaunchGroup& group, bool is_open) {
+std::string group_details(const Replay& replay, const internal::report::LaunchGroup& group, bool is_open) {
   const ReplayedLaunch& first = *group.front();
-  const std::string causes = internal::describe_causes(first);
+  const std::string causes = internal::report::describe_causes(first);
   const std::string line =
-      fmt::format("<code>{}</code>, {}{}{}", escaped(first.kernel), internal::launch_numbers(replay, group),
+      fmt::format("<code>{}</code>, {}{}{}", escaped(first.kernel), internal::report::launch_numbers(replay, group),
                   causes.empty() ? "" : ": ", escaped(causes));
   if (first.differences.empty()) return "<p>" + line + "</p>\n";
   std::string html = fmt::format("<details{}><summary>{}</summary>\n", is_open ? R"( open="")" : "", line);
@@ -167,9 +168,10 @@ std::string group_details(const Replay& replay, const internal::LaunchGroup& gro
 
 std::string section(const Replay& replay, Verdict verdict, std::string_view title) {
   const bool agrees = verdict == Verdict::kSame || verdict == Verdict::kWithinTolerance;
-  const std::vector<internal::LaunchGroup> groups = internal::group_launches(replay, [&](const auto& launch) {
-    return launch.verdict == verdict && (!agrees || internal::has_causes(launch));
-  });
+  const std::vector<internal::report::LaunchGroup> groups =
+      internal::report::group_launches(replay, [&](const auto& launch) {
+        return launch.verdict == verdict && (!agrees || internal::report::has_causes(launch));
+      });
   if (groups.empty()) return "";
   std::string html = fmt::format("<h2 class=\"{}\">{}{}</h2>\n", name_of(verdict), title,
                                  agrees ? ", though they depend on execution order or failed in the same way" : "");
@@ -193,12 +195,12 @@ std::string heading(const Outcome& outcome) {
       "<title>{0}: {1}</title>\n</head>\n<body>\n<h1><span class=\"{2}\">{0}:</span> {1}</h1>\n<p>{3} {4}{5}</p>\n"
       "<p><b>{6}</b></p>\n",
       passed ? "Passed" : "Failed", escaped(outcome.subject), name_of(passed ? Verdict::kSame : Verdict::kDifferent),
-      escaped(internal::describe_devices(replay)),
+      escaped(internal::report::describe_devices(replay)),
       is_exact ? "No tolerance."
                : fmt::format("Tolerance: {} in ULPs, {} absolute, {} relative.", tolerance.ulps, tolerance.absolute,
                              tolerance.relative),
-      outcome.is_strict ? " Every launch must agree." : "", internal::describe_totals(replay));
-  if (replay.is_cut_short) html += fmt::format("<p>{}</p>\n", internal::kCutShortNotice);
+      outcome.is_strict ? " Every launch must agree." : "", internal::report::describe_totals(replay));
+  if (replay.is_cut_short) html += fmt::format("<p>{}</p>\n", internal::report::kCutShortNotice);
   for (const std::string& failure : outcome.failures()) {
     html += fmt::format("<p class=\"different\">Failed: {}.</p>\n", escaped(failure));
   }

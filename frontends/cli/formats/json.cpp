@@ -21,7 +21,7 @@ Json describe(Dim3 size) { return {size.x, size.y, size.z}; }
 Json describe(const Difference& difference) {
   const Difference::Element& first = difference.first;
   const auto value = [&](const std::string& text, std::uint64_t bits) {
-    return Json{{"value", text}, {"bits", internal::hex_bits(bits, difference.type)}};
+    return Json{{"value", text}, {"bits", internal::report::hex_bits(bits, difference.type)}};
   };
   return {{"place", difference.place},
           {"argument", or_null(difference.argument)},

@@ -26,16 +26,17 @@ std::string message_of(const ReplayedLaunch& launch) {
   if (launch.verdict == Verdict::kNotReplayed) parts.emplace_back("not replayed");
   if (launch.verdict == Verdict::kDiffersByOrder)
     parts.emplace_back("the results differ, and depend on execution order");
-  if (std::string causes = internal::describe_causes(launch); !causes.empty()) parts.push_back(std::move(causes));
-  if (!launch.differences.empty()) parts.push_back(internal::describe_extent(launch.differences.front()));
+  if (std::string causes = internal::report::describe_causes(launch); !causes.empty())
+    parts.push_back(std::move(causes));
+  if (!launch.differences.empty()) parts.push_back(internal::report::describe_extent(launch.differences.front()));
   return escaped(fmt::to_string(fmt::join(parts, ": ")));
 }
 
 std::string details_of(const ReplayedLaunch& launch) {
-  std::string text = internal::describe(launch.config);
+  std::string text = internal::report::describe(launch.config);
   for (const Difference& difference : launch.differences) {
-    text += fmt::format("\n{}\n  {}", escaped(internal::describe_extent(difference)),
-                        escaped(internal::describe_first(difference)));
+    text += fmt::format("\n{}\n  {}", escaped(internal::report::describe_extent(difference)),
+                        escaped(internal::report::describe_first(difference)));
   }
   return text;
 }
@@ -49,10 +50,10 @@ void add_launch(Suite& suite, const Outcome& outcome, const ReplayedLaunch& laun
   } else if (launch.verdict == Verdict::kNotReplayed || launch.verdict == Verdict::kDiffersByOrder) {
     ++suite.skipped;
     content = fmt::format(R"(<skipped message="{}">{}</skipped>)", message_of(launch), details_of(launch));
-  } else if (internal::has_causes(launch)) {
+  } else if (internal::report::has_causes(launch)) {
     content = fmt::format("<system-out>{}</system-out>", message_of(launch));
   }
-  suite.add(escaped(launch.kernel), "launch " + internal::launch_number(outcome.replay, launch), content);
+  suite.add(escaped(launch.kernel), "launch " + internal::report::launch_number(outcome.replay, launch), content);
 }
 
 }  // namespace
@@ -72,7 +73,7 @@ std::string as_junit(const Outcome& outcome) {
 </testsuites>
 )",
                      suite.tests, suite.failures, suite.skipped, escaped(outcome.subject), suite.cases,
-                     escaped(internal::describe_devices(outcome.replay)));
+                     escaped(internal::report::describe_devices(outcome.replay)));
 }
 
 }  // namespace twinwarp::cli::formats

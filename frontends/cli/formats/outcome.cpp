@@ -44,7 +44,7 @@ std::string_view name_of(Verdict verdict) {
 
 std::string escaped(std::string_view text) {
   std::string result;
-  for (const char c : internal::printable(text)) {
+  for (const char c : internal::report::printable(text)) {
     switch (c) {
       case '&':
         result += "&amp;";
@@ -70,7 +70,8 @@ std::string escaped(std::string_view text) {
 
 std::string as_text(const Outcome& outcome) {
   std::string text = to_string(outcome.replay);
-  if (!outcome.program_failure.empty()) return text + "Failed: " + internal::printable(outcome.program_failure) + ".\n";
+  if (!outcome.program_failure.empty())
+    return text + "Failed: " + internal::report::printable(outcome.program_failure) + ".\n";
   const Replay& replay = outcome.replay;
   if (replay.count(Verdict::kDifferent) != 0 || outcome.passed()) return text;
   if (replay.is_cut_short) return text + "Failed: the capture was cut short. Record it again.\n";

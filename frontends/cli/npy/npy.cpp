@@ -183,8 +183,8 @@ std::optional<std::size_t> Array::size_in_bytes() const {
 }
 
 void require_fits_in_memory(std::uint64_t bytes, std::string_view name) {
-  internal::require_at_most(bytes, internal::host_memory_bytes() / 2, fmt::format("'{}'", name),
-                            "The limit is half of the host's memory. Launch on parts of the array.");
+  internal::system::require_at_most(bytes, internal::system::host_memory_bytes() / 2, fmt::format("'{}'", name),
+                                    "The limit is half of the host's memory. Launch on parts of the array.");
 }
 
 Array parse_npy(std::string_view file, std::string_view name) { return Parser(name).parse(file); }

@@ -13,7 +13,7 @@
 namespace twinwarp::cli {
 namespace {
 
-DeviceOptions simulator_settings() { return internal::with_environment({.backend = Backend::kSim}); }
+DeviceOptions simulator_settings() { return internal::tooling::with_environment({.backend = Backend::kSim}); }
 
 std::optional<Backend> backend_named(const std::string& name) {
   for (const Backend named : {Backend::kSim, Backend::kCuda}) {
@@ -48,9 +48,9 @@ std::vector<Option> DeviceFlags::options_after(std::vector<Option> first) {
 }
 
 void DeviceFlags::apply_timeout() const {
-  if (internal::can_show_status()) setenv(internal::kProgressVariable, "1", 1);
+  if (internal::system::can_show_status()) setenv(internal::system::kProgressVariable, "1", 1);
   if (timeout.empty()) return;
-  if (!internal::to_seconds(timeout))
+  if (!internal::tooling::to_seconds(timeout))
     throw UsageError(fmt::format("--timeout takes a number of seconds, such as 60 or 0.5, and got '{}'", timeout));
   setenv("TWINWARP_TIMEOUT", timeout.c_str(), 1);
 }
@@ -61,11 +61,11 @@ Backend DeviceFlags::apply() const {
   if (check || check_strict) setenv("TWINWARP_CHECK", check_strict ? "strict" : "1", 1);
   if (!shake.empty()) setenv("TWINWARP_SHAKE", std::to_string(parse_count(shake, "--shake", UINT64_MAX)).c_str(), 1);
   if (!suppress.empty() && !is_checking()) throw UsageError("--suppress filters findings, so it needs --check");
-  const char* inherited = std::getenv(internal::kSuppressVariable);
+  const char* inherited = std::getenv(internal::raw::kSuppressVariable);
   const std::string rules = suppress.empty() && inherited != nullptr ? inherited : suppress;
   // The program may change directory.
-  if (!rules.empty()) setenv(internal::kSuppressVariable, std::filesystem::absolute(rules).c_str(), 1);
-  if (is_checking()) internal::require_valid_suppressions();
+  if (!rules.empty()) setenv(internal::raw::kSuppressVariable, std::filesystem::absolute(rules).c_str(), 1);
+  if (is_checking()) internal::raw::require_valid_suppressions();
 
   if (named == Backend::kCuda && (is_checking() || simulator_settings().shake_seed)) {
     throw UsageError("only the simulator can check or shake kernels, so --backend cannot be cuda");
@@ -73,9 +73,9 @@ Backend DeviceFlags::apply() const {
   if (named) return *named;
   if (check || check_strict || !shake.empty()) return Backend::kSim;
   if (backend.empty()) {
-    if (const auto from_environment = internal::with_environment({}).backend) return *from_environment;
+    if (const auto from_environment = internal::tooling::with_environment({}).backend) return *from_environment;
   }
-  return is_checking() || simulator_settings().shake_seed ? Backend::kSim : internal::automatic_backend();
+  return is_checking() || simulator_settings().shake_seed ? Backend::kSim : internal::tooling::automatic_backend();
 }
 
 std::vector<std::string> DeviceFlags::outputs() const {
@@ -89,22 +89,22 @@ void DeviceFlags::require_writable_outputs(std::vector<std::string> taken) const
   std::erase(taken, "");
   for (const std::string& path : outputs()) {
     for (const std::string& other : taken) require_distinct(path, other);
-    internal::require_writable(path);
+    internal::system::require_writable(path);
     taken.push_back(path);
   }
 }
 
 bool DeviceFlags::needs_report() const { return !outputs().empty() || is_checking(); }
 
-void DeviceFlags::write_outputs(const internal::Report& gathered) const {
-  if (!report.empty()) internal::write_report(gathered, report);
-  if (!sarif.empty()) internal::write_sarif(gathered, sarif);
+void DeviceFlags::write_outputs(const internal::report::Report& gathered) const {
+  if (!report.empty()) internal::report::write_report(gathered, report);
+  if (!sarif.empty()) internal::report::write_sarif(gathered, sarif);
 }
 
-bool DeviceFlags::publish(const internal::Report& gathered) const {
+bool DeviceFlags::publish(const internal::report::Report& gathered) const {
   write_outputs(gathered);
   if (!is_checking()) return false;
-  fmt::print(stderr, "twinwarp: {}\n", internal::summary_of(gathered, /*was_checked=*/true));
+  fmt::print(stderr, "twinwarp: {}\n", internal::report::summary_of(gathered, /*was_checked=*/true));
   return !gathered.findings.empty();
 }
 

@@ -28,9 +28,9 @@ struct DeviceFlags {
   // Refuses a path that cannot be written or is among `taken`, before any work is done.
   void require_writable_outputs(std::vector<std::string> taken) const;
   bool needs_report() const;
-  void write_outputs(const internal::Report& gathered) const;
+  void write_outputs(const internal::report::Report& gathered) const;
   // Writes the report files and prints the summary. Returns whether a finding fails the command.
-  bool publish(const internal::Report& gathered) const;
+  bool publish(const internal::report::Report& gathered) const;
 };
 
 // Reads the environment, so it reflects the flags once they are applied.

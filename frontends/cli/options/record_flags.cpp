@@ -34,11 +34,11 @@ void RecordFlags::claim(std::vector<std::string>& taken) const {
   taken.push_back(path);
 }
 
-int RecordFlags::finish(internal::RecordingSession& session, int wait_status) const try {
-  const internal::Recorded recorded = session.finish(wait_status);
-  if (recorded == internal::Recorded::kLaunches) return wait_status;
+int RecordFlags::finish(internal::report::RecordingSession& session, int wait_status) const try {
+  const internal::report::Recorded recorded = session.finish(wait_status);
+  if (recorded == internal::report::Recorded::kLaunches) return wait_status;
   fmt::print(stderr, "twinwarp: no launch was recorded, so '{}' {}\n", path,
-             recorded == internal::Recorded::kNoLaunch ? "holds none" : "still holds the earlier recording");
+             recorded == internal::report::Recorded::kNoLaunch ? "holds none" : "still holds the earlier recording");
   if (is_filtered()) fmt::print(stderr, "Check that --kernel and --launches match a launch.\n");
   return wait_status;
 } catch (const Error& error) {

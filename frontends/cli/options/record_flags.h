@@ -20,7 +20,7 @@ struct RecordFlags {
   void claim(std::vector<std::string>& taken) const;
   // Ends the recording, and warns if it has no launch. Takes and returns a wait status. A failed recording fails the
   // run, even with --allow-refusals.
-  int finish(internal::RecordingSession& session, int wait_status) const;
+  int finish(internal::report::RecordingSession& session, int wait_status) const;
 };
 
 }  // namespace twinwarp::cli

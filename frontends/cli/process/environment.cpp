@@ -30,11 +30,11 @@ void set_list(const char* variable, const std::string& first, const std::string&
 // A space would split LD_PRELOAD, and a bare name would be lost to a test that sets its own LD_LIBRARY_PATH.
 std::filesystem::path name_with_no_space(const std::filesystem::path& folder) {
   if (folder.native().find(' ') == std::string::npos) return folder;
-  return internal::path_for_other_processes(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  return internal::system::path_for_other_processes(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
 void preload_our_libraries() {
-  const std::filesystem::path folder = internal::plugin_directory() / "cuda";
+  const std::filesystem::path folder = internal::tooling::plugin_directory() / "cuda";
   if (folder.native().find_first_of(":;") != std::string::npos) {
     throw Error(
         {.code = Code::kLibraryNotFound,
@@ -65,7 +65,7 @@ void keep_ptx_in_nvcc_cubins() {
 
 void select_backend(Backend backend) {
   // Reports a missing GPU or a bad setting here, since the program might ignore the error.
-  internal::with_environment({.backend = backend});
+  internal::tooling::with_environment({.backend = backend});
   if (backend == Backend::kCuda) list_devices(backend);
   setenv("TWINWARP_ENABLE_CUDASIM", backend == Backend::kSim ? "1" : "0", 1);
 }

@@ -1,16 +1,16 @@
 // Finds the program, and looks at how it was linked.
 #include "frontends/cli/process/program.h"
 
-#include <elf.h>
 #include <unistd.h>
 
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
-#include <map>
+#include <optional>
 #include <span>
 #include <sstream>
 
+#include "core/system/elf_file.h"
+#include "core/system/files.h"
+#include "support/text.h"
 #include "twinwarp/error.h"
 
 namespace twinwarp::cli::process {
@@ -35,45 +35,16 @@ fs::path search_path(const std::string& name) {
                .remedy = "Give its path, as in './" + name + "'."});
 }
 
-// A damaged or non-ELF file has no sections, and execv will report what is wrong with it.
-class Sections {
- public:
-  explicit Sections(const fs::path& path) : file_(path, std::ios::binary), size_(fs::file_size(path)) {
-    const auto header = read_as<Elf64_Ehdr>(0);
-    if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64) return;
-    const auto section = [&](std::size_t i) { return read_as<Elf64_Shdr>(header.e_shoff + i * sizeof(Elf64_Shdr)); };
-    const std::string names = contents(section(header.e_shstrndx));
-    for (std::size_t i = 0; i < header.e_shnum; ++i) {
-      const Elf64_Shdr found = section(i);
-      if (found.sh_name < names.size()) by_name_[&names[found.sh_name]] = found;
-    }
-  }
-
-  bool has(const std::string& name) const { return by_name_.contains(name); }
-  std::string contents(const std::string& name) { return has(name) ? contents(by_name_.at(name)) : ""; }
-
- private:
-  std::string contents(const Elf64_Shdr& section) { return read(section.sh_offset, section.sh_size); }
-
-  std::string read(std::uint64_t offset, std::uint64_t count) {
-    if (offset > size_ || count > size_ - offset) return "";
-    std::string bytes(count, '\0');
-    file_.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), static_cast<std::streamsize>(count));
-    return bytes;
-  }
-
-  template <typename T>
-  T read_as(std::uint64_t offset) {
-    T value{};
-    const std::string bytes = read(offset, sizeof value);
-    std::memcpy(&value, bytes.data(), bytes.size());
-    return value;
-  }
-
-  std::ifstream file_;
-  std::uint64_t size_;
-  std::map<std::string, Elf64_Shdr> by_name_;
-};
+// Returns the names that a program with device code imports, or nothing for any other file. execv will report what is
+// wrong with an unreadable or corrupt one.
+std::optional<std::string> imports_of_cuda_program(const fs::path& path) try {
+  const auto file = internal::system::SharedBytes::map(path);
+  const internal::system::ElfFile elf(internal::text_of(file.bytes), path);
+  if (!elf.has_section(".nvFatBinSegment")) return std::nullopt;
+  return std::string(elf.contents(".dynstr"));
+} catch (const Error&) {
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -109,9 +80,9 @@ Program find_program(std::vector<std::string> words) {
 
 // A program with device code must register it with a runtime. If it imports no shared runtime, it has a static one.
 void require_shared_runtime(const fs::path& file) {
-  Sections sections(file);
-  if (!sections.has(".nvFatBinSegment")) return;
-  const std::string imports = sections.contents(".dynstr");
+  const std::optional<std::string> found = imports_of_cuda_program(file);
+  if (!found) return;
+  const std::string& imports = *found;
   if (imports.find("libcudart.so.13") != std::string::npos || imports.find("libcudart.so.12") != std::string::npos)
     return;
   if (imports.find("libcudart.so") != std::string::npos) {

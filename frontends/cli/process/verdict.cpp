@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "core/backend_api/finding_kind.h"
 #include "frontends/cli/options/device_flags.h"
 
 namespace twinwarp::cli::process {
@@ -16,7 +17,10 @@ namespace {
 void print_line(const std::string& line) { std::fprintf(stderr, "twinwarp: %s\n", line.c_str()); }
 
 // On a GPU, the program would have hung in such a kernel.
-bool is_unfinished_kernel(const Finding& finding) { return finding.kind == "deadlock" || finding.kind == "timeout"; }
+bool is_unfinished_kernel(const Finding& finding) {
+  const auto kind = backend::parse_finding_kind(finding.kind);
+  return kind == backend::FindingKind::kDeadlock || kind == backend::FindingKind::kTimeout;
+}
 
 bool failed_by_itself(int status) {
   constexpr int kFaults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
@@ -38,7 +42,7 @@ Verdict::Verdict(const VerdictFlags& flags, Backend backend)
       allows_refusals_(flags.allow_refusals),
       is_simulated_(backend == Backend::kSim) {}
 
-int Verdict::announce(const internal::Report& report, int status) const {
+int Verdict::announce(const internal::report::Report& report, int status) const {
   const bool was_checked = is_checking();
   const std::uint64_t launches = report.launches.total();
   const bool was_refused = repeat_refusals(report);
@@ -64,13 +68,13 @@ int Verdict::announce(const internal::Report& report, int status) const {
         "the program failed; `twinwarp run --check` looks for data races and invalid memory accesses in its kernels");
   }
   if (was_checked || has_failed || was_refused || launches == 0 || needs_launches()) {
-    print_line(internal::summary_of(report, was_checked));
+    print_line(internal::report::summary_of(report, was_checked));
   }
   return has_failed && status == 0 ? W_EXITCODE(kFailure, 0) : status;
 }
 
-bool repeat_refusals(const internal::Report& report) {
-  std::fputs(internal::describe_refusals(report).c_str(), stderr);
+bool repeat_refusals(const internal::report::Report& report) {
+  std::fputs(internal::report::describe_refusals(report).c_str(), stderr);
   return !report.refusals.empty();
 }
 

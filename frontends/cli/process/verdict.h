@@ -21,7 +21,7 @@ class Verdict {
 
   bool needs_launches() const { return min_launches_ != 0; }
   // Prints the verdict. Takes and returns a wait status, and keeps the program's own failure.
-  int announce(const internal::Report& report, int status) const;
+  int announce(const internal::report::Report& report, int status) const;
 
  private:
   std::uint64_t min_launches_;
@@ -30,6 +30,6 @@ class Verdict {
 };
 
 // Prints the refusals again, since a test runner hides a passing test's output. Returns whether there were any.
-bool repeat_refusals(const internal::Report& report);
+bool repeat_refusals(const internal::report::Report& report);
 
 }  // namespace twinwarp::cli::process

@@ -41,12 +41,12 @@ void print_once(std::string_view message) noexcept {
 }
 
 int refuse(std::string_view what) noexcept {
-  internal::note_refusal(std::string(what) + " is not supported\nAvoid it, or run on a GPU without --report.");
+  internal::report::note_refusal(std::string(what) + " is not supported\nAvoid it, or run on a GPU without --report.");
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 
 int refuse_probe(std::string_view what) noexcept {
-  internal::note_probe(std::string(what) + " is not supported");
+  internal::report::note_probe(std::string(what) + " is not supported");
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 

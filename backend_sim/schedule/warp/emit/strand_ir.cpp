@@ -12,7 +12,7 @@ constexpr llvm::Align kRowAlignment = llvm::Align::Constant<32>();
 }  // namespace
 
 StrandIr::StrandIr(Lanes& lanes, StrandLoop& loop, const BlockOrder& block_order, const Divergence& divergence,
-                   const Natives& natives, cpu::VectorUnit unit, Plan& plan)
+                   const Natives& natives, cpu::VectorUnit unit, ExecutionPlan& plan)
     : lanes_(lanes),
       ir_(lanes.ir()),
       loop_(loop),
@@ -65,7 +65,7 @@ void StrandIr::wait(llvm::CallInst& call, llvm::Value* mask) {
     case WaitSite::Kind::kBarrier: {
       write_operands(wait);
       const bool is_together = wait.site.operands == 0 && block_order_.is_convergent(call.getParent());
-      stop(call, mask, is_together ? kStoppedTogether : kStoppedOtherwise);
+      stop(call, mask, is_together ? kAtBlockBarrier : kStoppedOtherwise);
       results.push_back(wait.site.results ? ir_.CreateLoad(ir_.getInt32Ty(), row(wait.site.operands))
                                           : static_cast<llvm::Value*>(ir_.getInt32(0)));
       break;

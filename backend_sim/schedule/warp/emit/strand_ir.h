@@ -10,7 +10,7 @@ namespace twinwarp::sim::schedule::warp::emit {
 class StrandIr {
  public:
   StrandIr(Lanes& lanes, StrandLoop& loop, const BlockOrder& block_order, const Divergence& divergence,
-           const Natives& natives, cpu::VectorUnit unit, Plan& plan);
+           const Natives& natives, cpu::VectorUnit unit, ExecutionPlan& plan);
 
   void start(llvm::Value* mask);
   void wait(llvm::CallInst& call, llvm::Value* mask);
@@ -39,7 +39,7 @@ class StrandIr {
   const Divergence& divergence_;
   const Natives& natives_;
   cpu::VectorUnit unit_;
-  Plan& plan_;
+  ExecutionPlan& plan_;
   bool has_waits_;
   llvm::AllocaInst* remaining_lanes_ = nullptr;
 };

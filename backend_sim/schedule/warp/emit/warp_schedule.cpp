@@ -58,10 +58,10 @@ void remove_lifted_code(llvm::Module& module, const llvm::Function& kept) {
 
 }  // namespace
 
-Plan schedule_warps(LiftedKernel& kernel, const WarpTarget& target) {
+ExecutionPlan schedule_warps(LiftedKernel& kernel, const WarpTarget& target) {
   llvm::Function& lifted = *kernel.entry;
   prepare_for_warps(kernel, target);
-  Plan plan{.schedule = Schedule::kWarp, .width = choose_width(lifted, target)};
+  ExecutionPlan plan{.schedule = Schedule::kWarp, .width = choose_width(lifted, target)};
   memory::separate_pointer_steps(lifted, target);
 
   StrandLoop loop(*lifted.getParent(), plan.width);

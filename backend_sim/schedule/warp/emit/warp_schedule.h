@@ -7,6 +7,6 @@
 namespace twinwarp::sim::schedule::warp::emit {
 
 // Turns the kernel into a WarpEntry, for one block shape. Throws NotVectorizable.
-Plan schedule_warps(LiftedKernel& kernel, const WarpTarget& target);
+ExecutionPlan schedule_warps(LiftedKernel& kernel, const WarpTarget& target);
 
 }  // namespace twinwarp::sim::schedule::warp::emit

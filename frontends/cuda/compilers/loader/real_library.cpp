@@ -56,7 +56,7 @@ std::vector<fs::path> candidates() {
     }
   }
   for (const std::string& file : files) add_search_path(file, paths);
-  if (auto path = internal::find_toolkit_library(kRealLibrary)) paths.push_back(*std::move(path));
+  if (auto path = internal::raw::find_toolkit_library(kRealLibrary)) paths.push_back(*std::move(path));
   return paths;
 }
 

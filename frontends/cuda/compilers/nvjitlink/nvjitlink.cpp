@@ -113,23 +113,23 @@ std::vector<std::string> ptx_of(const Link& link) {
   std::vector<std::string> modules;
   std::vector<Input> lto_inputs;
   for (const Input& input : link.inputs) {
-    PortableCode code = portable_code_of(input.source, architecture_of(link));
+    raw::PortableCode code = raw::portable_code_of(input.source, architecture_of(link));
     if (code.is_incomplete) return {};
     if (optimises && code.has_lto_ir) {
       lto_inputs.push_back(input);
     } else {
       const bool is_compiled_now = input.type == NVJITLINK_INPUT_PTX;
       for (const std::string& ptx : code.ptx)
-        modules.push_back(with_ptxas_options(ptx, is_compiled_now ? ptxas_options_of(link) : ""));
+        modules.push_back(raw::with_ptxas_options(ptx, is_compiled_now ? ptxas_options_of(link) : ""));
     }
   }
   if (lto_inputs.empty()) return modules;
   if (modules.empty()) {
     if (std::string ptx = link_again(link, lto_inputs, "-ptx", real_ptx); !ptx.empty())
-      return {with_ptxas_options(ptx, ptxas_options_of(link))};
+      return {raw::with_ptxas_options(ptx, ptxas_options_of(link))};
   }
   // `-ptx` refuses a mix of LTO-IR and PTX, and the LTO part alone would lose functions that only the PTX calls.
-  return ptx_in_cubin(link_again(link, link.inputs, "-lineinfo", real_cubin));
+  return raw::ptx_in_cubin(link_again(link, link.inputs, "-lineinfo", real_cubin));
 }
 
 // Empty if there is none.
@@ -138,7 +138,7 @@ const std::string& cubin_of(nvJitLinkHandle handle) noexcept {
   if (!link.cubin.empty()) return link.cubin;
   try {
     link.cubin = real_cubin(handle);
-    if (!link.cubin.empty()) link.cubin = with_ptx(link.cubin, ptx_of(link));
+    if (!link.cubin.empty()) link.cubin = raw::with_ptx(link.cubin, ptx_of(link));
   } catch (const std::exception& error) {
     twinwarp::shim::print_once(std::string("a linked cubin will have no PTX: ") + error.what());
   }
@@ -174,7 +174,7 @@ nvJitLinkResult nvJitLinkAddData(nvJitLinkHandle handle, nvJitLinkInputType type
 
 nvJitLinkResult nvJitLinkAddFile(nvJitLinkHandle handle, nvJitLinkInputType type, const char* path) try {
   const nvJitLinkResult result = TWINWARP_WRAPPED(nvJitLinkAddFile)(handle, type, path);
-  if (result == NVJITLINK_SUCCESS) Links::get()[handle].inputs.push_back({type, {path, read_file(path)}});
+  if (result == NVJITLINK_SUCCESS) Links::get()[handle].inputs.push_back({type, {path, system::read_file(path)}});
   return result;
 } catch (const std::exception&) {
   return NVJITLINK_ERROR_INVALID_INPUT;

@@ -16,7 +16,7 @@ using namespace twinwarp::internal;
 std::string cubin_of(nvrtcProgram program) noexcept try {
   const std::string cubin = fetch_bytes(program, TWINWARP_WRAPPED(nvrtcGetCUBINSize), TWINWARP_WRAPPED(nvrtcGetCUBIN));
   const std::string ptx = fetch_text(program, TWINWARP_WRAPPED(nvrtcGetPTXSize), TWINWARP_WRAPPED(nvrtcGetPTX));
-  return cubin.empty() || ptx.empty() ? "" : with_ptx(cubin, {ptx});
+  return cubin.empty() || ptx.empty() ? "" : raw::with_ptx(cubin, {ptx});
 } catch (const std::exception&) {
   return "";
 }

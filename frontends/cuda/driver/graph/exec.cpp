@@ -46,7 +46,7 @@ void launch(Exec& exec, const Stream& stream) {
   for_each_step(exec.plan, read_pageable_source);
   stream.wait(exec.done);
   for (const auto& [address, condition] : exec.conditions) {
-    if (condition.start) internal::fill(stream, address, std::as_bytes(std::span(&*condition.start, 1)), 1);
+    if (condition.start) internal::raw::fill(stream, address, std::as_bytes(std::span(&*condition.start, 1)), 1);
   }
   submit(exec.plan, stream, exec.kept);
   stream.record(exec.done);

@@ -156,9 +156,9 @@ CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgrap
     Graph& graph = graph_at(graph_handle);
     const auto context = context_of(context_handle);
     // On a GPU, cudaGraphSetConditional is NVIDIA's, and accepts only handles of NVIDIA's graphs.
-    if (platform()->backend == twinwarp::Backend::kCuda) refuse("a graph's conditional node on the GPU backend");
+    if (!platform()->capabilities.supports_conditional_nodes) refuse("a graph's conditional node on the GPU backend");
     // A body is launched from a host function, where the recorder cannot wait for the device.
-    if (twinwarp::internal::is_recorded(context->device)) refuse("a graph's conditional node under --record");
+    if (twinwarp::internal::report::is_recorded(context->device)) refuse("a graph's conditional node under --record");
     Condition condition{context->device.allocate(sizeof start, twinwarp::MemoryKind::kPinned), context};
     std::ranges::fill(condition.value.host_view(), std::byte{});
     if (flags == CU_GRAPH_COND_ASSIGN_DEFAULT) condition.start = start;

@@ -13,7 +13,8 @@ constexpr char kTrap[] =
     ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry failed_graph_body() { trap; }\n";
 
 struct Trap {
-  explicit Trap(Context& context) : kernel(internal::load_image(context.device, kTrap).kernel("failed_graph_body")) {}
+  explicit Trap(Context& context)
+      : kernel(internal::raw::load_image(context.device, kTrap).kernel("failed_graph_body")) {}
   Kernel kernel;
 };
 
@@ -41,7 +42,7 @@ void run_conditional(const Step& step) {
   guarded([&] {
     const auto context = alive(*step.work.context);
     const Stream& stream = *step.inner.front().private_stream;
-    internal::launch_packed(context->part<Trap>().kernel, stream, {}, {});
+    internal::raw::launch_packed(context->part<Trap>().kernel, stream, {}, {});
     stream.synchronize();
   });
 }

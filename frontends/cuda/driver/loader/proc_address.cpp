@@ -147,7 +147,7 @@ TWINWARP_EXPORT CUresult cuGetProcAddress(const char* name, void** function, int
 CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
   const void* caller = __builtin_return_address(0);
   return guarded([&] {
-    if (const auto cause = explain_private_use(caller)) twinwarp::internal::note_refusal(*cause);
+    if (const auto cause = explain_private_use(caller)) twinwarp::internal::report::note_refusal(*cause);
     return CUDA_ERROR_NOT_SUPPORTED;
   });
 }

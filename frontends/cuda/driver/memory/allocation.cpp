@@ -112,7 +112,7 @@ CUresult cuMemHostRegister(void* pointer, size_t bytes, unsigned flags) {
     forbid_unsafe_call_in_capture();
     const auto allowed = (flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0 ? Protection::kRead : Protection::kReadWrite;
     add_registered_block(context, start, bytes, [&] {
-      Block block = block_of(context, twinwarp::internal::register_host(context.device, start, bytes, allowed),
+      Block block = block_of(context, twinwarp::internal::raw::register_host(context.device, start, bytes, allowed),
                              Origin::kRegistered);
       block.host_flags |= flags & CU_MEMHOSTREGISTER_PORTABLE;
       block.protection = allowed;

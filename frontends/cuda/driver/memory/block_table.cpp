@@ -98,7 +98,7 @@ std::optional<Block> find_block(Address address) {
   if (auto block = find_listed(address)) return block;
   if (auto block = find_mapped_block(address)) return block;
   for (const auto& context : live_contexts()) {
-    auto memory = internal::find_memory(context->device, address);
+    auto memory = internal::raw::find_memory(context->device, address);
     if (!memory) memory = context->part<Variables>().find(address);
     if (memory) return block_of(*context, *memory, Origin::kOther);
   }
@@ -117,10 +117,10 @@ std::optional<Memory> find_memory(Context& context, Address address) {
   if (!block) return std::nullopt;
   if (block->origin == Origin::kMapped) {
     const auto run = find_accessible_range(address);
-    return run ? std::optional(internal::view_memory(context.device, *run)) : std::nullopt;
+    return run ? std::optional(internal::raw::view_memory(context.device, *run)) : std::nullopt;
   }
   if (block->device == context.device && block->bytes == block->memory->size()) return block->memory;
-  return internal::view_memory(context.device, {block->start, block->bytes, block->kind});
+  return internal::raw::view_memory(context.device, {block->start, block->bytes, block->kind});
 }
 
 }  // namespace twinwarp::driver::memory

@@ -248,7 +248,7 @@ void run(Context& /*context*/, const Stream& stream, const CUDA_MEMCPY3D& copy) 
   const Endpoint from = source_of(copy);
   for_each_range(extent, to.pitch == extent.width && from.pitch == extent.width,
                  [&](std::size_t y, std::size_t z, std::size_t bytes) {
-                   internal::copy(stream, to.row(y, z), from.row(y, z), bytes);
+                   internal::raw::copy(stream, to.row(y, z), from.row(y, z), bytes);
                  });
 }
 
@@ -257,7 +257,7 @@ void run(Context& /*context*/, const Stream& stream, const CUDA_MEMSET_NODE_PARA
   if (extent.empty()) return;
   const Bytes pattern = std::as_bytes(std::span(&fill.value, 1)).first(fill.elementSize);
   for_each_range(extent, fill.pitch == extent.width, [&](std::size_t y, std::size_t z, std::size_t bytes) {
-    internal::fill(stream, target_of(fill).row(y, z), pattern, bytes / fill.elementSize);
+    internal::raw::fill(stream, target_of(fill).row(y, z), pattern, bytes / fill.elementSize);
   });
 }
 

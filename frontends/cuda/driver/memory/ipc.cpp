@@ -56,7 +56,7 @@ CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr address) {
   return in_context([&](Context&) {
     const Block block = block_at(address);
     require(handle != nullptr && block.origin == Origin::kAllocated && block.kind == twinwarp::MemoryKind::kDevice);
-    store(handle, OwnHandles::get().add(twinwarp::internal::sharing(*block.device).export_memory(block.start)));
+    store(handle, OwnHandles::get().add(twinwarp::internal::raw::sharing(*block.device).export_memory(block.start)));
   });
 }
 
@@ -67,7 +67,7 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle handle, unsigne
     auto& opened = context.part<OpenedMemory>();
     const std::lock_guard lock(opened.mutex);
     if (!opened.by_handle.contains(name)) {
-      const auto memory = twinwarp::internal::import_memory(context.device, name);
+      const auto memory = twinwarp::internal::raw::import_memory(context.device, name);
       add_block(context, block_of(context, memory, Origin::kOpened));
       opened.by_handle[name] = {memory.address(), 0};
     }
@@ -97,14 +97,15 @@ CUresult cuIpcGetEventHandle(CUipcEventHandle* handle, CUevent event) {
     require(event != nullptr);
     const auto found = Events::at(event);
     require((found->flags & CU_EVENT_INTERPROCESS) != 0, CUDA_ERROR_INVALID_HANDLE);
-    store(handle, OwnHandles::get().add(twinwarp::internal::export_event(found->event)));
+    store(handle, OwnHandles::get().add(twinwarp::internal::raw::export_event(found->event)));
   });
 }
 
 CUresult cuIpcOpenEventHandle(CUevent* event, CUipcEventHandle handle) {
   return in_context([&](Context& context) {
     require(event != nullptr);
-    *event = Events::add(context, twinwarp::internal::import_event(context.device, OwnHandles::get().foreign(&handle)),
-                         unsigned{CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING});
+    *event =
+        Events::add(context, twinwarp::internal::raw::import_event(context.device, OwnHandles::get().foreign(&handle)),
+                    unsigned{CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING});
   });
 }

@@ -21,7 +21,7 @@ constexpr std::chrono::seconds kMaxWaitAtExit(10);
 // without a fault.
 bool finish(const Device& device) {
   const auto deadline = std::chrono::steady_clock::now() + kMaxWaitAtExit;
-  internal::interrupt_waits_when(device, [deadline]() -> std::optional<Error> {
+  internal::raw::interrupt_waits_when(device, [deadline]() -> std::optional<Error> {
     if (std::chrono::steady_clock::now() < deadline) return std::nullopt;
     return Error({.code = Code::kUnknown,
                   .cause = "the program exited with GPU work still pending, and the rest of that work is not checked",
@@ -39,12 +39,12 @@ void report_leaks() {
   // Python need not destroy its objects at exit, and Numba defers its frees.
   const bool is_python = dlsym(RTLD_DEFAULT, "Py_IsInitialized") != nullptr;
   for (const auto& context : live_contexts()) {
-    if (!internal::is_checking(context->device) || !finish(context->device) || is_python) continue;
+    if (!internal::raw::is_checking(context->device) || !finish(context->device) || is_python) continue;
     std::vector<Address> starts;
     update_blocks([&](const Block& block) {
       if (block.context_id == context->id && is_leakable(block)) starts.push_back(block.start);
     });
-    internal::report_leaks(context->device, starts);
+    internal::raw::report_leaks(context->device, starts);
   }
 }
 
@@ -59,7 +59,7 @@ void check_for_double_free(Address address) {
   if (checked_process() == 0) return;
   if (const auto block = find_block(address); block && block->origin != Origin::kOther) return;
   for (const auto& context : live_contexts()) {
-    if (internal::report_if_freed(context->device, address)) return;
+    if (internal::raw::report_if_freed(context->device, address)) return;
   }
 }
 

@@ -43,7 +43,7 @@ void release_if(Predicate is_due) {
   std::erase_if(retired(), [&](const auto& entry) {
     const Retired& item = entry.second;
     if (!is_due(item) || !item.is_unused()) return false;
-    internal::mark_unused(*item.block.memory);
+    internal::raw::mark_unused(*item.block.memory);
     if (item.block.pool) item.block.pool->held -= item.block.memory->size();
     return true;
   });
@@ -121,7 +121,7 @@ CUdeviceptr allocate(const std::shared_ptr<Pool>& pool, std::size_t bytes, const
   settle_pools();
   const auto owner = owner_for(*pool, stream.context);
   // Padding would hide an out-of-bounds access, and reuse would hide a use after free.
-  if (internal::is_checking(owner->device)) return add_to_pool(pool, *owner, grow(*pool, bytes, *owner), bytes);
+  if (internal::raw::is_checking(owner->device)) return add_to_pool(pool, *owner, grow(*pool, bytes, *owner), bytes);
   const std::size_t rounded = round_up(bytes, kGranularity);
   const auto kept = reuse(*pool, rounded, *owner, stream);
   return add_to_pool(pool, *owner, kept ? *kept : grow(*pool, rounded, *owner), bytes);
@@ -132,29 +132,29 @@ CUdeviceptr allocate(const std::shared_ptr<Pool>& pool, std::size_t bytes, const
 CUdeviceptr import_into(const std::shared_ptr<Pool>& pool, Context& user, const backend::SharedHandle& handle) {
   settle_pools();
   const auto owner = owner_for(*pool, user.shared_from_this());
-  const Memory memory = internal::import_memory(owner->device, handle);
+  const Memory memory = internal::raw::import_memory(owner->device, handle);
   const std::lock_guard lock(pool_mutex());
   pool->held += memory.size();
   return add_to_pool(pool, *owner, memory, memory.size());
 }
 
 void retire(const Block& block, const Context& context, const Stream& stream) {
-  if (block.device == context.device) internal::retire_checked(stream, block.start);
+  if (block.device == context.device) internal::raw::retire_checked(stream, block.start);
   const Event freed = context.device.create_event();
   stream.record(freed);
   const std::lock_guard lock(pool_mutex());
   if (block.pool) block.pool->used -= block.bytes;
   retired().emplace(std::pair(block.pool.get(), block.memory->size()),
-                    Retired{block, freed, context.id, stream.native_handle(), internal::host_waits()});
+                    Retired{block, freed, context.id, stream.native_handle(), internal::raw::host_waits()});
 }
 
 void settle_pools() {
   static std::atomic<std::uint64_t> settled_at = 0;
-  const std::uint64_t waits = internal::host_waits();
+  const std::uint64_t waits = internal::raw::host_waits();
   if (settled_at.exchange(waits) == waits) return;
   release_if([&](const Retired& item) {
     const Pool* pool = item.block.pool.get();
-    const bool is_reusable = pool != nullptr && !internal::is_checking(*item.block.device);
+    const bool is_reusable = pool != nullptr && !internal::raw::is_checking(*item.block.device);
     return item.waits != waits && (!is_reusable || pool->reserved() > pool->release_threshold);
   });
 }

@@ -26,7 +26,7 @@ void set_peer_access(Context& context, CUcontext handle, bool enabled) {
   const std::lock_guard lock(peers.mutex);
   require(peers.enabled.contains(peer->id) != enabled,
           enabled ? CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED : CUDA_ERROR_PEER_ACCESS_NOT_ENABLED);
-  internal::set_peer_access(context.device, peer->device, enabled);
+  internal::raw::set_peer_access(context.device, peer->device, enabled);
   if (peers.enabled.erase(peer->id) == 0) peers.enabled.insert(peer->id);
 }
 

@@ -116,7 +116,8 @@ void require_host_pool_access(CUdevice device, Bytes parameters) {
 }
 
 void apply_access(const Block& block) {
-  if (block.kind == MemoryKind::kDevice) internal::sharing(*block.device).set_access(block.start, block.pool->access);
+  if (block.kind == MemoryKind::kDevice)
+    internal::raw::sharing(*block.device).set_access(block.start, block.pool->access);
 }
 
 }  // namespace twinwarp::driver::memory

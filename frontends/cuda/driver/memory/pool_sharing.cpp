@@ -108,7 +108,7 @@ CUresult cuMemPoolExportPointer(CUmemPoolPtrExportData* data, CUdeviceptr addres
     std::unique_lock lock(pool_mutex());
     PoolFile& file = file_to_export(*block.pool);
     lock.unlock();  // An export may wait for the device.
-    const SharedHandle handle = twinwarp::internal::sharing(*block.device).export_memory(block.start);
+    const SharedHandle handle = twinwarp::internal::raw::sharing(*block.device).export_memory(block.start);
     lock.lock();
     *data = {};
     store(data, file.append(handle));

@@ -56,9 +56,9 @@ void check(Context& context, std::span<const Operation> operations) {
 // Every write is preceded by a memory barrier, so an explicit barrier adds nothing.
 void run(Context& /*context*/, const Stream& stream, std::span<const Operation> operations) {
   for (const Operation& one : operations) {
-    if (is_write(one)) internal::write_word(stream, word_of(one));
+    if (is_write(one)) internal::raw::write_word(stream, word_of(one));
     if (is_wait(one))
-      internal::wait_for_word(stream, word_of(one), static_cast<backend::Word::Test>(one.waitValue.flags));
+      internal::raw::wait_for_word(stream, word_of(one), static_cast<backend::Word::Test>(one.waitValue.flags));
   }
 }
 

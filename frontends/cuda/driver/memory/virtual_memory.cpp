@@ -11,7 +11,7 @@ namespace twinwarp::driver::memory {
 namespace {
 
 using backend::kHost;
-using backend::kMappingGrain;
+using backend::kMappingGranularity;
 using backend::Protection;
 
 struct Physical {
@@ -75,7 +75,7 @@ struct AddressSpace {
 
   // Returns the mappings in a range, which must be reserved and must not split a mapping.
   auto mappings_in(Address start, std::size_t bytes) {
-    require(bytes != 0 && start + bytes > start && (start | bytes) % kMappingGrain == 0);
+    require(bytes != 0 && start + bytes > start && (start | bytes) % kMappingGranularity == 0);
     for (Address at = start; at < start + bytes;) {
       const auto reserved = range_holding(reservations, at);
       require(reserved != reservations.end());
@@ -132,7 +132,7 @@ void set_access(Address start, Mapping& mapping, const CUmemAccessDesc& access) 
 }  // namespace
 
 backend::VirtualMemory& virtual_memory() {
-  static backend::VirtualMemory& all = internal::virtual_memory(platform()->backend);
+  static backend::VirtualMemory& all = internal::raw::virtual_memory(platform()->backend);
   return all;
 }
 
@@ -185,14 +185,14 @@ CUresult cuMemGetAllocationGranularity(size_t* bytes, const CUmemAllocationProp*
   return guarded([&] {
     platform();
     require(properties != nullptr && option <= CU_MEM_ALLOC_GRANULARITY_RECOMMENDED);
-    out(bytes) = kMappingGrain;
+    out(bytes) = kMappingGranularity;
   });
 }
 
 CUresult cuMemAddressReserve(CUdeviceptr* start, size_t bytes, size_t alignment, CUdeviceptr wanted,
                              unsigned long long flags) {
   return guarded_with_address_space([&](AddressSpace& space) {
-    require(start != nullptr && bytes != 0 && (bytes | wanted) % kMappingGrain == 0 && flags == 0);
+    require(start != nullptr && bytes != 0 && (bytes | wanted) % kMappingGranularity == 0 && flags == 0);
     require(alignment == 0 || std::has_single_bit(alignment));
     auto addresses = virtual_memory().reserve(bytes, alignment, wanted);
     *start = addresses->address();
@@ -212,7 +212,7 @@ CUresult cuMemAddressFree(CUdeviceptr start, size_t bytes) {
 CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes, const CUmemAllocationProp* properties,
                      unsigned long long flags) {
   return guarded_with_address_space([&](AddressSpace& space) {
-    require(handle != nullptr && bytes != 0 && bytes % kMappingGrain == 0 && flags == 0);
+    require(handle != nullptr && bytes != 0 && bytes % kMappingGranularity == 0 && flags == 0);
     require(out(properties).type == CU_MEM_ALLOCATION_TYPE_PINNED);
     const CUmemAllocationHandleType types = properties->requestedHandleTypes;
     if (types == CU_MEM_HANDLE_TYPE_FABRIC) refuse_probe("memory with fabric handles");

@@ -7,7 +7,7 @@ namespace {
 
 int attribute_of(const FunctionObject& function, const DeviceLimits& limits, CUfunction_attribute attribute) {
   const KernelResources resources = function.kernel.resources();
-  const internal::ClusterRule cluster = internal::cluster_rule(function.kernel);
+  const internal::raw::ClusterRule cluster = internal::raw::cluster_rule(function.kernel);
   const auto axis = [&](std::uint32_t Dim3::* which) {
     return cluster.shape ? static_cast<int>(*cluster.shape.*which) : function.settings[attribute].load();
   };
@@ -46,7 +46,7 @@ std::optional<Dim3> required_cluster(const FunctionObject& function) {
   const Dim3 set(function.settings[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH],
                  function.settings[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT],
                  function.settings[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH]);
-  return set != Dim3(0, 0, 0) ? set : internal::cluster_rule(function.kernel).shape;
+  return set != Dim3(0, 0, 0) ? set : internal::raw::cluster_rule(function.kernel).shape;
 }
 
 void set_attribute(FunctionObject& function, CUfunction_attribute attribute, int value) {
@@ -57,16 +57,16 @@ void set_attribute(FunctionObject& function, CUfunction_attribute attribute, int
       break;
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
       require(value >= CU_SHAREDMEM_CARVEOUT_DEFAULT && value <= CU_SHAREDMEM_CARVEOUT_MAX_SHARED);
-      internal::prefer_carveout(function.kernel, value);
+      internal::raw::prefer_carveout(function.kernel, value);
       break;
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-      require(value >= 0 && !internal::cluster_rule(function.kernel).shape);
+      require(value >= 0 && !internal::raw::cluster_rule(function.kernel).shape);
       break;
     case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED:
       value = value != 0 ? 1 : 0;
-      internal::allow_large_clusters(function.kernel, value != 0);
+      internal::raw::allow_large_clusters(function.kernel, value != 0);
       break;
     case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE:
       require(value >= 0 && value <= CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING);

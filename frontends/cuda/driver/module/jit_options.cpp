@@ -32,7 +32,7 @@ std::optional<std::string> JitOptions::apply_to(const void* image) const {
   if (options.empty() || image == nullptr) return std::nullopt;
   // Every binary format has a NUL soon after its magic number, so only PTX text can match.
   const std::string_view text(static_cast<const char*>(image));
-  return text.find(".version") != std::string_view::npos ? std::optional(internal::with_jit_options(text, options))
+  return text.find(".version") != std::string_view::npos ? std::optional(internal::raw::with_jit_options(text, options))
                                                          : std::nullopt;
 }
 

@@ -75,15 +75,15 @@ Launch prepare_launch(Context& context, CUfunction handle, const CUlaunchConfig&
     require(launch.config.cluster.value_or(*cluster) == *cluster, CUDA_ERROR_INVALID_CLUSTER_SIZE);
     launch.config.cluster = cluster;
   }
-  launch.parameters = extra != nullptr ? internal::pack_parameters(launch.kernel, packed_parameters(extra))
-                                       : internal::pack_parameters(launch.kernel, parameters);
-  internal::check_launch(launch.kernel, launch.config);
+  launch.parameters = extra != nullptr ? internal::raw::pack_parameters(launch.kernel, packed_parameters(extra))
+                                       : internal::raw::pack_parameters(launch.kernel, parameters);
+  internal::raw::check_launch(launch.kernel, launch.config);
   return launch;
 }
 
 void run(const Stream& stream, const Launch& launch) {
   memory::require_host_pool_access(launch.device, launch.parameters);
-  internal::launch_packed(launch.kernel, stream, launch.config, launch.parameters);
+  internal::raw::launch_packed(launch.kernel, stream, launch.config, launch.parameters);
 }
 
 }  // namespace twinwarp::driver::module

@@ -22,7 +22,7 @@ class LibraryObject {
     }
   }
 
-  const internal::RawImage& image() const {
+  const internal::raw::RawImage& image() const {
     if (fault_) throw Error(*fault_);
     return *image_;
   }
@@ -65,7 +65,7 @@ class LibraryObject {
 
  private:
   std::string file_;  // Empty unless the image is part of a program or a shared library.
-  std::optional<internal::RawImage> image_;
+  std::optional<internal::raw::RawImage> image_;
   std::optional<Error> fault_;
   std::map<std::uintptr_t, CUmodule> modules_;  // Keyed by context id.
 };
@@ -155,7 +155,7 @@ CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_optio
                                unsigned library_count) {
   return guarded([&] {
     require(path != nullptr);
-    return cuLibraryLoadData(library, twinwarp::internal::read_file(path).c_str(), options, values, count,
+    return cuLibraryLoadData(library, twinwarp::internal::system::read_file(path).c_str(), options, values, count,
                              library_options, library_values, library_count);
   });
 }

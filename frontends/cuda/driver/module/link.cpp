@@ -27,7 +27,7 @@ void add(CUlinkState handle, CUjitInputType type, Source input) {
   require(type < CU_JIT_NUM_INPUT_TYPES);
   require(type != CU_JIT_INPUT_CUBIN || input.text.starts_with("\177ELF"), CUDA_ERROR_INVALID_IMAGE);
   link->options.logging([&] {
-    internal::portable_code_of(input, "sm_" + std::to_string(link->capability));
+    internal::raw::portable_code_of(input, "sm_" + std::to_string(link->capability));
     if (auto ptx = link->options.apply_to(input.text.c_str())) input.text = *std::move(ptx);
   });
   link->inputs.push_back(std::move(input));
@@ -58,7 +58,7 @@ CUresult cuLinkAddFile(CUlinkState link, CUjitInputType type, const char* path, 
                        CUjit_option* /*options*/, void** /*values*/) {
   return guarded([&] {
     require(path != nullptr);
-    add(link, type, {path, twinwarp::internal::read_file(path)});
+    add(link, type, {path, twinwarp::internal::system::read_file(path)});
   });
 }
 
@@ -66,8 +66,9 @@ CUresult cuLinkComplete(CUlinkState handle, void** image, size_t* bytes) {
   return guarded([&] {
     const auto link = links().at(handle);
     try {
-      link->image = link->options.logging(
-          [&] { return twinwarp::internal::link_inputs(link->inputs, link->capability, link->options.for_build()); });
+      link->image = link->options.logging([&] {
+        return twinwarp::internal::raw::link_inputs(link->inputs, link->capability, link->options.for_build());
+      });
     } catch (const twinwarp::Error& error) {
       if (error.code() != twinwarp::Code::kNotFound && error.code() != twinwarp::Code::kInvalidSource) throw;
       // NVIDIA's driver returns CUDA_ERROR_UNKNOWN for an undefined or duplicate symbol.

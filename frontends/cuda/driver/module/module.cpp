@@ -9,7 +9,7 @@
 
 namespace twinwarp::driver::module {
 
-internal::RawImage read_image(const void* start, const JitOptions& options) {
+internal::raw::RawImage read_image(const void* start, const JitOptions& options) {
   const std::optional<std::string> ptx = options.apply_to(start);
   return {ptx ? ptx->c_str() : start, platform()->limits(0).compute_capability};
 }
@@ -17,7 +17,7 @@ internal::RawImage read_image(const void* start, const JitOptions& options) {
 namespace {
 
 // An image for another architecture fails on a GPU too, and the program may try its next one. So it is not a refusal.
-CUmodule load(Context& context, const internal::RawImage& image) try {
+CUmodule load(Context& context, const internal::raw::RawImage& image) try {
   return Modules::add(context, image, context.device, false);
 } catch (const Error& error) {
   if (error.code() != Code::kNoBinaryForGpu || !image.kernels().empty()) throw;
@@ -31,9 +31,10 @@ CUfunction function_in(CUmodule module, const std::string& name) {
   const auto found = Modules::at(module);
   const std::lock_guard lock(found->mutex);
   if (const auto known = found->functions.find(name); known != found->functions.end()) return known->second;
-  if (platform()->backend == Backend::kSim && !found->image.refusal().empty() && found->image.kernels().contains(name))
-    internal::note_refusal("kernel '" + backend::demangled(name) +
-                           "' is not simulated faithfully: " + found->image.refusal());
+  if (!platform()->capabilities.runs_machine_code && !found->image.refusal().empty() &&
+      found->image.kernels().contains(name))
+    internal::report::note_refusal("kernel '" + backend::demangled(name) +
+                                   "' is not simulated faithfully: " + found->image.refusal());
   const CUfunction function =
       Functions::add(*found.context, found->module.kernel(name), module, found->image.ptx_architecture());
   Functions::at(function)->settings[CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = CU_SHAREDMEM_CARVEOUT_DEFAULT;
@@ -79,7 +80,7 @@ CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) { return cuM
 CUresult cuModuleLoad(CUmodule* module, const char* path) {
   return in_context([&](Context&) {
     require(path != nullptr);
-    return cuModuleLoadData(module, twinwarp::internal::read_file(path).c_str());
+    return cuModuleLoadData(module, twinwarp::internal::system::read_file(path).c_str());
   });
 }
 

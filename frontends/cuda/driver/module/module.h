@@ -9,10 +9,10 @@
 namespace twinwarp::driver::module {
 
 struct ModuleObject {
-  ModuleObject(const internal::RawImage& image, const Device& device, bool is_of_library)
+  ModuleObject(const internal::raw::RawImage& image, const Device& device, bool is_of_library)
       : image(image), module(image.load(device)), is_of_library(is_of_library) {}
 
-  const internal::RawImage image;
+  const internal::raw::RawImage image;
   const Module module;
   const bool is_of_library;
   std::mutex mutex;
@@ -41,7 +41,7 @@ using Functions = Owned<CUfunction, FunctionObject>;
 
 // Assumes that all devices of a process have one architecture.
 class JitOptions;
-internal::RawImage read_image(const void* start, const JitOptions& options);
+internal::raw::RawImage read_image(const void* start, const JitOptions& options);
 
 CUfunction function_in(CUmodule module, const std::string& name);
 // Either of the results may be null.

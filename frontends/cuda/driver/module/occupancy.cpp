@@ -80,7 +80,7 @@ CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction handle, const CU
     const auto function = function_of(context, handle);
     twinwarp::LaunchConfig config = config_of(out(given));
     if (!config.cluster) config.cluster = required_cluster(*function);
-    twinwarp::internal::check_launch(function->kernel, config);
+    twinwarp::internal::raw::check_launch(function->kernel, config);
     out(clusters) = function->kernel.max_cooperative_blocks(config.block, config.shared_bytes) /
                     config.cluster.value_or(twinwarp::Dim3()).volume();
   });

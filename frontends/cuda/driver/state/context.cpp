@@ -98,7 +98,7 @@ Device open_device(CUdevice ordinal) {
   require((lost_devices & bit_of(ordinal)) == 0, CUDA_ERROR_DEVICE_UNAVAILABLE);
   try {
     Device device = Device::open({.backend = platform()->backend, .ordinal = ordinal});
-    internal::leave_refusals_to_caller(device);
+    internal::report::leave_refusals_to_caller(device);
     return device;
   } catch (const Error& error) {
     if (is_simulating()) refuse(error);
@@ -136,7 +136,7 @@ CUcontext pop() {
 
 Context::Context(CUdevice ordinal, CUcontext handle) : ordinal(ordinal), handle(handle), device(open_device(ordinal)) {
   pid_t none = 0;
-  if (internal::is_checking(device)) first_checked_process.compare_exchange_strong(none, getpid());
+  if (internal::raw::is_checking(device)) first_checked_process.compare_exchange_strong(none, getpid());
 }
 
 // Synchronising flushes the kernels' printf output, and prints the cause of a fault that the program never saw.

@@ -40,11 +40,11 @@ bool has_seen_fault() { return seen_fault; }
 CUresult DriverApi::translate(const std::exception& exception) noexcept {
   const auto* const error = dynamic_cast<const Error*>(&exception);
   if (error == nullptr) {
-    internal::note_refusal(exception.what());
+    internal::report::note_refusal(exception.what());
     return CUDA_ERROR_UNKNOWN;
   }
-  if (is_simulating() && internal::is_refusal(*error)) {
-    internal::note_refusal(error->what());
+  if (is_simulating() && internal::report::is_refusal(*error)) {
+    internal::report::note_refusal(error->what());
   } else if (!is_routine(error->code()) || dynamic_cast<const HostLimitError*>(error) != nullptr) {
     shim::print_once(error->what());
   }

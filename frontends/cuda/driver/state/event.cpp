@@ -29,10 +29,11 @@ CUresult cuEventCreate(CUevent* event, unsigned flags) {
     const unsigned allowed = CU_EVENT_BLOCKING_SYNC | (timed ? 0 : CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS);
     require(event != nullptr && (flags & ~allowed) == 0);
     require_no_fault(context);
-    *event = Events::add(context,
-                         (flags & CU_EVENT_INTERPROCESS) != 0 ? twinwarp::internal::create_shared_event(context.device)
-                                                              : context.device.create_event(),
-                         flags);
+    *event =
+        Events::add(context,
+                    (flags & CU_EVENT_INTERPROCESS) != 0 ? twinwarp::internal::raw::create_shared_event(context.device)
+                                                         : context.device.create_event(),
+                    flags);
   });
 }
 

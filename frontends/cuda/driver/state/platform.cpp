@@ -5,6 +5,7 @@
 #include <atomic>
 #include <utility>
 
+#include "core/raw/capabilities.h"
 #include "core/tooling/environment.h"
 
 namespace twinwarp::driver {
@@ -20,9 +21,12 @@ void deinitialise_in_child() {
 }
 
 Platform find_platform() try {
-  const auto chosen = internal::with_environment({}).backend;
-  const Backend backend = chosen ? *chosen : internal::automatic_backend();
-  return {backend, list_devices(backend)};
+  const auto chosen = internal::tooling::with_environment({}).backend;
+  const Backend backend = chosen ? *chosen : internal::tooling::automatic_backend();
+  Platform found{backend, internal::raw::capabilities_of(backend), list_devices(backend)};
+  for (int ordinal = 0; std::cmp_less(ordinal, found.devices.size()); ++ordinal)
+    found.hardware_attributes.push_back(internal::raw::hardware_attributes(backend, ordinal));
+  return found;
 } catch (const Error& error) {
   // A test would mistake any other error for a machine with no GPU, and skip itself.
   if (error.code() != Code::kNoDevice) refuse(error);
@@ -44,7 +48,7 @@ const Platform* platform() {
 
 bool is_simulating() noexcept {
   const Platform* found = initialised;
-  return found != nullptr && found->backend == Backend::kSim;
+  return found != nullptr && found->capabilities.is_simulator;
 }
 
 void initialise_platform() {

@@ -1,8 +1,10 @@
 // The backend and the devices that cuInit found.
 #pragma once
 
+#include <map>
 #include <vector>
 
+#include "core/backend_api/capabilities.h"
 #include "frontends/cuda/driver/state/status.h"
 #include "twinwarp/device.h"
 
@@ -10,7 +12,9 @@ namespace twinwarp::driver {
 
 struct Platform {
   Backend backend;
+  backend::Capabilities capabilities;
   std::vector<DeviceLimits> devices;
+  std::vector<std::map<int, int>> hardware_attributes;  // By ordinal.
 
   const DeviceLimits& limits(CUdevice device) const;
 };

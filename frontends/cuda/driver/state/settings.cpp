@@ -20,7 +20,7 @@ bool is_device_limit(CUlimit limit) {
 }
 
 std::size_t limit_of(Context& context, CUlimit limit) {
-  if (is_device_limit(limit)) return internal::limit(context.device, limit);
+  if (is_device_limit(limit)) return internal::raw::limit(context.device, limit);
   switch (limit) {
     case CU_LIMIT_MAX_L2_FETCH_GRANULARITY:
       return context.part<Settings>().fetch_bytes;
@@ -48,7 +48,7 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
   return in_context([&](Context& context) {
     limit_of(context, limit);
     if (is_device_limit(limit)) {
-      twinwarp::internal::set_limit(context.device, limit, value);
+      twinwarp::internal::raw::set_limit(context.device, limit, value);
     } else if (limit == CU_LIMIT_MAX_L2_FETCH_GRANULARITY) {
       require(value <= 128);
       context.part<Settings>().fetch_bytes = value;

@@ -14,7 +14,7 @@ void refuse(std::string_view what) { fail(static_cast<CUresult>(shim::refuse(wha
 void refuse_probe(std::string_view what) { fail(static_cast<CUresult>(shim::refuse_probe(what))); }
 
 void refuse(const Error& error) {
-  internal::note_refusal(error.what());
+  internal::report::note_refusal(error.what());
   fail(static_cast<CUresult>(error.code()));
 }
 

@@ -57,7 +57,7 @@ void forget_stream(CUstream handle, const FoundStream& stream) {
   known.all.erase(handle);
   std::deque<Event>& ends = known.ends_of_destroyed;
   // The checks count an event query as host synchronisation, which would hide a race with the stream's work.
-  const std::size_t unpolled = internal::is_checking(stream.context->device) ? 64 : 0;
+  const std::size_t unpolled = internal::raw::is_checking(stream.context->device) ? 64 : 0;
   while (ends.size() > unpolled && ends.front().reached()) ends.pop_front();
   if (unpolled != 0 || !stream->stream.idle())
     stream->stream.record(ends.emplace_back(stream.context->device.create_event()));

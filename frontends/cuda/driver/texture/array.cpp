@@ -51,7 +51,7 @@ ArrayShape shape_of(const CUDA_ARRAY3D_DESCRIPTOR& description, unsigned levels)
 CUmipmappedArray create_mipmapped(Context& context, const CUDA_ARRAY3D_DESCRIPTOR& description, unsigned levels) {
   const ArrayShape shape = shape_of(description, std::max(levels, 1U));
   forbid_unsafe_call_in_capture();
-  const std::shared_ptr<backend::Array> whole = internal::create_array(context.device, shape);
+  const std::shared_ptr<backend::Array> whole = internal::raw::create_array(context.device, shape);
   std::vector<CUarray> handles;
   for (unsigned index = 0; index < shape.levels; ++index) {
     ArrayObject level{description, shape.level(index), whole, whole->level(index)};
@@ -83,8 +83,8 @@ CUresult cuArray3DCreate(CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* descript
     CUarray& made = out(array);
     const ArrayShape shape = shape_of(out(description), 0);
     forbid_unsafe_call_in_capture();
-    made = Arrays::add(
-        context, ArrayObject{*description, shape, nullptr, twinwarp::internal::create_array(context.device, shape)});
+    made = Arrays::add(context, ArrayObject{*description, shape, nullptr,
+                                            twinwarp::internal::raw::create_array(context.device, shape)});
   });
 }
 

@@ -84,8 +84,8 @@ void run_array_copy(const Stream& stream, const CUDA_MEMCPY3D& copy) {
       refuse("a copy to or from an array of another context");
     }
   }
-  internal::copy_box(stream, {corner_of(target_of(copy), to, copy), corner_of(source_of(copy), from, copy),
-                              copy.WidthInBytes, copy.Height, copy.Depth});
+  internal::raw::copy_box(stream, {corner_of(target_of(copy), to, copy), corner_of(source_of(copy), from, copy),
+                                   copy.WidthInBytes, copy.Height, copy.Depth});
 }
 
 }  // namespace twinwarp::driver::texture

@@ -93,8 +93,8 @@ backend::Sampling sampling_of(const CUDA_TEXTURE_DESC& description) {
                              .blends_all_fractions = has(CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION),
                              .anisotropy = description.maxAnisotropy,
                              .level_bias = description.mipmapLevelBias,
-                             .least_level = description.minMipmapLevelClamp,
-                             .greatest_level = description.maxMipmapLevelClamp};
+                             .min_level = description.minMipmapLevelClamp,
+                             .max_level = description.maxMipmapLevelClamp};
   std::ranges::transform(description.addressMode, sampling.address_modes.begin(), [](CUaddress_mode mode) {
     require(static_cast<unsigned>(mode) <= CU_TR_ADDRESS_MODE_BORDER);
     return static_cast<backend::AddressMode>(mode);
@@ -115,7 +115,7 @@ Object make_texture(Context& context, const CUDA_RESOURCE_DESC& resource, const 
   } else {
     source = source_in_memory(resource);
   }
-  return {internal::create_texture(context.device, source, sampling), resource, description,
+  return {internal::raw::create_texture(context.device, source, sampling), resource, description,
           view != nullptr ? *view : CUDA_RESOURCE_VIEW_DESC{}};
 }
 
@@ -144,7 +144,7 @@ CUresult cuSurfObjectCreate(CUsurfObject* surface, const CUDA_RESOURCE_DESC* res
     require(out(resource).resType == CU_RESOURCE_TYPE_ARRAY);
     const Arrays::Found array = array_of(context, *resource);
     made = context.part<SurfaceTable>().keep(
-        {twinwarp::internal::create_surface(context.device, *array->storage), *resource});
+        {twinwarp::internal::raw::create_surface(context.device, *array->storage), *resource});
   });
 }
 

@@ -66,8 +66,9 @@ CUlibrary library_of(Fatbin& fatbin) {
     CUdeviceptr address = 0;
     const CUresult result = cuLibraryGetManaged(&address, nullptr, fatbin.library, name);
     if (result == CUDA_ERROR_NOT_FOUND) {
-      internal::note_refusal(std::string("the __managed__ variable '") + name +
-                             "' was linked with no PTX\nBuild the file that defines it with `nvcc -arch=sm_90`.");
+      internal::report::note_refusal(
+          std::string("the __managed__ variable '") + name +
+          "' was linked with no PTX\nBuild the file that defines it with `nvcc -arch=sm_90`.");
     }
     check(result);
     *pointer = reinterpret_cast<void*>(address);

@@ -1,0 +1,255 @@
+// The natives for memory accesses, the device heap, clusters, spin detection and fibers.
+#include "backend_sim/abi/device_calls.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "backend_sim/exec/block.h"
+#include "backend_sim/host/trap.h"
+
+namespace twinwarp::sim {
+namespace {
+
+constexpr const char* kSpaceNames[] = {"generic", "global", "shared", "local", "parameter"};
+
+[[noreturn, gnu::cold]] void fail_access(std::uint32_t thread, Code code, Space space, std::uint64_t address,
+                                         std::uint32_t bytes) {
+  host::Trap::raise({code,
+                     fmt::format("{} address {:#x} in an access to {} byte(s) of {} memory",
+                                 code == Code::kMisalignedAddress ? "misaligned" : "illegal", address, bytes,
+                                 kSpaceNames[static_cast<unsigned>(space)]),
+                     thread});
+}
+
+[[gnu::noinline]] std::byte* find_external(const BlockContext& block, std::uint64_t address, bool writes) {
+  return memory::Machine::get().reach(exec::Block::of(&block).grid().device->memory(), address, writes);
+}
+
+// Returns null for an address outside the state space.
+inline std::byte* find(const BlockContext& block, std::uint32_t thread, Space space, std::uint64_t address,
+                       std::uint32_t bytes, bool writes) {
+  const auto within = [bytes](std::byte* memory, std::uint64_t offset, std::uint32_t size) {
+    return offset < size && bytes <= size - offset ? memory + offset : nullptr;
+  };
+  if (space == Space::kGeneric && address - block.windows < window_offset(Space::kParam) + kWindowBytes) {
+    space = static_cast<Space>(static_cast<unsigned>(Space::kShared) + (address - block.windows) / kWindowBytes);
+    address -= block.windows + window_offset(space);
+  }
+  switch (space) {
+    case Space::kShared:
+      if (address < kSharedStart && exec::Block::of(&block).grid().uses_reserved_shared) {
+        return within(block.shared_memory - kSharedStart, address, kSharedStart);
+      }
+      if (address >= kClusterStep) {
+        const exec::Block* peer = exec::Block::of(&block).peer(address / kClusterStep - 1);
+        return peer ? within(peer->shared_memory, address % kClusterStep - kSharedStart, block.shared_bytes) : nullptr;
+      }
+      return within(block.shared_memory, address - kSharedStart, block.shared_bytes);
+    case Space::kLocal:
+      return within(block.local_memory + std::size_t{thread} * block.local_bytes, address, block.local_bytes);
+    case Space::kParam:
+      return within(block.parameter_memory, address, block.parameter_bytes);
+    default:
+      const std::uint64_t offset = address - block.range_start;
+      return (offset & block.outside_range_bits) == 0 ? block.range_memory + offset
+                                                      : find_external(block, address, writes);
+  }
+}
+
+inline std::byte* find_or_fail(const BlockContext& block, std::uint32_t thread, Space space, std::uint64_t address,
+                               std::uint32_t bytes, bool writes) {
+  if ((address & (bytes - 1)) != 0) fail_access(thread, Code::kMisalignedAddress, space, address, bytes);
+  std::byte* pointer = find(block, thread, space, address, bytes, writes);
+  if (!pointer) fail_access(thread, Code::kIllegalAddress, space, address, bytes);
+  return pointer;
+}
+
+struct LaneRequest {
+  const BlockContext& block;
+  LaneAccess access;
+  std::uint32_t first_thread, lanes;
+  std::byte* data;
+};
+
+// A range whose addresses resolve without a search.
+struct Span {
+  std::uint64_t start = 0;
+  std::uint64_t limit = 0;  // An access fits if it begins less than this far from the start.
+  std::byte* memory = nullptr;
+  std::size_t lane_bytes = 0;
+};
+
+// All lanes of an access are usually in the same state space as the first.
+inline Span span_around(const LaneRequest& request, std::uint64_t address, std::uint32_t bytes) {
+  const BlockContext& block = request.block;
+  Space space = request.access.space;
+  std::uint64_t window = 0;
+  for (const Space own : {Space::kShared, Space::kLocal}) {
+    if (space != Space::kGeneric || address - block.windows - window_offset(own) >= kWindowBytes) continue;
+    space = own;
+    window = block.windows + window_offset(own);
+  }
+  const auto limit = [bytes](std::uint32_t size) { return size < bytes ? 0 : size - bytes + 1; };
+  switch (space) {
+    case Space::kShared:
+      return {window + kSharedStart, limit(block.shared_bytes), block.shared_memory};
+    case Space::kLocal:
+      return {window, limit(block.local_bytes),
+              block.local_memory + std::size_t{request.first_thread} * block.local_bytes, block.local_bytes};
+    case Space::kParam:
+      return {};
+    default:
+      return {block.range_start, block.outside_range_bits & -block.outside_range_bits, block.range_memory};
+  }
+}
+
+template <class Element, class AddressOf>
+void transfer(const LaneRequest& request, const AddressOf& address_of) {
+  const LaneAccess access = request.access;
+  const std::uint32_t bytes = sizeof(Element) * access.count;
+  auto* rows = reinterpret_cast<Element*>(request.data);
+  const Span span = span_around(request, address_of(exec::first_lane(request.lanes)), bytes);
+  const auto cell = [&](unsigned lane) {
+    const std::uint64_t offset = address_of(lane) - span.start;
+    if (offset < span.limit && (offset & (bytes - 1)) == 0) [[likely]] {
+      return reinterpret_cast<Element*>(span.memory + lane * span.lane_bytes + offset);
+    }
+    return reinterpret_cast<Element*>((access.is_store ? resolve_to_write : resolve)(
+        &request.block, request.first_thread + lane, access.space, address_of(lane), bytes));
+  };
+  if (access.count == 1) {
+    if (access.is_store) return exec::for_each_lane(request.lanes, [&](unsigned lane) { *cell(lane) = rows[lane]; });
+    return exec::for_each_lane(request.lanes, [&](unsigned lane) { rows[lane] = *cell(lane); });
+  }
+  // A lane's elements move in one piece, since another thread may be polling them.
+  exec::for_each_lane(request.lanes, [&](unsigned lane) {
+    Element own[8];
+    if (!access.is_store) std::memcpy(own, cell(lane), bytes);
+    for (unsigned i = 0; i < access.count; ++i) {
+      Element& in_row = rows[i * access.width + lane];
+      access.is_store ? own[i] = in_row : in_row = own[i];
+    }
+    if (access.is_store) std::memcpy(cell(lane), own, bytes);
+  });
+}
+
+template <class AddressOf>
+void transfer_any(const LaneRequest& request, const AddressOf& address_of) {
+  switch (request.access.element_bytes) {
+    case 1:
+      return transfer<std::uint8_t>(request, address_of);
+    case 2:
+      return transfer<std::uint16_t>(request, address_of);
+    case 4:
+      return transfer<std::uint32_t>(request, address_of);
+    default:
+      return transfer<std::uint64_t>(request, address_of);
+  }
+}
+
+}  // namespace
+
+void fail(const BlockContext* /*block*/, std::uint32_t thread, Code code, std::string_view cause) {
+  host::Trap::raise({code, std::string(cause), thread});
+}
+
+std::byte* resolve(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                   std::uint32_t bytes) {
+  return find_or_fail(*block, thread, space, address, bytes, /*writes=*/false);
+}
+
+std::byte* resolve_to_write(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                            std::uint32_t bytes) {
+  return find_or_fail(*block, thread, space, address, bytes, /*writes=*/true);
+}
+
+std::byte* resolve_to_fill(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                           std::uint32_t bytes) {
+  std::byte* pointer = resolve_to_write(block, thread, space, address, bytes);
+  exec::Block::of(block).observers().notify(&observe::BlockObserver::on_native_write, thread, space, address, bytes);
+  return pointer;
+}
+
+std::uint64_t allocate_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t bytes,
+                               std::uint64_t alignment) {
+  const Address address = exec::Block::of(block).grid().device->heap().allocate(bytes, alignment);
+  if (address != 0)
+    exec::Block::of(block).observers().notify(&observe::BlockObserver::on_heap_allocate, thread, address, bytes);
+  return address;
+}
+
+void free_on_heap(const BlockContext* block, std::uint32_t thread, std::uint64_t address) {
+  for (const auto& observer : exec::Block::of(block).observers()) {
+    if (!observer->on_heap_free(thread, address)) return;
+  }
+  if (address == 0 || exec::Block::of(block).grid().device->heap().release(address)) return;
+  host::Trap::raise(
+      {Code::kLaunchFailed,
+       fmt::format("free({:#x}) of a pointer that malloc did not return, or that is freed already", address), thread,
+       FaultKind::kOther});
+}
+
+void arrive_in_cluster(const BlockContext* block, std::uint32_t thread) {
+  exec::Block& own = exec::Block::of(block);
+  own.cluster().arrive(own.rank(), thread);
+  own.observers().notify(&observe::BlockObserver::on_cluster_arrive, thread);
+}
+
+std::uint32_t has_cluster_arrived(const BlockContext* block, std::uint32_t thread) {
+  exec::Block& own = exec::Block::of(block);
+  const bool has_arrived = own.cluster().is_complete_for(own.rank(), thread);
+  if (has_arrived) own.observers().notify(&observe::BlockObserver::on_cluster_wait, thread);
+  return has_arrived;
+}
+
+void note_iteration(const BlockContext* block, std::uint32_t thread, std::uint32_t loop, std::uint32_t line,
+                    std::uint32_t reads_outside_block, std::uint64_t carried) {
+  exec::Block::of(block).spin_detector().note_iteration(thread, {loop, line, reads_outside_block != 0}, carried);
+}
+
+void note_leaving(const BlockContext* block, std::uint32_t thread, std::uint32_t loop) {
+  exec::Block::of(block).spin_detector().note_leaving(thread, loop);
+}
+
+void note_write(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address,
+                std::uint32_t bytes, std::uint32_t is_ordered) {
+  const std::byte* cell = resolve_to_write(block, thread, space, address, bytes);
+  exec::Block::of(block).spin_detector().note_write({cell, bytes}, is_ordered != 0);
+}
+
+void note_progress(const BlockContext* block) { exec::Block::of(block).spin_detector().note_progress(); }
+
+void print(const BlockContext* block, std::string_view text) {
+  exec::Block::of(block).grid().device->output().append(text);
+}
+
+void access_lanes(const BlockContext* block, const LaneAccess* access, std::uint32_t first_thread, std::uint32_t lanes,
+                  std::byte* data, const std::uint64_t* addresses) {
+  transfer_any({*block, *access, first_thread, lanes, data}, [addresses](unsigned lane) { return addresses[lane]; });
+}
+
+void access_affine(const BlockContext* block, const AffineAccess* affine, std::uint32_t first_thread,
+                   std::uint32_t lanes, std::byte* data, std::uint64_t base, std::uint32_t headroom) {
+  transfer_any({*block, affine->access, first_thread, lanes, data}, [=](unsigned lane) {
+    return base + affine->offsets[lane] + (affine->distances[lane] > headroom ? affine->wrap_step : 0);
+  });
+}
+
+std::uint32_t try_collective(const BlockContext* block, Strand* strand, std::uint32_t can_wait) {
+  const WaitSite& site = exec::Block::of(block).strands().site_of(*strand);
+  if (!strand->has_siblings && exec::Collectives::run_alone(*strand, site)) return 1;
+  if (can_wait) return 0;
+  host::Trap::raise({Code::kLaunchTimeout, "the lanes at a warp collective wait for each other with different masks",
+                     strand->first_thread});
+}
+
+void suspend(Strand* strand) { exec::Block::of(strand->block).fibers().suspend(); }
+
+void exit_thread(Strand* strand) { exec::Block::of(strand->block).fibers().finish(*strand); }
+
+void overflow_stack(Strand* strand) {
+  host::Trap::raise({Code::kHardwareStackError, "stack overflow", strand->first_thread});
+}
+
+}  // namespace twinwarp::sim

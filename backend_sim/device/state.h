@@ -1,0 +1,91 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "backend_sim/exec/services.h"
+#include "backend_sim/queue/queue.h"
+#include "backend_sim/queue/stream_order.h"
+#include "backend_sim/queue/workers.h"
+#include "core/backend_api/backend.h"
+
+namespace twinwarp::sim::device {
+
+// The parts of one simulated device, which its modules, streams and allocations share.
+class DeviceState final : public exec::DeviceServices {
+ public:
+  DeviceState(const model::DeviceModel& model, const backend::Options& options, observe::DeviceObservers observers);
+  ~DeviceState();
+
+  const DeviceLimits& limits() const override { return limits_; }
+  std::uint64_t limit(backend::Limit which) override;
+  void set_limit(backend::Limit which, std::uint64_t bytes);
+  memory::AddressSpace& memory() override { return memory_; }
+  memory::Heap& heap() override { return heap_; }
+  memory::TextureTable& textures() override { return textures_; }
+  exec::PrintfBuffer& output() override { return output_; }
+  const observe::DeviceObservers& observers() const override { return observers_; }
+  void fail(const Error& error) override { queue_.fail(error); }
+  bool has_failed() const override { return queue_.has_failed(); }
+
+  const model::DeviceModel& model() const { return model_; }
+  const lift::Instrumenters& instrumenters() const { return instrumenters_; }
+  Schedule schedule() const { return schedule_; }
+  const backend::CodeCache* code_cache() const { return code_cache_.get(); }
+  queue::Queue& queue() { return queue_; }
+  queue::StreamOrder& order() { return order_; }
+  // Returns null for the default order.
+  std::unique_ptr<exec::BlockOrder> block_order_for(const exec::Grid& grid) const;
+
+  // Calls `wait`, and then flushes what kernels have printed, even if one has failed.
+  template <class Wait>
+  void wait(const Wait& wait) {
+    try {
+      wait(queue_);
+    } catch (const Error&) {
+      output_.flush();
+      throw;
+    }
+    output_.flush();
+  }
+  void synchronize();
+  // Waits for all work, even after a fault.
+  void drain();
+  void interrupt(const Error& reason) { workers_.interrupt(reason); }
+
+  std::unique_ptr<backend::Allocation> allocate(std::size_t bytes, MemoryKind kind, memory::Visibility visibility);
+  // Takes ownership of an allocation of `memory()`.
+  std::unique_ptr<backend::Allocation> own(Address address, MemoryKind kind);
+
+  // Returns the launch's number, from 1.
+  std::uint64_t count_launch(Schedule schedule);
+  void note_fallback(backend::LaunchCounts::Fallback fallback);
+  backend::LaunchCounts launch_counts() const;
+
+ private:
+  bool is_serial() const { return requirements_.serial_execution || shake_seed_; }
+
+  const model::DeviceModel& model_;
+  DeviceLimits limits_;  // The model's, with the memory size that the options ask for.
+  observe::DeviceObservers observers_;
+  observe::Requirements requirements_ = requirements_of(observers_);
+  lift::Instrumenters instrumenters_ = instrumenters_of(observers_);
+  std::optional<std::uint64_t> shake_seed_;
+  Schedule schedule_;
+  std::shared_ptr<const backend::CodeCache> code_cache_;
+  memory::AddressSpace memory_;
+  memory::Heap heap_{memory_, requirements_.red_zones};
+  // CUDA's defaults.
+  std::atomic<std::uint64_t> stack_bytes_ = 1024, pending_launches_ = 2048;
+  memory::TextureTable textures_;
+  exec::PrintfBuffer output_{limits_};
+  queue::Queue queue_;
+  queue::StreamOrder order_{queue_};
+  queue::Workers workers_;
+  mutable std::mutex counts_mutex_;
+  backend::LaunchCounts counts_;
+};
+
+}  // namespace twinwarp::sim::device

@@ -1,0 +1,42 @@
+#include "backend_sim/host/own_stack.h"
+
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <cfenv>
+#include <system_error>
+
+#include "backend_sim/host/signals.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::sim::host {
+namespace {
+
+constexpr std::size_t kStackBytes = std::size_t{64} << 20;  // Only what is touched takes memory.
+
+void* run_work(void* work) {
+  block_asynchronous_signals();
+  std::fesetenv(FE_DFL_ENV);  // Constants are folded here.
+  (*static_cast<std::function<void()>*>(work))();
+  return nullptr;
+}
+
+}  // namespace
+
+void run_on_own_stack(std::function<void()> work) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_t thread{};
+  const int error = pthread_create(&thread, &attributes, run_work, &work);
+  pthread_attr_destroy(&attributes);
+  if (error != 0) {
+    throw Error({.code = Code::kOutOfMemory,
+                 .cause = fmt::format("the simulator cannot start the thread that compiles: {}",
+                                      std::generic_category().message(error)),
+                 .remedy = "Use less memory, or raise the process's limits (`ulimit -v`, `ulimit -u`)."});
+  }
+  pthread_join(thread, nullptr);
+}
+
+}  // namespace twinwarp::sim::host

@@ -1,0 +1,21 @@
+// Runs `work` on a thread with a large stack: the parser, the lifter and LLVM recurse, and the caller may be a fiber.
+// `work` must not throw, and holds none of the caller's locks.
+#pragma once
+
+#include <functional>
+#include <future>
+
+namespace twinwarp::sim::host {
+
+// `work` must not throw. It runs on another thread, which holds none of the caller's locks.
+void run_on_own_stack(std::function<void()> work);
+
+// Like run_on_own_stack, but returns the result or rethrows the exception.
+template <class Work>
+auto on_own_stack(const Work& work) {
+  std::packaged_task<decltype(work())()> task(std::cref(work));
+  run_on_own_stack(std::ref(task));
+  return task.get_future().get();
+}
+
+}  // namespace twinwarp::sim::host

@@ -1,0 +1,184 @@
+#include "backend_sim/loader/kernel.h"
+
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+
+#include "backend_sim/host/own_stack.h"
+#include "ptx/analysis/facts.h"
+#include "support/round_up.h"
+
+namespace twinwarp::sim::loader {
+namespace {
+
+constexpr std::uint32_t kLocalAlignment = 32;
+
+// A strand may read as far past the parameters as it reads inside them.
+constexpr std::size_t kParameterSlack = 2;
+
+std::optional<Dim3> directive(const ptx::Function& function, std::string_view name) {
+  const auto sizes = ptx::shape_of(function, name);
+  return sizes ? std::optional(std::make_from_tuple<Dim3>(*sizes)) : std::nullopt;
+}
+
+backend::KernelTraits traits_of(const jit::KernelSource& source, const DeviceLimits& limits) {
+  if (source.function.directives.contains("blocksareclusters")) {
+    throw Error({.code = Code::kNotSupported,
+                 .cause = fmt::format("the simulator cannot run kernel '{}', which has `__block_size__` "
+                                      "(`.blocksareclusters`)",
+                                      source.function.name),
+                 .remedy = "Set the block size at the launch, and the cluster size with `__cluster_dims__`."});
+  }
+  backend::KernelTraits traits{.use = {.local_bytes = source.footprint.local_bytes,
+                                       .static_shared_bytes = source.footprint.static_shared_bytes,
+                                       .constant_bytes = static_cast<std::uint32_t>(source.layout.constant_bytes)},
+                               .max_threads_per_block = limits.max_threads_per_block,
+                               .required_block = directive(source.function, "reqntid"),
+                               .required_cluster = directive(source.function, "reqnctapercluster"),
+                               .needs_cluster = source.function.directives.contains("explicitcluster")};
+  if (const auto rank = directive(source.function, "maxclusterrank")) traits.max_cluster_blocks = rank->x;
+  const std::vector<std::uint32_t> offsets = ptx::parameter_offsets(source.function);
+  for (std::size_t i = 0; i < offsets.size(); ++i) {
+    const auto size = static_cast<std::uint32_t>(source.function.variables[source.function.parameters[i]].size());
+    traits.parameters.push_back({offsets[i], size});
+  }
+  const std::uint64_t bound = traits.required_block ? traits.required_block->volume()
+                                                    : ptx::max_threads_per_block(source.function).value_or(~0U);
+  traits.max_threads_per_block = std::min<std::uint64_t>(traits.max_threads_per_block, bound);
+  return traits;
+}
+
+// Whether the kernel, or a function that it can call, has an operand that passes the test.
+bool has_operand(const jit::KernelSource& source, const auto& test) {
+  for (const ptx::Function* function : source.plan->functions) {
+    for (const ptx::Instruction& instruction : function->body) {
+      for (const ptx::Operand& operand : instruction.operands) {
+        if (test(operand)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+// Cooperative groups keep the state of tiles wider than a warp in reserved shared memory.
+bool may_use_reserved_shared(const jit::KernelSource& source) {
+  return has_operand(source, [](const ptx::Operand& operand) { return operand.name.starts_with("reserved_smem"); });
+}
+
+bool may_print(const jit::KernelSource& source) {
+  return has_operand(source, [&](const ptx::Operand& operand) {
+    return operand.kind == ptx::Operand::Kind::kSymbol && operand.symbol.kind == ptx::Symbol::Kind::kFunction &&
+           source.module.functions[operand.symbol.index].name == "vprintf";
+  });
+}
+
+void add_workspace(exec::Grid& grid, memory::AddressSpace& memory) {
+  constexpr std::size_t kBytes = 64;
+  const Address address = memory.allocate(kBytes, MemoryKind::kDevice);
+  grid.workspace = {memory.locate(address, kBytes), [&memory, address](void*) { memory.release(address); }};
+  std::memset(grid.workspace.get(), 0, kBytes);
+  grid.context.grid_workspace = address;
+}
+
+}  // namespace
+
+Kernel::Kernel(device::DeviceState& device, KernelOwner& owner, const jit::KernelSource& source,
+               const BlockContext& context)
+    : device_(device),
+      owner_(owner),
+      use_(source.plan, owner.machine_code()),
+      source_(measured(source)),
+      context_(context),
+      traits_(traits_of(source_, device.limits())),
+      uses_reserved_shared_(may_use_reserved_shared(source)),
+      may_print_(may_print(source)),
+      tiering_(source, device.schedule()) {
+  owner.declared_sizes().check_kernel(source_);
+  context_.warps_per_multiprocessor = device.limits().max_threads_per_multiprocessor / kWarpSize;
+  context_.multiprocessors = device.limits().multiprocessors;
+}
+
+jit::KernelSource Kernel::measured(const jit::KernelSource& source) {
+  layout::KernelFootprint footprint = source.plan->footprint;
+  footprint.local_bytes = round_up(footprint.local_bytes, kLocalAlignment);
+  digest_ = source.module_digest;
+  if (footprint.has_dynamic_stack) {
+    layout_.emplace(source.layout).gpu_frame_bytes = use_.frame_bytes();
+    for (const auto& [function, bytes] : layout_->gpu_frame_bytes) digest_ += fmt::format(" {}", bytes);
+  }
+  return {source.module,       layout_ ? *layout_ : source.layout,
+          source.function,     source.plan,
+          source.model,        footprint,
+          source.cache,        digest_,
+          source.instrumenters};
+}
+
+std::shared_ptr<const jit::Executable> Kernel::executable_for(const LaunchConfig& config) {
+  const std::lock_guard lock(mutex_);
+  const jit::Tier tier = tiering_.choose(config.grid, config.block);
+  const jit::Effort effort = tier.effort;
+  if (tier.schedule == Schedule::kWarp && !is_refused_by_warps_) {
+    const Dim3 block = config.block;
+    Code& code = for_warps_[{block.x, block.y, block.z}];
+    if (code.serves(effort)) return code.executable;
+    std::string refusal;
+    jit::Executable executable =
+        host::on_own_stack([&] { return jit::compile_for_warps(source_, block, effort, refusal); });
+    if (executable.entry) {
+      code = {std::make_shared<jit::Executable>(std::move(executable)), effort};
+      return code.executable;
+    }
+    is_refused_by_warps_ = true;
+    device_.note_fallback({source_.function.name, refusal});
+  }
+  if (!for_threads_.serves(effort)) {
+    jit::Executable executable = host::on_own_stack([&] { return jit::compile_for_threads(source_, effort); });
+    for_threads_ = {std::make_shared<jit::Executable>(std::move(executable)), effort};
+  }
+  return for_threads_.executable;
+}
+
+std::shared_ptr<queue::Launch> Kernel::make_grid(const LaunchConfig& config, Bytes parameters) {
+  DeclaredSizes::check_launch(source_);
+  auto grid = std::make_shared<queue::Launch>();
+  try {
+    grid->executable = executable_for(config);
+  } catch (const Error& error) {
+    if (error.code() == twinwarp::Code::kNotSupported) owner_.ask_ptxas();  // A GPU may refuse it too.
+    throw;
+  }
+  grid->info.kernel = &info_;
+  grid->info.config = config;
+  grid->blocks = config.grid.volume();
+  grid->threads = config.block.volume();
+  grid->uses_reserved_shared = uses_reserved_shared_;
+  grid->device = &device_;
+  grid->module = &owner_;
+  if (may_print_) device_.output().fix_capacity();
+  grid->parameters.resize(parameters.size() * kParameterSlack / sizeof(exec::Grid::ParameterLine) + 1);
+  std::ranges::copy(parameters, reinterpret_cast<std::byte*>(grid->parameters.data()));
+
+  BlockContext& context = grid->context = context_;
+  std::ranges::copy(std::array{config.grid.x, config.grid.y, config.grid.z}, context.grid_size);
+  std::ranges::copy(std::array{config.block.x, config.block.y, config.block.z}, context.block_size);
+  const Dim3 cluster = config.cluster.value_or(Dim3());
+  std::ranges::copy(std::array{cluster.x, cluster.y, cluster.z}, context.cluster_size);
+  context.has_explicit_cluster = config.cluster.has_value();
+  grid->cluster_blocks = cluster.volume();
+  if (source_.footprint.has_dynamic_stack)
+    grid->stack_bytes = layout::kStackScale * device_.limit(backend::Limit::kStackBytes);
+  context.local_bytes = source_.footprint.local_bytes + grid->stack_bytes;
+  context.dynamic_shared_bytes = config.shared_bytes;
+  context.shared_bytes = round_up(
+      std::max(source_.footprint.static_shared_bytes, source_.footprint.dynamic_shared_offset + config.shared_bytes),
+      source_.model.shared_allocation_bytes);
+  context.parameter_bytes = parameters.size();
+  context.parameter_memory = reinterpret_cast<std::byte*>(grid->parameters.data());
+  context.grid_id = device_.count_launch(grid->executable->plan.schedule);
+  grid->max_resident = use_.resident_blocks(device_.limits(), config, context.shared_bytes);
+  grid->order = device_.block_order_for(*grid);
+  if (config.cooperative) add_workspace(*grid, device_.memory());
+  return grid;
+}
+
+}  // namespace twinwarp::sim::loader

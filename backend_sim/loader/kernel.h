@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "backend_sim/device/state.h"
+#include "backend_sim/jit/compiler.h"
+#include "backend_sim/jit/tiering.h"
+#include "backend_sim/loader/gpu_resources.h"
+
+namespace twinwarp::sim::loader {
+
+// What a kernel needs of its module.
+class KernelOwner : public exec::ModuleServices {
+ public:
+  virtual const observe::ModuleInfo& info() const = 0;
+  virtual const DeclaredSizes& declared_sizes() const = 0;
+  virtual const backend::MachineCode* machine_code() const = 0;
+  // Throws if ptxas finds the PTX invalid.
+  virtual void ask_ptxas() = 0;
+
+ protected:
+  ~KernelOwner() = default;
+};
+
+// A kernel is compiled at its first launch, and for the warp schedule again for each block shape. A large kernel is
+// recompiled with more optimisation as its launches add up.
+class Kernel final : public backend::Kernel {
+ public:
+  // `context` holds the module's addresses. The kernel computes the source's footprint itself.
+  Kernel(device::DeviceState& device, KernelOwner& owner, const jit::KernelSource& source, const BlockContext& context);
+
+  const backend::KernelTraits& traits() const override { return traits_; }
+  std::uint32_t count_registers(std::uint32_t enough) override { return use_.count_registers(enough); }
+  void allow_dynamic_shared(std::uint32_t /*bytes*/) override {}  // The runtime has validated the size.
+  void allow_large_clusters(bool /*allowed*/) override {}
+
+  std::shared_ptr<queue::Launch> make_grid(const LaunchConfig& config, Bytes parameters);
+
+ private:
+  struct Code {
+    std::shared_ptr<const jit::Executable> executable;
+    jit::Effort effort = jit::Effort::kQuick;
+
+    bool serves(jit::Effort wanted) const { return executable && effort >= wanted; }
+  };
+
+  jit::KernelSource measured(const jit::KernelSource& source);
+  std::shared_ptr<const jit::Executable> executable_for(const LaunchConfig& config);
+
+  device::DeviceState& device_;
+  KernelOwner& owner_;
+  GpuResources use_;
+  std::optional<layout::ModuleLayout> layout_;  // With the frames of a dynamic stack.
+  std::string digest_;
+  jit::KernelSource source_;
+  observe::KernelInfo info_{owner_.info(), source_};
+  BlockContext context_;
+  backend::KernelTraits traits_;
+  bool uses_reserved_shared_;
+  bool may_print_;
+
+  std::mutex mutex_;
+  std::map<std::array<std::uint32_t, 3>, Code> for_warps_;
+  Code for_threads_;
+  bool is_refused_by_warps_ = false;
+  jit::Tiering tiering_;
+};
+
+}  // namespace twinwarp::sim::loader

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "backend_sim/abi/fault.h"
+#include "backend_sim/abi/observer_calls.h"
+#include "backend_sim/observe/subjects.h"
+#include "support/observer_list.h"
+
+namespace twinwarp::sim::observe {
+
+// Some lanes of one warp: bit `i` of `mask` is thread `first_thread + i` of the block.
+struct Lanes {
+  std::uint32_t first_thread;
+  std::uint32_t mask;
+};
+
+struct Access {
+  std::uint32_t line;  // In the PTX.
+  AccessKind kind;
+  Space space;
+  std::uint32_t bytes;             // For each lane.
+  const std::uint64_t* addresses;  // By bit of the mask.
+};
+
+// A contiguous piece of an asynchronous copy, by host pointers. Bytes beyond `source_bytes` are filled.
+struct AsyncCopy {
+  const std::byte *to, *from;
+  std::uint32_t bytes, source_bytes;
+  bool is_reduction;
+};
+
+// Identifies an mbarrier throughout its cluster.
+using MbarrierId = const void*;
+
+// Watches the blocks that one worker runs in one BlockContext, one after another. `thread` is an index in the block.
+// A fault leaves the kernel by a long jump, so on_end does not follow on_fault.
+class BlockObserver {
+ public:
+  virtual ~BlockObserver() = default;
+
+  // `index` counts through each cluster before the next. A cluster's blocks begin in rank order, before any of them
+  // runs. `cluster` is null for a launch without clusters.
+  virtual void on_begin(const LaunchInfo& /*launch*/, std::uint64_t /*index*/, const Attachments* /*cluster*/) {}
+  virtual void on_end() {}
+  // Only the device's first fault is reported. For a deadlock or a timeout, `waiting` has the threads still alive.
+  virtual void on_fault(const Fault& /*fault*/, std::span<const std::uint32_t> /*waiting*/) {}
+
+  // These two come only if Requirements::events asks for them. abi/observer_calls.h says when.
+  virtual void on_line(Lanes /*lanes*/, std::uint32_t /*ptx_line*/) {}
+  virtual void on_access(Lanes /*lanes*/, const Access& /*access*/) {}
+  // A native has written these bytes on the thread's behalf.
+  virtual void on_native_write(std::uint32_t /*thread*/, Space /*space*/, std::uint64_t /*address*/,
+                               std::uint32_t /*bytes*/) {}
+
+  // The warp schedule does not report the barriers and collectives that it completes in generated code.
+  virtual void on_barrier_arrive(unsigned /*barrier*/, unsigned /*warp*/, std::uint32_t /*lanes*/) {}
+  virtual void on_barrier_release(unsigned /*barrier*/, std::uint32_t /*waiting_warps*/, bool /*is_whole_block*/) {}
+  virtual void on_collective(unsigned /*warp*/, std::uint32_t /*members*/, std::uint32_t /*live_lanes*/) {}
+  virtual void on_cluster_arrive(std::uint32_t /*thread*/) {}
+  virtual void on_cluster_wait(std::uint32_t /*thread*/) {}
+
+  virtual void on_copy_issue(std::uint32_t /*thread*/, const AsyncCopy& /*copy*/) {}
+  virtual void on_copy_complete(std::uint32_t /*thread*/, const AsyncCopy& /*copy*/) {}
+
+  virtual void on_mbarrier_access(std::uint32_t /*thread*/, std::uint64_t /*address*/, bool /*initialises*/) {}
+  // The thread has arrived, or a copy of its has completed on the mbarrier.
+  virtual void on_mbarrier_signal(std::uint32_t /*thread*/, MbarrierId /*mbarrier*/) {}
+  virtual void on_mbarrier_phase_end(MbarrierId /*mbarrier*/) {}
+  // The thread's wait has succeeded.
+  virtual void on_mbarrier_wait(std::uint32_t /*thread*/, MbarrierId /*mbarrier*/) {}
+
+  virtual void on_heap_allocate(std::uint32_t /*thread*/, Address /*start*/, std::uint64_t /*bytes*/) {}
+  // Returning false skips the free, for a double free that the observer has reported.
+  virtual bool on_heap_free(std::uint32_t /*thread*/, Address /*start*/) { return true; }
+};
+
+using BlockObservers = ObserverList<BlockObserver>;
+
+// Returns an index into BlockContext::observer_states, through which an instrumenter's own natives find their
+// observer. Call it once for each kind of observer.
+unsigned reserve_state_slot();
+
+}  // namespace twinwarp::sim::observe

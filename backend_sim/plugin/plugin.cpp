@@ -1,0 +1,51 @@
+#include "backend_sim/loader/module.h"
+#include "backend_sim/memory/virtual_memory.h"
+#include "backend_sim/model/device_model.h"
+#include "backend_sim/plugin/device.h"
+#include "backend_sim/plugin/observers.h"
+
+namespace twinwarp::sim::plugin {
+namespace {
+
+class Plugin final : public backend::Plugin {
+ public:
+  backend::Capabilities capabilities() const override {
+    return {.is_simulator = true,
+            .uses_host_memory = true,
+            .has_stable_function_pointers = true,
+            .supports_conditional_nodes = true};
+  }
+
+  std::vector<DeviceLimits> devices() override { return {model::find_model("").limits}; }
+
+  std::vector<backend::SimulatedModel> models() override {
+    std::vector<backend::SimulatedModel> models;
+    for (const model::DeviceModel& model : model::device_models())
+      models.push_back({.id = std::string(model.id), .limits = model.limits});
+    return models;
+  }
+
+  std::map<int, int> hardware_attributes(const backend::Options& options) override {
+    return model::find_model(options.simulator.model).attributes;
+  }
+
+  std::shared_ptr<backend::Backend> open(const backend::Options& options) override {
+    return open_device(options, make_observers(options.simulator));
+  }
+
+  backend::VirtualMemory& virtual_memory(std::uint64_t device_bytes) override {
+    return memory::virtual_memory(device_bytes);
+  }
+
+  std::string show_code(const backend::Image& image) override {
+    return loader::show_lifted(image, model::find_model(""));
+  }
+};
+
+}  // namespace
+}  // namespace twinwarp::sim::plugin
+
+twinwarp::backend::Plugin* twinwarp_backend_plugin() {
+  static twinwarp::sim::plugin::Plugin plugin;
+  return &plugin;
+}

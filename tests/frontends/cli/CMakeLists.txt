@@ -1,0 +1,7 @@
+twinwarp_add_test(cli_test FOLDERS . replay run LIBRARIES twinwarp_npy twinwarp_outcome)
+add_dependencies(cli_test raytrace)
+twinwarp_add_bundle(cli_test raytrace.twb SOURCES "${PROJECT_SOURCE_DIR}/examples/raytrace/kernel.cu")
+twinwarp_add_cuda_program(cli_test parity_steps replay/steps.cu)
+twinwarp_add_cuda_program(cli_test everyday run/everyday.cu)
+twinwarp_add_cuda_program(cli_test static_runtime run/static_runtime.cu)
+twinwarp_add_cuda_program(cli_test verdict_scenes run/scenes.cu)
