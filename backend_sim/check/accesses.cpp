@@ -196,7 +196,8 @@ void BlockChecks::store_any(std::uint32_t thread, AccessForm form, std::uint64_t
   write_shadow(target, thread, form.bytes, shadow);
 }
 
-// Specialises the common case, a plain 32-bit access.
+// Specialises the common case, a plain 32-bit access. `flatten` reaches the whole folder in a unity build, so each slow
+// path that it can call must be `noinline`.
 [[gnu::flatten]] std::uint64_t BlockChecks::load(std::uint32_t thread, AccessForm form, std::uint64_t address,
                                                  std::uint64_t anchor) {
   const AccessForm plain{.space = form.space, .bytes = 4, .whole_bytes = form.whole_bytes};

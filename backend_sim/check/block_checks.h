@@ -91,7 +91,8 @@ class BlockChecks final : public observe::BlockObserver {
     const std::byte* host = nullptr;  // Null if it is not known.
     bool is_out_of_bounds = false;
   };
-  Target locate(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor, bool reports);
+  [[gnu::noinline]] Target locate(std::uint32_t thread, AccessForm form, std::uint64_t address, std::uint64_t anchor,
+                                  bool reports);
 
   // races.cpp and races.h
   void note_anchors(std::uint32_t thread, std::uint64_t to, std::uint64_t from) {
@@ -164,9 +165,9 @@ class BlockChecks final : public observe::BlockObserver {
   [[gnu::noinline]] void keep_repeat(Page& page, std::uint32_t offset, const Record& store);
   [[gnu::noinline]] bool knows_repeated_value(const Target& target, Page& page, std::uint32_t offset,
                                               std::uint32_t thread);
-  static void note_observed(const Target& target, const Record& access, unsigned bytes);
+  [[gnu::noinline]] static void note_observed(const Target& target, const Record& access, unsigned bytes);
   inline bool is_concurrent(const Target& target, const Record& earlier, std::uint32_t thread);
-  void report_race(const Target& target, Record access, const Record& earlier);
+  [[gnu::noinline]] void report_race(const Target& target, Record access, const Record& earlier);
   [[gnu::noinline]] void synchronize_at(const Target& target, std::uint32_t thread, AccessForm form, bool reads,
                                         bool writes);
   std::uint64_t read_shadow(const Target& target, std::uint32_t thread, unsigned bytes);

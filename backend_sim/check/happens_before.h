@@ -64,7 +64,7 @@ class HappensBefore {
     std::uint32_t lanes_ahead = 0;  // The lanes whose clocks are ahead of the warp's.
   };
 
-  bool is_known(const Record& record, std::uint32_t thread);
+  [[gnu::noinline]] bool is_known(const Record& record, std::uint32_t thread);
   std::array<const SyncState*, 3> levels_of(std::uint32_t thread) const {
     return {&threads_[thread], &warps_[thread / kWarpSize], &whole_};
   }

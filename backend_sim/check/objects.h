@@ -35,7 +35,7 @@ class Objects {
   void make_internal(Address start);
 
   // Returns the last object that starts at or before the address, or null.
-  Object* at_or_before(Address address);
+  [[gnu::noinline]] Object* at_or_before(Address address);
   Object* after(Address address);
   // Like at_or_before, with a cache indexed by `hint`.
   Object* at_or_before(Address address, std::uint32_t hint) {

@@ -64,7 +64,7 @@ class Page {
 
   // A cell is a word until the page's first sub-word access, and then a byte.
   unsigned cell_bytes() const { return 1U << cell_shift_; }
-  void split_cells();
+  [[gnu::noinline]] void split_cells();
   Record* find(Slot slot, std::uint32_t offset) const {
     return records_[slot] ? &records_[slot][offset >> cell_shift_] : nullptr;
   }
@@ -82,8 +82,8 @@ class Page {
   static inline std::uint64_t total_allocated_bytes = 0;
 
  private:
-  void add_words();
-  void add_records(Slot slot);
+  [[gnu::noinline]] void add_words();
+  [[gnu::noinline]] void add_records(Slot slot);
 
   std::uint32_t bytes_;
   bool is_unset_;
@@ -133,7 +133,7 @@ class Shadow {
  private:
   static constexpr std::uint64_t kPagesInGroup = 64;
 
-  void add_group(std::uint64_t index);
+  [[gnu::noinline]] void add_group(std::uint64_t index);
 
   std::uint64_t bytes_ = 0;
   bool is_unset_ = false;

@@ -2,7 +2,7 @@
 #include <condition_variable>
 #include <thread>
 
-#include "contract/dispatch.h"
+#include "tests/contract/dispatch.h"
 
 namespace twinwarp::test {
 namespace {

@@ -10,4 +10,4 @@ foreach(capture IN LISTS captures)
   configure_file("${capture}" "${PROJECT_BINARY_DIR}/tests/h100/${name}" COPYONLY)
 endforeach()
 
-twinwarp_add_cuda_program(core_test faulty findings/faulty.cu -g -O0 -lineinfo)
+twinwarp_add_cuda_program(core_test faulty findings/faulty.cu -g -lineinfo -O0)

@@ -61,9 +61,12 @@ function(twinwarp_add_cuda_program test name source)
   if(MOLD)
     list(APPEND link_flags -Xcompiler -fuse-ld=mold)
   endif()
+  if(NOT "-O0" IN_LIST ARGN)
+    list(APPEND flags -O1)
+  endif()
   cmake_path(ABSOLUTE_PATH source)
   set(program "${programs}/${name}")
-  twinwarp_cuda_object("${program}.o" "${source}" -std=c++17 -O1 ${flags} ${ARGN})
+  twinwarp_cuda_object("${program}.o" "${source}" -std=c++17 ${flags} ${ARGN})
   add_custom_command(OUTPUT "${program}"
     COMMAND "${toolkit}/bin/nvcc" "${program}.o" ${flags} ${ARGN} ${link_flags} -o "${program}"
             -L "$<TARGET_FILE_DIR:twinwarp_cuda>" -Xlinker "--disable-new-dtags,-rpath,${TWINWARP_CUDA_ROOT}/lib64"

@@ -158,7 +158,7 @@ __global__ void fill_buckets(int* buckets, int* counts, int factor) {
 
 __global__ void append_to_a_table(int* table, int* count, int factor) {
   table[(index() + factor) % threads()] = index();
-  if (index() % 1000 == 0) table[threads() + atomicAdd(count, 1)] = -1 - index();
+  if (index() % 1000 == 0) table[threads() + atomicAdd(count, 1)] = ~index();
 }
 
 struct Timing {
