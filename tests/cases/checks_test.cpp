@@ -20,10 +20,10 @@ std::set<int> lines_named(const nlohmann::json& finding, const CaseSource& sourc
     if (location.value("role", "") == "launched") continue;
     nlohmann::json frames = location.value("callers", nlohmann::json::array());
     frames.insert(frames.begin(), location);
-    const auto own = std::ranges::find_if(frames, [&](const nlohmann::json& frame) {
-      return std::filesystem::path(frame.value("file", "")).filename() == source.path().filename();
-    });
-    if (own != frames.end()) lines.insert(own->value("line", 0));
+    for (const nlohmann::json& frame : frames) {
+      if (std::filesystem::path(frame.value("file", "")).filename() == source.path().filename())
+        lines.insert(frame.value("line", 0));
+    }
   }
   return lines;
 }

@@ -63,7 +63,7 @@ TEST(Simulator, HasAsManyDevicesAsAskedForEachWithItsOwnMemory) {
 TEST(Simulator, CatchesABorrowedStreamThatOutlivesItsOwner) {
   const auto device = Device::open({.backend = Backend::kSim});
   const Stream stale = device.borrow_stream(device.create_stream().native_handle());
-  EXPECT_THAT([&] { stale.synchronize(); }, fails_with(Code::kInvalidHandle, "no live stream"));
+  EXPECT_THAT([&] { stale.synchronize(); }, fails_with(Code::kInvalidHandle, "not a live stream"));
 }
 
 TEST_P(Contract, BorrowedHandlesWorkAndAreNotDestroyed) {

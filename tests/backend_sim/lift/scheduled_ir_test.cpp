@@ -115,7 +115,7 @@ TEST_P(ScheduledIr, ObservingASpinLoopChangesNoWait) {
   ASSERT_EQ(plain.plan.sites.size(), 1);
   EXPECT_TRUE(plain.plan.sites[0].only_polls);
   EXPECT_TRUE(observed.plan.sites[0].only_polls);
-  EXPECT_THAT(observed.lines, Contains(HasSubstr("note_round")));
+  EXPECT_THAT(observed.lines, Contains(HasSubstr("note_iteration")));
   EXPECT_THAT(observed.lines, Not(Contains(HasSubstr("note_progress"))));
 }
 

@@ -1,4 +1,4 @@
-// Wrong calls and their exact codes. All of them leave the device usable, until a kernel traps at the end.
+// Invalid calls and their exact codes. All of them leave the device usable, until a kernel traps at the end.
 #include <thread>
 
 #include "../common/case.h"

@@ -1,5 +1,6 @@
 // Limits that lie in a kernel's machine code, of which this program has none.
 // nvcc: -gencode arch=compute_90,code=compute_90
+// check-finds: fault
 #include "../common/case.h"
 
 __global__ void many_registers(volatile float* data) {

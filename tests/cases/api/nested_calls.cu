@@ -1,5 +1,6 @@
 // The device runtime: the order of nested work, its copies and fills, its queries, and its errors.
 // nvcc: -rdc=true -lcudadevrt
+// check-finds: out-of-bounds
 #include <cstring>
 
 #include "../common/show.h"

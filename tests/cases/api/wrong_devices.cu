@@ -1,5 +1,6 @@
 // Wrong and unusual calls on devices and contexts, in both APIs.
 // nvcc: -lcuda -Wno-deprecated-declarations
+// check-finds: double-free out-of-bounds
 #include <cudaProfiler.h>
 #include <sys/wait.h>
 #include <unistd.h>

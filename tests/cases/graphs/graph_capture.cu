@@ -1,5 +1,6 @@
 // What a capture records, and what each call does to a capture under way.
 // nvcc: -lcuda
+// check-finds: leak uninitialized
 #include <thread>
 
 #include "graphs.h"

@@ -1,5 +1,6 @@
 // What each kind of node does at a launch, and how long a user object lives.
 // nvcc: -lcuda
+// check-finds: leak
 #include <atomic>
 #include <chrono>
 #include <thread>

@@ -1,5 +1,6 @@
-// Wrong calls on graphs, in both APIs, and the code of each.
+// Invalid calls on graphs, in both APIs, and the code of each.
 // nvcc: -lcuda
+// check-finds: leak uninitialized
 #include "graphs.h"
 
 __device__ int table[4];

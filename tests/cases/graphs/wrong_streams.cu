@@ -1,5 +1,6 @@
-// Wrong calls on streams and events, in both APIs, and the code of each. A kernel traps at the end.
+// Invalid calls on streams and events, in both APIs, and the code of each. A kernel traps at the end.
 // nvcc: -lcuda
+// check-finds: uninitialized
 #include <atomic>
 #include <chrono>
 #include <thread>

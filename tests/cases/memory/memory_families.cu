@@ -1,6 +1,7 @@
-// Right calls of each memory family: what pointers, ranges and pools say of themselves, and the data that arrives.
-// tests/devices compares its whole output.
+// Valid calls of each memory family: what pointers, ranges and pools say of themselves, and the data that arrives.
 // nvcc: -lcuda
+// check-finds: out-of-bounds
+// check-changes-results: with checks on, pools do not reuse memory
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -2,6 +2,7 @@
 // behind a kernel that ends by itself if a wait is due, and else only when the call has returned.
 // nvcc: -lcuda --default-stream per-thread
 // skip-on-gpu: on a GPU, our libraries also wait for a batched copy from host to host
+// check-finds: leak
 #include <cuda.h>
 
 #include <cstdio>

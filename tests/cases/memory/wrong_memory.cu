@@ -1,5 +1,6 @@
-// Wrong calls of each memory family, in both APIs.
+// Invalid calls of each memory family, in both APIs.
 // nvcc: -lcuda
+// check-finds: double-free leak uninitialized
 #include "memory.h"
 
 __device__ int table[4];

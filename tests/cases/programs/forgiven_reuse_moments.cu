@@ -1,5 +1,6 @@
 // This program has a race that an H100 forgives: a block sum is called twice, with no barrier after its last read.
 // The first warp's next write to slot 0 is several shuffles away, so on a GPU the other warps have read it by then.
+// check-finds: race
 #include "../common/case.h"
 
 constexpr int kRows = 16, kThreads = 256;

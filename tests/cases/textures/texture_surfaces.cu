@@ -1,4 +1,5 @@
 // Surface loads, stores and reductions in every geometry and size, inside and outside the array, and the queries.
+// check-finds: out-of-bounds
 #include "sampling.h"
 
 struct Access {

@@ -1,5 +1,6 @@
 // nvcc: -lcuda -Wno-deprecated-declarations
-// Wrong calls on arrays, textures and surfaces in both APIs, and what the queries give after right ones.
+// Invalid calls on arrays, textures and surfaces in both APIs, and what the queries give after valid ones.
+// check-finds: leak
 #include <cuda.h>
 
 #include <cstring>

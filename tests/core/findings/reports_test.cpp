@@ -134,8 +134,8 @@ TEST(Reports, ARuleSuppressesByFileLineOrKernel) {
     return shell(R"(printf '\357\273\277# known\r\n\r\n%s  # why\r\n' ')" + rule +
                  R"(' >rules; "$tw" run --check --suppress rules --report report.json -- env -C / "$faulty" overrun)");
   };
-  for (const std::string& rule : Words{"out-of-bounds faulty.cu:" + std::to_string(line_of("counts")), "* reports/*.cu",
-                                       "out-of-bounds overrun"}) {
+  for (const std::string& rule : Words{"out-of-bounds faulty.cu:" + std::to_string(line_of("counts")),
+                                       "* findings/*.cu", "out-of-bounds overrun"}) {
     const Outcome outcome = with_rule(rule);
     EXPECT_EQ(outcome.status, 0) << rule;
     EXPECT_EQ(outcome.err, "twinwarp: no findings (2 suppressed); 2 launches\n") << rule;
@@ -154,7 +154,7 @@ TEST(Reports, SarifHasRelativeUrisAndRelatedPlaces) {
   const Json result = outcome.report.at("runs").at(0).at("results").at(0);
   EXPECT_EQ(result.at("ruleId"), "double-free");
   const Json& place = result.at("locations").at(0).at("physicalLocation");
-  EXPECT_EQ(place.at("artifactLocation").at("uri"), "reports/faulty.cu");
+  EXPECT_EQ(place.at("artifactLocation").at("uri"), "findings/faulty.cu");
   EXPECT_EQ(place.at("region").at("startLine"), line_of("frees again"));
   EXPECT_THAT(result.at("relatedLocations").dump(), HasSubstr("// allocates"));
 }

@@ -7,7 +7,7 @@ __global__ void reverse(int* data) {
   const int value = data[threadIdx.x];
   staged[threadIdx.x] = value;  // fault
   __syncthreads();
-  data[threadIdx.x] = staged[blockDim.x - 1 - threadIdx.x];  // fault
+  data[threadIdx.x] = staged[blockDim.x - 1 - threadIdx.x];
 }
 
 int main() {

@@ -8,8 +8,7 @@ __global__ void mix(const int* index, int* out) {
   first[index[2]] = 1;
   second[index[2]] = 2;
   const bool is_first_lower = reinterpret_cast<size_t>(first) < reinterpret_cast<size_t>(second);
-  if (is_first_lower) first[index[8]] = 5;  // fault
-  if (!is_first_lower) first[index[0] - 1] = 5;  // fault
+  first[is_first_lower ? index[8] : index[0] - 1] = 5;  // fault
   out[0] = first[index[3]] + second[index[0]];
 }
 

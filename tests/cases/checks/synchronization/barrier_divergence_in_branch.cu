@@ -14,7 +14,7 @@ __global__ void normalize(float* data) {
     }
   }
   __syncthreads();  // fault
-  data[t] /= sums[0];
+  data[t] /= sums[0];  // finds: race
 }
 
 int main() {

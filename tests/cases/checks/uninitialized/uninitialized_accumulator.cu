@@ -4,7 +4,7 @@
 
 __global__ void sum(const float* in, float* total) { atomicAdd(total, in[threadIdx.x]); }  // fault
 
-__global__ void normalize(float* data, const float* total) { data[threadIdx.x] /= *total; }  // fault
+__global__ void normalize(float* data, const float* total) { data[threadIdx.x] /= *total; }
 
 int main() {
   Buffer<float> data(32, 1, 1), total(1);

@@ -131,8 +131,8 @@ TEST(Verdict, NoLibraryIsLookedForInTheWorkingDirectory) {
 }
 
 TEST(Verdict, TheProgramGetsEachSignalOnceAndStopsWithTheCommand) {
-  const Outcome outcome = run_process({"python3", TWINWARP_SOURCE_DIR "/tests/frontends/cli/run/signals.py",
-                                       twinwarp_command(), "run", "--backend", "sim", "--"});
+  const std::string script = TWINWARP_SOURCE_DIR "/tests/frontends/cli/run/signals.py";
+  const Outcome outcome = run_process({"python3", script, twinwarp_command(), "run", "--backend", "sim", "--"});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
 }
 
