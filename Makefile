@@ -21,8 +21,9 @@ demo: all
 test-programs: python-env
 	$(ninja)
 
+# One job more than there are cores, since some tests wait.
 test: test-programs
-	ctest --test-dir "$(BUILD)" -j "$(JOBS)" --output-on-failure --no-tests=error
+	ctest --test-dir "$(BUILD)" -j "$$(($(JOBS) + 1))" --output-on-failure --no-tests=error
 
 # Ten times the generated kernels that `make test` holds against ptxas's machine code.
 test-contraction: python-env

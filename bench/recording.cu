@@ -1,4 +1,5 @@
-// A program to record: 10,000 launches that each change one word of 1 GiB of noise. docs/capture.md has the commands.
+// A program to record: 10,000 launches that each change one word of 1 GiB of noise. docs/performance.md has the
+// commands.
 constexpr unsigned kWords = 1U << 28, kLaunches = 10'000, kThreads = 256;
 
 __host__ __device__ unsigned noise(unsigned long long seed) {

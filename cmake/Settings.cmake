@@ -24,8 +24,8 @@ set(TWINWARP_PLUGIN_DIRECTORY "${PROJECT_BINARY_DIR}/lib/twinwarp")
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # With relative paths, every clone shares one cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
+  # With relative paths, every clone shares one cache. Depend mode saves a second preprocessing of each cache miss.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_DEPEND=1 "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
 endif()
 
 # Contraction would let the host's compiler change the simulator's arithmetic.

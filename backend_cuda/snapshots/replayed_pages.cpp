@@ -43,6 +43,7 @@ class ReplayedPages::Placed final : public backend::Allocation {
   Placed(ReplayedPages& owner, Address address, const backend::Range& pages)
       : owner_(owner), address_(address), pages_(pages) {}
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): a driver that can map pages can also unmap them.
   ~Placed() override {
     if (may_be_in_use_) owner_.context_.attempt(&Driver::context_synchronize);
     const std::lock_guard lock(owner_.mutex_);
@@ -70,6 +71,7 @@ ReplayedPages::ReplayedPages(Context& context, Placeholders& placeholders) : con
   }
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a driver that can reserve addresses can also free them.
 ReplayedPages::~ReplayedPages() {
   for (const auto& [start, reservation] : reservations_) {
     if (reservation.is_granted) context_.attempt(TWINWARP_NVIDIA(cuMemAddressFree), start, reservation.bytes);

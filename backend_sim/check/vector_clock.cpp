@@ -26,7 +26,7 @@ struct Memo {
 };
 constexpr std::size_t kMemos = 1 << 13;
 
-Tree join(const Tree& a, const Tree& b, Memo* memos);
+Tree join_trees(const Tree& a, const Tree& b, Memo* memos);
 
 Tree branch(std::uint64_t bit, const Tree& zero, const Tree& one) {
   return std::make_shared<VectorClock::Node>(VectorClock::Node{zero->prefix, bit, 0, {zero, one}});
@@ -36,15 +36,15 @@ Tree join_branches(const Tree& a, const Tree& b, Memo* memos) {
   const std::size_t slot =
       (std::bit_cast<std::size_t>(a.get()) * 31 + std::bit_cast<std::size_t>(b.get())) / 16 % kMemos;
   if (memos[slot].a == a && memos[slot].b == b) return memos[slot].joined;
-  const std::array sides = {join(a->sides[0], b->sides[0], memos), join(a->sides[1], b->sides[1], memos)};
+  const std::array sides = {join_trees(a->sides[0], b->sides[0], memos), join_trees(a->sides[1], b->sides[1], memos)};
   Tree joined = sides == b->sides ? b : sides == a->sides ? a : branch(a->bit, sides[0], sides[1]);
   memos[slot] = {a, b, joined};
   return joined;
 }
 
-Tree join(const Tree& a, const Tree& b, Memo* memos) {
+Tree join_trees(const Tree& a, const Tree& b, Memo* memos) {
   if (a == b) return a;
-  if (a->bit < b->bit) return join(b, a, memos);
+  if (a->bit < b->bit) return join_trees(b, a, memos);
   if (a->bit == 0 && a->prefix == b->prefix) return a->time > b->time ? a : b;
   if (a->bit == 0 || !a->holds(b->prefix)) {
     const std::uint64_t bit = std::bit_floor(a->prefix ^ b->prefix);
@@ -53,7 +53,7 @@ Tree join(const Tree& a, const Tree& b, Memo* memos) {
   if (a->bit == b->bit) return join_branches(a, b, memos);
   std::array sides = a->sides;
   Tree& side = sides[(b->prefix & a->bit) != 0];
-  side = join(side, b, memos);
+  side = join_trees(side, b, memos);
   return sides == a->sides ? a : branch(a->bit, sides[0], sides[1]);
 }
 
@@ -73,7 +73,7 @@ VectorClock& VectorClock::operator|=(const VectorClock& other) {
   static std::mutex mutex;
   static Memo* const kTable = new Memo[kMemos];  // Never destroyed, so that it works at exit.
   const std::lock_guard lock(mutex);
-  root_ = is_empty() ? other.root_ : join(root_, other.root_, kTable);
+  root_ = is_empty() ? other.root_ : join_trees(root_, other.root_, kTable);
   return *this;
 }
 

@@ -265,7 +265,7 @@ llvm::Value* digest_of(llvm::IRBuilder<>& ir, llvm::ArrayRef<llvm::PHINode*> val
 void report_rounds(const Spin& spin, std::uint32_t number, Natives& natives) {
   Report round(*spin.top, natives);
   llvm::IRBuilder<>& ir = round.ir;
-  round.call("device.note_round", &note_iteration,
+  round.call("device.note_iteration", &note_iteration,
              {round.thread(), ir.getInt32(number), ir.getInt32(spin.line), ir.getInt32(spin.reads_outside_block),
               digest_of(ir, spin.carried)});
   for (llvm::Instruction* exit : spin.exits) {

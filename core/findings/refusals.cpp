@@ -22,6 +22,7 @@ void print_refusal_once(std::string_view message) {
 
 }  // namespace
 
+// NOLINTBEGIN(bugprone-exception-escape): if a refusal cannot be recorded, the process must not go on to pass.
 void note_refusal(std::string_view message) noexcept {
   print_refusal_once(message);
   findings::share_refusal(message);
@@ -31,6 +32,7 @@ void note_probe(std::string_view message) noexcept {
   print_refusal_once(message);
   findings::share_probe(message);
 }
+// NOLINTEND(bugprone-exception-escape)
 
 bool is_refusal(const Error& error) {
   const Code code = error.code();

@@ -62,7 +62,6 @@ void fill(const Stream& stream, Address to, Bytes pattern, std::size_t count) {
 namespace twinwarp {
 
 using internal::Access;
-using internal::runtime::address_of;
 using internal::runtime::start_of;
 
 bool Event::reached() const {

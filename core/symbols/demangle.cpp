@@ -19,13 +19,13 @@ constexpr std::size_t kMaxSymbolLength = 1024;
 // The allocator that LLVM's parser asks for. Nodes own nothing, so they are never destroyed.
 class Arena {
  public:
-  // NOLINTBEGIN(readability-identifier-naming)
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
   template <typename T, typename... Arguments>
   T* makeNode(Arguments&&... arguments) {
     return new (memory_.allocate(sizeof(T), alignof(T))) T(std::forward<Arguments>(arguments)...);
   }
   void* allocateNodeArray(std::size_t count) { return memory_.allocate(count * sizeof(Node*), alignof(Node*)); }
-  // NOLINTEND(readability-identifier-naming)
+  // NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
   void reset() { memory_.release(); }
 
  private:
@@ -46,7 +46,7 @@ class Parser : public itanium::AbstractManglingParser<Parser, Arena> {
     return parse();
   }
 
-  // NOLINTBEGIN(readability-identifier-naming)
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
   // GCC writes `Trait<T>::value` as "sr", any type, and a name. That is ambiguous with the ABI's form.
   Node* parseUnresolvedName(bool is_global) {
     if (!has_old_unresolved_names_ || look(2) == 'N' || !consumeIf("sr"))
@@ -61,7 +61,7 @@ class Parser : public itanium::AbstractManglingParser<Parser, Arena> {
     consumeIf('0');
     return AbstractManglingParser::parseUnqualifiedName(state, scope, module);
   }
-  // NOLINTEND(readability-identifier-naming)
+  // NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
 
  private:
   bool has_old_unresolved_names_ = false;

@@ -19,7 +19,7 @@ RegisterPressure measure_pressure(const Function& function);
 std::uint32_t peak_pressure(std::span<const Function* const> functions);
 
 // ptxas hoists loads and expands instructions, so it uses more registers than are live in the PTX. This upper bound
-// spares small kernels a ptxas run, and tests/contraction checks it against ptxas.
+// spares small kernels a ptxas run, and tests/ptx/ptxas checks it against ptxas.
 constexpr std::uint32_t register_bound(std::uint32_t pressure) { return pressure + pressure / 4 + 24; }
 
 }  // namespace twinwarp::ptx

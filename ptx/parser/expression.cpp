@@ -10,12 +10,10 @@
 namespace twinwarp::ptx {
 namespace {
 
-using Kind = Constant::Kind;
-
 constexpr std::uint64_t kWarpSize = 32;
 
-Constant make(bool value) { return {Kind::kSigned, value ? 1U : 0U}; }
-Constant make(double value) { return {Kind::kFloat64, std::bit_cast<std::uint64_t>(value)}; }
+Constant make(bool value) { return {Constant::Kind::kSigned, value ? 1U : 0U}; }
+Constant make(double value) { return {Constant::Kind::kFloat64, std::bit_cast<std::uint64_t>(value)}; }
 double as_double(Constant value) { return std::bit_cast<double>(value.bits); }
 std::int64_t as_signed(Constant value) { return static_cast<std::int64_t>(value.bits); }
 
@@ -37,7 +35,7 @@ std::optional<Constant> read_integer(std::string_view text) {
   const int base = prefix == 'x' ? 16 : prefix == 'b' ? 2 : prefix == '\0' ? 10 : 8;
   const auto bits = read_all<std::uint64_t>(base == 16 || base == 2 ? text.substr(2) : text, base);
   if (!bits) return std::nullopt;
-  return Constant{is_unsigned || *bits >> 63 != 0 ? Kind::kUnsigned : Kind::kSigned, *bits};
+  return Constant{is_unsigned || *bits >> 63 != 0 ? Constant::Kind::kUnsigned : Constant::Kind::kSigned, *bits};
 }
 
 std::optional<Constant> read_number(std::string_view text) {
@@ -45,7 +43,7 @@ std::optional<Constant> read_number(std::string_view text) {
   if (prefix == 'f' || prefix == 'd') {
     const auto bits = read_all<std::uint64_t>(text.substr(2), 16);
     if (!bits || text.size() != (prefix == 'f' ? 10U : 18U)) return std::nullopt;
-    return Constant{prefix == 'f' ? Kind::kFloat32 : Kind::kFloat64, *bits};
+    return Constant{prefix == 'f' ? Constant::Kind::kFloat32 : Constant::Kind::kFloat64, *bits};
   }
   if (prefix == 'x' || text.find_first_of(".eE") == std::string_view::npos) return read_integer(text);
   const auto value = read_all<double>(text);
@@ -60,7 +58,7 @@ Constant take_number(Lexer& lexer, std::string_view what) {
 }
 
 // The result is unsigned if either operand is.
-Kind common_kind(Constant a, Constant b) { return std::max(a.kind, b.kind); }
+Constant::Kind common_kind(Constant a, Constant b) { return std::max(a.kind, b.kind); }
 
 template <typename Operation>
 Constant arithmetic(Constant a, Constant b) {
@@ -76,23 +74,25 @@ Constant bitwise(Constant a, Constant b) {
 template <typename Operation>
 Constant compare(Constant a, Constant b) {
   if (!a.is_integer()) return make(Operation()(as_double(a), as_double(b)));
-  if (common_kind(a, b) == Kind::kSigned) return make(Operation()(as_signed(a), as_signed(b)));
+  if (common_kind(a, b) == Constant::Kind::kSigned) return make(Operation()(as_signed(a), as_signed(b)));
   return make(Operation()(a.bits, b.bits));
 }
 
 Constant divide(Constant a, Constant b) {
-  if (common_kind(a, b) != Kind::kSigned) return arithmetic<std::divides<>>(a, b);
+  if (common_kind(a, b) != Constant::Kind::kSigned) return arithmetic<std::divides<>>(a, b);
   // The host traps on INT64_MIN / -1.
-  return {Kind::kSigned, as_signed(b) == -1 ? -a.bits : static_cast<std::uint64_t>(as_signed(a) / as_signed(b))};
+  return {Constant::Kind::kSigned,
+          as_signed(b) == -1 ? -a.bits : static_cast<std::uint64_t>(as_signed(a) / as_signed(b))};
 }
 
-Constant remainder_of(Constant a, Constant b) { return {Kind::kUnsigned, a.bits % b.bits}; }
+Constant remainder_of(Constant a, Constant b) { return {Constant::Kind::kUnsigned, a.bits % b.bits}; }
 
 Constant shift_left(Constant a, Constant b) { return {a.kind, a.bits << (b.bits % 64)}; }
 
 Constant shift_right(Constant a, Constant b) {
   const std::uint64_t count = b.bits % 64;
-  return {a.kind, a.kind == Kind::kSigned ? static_cast<std::uint64_t>(as_signed(a) >> count) : a.bits >> count};
+  return {a.kind,
+          a.kind == Constant::Kind::kSigned ? static_cast<std::uint64_t>(as_signed(a) >> count) : a.bits >> count};
 }
 
 struct BinaryOperator {
@@ -135,7 +135,7 @@ Constant parse_parenthesised(Lexer& lexer) {
     lexer.expect(")");
     const Constant value = parse_unary(lexer);
     require_integer(lexer, cast, value);
-    return {cast.text == ".s64" ? Kind::kSigned : Kind::kUnsigned, value.bits};
+    return {cast.text == ".s64" ? Constant::Kind::kSigned : Constant::Kind::kUnsigned, value.bits};
   }
   const Constant value = parse_constant(lexer);
   lexer.expect(")");
@@ -144,12 +144,12 @@ Constant parse_parenthesised(Lexer& lexer) {
 
 Constant negate(Constant value) {
   if (value.is_integer()) return {value.kind, -value.bits};
-  return {value.kind, value.bits ^ (std::uint64_t{1} << (value.kind == Kind::kFloat32 ? 31 : 63))};
+  return {value.kind, value.bits ^ (std::uint64_t{1} << (value.kind == Constant::Kind::kFloat32 ? 31 : 63))};
 }
 
 Constant parse_unary(Lexer& lexer) {
   const Lexer::Nesting nesting(lexer);
-  if (lexer.accept("WARP_SZ")) return {Kind::kSigned, kWarpSize};
+  if (lexer.accept("WARP_SZ")) return {Constant::Kind::kSigned, kWarpSize};
   if (lexer.accept("(")) return parse_parenthesised(lexer);
   if (lexer.accept("+")) return parse_unary(lexer);
   if (lexer.accept("-")) return negate(parse_unary(lexer));
@@ -157,11 +157,11 @@ Constant parse_unary(Lexer& lexer) {
   const Token operation = lexer.take();
   const Constant value = parse_unary(lexer);
   require_integer(lexer, operation, value);
-  return operation.text == "!" ? make(value.bits == 0) : Constant{Kind::kUnsigned, ~value.bits};
+  return operation.text == "!" ? make(value.bits == 0) : Constant{Constant::Kind::kUnsigned, ~value.bits};
 }
 
 void check_operands(const Lexer& lexer, const Token& token, const BinaryOperator& operation, Constant a, Constant b) {
-  if (a.kind == Kind::kFloat32 || b.kind == Kind::kFloat32) {
+  if (a.kind == Constant::Kind::kFloat32 || b.kind == Constant::Kind::kFloat32) {
     lexer.fail(token.position, "a 0f literal cannot be part of an expression");
   }
   if (a.is_integer() != b.is_integer()) lexer.fail(token.position, quote(token.text) + " mixes an integer and a float");
@@ -212,7 +212,8 @@ std::int64_t parse_offset(Lexer& lexer) { return lexer.accept("+") || lexer.at("
 
 std::uint64_t parse_literal(Lexer& lexer, std::string_view what, std::uint64_t most) {
   const Position position = lexer.peek().position;
-  const Constant value = lexer.accept("WARP_SZ") ? Constant{Kind::kSigned, kWarpSize} : take_number(lexer, what);
+  const Constant value =
+      lexer.accept("WARP_SZ") ? Constant{Constant::Kind::kSigned, kWarpSize} : take_number(lexer, what);
   if (!value.is_integer() || value.bits > most) {
     lexer.fail(position, std::string(what) + " must be an integer of at most " + std::to_string(most));
   }

@@ -1,5 +1,5 @@
 // FMA contraction, and the other choices of ptxas 13.0 that change floating-point results. The rules were found by
-// experiment, and tests/contraction checks them against the SASS of generated kernels.
+// experiment, and tests/ptx/ptxas checks them against the SASS of generated kernels.
 #pragma once
 
 #include <cstdint>

@@ -74,7 +74,7 @@ void Checks::use(Value origin, Use use) {
 }
 
 void Checks::sync_warp() {
-  call("check_place", check_sync_point, builder_.u32(static_cast<std::uint32_t>(SyncKind::kWarpSync)));
+  call("check_sync_point", check_sync_point, builder_.u32(static_cast<std::uint32_t>(SyncKind::kWarpSync)));
   builder_.collective({"check_meet", rendezvous_only, 0, NativeKind::kInstrumentation}, builder_.u32(~0U), {}, line_);
 }
 
@@ -127,7 +127,7 @@ void Checks::after_inputs(const Operands& in, const Row& row) {
   } else if (rule == kMatrixAccess) {
     sync_warp();  // The warp moves a matrix as one, whichever lane has which part.
   } else if (!is_load(rule) && rule != kBranch && rule != kReturn) {
-    call("check_place", check_sync_point, builder_.u32(static_cast<std::uint32_t>(barrier_kind_of(in, rule))));
+    call("check_sync_point", check_sync_point, builder_.u32(static_cast<std::uint32_t>(barrier_kind_of(in, rule))));
   }
 }
 

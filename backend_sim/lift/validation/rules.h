@@ -1,4 +1,4 @@
-// What the PTX ISA and ptxas 13.0 allow. tests/validation checks each rule against ptxas.
+// What the PTX ISA and ptxas 13.0 allow. tests/backend_sim/lift checks each rule against ptxas.
 #pragma once
 
 #include <optional>

@@ -40,7 +40,7 @@ auto& blocks() {
   return all;
 }
 
-std::shared_ptr<GraphBlock> find_block(CUdeviceptr address) {
+std::shared_ptr<GraphBlock> find_graph_block(CUdeviceptr address) {
   const auto found = blocks().find(address);
   return found != blocks().end() ? found->second.lock() : nullptr;
 }
@@ -70,7 +70,7 @@ std::shared_ptr<GraphBlock> block_freed_before(std::vector<Edge> edges, const Co
 bool deallocate(CUdeviceptr address) {
   std::shared_ptr<GraphBlock> block;  // Destroyed outside the lock, since a free may wait for the device.
   const auto lock = lock_graphs();
-  block = find_block(address);
+  block = find_graph_block(address);
   if (!block || block->context.expired()) return false;
   require(is_allocated(*block));
   memory_of(*block).free(*block);
@@ -98,7 +98,7 @@ Node& add_allocation_node(Graph& graph, const std::vector<Edge>& before, CUDA_ME
 }
 
 Node& add_free_node(Graph& graph, const std::vector<Edge>& before, CUdeviceptr address) {
-  const auto block = find_block(address);
+  const auto block = find_graph_block(address);
   require(block && block->freed_in_owner == nullptr);
   const bool is_owner = block->owner == graph.handle;
   require(is_owner ? block->freed_elsewhere.empty() : block->freed_elsewhere.insert(graph.handle).second);

@@ -30,7 +30,7 @@ CUgraphNodeParams general(const CUDA_BATCH_MEM_OP_NODE_PARAMS& p) {
 
 CUgraphNodeParams child(CUgraph graph) { return {.type = CU_GRAPH_NODE_TYPE_GRAPH, .graph = {graph}}; }
 CUgraphNodeParams wait_on(CUevent event) { return {.type = CU_GRAPH_NODE_TYPE_WAIT_EVENT, .eventWait = {event}}; }
-CUgraphNodeParams record(CUevent event) { return {.type = CU_GRAPH_NODE_TYPE_EVENT_RECORD, .eventRecord = {event}}; }
+CUgraphNodeParams record_of(CUevent event) { return {.type = CU_GRAPH_NODE_TYPE_EVENT_RECORD, .eventRecord = {event}}; }
 
 CUresult add(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count, CUgraphNodeParams params) {
   return cuGraphAddNode(node, graph, after, nullptr, count, &params);
@@ -75,7 +75,7 @@ TWINWARP_ADD(cuGraphAddHostNode, general(out(given)), const CUDA_HOST_NODE_PARAM
 TWINWARP_ADD(cuGraphAddBatchMemOpNode, general(out(given)), const CUDA_BATCH_MEM_OP_NODE_PARAMS* given)
 TWINWARP_ADD(cuGraphAddChildGraphNode, child(inner), CUgraph inner)
 TWINWARP_ADD(cuGraphAddEventWaitNode, wait_on(event), CUevent event)
-TWINWARP_ADD(cuGraphAddEventRecordNode, record(event), CUevent event)
+TWINWARP_ADD(cuGraphAddEventRecordNode, record_of(event), CUevent event)
 
 TWINWARP_SET(cuGraphKernelNodeSetParams, general(out(given)), const CUDA_KERNEL_NODE_PARAMS* given)
 TWINWARP_SET(cuGraphMemcpyNodeSetParams, general(out(given)), const CUDA_MEMCPY3D* given)
@@ -83,7 +83,7 @@ TWINWARP_SET(cuGraphMemsetNodeSetParams, general(out(given)), const CUDA_MEMSET_
 TWINWARP_SET(cuGraphHostNodeSetParams, general(out(given)), const CUDA_HOST_NODE_PARAMS* given)
 TWINWARP_SET(cuGraphBatchMemOpNodeSetParams, general(out(given)), const CUDA_BATCH_MEM_OP_NODE_PARAMS* given)
 TWINWARP_SET(cuGraphEventWaitNodeSetEvent, wait_on(event), CUevent event)
-TWINWARP_SET(cuGraphEventRecordNodeSetEvent, record(event), CUevent event)
+TWINWARP_SET(cuGraphEventRecordNodeSetEvent, record_of(event), CUevent event)
 
 TWINWARP_SET_IN_EXEC(cuGraphExecKernelNodeSetParams, general(out(given)), const CUDA_KERNEL_NODE_PARAMS* given)
 TWINWARP_SET_IN_EXEC(cuGraphExecMemcpyNodeSetParams, general(out(given), context), const CUDA_MEMCPY3D* given,
@@ -95,7 +95,7 @@ TWINWARP_SET_IN_EXEC(cuGraphExecBatchMemOpNodeSetParams, general(out(given)),
                      const CUDA_BATCH_MEM_OP_NODE_PARAMS* given)
 TWINWARP_SET_IN_EXEC(cuGraphExecChildGraphNodeSetParams, child(inner), CUgraph inner)
 TWINWARP_SET_IN_EXEC(cuGraphExecEventWaitNodeSetEvent, wait_on(event), CUevent event)
-TWINWARP_SET_IN_EXEC(cuGraphExecEventRecordNodeSetEvent, record(event), CUevent event)
+TWINWARP_SET_IN_EXEC(cuGraphExecEventRecordNodeSetEvent, record_of(event), CUevent event)
 
 CUresult cuGraphAddEmptyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, size_t count) {
   return add(node, graph, after, count, {CU_GRAPH_NODE_TYPE_EMPTY});

@@ -15,13 +15,13 @@ thread_local std::size_t configured = 0;
 
 using A = cudaFuncAttributes;
 
-constexpr std::pair<size_t A::*, CUfunction_attribute> kSizes[] = {
+constexpr std::pair<size_t A::*, CUfunction_attribute> kSizeAttributes[] = {
     {&A::sharedSizeBytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES},
     {&A::constSizeBytes, CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES},
     {&A::localSizeBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES},
 };
 
-constexpr std::pair<int A::*, CUfunction_attribute> kNumbers[] = {
+constexpr std::pair<int A::*, CUfunction_attribute> kIntAttributes[] = {
     {&A::maxThreadsPerBlock, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK},
     {&A::numRegs, CU_FUNC_ATTRIBUTE_NUM_REGS},
     {&A::ptxVersion, CU_FUNC_ATTRIBUTE_PTX_VERSION},
@@ -125,8 +125,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* result, const void* stub) 
   return in_context([&] {
     const CUfunction function = function_of(stub);
     cudaFuncAttributes attributes{};
-    for (const auto& [field, attribute] : kSizes) attributes.*field = attribute_of(function, attribute);
-    for (const auto& [field, attribute] : kNumbers) attributes.*field = attribute_of(function, attribute);
+    for (const auto& [field, attribute] : kSizeAttributes) attributes.*field = attribute_of(function, attribute);
+    for (const auto& [field, attribute] : kIntAttributes) attributes.*field = attribute_of(function, attribute);
     out(result) = attributes;
   });
 }
