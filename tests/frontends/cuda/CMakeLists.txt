@@ -12,3 +12,5 @@ include(programs/Programs.cmake)
 
 # This one calls our libcuda in its own process.
 twinwarp_add_test(driver_test FOLDERS driver LIBRARIES twinwarp_cuda twinwarp_cuda_headers)
+# An RPATH comes before LD_LIBRARY_PATH, which on a machine with a GPU may lead to NVIDIA's.
+target_link_options(driver_test PRIVATE LINKER:--disable-new-dtags)
