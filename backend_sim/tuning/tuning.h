@@ -1,5 +1,10 @@
 // The thresholds that steer tiering and code generation. None is a time, so that runs are repeatable. "RESULTS" marks
 // those that can change what a kernel computes.
+//
+// Most were measured at half and at twice their value, on two Zen 5 cores. A factor is the time then over the time now,
+// for the code that changed; about 0.9 to 1.1 is noise. The workloads:
+// - the suites: steady launches of the 25 kernels in bench/suite and bench/irregular;
+// - the programs: tests/cases' 16 apps_*, basic_* and libs_*, whole, from an empty cache. Compile time dominates them.
 #pragma once
 
 #include <cstddef>
@@ -9,40 +14,44 @@ namespace twinwarp::sim::tuning {
 
 // Tiering (jit/tiering.h). Each trades compile time against run time, and counts PTX instructions in the kernel's entry
 // function, or launched threads. RESULTS: they choose the schedule, and so the order of racing accesses and atomics.
-// The only figures on record are the compile times of a 2,000-instruction kernel in docs/performance.md
-// (`--benchmark_filter=compile_time`), which show why there are tiers. The cut-offs themselves were not recorded as
-// measured.
+// Measured on the programs. No code changed but as noted.
 
 // A longer kernel starts with quick code on the thread schedule, until it has run kThreadsBeforeWarpSchedule threads.
+// Instructions: half 0.59 (8 programs), twice 1.49 (4). Threads: half 1.8 (Thrust), twice 0.3 (elementwise). A gain
+// here is compile time saved, at the price of slower code for the first launches.
 constexpr std::size_t kMediumKernelInstructions = 300;
 constexpr std::uint64_t kThreadsBeforeWarpSchedule = std::uint64_t{1} << 14;
 // A longer kernel keeps quick code until it has run kThreadsBeforeFullEffort threads.
 constexpr std::size_t kLargeKernelInstructions = 1500;
 constexpr std::uint64_t kThreadsBeforeFullEffort = std::uint64_t{1} << 18;
-// A smaller launch counts as this many threads, since a few threads may loop for long.
+// A smaller launch counts as this many threads, since a few threads may loop for long. Twice: 1.8 (Thrust).
 constexpr std::uint64_t kMinCountedThreads = 2048;
-// A smaller block would leave vectors almost empty, so it runs on the thread schedule.
+// A smaller block would leave vectors almost empty, so it runs on the thread schedule. Twice: 0.88 (ray tracer).
 constexpr std::uint64_t kMinBlockThreadsForWarps = 4;
 // Quick code that needs more stack per thread is replaced by optimised code, since every fiber may need that much.
+// A bound on memory, not measured.
 constexpr std::uint64_t kMaxQuickStackBytes = std::uint64_t{512} << 10;
 
 // Strand width on the warp schedule. These count LLVM instructions and accesses after inlining. RESULTS: the width
-// decides the order of racing accesses and atomics. No measurement is on record.
+// decides the order of racing accesses and atomics. Measured on the suites. No code changed but as noted.
 
-// Inlining can grow code exponentially. Beyond this, the kernel falls back to the thread schedule.
+// Inlining can grow code exponentially. Beyond this, the kernel falls back to the thread schedule. Not measured.
 constexpr std::size_t kMaxInlinedInstructions = 100'000;
 // A kernel within all four limits gets 32 lanes. That halves the overhead per strand, but takes longer to compile.
 constexpr unsigned kMaxWideInstructions = 1200;
 constexpr unsigned kMaxWideInstructionsWithGlobalLoop = 400;  // Applies if a loop accesses global memory.
+// Half: 1.1 (transpose). Twice: 0.8 to 1.0 (scan).
 constexpr unsigned kMaxWideAccesses = 20;
+// Half: 1.4 (blackscholes), 1.2 (grey). Twice: 1.6 (particles).
 constexpr unsigned kMaxWideGlobalAccesses = 8;
 // The cost of one lane's gather or scatter, in scalar instructions. A kernel dominated by them gets one lane.
+// Half: 1.9 (spmv), 2.4 (bfs).
 constexpr std::uint64_t kScatteredAccessCost = 14;
 // That estimate assumes that each loop runs 2 to the power of this many times.
 constexpr unsigned kLog2AssumedTripCount = 3;
 
-// Interleaving of threads. RESULTS: only of programs that race, or that rely on implicit warp reconvergence. No
-// measurement is on record.
+// Interleaving of threads. RESULTS: only of programs that race, or that rely on implicit warp reconvergence.
+// Measured on the cases simt_locks and libs_groups, where each of the next five stayed within the noise.
 
 // A polling loop on the warp schedule yields once in this many iterations, a power of two. More makes uncontended
 // polls cheaper, and a real wait slower.
@@ -57,18 +66,18 @@ constexpr std::uint32_t kMaxRoundsInLockstep = 1024;
 constexpr unsigned kTimeSlice = 128;
 constexpr unsigned kCooperativeTimeSlice = 4;
 // How far the placement of pauses looks: for the terms of an address, and for a write that follows a shared-memory
-// read. More recognises further cases that need no pause, and takes longer.
+// read. More recognises further cases that need no pause, and takes longer. Neither changed the suites' code.
 constexpr std::size_t kMaxAddressTerms = 32;
 constexpr std::size_t kMaxReadToWriteDistance = 48;
 
 // How many PTX instructions the lifter searches back for an f64 operand's definition, which keeps lifting linear.
-// RESULTS: the search decides which of two NaN payloads an operation returns. No measurement is on record.
+// RESULTS: the search decides which of two NaN payloads an operation returns. Not measured.
 constexpr std::ptrdiff_t kMaxNanOrderSearch = 500;
 
-// Memory accesses on the warp schedule. These affect only speed. No measurement is on record.
+// Memory accesses on the warp schedule. These affect only speed. Measured on the suites. No code changed but as noted.
 
 // With more scattered accesses times lanes, a kernel uses host gathers or the slow path, since unrolled per-lane code
-// runs faster but compiles slowly.
+// runs faster but compiles slowly. Twice: 0.96 (convolve).
 constexpr std::size_t kMaxUnrolledScatteredLanes = 384;
 // How many values are searched for a load behind an address. An address with none is tested for being consecutive.
 constexpr unsigned kMaxAddressSources = 96;
@@ -76,25 +85,27 @@ constexpr unsigned kMaxAddressSources = 96;
 constexpr std::size_t kMaxIndexOperations = 12;
 // How deep an address is searched for a kernel parameter, whose offset in device memory is then computed once.
 constexpr unsigned kMaxParameterSearchDepth = 8;
-// One wide load replaces at most this many adjacent loads of a thread, and this many bytes.
+// One wide load replaces at most this many adjacent loads of a thread, and this many bytes. Not measured.
 constexpr unsigned kMaxMergedLoads = 4;
 constexpr unsigned kMaxMergedBytes = 16;
 // Up to this stride, in elements, loading the gaps too and shuffling beats one load per lane.
+// Half: 1.8 (grey). Twice: 1.8 (particles).
 constexpr std::uint64_t kMaxShuffledStride = 4;
-// An irregular access is halved in search of contiguous parts, down to this many lanes.
+// An irregular access is halved in search of contiguous parts, down to this many lanes. Half: 1.06 (particles).
 constexpr std::size_t kMinSplitLanes = 4;
 // Prefetches run this many strides ahead, and cover at most this many cache lines. More hides more latency, and wastes
-// more bandwidth on a wrong prediction.
+// more bandwidth on a wrong prediction. Half and twice the distance: 1.0 in the mean of ten kernels.
 constexpr std::int64_t kPrefetchDistance = 2;
 constexpr std::int64_t kMaxPrefetchLines = 8;
 
 // Guards against LLVM passes that take quadratic time. Each gives up some optimisation, or some of our own time, in
-// long kernels. They affect only speed. bench/compile_time.cpp measures the growth; no measurement of the values is on
-// record.
+// long kernels. They affect only speed. bench/compile_time.cpp shows the growth. Measured on the programs. No code
+// changed but as noted.
 
 // With more basic blocks, the loop over strands moves to a caller, out of reach of LICM.
+// Half: 0.87 (4 programs). Twice: 1.13 (CUB, Thrust).
 constexpr std::size_t kMaxBlocksInStrandLoop = 400;
-// With more basic blocks, our own promotion of allocas runs before SROA.
+// With more basic blocks, our own promotion of allocas runs before SROA. Half: 0.96. Twice: 1.0.
 constexpr std::size_t kMaxBlocksForSroaPromotion = 256;
 // With more accesses to one address, the thread schedule does not simplify the function after lowering.
 constexpr unsigned kMaxAccessesToOneAddress = 512;
