@@ -7,6 +7,7 @@
 #include "backend_sim/device/state.h"
 #include "backend_sim/jit/compiler.h"
 #include "backend_sim/jit/tiering.h"
+#include "backend_sim/loader/declared_sizes.h"
 #include "backend_sim/loader/gpu_resources.h"
 
 namespace twinwarp::sim::loader {
