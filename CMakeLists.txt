@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(twinwarp VERSION 0.1.0 LANGUAGES C CXX)
+project(twinwarp VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(TWINWARP_BUILD_TESTS "Build the tests and the benchmarks" ON)
 option(TWINWARP_REMEMBER_TOOLKIT "At run time, prefer the CUDA toolkit that the build used" ON)

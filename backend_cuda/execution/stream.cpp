@@ -5,6 +5,7 @@
 
 #include "backend_cuda/execution/module.h"
 #include "backend_cuda/execution/watchdog.h"
+#include "core/backend_api/host_task.h"
 
 namespace twinwarp::cuda::execution {
 namespace {
@@ -112,6 +113,11 @@ class Stream final : public backend::Stream {
     if (pattern.size() == 1) context_.call(&Driver::fill8, to, value, count, handle_);
     if (pattern.size() == 2) context_.call(&Driver::fill16, to, value, count, handle_);
     if (pattern.size() == 4) context_.call(&Driver::fill32, to, value, count, handle_);
+  }
+
+  void run_task(std::shared_ptr<const backend::HostTask> task) override {
+    throw Error({Code::kNotSupported, "twinwarp's own " + task->name + " works only on the simulator",
+                 "Run the program with NVIDIA's libraries: `twinwarp run --backend cuda`, with no --report."});
   }
 
   void call_host(std::function<void()> function) override {

@@ -56,12 +56,16 @@ backend::Finding race_with_free(const Record& use, const Object& object, backend
 }
 
 std::string name_of(const Record& record) {
-  const std::string_view manner = record.site == 0                             ? "a copy's"
-                                  : record.is_in_flight                        ? "an asynchronous"
+  const std::string_view access = record.is_store ? "write" : "read";
+  if (record.site == 0) {
+    const auto task = Checker::get().timeline.task_of(record.block);
+    return fmt::format("{}'s {}", task && !task->call.empty() ? task->call : "a copy", access);
+  }
+  const std::string_view manner = record.is_in_flight                          ? "an asynchronous"
                                   : !record.is_strong || record.is_speculative ? "a"
                                   : record.is_cta_scope                        ? "a block-scoped atomic"
                                                                                : "an atomic or volatile";
-  return fmt::format("{} {}", manner, record.is_store ? "write" : "read");
+  return fmt::format("{} {}", manner, access);
 }
 
 }  // namespace twinwarp::sim::check

@@ -6,6 +6,7 @@
 
 #include "backend_sim/check/block_checks.h"
 #include "backend_sim/check/copies.h"
+#include "backend_sim/check/host_tasks.h"
 #include "backend_sim/check/instrument/instrumenter.h"
 #include "backend_sim/check/instrument/variables.h"
 
@@ -84,6 +85,11 @@ class CheckObserver final : public observe::DeviceObserver {
       work();
       if (timeline_.blocks_so_far() != blocks) timeline_.begin_epoch();
     };
+  }
+
+  std::unique_ptr<observe::TaskObserver> on_host_task(const observe::StreamInfo& stream,
+                                                      const backend::HostTask& task) override {
+    return make_task_checks(timeline_.add({.call = task.name, .issued = host_stack()}, clocks_of(stream)), options_);
   }
 
   void on_free_async(const observe::StreamInfo& stream, Address start, observe::Work& work) override {

@@ -66,7 +66,7 @@ inline void BlockChecks::check_races(const Target& target, Record access, unsign
   const std::uint32_t start = target.offset % Page::kBytes, end = start + bytes;
   page.end_of_blocks = std::max(page.end_of_blocks, std::uint64_t{access.block} + 1);
   for (const Page::CopyAccess& run : page.copies) {
-    if ((run.record.is_store || access.is_store) && run.start < end && start < run.end &&
+    if ((run.record.is_store || access.is_store) && run.overlaps(start, end) &&
         !order_.is_before(run.record, access.thread)) {
       report_race(target, access, run.record);
     }

@@ -39,6 +39,18 @@ void Page::set_bytes(std::uint32_t start, std::uint32_t end) {
   }
 }
 
+bool Page::CopyAccess::extend_by(const CopyAccess& next) {
+  if (next.record.block != record.block || next.record.is_store != record.is_store || next.start < end) return false;
+  if (pitch == 0 && next.start != end) {
+    if (next.end - next.start != end - start) return false;
+    width = end - start;
+    pitch = next.start - start;
+  }
+  if (pitch != 0 && (next.start != end - width + pitch || next.end - next.start != width)) return false;
+  end = next.end;
+  return true;
+}
+
 const Record* Page::find_record(const std::function<bool(const Record&)>& matches) const {
   for (const CopyAccess& run : copies) {
     if (matches(run.record)) return &run.record;

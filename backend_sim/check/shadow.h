@@ -39,10 +39,19 @@ class Page {
  public:
   static constexpr std::uint32_t kBytes = 4096;
 
-  // A copy's access.
+  // The access of a copy or a host task. With a pitch, it takes only `width` bytes of each, as of a matrix's columns.
   struct CopyAccess {
+    bool overlaps(std::uint32_t from, std::uint32_t to) const {
+      if (from >= end || to <= start) return false;
+      const std::uint32_t phase = pitch != 0 && from > start ? (from - start) % pitch : 0;
+      return pitch == 0 || phase < width || from + (pitch - phase) < to;
+    }
+    // Returns false unless `next` is the same task's next column.
+    bool extend_by(const CopyAccess& next);
+
     std::uint32_t start, end;
     Record record;
+    std::uint16_t width = 0, pitch = 0;
   };
 
   Page(std::uint32_t bytes, bool is_unset) : bytes_(bytes), is_unset_(is_unset) {}

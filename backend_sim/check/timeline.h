@@ -11,7 +11,8 @@
 
 namespace twinwarp::sim::check {
 
-// A launch, a copy or a memset. Its blocks have numbers that are unique in the process, and a copy has one block.
+// A launch, a copy, a memset or a host task. Its blocks have numbers that are unique in the process. All but a launch
+// have one block.
 struct Task {
   bool has(std::uint64_t block) const { return block - first_block < blocks; }
 
@@ -22,9 +23,10 @@ struct Task {
   VectorClock after;
   mutable std::uint64_t started_in = UINT64_MAX;  // An epoch.
 
-  std::string kernel;  // Empty for a copy.
+  std::string kernel;  // Only for a launch.
+  std::string call;    // Only for a host task.
   Dim3 grid, block, cluster;
-  backend::HostStack issued;  // Where a copy was submitted.
+  backend::HostStack issued;  // Where it was submitted, unless it is a launch.
 };
 
 // What happens before a stream's next task.

@@ -34,6 +34,7 @@ class DeviceState final : public exec::DeviceServices {
   const lift::Instrumenters& instrumenters() const { return instrumenters_; }
   Schedule schedule() const { return schedule_; }
   const backend::CodeCache* code_cache() const { return code_cache_.get(); }
+  std::size_t worker_count() const { return workers_.count(); }
   queue::Queue& queue() { return queue_; }
   queue::StreamOrder& order() { return order_; }
   // Returns null for the default order.

@@ -8,6 +8,7 @@
 #include "backend_sim/lift/instrumenter.h"
 #include "backend_sim/memory/memory_observer.h"
 #include "backend_sim/observe/block_observer.h"
+#include "backend_sim/observe/task_observer.h"
 #include "core/backend_api/checks.h"
 
 namespace twinwarp::sim::observe {
@@ -40,6 +41,10 @@ class DeviceObserver : public memory::MemoryObserver {
   virtual void on_nested_launch(const LaunchInfo& /*parent*/, const LaunchInfo& /*child*/) {}
   virtual void on_copy(const StreamInfo& /*stream*/, const CopyInfo& /*copy*/, Work& /*work*/) {}
   virtual void on_host_function(const StreamInfo& /*stream*/, Work& /*work*/) {}
+  // May return null.
+  virtual std::unique_ptr<TaskObserver> on_host_task(const StreamInfo& /*stream*/, const backend::HostTask& /*task*/) {
+    return nullptr;
+  }
   // The allocation counts as freed from this point of the stream. `work` starts empty.
   virtual void on_free_async(const StreamInfo& /*stream*/, Address /*start*/, Work& /*work*/) {}
   // A stream memory operation, or a kernel's own memcpy or memset.

@@ -5,6 +5,7 @@
 
 #include "backend_sim/host/write_tracker.h"
 #include "backend_sim/loader/kernel.h"
+#include "backend_sim/plugin/host_task.h"
 #include "backend_sim/plugin/shared_event.h"
 
 namespace twinwarp::sim::plugin {
@@ -150,6 +151,11 @@ class Stream final : public backend::Stream {
   void call_host(std::function<void()> function) override {
     notify(&observe::DeviceObserver::on_host_function, function);
     submit(queue::Call{std::move(function), /*may_block=*/true});
+  }
+
+  void run_task(std::shared_ptr<const backend::HostTask> task) override {
+    device_.queue().check();
+    for (queue::Call& call : calls_for(device_, state()->info, std::move(task))) submit(std::move(call));
   }
 
   void record(backend::Event& event) override {

@@ -20,6 +20,8 @@ class Workers {
   // Finishes all the work first.
   ~Workers();
 
+  std::size_t count() const { return workers_.size(); }
+
   // Fails the queue, and returns once every worker has left its kernel.
   void interrupt(const Error& reason);
 

@@ -150,6 +150,8 @@ class Event {
 inline NativeHandle legacy_stream() { return reinterpret_cast<NativeHandle>(1); }
 inline NativeHandle per_thread_stream() { return reinterpret_cast<NativeHandle>(2); }
 
+struct HostTask;
+
 // Work on one stream runs in order. The legacy stream synchronises with every blocking stream. Destroying a stream
 // neither cancels its work nor waits for it.
 class Stream {
@@ -169,6 +171,8 @@ class Stream {
   virtual void fill(Address to, Bytes pattern, std::size_t count) = 0;
   // `function` runs on one of the backend's threads. It must not throw or call the backend.
   virtual void call_host(std::function<void()> function) = 0;
+  // Only a simulator can. A GPU throws kNotSupported.
+  virtual void run_task(std::shared_ptr<const HostTask> task) = 0;
   virtual void record(Event& event) = 0;
   // Later work waits for the event's latest record. The event may be another device's.
   virtual void wait(Event& event) = 0;

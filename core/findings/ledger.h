@@ -14,8 +14,8 @@ namespace twinwarp::internal::findings {
 
 class Ledger {
  public:
-  enum class Kind : std::uint8_t { kFinding, kFallback, kRefusal, kProbe, kAdvice };
-  static constexpr std::size_t kKinds = 5;
+  enum class Kind : std::uint8_t { kFinding, kFallback, kRefusal, kProbe, kAdvice, kHostTask };
+  static constexpr std::size_t kKinds = 6;
 
   struct Totals {
     report::Report::Launches launches;

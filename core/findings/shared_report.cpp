@@ -147,6 +147,10 @@ void share_fallback(const report::Report::Fallback& fallback) {
   if (Ledger* ledger = shared_ledger()) ledger->add(Kind::kFallback, text, {}, [&] { return std::string(text); });
 }
 
+void share_host_task(const std::string& name) {
+  if (Ledger* ledger = shared_ledger()) ledger->add(Kind::kHostTask, name, {}, [&] { return name; });
+}
+
 void share_refusal(std::string_view message) { share_message(Kind::kRefusal, message); }
 void share_probe(std::string_view message) { share_message(Kind::kProbe, message); }
 
@@ -186,6 +190,8 @@ Report SharedReport::read() const {
           .count = amount.count;
     } else if (kind == findings::Kind::kFallback && json.is_object()) {
       report.fallbacks.push_back(json);
+    } else if (kind == findings::Kind::kHostTask) {
+      report.host_tasks[text.empty() ? "others" : std::string(text)] += amount.count;
     }
   }
   return report;

@@ -16,6 +16,7 @@ bool share_advice(std::string_view text);
 
 void share_suppressed(std::uint64_t count);
 void share_fallback(const report::Report::Fallback& fallback);
+void share_host_task(const std::string& name);
 void share_refusal(std::string_view message);
 void share_probe(std::string_view message);
 

@@ -90,6 +90,10 @@ std::string internal::report::summary_of(const Report& report, bool was_checked)
   const bool has_any = !report.findings.empty() || report.suppressed != 0;
   if (has_any || (was_checked && launches != 0)) parts.push_back(summary_of_findings(report));
   parts.push_back(launches == 0 ? "no kernel ran (0 launches)" : counted(launches, "launch", "launches"));
+  std::uint64_t calls = 0;
+  for (const auto& [name, count] : report.host_tasks) calls += count;
+  if (calls != 0)
+    parts.push_back(counted(calls, "library call", "library calls") + ", close to NVIDIA's but not bit-exact");
   if (!report.refusals.empty()) parts.push_back(counted(report.refusals.size(), "refusal", "refusals"));
   return fmt::format("{}", fmt::join(parts, "; "));
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -33,8 +34,9 @@ struct Report {
   std::vector<Finding> findings;
   Launches launches;
   std::vector<Fallback> fallbacks;
-  std::uint64_t suppressed = 0;           // The number of suppressed findings, with their repeats.
-  std::vector<Refusal> refusals, probes;  // See refusals.h for the difference.
+  std::uint64_t suppressed = 0;                     // The number of suppressed findings, with their repeats.
+  std::map<std::string, std::uint64_t> host_tasks;  // How often each ran, by name.
+  std::vector<Refusal> refusals, probes;            // See refusals.h for the difference.
 };
 
 // Returns the device's report so far.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/findings/shared_report.h"
+#include "core/raw/host_task.h"
 #include "core/raw/raw.h"
 #include "core/runtime/program_device.h"
 #include "core/runtime/state.h"
@@ -42,6 +44,11 @@ void copy(const Stream& stream, Address to, Address from, std::size_t bytes) {
   runtime::check_range(state.device, from, bytes);
   state.submit([&](backend::Stream& queue) { queue.copy(to, from, bytes); });
   state.device.reporter.share();  // A copy to pageable memory waits for kernels.
+}
+
+void run_task(const Stream& stream, const std::shared_ptr<const backend::HostTask>& task) {
+  Access::state(stream)->submit([&](backend::Stream& queue) { queue.run_task(task); });
+  findings::share_host_task(task->name);
 }
 
 void fill(const Stream& stream, Address to, Bytes pattern, std::size_t count) {

@@ -15,6 +15,9 @@ constexpr const char* kResultCases[] = {
 #include "result_cases.inc"
 };
 
+// NVIDIA's libraries need NVIDIA's driver.
+bool uses_vendor_library(const CaseSource& source) { return source.path().parent_path().filename() == "vendor"; }
+
 // With a report, a GPU too is reached through our libraries.
 Outcome run_case(const CaseSource& source, const Target& target, const Words& flags = {}) {
   Words words = {twinwarp_command(), "run", "--report", "report.json"};
@@ -39,6 +42,13 @@ TEST_P(Case, PrintsWhatTheGpuPrinted) {
   if (!target.present()) GTEST_SKIP() << "this machine has no GPU";
   if (target.backend == Backend::kCuda && !source.directive("skip-on-gpu").empty())
     GTEST_SKIP() << "see the reason in " << source.path();
+
+  if (uses_vendor_library(source)) {
+    const Outcome outcome =
+        target.backend == Backend::kSim ? run_case(source, target) : run_process({test_program(source.name())});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return expect_gpus_results(source, outcome);
+  }
 
   const Outcome outcome = run_case(source, target);
 

@@ -27,7 +27,7 @@ function(twinwarp_cuda_object object source)
     endif()
     list(APPEND launcher "${CCACHE}")
   endif()
-  list(FILTER ARGN EXCLUDE REGEX "^-l(cu|nv)")
+  list(FILTER ARGN EXCLUDE REGEX "^-l(cu|nv|nccl)")
   add_custom_command(OUTPUT "${object}"
     COMMAND ${launcher} "${TWINWARP_CUDA_ROOT}/bin/nvcc" ${ARGN} -MD -MF "${object}.d" -c "${source}" -o "${object}"
     DEPENDS "${source}"
@@ -66,7 +66,19 @@ function(twinwarp_add_cuda_program test name source)
   endif()
   cmake_path(ABSOLUTE_PATH source)
   set(program "${programs}/${name}")
-  twinwarp_cuda_object("${program}.o" "${source}" -std=c++17 ${flags} ${ARGN})
+  set(includes "")
+  if(flags MATCHES "-l(cublas|cufft|curand|cuso|cusp|nccl)")
+    get_target_property(includes twinwarp_vendor_headers INTERFACE_SYSTEM_INCLUDE_DIRECTORIES)
+    list(REMOVE_DUPLICATES includes)
+    list(TRANSFORM includes PREPEND -I)
+  endif()
+  twinwarp_cuda_object("${program}.o" "${source}" -std=c++17 ${flags} ${includes} ${ARGN})
+  # The stand-ins have NVIDIA's SONAMEs and symbol versions, so on a GPU the program gets NVIDIA's libraries.
+  foreach(library cublas13 cublasLt13 cufft12 curand10 cusolver12 cusparse12 nccl2)
+    string(REGEX REPLACE "[0-9]+" "" plain "${library}")
+    string(TOLOWER "${library}" ours)
+    list(TRANSFORM flags REPLACE "^-l${plain}$" -ltwinwarp_${ours})
+  endforeach()
   list(TRANSFORM flags REPLACE "^-lnvrtc$" -ltwinwarp_nvrtc13)
   add_custom_command(OUTPUT "${program}"
     COMMAND "${toolkit}/bin/nvcc" "${program}.o" ${flags} ${ARGN} ${link_flags} -o "${program}"

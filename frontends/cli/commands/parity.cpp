@@ -84,7 +84,7 @@ int run(const ParityCommandLine& call) {
   require_gpu();
   process::select_backend(Backend::kCuda);
   process::require_dynamic_linking(program);
-  process::use_our_libraries();
+  process::use_our_libraries(Backend::kCuda);
 
   std::optional<internal::system::TemporaryDirectory> temporary;
   fs::path capture =

@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/system/files.h"
 #include "core/tooling/environment.h"
+#include "support/stand_ins.h"
+#include "support/text.h"
 #include "twinwarp/error.h"
 
 namespace twinwarp::cli::process {
@@ -33,7 +36,18 @@ std::filesystem::path name_with_no_space(const std::filesystem::path& folder) {
   return internal::system::path_for_other_processes(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
-void preload_our_libraries() {
+// An enclosing `run` may have chosen the simulator.
+void drop_stand_ins() {
+  const std::string before = value_of("LD_PRELOAD");
+  std::string kept;
+  for (const std::string_view item : internal::split(before, ':')) {
+    const auto is_item = [&](const internal::StandIn& library) { return item.ends_with(library.file); };
+    if (std::ranges::none_of(internal::kStandIns, is_item)) kept.append(kept.empty() ? "" : ":").append(item);
+  }
+  if (kept != before) setenv("LD_PRELOAD", kept.c_str(), 1);
+}
+
+void preload_our_libraries(Backend backend) {
   const std::filesystem::path folder = internal::tooling::plugin_directory() / "cuda";
   if (folder.native().find_first_of(":;") != std::string::npos) {
     throw Error(
@@ -42,7 +56,11 @@ void preload_our_libraries() {
          .remedy = "Move twinwarp to a path that has neither."});
   }
   const std::filesystem::path preloaded = name_with_no_space(folder);
-  for (const char* library : kLibraries) {
+  std::vector<const char*> libraries(std::begin(kLibraries), std::end(kLibraries));
+  if (backend == Backend::kSim) {
+    for (const internal::StandIn& library : internal::kStandIns) libraries.push_back(library.file);
+  }
+  for (const char* library : libraries) {
     if (!std::filesystem::exists(folder / library)) {
       throw Error({.code = Code::kLibraryNotFound,
                    .cause = "'" + (folder / library).string() + "' is missing",
@@ -67,11 +85,12 @@ void select_backend(Backend backend) {
   // Reports a missing GPU or a bad setting here, since the program might ignore the error.
   internal::tooling::with_environment({.backend = backend});
   if (backend == Backend::kCuda) list_devices(backend);
+  drop_stand_ins();
   setenv("TWINWARP_ENABLE_CUDASIM", backend == Backend::kSim ? "1" : "0", 1);
 }
 
-void use_our_libraries() {
-  preload_our_libraries();
+void use_our_libraries(Backend backend) {
+  preload_our_libraries(backend);
   keep_ptx_in_nvcc_cubins();
 }
 

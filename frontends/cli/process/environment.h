@@ -7,6 +7,6 @@ namespace twinwarp::cli::process {
 
 void select_backend(Backend backend);
 // Preloads our stand-ins for NVIDIA's libraries.
-void use_our_libraries();
+void use_our_libraries(Backend backend);
 
 }  // namespace twinwarp::cli::process

@@ -29,3 +29,5 @@ endif()
 target_compile_definitions(machine_test PRIVATE OUR_LIBRARIES="${TWINWARP_PLUGIN_DIRECTORY}/cuda/"
   OLDER_DRIVER="$<TARGET_FILE_DIR:older_driver>" NEWER_TOOLKIT="${newer_toolkit}" CMAKE_PROGRAM="${CMAKE_COMMAND}"
   CMAKE_GENERATOR="${CMAKE_GENERATOR}")
+
+add_subdirectory(nccl)

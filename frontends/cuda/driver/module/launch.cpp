@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/raw/host_task.h"
 #include "core/raw/raw.h"
 #include "frontends/cuda/driver/memory/pool.h"
 #include "frontends/cuda/driver/module/launch_modes.h"
 #include "frontends/cuda/driver/module/module.h"
+#include "frontends/cuda/driver/module/task_launch.h"
 #include "frontends/cuda/driver/state/stream_capture.h"
 
 namespace twinwarp::driver::module {
@@ -34,6 +36,8 @@ CUevent event_of(const CUlaunchAttribute& attribute) {
   return nullptr;
 }
 
+}  // namespace
+
 bool waits_for_launches() {
   static const bool waits = [] {
     const char* value = std::getenv("CUDA_LAUNCH_BLOCKING");
@@ -41,8 +45,6 @@ bool waits_for_launches() {
   }();
   return waits;
 }
-
-}  // namespace
 
 // The other attributes only let a launch start early, or affect its speed.
 LaunchConfig config_of(const CUlaunchConfig& given) {
@@ -80,10 +82,12 @@ Launch prepare_launch(Context& context, CUfunction handle, const CUlaunchConfig&
                                        : internal::raw::pack_parameters(launch.kernel, parameters);
   check_launch_modes(*function, launch, context.device.limits());
   internal::raw::check_launch(launch.kernel, launch.config);
+  launch.task = task_of(launch);
   return launch;
 }
 
 void run(const Stream& stream, const Launch& launch) {
+  if (launch.task) return internal::raw::run_task(stream, launch.task);
   memory::require_host_pool_access(launch.device, launch.parameters);
   internal::raw::launch_packed(launch.kernel, stream, launch.config, launch.parameters);
 }

@@ -6,6 +6,9 @@
 
 namespace twinwarp::driver::module {
 
+// Whether CUDA_LAUNCH_BLOCKING is set.
+bool waits_for_launches();
+
 LaunchConfig config_of(const CUlaunchConfig& given);
 
 // Copies the arguments, and fails as cuLaunchKernelEx would. It does not read the stream in `config`.

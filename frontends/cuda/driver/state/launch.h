@@ -6,6 +6,10 @@
 #include "frontends/cuda/driver/state/status.h"
 #include "twinwarp/device.h"
 
+namespace twinwarp::backend {
+struct HostTask;
+}
+
 namespace twinwarp::driver {
 
 struct Launch {
@@ -15,6 +19,7 @@ struct Launch {
   std::vector<std::byte> parameters;
   std::vector<CUlaunchAttribute> attributes;  // As the program passed them.
   CUdevice device;
+  std::shared_ptr<const backend::HostTask> task{};  // Runs in place of the kernel. See module/task_launch.h.
 };
 
 }  // namespace twinwarp::driver

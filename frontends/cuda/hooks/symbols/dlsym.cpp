@@ -6,24 +6,13 @@
 
 #include "core/system/loaded_file.h"
 #include "frontends/cuda/hooks/our_runtime.h"
+#include "frontends/cuda/hooks/symbols/next_dlsym.h"
 #include "frontends/cuda/shim/forwards.h"
 
 namespace twinwarp::hooks {
 namespace {
 
 using internal::system::LoadedFile;
-using Lookup = void*(void*, const char*);
-
-// A sanitizer looks up symbols before it is ready, and a guarded static could deadlock with the loader's lock.
-[[gnu::no_sanitize("address", "thread", "undefined")]] Lookup* next_dlsym() {
-  static Lookup* known = nullptr;
-  Lookup* found = __atomic_load_n(&known, __ATOMIC_RELAXED);
-  if (found == nullptr) {
-    found = reinterpret_cast<Lookup*>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
-    __atomic_store_n(&known, found, __ATOMIC_RELAXED);
-  }
-  return found;
-}
 
 std::string_view without_underscores(std::string_view name) { return name.substr(name.starts_with("__") ? 2 : 0); }
 

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "frontends/cuda/runtime/state/entry.h"
+#include "frontends/cuda/shim/host_tasks.h"
 
 namespace twinwarp::cudart {
 namespace {
@@ -75,6 +76,14 @@ void bind_context() {
 }  // namespace twinwarp::cudart
 
 using namespace twinwarp::cudart;
+
+int twinwarp_bind_context() {
+  const cudaError_t before = cudaPeekAtLastError();
+  const cudaError_t result = in_context([] {});
+  cudaGetLastError();
+  set_last_error(before);
+  return result;
+}
 
 cudaError_t cudaGetDeviceCount(int* count) {
   if (count != nullptr) *count = 0;

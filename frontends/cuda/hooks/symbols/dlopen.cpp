@@ -1,0 +1,82 @@
+// A program that opens one of NVIDIA's libraries itself, by whatever name or path, gets its stand-in if `run` has
+// preloaded that.
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+
+#include "core/system/loaded_file.h"
+#include "frontends/cuda/hooks/symbols/next_dlsym.h"
+#include "support/stand_ins.h"
+
+namespace twinwarp::hooks {
+namespace {
+
+std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+// A wheel adds a hash, as in libcufft-1a2b3c4d.so.11, and a toolkit's file has its whole version.
+bool is_file_of(const internal::StandIn& library, std::string_view name) {
+  const std::size_t stem = library.soname.find('.'), suffix = name.find(".so");
+  if (suffix == std::string_view::npos || name.substr(0, name.find_first_of(".-")) != library.soname.substr(0, stem))
+    return false;
+  name.remove_prefix(suffix);
+  const std::string_view own = library.soname.substr(stem);
+  return name == ".so" || (name.starts_with(own) && (name.size() == own.size() || name[own.size()] == '.'));
+}
+
+const internal::StandIn* stand_in_named(std::string_view path) {
+  const auto* found =
+      std::ranges::find_if(internal::kStandIns, [&](const auto& one) { return is_file_of(one, file_name_of(path)); });
+  return found != std::end(internal::kStandIns) ? found : nullptr;
+}
+
+bool is_preloaded(const internal::StandIn& library) {
+  return std::ranges::any_of(internal::system::LoadedFile::all(),
+                             [&](const auto& file) { return file.name() == library.file; });
+}
+
+[[gnu::noinline]] const char* name_to_open(const char* path) {
+  const internal::StandIn* library = stand_in_named(path);
+  if (library == nullptr) return path;
+  // A link with no version in its name leads to one that has it.
+  if (char target[PATH_MAX]; std::string_view(path).ends_with(".so") && realpath(path, target) != nullptr) {
+    if (file_name_of(target) != file_name_of(path)) library = stand_in_named(target);
+  }
+  return library != nullptr && is_preloaded(*library) ? library->soname.data() : path;
+}
+
+}  // namespace
+
+extern "C" [[gnu::used, gnu::no_sanitize("address", "thread", "undefined")]] void* choose_dlopen(const char** path) {
+  static void* known = nullptr;
+  void* next = __atomic_load_n(&known, __ATOMIC_RELAXED);
+  if (next == nullptr) __atomic_store_n(&known, next = next_dlsym()(RTLD_NEXT, "dlopen"), __ATOMIC_RELAXED);
+  if (*path != nullptr) *path = name_to_open(*path);
+  return next;
+}
+
+// The real function searches from its caller's file, so it must be reached by a jump, which C++ cannot promise.
+__asm__(R"(
+  .pushsection .text.dlopen, "ax", @progbits
+  .globl dlopen
+  .type dlopen, @function
+dlopen:
+  .cfi_startproc
+  endbr64
+  sub $24, %rsp
+  .cfi_adjust_cfa_offset 24
+  mov %rdi, (%rsp)
+  mov %rsi, 8(%rsp)
+  mov %rsp, %rdi
+  call choose_dlopen
+  mov (%rsp), %rdi
+  mov 8(%rsp), %rsi
+  add $24, %rsp
+  .cfi_adjust_cfa_offset -24
+  jmp *%rax
+  .cfi_endproc
+  .size dlopen, . - dlopen
+  .popsection)");
+
+}  // namespace twinwarp::hooks

@@ -1,0 +1,1 @@
+# NCCL among several devices and processes.
