@@ -21,7 +21,7 @@ twinwarp_component(x86 LIBRARIES twinwarp_llvm)
 twinwarp_component(numerics)
 twinwarp_component(model USES numerics /core/include/twinwarp LIBRARIES twinwarp_cuda_headers)
 twinwarp_component(abi USES model /support)
-twinwarp_component(tensor USES abi x86)
+twinwarp_component(tensor USES abi x86 /core/backend_api)
 twinwarp_component(layout USES abi /ptx/analysis)
 twinwarp_component(ir USES abi LIBRARIES twinwarp_llvm)
 twinwarp_component(lift USES ir layout /ptx/ptxas)
@@ -54,7 +54,7 @@ twinwarp_component(nested USES loader)
 twinwarp_component(check/instrument USES lift/table)
 twinwarp_component(check USES check/instrument observe)
 
-twinwarp_component(plugin USES loader check EXCLUDE no_exit_handlers.cpp thread_exit_handlers.cpp)
+twinwarp_component(plugin USES loader check tensor EXCLUDE no_exit_handlers.cpp thread_exit_handlers.cpp)
 
 # Links the whole simulator into a target. The disk cache identifies a build by its build ID.
 function(twinwarp_link_simulator target)

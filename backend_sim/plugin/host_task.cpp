@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "backend_sim/host/write_tracker.h"
+#include "backend_sim/tensor/library_product.h"
 
 namespace twinwarp::sim::plugin {
 namespace {
@@ -69,6 +70,10 @@ class TaskRun final : public backend::TaskContext {
     helpers.clear();
     is_parallel_ = is_nested;
     if (failure) std::rethrow_exception(failure);
+  }
+
+  void multiply(const backend::TensorProduct& product) const override {
+    tensor::multiply_in_order(device_.model().tensor_cores, product);
   }
 
   void resume_when(std::function<bool()> is_ready, Step rest) override {

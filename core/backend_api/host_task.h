@@ -11,6 +11,8 @@
 
 namespace twinwarp::backend {
 
+struct TensorProduct;
+
 // One operand of a task.
 struct MemoryUse {
   enum class Kind {
@@ -41,6 +43,8 @@ class TaskContext {
   virtual std::byte* use(const MemoryUse& use) = 0;
   // Calls `body` for each index, on as many threads as the device has workers. Starting them costs some 50 us.
   virtual void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) = 0;
+  // Computes on the calling thread, with the precision of the device's tensor cores. A `parallel_for` body may call it.
+  virtual void multiply(const TensorProduct& product) const = 0;
   // For a task that `may_wait`, once: the stream waits until `is_ready`, and then runs `rest`. `is_ready` is polled
   // under the device's lock, so it must be quick and must not throw. Pointers from `use` do not carry over.
   virtual void resume_when(std::function<bool()> is_ready, std::function<void(TaskContext&)> rest) = 0;
