@@ -32,6 +32,8 @@ class DeviceState final : public exec::DeviceServices {
 
   const model::DeviceModel& model() const { return model_; }
   const lift::Instrumenters& instrumenters() const { return instrumenters_; }
+  // Whether the checks or a shaken order are looking for races.
+  bool is_serial() const { return requirements_.serial_execution || shake_seed_; }
   Schedule schedule() const { return schedule_; }
   const backend::CodeCache* code_cache() const { return code_cache_.get(); }
   std::size_t worker_count() const { return workers_.count(); }
@@ -66,8 +68,6 @@ class DeviceState final : public exec::DeviceServices {
   backend::LaunchCounts launch_counts() const;
 
  private:
-  bool is_serial() const { return requirements_.serial_execution || shake_seed_; }
-
   const model::DeviceModel& model_;
   DeviceLimits limits_;  // The model's, with the memory size that the options ask for.
   observe::DeviceObservers observers_;

@@ -42,6 +42,7 @@ struct Grid {
   DeviceServices* device = nullptr;
   ModuleServices* module = nullptr;   // A module outlives its launches.
   std::shared_ptr<void> workspace;    // Owns a cooperative launch's grid barrier.
+  std::vector<std::shared_ptr<void>> input_copies;  // See loader/read_only_cache.h.
   std::unique_ptr<BlockOrder> order;  // Null for the default order.
 
   mutable FailedAssertion failed_assertion;

@@ -9,6 +9,7 @@
 #include "backend_sim/jit/tiering.h"
 #include "backend_sim/loader/declared_sizes.h"
 #include "backend_sim/loader/gpu_resources.h"
+#include "backend_sim/loader/read_only_cache.h"
 
 namespace twinwarp::sim::loader {
 
@@ -38,6 +39,7 @@ class Kernel final : public backend::Kernel {
   void allow_large_clusters(bool /*allowed*/) override {}
 
   std::shared_ptr<queue::Launch> make_grid(const LaunchConfig& config, Bytes parameters);
+  const ReadOnlyCache& read_only_cache() const { return read_only_cache_; }
 
  private:
   struct Code {
@@ -59,6 +61,7 @@ class Kernel final : public backend::Kernel {
   observe::KernelInfo info_{owner_.info(), source_};
   BlockContext context_;
   backend::KernelTraits traits_;
+  ReadOnlyCache read_only_cache_{source_.function, traits_};
   bool uses_reserved_shared_;
   bool may_print_;
 

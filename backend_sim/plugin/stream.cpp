@@ -93,7 +93,11 @@ class Stream final : public backend::Stream {
   void launch(backend::Kernel& kernel, const LaunchConfig& config, Bytes parameters) override {
     device_.queue().check();
     const auto busy = device_.queue().note_busy_host();  // A launch may compile.
-    std::shared_ptr<queue::Launch> grid = static_cast<loader::Kernel&>(kernel).make_grid(config, parameters);
+    auto& own = static_cast<loader::Kernel&>(kernel);
+    std::shared_ptr<queue::Launch> grid = own.make_grid(config, parameters);
+    if (!device_.is_serial()) {
+      for (queue::Call& copy : own.read_only_cache().separate_inputs(*grid, device_.memory())) submit(std::move(copy));
+    }
     device_.memory().expect_launch(parameters, std::min(grid->blocks, UINT64_MAX / grid->threads) * grid->threads);
     notify(&observe::DeviceObserver::on_launch, grid->info);
     submit(std::move(grid));
