@@ -32,6 +32,7 @@ test-contraction: python-env
 bench: all
 	$(ninja) bench/all
 	"$(BUILD)/bench/twinwarp_bench"
+	"$(BUILD)/bin/twinwarp" run --backend sim -- "$(BUILD)/bench/twinwarp_library_bench"
 
 package:
 	@scripts/install-packages package

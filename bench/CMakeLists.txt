@@ -13,4 +13,5 @@ add_dependencies(twinwarp_bench backend_cuda backend_sim)
 # The simulator compiles for this machine, so its peer gets the same.
 set_source_files_properties(tensor.cpp throughput.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 set_source_files_properties(scale.cpp PROPERTIES COMPILE_OPTIONS -O3)
+add_subdirectory(libraries)
 add_subdirectory(suite)

@@ -17,7 +17,7 @@ add_dependencies(twinwarp_cli twinwarp_dw)
 install(FILES "${libdw}" DESTINATION lib)
 
 set(licences share/doc/twinwarp/licenses)
-foreach(name bzip2 cli11 elfutils flatbuffers fmt gcc liblzma-static llvmdev lz4-c-static nlohmann_json xxhash zlib
+foreach(name bzip2 cli11 eigen elfutils flatbuffers fmt gcc liblzma-static llvmdev lz4-c-static nlohmann_json xxhash zlib
              zstd-static)
   install(DIRECTORY "${toolchain}/share/licenses/${name}" DESTINATION ${licences})
 endforeach()

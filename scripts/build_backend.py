@@ -16,6 +16,11 @@ def output_of(script: str, *arguments: str) -> str:
     return subprocess.run([SCRIPTS / script, *arguments], stdout=subprocess.PIPE, text=True).stdout.strip()
 
 
+def library_settings() -> dict[str, str]:
+    folders = (folder for folder in sys.path if Path(folder, "scipy_openblas32").exists())
+    return {"cmake.define.TWINWARP_WHEELS": folder for folder in folders}
+
+
 def toolkit_settings() -> dict[str, str]:
     if toolkit := output_of("find-cuda"):
         return {TOOLKIT: toolkit, "cmake.define.TWINWARP_REMEMBER_TOOLKIT": "ON"}
@@ -27,9 +32,11 @@ def toolkit_settings() -> dict[str, str]:
 
 
 def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:  # type: ignore[no-redef]
-    """With no toolkit, the build takes its headers from NVIDIA's wheels."""
+    """The build takes OpenBLAS, and the headers that the toolkit lacks, from wheels."""
     requirements = build.get_requires_for_build_wheel(config_settings)
-    if not output_of("find-cuda"):
+    toolkit = output_of("find-cuda")
+    requirements += output_of("fetch-libraries", "--list", toolkit).split()
+    if not toolkit:
         lines = (SCRIPTS / "cuda-requirements.txt").read_text().splitlines()
         requirements += [line for line in lines if not line.startswith("#")]
     return requirements
@@ -39,8 +46,9 @@ def build_wheel(  # type: ignore[no-redef]
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
     """If the build fails, names the system's packages that it lacks."""
+    settings = {**toolkit_settings(), **library_settings(), **(config_settings or {})}
     try:
-        return build.build_wheel(wheel_directory, {**toolkit_settings(), **(config_settings or {})}, metadata_directory)
+        return build.build_wheel(wheel_directory, settings, metadata_directory)
     except SystemExit:
         if missing := output_of("install-packages", "--list-missing", "product"):
             raise SystemExit(

@@ -1,13 +1,18 @@
-add_library(api_coverage STATIC exports/coverage.cpp)
+add_library(api_coverage STATIC exports/coverage.cpp exports/library_coverage.cpp)
 target_link_libraries(api_coverage PUBLIC twinwarp_cuda_headers twinwarp_fmt ${CMAKE_DL_LIBS})
-target_compile_definitions(api_coverage PUBLIC OUR_LIBRARIES="${TWINWARP_PLUGIN_DIRECTORY}/cuda/")
-add_dependencies(api_coverage twinwarp_cudart twinwarp_cudart12 twinwarp_nvrtc13 twinwarp_nvjitlink13 twinwarp_nvml)
+target_compile_definitions(api_coverage PUBLIC OUR_LIBRARIES="${TWINWARP_PLUGIN_DIRECTORY}/cuda/"
+  PRIVATE VENDOR_EXPORTS="${PROJECT_SOURCE_DIR}/frontends/cuda/vendor/exports")
+add_dependencies(api_coverage twinwarp_vendor twinwarp_cudart twinwarp_cudart12 twinwarp_nvrtc13 twinwarp_nvjitlink13 twinwarp_nvml)
 
 add_executable(write_api_coverage EXCLUDE_FROM_ALL exports/write_coverage.cpp)
 target_link_libraries(write_api_coverage PRIVATE api_coverage)
-add_custom_target(api_manual COMMAND write_api_coverage > "${PROJECT_SOURCE_DIR}/docs/api-coverage.md" VERBATIM)
+add_custom_target(api_manual
+  COMMAND write_api_coverage api > "${PROJECT_SOURCE_DIR}/docs/api-coverage.md"
+  COMMAND write_api_coverage libraries > "${PROJECT_SOURCE_DIR}/docs/library-coverage.md"
+  VERBATIM)
 
-twinwarp_add_test(cuda_api_test FOLDERS exports programs LIBRARIES api_coverage)
+twinwarp_add_test(cuda_api_test FOLDERS exports programs vendor LIBRARIES api_coverage)
+twinwarp_add_cuda_program(cuda_api_test library_scenes vendor/scenes.cu)
 include(programs/Programs.cmake)
 
 # This one calls our libcuda in its own process.

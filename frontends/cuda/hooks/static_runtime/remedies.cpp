@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/system/packages.h"
 #include "frontends/cuda/hooks/static_runtime/contents.h"
+#include "support/stand_ins.h"
 
 namespace twinwarp::hooks {
 namespace {
@@ -28,6 +31,12 @@ std::string explain_nvidia_library(const LoadedFile& file) {
         "those.",
         file.path().string());
   }
+  const auto is_replaced = [&](const internal::StandIn& one) { return file.name().starts_with(one.soname); };
+  if (std::ranges::any_of(internal::kStandIns, is_replaced)) {
+    return fmt::format(
+        "the program calls {}, which needs private parts of NVIDIA's driver\nUse the simulator, where a stand-in replaces it, "
+        "or a GPU with no --report, --min-launches, --record or --timeout.", file.name());
+  }
   return fmt::format(
       "the program calls {}, which needs private parts of NVIDIA's driver\nRun this part on a GPU with no --report, or "
       "replace the call by a kernel that is built from source, as CUB's and Thrust's are.",
@@ -51,8 +60,8 @@ std::string explain_no_match(const LoadedFile& file) {
 std::string explain_linked_library(const LoadedFile& file) {
   return fmt::format(
       "'{}' has one of NVIDIA's libraries, such as cuBLAS or cuRAND, linked statically, and twinwarp does not run "
-      "their kernels\nLink that library dynamically, so that only calls into it are refused, or run on a GPU with no "
-      "--report.",
+      "their kernels\nLink that library dynamically, as by -lcublas in place of -lcublas_static, so that the simulator's "
+      "stand-in can replace it. Or run on a GPU with no --report.",
       file.path().string());
 }
 

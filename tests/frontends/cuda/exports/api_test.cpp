@@ -6,6 +6,7 @@
 #include "core/system/files.h"
 #include "tests/frontends/cuda/exports/coverage.h"
 #include "tests/frontends/cuda/exports/symbols.h"
+#include "support/stand_ins.h"
 
 namespace twinwarp::test::exports_tests {
 namespace {
@@ -23,6 +24,36 @@ TEST(Api, OurLibrariesExportAllThatNvidiasDo) {
     EXPECT_THAT(lacking, testing::IsEmpty()) << theirs;
   }
   EXPECT_GE(compared, 3);  // A toolkit made of wheels has no stub of the driver.
+}
+
+TEST(Api, TheLibrariesPageIsUpToDate) {
+  EXPECT_EQ(internal::system::read_file(TWINWARP_SOURCE_DIR "/docs/library-coverage.md"), library_coverage())
+      << "Run `ninja -C build api_manual`.";
+}
+
+// NVIDIA's files also export functions that no header declares.
+TEST(Api, TheStandInsExportEachFunctionOfTheirHeaders) {
+  std::set<std::string> declared;
+  for (const auto& file : std::filesystem::directory_iterator(TWINWARP_CUDA_ROOT "/include")) {
+    if (!file.is_regular_file()) continue;
+    std::string text = internal::system::read_file(file);
+    std::ranges::replace_if(text, [](char c) { return c != '_' && std::isalnum(static_cast<unsigned char>(c)) == 0; }, ' ');
+    std::istringstream words(text);
+    for (std::string word; words >> word;) {
+      if (word.starts_with("cu") || word.find("nccl") <= 1) declared.insert(word);
+    }
+  }
+  int compared = 0;
+  for (const auto& [soname, file] : internal::kStandIns) {
+    const std::set<std::string> ours = functions_in(std::string(OUR_LIBRARIES) + file);
+    const std::string_view stem = soname.substr(3, 4);
+    for (const std::string& name : functions_in(TWINWARP_CUDA_ROOT "/lib64/" + std::string(soname))) {
+      if (name.find(stem) > 1 || !declared.contains(name)) continue;
+      EXPECT_TRUE(ours.contains(name)) << name;
+      ++compared;
+    }
+  }
+  if (compared == 0) GTEST_SKIP() << "this toolkit has none of NVIDIA's libraries";
 }
 
 TEST(Api, TheCoveragePageIsUpToDate) {

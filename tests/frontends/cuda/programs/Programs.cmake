@@ -69,4 +69,3 @@ twinwarp_nvcc(run_time_code INPUTS run_time_code.cu AFTER twinwarp_cuda twinwarp
 twinwarp_nvcc(linked_kernel INPUTS linked_kernel.cu AFTER twinwarp_cuda twinwarp_nvjitlink13
   FLAGS -x c++ -L "$<TARGET_FILE_DIR:twinwarp_cuda>" -lcuda -ltwinwarp_nvjitlink13)
 twinwarp_nvcc(version12 INPUTS version12.cu FLAGS ${with_ptx})
-twinwarp_nvcc(vendor INPUTS vendor.cu FLAGS -x c++ ${rpath})

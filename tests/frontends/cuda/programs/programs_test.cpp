@@ -117,12 +117,5 @@ TEST(Programs, PtxThatIsOlderThanTheCubinIsARefusal) {
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("its PTX is for compute_80"), HasSubstr("code=compute_90")));
 }
 
-TEST(Programs, ACallIntoCublasGetsItsRemedy) {
-  const Outcome outcome = simulate({"env", test_program("vendor"), "libcublas.so.13", "cublasCreate_v2"});
-  if (outcome.status == 77) GTEST_SKIP() << "this machine has no cuBLAS";
-  EXPECT_EQ(outcome.status, 3);
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("calls libcublas.so.13"), HasSubstr("on a GPU")));
-}
-
 }  // namespace
 }  // namespace twinwarp::test::programs_tests
