@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <functional>
+#include <vector>
 
 namespace twinwarp::sim::tensor {
 namespace {
@@ -155,25 +156,129 @@ bool multiply_floats(const Mma& mma, const Matrices<std::uint32_t>& matrices, co
   return is_rare == Band<int>{};
 }
 
+// With exponents in these ranges, each product, each sum and each sum's scale factor is a normal float. So terms need
+// no separate exponents, and sums stay floats from step to step.
+constexpr int kModerateFactor = 40, kModerateSum = 77, kLeastModerateSum = -100;
+
+// Returns the numbers with their whole values in place of their significands.
+Numbers with_values(Numbers numbers, int max_exponent, Band<int>& is_rare) {
+  for (unsigned i = 0; i < kBandRows; ++i) {
+    const int exponent = choose(numbers.exponent[i] == kExponentOfZero, 0, numbers.exponent[i]);
+    is_rare[i] |= static_cast<int>(std::abs(exponent) > max_exponent);
+    numbers.significand[i] *= single_power(exponent);
+  }
+  return numbers;
+}
+
+// The adder's rounding, for a moderate sum. A half that overflows is left too large.
+template <bool kToHalf>
+float round_moderate(double exact, std::uint64_t kept) {
+  const auto bits = std::bit_cast<std::uint64_t>(exact);
+  if (!kToHalf) return static_cast<float>(std::bit_cast<double>(bits & kept));
+  const int field = static_cast<int>(static_cast<std::uint32_t>(bits >> 32) << 1 >> 21);
+  const int exponent = std::max(field - numerics::kDouble.bias(), 1 - numerics::kHalf.bias());
+  const double shifter = 1.5 * double_power(exponent + numerics::kDouble.fraction_bits - numerics::kHalf.fraction_bits);
+  return static_cast<float>(exact + shifter - shifter);
+}
+
+// One step for a band of kBandColumns columns. `b` has kMaxFloatDepth terms for each.
+template <bool kToHalf>
+void add_moderate_terms(const numerics::Adder& adder, const Numbers* a, const Numbers* b, unsigned first, unsigned end,
+                        Band<float>* sums, Band<int>& is_rare) {
+  constexpr unsigned kRuns = kMaxFloatDepth / kBandRows;
+  const int least = std::max({adder.min_exponent, kLeastModerateSum}), kept_bits = adder.kept_bits;
+  const int least_of_sum = kToHalf ? 1 - numerics::kHalf.bias() : least;
+  const std::uint64_t kept = ~std::uint64_t{0} << (numerics::kDouble.fraction_bits - adder.result.fraction_bits);
+  Band<int> top[kBandColumns], total[kBandColumns] = {};
+  Band<float> scale[kBandColumns];
+#pragma GCC unroll 4
+  for (unsigned j = 0; j < kBandColumns; ++j) {
+    for (unsigned i = 0; i < kBandRows; ++i) {
+      const int field = static_cast<int>(std::bit_cast<std::uint32_t>(sums[j][i]) << 1 >> 24);
+      top[j][i] = choose(field == 0, least, std::max(field - numerics::kSingle.bias(), least_of_sum));
+    }
+  }
+  for (unsigned k = first; k < end; ++k) {
+#pragma GCC unroll 4
+    for (unsigned j = 0; j < kBandColumns; ++j) {
+      const int exponent = b[j * kRuns + k / kBandRows].exponent[k % kBandRows];
+      for (unsigned i = 0; i < kBandRows; ++i) top[j][i] = std::max(top[j][i], a[k].exponent[i] + exponent);
+    }
+  }
+#pragma GCC unroll 4
+  for (unsigned j = 0; j < kBandColumns; ++j) {
+    for (unsigned i = 0; i < kBandRows; ++i) scale[j][i] = single_power(kept_bits - top[j][i]);
+  }
+  for (unsigned k = first; k < end; ++k) {
+#pragma GCC unroll 4
+    for (unsigned j = 0; j < kBandColumns; ++j) {
+      const float value = b[j * kRuns + k / kBandRows].significand[k % kBandRows];
+      for (unsigned i = 0; i < kBandRows; ++i)
+        total[j][i] += static_cast<int>(a[k].significand[i] * value * scale[j][i]);
+    }
+  }
+#pragma GCC unroll 4
+  for (unsigned j = 0; j < kBandColumns; ++j) {
+    Band<float> rounded;
+    for (unsigned i = 0; i < kBandRows; ++i) {
+      const double exact = static_cast<double>(total[j][i]) + static_cast<int>(sums[j][i] * scale[j][i]);
+      rounded[i] = round_moderate<kToHalf>(exact * single_power(top[j][i] - kept_bits), kept);
+    }
+    sums[j] = rounded;
+    for (unsigned i = 0; kToHalf && i < kBandRows; ++i) is_rare[i] |= static_cast<int>(std::abs(rounded[i]) >= 0x1p16F);
+  }
+}
+
+template <bool kToHalf>
+bool multiply_moderate(const Mma& mma, const Matrices<std::uint32_t>& matrices, const Steps steps) {
+  const Decoder decode_a(mma.a), decode_b(mma.b), decode_sums(mma.c);
+  const unsigned rows = padded_rows(mma);
+  Band<int> is_rare = {};
+  Numbers a[kMaxFloatDepth];
+  std::vector<Numbers> b(mma.n * kMaxFloatDepth / kBandRows);
+  for (unsigned run = 0; run < b.size(); ++run)
+    b[run] = with_values(decode_b(matrices.b + run * kBandRows), kModerateFactor, is_rare);
+  for (unsigned row = 0; row < rows; row += kBandRows) {
+    for (unsigned k = 0; k < kMaxFloatDepth; ++k)
+      a[k] = with_values(decode_a(matrices.a + k * rows + row), kModerateFactor, is_rare);
+    for (unsigned column = 0; column < mma.n; column += kBandColumns) {
+      Band<float> sums[kBandColumns];
+      for (unsigned j = 0; j < kBandColumns; ++j)
+        sums[j] = with_values(decode_sums(matrices.c + (column + j) * rows + row), kModerateSum, is_rare).significand;
+      if (is_rare != Band<int>{}) return false;
+      for (unsigned k = 0; k < kMaxFloatDepth; k += steps.length) {
+        add_moderate_terms<kToHalf>(steps.adder, a, &b[column * kMaxFloatDepth / kBandRows], k, k + steps.length, sums,
+                                    is_rare);
+      }
+      for (unsigned j = 0; j < kBandColumns; ++j) {
+        Band<double> exact;
+        for (unsigned i = 0; i < kBandRows; ++i) exact[i] = sums[j][i];
+        const auto words = kToHalf ? to_halves(exact) : std::bit_cast<Band<std::uint32_t>>(sums[j]);
+        std::memcpy(matrices.d + (column + j) * rows + row, &words, sizeof words);
+      }
+    }
+  }
+  return is_rare == Band<int>{};
+}
+
 void multiply_integers(const Mma& mma, const Matrices<std::uint32_t>& matrices, const auto& multiply) {
   const auto sign_of = [](Element element) { return type_of(element).is_signed() << (type_of(element).bits - 1); };
   const int sign_a = sign_of(mma.a), sign_b = sign_of(mma.b);
   const bool saturates = mma.has(Mma::kSaturate);
   const unsigned rows = padded_rows(mma), depth = mma.k;
-  constexpr unsigned kColumns = 4;  // These columns share each load of A.
   for (unsigned row = 0; row < rows; row += kBandRows) {
-    for (unsigned column = 0; column < mma.n; column += kColumns) {
-      Band<int> sums[kColumns] = {};
+    for (unsigned column = 0; column < mma.n; column += kBandColumns) {
+      Band<int> sums[kBandColumns] = {};
       for (unsigned k = 0; k < depth; ++k) {
         const std::uint32_t* a = matrices.a + k * rows + row;
 #pragma GCC unroll 4
-        for (unsigned j = 0; j < kColumns; ++j) {
+        for (unsigned j = 0; j < kBandColumns; ++j) {
           const int b = static_cast<int>(matrices.b[(column + j) * depth + k] ^ sign_b) - sign_b;
           for (unsigned i = 0; i < kBandRows; ++i) sums[j][i] += multiply(static_cast<int>(a[i] ^ sign_a) - sign_a, b);
         }
       }
 #pragma GCC unroll 4
-      for (unsigned j = 0; j < kColumns; ++j) {
+      for (unsigned j = 0; j < kBandColumns; ++j) {
         const std::uint32_t* c = matrices.c + (column + j) * rows + row;
         Band<int> d;
         for (unsigned i = 0; i < kBandRows; ++i) {
@@ -216,6 +321,16 @@ bool multiply_doubles(const Mma& mma, const Matrices<std::uint64_t>& matrices) {
 bool multiply_float_bands(const Mma& mma, const Matrices<std::uint32_t>& matrices, const Steps& steps,
                           cpu::Vectors vectors) {
   return cpu::with_vectors(vectors, [&] { return multiply_floats(mma, matrices, steps); });
+}
+
+bool multiply_moderate_bands(const Mma& mma, const Matrices<std::uint32_t>& matrices, const Steps& steps,
+                             cpu::Vectors vectors) {
+  // A step's products, each below 4, must fit an int.
+  if (steps.length << steps.adder.kept_bits > 1U << 29) return false;
+  return cpu::with_vectors(vectors, [&] {
+    return mma.d == Element::kF16 ? multiply_moderate<true>(mma, matrices, steps)
+                                  : multiply_moderate<false>(mma, matrices, steps);
+  });
 }
 
 void multiply_integer_bands(const Mma& mma, const Matrices<std::uint32_t>& matrices, cpu::Vectors vectors) {

@@ -4,6 +4,7 @@
 #include <random>
 #include <vector>
 
+#include "backend_sim/tensor/band_product.h"
 #include "backend_sim/tensor/dense_product.h"
 
 namespace twinwarp::sim::tensor {
@@ -66,8 +67,19 @@ class Source {
   std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed): a test must repeat.
 };
 
+enum class Form { kGeneral, kModerate };
+
 template <class Word>
-void expect_agreement(const Mma& mma, std::string_view model = "h100") {
+bool multiply_in(Form form, const model::TensorCores& cores, const Mma& mma, const Matrices<Word>& matrices,
+                 Vectors vectors) {
+  if constexpr (sizeof(Word) == 4) {
+    if (form == Form::kModerate) return multiply_moderate_bands(mma, matrices, *steps_of(cores, mma), vectors);
+  }
+  return multiply_by_bands(cores, mma, matrices, vectors);
+}
+
+template <class Word>
+void expect_agreement(const Mma& mma, std::string_view model = "h100", Form form = Form::kGeneral) {
   constexpr int kTrials = 400;
   const unsigned rows = padded_rows(mma);
   Source source;
@@ -84,7 +96,7 @@ void expect_agreement(const Mma& mma, std::string_view model = "h100") {
       std::vector<Word> d(c.size());
       if (vectors > cpu::widest_vectors()) break;
       const Matrices<Word> matrices = {a.data(), b.data(), c.data(), d.data(), depths.data()};
-      if (!multiply_by_bands(cores, mma, matrices, vectors)) continue;
+      if (!multiply_in(form, cores, mma, matrices, vectors)) continue;
       taken += vectors == Vectors::kBaseline;
       for (unsigned i = 0; i < d.size(); ++i) {
         if (i % rows >= mma.m) continue;
@@ -93,7 +105,8 @@ void expect_agreement(const Mma& mma, std::string_view model = "h100") {
       }
     }
   }
-  EXPECT_GT(taken, kTrials / 3) << type_of(mma.a).name << " seldom takes the vector form";
+  EXPECT_GT(taken, kTrials / (form == Form::kGeneral ? 3 : 20))
+      << type_of(mma.a).name << " seldom takes the vector form";
 }
 
 TEST(BandProduct, FloatsHaveTheModelsBits) {
@@ -127,6 +140,17 @@ TEST(BandProduct, FloatsHaveTheOtherModelsBits) {
   for (const char* model : {"l4", "rtx5090"}) {
     SCOPED_TRACE(model);
     for (const Mma& mma : kProducts) expect_agreement<std::uint32_t>(mma, model);
+  }
+}
+
+TEST(BandProduct, ModerateFloatsHaveTheModelsBits) {
+  constexpr std::pair<Element, Element> kTypes[] = {
+      {kF16, kF16}, {kF16, kF32}, {kBf16, kF32}, {kTf32, kF32}, {kE4m3, kF32}};
+  for (const char* model : {"h100", "l4"}) {
+    SCOPED_TRACE(model);
+    for (const auto& [input, sum] : kTypes)
+      expect_agreement<std::uint32_t>({32, 8, kMaxFloatDepth, 0, input, input, sum, sum, MmaKind::kWgmma}, model,
+                                      Form::kModerate);
   }
 }
 
