@@ -5,6 +5,7 @@
 #include "core/cache/code_cache.h"
 #include "core/findings/log.h"
 #include "core/plugins/plugins.h"
+#include "core/raw/host_task.h"
 #include "core/runtime/program_device.h"
 #include "core/runtime/state.h"
 #include "core/system/status_line.h"
@@ -93,6 +94,12 @@ Device open_device(const DeviceOptions& options, std::vector<backend::Range> rep
 }
 
 }  // namespace twinwarp::internal::runtime
+
+std::shared_ptr<twinwarp::backend::Backend> twinwarp::internal::raw::open_private_simulator() {
+  return plugins::plugin_for(Backend::kSim)
+      .open({.simulator = {.workers = tooling::with_environment({}).workers.value_or(0),
+                           .code_cache = cache::code_cache_from_environment()}});
+}
 
 namespace twinwarp {
 namespace {
