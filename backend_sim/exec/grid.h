@@ -40,10 +40,10 @@ struct Grid {
   std::uint32_t stack_bytes = 0;      // Local memory for recursion and alloca.
   bool uses_reserved_shared = false;  // If not, a shared address below kSharedStart is out of bounds.
   DeviceServices* device = nullptr;
-  ModuleServices* module = nullptr;   // A module outlives its launches.
-  std::shared_ptr<void> workspace;    // Owns a cooperative launch's grid barrier.
+  ModuleServices* module = nullptr;                 // A module outlives its launches.
+  std::shared_ptr<void> workspace;                  // Owns a cooperative launch's grid barrier.
   std::vector<std::shared_ptr<void>> input_copies;  // See loader/read_only_cache.h.
-  std::unique_ptr<BlockOrder> order;  // Null for the default order.
+  std::unique_ptr<BlockOrder> order;                // Null for the default order.
 
   mutable FailedAssertion failed_assertion;
 

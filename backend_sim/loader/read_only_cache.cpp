@@ -25,7 +25,9 @@ std::vector<queue::Call> ReadOnlyCache::separate_inputs(exec::Grid& grid, memory
   std::byte* const parameters = grid.context.parameter_memory;
   std::vector<queue::Call> copies;
   for (const std::size_t input : inputs_) {
-    const auto is_same = [&](std::size_t other) { return std::memcmp(parameters + input, parameters + other, sizeof(Address)) == 0; };
+    const auto is_same = [&](std::size_t other) {
+      return std::memcmp(parameters + input, parameters + other, sizeof(Address)) == 0;
+    };
     if (grid.info.config.grid.x == 1 || std::ranges::none_of(others_, is_same)) continue;
     Address address = 0;
     std::memcpy(&address, parameters + input, sizeof address);

@@ -42,12 +42,14 @@ void compare(benchmark::State& state, auto ours, const char* their_name) {
   while (state.KeepRunning()) {
     std::this_thread::sleep_for(std::chrono::milliseconds(200));  // OpenBLAS's threads spin for a while.
     our_seconds = std::min(our_seconds, best_seconds([&] {
-      ours(handle, CUBLAS_OP_N, CUBLAS_OP_N, kSize, kSize, kSize, &kOne, a, kSize, a + kElements, kSize, &kZero, a + 2 * kElements, kSize);
-      cudaDeviceSynchronize();
-    }));
+                             ours(handle, CUBLAS_OP_N, CUBLAS_OP_N, kSize, kSize, kSize, &kOne, a, kSize, a + kElements,
+                                  kSize, &kZero, a + 2 * kElements, kSize);
+                             cudaDeviceSynchronize();
+                           }));
     their_seconds = std::min(their_seconds, best_seconds([&] {
-      theirs(CblasColMajor, CblasNoTrans, CblasNoTrans, kSize, kSize, kSize, kOne, inputs.data(), kSize, &inputs[kElements], kSize, kZero, direct.data(), kSize);
-    }));
+                               theirs(CblasColMajor, CblasNoTrans, CblasNoTrans, kSize, kSize, kSize, kOne,
+                                      inputs.data(), kSize, &inputs[kElements], kSize, kZero, direct.data(), kSize);
+                             }));
   }
   cudaMemcpy(simulated.data(), a + 2 * kElements, kBytes, cudaMemcpyDefault);
   if (simulated != direct) return state.SkipWithError("the results differ");
@@ -55,8 +57,12 @@ void compare(benchmark::State& state, auto ours, const char* their_name) {
   state.counters["vs_openblas"] = their_seconds / our_seconds;
 }
 
-void sgemm(benchmark::State& state) { compare<float, decltype(scipy_cblas_sgemm)>(state, cublasSgemm, "scipy_cblas_sgemm"); }
-void dgemm(benchmark::State& state) { compare<double, decltype(scipy_cblas_dgemm)>(state, cublasDgemm, "scipy_cblas_dgemm"); }
+void sgemm(benchmark::State& state) {
+  compare<float, decltype(scipy_cblas_sgemm)>(state, cublasSgemm, "scipy_cblas_sgemm");
+}
+void dgemm(benchmark::State& state) {
+  compare<double, decltype(scipy_cblas_dgemm)>(state, cublasDgemm, "scipy_cblas_dgemm");
+}
 
 BENCHMARK(sgemm)->Iterations(3)->Unit(benchmark::kMillisecond);
 BENCHMARK(dgemm)->Iterations(3)->Unit(benchmark::kMillisecond);

@@ -47,13 +47,18 @@ class SourceTracker {
   static bool offsets_pointer(const Instruction& instruction) {
     const std::string& opcode = instruction.opcode;
     return opcode == "cvta" || opcode == "add" || opcode == "mad" ||
-           (opcode == "mov" && std::ranges::all_of(instruction.operands, [](const Operand& one) { return one.items.empty(); }));
+           (opcode == "mov" &&
+            std::ranges::all_of(instruction.operands, [](const Operand& one) { return one.items.empty(); }));
   }
 
   Sources sources_of(const Operand& operand) const {
     if (operand.kind == Operand::Kind::kSpecial)
-      return (operand.name == "ctaid" || operand.name == "clusterid") && operand.selector != "y" && operand.selector != "z" ? kBlockIndex : 0;
-    Sources all = operand.names_symbol() && operand.symbol.kind == Symbol::Kind::kLocal ? sources_[operand.symbol.index] : 0;
+      return (operand.name == "ctaid" || operand.name == "clusterid") && operand.selector != "y" &&
+                     operand.selector != "z"
+                 ? kBlockIndex
+                 : 0;
+    Sources all =
+        operand.names_symbol() && operand.symbol.kind == Symbol::Kind::kLocal ? sources_[operand.symbol.index] : 0;
     for (const Operand& item : operand.items) all |= sources_of(item);
     return all;
   }
@@ -75,10 +80,13 @@ class SourceTracker {
     if (!loads_parameter(instruction) || instruction.operands.size() != 2) return 0;
     const Operand &result = instruction.operands[0], &address = instruction.operands[1];
     if (!kernel_.is_scalar_register(result) || size_of(kernel_.variables[result.symbol.index].type) != 8) return 0;
-    if (address.items.size() != 1 || !address.items[0].names_symbol() || address.items[0].symbol.kind != Symbol::Kind::kLocal) return 0;
+    if (address.items.size() != 1 || !address.items[0].names_symbol() ||
+        address.items[0].symbol.kind != Symbol::Kind::kLocal)
+      return 0;
     const auto parameter = std::ranges::find(kernel_.parameters, address.items[0].symbol.index);
     if (parameter == kernel_.parameters.end()) return 0;
-    const ParameterWord word{static_cast<std::uint32_t>(parameter - kernel_.parameters.begin()), address.integer + address.items[0].integer};
+    const ParameterWord word{static_cast<std::uint32_t>(parameter - kernel_.parameters.begin()),
+                             address.integer + address.items[0].integer};
     const std::size_t index = std::ranges::find(words_, word) - words_.begin();
     if (index == kMaxWords) return 0;
     if (index == words_.size()) words_.push_back(word);

@@ -34,8 +34,10 @@ std::string explain_nvidia_library(const LoadedFile& file) {
   const auto is_replaced = [&](const internal::StandIn& one) { return file.name().starts_with(one.soname); };
   if (std::ranges::any_of(internal::kStandIns, is_replaced)) {
     return fmt::format(
-        "the program calls {}, which needs private parts of NVIDIA's driver\nUse the simulator, where a stand-in replaces it, "
-        "or a GPU with no --report, --min-launches, --record or --timeout.", file.name());
+        "the program calls {}, which needs private parts of NVIDIA's driver\nUse the simulator, where a stand-in "
+        "replaces it, "
+        "or a GPU with no --report, --min-launches, --record or --timeout.",
+        file.name());
   }
   return fmt::format(
       "the program calls {}, which needs private parts of NVIDIA's driver\nRun this part on a GPU with no --report, or "
@@ -60,7 +62,8 @@ std::string explain_no_match(const LoadedFile& file) {
 std::string explain_linked_library(const LoadedFile& file) {
   return fmt::format(
       "'{}' has one of NVIDIA's libraries, such as cuBLAS or cuRAND, linked statically, and twinwarp does not run "
-      "their kernels\nLink that library dynamically, as by -lcublas in place of -lcublas_static, so that the simulator's "
+      "their kernels\nLink that library dynamically, as by -lcublas in place of -lcublas_static, so that the "
+      "simulator's "
       "stand-in can replace it. Or run on a GPU with no --report.",
       file.path().string());
 }

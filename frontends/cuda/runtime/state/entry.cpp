@@ -70,7 +70,8 @@ TWINWARP_EXPORT cudaError_t twinwarp_record_error(cudaError_t error) { return se
 cudaError_t cudaGetExportTable(const void** /*table*/, const cudaUUID_t* /*id*/) {
   twinwarp::internal::report::note_refusal(
       "cudaGetExportTable is not supported: the program calls one of NVIDIA's libraries, such as a statically linked "
-      "cuBLAS, which needs private parts of NVIDIA's driver\nLink that library dynamically, so that the simulator's stand-in can replace it. Or run on a GPU with no --report.");
+      "cuBLAS, which needs private parts of NVIDIA's driver\nLink that library dynamically, so that the simulator's "
+      "stand-in can replace it. Or run on a GPU with no --report.");
   return set_last_error(cudaErrorNotSupported);
 }
 

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "core/system/files.h"
+#include "support/stand_ins.h"
 #include "tests/frontends/cuda/exports/coverage.h"
 #include "tests/frontends/cuda/exports/symbols.h"
-#include "support/stand_ins.h"
 
 namespace twinwarp::test::exports_tests {
 namespace {
@@ -37,7 +37,8 @@ TEST(Api, TheStandInsExportEachFunctionOfTheirHeaders) {
   for (const auto& file : std::filesystem::directory_iterator(TWINWARP_CUDA_ROOT "/include")) {
     if (!file.is_regular_file()) continue;
     std::string text = internal::system::read_file(file);
-    std::ranges::replace_if(text, [](char c) { return c != '_' && std::isalnum(static_cast<unsigned char>(c)) == 0; }, ' ');
+    std::ranges::replace_if(
+        text, [](char c) { return c != '_' && std::isalnum(static_cast<unsigned char>(c)) == 0; }, ' ');
     std::istringstream words(text);
     for (std::string word; words >> word;) {
       if (word.starts_with("cu") || word.find("nccl") <= 1) declared.insert(word);

@@ -23,10 +23,10 @@ struct Library {
   bool lists_refusals = true;
 };
 
-constexpr Library kLibraries[] = {{"cuBLAS", "cublas", "cublas"},       {"cuBLASLt", "cublaslt", "cublasLt"},
-                                  {"cuFFT", "cufft", "cufft"},          {"cuRAND", "curand", "curand"},
-                                  {"cuSPARSE", "cusparse", "cusparse"}, {"cuSOLVER", "cusolver", "cusolver"},
-                                  {"NCCL", "nccl", "nccl"},             {"cuDNN", "cudnn", "cudnn", false}};
+constexpr Library kLibraries[] = {
+    {"cuBLAS", "cublas", "cublas"}, {"cuBLASLt", "cublaslt", "cublasLt"}, {"cuFFT", "cufft", "cufft"},
+    {"cuRAND", "curand", "curand"}, {"cuSPARSE", "cusparse", "cusparse"}, {"cuSOLVER", "cusolver", "cusolver"},
+    {"NCCL", "nccl", "nccl"},       {"cuDNN", "cudnn", "cudnn", false}};
 
 // "[CDSZ]gemm"
 std::string folded(const std::set<std::string>& names) {
@@ -56,8 +56,10 @@ std::string library_section(const Library& library, void* code) {
     ++counts[is_supported];
     names[is_supported].insert(std::regex_replace(name.substr(std::strlen(library.prefix)), kForm, ""));
   }
-  return fmt::format("\n## {}\n\n| | Functions | Names |\n| --- | --- | --- |\n| Supported | {} | {} |\n| Refused | {} | {} |\n", library.title,
-                     counts[true], folded(names[true]), counts[false], library.lists_refusals ? folded(names[false]) : "All others");
+  return fmt::format(
+      "\n## {}\n\n| | Functions | Names |\n| --- | --- | --- |\n| Supported | {} | {} |\n| Refused | {} | {} |\n",
+      library.title, counts[true], folded(names[true]), counts[false],
+      library.lists_refusals ? folded(names[false]) : "All others");
 }
 
 }  // namespace
