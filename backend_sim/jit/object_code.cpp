@@ -66,8 +66,9 @@ llvm::Expected<llvm::orc::JITDylibSP> make_host_library(llvm::orc::LLJIT& jit) {
 
 struct Session {
   llvm::orc::JITTargetMachineBuilder host = describe_host();
+  // It only links, and working out the host's features would delay a start from the cache.
   std::unique_ptr<llvm::orc::LLJIT> jit = require(llvm::orc::LLJITBuilder()
-                                                      .setJITTargetMachineBuilder(host)
+                                                      .setJITTargetMachineBuilder({host.getTargetTriple()})
                                                       .setProcessSymbolsJITDylibSetup(make_host_library)
                                                       .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
                                                       .create());
