@@ -123,6 +123,15 @@ void ungrouped_thread() {
   EXPECT(ncclBcast(value, 1, ncclInt, 0, comms[1], nullptr) == ncclInvalidUsage);
 }
 
+void exit_while_waiting() {
+  ncclComm_t comms[2];
+  int* value;
+  CHECK(ncclCommInitAll(comms, 2, nullptr));
+  CHECK(cudaMalloc(&value, sizeof(int)));
+  CHECK(ncclRecv(value, 1, ncclInt, 1, comms[0], nullptr));
+  std::exit(7);
+}
+
 int main(int, char** argv) {
   run_scene(argv, {{"recover", [] { with_communicators(recover); }},
                    {"only_wait", [] { with_communicators(only_wait); }},
@@ -133,5 +142,6 @@ int main(int, char** argv) {
                    {"ungrouped_ring", [] { with_communicators(ungrouped_ring); }},
                    {"host_pointer", [] { with_communicators(host_pointer); }},
                    {"one_device", [] { for_each_rank(one_device); }},
-                   {"ungrouped_thread", ungrouped_thread}});
+                   {"ungrouped_thread", ungrouped_thread},
+                   {"exit_while_waiting", exit_while_waiting}});
 }

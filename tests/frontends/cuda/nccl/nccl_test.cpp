@@ -95,6 +95,10 @@ TEST(Nccl, ARankThatEndsDuringInitialisationFailsTheOthers) {
 
 TEST(Nccl, AbortEndsItsOwnPendingWork) { expect_failure({"abort_own_work", "processes", "2"}, "", false); }
 
+TEST(Nccl, PendingWorkDoesNotHoldUpAnExit) {
+  EXPECT_EQ(run("nccl_failures", {"exit_while_waiting"}, {"--check"}).status, 7);
+}
+
 TEST(Nccl, MismatchedCallsAreNamed) {
   expect_failure({"other_count", "processes", "3"}, "ncclAllReduce of 3 ncclInt32 by ncclSum", true);
   expect_failure({"other_type", "threads", "2"}, "ncclRecv of 4 ncclFloat32 with peer 0", true);
