@@ -17,42 +17,48 @@ constexpr Element kSumElements[] = {Element::kF16, Element::kF32, Element::kS32}
 
 Element element_of(const TensorProduct::Factor& factor) { return kInputElements[static_cast<int>(factor.type)]; }
 
-// How many rows of A, columns of B or k there are, and how far apart their words lie in an MMA's matrix.
+constexpr std::size_t kPanelEdge = 128;
+
+// Some of A's rows, B's columns or k.
 struct Span {
-  std::ptrdiff_t count, word_stride;
+  Span(std::size_t first, std::size_t most, std::size_t end)
+      : first(static_cast<std::ptrdiff_t>(first)), count(static_cast<std::ptrdiff_t>(std::min(most, end - first))) {}
+
+  std::uint16_t padded(unsigned unit) const { return static_cast<std::uint16_t>((count + unit - 1) / unit * unit); }
+
+  std::ptrdiff_t first, count;
 };
 
-template <class Stored>
-void widen_as(const TensorProduct::Factor& factor, const Span across, const Span depth, std::ptrdiff_t first_k,
-              std::uint32_t* words) {
-  const std::ptrdiff_t stride = factor.stride, depth_stride = factor.depth_stride;
-  const Stored* run = reinterpret_cast<const Stored*>(factor.data) + first_k * depth_stride;
-  for (std::ptrdiff_t i = 0; i < across.count; ++i, run += stride, words += across.word_stride) {
-#pragma GCC unroll 8
-    for (std::ptrdiff_t k = 0; k < depth.count; ++k) words[k * depth.word_stride] = run[k * depth_stride];
+// A factor's elements, each in its own word, as an MMA takes them. The other words are zeros, which add nothing.
+struct Words {
+  void load(const TensorProduct::Factor& factor, Span across, Span depth) {
+    if (depth.count < kMaxFloatDepth) std::ranges::fill(words, 0);
+    const unsigned bits = type_of(element_of(factor)).bits;
+    if (bits == 8) load_as<std::uint8_t>(factor, across, depth);
+    if (bits == 16) load_as<std::uint16_t>(factor, across, depth);
+    if (bits == 32) load_as<std::uint32_t>(factor, across, depth);
   }
-}
 
-// Gives each element a word. The other words are zeros, which leave a sum as it is.
-void widen(const TensorProduct::Factor& factor, Span across, Span depth, std::ptrdiff_t first_k,
-           std::vector<std::uint32_t>& words) {
-  if (depth.count < kMaxFloatDepth) std::ranges::fill(words, 0);
-  const unsigned bits = type_of(element_of(factor)).bits;
-  (bits == 8    ? widen_as<std::uint8_t>
-   : bits == 16 ? widen_as<std::uint16_t>
-                : widen_as<std::uint32_t>)(factor, across, depth, first_k, words.data());
-}
+  template <class Stored>
+  void load_as(const TensorProduct::Factor factor, const Span across, const Span depth) {
+    const Stored* from =
+        reinterpret_cast<const Stored*>(factor.data) + across.first * factor.stride + depth.first * factor.depth_stride;
+    std::uint32_t* to = words.data();
+    for (std::ptrdiff_t i = 0; i < across.count; ++i, from += factor.stride, to += stride) {
+#pragma GCC unroll 8
+      for (std::ptrdiff_t k = 0; k < depth.count; ++k) to[k * depth_stride] = from[k * factor.depth_stride];
+    }
+  }
 
-}  // namespace
+  std::vector<std::uint32_t> words;
+  std::ptrdiff_t stride, depth_stride;
+};
 
-void multiply_in_order(const model::TensorCores& cores, const TensorProduct& product) {
-  const auto padded = [](std::size_t size, unsigned unit) {
-    return static_cast<std::uint16_t>((size + unit - 1) / unit * unit);
-  };
+void multiply_panel(const model::TensorCores& cores, const TensorProduct& product, Span rows, Span columns) {
   const Element sum = kSumElements[static_cast<int>(product.sum)];
   // Only wgmma has the fp8 adders on every device.
-  const Mma mma = {.m = padded(product.m, kBandRows),
-                   .n = padded(product.n, kBandColumns),
+  const Mma mma = {.m = rows.padded(kBandRows),
+                   .n = columns.padded(kBandColumns),
                    .k = kMaxFloatDepth,
                    .a = element_of(product.a),
                    .b = element_of(product.b),
@@ -61,19 +67,29 @@ void multiply_in_order(const model::TensorCores& cores, const TensorProduct& pro
                    .kind = MmaKind::kWgmma};
   const std::optional<Steps> steps = steps_of(cores, mma);
   const cpu::Vectors vectors = cpu::widest_vectors();
-  std::vector<std::uint32_t> a(mma.m * mma.k), b(mma.n * mma.k + kBandRows), sums(mma.m * mma.n), next(sums.size());
-  for (std::ptrdiff_t k = 0; k < product.k; k += mma.k) {
-    const std::ptrdiff_t depth = std::min<std::ptrdiff_t>(mma.k, product.k - k);
-    widen(product.a, {product.m, 1}, {depth, mma.m}, k, a);
-    widen(product.b, {product.n, mma.k}, {depth, 1}, k, b);
-    const Matrices<std::uint32_t> matrices = {a.data(), b.data(), sums.data(), next.data()};
-    if (!(steps && multiply_moderate_bands(mma, matrices, *steps, vectors)) &&
-        !multiply_by_bands(cores, mma, matrices, vectors))
-      multiply_by_elements(cores, mma, matrices);
+  Words a = {std::vector<std::uint32_t>(mma.m * mma.k), 1, mma.m};
+  Words b = {std::vector<std::uint32_t>(mma.n * mma.k + kBandRows), mma.k, 1};
+  std::vector<std::uint32_t> sums(mma.m * mma.n), next(sums.size());
+  for (std::size_t k = 0; k < product.k; k += mma.k) {
+    a.load(product.a, rows, {k, mma.k, product.k});
+    b.load(product.b, columns, {k, mma.k, product.k});
+    const Matrices<std::uint32_t> matrices = {a.words.data(), b.words.data(), sums.data(), next.data()};
+    const bool is_done = (steps && multiply_moderate_bands(mma, matrices, *steps, vectors)) ||
+                         multiply_by_bands(cores, mma, matrices, vectors);
+    if (!is_done) multiply_by_elements(cores, mma, matrices);
     sums.swap(next);
   }
-  for (std::ptrdiff_t column = 0; column < product.n; ++column)
-    std::copy_n(&sums[column * mma.m], product.m, product.sums + column * product.m);
+  for (std::ptrdiff_t j = 0; j < columns.count; ++j)
+    std::copy_n(&sums[j * mma.m], rows.count, product.sums + (columns.first + j) * product.m + rows.first);
+}
+
+}  // namespace
+
+void multiply_in_order(const model::TensorCores& cores, const TensorProduct& product) {
+  for (std::size_t column = 0; column < product.n; column += kPanelEdge) {
+    for (std::size_t row = 0; row < product.m; row += kPanelEdge)
+      multiply_panel(cores, product, {row, kPanelEdge, product.m}, {column, kPanelEdge, product.n});
+  }
 }
 
 }  // namespace twinwarp::sim::tensor

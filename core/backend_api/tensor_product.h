@@ -18,7 +18,7 @@ struct TensorProduct {
     std::ptrdiff_t stride, depth_stride;  // In elements: to A's next row or B's next column, and to the next k.
   };
 
-  std::ptrdiff_t m, n, k;  // It is one tile: m and n are at most a few hundred.
+  std::size_t m, n, k;
   Factor a, b;
   Sum sum;
   std::uint32_t* sums;  // Receives m by n words, column-major. A half takes the low bits of its word.
