@@ -30,11 +30,12 @@ class TaskChecks final : public observe::TaskObserver {
   }
 
   void on_fault(const Error& error) override {
+    const std::lock_guard lock(checker_);
     if (has_bad_operand_) return;
     const FindingKind kind = error.code() == Code::kIllegalAddress      ? FindingKind::kOutOfBounds
                              : error.code() == Code::kMisalignedAddress ? FindingKind::kMisaligned
+                             : error.code() == Code::kLaunchTimeout     ? FindingKind::kTimeout
                                                                         : FindingKind::kFault;
-    const std::lock_guard lock(checker_);
     RangeChecks checks(*task_, options_);
     checks.report(kind, checks.record(false), nullptr, error.cause());
   }
@@ -62,7 +63,9 @@ class TaskChecks final : public observe::TaskObserver {
   }
 
   void check_part(RangeChecks& checks, const MemoryUse& use, Object& object, Address start, std::uint64_t bytes) {
-    checks.access(object, start, bytes, use.writes());
+    const bool is_scratch = use.kind == MemoryUse::Kind::kScratch;
+    checks.access(object, start, bytes, use.writes() || is_scratch);
+    if (is_scratch) return;
     const bool needs_value =
         use.kind == MemoryUse::Kind::kForward ? checks.is_strict() : use.kind != MemoryUse::Kind::kWrite;
     if (needs_value && object.shadow.has_unset(object.offset_of(start), bytes)) {

@@ -37,6 +37,7 @@ class DeviceState final : public exec::DeviceServices {
   Schedule schedule() const { return schedule_; }
   const backend::CodeCache* code_cache() const { return code_cache_.get(); }
   std::size_t worker_count() const { return workers_.count(); }
+  std::mutex& submission_mutex() { return submission_mutex_; }
   queue::Queue& queue() { return queue_; }
   queue::StreamOrder& order() { return order_; }
   // Returns null for the default order.
@@ -85,6 +86,7 @@ class DeviceState final : public exec::DeviceServices {
   queue::Queue queue_;
   queue::StreamOrder order_{queue_};
   queue::Workers workers_;
+  std::mutex submission_mutex_;
   mutable std::mutex counts_mutex_;
   backend::LaunchCounts counts_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,20 @@ struct Grid {
   struct alignas(64) ParameterLine {
     std::byte bytes[64];
   };
+
+  // See loader/read_only_cache.h.
+  struct InputCopy {
+    std::shared_ptr<std::byte> copy;
+    Bytes original;
+  };
+
+  // Every worker calls this before it starts a block.
+  void fill_input_copies() {
+    if (input_copies.empty()) return;
+    std::call_once(has_input_copies, [&] {
+      for (const InputCopy& input : input_copies) std::ranges::copy(input.original, input.copy.get());
+    });
+  }
 
   // Whether a block may wait for another.
   bool may_wait() const {
@@ -40,10 +55,11 @@ struct Grid {
   std::uint32_t stack_bytes = 0;      // Local memory for recursion and alloca.
   bool uses_reserved_shared = false;  // If not, a shared address below kSharedStart is out of bounds.
   DeviceServices* device = nullptr;
-  ModuleServices* module = nullptr;                 // A module outlives its launches.
-  std::shared_ptr<void> workspace;                  // Owns a cooperative launch's grid barrier.
-  std::vector<std::shared_ptr<void>> input_copies;  // See loader/read_only_cache.h.
-  std::unique_ptr<BlockOrder> order;                // Null for the default order.
+  ModuleServices* module = nullptr;   // A module outlives its launches.
+  std::shared_ptr<void> workspace;    // Owns a cooperative launch's grid barrier.
+  std::unique_ptr<BlockOrder> order;  // Null for the default order.
+  std::vector<InputCopy> input_copies;
+  std::once_flag has_input_copies;
 
   mutable FailedAssertion failed_assertion;
 

@@ -19,29 +19,32 @@ ReadOnlyCache::ReadOnlyCache(const ptx::Function& kernel, const backend::KernelT
   others_ = offsets_of(shared.others);
 }
 
-std::vector<queue::Call> ReadOnlyCache::separate_inputs(exec::Grid& grid, memory::AddressSpace& memory) const {
-  // The input's size is unknown, so its whole allocation is copied.
-  constexpr std::size_t kMaxBytes = std::size_t{1} << 30;
+void ReadOnlyCache::separate_inputs(exec::Grid& grid, memory::AddressSpace& memory) const {
+  // Over more waves than this, the cache may have lost the input.
+  constexpr std::uint64_t kMaxWaves = 2;
+  // The input's size is unknown, so its whole allocation is copied. That must not take much longer than the kernel.
+  constexpr std::uint64_t kMaxBytesPerThread = 1024;
+  if (inputs_.empty() || grid.info.config.grid.x == 1 || grid.blocks > kMaxWaves * grid.max_resident) return;
   std::byte* const parameters = grid.context.parameter_memory;
-  std::vector<queue::Call> copies;
   for (const std::size_t input : inputs_) {
     const auto is_same = [&](std::size_t other) {
       return std::memcmp(parameters + input, parameters + other, sizeof(Address)) == 0;
     };
-    if (grid.info.config.grid.x == 1 || std::ranges::none_of(others_, is_same)) continue;
+    if (std::ranges::none_of(others_, is_same)) continue;
     Address address = 0;
     std::memcpy(&address, parameters + input, sizeof address);
-    const auto region = memory.find(address);
-    if (!region || region->bytes > std::min(kMaxBytes, memory.free_bytes() / 2)) continue;
+    const auto region = memory.find(address), before = memory.find(address - 1);
+    // A pointer to the start of an allocation may be meant as the end of the one before.
+    if (!region || (before && before->start != region->start)) continue;
+    if (region->bytes > std::min(kMaxBytesPerThread * grid.blocks * grid.threads, memory.free_bytes() / 2)) continue;
 
     const Address copy = memory.allocate(region->bytes, MemoryKind::kDevice);
-    grid.input_copies.emplace_back(nullptr, [&memory, copy](void*) { memory.release(copy); });
+    grid.input_copies.push_back(
+        {{memory.locate(copy, region->bytes), [&memory, copy](std::byte*) { memory.release(copy); }},
+         {memory.locate(region->start, region->bytes), region->bytes}});
     address += copy - region->start;
     std::memcpy(parameters + input, &address, sizeof address);
-    copies.push_back({[to = memory.locate(copy, region->bytes), from = memory.locate(region->start, region->bytes),
-                       bytes = region->bytes, keep = grid.input_copies.back()] { std::memcpy(to, from, bytes); }});
   }
-  return copies;
 }
 
 }  // namespace twinwarp::sim::loader

@@ -3,7 +3,9 @@
 // run one after another, and would each see the others' output. So such a launch reads a copy.
 #pragma once
 
-#include "backend_sim/device/state.h"
+#include "backend_sim/exec/grid.h"
+#include "backend_sim/memory/address_space.h"
+#include "core/backend_api/backend.h"
 #include "ptx/analysis/shared_inputs.h"
 
 namespace twinwarp::sim::loader {
@@ -12,8 +14,8 @@ class ReadOnlyCache {
  public:
   ReadOnlyCache(const ptx::Function& kernel, const backend::KernelTraits& traits);
 
-  // Points the grid's parameters to any copies that it needs. Returns the calls that fill them, which must precede it.
-  std::vector<queue::Call> separate_inputs(exec::Grid& grid, memory::AddressSpace& memory) const;
+  // Points the grid's parameters to any copies that it needs.
+  void separate_inputs(exec::Grid& grid, memory::AddressSpace& memory) const;
 
  private:
   std::vector<std::size_t> inputs_, others_;  // Offsets into the parameters.

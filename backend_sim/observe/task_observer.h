@@ -11,6 +11,7 @@ class TaskObserver {
   virtual ~TaskObserver() = default;
   // Comes before the simulator validates the use.
   virtual void on_use(const backend::MemoryUse& /*use*/) {}
+  // A timeout comes from another thread.
   virtual void on_fault(const Error& /*error*/) {}
 };
 

@@ -28,6 +28,12 @@ class TaskRun final : public backend::TaskContext {
     if (rest_) run(rest_);
   }
 
+  // For the watchdog's thread.
+  void time_out(double seconds) {
+    fail(Error({Code::kLaunchTimeout, fmt::format("{} had not finished after {:g} s", task_->name, seconds),
+                "If the call is only slow, raise --timeout or TWINWARP_TIMEOUT."}));
+  }
+
   std::byte* use(const backend::MemoryUse& use) override {
     for (const auto& observer : observers_) observer->on_use(use);
     std::byte* const host = locate(use);
@@ -131,6 +137,7 @@ std::vector<queue::Call> calls_for(device::DeviceState& device, const observe::S
     calls.push_back({[] {}, /*may_block=*/true, [run] { return run->is_ready(); }});
     calls.push_back({[run] { run->finish(); }});
   }
+  for (queue::Call& call : calls) call.on_timeout = [run](double seconds) { run->time_out(seconds); };
   return calls;
 }
 

@@ -95,10 +95,9 @@ class Stream final : public backend::Stream {
     const auto busy = device_.queue().note_busy_host();  // A launch may compile.
     auto& own = static_cast<loader::Kernel&>(kernel);
     std::shared_ptr<queue::Launch> grid = own.make_grid(config, parameters);
-    if (!device_.is_serial()) {
-      for (queue::Call& copy : own.read_only_cache().separate_inputs(*grid, device_.memory())) submit(std::move(copy));
-    }
+    if (!device_.is_serial()) own.read_only_cache().separate_inputs(*grid, device_.memory());
     device_.memory().expect_launch(parameters, std::min(grid->blocks, UINT64_MAX / grid->threads) * grid->threads);
+    const auto turn = take_turn();
     notify(&observe::DeviceObserver::on_launch, grid->info);
     submit(std::move(grid));
   }
@@ -110,6 +109,7 @@ class Stream final : public backend::Stream {
     if (target != nullptr) device_.memory().huge_pages().expect_dense({target, bytes});
     const bool can_stage = target != nullptr && bytes <= kMaxStagedCopy;
     if (target != nullptr && source != nullptr) {
+      const auto turn = take_turn();
       submit(queue::Call{observed_copy(to, from, bytes, [=] { move_bytes(target, source, bytes); })});
       return;
     }
@@ -117,6 +117,7 @@ class Stream final : public backend::Stream {
     if (source == nullptr) source = reinterpret_cast<const std::byte*>(from);
     device_.order().order_with_legacy(*state());
     if (can_stage && !device_.order().is_idle(*state())) {
+      const auto turn = take_turn();
       submit(queue::Call{observed_copy(to, from, bytes, [target, staged = std::vector(source, source + bytes)] {
         move_bytes(target, staged.data(), staged.size());
       })});
@@ -137,6 +138,7 @@ class Stream final : public backend::Stream {
     std::uint32_t word = 0;
     std::memcpy(&word, pattern.data(), pattern.size());
     const host::ByteSpan run(target, pattern.size() * count);
+    const auto turn = take_turn();
     if (word == 0) {
       const host::Backing backing = device_.memory().backing_of(to, target);
       return submit(
@@ -159,6 +161,7 @@ class Stream final : public backend::Stream {
 
   void run_task(std::shared_ptr<const backend::HostTask> task) override {
     device_.queue().check();
+    const auto turn = take_turn(task->may_wait);
     for (queue::Call& call : calls_for(device_, state()->info, std::move(task))) submit(std::move(call));
   }
 
@@ -223,6 +226,12 @@ class Stream final : public backend::Stream {
  private:
   std::shared_ptr<queue::StreamOrder::StreamState> state() const {
     return owned_ ? owned_ : device_.order().find(handle_);
+  }
+
+  // Threads may share a stream. Observers must see their work in the queue's order, and a task's calls stay together.
+  std::unique_lock<std::mutex> take_turn(bool has_several_calls = false) const {
+    if (device_.observers().empty() && !has_several_calls) return {};
+    return std::unique_lock(device_.submission_mutex());
   }
 
   template <class Event, class... Arguments>

@@ -168,6 +168,13 @@ void Queue::for_each_running(const std::function<void(Launch&)>& visit) {
   }
 }
 
+void Queue::for_each_current_call(const std::function<void(const Call&)>& visit) {
+  const std::lock_guard lock(state_.mutex);
+  for (const Job& job : state_.jobs) {
+    if (job.call != nullptr && !state_.fault && (job.holders != 0 || job.call->is_ready)) visit(*job.call);
+  }
+}
+
 std::optional<std::string> Queue::find_stalled_kernel() {
   // A kernel that counts its polls never seems stuck, and may still wait for the caller.
   constexpr std::chrono::seconds kPatience(1);

@@ -38,6 +38,8 @@ class Queue final : public memory::Machine::Drainable {
   bool is_running_kernels();
   // Calls `visit`, under the queue's lock, for each kernel that has begun and not ended.
   void for_each_running(const std::function<void(Launch&)>& visit);
+  // The same for each call that runs, or waits until it is ready, unless the device has failed.
+  void for_each_current_call(const std::function<void(const Call&)>& visit);
   // As backend::Backend::find_stalled_kernel.
   std::optional<std::string> find_stalled_kernel();
   // A forked child inherits the queue, but none of its workers.

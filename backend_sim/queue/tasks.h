@@ -49,6 +49,10 @@ struct Call {
   bool may_block = false;  // The program's own code, which must not hold up a worker.
   // A call that may block does not start until this returns true. It is polled under the queue's lock.
   std::function<bool()> is_ready;
+  // For a step of a host task, which counts against the timeout as a kernel does. It cannot be stopped, so this only
+  // fails the device.
+  std::function<void(double seconds)> on_timeout{};
+  mutable std::optional<std::chrono::steady_clock::time_point> first_seen{};
 };
 
 using Task = std::variant<std::shared_ptr<Launch>, Call, Signal, Await>;

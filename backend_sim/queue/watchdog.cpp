@@ -42,8 +42,19 @@ std::string Watchdog::notice_of(const exec::Grid& grid) const {
       line != 0 ? ", in the loop at " + exec::describe_line(grid, line) : "");
 }
 
+void Watchdog::time_host_tasks(std::chrono::steady_clock::time_point now) {
+  std::function<void(double)> overdue;
+  queue_.for_each_current_call([&](const Call& call) {
+    if (!call.first_seen) call.first_seen = now;
+    if (call.on_timeout && now - *call.first_seen >= std::chrono::duration<double>(*settings_.timeout))
+      overdue = call.on_timeout;
+  });
+  if (overdue) overdue(*settings_.timeout);
+}
+
 bool Watchdog::poll() {
   const auto now = std::chrono::steady_clock::now();
+  if (settings_.timeout) time_host_tasks(now);
   bool must_stop = false;
   std::string progress, notices;
   queue_.for_each_running([&](Launch& grid) {

@@ -30,6 +30,7 @@ class Watchdog {
  private:
   // Returns whether a kernel must stop.
   bool poll();
+  void time_host_tasks(std::chrono::steady_clock::time_point now);
   std::string notice_of(const exec::Grid& grid) const;
 
   Queue& queue_;

@@ -124,6 +124,7 @@ class Worker {
 
   void start_blocks(Job& job) {
     exec::Grid& grid = *job.grid;
+    grid.fill_input_copies();
     std::vector<std::unique_ptr<exec::Block>> blocks;
     std::vector<exec::Block::Progress> progress(grid.cluster_blocks, exec::Block::Progress::kFinished);
     guarded(grid, [&] {

@@ -20,7 +20,8 @@ struct MemoryUse {
     kForward,  // Read only to be passed on, so it may be uninitialised, as a copy's source may.
     kWrite,
     kUpdate,   // Read and written.
-    kReserve,  // Must exist, and is not accessed: a workspace.
+    kReserve,  // Must exist, and is not accessed.
+    kScratch,  // The same, but a GPU would write it, so no other work may use it meanwhile.
   };
   using RunVisitor = std::function<void(std::size_t offset, std::size_t bytes)>;
 

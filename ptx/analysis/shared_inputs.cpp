@@ -27,18 +27,19 @@ class SourceTracker {
   }
 
   SharedInputs classify() const {
-    Sources shared = 0, escaped = 0;
+    Sources shared = 0, divided = 0, escaped = 0;
     for (const Instruction& instruction : kernel_.body) {
       if (!is_cached_load(instruction)) {
         escaped |= escaping_in(instruction);
-      } else if (const Sources address = sources_of(instruction, 1); (address & kBlockIndex) == 0) {
-        shared |= address;
+      } else {
+        const Sources address = sources_of(instruction, 1);
+        ((address & kBlockIndex) == 0 ? shared : divided) |= address;
       }
     }
     SharedInputs result;
     for (std::size_t i = 0; i < words_.size(); ++i) {
       if ((escaped >> i & 1) != 0) result.others.push_back(words_[i]);
-      if (((shared & ~escaped) >> i & 1) != 0) result.inputs.push_back(words_[i]);
+      if (((shared & ~divided & ~escaped) >> i & 1) != 0) result.inputs.push_back(words_[i]);
     }
     return result;
   }

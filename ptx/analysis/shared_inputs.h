@@ -18,8 +18,8 @@ struct ParameterWord {
 };
 
 struct SharedInputs {
-  // Used only as the base of `ld.global.nc`, so the kernel cannot tell the array from a copy. At least one of those
-  // addresses does not depend on %ctaid.x.
+  // Used only as the base of `ld.global.nc`, so the kernel cannot tell the array from a copy. None of those
+  // addresses depends on %ctaid.x.
   std::vector<ParameterWord> inputs;
   // Used in any other way, so the kernel may write through it.
   std::vector<ParameterWord> others;

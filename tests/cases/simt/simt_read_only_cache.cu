@@ -24,6 +24,9 @@ __global__ void countBelow(const float* __restrict__ begin, const float* end, fl
   results[kColumns + blockIdx.x] = count;
 }
 
+// Each pointer is the end of an allocation, which may be where the next one starts.
+__global__ void copyLast(const float* __restrict__ end, float* __restrict__ sameEnd) { sameEnd[-2 - int(blockIdx.x)] = end[-1]; }
+
 int main() {
   constexpr int kRows = 128;
   Random rng(5);
@@ -32,5 +35,8 @@ int main() {
   printHash("in_place", buffer.host());
   countBelow<<<4, 1>>>(buffer, buffer + kColumns, buffer);
   printHash("bounded", buffer.host());
+  DeviceArray<float> first(rng.integers<float>(128, 1, 9)), second(rng.integers<float>(128, 11, 19));
+  copyLast<<<4, 1>>>(first + 128, first + 128);
+  printHash("from_the_end", first.host());
   finishKernels();
 }

@@ -132,6 +132,30 @@ void exit_while_waiting() {
   std::exit(7);
 }
 
+void all_to_all_in_place(Rank& rank) {
+  const Buffer<int> values(std::vector(rank.count, 5));
+  CHECK(ncclAlltoAll(values, values, 1, ncclInt, rank.comm, rank.stream));
+  CHECK(cudaStreamSynchronize(rank.stream));
+  EXPECT(values.host() != std::vector(rank.count, 5));
+}
+
+void keep_graph(Rank& rank) {
+  const Buffer<int> values(std::vector(4, 0));
+  cudaGraph_t graph;
+  CHECK(cudaStreamBeginCapture(rank.stream, cudaStreamCaptureModeThreadLocal));
+  CHECK(ncclAllReduce(values, values, 4, ncclInt, ncclSum, rank.comm, rank.stream));
+  CHECK(cudaStreamEndCapture(rank.stream, &graph));
+}
+
+void unmatched() {
+  ncclComm_t comms[2];
+  int* value;
+  CHECK(ncclCommInitAll(comms, 2, nullptr));
+  CHECK(cudaMalloc(&value, sizeof(int)));
+  CHECK(ncclRecv(value, 1, ncclInt, 1, comms[0], nullptr));
+  EXPECT(cudaDeviceSynchronize() == cudaErrorLaunchTimeout);
+}
+
 int main(int, char** argv) {
   run_scene(argv, {{"recover", [] { with_communicators(recover); }},
                    {"only_wait", [] { with_communicators(only_wait); }},
@@ -142,6 +166,9 @@ int main(int, char** argv) {
                    {"ungrouped_ring", [] { with_communicators(ungrouped_ring); }},
                    {"host_pointer", [] { with_communicators(host_pointer); }},
                    {"one_device", [] { for_each_rank(one_device); }},
+                   {"all_to_all_in_place", [] { with_communicators(all_to_all_in_place); }},
+                   {"keep_graph", [] { with_communicators(keep_graph); }},
+                   {"unmatched", unmatched},
                    {"ungrouped_thread", ungrouped_thread},
                    {"exit_while_waiting", exit_while_waiting}});
 }

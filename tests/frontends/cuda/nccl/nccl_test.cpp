@@ -55,6 +55,22 @@ TEST(Nccl, EveryCollectiveMovesItsParts) {
   }
 }
 
+TEST(Nccl, BuffersThatMayNotOverlapGiveNoUsableResult) {
+  expect_failure({"all_to_all_in_place", "threads", "2"}, "overlap", /*faults=*/false);
+}
+
+TEST(Nccl, AGraphThatOutlivesItsCommunicatorFailsTheRun) {
+  const Outcome outcome = run("nccl_failures", {"keep_graph", "threads", "2"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.report["refusals"].dump(), HasSubstr("ncclCommDestroy blocks"));
+}
+
+TEST(Nccl, ATimeoutEndsAWaitForARankThatNeverCalls) {
+  const Outcome outcome = run("nccl_failures", {"unmatched"}, {"--timeout", "0.2"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("ncclRecv had not finished"), testing::Not(HasSubstr(" gave "))));
+}
+
 TEST(Nccl, ReducesInEveryType) { expect_results({"reductions", "threads", "3"}); }
 TEST(Nccl, NeedsNoSpaceInDevShm) { expect_results({"large", "processes", "2"}, {}); }
 TEST(Nccl, SplitsByColorAndKey) { expect_results({"split", "processes", "5"}); }
