@@ -19,5 +19,5 @@ endfunction()
 
 expect_exports("_Z(T[ISV])?NK?8twinwarp" "${LIBRARIES}/libtwinwarp.so")
 expect_exports("twinwarp_backend_plugin$|_ZT[ISV]N8twinwarp" "${LIBRARIES}/twinwarp/backend_*.so")
-expect_exports("_*(cu|nvrtc|nvJitLink|nvml|p?nccl)|libcud|libnv|twinwarp_|(sigaction|signal|__sysv_signal|dlopen|dlsym|__gmon_start__)$"
+expect_exports("_*(cu|nvrtc|nvJitLink|nvml|p?nccl)|libcu|libnv|twinwarp_|(sigaction|signal|__sysv_signal|dlopen|dlsym|__gmon_start__)$"
   "${LIBRARIES}/twinwarp/cuda/libtwinwarp*.so" "${LIBRARIES}/twinwarp/cuda/libnv*")

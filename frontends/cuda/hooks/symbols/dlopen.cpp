@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "core/system/loaded_file.h"
+#include "frontends/cuda/hooks/symbols/jump.h"
 #include "frontends/cuda/hooks/symbols/next_dlsym.h"
 #include "support/stand_ins.h"
 
@@ -48,35 +49,15 @@ bool is_preloaded(const internal::StandIn& library) {
 
 }  // namespace
 
-extern "C" [[gnu::used, gnu::no_sanitize("address", "thread", "undefined")]] void* choose_dlopen(const char** path) {
+extern "C" [[gnu::used, gnu::no_sanitize("address", "thread", "undefined")]] void* choose_dlopen(
+    const char* path, int /*flags*/, const char** chosen_path) {
   static void* known = nullptr;
   void* next = __atomic_load_n(&known, __ATOMIC_RELAXED);
   if (next == nullptr) __atomic_store_n(&known, next = next_dlsym()(RTLD_NEXT, "dlopen"), __ATOMIC_RELAXED);
-  if (*path != nullptr) *path = name_to_open(*path);
+  if (path != nullptr) *chosen_path = name_to_open(path);
   return next;
 }
 
-// The real function searches from its caller's file, so it must be reached by a jump, which C++ cannot promise.
-__asm__(R"(
-  .pushsection .text.dlopen, "ax", @progbits
-  .globl dlopen
-  .type dlopen, @function
-dlopen:
-  .cfi_startproc
-  endbr64
-  sub $24, %rsp
-  .cfi_adjust_cfa_offset 24
-  mov %rdi, (%rsp)
-  mov %rsi, 8(%rsp)
-  mov %rsp, %rdi
-  call choose_dlopen
-  mov (%rsp), %rdi
-  mov 8(%rsp), %rsi
-  add $24, %rsp
-  .cfi_adjust_cfa_offset -24
-  jmp *%rax
-  .cfi_endproc
-  .size dlopen, . - dlopen
-  .popsection)");
+TWINWARP_JUMP_TO_CHOSEN(dlopen);
 
 }  // namespace twinwarp::hooks

@@ -6,6 +6,7 @@
 
 #include "core/system/loaded_file.h"
 #include "frontends/cuda/hooks/our_runtime.h"
+#include "frontends/cuda/hooks/symbols/jump.h"
 #include "frontends/cuda/hooks/symbols/next_dlsym.h"
 #include "frontends/cuda/shim/forwards.h"
 
@@ -75,26 +76,6 @@ extern "C" [[gnu::used, gnu::no_sanitize("address", "thread", "undefined")]] Loo
   return is_compiler || std::string_view(start).starts_with("cuda") ? look_up_in_library : next_dlsym();
 }
 
-// The real function searches from its caller's file, so it must be reached by a jump, which C++ cannot promise.
-__asm__(R"(
-  .pushsection .text.dlsym, "ax", @progbits
-  .globl dlsym
-  .type dlsym, @function
-dlsym:
-  .cfi_startproc
-  endbr64
-  sub $24, %rsp
-  .cfi_adjust_cfa_offset 24
-  mov %rdi, (%rsp)
-  mov %rsi, 8(%rsp)
-  call choose_dlsym
-  mov (%rsp), %rdi
-  mov 8(%rsp), %rsi
-  add $24, %rsp
-  .cfi_adjust_cfa_offset -24
-  jmp *%rax
-  .cfi_endproc
-  .size dlsym, . - dlsym
-  .popsection)");
+TWINWARP_JUMP_TO_CHOSEN(dlsym);
 
 }  // namespace twinwarp::hooks
