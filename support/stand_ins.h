@@ -10,6 +10,10 @@ struct StandIn {
   const char* file;  // In lib/twinwarp/cuda.
 };
 
+// Holds the stand-ins' part of LD_PRELOAD for a program that need not start with them. Its hooks put that part back for
+// its children, and load it once the program opens a library.
+constexpr const char* kDeferredStandIns = "TWINWARP_INTERNAL_STAND_INS";
+
 // Each library's newest version comes first.
 inline constexpr StandIn kStandIns[] = {
     {"libcublas.so.13", "libtwinwarp_cublas13.so"},     {"libcublas.so.12", "libtwinwarp_cublas12.so"},

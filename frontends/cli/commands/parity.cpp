@@ -83,8 +83,7 @@ int run(const ParityCommandLine& call) {
   list_devices(Backend::kSim, 1);
   require_gpu();
   process::select_backend(Backend::kCuda);
-  process::require_dynamic_linking(program);
-  process::use_our_libraries(Backend::kCuda);
+  process::use_our_libraries(Backend::kCuda, process::require_dynamic_linking(program));
 
   std::optional<internal::system::TemporaryDirectory> temporary;
   fs::path capture =

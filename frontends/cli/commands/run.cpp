@@ -47,8 +47,7 @@ int run(const RunCommandLine& options) {
   process::select_backend(backend);
   const bool is_timed = internal::tooling::with_environment({.backend = backend}).timeout > std::chrono::seconds(0);
   if (backend == Backend::kCuda && !reporting && !recording && !is_timed) process::exec_program(program);
-  process::require_dynamic_linking(program);
-  process::use_our_libraries(backend);
+  process::use_our_libraries(backend, process::require_dynamic_linking(program));
   const internal::report::SharedReport shared;
   std::optional<internal::report::RecordingSession> session;
   if (recording) session.emplace(record.path, filter);

@@ -47,7 +47,7 @@ void drop_stand_ins() {
   if (kept != before) setenv("LD_PRELOAD", kept.c_str(), 1);
 }
 
-void preload_our_libraries(Backend backend) {
+void preload_our_libraries(Backend backend, Linking linking) {
   const std::filesystem::path folder = internal::tooling::plugin_directory() / "cuda";
   if (folder.native().find_first_of(":;") != std::string::npos) {
     throw Error(
@@ -56,17 +56,19 @@ void preload_our_libraries(Backend backend) {
          .remedy = "Move twinwarp to a path that has neither."});
   }
   const std::filesystem::path preloaded = name_with_no_space(folder);
-  std::vector<const char*> libraries(std::begin(kLibraries), std::end(kLibraries));
-  if (backend == Backend::kSim) {
-    for (const internal::StandIn& library : internal::kStandIns) libraries.push_back(library.file);
-  }
-  for (const char* library : libraries) {
+  const bool may_defer = value_of("LD_PRELOAD").empty() && linking == Linking::kOnlyRuntimes;
+  const auto add = [&](const char* variable, const char* library) {
     if (!std::filesystem::exists(folder / library)) {
       throw Error({.code = Code::kLibraryNotFound,
                    .cause = "'" + (folder / library).string() + "' is missing",
                    .remedy = "Build twinwarp again with `make`."});
     }
-    set_list("LD_PRELOAD", value_of("LD_PRELOAD"), preloaded / library);
+    set_list(variable, value_of(variable), preloaded / library);
+  };
+  for (const char* library : kLibraries) add("LD_PRELOAD", library);
+  if (backend == Backend::kSim) {
+    for (const auto& library : internal::kStandIns)
+      add(may_defer ? internal::kDeferredStandIns : "LD_PRELOAD", library.file);
   }
   set_list("LD_LIBRARY_PATH", folder, value_of("LD_LIBRARY_PATH"));
   // AddressSanitizer otherwise insists on being the first library.
@@ -89,8 +91,8 @@ void select_backend(Backend backend) {
   setenv("TWINWARP_ENABLE_CUDASIM", backend == Backend::kSim ? "1" : "0", 1);
 }
 
-void use_our_libraries(Backend backend) {
-  preload_our_libraries(backend);
+void use_our_libraries(Backend backend, Linking linking) {
+  preload_our_libraries(backend, linking);
   keep_ptx_in_nvcc_cubins();
 }
 

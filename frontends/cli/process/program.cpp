@@ -3,7 +3,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <span>
 #include <sstream>
 
@@ -34,13 +36,28 @@ fs::path search_path(const std::string& name) {
                .remedy = "Give its path, as in './" + name + "'."});
 }
 
-// execv will report what is wrong with an unreadable or corrupt file.
-bool is_fully_static_cuda(const fs::path& path) try {
+bool needs_only_runtimes(const internal::system::ElfFile& elf) {
+  constexpr std::string_view kRuntimes[] = {"ld-linux-x86-64", "libc",     "libcuda",  "libcudart",
+                                            "libdl",           "libgcc_s", "libgomp",  "libm",
+                                            "libpthread",      "librt",    "libstdc++"};
+  const std::string_view entries = elf.contents(".dynamic"), names = elf.contents(".dynstr");
+  for (std::size_t at = 0; at < entries.size(); at += sizeof(Elf64_Dyn)) {
+    const auto entry = elf.read<Elf64_Dyn>(entries, at);
+    if (entry.d_tag != DT_NEEDED) continue;
+    const std::string_view name = names.substr(std::min<std::size_t>(entry.d_un.d_val, names.size()));
+    if (std::ranges::count(kRuntimes, name.substr(0, name.find(".so"))) == 0) return false;
+  }
+  return !entries.empty();
+}
+
+// Empty for a fully static CUDA program. execv will report what is wrong with an unreadable or corrupt file.
+std::optional<Linking> linking_of(const fs::path& path) try {
   const auto file = internal::system::SharedBytes::map(path);
   const internal::system::ElfFile elf(internal::text_of(file.bytes), path);
-  return elf.has_section(".nvFatBinSegment") && !elf.has_section(".interp");
+  if (elf.has_section(".interp")) return needs_only_runtimes(elf) ? Linking::kOnlyRuntimes : Linking::kOther;
+  return elf.has_section(".nvFatBinSegment") ? std::nullopt : std::optional(Linking::kOther);
 } catch (const Error&) {
-  return false;
+  return Linking::kOther;
 }
 
 }  // namespace
@@ -75,8 +92,8 @@ Program find_program(std::vector<std::string> words) {
   return {std::move(file), std::move(words)};
 }
 
-void require_dynamic_linking(const Program& program) {
-  if (!is_fully_static_cuda(program.file)) return;
+Linking require_dynamic_linking(const Program& program) {
+  if (const std::optional<Linking> linking = linking_of(program.file)) return *linking;
   throw Error(
       {.code = Code::kNotSupported,
        .cause = "'" + program.file.string() + "' has no dynamic loader, so its CUDA runtime cannot be redirected",

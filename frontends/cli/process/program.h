@@ -23,7 +23,10 @@ Program find_program(std::vector<std::string> words);
 // The program's file, and each argument that may name one, which no output may replace.
 std::vector<std::string> paths_named_by(const Program& program);
 
+// Whether the program loads only the C, C++ and CUDA runtimes as it starts, and so none of NVIDIA's other libraries.
+enum class Linking { kOnlyRuntimes, kOther };
+
 // Throws for a CUDA program that was linked with `-static`, since no library can be preloaded into it.
-void require_dynamic_linking(const Program& program);
+Linking require_dynamic_linking(const Program& program);
 
 }  // namespace twinwarp::cli::process

@@ -13,6 +13,14 @@ add_custom_target(api_manual
 
 twinwarp_add_test(cuda_api_test FOLDERS exports programs vendor LIBRARIES api_coverage)
 twinwarp_add_cuda_program(cuda_api_test library_scenes vendor/scenes.cu)
+twinwarp_add_cuda_program(cuda_api_test library_free vendor/plain.cu)
+# A library that links cuBLAS, and whose RPATH leads to NVIDIA's.
+file(CONFIGURE OUTPUT links_cublas.c CONTENT "")
+add_library(links_cublas MODULE "${CMAKE_CURRENT_BINARY_DIR}/links_cublas.c")
+target_link_libraries(links_cublas PRIVATE -Wl,--no-as-needed,--disable-new-dtags twinwarp_cublas13)
+set_target_properties(links_cublas PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${programs}"
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${TWINWARP_CUDA_ROOT}/lib64")
+add_dependencies(cuda_api_test links_cublas)
 include(programs/Programs.cmake)
 
 # This one calls our libcuda in its own process.

@@ -3,16 +3,46 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <atomic>
 #include <climits>
+#include <cstdio>
 #include <cstdlib>
 
 #include "core/system/loaded_file.h"
 #include "frontends/cuda/hooks/symbols/jump.h"
 #include "frontends/cuda/hooks/symbols/next_dlsym.h"
 #include "support/stand_ins.h"
+#include "support/text.h"
 
 namespace twinwarp::hooks {
 namespace {
+
+using Open = void*(const char*, int);
+
+std::atomic<const char*> deferred_stand_ins = nullptr;
+
+// Like every constructor of ours, it must not call `operator new`.
+[[gnu::constructor]] void pass_stand_ins_to_children() {
+  const char *deferred = std::getenv(internal::kDeferredStandIns), *preloads = std::getenv("LD_PRELOAD");
+  char* all = nullptr;
+  if (deferred == nullptr || *deferred == '\0' || preloads == nullptr ||
+      asprintf(&all, "LD_PRELOAD=%s:%s", preloads, deferred) < 0)
+    return;
+  putenv(all);
+  deferred_stand_ins = deferred;
+  // Removing it would move the end of the environment, by which some runtimes find the auxiliary vector.
+  setenv(internal::kDeferredStandIns, "", 1);
+}
+
+// Whatever the program opens may link one of NVIDIA's libraries.
+[[gnu::noinline]] void load_deferred_stand_ins(Open* open, const void* caller) {
+  const char* const list = deferred_stand_ins;
+  const auto file = internal::system::LoadedFile::holding(caller);
+  if (list == nullptr || (file && file->is_ours())) return;
+  for (const std::string_view path : internal::split(list, ':'))
+    open(std::string(path).c_str(), RTLD_LAZY | RTLD_GLOBAL);
+  deferred_stand_ins = nullptr;
+}
 
 std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
@@ -50,11 +80,13 @@ bool is_preloaded(const internal::StandIn& library) {
 }  // namespace
 
 extern "C" [[gnu::used, gnu::no_sanitize("address", "thread", "undefined")]] void* choose_dlopen(
-    const char* path, int /*flags*/, const char** chosen_path) {
+    const char* path, int /*flags*/, const char** chosen_path, const void* caller) {
   static void* known = nullptr;
   void* next = __atomic_load_n(&known, __ATOMIC_RELAXED);
   if (next == nullptr) __atomic_store_n(&known, next = next_dlsym()(RTLD_NEXT, "dlopen"), __ATOMIC_RELAXED);
-  if (path != nullptr) *chosen_path = name_to_open(path);
+  if (path == nullptr) return next;
+  if (deferred_stand_ins != nullptr) load_deferred_stand_ins(reinterpret_cast<Open*>(next), caller);
+  *chosen_path = name_to_open(path);
   return next;
 }
 

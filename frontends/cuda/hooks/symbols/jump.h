@@ -1,7 +1,7 @@
 #pragma once
 
-// Defines NAME, of two arguments, as a jump to the function that `choose_NAME(first, second, &first)` returns. The
-// loader's functions search from their caller's file, so they must be reached by a jump, which C++ cannot promise.
+// Defines NAME, of two arguments, as a jump to the function that `choose_NAME(first, second, &first, caller)` returns.
+// The loader's functions search from their caller's file, so they must be reached by a jump, which C++ cannot promise.
 // clang-format off
 #define TWINWARP_JUMP_TO_CHOSEN(name)                     \
   __asm__(".pushsection .text." #name ", \"ax\", @progbits\n" \
@@ -15,6 +15,7 @@
           "mov %rdi, (%rsp)\n"                            \
           "mov %rsi, 8(%rsp)\n"                           \
           "mov %rsp, %rdx\n"                              \
+          "mov 24(%rsp), %rcx\n"                          \
           "call choose_" #name "\n"                       \
           "mov (%rsp), %rdi\n"                            \
           "mov 8(%rsp), %rsi\n"                           \
