@@ -102,6 +102,12 @@ def test_a_kernel_that_never_ends_is_stopped(machine, tmp_path):
 
 
 @installed(NATIVE + PYTHON, SYSTEMS)
+def test_the_stand_in_for_cublas_multiplies(machine, tmp_path):
+    shutil.copy(Path(__file__).with_name("product.cu"), tmp_path)
+    assert "7 10 15 22" in machine.run("nvcc product.cu -o product; twinwarp run -- ./product", tmp_path)
+
+
+@installed(NATIVE + PYTHON, SYSTEMS)
 def test_nvidia_smi_lists_the_device(machine, tmp_path):
     assert "(twinwarp simulator)" in machine.run("twinwarp run -- nvidia-smi -L", tmp_path)
 
