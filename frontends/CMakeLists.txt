@@ -1,3 +1,4 @@
 add_subdirectory(cuda)
+add_subdirectory(clients)
 add_subdirectory(cli)
 add_subdirectory(python)

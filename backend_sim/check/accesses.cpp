@@ -39,11 +39,20 @@ Launch::Launch(std::string_view kernel, const std::vector<Variable>& variables, 
       first_site(first_site),
       shared_end(shared_end),
       findings(options, Checker::get().sites),
-      trusts_shared_memory(!options.strict && (kernel.starts_with("_ZN3cub") || kernel.starts_with("_ZN6thrust"))) {
+      trusts_shared_memory(!options.strict && is_of_cub_or_thrust(kernel)),
+      is_library_(is_of_cub_or_thrust(kernel)) {
   for (const Variable& variable : variables) {
     if (variable.storage == Variable::Storage::kShared && !is_of_cub_or_thrust(variable.name))
       callers_shared.push_back(&variable);
   }
+}
+
+// A piece's end may be the next one's start. Thrust's reverse iterators start at an end, so there it is neither's.
+std::shared_ptr<const Piece> Launch::find_piece(Address root) const {
+  Pieces& pieces = Checker::get().pieces;
+  std::shared_ptr<const Piece> piece = pieces.find(root, *task);
+  const bool may_be_end = is_library_ && piece != nullptr && piece->start == root && pieces.find(root - 1, *task);
+  return may_be_end ? nullptr : piece;
 }
 
 void BlockChecks::on_begin(const observe::LaunchInfo& info, std::uint64_t index, const observe::Attachments* cluster) {
@@ -161,7 +170,7 @@ BlockChecks::Target BlockChecks::locate_fast(std::uint32_t thread, AccessForm fo
     return {};
   Object* object = checker_.objects.at_or_before(address, threads_[thread].site);
   if (object == nullptr || object->freed || !object->holds(address, form.bytes) ||
-      anchor - kOnePointer - object->start > object->bytes)
+      anchor - kOnePointer - object->start > object->bytes || overrun_piece(form, address, anchor) != nullptr)
     return {};
   return {&object->shadow, object->offset_of(address), Space::kGlobal, false, object, context_.range_memory + in_range};
 }

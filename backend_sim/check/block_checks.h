@@ -32,6 +32,23 @@ struct Launch {
   // full.
   bool trusts_shared_memory;
   std::vector<const Variable*> callers_shared;
+
+  // The piece that a pointer into global memory belongs to, or null.
+  const Piece* piece_of(Address root) {
+    RecentPiece& recent = recent_pieces_[root / 512 % recent_pieces_.size()];
+    return (recent.root == root ? recent : recent = {root, find_piece(root)}).piece.get();
+  }
+
+ private:
+  struct RecentPiece {
+    Address root = 0;
+    std::shared_ptr<const Piece> piece;
+  };
+
+  [[gnu::noinline]] std::shared_ptr<const Piece> find_piece(Address root) const;
+
+  const bool is_library_;  // CUB's or Thrust's.
+  std::array<RecentPiece, 31> recent_pieces_;
 };
 
 class BlockChecks;
@@ -151,6 +168,13 @@ class BlockChecks final : public observe::BlockObserver {
                      std::uint64_t anchor, bool reports);
   bool is_in_variable(std::uint32_t thread, AccessForm form, Space space, std::uint64_t address, std::uint64_t anchor,
                       bool reports);
+  // Returns the piece that the address was derived from, if the access leaves it.
+  const Piece* overrun_piece(AccessForm form, Address address, std::uint64_t anchor) {
+    const bool may_have_piece = checker_.pieces.is_used() && anchor - kOnePointer < kVariableAnchor;
+    const Piece* piece = may_have_piece ? launch_->piece_of(anchor - kOnePointer) : nullptr;
+    return piece != nullptr && !piece->holds(address, form.bytes) ? piece : nullptr;
+  }
+  void report_overrun(std::uint32_t thread, AccessForm form, Address address, const Piece& piece);
   void report_out_of_bounds(std::uint32_t thread, AccessForm form, Address address, const Object* intended);
   std::string name_of(const Target& target) const;
   std::string access_at(AccessForm form) const;

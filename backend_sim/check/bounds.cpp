@@ -43,6 +43,9 @@ std::string BlockChecks::name_of(const Target& target) const {
     if (offset < variable.bytes) return fmt::format("offset {} of {}", offset, name_of_variable(variable));
   }
   if (target.object != nullptr) {
+    const Address address = target.object->address_at(target.offset);
+    if (const auto piece = checker_.pieces.find(address, *launch_->task))
+      return fmt::format("offset {} of {}", address - piece->start, check::name_of(*piece));
     return fmt::format("offset {} of {}", target.offset - target.object->start % 4, check::name_of(*target.object));
   }
   const Variable* best = nullptr;
@@ -108,9 +111,23 @@ void BlockChecks::report_out_of_bounds(std::uint32_t thread, AccessForm form, Ad
       });
 }
 
+void BlockChecks::report_overrun(std::uint32_t thread, AccessForm form, Address address, const Piece& piece) {
+  threads_[thread].is_out_of_bounds = true;
+  launch_->findings.add(FindingKind::kOutOfBounds, threads_[thread].site, 0, [&] {
+    return backend::Finding{
+        .message = fmt::format("{} offset {} of {}", access_at(form), static_cast<std::int64_t>(address - piece.start),
+                               check::name_of(piece)),
+        .places = {here(thread, backend::access_role(form.is_store)), {.role = Role::kAllocated, .host = piece.allocated}}};
+  });
+}
+
 BlockChecks::Target BlockChecks::locate_global(std::uint32_t thread, AccessForm form, Address address,
                                                std::uint64_t anchor, bool reports) {
   if (!is_in_variable(thread, form, Space::kGlobal, address, anchor, reports)) return kOutOfBounds;
+  if (const Piece* piece = overrun_piece(form, address, anchor)) {
+    if (reports) report_overrun(thread, form, address, *piece);
+    return kOutOfBounds;
+  }
   Object* object = checker_.objects.at_or_before(address, threads_[thread].site);
   const bool is_inside = object != nullptr && object->holds(address, form.bytes) && !object->freed;
   const Object* intended = nullptr;

@@ -1,6 +1,9 @@
 #include "backend_sim/check/checker.h"
 
 #include <thread>
+#include <algorithm>
+
+#include "support/host_stack.h"
 
 namespace twinwarp::sim::check {
 
@@ -30,6 +33,7 @@ void Checker::add_object(Address start, std::uint64_t bytes, memory::Visibility 
   const Object* known = visibility == memory::Visibility::kMapping ? objects.at_or_before(start) : nullptr;
   if (known && !known->freed && known->start == start && known->bytes == bytes && known->visibility == visibility)
     return;
+  pieces.remove(start, bytes, timeline.blocks_so_far());
   objects.add(start, bytes, visibility, std::move(stack));
 }
 
@@ -44,6 +48,23 @@ void Checker::set_bytes(Address start, std::uint64_t bytes) {
   Object* object = objects.at_or_before(start);
   if (object != nullptr && !object->freed && object->holds(start, bytes))
     object->shadow.set_bytes(object->offset_of(start), bytes);
+}
+
+void Checker::unset_piece(Address start, std::uint64_t bytes, std::uint64_t born) {
+  const std::lock_guard lock(*this);
+  Object* object = objects.at_or_before(start);
+  if (object == nullptr || object->freed || object->visibility != memory::Visibility::kDevice) return;
+  if (object->holds(start, bytes) && !timeline.has_started_from(born))
+    object->shadow.unset_bytes(object->offset_of(start), bytes);
+}
+
+backend::HostStack host_stack() {
+  // In a Debug build, twinwarp's own frames can take most of these.
+  constexpr int kMaxFrames = 64;
+  backend::HostStack stack = return_addresses(kMaxFrames);
+  if (const auto script_stack = Checker::get().script_stack.load())
+    std::ranges::copy(script_stack(), std::back_inserter(stack));
+  return stack;
 }
 
 }  // namespace twinwarp::sim::check

@@ -8,11 +8,10 @@
 #include "backend_sim/check/objects.h"
 #include "backend_sim/check/sites.h"
 #include "backend_sim/check/timeline.h"
+#include "backend_sim/check/pieces.h"
 
 namespace twinwarp::sim::check {
 
-// Its lock is for `objects`, `sites` and all shadows, and a worker holds it while it runs a block. Whoever holds a lock
-// that a kernel may need must not take it.
 class Checker {
  public:
   // Never destroyed.
@@ -27,14 +26,20 @@ class Checker {
   void free_object(Address start);
   // Marks bytes as initialised, for a write that is not a task.
   void set_bytes(Address start, std::uint64_t bytes);
+  // Marks a new piece as uninitialised, unless work that may use it has started in another stream.
+  void unset_piece(Address start, std::uint64_t bytes, std::uint64_t born);
 
   Objects objects;
+  Pieces pieces;
   Sites sites;
   Timeline timeline;
+  std::atomic<decltype(backend::CheckOptions::script_stack)> script_stack = nullptr;
 
  private:
   std::recursive_mutex mutex_;
   std::atomic<unsigned> waiting_ = 0;
 };
+
+backend::HostStack host_stack();
 
 }  // namespace twinwarp::sim::check

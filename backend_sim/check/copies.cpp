@@ -14,14 +14,15 @@ Object* check_end(RangeChecks& checks, Address address, std::uint64_t bytes, boo
   const Record own = checks.record(is_store);
   if (object->freed) {
     if (object->visibility == memory::Visibility::kDevice)
-      checks.report(FindingKind::kUseAfterFree, own, object,
+      checks.report(FindingKind::kUseAfterFree, own, object, address,
                     fmt::format("{} in {}, which were freed", name_of(own), name_of(*object)));
     return nullptr;
   }
+  checks.check_piece(address, bytes, is_store, [&] { return name_of(own); });
   checks.access(*object, address, bytes, is_store);
   if (!is_store && checks.is_strict() && object->shadow.has_unset(object->offset_of(address), bytes)) {
-    checks.report(FindingKind::kUninitialized, own, object,
-                  fmt::format("{} in {} includes uninitialised bytes", name_of(own), name_of(*object)));
+    checks.report(FindingKind::kUninitialized, own, object, address,
+                  fmt::format("{} in {} includes uninitialised bytes", name_of(own), checks.name_at(*object, address)));
   }
   return object;
 }

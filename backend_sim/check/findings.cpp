@@ -46,6 +46,12 @@ void add_history(std::vector<backend::Place>& places, const Object& object) {
   if (object.freed_by != 0) places.push_back(Checker::get().sites.place_of(object.freed_by, Role::kFreed));
 }
 
+void add_history(std::vector<backend::Place>& places, const Object& object, Address address, const Task& task) {
+  const auto piece = object.freed ? nullptr : Checker::get().pieces.find(address, task);
+  if (piece == nullptr) return add_history(places, object);
+  places.push_back({.role = Role::kAllocated, .host = piece->allocated});
+}
+
 backend::Finding race_with_free(const Record& use, const Object& object, backend::Place free) {
   const auto task = Checker::get().timeline.task_of(use.block);
   backend::Finding finding{

@@ -48,6 +48,8 @@ backend::Place place_of(const Record& record, const Task* task, Role role);
 // "the 400 bytes at 0x7f00", and where they were allocated and freed.
 std::string name_of(const Object& object);
 void add_history(std::vector<backend::Place>& places, const Object& object);
+// The same, for the object's piece at the address if the task sees one.
+void add_history(std::vector<backend::Place>& places, const Object& object, Address address, const Task& task);
 
 // For an access that is not synchronised with a free, and happened to run first.
 backend::Finding race_with_free(const Record& use, const Object& object, backend::Place free);

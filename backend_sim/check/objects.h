@@ -16,6 +16,7 @@ struct Object {
   }
   // An offset into the shadow, with the same alignment as the address.
   std::uint64_t offset_of(Address address) const { return address - start + start % 4; }
+  Address address_at(std::uint64_t offset) const { return start + offset - start % 4; }
 
   Address start;
   std::uint64_t bytes;

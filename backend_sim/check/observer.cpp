@@ -31,7 +31,9 @@ struct EventClock {
 
 class CheckObserver final : public observe::DeviceObserver {
  public:
-  explicit CheckObserver(backend::CheckOptions options) : options_(std::move(options)) {}
+  explicit CheckObserver(backend::CheckOptions options) : options_(std::move(options)) {
+ checker_.script_stack = options_.script_stack;
+}
 
   observe::Requirements requirements() const override { return {.serial_execution = true, .red_zones = true}; }
 
@@ -101,6 +103,17 @@ class CheckObserver final : public observe::DeviceObserver {
       if (work) work();
       check_free(*task, options_, start);
     };
+  }
+
+  void on_add_piece(const observe::StreamInfo& /*stream*/, Address start, std::uint64_t bytes,
+                    observe::Work& work) override {
+    const std::uint64_t now = timeline_.blocks_so_far();
+    checker_.pieces.add({start, bytes, host_stack(), now});
+    work = [this, start, bytes, now] { checker_.unset_piece(start, bytes, now); };
+  }
+
+  void on_remove_pieces(Address start, std::uint64_t bytes) override {
+    checker_.pieces.remove(start, bytes, timeline_.blocks_so_far());
   }
 
   void on_other_write(Address start, std::uint64_t bytes) override { checker_.set_bytes(start, bytes); }

@@ -19,12 +19,25 @@ void RangeChecks::access(Object& object, Address address, std::uint64_t bytes, b
   object.shadow.for_each_page(object.offset_of(address), bytes,
                               [&](Page& page, std::uint32_t start, std::uint32_t end) {
                                 const Page::CopyAccess own{start, end, record(is_store)};
-                                find_races(page, own, object);
+                                find_races(page, own, object, address);
                                 keep(page, own);
                               });
 }
 
-void RangeChecks::report(FindingKind kind, const Record& own, const Object* object, const std::string& message,
+void RangeChecks::check_piece(Address start, std::uint64_t bytes, bool is_store,
+                              const std::function<std::string()>& what) {
+  const auto piece = checker_.pieces.find(start, task_);
+  if (piece == nullptr || piece->holds(start, bytes)) return;
+  report(FindingKind::kOutOfBounds, record(is_store), checker_.objects.at_or_before(start), start,
+         fmt::format("{} takes {} bytes from offset {} of {}", what(), bytes, start - piece->start, name_of(*piece)));
+}
+
+std::string RangeChecks::name_at(const Object& object, Address address) const {
+  const auto piece = checker_.pieces.find(address, task_);
+  return piece != nullptr ? name_of(*piece) : name_of(object);
+}
+
+void RangeChecks::report(FindingKind kind, const Record& own, const Object* object, Address address, const std::string& message,
                          const Record* earlier) {
   findings_.add(kind, 0, earlier != nullptr ? earlier->site : 0, [&] {
     backend::Finding finding{.message = message, .places = {place_of(own, &task_, backend::access_role(own.is_store))}};
@@ -32,17 +45,17 @@ void RangeChecks::report(FindingKind kind, const Record& own, const Object* obje
       finding.places.push_back(place_of(*earlier, checker_.timeline.task_of(earlier->block).get(),
                                         backend::other_access_role(earlier->is_store)));
     }
-    if (object != nullptr) add_history(finding.places, *object);
+    if (object != nullptr) add_history(finding.places, *object, address, task_);
     return finding;
   });
 }
 
-void RangeChecks::find_races(const Page& page, const Page::CopyAccess& own, const Object& object) {
+void RangeChecks::find_races(const Page& page, const Page::CopyAccess& own, const Object& object, Address address) {
   if (page.end_of_blocks <= task_.settled_below) return;
   const auto races = [&](const Record& earlier) {
     if (!(earlier.is_store || own.record.is_store) || order_.is_before(earlier, 0)) return false;
-    report(FindingKind::kRace, own.record, &object,
-           fmt::format("data race in {}: {} is not synchronised with {} in another stream", name_of(object),
+    report(FindingKind::kRace, own.record, &object, address,
+           fmt::format("data race in {}: {} is not synchronised with {} in another stream", name_at(object, address),
                        name_of(own.record), name_of(earlier)),
            &earlier);
     return true;

@@ -15,12 +15,16 @@ class RangeChecks {
   bool is_strict() const { return findings_.is_strict(); }
   // Reports the races of an access inside a live object, and records it for later ones.
   void access(Object& object, Address address, std::uint64_t bytes, bool is_store);
-  // `object` may be null.
-  void report(FindingKind kind, const Record& own, const Object* object, const std::string& message,
+  // Reports a range that starts in a piece and leaves it. `what` names the access.
+  void check_piece(Address start, std::uint64_t bytes, bool is_store, const std::function<std::string()>& what);
+  // "the 400 bytes at 0x7f00", for the piece or else the object that holds the address.
+  std::string name_at(const Object& object, Address address) const;
+  // `object` may be null. Its history is that of its piece at `address`, if there is one.
+  void report(FindingKind kind, const Record& own, const Object* object, Address address, const std::string& message,
               const Record* earlier = nullptr);
 
  private:
-  void find_races(const Page& page, const Page::CopyAccess& own, const Object& object);
+  void find_races(const Page& page, const Page::CopyAccess& own, const Object& object, Address address);
   void keep(Page& page, const Page::CopyAccess& own);
 
   Checker& checker_ = Checker::get();

@@ -86,6 +86,17 @@ void Shadow::set_bytes(std::uint64_t offset, std::uint64_t bytes) {
   for_each_page(offset, bytes, [](Page& page, std::uint32_t start, std::uint32_t end) { page.set_bytes(start, end); });
 }
 
+void Shadow::unset_bytes(std::uint64_t offset, std::uint64_t bytes) {
+  for_each_page(offset, bytes, [](Page& page, std::uint32_t start, std::uint32_t end) {
+    if (start == 0 && end == page.bytes()) return page.reset(true);
+    while (start < end && !page.is_all_unset()) {
+      const unsigned part = std::min(4 - start % 4, end - start);
+      page.write(start, field_of(start, part), {field_of(start, part), 0});
+      start += part;
+    }
+  });
+}
+
 bool Shadow::has_unset(std::uint64_t offset, std::uint64_t bytes) {
   bool found = false;
   for_each_page(offset, bytes, [&](const Page& page, std::uint32_t start, std::uint32_t end) {

@@ -130,6 +130,7 @@ class Shadow {
   }
 
   void set_bytes(std::uint64_t offset, std::uint64_t bytes);
+  void unset_bytes(std::uint64_t offset, std::uint64_t bytes);
   void copy_words(std::uint64_t offset, Shadow& from, std::uint64_t from_offset, std::uint64_t bytes);
   bool has_unset(std::uint64_t offset, std::uint64_t bytes);
   const Record* find_record(std::uint64_t min_block, const std::function<bool(const Record&)>& matches) const;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/host_stack.h"
-
 namespace twinwarp::sim::check {
 namespace {
 
@@ -113,6 +111,7 @@ std::uint64_t Timeline::blocks_so_far() {
 void Timeline::start(const Task& task) {
   const std::lock_guard lock(mutex_);
   task.started_in = std::min(task.started_in, epoch_);
+  latest_started_ = std::max(latest_started_, task.sequence);
 }
 
 bool Timeline::is_from_earlier_epoch(const Task& task) {
@@ -126,10 +125,9 @@ std::shared_ptr<const Task> Timeline::task_of(std::uint64_t block) {
   return next == tasks_.begin() ? nullptr : *std::prev(next);
 }
 
-backend::HostStack host_stack() {
-  // In a Debug build, twinwarp's own frames can take most of these.
-  constexpr int kMaxFrames = 64;
-  return return_addresses(kMaxFrames);
+bool Timeline::has_started_from(std::uint64_t block) {
+  const std::lock_guard lock(mutex_);
+  return latest_started_ >= block;
 }
 
 }  // namespace twinwarp::sim::check

@@ -65,6 +65,8 @@ class Timeline {
   void start(const Task& task);
 
   std::uint64_t blocks_so_far();
+  // Whether any task has started that was submitted since `blocks_so_far` gave this.
+  bool has_started_from(std::uint64_t block);
   // Returns null for a task that completed long ago.
   std::shared_ptr<const Task> task_of(std::uint64_t block);
   bool is_from_earlier_epoch(const Task& task);
@@ -78,9 +80,7 @@ class Timeline {
   VectorClock host_;
   std::deque<std::shared_ptr<const Task>> tasks_;
   std::size_t known_to_host_ = 0;  // The number of leading tasks that the host has waited for.
-  std::uint64_t next_block_ = 1, streams_ = 0, epoch_ = 0;
+  std::uint64_t next_block_ = 1, streams_ = 0, epoch_ = 0, latest_started_ = 0;
 };
-
-backend::HostStack host_stack();
 
 }  // namespace twinwarp::sim::check

@@ -47,6 +47,9 @@ class DeviceObserver : public memory::MemoryObserver {
   }
   // The allocation counts as freed from this point of the stream. `work` starts empty.
   virtual void on_free_async(const StreamInfo& /*stream*/, Address /*start*/, Work& /*work*/) {}
+  // As backend::Checking's calls. `work` starts empty.
+  virtual void on_add_piece(const StreamInfo& /*stream*/, Address /*start*/, std::uint64_t /*bytes*/, Work& /*work*/) {}
+  virtual void on_remove_pieces(Address /*start*/, std::uint64_t /*bytes*/) {}
   // A stream memory operation, or a kernel's own memcpy or memset.
   virtual void on_other_write(Address /*start*/, std::uint64_t /*bytes*/) {}
   virtual void on_event_record(const StreamInfo& /*stream*/, const EventInfo& /*event*/) {}

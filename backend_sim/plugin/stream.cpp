@@ -161,8 +161,16 @@ class Stream final : public backend::Stream {
 
   void run_task(std::shared_ptr<const backend::HostTask> task) override {
     device_.queue().check();
-    const auto turn = take_turn(task->may_wait);
-    for (queue::Call& call : calls_for(device_, state()->info, std::move(task))) submit(std::move(call));
+    if (task->on_submitter && device_.observers().empty()) {
+      wait_for_work_so_far();
+      for (const queue::Call& call : calls_for(device_, state()->info, task)) call.function();
+      return device_.queue().check();
+    }
+    {
+      const auto turn = take_turn(task->may_wait);
+      for (queue::Call& call : calls_for(device_, state()->info, task)) submit(std::move(call));
+    }
+    if (task->on_submitter) wait_for_work_so_far();
   }
 
   void record(backend::Event& event) override {
@@ -217,6 +225,13 @@ class Stream final : public backend::Stream {
     if (work) submit(queue::Call{std::move(work)});
   }
 
+  void note_piece(Address start, std::size_t bytes) {
+    observe::Work work;
+    const auto turn = take_turn();
+    notify(&observe::DeviceObserver::on_add_piece, start, bytes, work);
+    if (work) device_.order().is_idle(*state()) ? work() : submit(queue::Call{std::move(work)});
+  }
+
   void submit(queue::Task task) {
     const auto stream = state();
     device_.order().order_with_legacy(*stream);
@@ -249,6 +264,13 @@ class Stream final : public backend::Stream {
     device_.wait([&](queue::Queue&) { device_.order().wait_for(*state()); });
   }
 
+  // Other threads may keep the stream busy.
+  void wait_for_work_so_far() {
+    const auto marker = std::make_shared<queue::Marker>();
+    submit(queue::Signal{marker});
+    device_.wait([&](queue::Queue& queue) { queue.wait_for(*marker); });
+  }
+
   void wait_for_unknown_work(std::function<bool()> holds) {
     wait_until(std::move(holds));
     if (device_.observers().empty()) return;
@@ -272,6 +294,10 @@ std::unique_ptr<backend::Stream> make_stream(device::DeviceState& device, Stream
 }
 
 void note_free_async(backend::Stream& stream, Address start) { static_cast<Stream&>(stream).note_free_async(start); }
+
+void note_piece(backend::Stream& stream, Address start, std::size_t bytes) {
+  static_cast<Stream&>(stream).note_piece(start, bytes);
+}
 
 std::unique_ptr<backend::Event> make_event(device::DeviceState& device) { return std::make_unique<Event>(device); }
 

@@ -15,7 +15,8 @@ namespace twinwarp::backend {
 
 class Stream;
 
-using HostStack = std::vector<void*>;  // Return addresses, innermost first.
+// Return addresses, innermost first. Those of CheckOptions::script_stack follow.
+using HostStack = std::vector<void*>;
 
 // One location of a finding, in a kernel or on the host.
 struct Place {
@@ -51,6 +52,8 @@ struct CheckOptions {
   // Called for a new finding at once, and again with its repeat count when the launch ends. Any thread may call it. It
   // must not throw or call the backend.
   std::function<void(const Finding&)> report;
+  // The calling thread's frames in an interpreter, each as an address that stands for its line. May be null.
+  const HostStack& (*script_stack)() = nullptr;
 };
 
 // The host-side hooks of a backend's checks. Without CheckOptions they do nothing.
@@ -67,6 +70,11 @@ class TWINWARP_API Checking {
   virtual std::optional<History> history_of(Address address) = 0;
   // Marks the allocation as freed in stream order. The caller must not reuse the memory.
   virtual void retire(Stream& stream, Address start) = 0;
+  // A pool of the program's has handed out part of an allocation, for work on the stream. Later work must stay inside
+  // that piece, which starts uninitialised.
+  virtual void add_piece(Stream& stream, Address start, std::size_t bytes) = 0;
+  // Ends the pieces that overlap the range, on every device.
+  virtual void remove_pieces(Address start, std::size_t bytes) = 0;
 
  protected:
   ~Checking() = default;

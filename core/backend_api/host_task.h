@@ -55,11 +55,14 @@ class TaskContext {
 };
 
 struct HostTask {
-  std::string name;  // The call that it stands for, such as "cublasSgemm".
+  std::string name;  // The call that it stands for, such as "cublasSgemm". The report counts it, unless it is empty.
   // A graph runs it many times, even at once. It must not call CUDA or the dynamic loader. An Error that it throws is
   // the device's sticky fault.
   std::function<void(TaskContext&)> run;
   bool may_wait = false;
+  // The rest of the work, for code that a worker must not run, such as Python's. The thread that submits the task waits
+  // for `run`, which observers do not count as synchronising, and then calls this. Pointers from `use` stay valid.
+  std::function<void()> on_submitter{};
 };
 
 }  // namespace twinwarp::backend

@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <ranges>
+#include <utility>
 
 #include "core/findings/debug_info.h"
 #include "core/symbols/demangle.h"
@@ -15,6 +17,7 @@
 #include "core/tooling/environment.h"
 #include "support/host_stack.h"
 #include "support/text.h"
+#include "core/raw/checks.h"
 
 namespace twinwarp::internal::findings {
 namespace fs = std::filesystem;
@@ -24,7 +27,7 @@ constexpr std::size_t kMaxCalls = 4;
 constexpr int kMaxStackDepth = 32;
 
 struct Call {
-  enum class Owner { kProgram, kTwinwarp, kSystem };
+  enum class Owner { kProgram, kScript, kTwinwarp, kSystem };
 
   Owner owner = Owner::kSystem;
   std::vector<Finding::Frame> frames;  // More than one if the call was inlined.
@@ -65,18 +68,45 @@ Call look_up(void* return_address) {
   return call;
 }
 
-const Call& call_at(void* return_address) {
+struct KnownCalls {
   // Never destroyed: leaks are reported after every destructor.
-  static auto& known = *new std::map<void*, Call>;
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
+  static KnownCalls& get() {
+    static auto& one = *new KnownCalls;
+    return one;
+  }
+
+  std::mutex mutex;
+  std::map<void*, Call> by_address;
+  // The address of each value stands for its line, since no code can return to it.
+  std::map<std::tuple<std::string, std::uint32_t, std::string>, char> script_lines;
+};
+
+const Call& call_at(void* return_address) {
+  const std::lock_guard lock(KnownCalls::get().mutex);
+  std::map<void*, Call>& known = KnownCalls::get().by_address;
   const auto found = known.find(return_address);
   return found != known.end() ? found->second : known.emplace(return_address, look_up(return_address)).first->second;
 }
 
+void* address_for(const Finding::Frame& frame) {
+  KnownCalls& known = KnownCalls::get();
+  const std::lock_guard lock(known.mutex);
+  void* const address = &known.script_lines[{frame.file, frame.line, frame.function}];
+  if (!known.by_address.contains(address)) known.by_address[address] = {Call::Owner::kScript, {frame}};
+  return address;
+}
+
+// It has no destructor, so it still works in exit handlers.
+thread_local backend::HostStack* current_script_stack = nullptr;
+
 }  // namespace
 
 backend::HostStack current_stack() { return return_addresses(kMaxStackDepth); }
+
+const backend::HostStack& script_stack() {
+  static const auto& none = *new backend::HostStack;
+  return current_script_stack != nullptr ? *current_script_stack : none;
+}
 
 std::vector<Finding::Frame> symbolize(const backend::HostStack& stack, const std::string& kernel) {
   const auto is_program_frame = [&](const Finding::Frame& frame) {
@@ -89,12 +119,33 @@ std::vector<Finding::Frame> symbolize(const backend::HostStack& stack, const std
   for (void* return_address : stack) {
     const Call& call = call_at(return_address);
     if (call.owner == Call::Owner::kTwinwarp || (call.owner == Call::Owner::kSystem && calls == 0)) continue;
-    if (call.owner == Call::Owner::kSystem) break;
+    if (call.owner != Call::Owner::kProgram) break;
     if (call.frames.front().function == "_start") break;
     std::ranges::copy_if(call.frames, std::back_inserter(frames), is_program_frame);
     if (!frames.empty() && ++calls == kMaxCalls) break;
   }
+  const auto is_script = [](void* address) { return call_at(address).owner == Call::Owner::kScript; };
+  if (stack.empty() || !is_script(stack.back())) return frames;
+  // Beside a script's lines, offsets into its libraries tell a user nothing.
+  std::erase_if(frames, [](const Finding::Frame& frame) { return frame.line == 0; });
+  for (void* address : stack | std::views::filter(is_script)) frames.push_back(call_at(address).frames.front());
   return frames;
 }
 
 }  // namespace twinwarp::internal::findings
+
+namespace twinwarp::internal::raw {
+
+// A nested one leaves the outer frames in place.
+ScriptStack::ScriptStack(const std::vector<Finding::Frame>& frames) : is_set_(findings::current_script_stack == nullptr) {
+  if (!is_set_) return;
+  auto stack = std::make_unique<backend::HostStack>();
+  std::ranges::transform(frames, std::back_inserter(*stack), findings::address_for);
+  findings::current_script_stack = stack.release();
+}
+
+ScriptStack::~ScriptStack() {
+  if (is_set_) delete std::exchange(findings::current_script_stack, nullptr);
+}
+
+}  // namespace twinwarp::internal::raw

@@ -6,6 +6,8 @@
 namespace twinwarp::internal::findings {
 
 backend::HostStack current_stack();
+// As CheckOptions::script_stack.
+const backend::HostStack& script_stack();
 
 // Returns the first few frames outside our libraries, innermost first. It omits nvcc's launch stubs for `kernel`, which
 // is a signature.

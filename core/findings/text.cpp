@@ -84,14 +84,23 @@ std::string to_string(const Finding& finding) {
   return text;
 }
 
+std::uint64_t internal::report::count_pytorch_operators(const Report& report) {
+  std::uint64_t operators = 0;
+  for (const auto& [name, count] : report.host_tasks) operators += name.starts_with("aten::") ? count : 0;
+  return operators;
+}
+
 std::string internal::report::summary_of(const Report& report, bool was_checked) {
   const std::uint64_t launches = report.launches.total();
   std::vector<std::string> parts;
   const bool has_any = !report.findings.empty() || report.suppressed != 0;
   if (has_any || (was_checked && launches != 0)) parts.push_back(summary_of_findings(report));
   parts.push_back(launches == 0 ? "no kernel ran (0 launches)" : counted(launches, "launch", "launches"));
+  const std::uint64_t operators = count_pytorch_operators(report);
+  if (operators != 0) parts.push_back(counted(operators, "built-in PyTorch operator", "built-in PyTorch operators") + " on the CPU, close to a GPU's but not bit-exact");
   std::uint64_t calls = 0;
   for (const auto& [name, count] : report.host_tasks) calls += count;
+  calls -= operators;
   if (calls != 0)
     parts.push_back(counted(calls, "library call", "library calls") + ", close to NVIDIA's but not bit-exact");
   if (!report.refusals.empty()) parts.push_back(counted(report.refusals.size(), "refusal", "refusals"));

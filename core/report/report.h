@@ -46,6 +46,8 @@ TWINWARP_API Report report_of(const Device& device);
 TWINWARP_API void write_report(const Report& report, const std::filesystem::path& path);
 // Writes SARIF 2.1.0. The file is replaced atomically.
 TWINWARP_API void write_sarif(const Report& report, const std::filesystem::path& path);
+// Those of the host tasks that are built-in operators of PyTorch.
+TWINWARP_API std::uint64_t count_pytorch_operators(const Report& report);
 // The line that ends a run: "2 findings: 1 leak, 1 race; 12 launches; 1 refusal".
 TWINWARP_API std::string summary_of(const Report& report, bool was_checked);
 // Formats the refusals and the probes for a terminal.

@@ -10,6 +10,7 @@
 #include "core/runtime/state.h"
 #include "core/system/status_line.h"
 #include "core/tooling/environment.h"
+#include "core/findings/host_stack.h"
 
 namespace twinwarp::internal::runtime {
 namespace {
@@ -87,7 +88,8 @@ Device open_device(const DeviceOptions& options, std::vector<backend::Range> rep
   }
   if (log->is_checking()) {
     opening.simulator.checks = {.strict = mode == CheckMode::kStrict,
-                                .report = [log](const auto& found) { log->receive(found); }};
+                                .report = [log](const auto& found) { log->receive(found); },
+.script_stack = findings::script_stack};
   }
   auto backend = plugins::plugin_for(kind).open(opening);
   return Access::make<Device>(std::make_shared<DeviceState>(kind, std::move(backend), chosen, std::move(log)));

@@ -18,7 +18,25 @@ std::optional<backend::Checking::History> history_of(const runtime::DeviceState&
   return history && history->start == start ? history : std::nullopt;
 }
 
+// All devices' checks share their pieces, so any device that has had one can remove them.
+std::atomic<std::weak_ptr<runtime::DeviceState>>& device_with_pieces() {
+  static auto& one = *new std::atomic<std::weak_ptr<runtime::DeviceState>>;  // Never destroyed, so that it works at exit.
+  return one;
+}
+
 }  // namespace
+
+void add_piece(const Stream& stream, Address start, std::size_t bytes) {
+  runtime::StreamState& state = *Access::state(stream);
+  backend::Checking* checker = checker_of(state.device);
+  if (checker == nullptr || bytes == 0) return;
+  device_with_pieces() = state.device.weak_from_this();
+  state.use([&](backend::Stream& queue) { checker->add_piece(queue, start, bytes); });
+}
+
+void remove_pieces(Address start, std::size_t bytes) {
+  if (const auto device = device_with_pieces().load().lock()) checker_of(*device)->remove_pieces(start, bytes);
+}
 
 bool is_checking(const Device& device) { return Access::state(device)->reporter.log().is_checking(); }
 

@@ -48,7 +48,8 @@ void copy(const Stream& stream, Address to, Address from, std::size_t bytes) {
 
 void run_task(const Stream& stream, const std::shared_ptr<const backend::HostTask>& task) {
   Access::state(stream)->submit([&](backend::Stream& queue) { queue.run_task(task); });
-  findings::share_host_task(task->name);
+  if (!task->name.empty()) findings::share_host_task(task->name);
+  if (task->on_submitter) task->on_submitter();
 }
 
 void fill(const Stream& stream, Address to, Bytes pattern, std::size_t count) {

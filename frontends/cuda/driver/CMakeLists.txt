@@ -6,6 +6,7 @@ twinwarp_component(texture USES state)
 twinwarp_component(memory USES texture)
 twinwarp_component(module USES memory /core/system)
 twinwarp_component(graph USES module)
+twinwarp_component(clients USES module)
 twinwarp_component(legacy USES module)
 twinwarp_component(loader USES state /core/system)
 

@@ -4,6 +4,7 @@
 #include "core/raw/raw.h"
 #include "frontends/cuda/driver/state/host_function.h"
 #include "frontends/cuda/driver/state/stream_capture.h"
+#include "frontends/cuda/driver/state/python_stack.h"
 
 namespace twinwarp::driver::graph {
 namespace {
@@ -145,6 +146,7 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle) {
     const auto exec = Execs::at(handle);
     const FoundStream stream = stream_of(stream_handle);
     forbid_capture(stream);
+    const auto python_stack = note_python_stack(stream);
     auto graphs_lock = lock_graphs();
     const std::lock_guard lock(exec->mutex);
     use_blocks(exec->block_uses, (exec->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0);

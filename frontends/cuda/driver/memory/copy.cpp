@@ -9,6 +9,7 @@
 #include "frontends/cuda/driver/memory/work.h"
 #include "frontends/cuda/driver/state/stream_capture.h"
 #include "frontends/cuda/driver/texture/array_copy.h"
+#include "frontends/cuda/driver/state/python_stack.h"
 
 namespace twinwarp::driver::memory {
 namespace {
@@ -166,6 +167,7 @@ CUresult submit(const Work* work, OptionalStream queue) {
   return guarded([&] {
     const FoundStream stream = stream_of(queue.value_or(nullptr));
     const Waits waits = check_work(*stream.context, out(work));
+    const auto python_stack = note_python_stack(stream);
     if (!queue && !extent_of(*work).empty()) {
       if (run_synchronous(stream, *work) || waits != Waits::kNever) stream->stream.synchronize();
     } else if (!try_capture(stream, *work)) {

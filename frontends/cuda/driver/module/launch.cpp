@@ -10,6 +10,8 @@
 #include "frontends/cuda/driver/module/module.h"
 #include "frontends/cuda/driver/module/task_launch.h"
 #include "frontends/cuda/driver/state/stream_capture.h"
+#include "frontends/cuda/driver/state/python_stack.h"
+#include "frontends/cuda/shim/trial.h"
 
 namespace twinwarp::driver::module {
 namespace {
@@ -115,7 +117,9 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* given, CUfunction function, void** parameters, void** extra) {
   return guarded([&] {
+    if (twinwarp_trial()->skip_after_others()) return;
     const FoundStream stream = stream_of(out(given).hStream);
+    const auto python_stack = note_python_stack(stream);
     const Launch launch = [&] {
       try {
         return prepare_launch(*stream.context, function, *given, parameters, extra);

@@ -8,6 +8,8 @@
 #include "frontends/cuda/driver/module/module.h"
 #include "frontends/cuda/driver/state/stream_capture.h"
 #include "frontends/cuda/shim/host_tasks.h"
+#include "frontends/cuda/driver/state/python_stack.h"
+#include "frontends/cuda/shim/trial.h"
 
 namespace twinwarp::driver::module {
 namespace {
@@ -58,6 +60,10 @@ std::shared_ptr<const backend::HostTask> task_of(const Launch& launch) {
   return {captured, captured->task.get()};
 }
 
+bool try_capture_task(const FoundStream& stream, const std::shared_ptr<const backend::HostTask>& task) {
+  return with_capture_sink(stream, [&](CaptureSink& sink) { sink.add(stream.context, launch_of(*stream.context, task)); });
+}
+
 }  // namespace twinwarp::driver::module
 
 using namespace twinwarp::driver;
@@ -66,9 +72,10 @@ using namespace twinwarp::driver::module;
 CUresult twinwarp_submit_task(CUstream handle, const std::shared_ptr<const twinwarp::backend::HostTask>& task) {
   return guarded([&] {
     const FoundStream stream = stream_of(handle);
-    if (with_capture_sink(stream,
-                          [&](CaptureSink& sink) { sink.add(stream.context, launch_of(*stream.context, task)); }))
-      return;
+    twinwarp::shim::Trial& trial = *twinwarp_trial();
+    if (trial.runs_libraries ? trial.skip_after_others() : trial.skip()) return;
+    if (try_capture_task(stream, task)) return;
+    const auto python_stack = note_python_stack(stream);
     twinwarp::internal::raw::run_task(stream->stream, task);
     if (waits_for_launches()) stream->stream.synchronize();
   });

@@ -4,10 +4,14 @@
 
 #include "frontends/cuda/driver/state/context.h"
 #include "frontends/cuda/driver/state/launch.h"
+#include "frontends/cuda/driver/state/stream.h"
 
 namespace twinwarp::driver::module {
 
 // Returns the task that the launch stands for, or null if it is an ordinary one.
 std::shared_ptr<const backend::HostTask> task_of(const Launch& launch);
+
+// Returns false if the stream is not capturing.
+bool try_capture_task(const FoundStream& stream, const std::shared_ptr<const backend::HostTask>& task);
 
 }  // namespace twinwarp::driver::module

@@ -34,6 +34,10 @@ Direction direction_of(cudaMemcpyKind kind) {
 
 CUresult copy_box(const cudaMemcpy3DParms& box, OptionalStream queue) {
   if (box.extent.width == 0 || box.extent.height == 0 || box.extent.depth == 0) return CUDA_SUCCESS;
+  if (twinwarp_trial()->skip_after_others()) {
+    if (direction_of(box.kind).to != CU_MEMORYTYPE_DEVICE) end_trial();
+    return CUDA_SUCCESS;
+  }
   const CUDA_MEMCPY3D copy = to_driver(box);
   return queue ? cuMemcpy3DAsync(&copy, *queue) : cuMemcpy3D(&copy);
 }
@@ -94,7 +98,7 @@ CUresult copy_3d_between(const cudaMemcpy3DPeerParms* peers, OptionalStream queu
 
 CUresult fill_box(cudaPitchedPtr to, int value, cudaExtent extent, OptionalStream queue) {
   const auto byte = static_cast<unsigned char>(value);
-  if (extent.width == 0) return CUDA_SUCCESS;
+  if (extent.width == 0 || twinwarp_trial()->skip_after_others()) return CUDA_SUCCESS;
   require(extent.depth <= 1 || (extent.height <= to.ysize && extent.width <= to.pitch));
   if (size_t rows = 0; extent.height == to.ysize && !__builtin_mul_overflow(extent.height, extent.depth, &rows)) {
     extent = {extent.width, rows, 1};

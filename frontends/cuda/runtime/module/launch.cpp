@@ -64,6 +64,24 @@ void add_newer_attributes(CUfunction function, cudaFuncAttributes& attributes) {
   }
 }
 
+// For a kernel that a trial will skip, and so never loads: one that was built for the device, and that any block fits.
+cudaFuncAttributes nominal_attributes() {
+  const auto of_device = [](CUdevice_attribute attribute) {
+    CUdevice device = 0;
+    int value = 0;
+    check(cuCtxGetDevice(&device));
+    check(cuDeviceGetAttribute(&value, attribute, device));
+    return value;
+  };
+  cudaFuncAttributes attributes{};
+  attributes.maxThreadsPerBlock = of_device(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  attributes.numRegs = of_device(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK) / attributes.maxThreadsPerBlock;
+  attributes.maxDynamicSharedSizeBytes = of_device(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
+  attributes.ptxVersion = attributes.binaryVersion = 10 * of_device(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                                                     of_device(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  return attributes;
+}
+
 }  // namespace
 }  // namespace twinwarp::cudart::module
 
@@ -73,6 +91,7 @@ using namespace twinwarp::cudart::module;
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* stub, void** parameters) {
   return in_context([&] {
     const CUlaunchConfig launch = to_driver(config);
+    if (twinwarp_trial()->skip()) return CUDA_SUCCESS;
     return cuLaunchKernelEx(&launch, function_of(stub), parameters, nullptr);
   });
 }
@@ -136,6 +155,7 @@ TWINWARP_EXPORT cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, 
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* result, const void* stub) {
   return in_context([&] {
+    if (twinwarp_trial()->is_on) return void(out(result) = nominal_attributes());
     const CUfunction function = function_of(stub);
     cudaFuncAttributes attributes{};
     for (const auto& [field, attribute] : kSizeAttributes) attributes.*field = attribute_of(function, attribute);
@@ -146,7 +166,9 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* result, const void* stub) 
 }
 
 cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
-  return in_context([&] { return cuFuncSetAttribute(function_of(stub), driver_attribute(attribute), value); });
+  return in_context([&] {
+    if (twinwarp_trial()->is_on) return CUDA_SUCCESS;
+    return cuFuncSetAttribute(function_of(stub), driver_attribute(attribute), value); });
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void* stub, cudaFuncCache preference) {
@@ -190,6 +212,10 @@ cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* stub, 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* stub, int threads,
                                                                    size_t shared_bytes, unsigned flags) {
   return in_context([&] {
+    if (twinwarp_trial()->is_on) {
+ out(blocks) = 1;
+ return CUDA_SUCCESS;
+}
     return cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function_of(stub), threads, shared_bytes,
                                                                 flags);
   });

@@ -10,6 +10,7 @@
 
 #include "frontends/cuda/shim/call_forwarding.h"
 #include "frontends/cuda/shim/entry.h"
+#include "frontends/cuda/shim/trial.h"
 
 namespace twinwarp::cudart {
 
@@ -38,6 +39,9 @@ CUcontext start_primary_context(CUdevice device);
 void bind_context();
 // Null if the thread has none.
 CUcontext current_context();
+
+// For a call that needs a result which the thread's trial cannot give. It does nothing outside a trial.
+inline void end_trial() { require(!twinwarp_trial()->end(), cudaErrorNotSupported); }
 
 struct RuntimeApi {
   using Status = cudaError_t;

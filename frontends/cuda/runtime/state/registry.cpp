@@ -58,6 +58,7 @@ Fatbin* fatbin_of(void** handle) { return reinterpret_cast<Fatbin*>(handle); }
 
 // The caller holds the registry's lock.
 CUlibrary library_of(Fatbin& fatbin) {
+  end_trial();
   if (fatbin.library == nullptr) {
     for (const CUlibrary closed : std::exchange(registry().retired, {})) cuLibraryUnload(closed);
     check(cuLibraryLoadData(&fatbin.library, fatbin.image, nullptr, nullptr, 0, nullptr, nullptr, 0));

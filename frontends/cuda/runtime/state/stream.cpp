@@ -37,7 +37,12 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
 cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, cudaStreamDefault); }
 cudaError_t cudaStreamDestroy(cudaStream_t stream) { return forward_to(cuStreamDestroy, stream); }
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return forward_to(cuStreamQuery, stream); }
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return forward_to(cuStreamSynchronize, stream); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return in_context([&] {
+    if (twinwarp_trial()->skip_after_others()) end_trial();
+    return cuStreamSynchronize(stream);
+  });
+}
 
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
   return forward_to(cuStreamGetFlags, stream, flags);

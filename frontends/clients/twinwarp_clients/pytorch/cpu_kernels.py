@@ -1,0 +1,85 @@
+"""Calls an operator's CPU kernel, or its equivalent, on CPU tensors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import driver
+from . import equivalents
+from .names import Tensor, torch
+from .schema import Arguments, Schema
+
+_WIDER = {
+    torch.float16: torch.float32,
+    torch.bfloat16: torch.float32,
+    torch.complex32: torch.complex64,
+    torch.float8_e4m3fn: torch.float32,
+    torch.float8_e5m2: torch.float32,
+}
+# A GPU keeps these operators' sums and statistics in f32, and the CPU's kernels do not.
+_ALWAYS_WIDE = frozenset(
+    """_batch_norm_with_update _convolution _fused_rms_norm _native_batch_norm_legit batch_norm_backward convolution
+    convolution_backward native_batch_norm native_batch_norm_backward native_layer_norm
+    native_layer_norm_backward""".split()
+)
+
+
+def _call(schema: Schema, arguments: Arguments, generator: Any) -> Any:
+    if equivalents.has(schema):
+        return equivalents.call(schema, arguments, generator)
+    positional, keywords = arguments
+    if generator is not None:
+        index = schema.names.index("generator")
+        if index < len(positional):
+            positional = [*positional[:index], generator, *positional[index + 1 :]]
+        else:
+            keywords = {**keywords, "generator": generator}
+    return schema.operator(*positional, **keywords)
+
+
+def _call_wide(schema: Schema, arguments: Arguments, generator: Any) -> Any:
+    written: list[tuple[Tensor, Tensor]] = []
+
+    def widen(name: str, value: Any) -> Any:
+        if isinstance(value, torch.dtype):
+            return _WIDER.get(value, value)
+        if not isinstance(value, torch.Tensor) or value.dtype not in _WIDER:
+            return False if name == "half_to_float" else value
+        wide = value.to(_WIDER[value.dtype])
+        if name in schema.written:
+            written.append((value, wide))
+        return wide
+
+    result = _call(schema, schema.convert(arguments, widen), generator)
+    for narrow, wide in written:
+        narrow.resize_(wide.shape).copy_(wide)
+    return result
+
+
+def _refusal(schema: Schema, why: str) -> NotImplementedError:
+    return driver.refuse(
+        f"PyTorch's operator aten::{schema.name} has no PTX, and {why}",
+        "Use a build of PyTorch that has PTX, such as conda-forge's, or a GPU.",
+    )
+
+
+def run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
+    """The results may have wider types than the operator's."""
+    if equivalents.has(schema) or schema.base in _ALWAYS_WIDE:
+        return _call_wide(schema, arguments, generator)
+    if not torch._C._dispatch_has_computed_kernel_for_dispatch_key("aten::" + schema.name, "CPU"):
+        raise _refusal(schema, "no CPU kernel")
+    try:
+        return _call(schema, arguments, generator)
+    except RuntimeError as error:
+        # The trial has passed, so the usual cause is a type that only the CUDA kernel takes. An operator on lists may
+        # have updated their first tensors already.
+        is_repeatable = not any(isinstance(schema.named(arguments).get(name), list) for name in schema.written)
+        try:
+            if is_repeatable:
+                return _call_wide(schema, arguments, generator)
+        except RuntimeError as second:
+            error = second
+        if "not implemented for" in str(error):
+            raise _refusal(schema, f"its CPU kernel says: {str(error).splitlines()[0]}") from None
+        raise error from None

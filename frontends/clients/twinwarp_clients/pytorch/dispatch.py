@@ -1,0 +1,106 @@
+"""Built-in operators, for a build of PyTorch whose kernels have no PTX.
+
+An operator's CUDA code runs first, as a trial (frontends/cuda/shim/trial.h). So it rejects what it would on a GPU, and
+its results have a GPU's shapes, strides and types. If the trial skipped work, the CPU kernel fills those results.
+"""
+
+from __future__ import annotations
+
+import gc
+from typing import Any
+
+from .. import driver
+from . import host, randomness
+from .names import torch
+from .registration import Kernel, Keys, register
+from .schema import Arguments, Schema, schema_of
+
+# These allocate, copy or make a view, and launch nothing.
+_UNTOUCHED = frozenset(
+    """_efficientzerotensor _fused_sdp_choice _local_scalar_dense _reshape_alias _use_cudnn_ctc_loss _use_miopen_ctc_loss
+    as_strided empty empty_strided is_set_to record_stream resize_ set_ unfold view view_as_complex view_as_real""".split()
+)
+# These have one implementation for all devices, which launches kernels itself.
+_SHARED = ("_convolution", "convolution", "copy_", "ldexp.Tensor", "ldexp.out", "ldexp_")
+# These do their work through cuBLAS, copies and other operators, so their trial is the real thing. Products then have
+# the precision of tensor cores.
+_DELEGATING = frozenset(
+    """_addmm_activation _int_mm _scaled_dot_product_efficient_attention _scaled_dot_product_efficient_attention_backward
+    _scaled_dot_product_flash_attention _scaled_dot_product_flash_attention_backward _scaled_mm _scaled_mm_v2 addbmm
+    addbmm_ addmm addmm_ addmv addmv_ baddbmm baddbmm_ bmm copy_ dot mm vdot""".split()
+)
+_OTHER_LAYOUTS = ("SparseCUDA", "SparseCsrCUDA", "NestedTensorCUDA", "QuantizedCUDA")
+
+
+def _try(own: Any, keys: Keys, arguments: Arguments, trial: driver.Trial, delegates: bool) -> tuple[Any, bool, bool]:
+    """Returns the CUDA kernel's result, whether it skipped work, and whether it was ended early."""
+    # A finalizer's work would be skipped too.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        trial.is_on, trial.runs_libraries = True, delegates
+        return own.call_boxed(keys, *arguments.positional, **arguments.keywords), trial.has_skipped, trial.was_ended
+    except RuntimeError:
+        if not trial.was_ended:
+            raise
+        return None, True, True
+    finally:
+        trial.is_on = trial.has_skipped = trial.was_ended = False
+        if was_collecting:
+            gc.enable()
+
+
+def _run(schema: Schema, own: Any, keys: Keys, arguments: Arguments, trial: driver.Trial, is_dense: bool) -> Any:
+    with host.plain_dispatch():
+        wrapped = schema.wrap_numbers(arguments)
+        source = randomness.source_for(schema, arguments)
+    # A trial may leave a sparse tensor with indices that were never computed.
+    originals = {} if is_dense else host.copy_written(schema, arguments)
+    result, has_skipped, was_ended = _try(own, keys, wrapped, trial, not is_dense or schema.base in _DELEGATING)
+    if not has_skipped:
+        return result
+    call = host.Call(schema, arguments if schema.takes_numbers else wrapped, source, originals)
+    with host.plain_dispatch():
+        return call.run_and_upload() if was_ended or not is_dense else call.run_into(result)
+
+
+def _kernel_for(name: str, key: str) -> Kernel:
+    own = torch.library.get_kernel("aten::" + name, key)
+
+    def kernel(keys: Keys, /, *positional: Any, **keywords: Any) -> Any:
+        arguments, trial = Arguments(list(positional), keywords), driver.trial()
+        was_on, ran_libraries = trial.is_on, trial.runs_libraries
+        with torch._C.DisableTorchFunction():
+            if was_on and (trial.has_skipped or not ran_libraries):
+                # The outer operator will run on the CPU as a whole, so this one must change no value.
+                trial.has_skipped = True
+                with host.plain_dispatch():
+                    arguments = schema_of(name).wrap_numbers(arguments)
+                return own.call_boxed(keys, *arguments.positional, **arguments.keywords)
+            try:
+                trial.is_on = False
+                return _run(schema_of(name), own, keys, arguments, trial, key == "CUDA")
+            finally:
+                trial.is_on, trial.runs_libraries = was_on, ran_libraries
+
+    return kernel
+
+
+def run_built_in_operators_on_cpu(replaced: frozenset[str]) -> None:
+    """`replaced` names the operators that already have a kernel of ours."""
+    if not hasattr(torch.library, "get_kernel"):
+        driver.refuse(
+            f"PyTorch {torch.__version__} has no PTX for this device, and is too old to run its operators on the CPU",
+            "Install PyTorch 2.9 or later, or conda-forge's build.",
+        )
+        return
+    names = [name[len("aten::") :] for name in torch._C._dispatch_get_all_op_names() if name.startswith("aten::")]
+    names = [name for name in names if name.partition(".")[0] not in _UNTOUCHED and name not in replaced]
+    has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+
+    def launches(name: str, key: str) -> bool:
+        is_shared = key == "CUDA" and name in _SHARED and has_kernel("aten::" + name, "CompositeExplicitAutograd")
+        return bool(is_shared or has_kernel("aten::" + name, key))
+
+    for key in ("CUDA", *_OTHER_LAYOUTS):
+        register(key, {name: _kernel_for(name, key) for name in names if launches(name, key)})
