@@ -19,6 +19,7 @@ using backend::SimulatedModel;
 struct Expectations {
   std::mutex mutex;
   std::multimap<const void*, std::function<Image()>> images;
+  std::vector<std::string> ignored_folders;
   std::optional<std::size_t> settled;  // An index of the models.
 };
 
@@ -78,6 +79,11 @@ void forget_image(const void* key) {
   expectations().images.erase(key);
 }
 
+void ignore_images_in(std::string folder) {
+  const std::lock_guard lock(expectations().mutex);
+  expectations().ignored_folders.push_back(std::move(folder));
+}
+
 const SimulatedModel& automatic_model(const std::vector<SimulatedModel>& models, bool settles) {
   Expectations& all = expectations();
   const std::lock_guard lock(all.mutex);
@@ -85,6 +91,8 @@ const SimulatedModel& automatic_model(const std::vector<SimulatedModel>& models,
   std::vector<Image> images;
   images.reserve(all.images.size());
   for (const auto& [key, describe] : all.images) images.push_back(describe());
+  for (const std::string& folder : all.ignored_folders)
+    std::erase_if(images, [&](const Image& image) { return image.name.starts_with(folder); });
   const std::size_t best = best_model(models, images);
   if (settles) {
     all.settled = best;

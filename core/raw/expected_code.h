@@ -2,6 +2,8 @@
 // process first uses the simulator.
 #pragma once
 
+#include <filesystem>
+
 #include "twinwarp/bundle.h"
 #include "twinwarp/export.h"
 
@@ -10,6 +12,8 @@ namespace twinwarp::internal::raw {
 // The fatbin is not read until then, and must stay valid until it is forgotten.
 TWINWARP_API void expect_fatbin(const void* wrapper);
 TWINWARP_API void forget_fatbin(const void* wrapper);
+// Leaves out the libraries under a folder, whose kernels will not run.
+TWINWARP_API void ignore_fatbins_in(const std::filesystem::path& folder);
 
 TWINWARP_API void expect_bundle(const Bundle& bundle);
 

@@ -17,6 +17,8 @@ void expect_fatbin(const void* wrapper) {
 
 void forget_fatbin(const void* wrapper) { plugins::forget_image(wrapper); }
 
+void ignore_fatbins_in(const std::filesystem::path& folder) { plugins::ignore_images_in(folder / ""); }
+
 void expect_bundle(const Bundle& bundle) {
   for (std::size_t index = 0; index < bundle.modules().size(); ++index)
     plugins::expect_image(nullptr, [bundle, index] { return runtime::image_of(bundle, index); });

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 # Once the client's module has run, it is passed to `adapt` in ours.
 ADAPTERS = {
     "cupy": "cupy",
-    "jax._src.hardware_utils": "jax",
+    "jax._src.xla_bridge": "jax",
     "torch": "pytorch",
     "torch._inductor.runtime.benchmarking": "pytorch.inductor",
     "triton.backends.nvidia.driver": "triton",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import enum
 import itertools
+import os
 import traceback
 from collections.abc import Callable, Sequence
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
@@ -118,6 +119,12 @@ def capture_id(stream: int) -> int:
 def add_piece(stream: int, start: int, size: int) -> None:
     """Tells the checks what a pool has handed out. If the device has failed, the program's next call says so."""
     _add_piece(stream, start, size)
+
+
+def ignore_code_in(folder: str) -> None:
+    """The libraries there have no say in the automatic choice of the model."""
+    for spelling in {folder, os.path.realpath(folder)}:
+        _declare("twinwarp_ignore_code_in", None, c_char_p)(os.fsencode(spelling))
 
 
 def refuse(cause: str, remedy: str) -> NotImplementedError:

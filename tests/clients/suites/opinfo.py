@@ -18,7 +18,8 @@ TOLERANCES = {torch.float32: 1e-3, torch.bfloat16: 4e-2}
 
 def is_unrepeatable(info, sample):
     is_named = any(part in UNREPEATABLE or part.startswith(("rand", "dropout")) for part in info.name.replace(".", "_").split("_"))
-    return is_named or "fractional" in info.name or sample.kwargs.get("dropout_p")
+    has_dropout = sample.args[9] if "multi_head" in info.name else sample.kwargs.get("dropout_p")
+    return is_named or "fractional" in info.name or has_dropout
 
 
 def to_device(value):
@@ -49,7 +50,11 @@ def compare(info, dtype, options):
             moved.kwargs["device"] = "cuda"
         if info.name == "tensor_split":  # Its indices must stay on the CPU.
             moved.args = sample.args
-        found, expected = results(info, moved, gradients), results(info, sample, gradients)
+        if "driver" in sample.kwargs:  # A GPU has only this one for least squares.
+            sample.kwargs["driver"] = moved.kwargs["driver"] = "gels"
+        found = results(info, moved, gradients)
+        # The jiterator has no CPU code.
+        expected = info.ref(sample.input, *sample.args, **sample.kwargs) if "jiterator" in info.name else results(info, sample, gradients)
         if is_unrepeatable(info, sample):
             found, expected = ([getattr(each, "shape", None) for each in tree_leaves(all)] for all in (found, expected))
             assert found == expected

@@ -3,6 +3,7 @@ whole classes. Each has a process, since a kernel's fault is sticky."""
 
 import argparse
 import collections
+import importlib
 import json
 import re
 import subprocess
@@ -23,21 +24,23 @@ def classes():
     names = collections.defaultdict(list)
     for test in tests_in(default_suite()):
         if re.search(r"_cuda_\d", test.id()):
-            names[test.id().rpartition(".")[0]].append(test.id())
+            names[f"{type(test).__module__}.{type(test).__name__}"].append(test.id())
     return sorted(names.items())
 
 
-def run_here(log, names):
-    result = unittest.TextTestRunner().run(unittest.defaultTestLoader.loadTestsFromNames(names))
+def run_here(log, group, names):
+    module, _, name = group.rpartition(".")
+    kind = getattr(importlib.import_module(module), name)
+    result = unittest.TextTestRunner().run(unittest.TestSuite(kind(name[len(group) + 1 :]) for name in names))
     problems = {getattr(test, "test_case", test).id(): text for test, text in result.failures + result.errors}
     Path(log).write_text(json.dumps({"problems": problems, "skipped": len(result.skipped), "run": result.testsRun}))
 
 
-def run_apart(names, timeout):
+def run_apart(group, names, timeout):
     """Returns how many passed and were skipped, and why the rest failed."""
     with tempfile.NamedTemporaryFile() as log:
         try:
-            command = [sys.executable, __file__, "--log", log.name, *names]
+            command = [sys.executable, __file__, "--log", log.name, group, *names]
             done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=timeout)
             outcome = json.loads(Path(log.name).read_text())
         except subprocess.TimeoutExpired:
@@ -57,12 +60,12 @@ def main():
     parser.add_argument("--min-share", type=float, default=97, metavar="PERCENT")
     options = parser.parse_args()
     if options.log:
-        return run_here(options.log, options.names)
+        return run_here(options.log, options.names[0], options.names[1:])
     found = classes()
     print(f"{sum(len(names) for _, names in found)} tests in {len(found)} classes", flush=True)
     passed = skipped = failed = 0
     for name, names in found[options.first :: options.every]:
-        more_passed, more_skipped, problems = run_apart(names, options.timeout)
+        more_passed, more_skipped, problems = run_apart(name, names, options.timeout)
         passed, skipped, failed = passed + more_passed, skipped + more_skipped, failed + len(problems)
         print(f"{name}: {more_passed} of {len(names)} pass", flush=True)
         for test, text in problems.items():

@@ -67,8 +67,6 @@ def run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
     """The results may have wider types than the operator's."""
     if equivalents.has(schema) or schema.base in _ALWAYS_WIDE:
         return _call_wide(schema, arguments, generator)
-    if not torch._C._dispatch_has_computed_kernel_for_dispatch_key("aten::" + schema.name, "CPU"):
-        raise _refusal(schema, "no CPU kernel")
     try:
         return _call(schema, arguments, generator)
     except RuntimeError as error:
@@ -80,6 +78,8 @@ def run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
                 return _call_wide(schema, arguments, generator)
         except RuntimeError as second:
             error = second
+        if str(error).startswith("Could not run"):
+            raise _refusal(schema, "no CPU kernel") from None
         if "not implemented for" in str(error):
             raise _refusal(schema, f"its CPU kernel says: {str(error).splitlines()[0]}") from None
         raise error from None

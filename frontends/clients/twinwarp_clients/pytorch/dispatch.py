@@ -6,11 +6,13 @@ its results have a GPU's shapes, strides and types. If the trial skipped work, t
 
 from __future__ import annotations
 
+import atexit
 import gc
+import warnings
 from typing import Any
 
 from .. import driver
-from . import host, randomness
+from . import host, randomness, threads
 from .names import torch
 from .registration import Kernel, Keys, register
 from .schema import Arguments, Schema, schema_of
@@ -40,8 +42,9 @@ def _try(own: Any, keys: Keys, arguments: Arguments, trial: driver.Trial, delega
     try:
         trial.is_on, trial.runs_libraries = True, delegates
         return own.call_boxed(keys, *arguments.positional, **arguments.keywords), trial.has_skipped, trial.was_ended
-    except RuntimeError:
-        if not trial.was_ended:
+    except RuntimeError as error:
+        # A few CUDA kernels give another operator a number on the device, which the dispatcher cannot pass to Python.
+        if not trial.was_ended and "tensor.device().is_cpu()" not in str(error):
             raise
         return None, True, True
     finally:
@@ -64,7 +67,15 @@ def _run(schema: Schema, own: Any, keys: Keys, arguments: Arguments, trial: driv
         return call.run_and_upload() if was_ended or not is_dense else call.run_into(result)
 
 
+def _power_of_number(keys: Keys, /, base: Any, exponent: Any, **out: Any) -> Any:
+    """Its CUDA kernel is one of those that `_try` would end, and a graph could then not capture it."""
+    with torch._C.DisableTorchFunction():
+        return torch.pow(exponent.new_full((), base, dtype=torch.result_type(base, exponent)), exponent, **out)
+
+
 def _kernel_for(name: str, key: str) -> Kernel:
+    if name in ("pow.Scalar", "pow.Scalar_out"):
+        return _power_of_number
     own = torch.library.get_kernel("aten::" + name, key)
 
     def kernel(keys: Keys, /, *positional: Any, **keywords: Any) -> Any:
@@ -86,6 +97,18 @@ def _kernel_for(name: str, key: str) -> Kernel:
     return kernel
 
 
+def _avoid_magma() -> None:
+    """It would go on after its trial had ended. PyTorch's notice of this setting can be caught only inside a method."""
+
+    def prefer_cusolver(value: float) -> float:
+        torch.backends.cuda.preferred_linalg_library("cusolver")
+        return value
+
+    with warnings.catch_warnings(), torch._C.DisableTorchFunction(), host.plain_dispatch():
+        warnings.simplefilter("ignore")
+        torch.zeros(1, device="cpu").apply_(prefer_cusolver)
+
+
 def run_built_in_operators_on_cpu(replaced: frozenset[str]) -> None:
     """`replaced` names the operators that already have a kernel of ours."""
     if not hasattr(torch.library, "get_kernel"):
@@ -102,5 +125,7 @@ def run_built_in_operators_on_cpu(replaced: frozenset[str]) -> None:
         is_shared = key == "CUDA" and name in _SHARED and has_kernel("aten::" + name, "CompositeExplicitAutograd")
         return bool(is_shared or has_kernel("aten::" + name, key))
 
+    _avoid_magma()
+    atexit.register(threads.wait_for_autograd)
     for key in ("CUDA", *_OTHER_LAYOUTS):
         register(key, {name: _kernel_for(name, key) for name in names if launches(name, key)})
