@@ -28,6 +28,7 @@ function(twinwarp_add_case_batch name)
 endfunction()
 
 file(GLOB results CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.expected)
+list(FILTER results EXCLUDE REGEX "^python/")  # tests/clients runs those.
 twinwarp_write_case_list(result_cases.inc ${results})
 foreach(result IN LISTS results)
   cmake_path(GET result STEM name)

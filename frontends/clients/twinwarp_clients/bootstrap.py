@@ -15,6 +15,7 @@ ADAPTERS = {
     "torch": "pytorch",
     "torch._inductor.runtime.benchmarking": "pytorch.inductor",
     "triton.backends.nvidia.driver": "triton",
+    "warp._src.build": "warp",
 }
 
 

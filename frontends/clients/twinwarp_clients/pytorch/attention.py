@@ -48,7 +48,6 @@ class _Attention:
     right: int | None = None
     aligns_ends: bool = True
     bias: Tensor = None
-    slopes: Tensor = None
 
     def __post_init__(self) -> None:
         self.factor = self.query.shape[-1] ** -0.5 if self.scale is None else self.scale
@@ -66,8 +65,6 @@ class _Attention:
         ahead = torch.arange(columns) - torch.arange(rows)[:, None] - (columns - rows if self.aligns_ends else 0)
         if self.bias is not None:
             scores += self.bias[part.number, :, :rows, :columns]
-        if self.slopes is not None:
-            scores -= (self.slopes[part.number] if self.slopes.dim() == 2 else self.slopes)[:, None, None] * ahead.abs()
         if self.left is not None and self.left >= 0:
             scores.masked_fill_(ahead < -self.left, -_INFINITY)
         if self.right is not None and self.right >= 0:
@@ -121,15 +118,16 @@ def _batched(*tensors: Tensor) -> tuple[Tensor, ...]:
 def _flash_forward(
     query: Tensor, key: Tensor, value: Tensor, cum_seq_q: Tensor, cum_seq_k: Tensor, dropout_p: float, is_causal: bool,
     scale: float | None, window_size_left: int | None, window_size_right: int | None, seqused_k: Tensor,
-    alibi_slopes: Tensor, generator: Any, num_splits: int | None = None,
+    generator: Any, num_splits: int | None = None,
 ) -> tuple[Tensor, ...]:  # fmt: skip
     query, key, value = _batched(query, key, value)
     seed, right = _draw_seed(generator), 0 if is_causal else window_size_right
-    attention = _Attention(query, key, value, scale, dropout_p, seed, window_size_left, right, slopes=alibi_slopes)
+    attention = _Attention(query, key, value, scale, dropout_p, seed, window_size_left, right)
     out, sums = attention.forward(_sequences(query, key, (cum_seq_q, cum_seq_k), seqused_k), _INFINITY)
     if cum_seq_q is None:
         return out, torch.stack(sums), torch.tensor([seed, 0])
-    return out, torch.cat(sums, 1) if (rest := query.shape[1] - int(cum_seq_q[-1])) == 0 else torch.cat([*sums, out.new_zeros(query.shape[2], rest)], 1), torch.tensor([seed, 0])
+    unused = out.new_zeros(query.shape[2], query.shape[1] - int(cum_seq_q[-1]))
+    return out, torch.cat([*sums, unused], 1), torch.tensor([seed, 0])
 
 
 def _flash_backward(

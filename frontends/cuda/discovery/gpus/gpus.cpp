@@ -13,9 +13,9 @@ namespace twinwarp::discovery {
 namespace {
 
 constexpr Generation kGenerations[] = {
-    {75, "Turing", 6, 64, 0x1EB810DE, 70, false},        {80, "Ampere", 7, 64, 0x20B010DE, 400, true},
-    {89, "Ada Lovelace", 8, 128, 0x27B810DE, 72, false}, {90, "Hopper", 9, 128, 0x233010DE, 700, true},
-    {120, "Blackwell", 10, 128, 0x2B8510DE, 575, false}, {121, "Blackwell", 10, 128, 0x2E1210DE, 140, false},
+    {75, "Turing", 6, 64, 0x1EB810DE, 70, false, 3},        {80, "Ampere", 7, 64, 0x20B010DE, 400, true, 4},
+    {89, "Ada Lovelace", 8, 128, 0x27B810DE, 72, false, 4}, {90, "Hopper", 9, 128, 0x233010DE, 700, true, 5},
+    {120, "Blackwell", 10, 128, 0x2B8510DE, 575, false, 5}, {121, "Blackwell", 10, 128, 0x2E1210DE, 140, false, 5},
 };
 
 // A model with no row takes that of the next older one.

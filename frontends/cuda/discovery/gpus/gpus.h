@@ -20,7 +20,10 @@ struct Generation {
   unsigned pci_id;  // The product, and then the vendor.
   unsigned max_watts;
   bool has_mig;
+  unsigned pcie;  // The generation of its PCI Express link.
 };
+
+constexpr unsigned kPcieLanes = 16;
 
 struct Gpu {
   int index;
