@@ -39,6 +39,9 @@ class Ledger {
   // Returns whether no process has added the identity before. Only then is `describe` called.
   bool add(Kind kind, std::string_view identity, Amount amount, const std::function<std::string()>& describe);
 
+  // The file that its reader has as standard error: a device and an inode. Only the reader sets it.
+  std::array<std::uint64_t, 2>& error_file() { return header_.error_file; }
+
   Totals totals() const;
   // In the order of first occurrence.
   std::vector<Entry> entries() const;
@@ -48,6 +51,7 @@ class Ledger {
     Totals totals;
     std::uint64_t used_slots, used_text;
     std::array<std::uint64_t, kKinds> without_slot;
+    std::array<std::uint64_t, 2> error_file;
   };
   struct Slot {
     std::uint64_t key;  // The identity's hash, with the kind in its low byte. Zero while the slot is free.

@@ -41,6 +41,15 @@ std::uint64_t soft_limit(auto resource) {
   return limit.rlim_cur;
 }
 
+// A key of a finding's JSON, for one that its process printed elsewhere than `run` would.
+constexpr const char* kIsHidden = "is_hidden";
+
+std::array<std::uint64_t, 2> own_error_file() {
+  struct stat status{};
+  fstat(STDERR_FILENO, &status);
+  return {status.st_dev, status.st_ino};
+}
+
 // Returns null unless the descriptor is that report's file.
 Ledger* map_ledger(int descriptor, std::string_view path) {
   Label label{};
@@ -130,7 +139,10 @@ Ledger* shared_ledger() {
 bool share_finding(const std::string& identity, const Finding& finding) {
   Ledger* ledger = shared_ledger();
   return ledger == nullptr || ledger->add(Kind::kFinding, identity, {finding.count, finding.bytes},
-                                          [&] { return to_text(json_of(finding), -1); });
+                                          [&] {
+  Json json = json_of(finding);
+  if (ledger->error_file() != own_error_file()) json[kIsHidden] = true;
+  return to_text(json, -1); });
 }
 
 bool share_advice(std::string_view text) {
@@ -164,6 +176,7 @@ SharedReport::SharedReport() : outer_path_(findings::connect().path), descriptor
   setenv(kVariable, path_.c_str(), 1);
   ledger_ = findings::connect().ledger;
   if (ledger_ == nullptr) system::throw_file_error("map", path_);
+  ledger_->error_file() = findings::own_error_file();
 }
 
 SharedReport::~SharedReport() {
@@ -184,6 +197,7 @@ Report SharedReport::read() const {
                                      .message = findings::kTextIsLost});
       finding.count = amount.count;
       finding.bytes = amount.bytes;
+      if (json.contains(findings::kIsHidden)) report.hidden_findings.push_back(report.findings.size() - 1);
     } else if (kind == findings::Kind::kRefusal || kind == findings::Kind::kProbe) {
       (kind == findings::Kind::kProbe ? report.probes : report.refusals)
           .emplace_back(json.is_object() ? json.get<Report::Refusal>() : Report::Refusal{findings::kTextIsLost})

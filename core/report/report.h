@@ -32,6 +32,8 @@ struct Report {
   };
 
   std::vector<Finding> findings;
+  // The indices of those that a process printed to another standard error, as under a test runner.
+  std::vector<std::size_t> hidden_findings;
   Launches launches;
   std::vector<Fallback> fallbacks;
   std::uint64_t suppressed = 0;                     // The number of suppressed findings, with their repeats.

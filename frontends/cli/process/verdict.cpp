@@ -45,6 +45,8 @@ Verdict::Verdict(const VerdictFlags& flags, Backend backend)
 int Verdict::announce(const internal::report::Report& report, int status) const {
   const bool was_checked = is_checking();
   const std::uint64_t launches = report.launches.total();
+  for (const std::size_t index : was_checked ? report.hidden_findings : std::vector<std::size_t>())
+    std::fprintf(stderr, "twinwarp: %s", to_string(report.findings[index]).c_str());
   const bool was_refused = repeat_refusals(report);
   bool has_failed = was_checked && !report.findings.empty();
   if (was_refused && !allows_refusals_) {
