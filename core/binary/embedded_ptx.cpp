@@ -8,6 +8,7 @@
 #include "ptx/ptxas/contraction.h"
 #include "support/text.h"
 #include "twinwarp/error.h"
+#include "core/binary/source_lines.h"
 
 namespace twinwarp::internal::raw {
 namespace {
@@ -37,6 +38,7 @@ std::vector<std::string> modules_in(const system::ElfFile& elf) {
     if (!section.name.starts_with(kDebugSection) || section.sh_size == 0) continue;
     std::ranges::replace(modules.emplace_back(elf.contents(section)), '\0', '\n');
   }
+  if (modules.size() == 1) modules[0] = binary::with_source_lines(std::move(modules[0]), elf);
   return modules;
 }
 

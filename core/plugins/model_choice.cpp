@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "core/backend_api/forms.h"
 
@@ -19,7 +20,7 @@ using backend::SimulatedModel;
 struct Expectations {
   std::mutex mutex;
   std::multimap<const void*, std::function<Image()>> images;
-  std::vector<std::string> ignored_folders;
+  std::set<std::string> ignored_names;
   std::optional<std::size_t> settled;  // An index of the models.
 };
 
@@ -79,9 +80,9 @@ void forget_image(const void* key) {
   expectations().images.erase(key);
 }
 
-void ignore_images_in(std::string folder) {
+void ignore_images(std::string name) {
   const std::lock_guard lock(expectations().mutex);
-  expectations().ignored_folders.push_back(std::move(folder));
+  expectations().ignored_names.insert(std::move(name));
 }
 
 const SimulatedModel& automatic_model(const std::vector<SimulatedModel>& models, bool settles) {
@@ -91,8 +92,7 @@ const SimulatedModel& automatic_model(const std::vector<SimulatedModel>& models,
   std::vector<Image> images;
   images.reserve(all.images.size());
   for (const auto& [key, describe] : all.images) images.push_back(describe());
-  for (const std::string& folder : all.ignored_folders)
-    std::erase_if(images, [&](const Image& image) { return image.name.starts_with(folder); });
+  std::erase_if(images, [&](const Image& image) { return all.ignored_names.contains(image.name); });
   const std::size_t best = best_model(models, images);
   if (settles) {
     all.settled = best;

@@ -12,8 +12,8 @@ namespace twinwarp::internal::plugins {
 // Only the image's name and the targets of its forms count. They are asked for when the choice is made.
 void expect_image(const void* key, std::function<backend::Image()> describe);
 void forget_image(const void* key);
-// For the images whose name starts with this, also later ones.
-void ignore_images_in(std::string folder);
+// For all images of that name, also later ones.
+void ignore_images(std::string name);
 
 // Until a call has `settles`, the answer changes with the images. That call prints a line if it is not the default.
 const backend::SimulatedModel& automatic_model(const std::vector<backend::SimulatedModel>& models, bool settles);

@@ -2,7 +2,7 @@
 // process first uses the simulator.
 #pragma once
 
-#include <filesystem>
+#include <string>
 
 #include "twinwarp/bundle.h"
 #include "twinwarp/export.h"
@@ -12,8 +12,8 @@ namespace twinwarp::internal::raw {
 // The fatbin is not read until then, and must stay valid until it is forgotten.
 TWINWARP_API void expect_fatbin(const void* wrapper);
 TWINWARP_API void forget_fatbin(const void* wrapper);
-// Leaves out the libraries under a folder, whose kernels will not run.
-TWINWARP_API void ignore_fatbins_in(const std::filesystem::path& folder);
+// Leaves out a library whose kernels will not run.
+TWINWARP_API void ignore_fatbins_in(const std::string& library);
 
 TWINWARP_API void expect_bundle(const Bundle& bundle);
 

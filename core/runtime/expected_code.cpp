@@ -17,7 +17,7 @@ void expect_fatbin(const void* wrapper) {
 
 void forget_fatbin(const void* wrapper) { plugins::forget_image(wrapper); }
 
-void ignore_fatbins_in(const std::filesystem::path& folder) { plugins::ignore_images_in(folder / ""); }
+void ignore_fatbins_in(const std::string& library) { plugins::ignore_images(library); }
 
 void expect_bundle(const Bundle& bundle) {
   for (std::size_t index = 0; index < bundle.modules().size(); ++index)

@@ -13,10 +13,17 @@ ADAPTERS = {
     "cupy": "cupy",
     "jax._src.xla_bridge": "jax",
     "torch": "pytorch",
-    "torch._inductor.runtime.benchmarking": "pytorch.inductor",
+    "torch._inductor.runtime.benchmarking": "inductor",
     "triton.backends.nvidia.driver": "triton",
     "warp._src.build": "warp",
 }
+
+
+def is_client(module: "ModuleType") -> bool:
+    """A program may have a module of its own by such a name, or a PyTorch without CUDA."""
+    if module.__name__ == "torch":
+        return getattr(getattr(module, "version", None), "cuda", None) is not None
+    return module.__name__ != "cupy" or hasattr(module, "cuda")
 
 
 def adapt(module: "ModuleType", adapter: str) -> None:
@@ -53,7 +60,7 @@ class TwinwarpClientFinder:
         def execute_and_adapt(module: "ModuleType") -> None:
             execute(module)
             # Some loaders serve many modules.
-            if module.__spec__ is spec:
+            if module.__spec__ is spec and is_client(module):
                 adapt(module, ADAPTERS[name])
 
         loader.exec_module = execute_and_adapt

@@ -10,7 +10,7 @@ from . import driver
 
 
 def adapt(module: Any) -> None:
-    if not driver.IS_CHECKING or not hasattr(module, "cuda"):
+    if not driver.IS_CHECKING:
         return
 
     class Pieces(module.cuda.MemoryHook):  # type: ignore[misc]

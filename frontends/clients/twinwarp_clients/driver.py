@@ -121,9 +121,9 @@ def add_piece(stream: int, start: int, size: int) -> None:
     _add_piece(stream, start, size)
 
 
-def ignore_code_in(folder: str) -> None:
-    """The libraries there have no say in the automatic choice of the model."""
-    for spelling in {folder, os.path.realpath(folder)}:
+def ignore_code_in(library: str) -> None:
+    """It has no say in the automatic choice of the model."""
+    for spelling in {library, os.path.realpath(library)}:
         _declare("twinwarp_ignore_code_in", None, c_char_p)(os.fsencode(spelling))
 
 

@@ -30,12 +30,10 @@ def rejections(_):
         "index_select_host": lambda: x.index_select(0, places),
         "host_index_device": lambda: host[places.cuda()],
         "where_host": lambda: torch.where(host > 0, x, x),
-        "convolution_host": lambda: F.conv1d(x[None], host[..., None]),
         "layer_norm_host": lambda: F.layer_norm(x, (4,), host[0]),
         "layer_norm_mixed": lambda: F.layer_norm(x.half(), (4,), x[0]),
         "loss_host": lambda: F.cross_entropy(x, torch.zeros(4, dtype=torch.int64)),
         "product_integers": lambda: x.long() @ x.long(),
-        "convolution_integers": lambda: F.conv1d(x[None].long(), x[..., None].long()),
         "host_generator": lambda: x.normal_(generator=torch.Generator()),
         "overlap": lambda: x[1:].add_(x[:-1]),
         "expanded_output": lambda: x[0].expand(4, 4).mul_(2),
@@ -43,6 +41,9 @@ def rejections(_):
         "numpy": x.numpy,
     }.items():
         exact(f"rejection.{name}", outcome(function))
+    # The messages are cuDNN's.
+    exact("rejection.convolution_host", outcome(lambda: F.conv1d(x[None], host[..., None])) != "passes")
+    exact("rejection.convolution_integers", outcome(lambda: F.conv1d(x[None].long(), x[..., None].long())) != "passes")
     torch.use_deterministic_algorithms(True)
     exact("rejection.nondeterministic", outcome(lambda: torch.histc(x, 2)))
     torch.use_deterministic_algorithms(False)

@@ -69,7 +69,7 @@ def test_attention_drops_the_same_weights_in_its_gradient(backend):
         weights = F.scaled_dot_product_attention(query, key, value, dropout_p=0.25)
     weights.backward(value.detach())
     assert 0.2 < (weights == 0).float().mean() < 0.3
-    torch.testing.assert_close(value.grad.mT, weights)
+    torch.testing.assert_close(value.grad.mT, weights, atol=0, rtol=0.01)
 
 
 def captured(function):

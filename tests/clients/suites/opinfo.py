@@ -12,8 +12,6 @@ from torch.utils._pytree import tree_leaves
 
 # Their results are random, or uninitialised.
 UNREPEATABLE = "bernoulli cauchy dropout empty exponential geometric lowrank multinomial normal rand rrelu uniform".split()
-# The CPU rounds some intermediate values to bf16, and a GPU does not.
-TOLERANCES = {torch.float32: 1e-3, torch.bfloat16: 4e-2}
 
 
 def is_unrepeatable(info, sample):
@@ -42,6 +40,20 @@ def results(info, sample, with_gradients):
     return out, torch.autograd.grad(total, inputs, allow_unused=True)
 
 
+def reference(info, sample, with_gradients):
+    if "jiterator" in info.name:  # It has no CPU code.
+        return info.ref(sample.input, *sample.args, **sample.kwargs)
+    return results(info, sample, with_gradients)
+
+
+def shapes(values):
+    return [getattr(each, "shape", None) for each in tree_leaves(values)]
+
+
+def assert_close(found, expected, tolerance, **options):
+    torch.testing.assert_close(found, expected, check_device=False, equal_nan=True, atol=tolerance, rtol=tolerance, **options)
+
+
 def compare(info, dtype, options):
     gradients = options.gradients and all(dtype in info.supported_backward_dtypes(each) for each in ("cpu", "cuda"))
     for sample in itertools.islice(info.sample_inputs("cpu", dtype, requires_grad=gradients), options.samples):
@@ -53,14 +65,17 @@ def compare(info, dtype, options):
         if "driver" in sample.kwargs:  # A GPU has only this one for least squares.
             sample.kwargs["driver"] = moved.kwargs["driver"] = "gels"
         found = results(info, moved, gradients)
-        # The jiterator has no CPU code.
-        expected = info.ref(sample.input, *sample.args, **sample.kwargs) if "jiterator" in info.name else results(info, sample, gradients)
         if is_unrepeatable(info, sample):
-            found, expected = ([getattr(each, "shape", None) for each in tree_leaves(all)] for all in (found, expected))
-            assert found == expected
-            continue
-        tolerance = TOLERANCES.get(dtype, TOLERANCES[torch.bfloat16])
-        torch.testing.assert_close(found, expected, check_device=False, equal_nan=True, atol=tolerance, rtol=tolerance)
+            assert shapes(found) == shapes(results(info, sample, gradients))
+        elif dtype == torch.float32:
+            assert_close(found, reference(info, sample, gradients), 1e-3)
+        else:
+            # Some CPU kernels round each partial sum to bf16, where a GPU keeps f32.
+            try:
+                assert_close(found, reference(info, sample, gradients), 2e-2, check_dtype=False)
+            except (AssertionError, TypeError):
+                wide = sample.transform(lambda each: each.float() if getattr(each, "dtype", None) == dtype else each)
+                assert_close(found, reference(info, wide, gradients), 2e-2, check_dtype=False)
 
 
 def main():

@@ -1,5 +1,6 @@
 """PyTorch. Tried with 2.9, 2.11 and 2.16 from PyPI, and 2.10 from conda-forge."""
 
+import functools
 import os
 from types import ModuleType
 
@@ -9,13 +10,27 @@ from .names import torch
 
 
 def _ptx_targets() -> list[int]:
-    flags = (torch._C._cuda_getArchFlags() or "").split()
+    flags = torch.cuda.get_arch_list()
     return [int(flag[len("compute_") :].rstrip("af")) for flag in flags if flag.startswith("compute_")]
+
+
+def _wait_after_captures() -> None:
+    """PyTorch writes a graph's seed as its capture begins, and again in another stream at a replay, with no order between
+    them. No program can mend that race."""
+    end = torch.cuda.CUDAGraph.capture_end
+
+    @functools.wraps(end)
+    def capture_end(graph: object) -> None:
+        end(graph)
+        torch.cuda.current_stream().synchronize()
+
+    torch.cuda.CUDAGraph.capture_end = capture_end
 
 
 def _adapt_to_device() -> None:
     if driver.IS_CHECKING:
         allocator.describe_tensors()
+        _wait_after_captures()
     cudnn.replace_attention()
     major, minor = torch.cuda.get_device_capability()
     if all(target > 10 * major + minor for target in _ptx_targets()):
@@ -23,11 +38,8 @@ def _adapt_to_device() -> None:
 
 
 def adapt(module: ModuleType) -> None:
-    if not hasattr(module, "_C") or torch.version.cuda is None:
-        return
     cudnn.keep_disabled()
-    if not _ptx_targets():
-        # One library of such a build has PTX for the latest GPUs.
-        driver.ignore_code_in(os.path.dirname(torch.__file__))
+    # It cannot run here, and in PyPI's build it alone has PTX, for the latest GPUs.
+    driver.ignore_code_in(os.path.join(os.path.dirname(torch.__file__), "lib", "libtorch_nvshmem.so"))
     # Opening the device now would stop the program from forking.
     torch.cuda._lazy_call(_adapt_to_device)

@@ -44,6 +44,7 @@ class _Attention:
     scale: float | None
     dropout: float
     seed: int
+    narrow: Any  # The type of the operands of tensor cores, to which the kernels round the weights.
     left: int | None = None
     right: int | None = None
     aligns_ends: bool = True
@@ -71,6 +72,9 @@ class _Attention:
             scores.masked_fill_(ahead > self.right, -_INFINITY)
         return scores
 
+    def rounded(self, weights: Tensor) -> Tensor:
+        return weights.to(self.narrow).float()
+
     def kept(self, scores: Tensor) -> Tensor | float:
         if self.dropout == 0:
             return 1.0
@@ -84,8 +88,10 @@ class _Attention:
             scores = self.scores(part, query, key)
             total = scores.logsumexp(-1)
             is_masked = total == -_INFINITY
-            weights = scores.softmax(-1).masked_fill_(is_masked[..., None], 0) * self.kept(scores)
-            out[part.batch, part.queries] = (weights @ value).transpose(0, 1)
+            shift = scores.amax(-1) if scores.shape[-1] else total
+            weights = self.rounded((scores - shift[..., None]).exp() * self.kept(scores))
+            mixed = weights @ value * (shift - total).exp()[..., None]
+            out[part.batch, part.queries] = mixed.masked_fill_(is_masked[..., None], 0).transpose(0, 1)
             sums.append(total.masked_fill_(is_masked, masked_sum))
         return out, sums
 
@@ -98,9 +104,9 @@ class _Attention:
             scores = self.scores(part, query, key)
             weights, kept = (scores - total[..., None]).exp(), self.kept(scores)
             own, result = (each[part.batch, part.queries].transpose(0, 1) for each in (grad, out))
-            of_scores = weights * (own @ value.mT * kept - (own * result).sum(-1, keepdim=True))
+            of_scores = self.rounded(weights * (own @ value.mT * kept - (own * result).sum(-1, keepdim=True)))
             grads[0][part.batch, part.queries] = (of_scores @ key * self.factor).transpose(0, 1)
-            for index, of_heads in (1, of_scores.mT @ query * self.factor), (2, (weights * kept).mT @ own):
+            for index, of_heads in (1, of_scores.mT @ query * self.factor), (2, self.rounded(weights * kept).mT @ own):
                 grads[index][part.batch, part.keys] = of_heads.unflatten(0, (-1, self.group)).sum(1).transpose(0, 1)
             if self.bias is not None:
                 grads[3][part.number, :, : scores.shape[1], : scores.shape[2]] = of_scores
@@ -118,11 +124,11 @@ def _batched(*tensors: Tensor) -> tuple[Tensor, ...]:
 def _flash_forward(
     query: Tensor, key: Tensor, value: Tensor, cum_seq_q: Tensor, cum_seq_k: Tensor, dropout_p: float, is_causal: bool,
     scale: float | None, window_size_left: int | None, window_size_right: int | None, seqused_k: Tensor,
-    generator: Any, num_splits: int | None = None,
+    generator: Any, narrow: Any, num_splits: int | None = None,
 ) -> tuple[Tensor, ...]:  # fmt: skip
     query, key, value = _batched(query, key, value)
     seed, right = _draw_seed(generator), 0 if is_causal else window_size_right
-    attention = _Attention(query, key, value, scale, dropout_p, seed, window_size_left, right)
+    attention = _Attention(query, key, value, scale, dropout_p, seed, narrow, window_size_left, right)
     out, sums = attention.forward(_sequences(query, key, (cum_seq_q, cum_seq_k), seqused_k), _INFINITY)
     if cum_seq_q is None:
         return out, torch.stack(sums), torch.tensor([seed, 0])
@@ -133,29 +139,29 @@ def _flash_forward(
 def _flash_backward(
     grad_out: Tensor, query: Tensor, key: Tensor, value: Tensor, out: Tensor, logsumexp: Tensor, cum_seq_q: Tensor,
     cum_seq_k: Tensor, dropout_p: float, is_causal: bool, rng_state: Tensor, scale: float | None,
-    window_size_left: int | None, window_size_right: int | None,
+    window_size_left: int | None, window_size_right: int | None, narrow: Any,
 ) -> list[Tensor]:  # fmt: skip
     grad_out, query, key, value, out = _batched(grad_out, query, key, value, out)
     seed, right = int(rng_state[0]) if dropout_p else 0, 0 if is_causal else window_size_right
     parts = list(_sequences(query, key, (cum_seq_q, cum_seq_k), None))
     sums = list(logsumexp) if cum_seq_q is None else [logsumexp[:, part.queries] for part in parts]
-    attention = _Attention(query, key, value, scale, dropout_p, seed, window_size_left, right)
+    attention = _Attention(query, key, value, scale, dropout_p, seed, narrow, window_size_left, right)
     return attention.backward(parts, grad_out, out, sums)[:3]
 
 
-def _efficient(inputs: tuple[Tensor, ...], scale: float | None, dropout: float, seed: int, mask: int, window: int | None) -> _Attention:
+def _efficient(inputs: tuple[Tensor, ...], scale: float | None, dropout: float, seed: int, narrow: Any, mask: int, window: int | None) -> _Attention:
     query, key, value, bias = inputs
     left, right = window - 1 if window else None, 0 if mask in (_TOP_LEFT, _BOTTOM_RIGHT) else None
-    return _Attention(query, key, value, scale, dropout, seed, left, right, mask == _BOTTOM_RIGHT, bias)
+    return _Attention(query, key, value, scale, dropout, seed, narrow, left, right, mask == _BOTTOM_RIGHT, bias)
 
 
 def _efficient_forward(
     query: Tensor, key: Tensor, value: Tensor, bias: Tensor, cu_seqlens_q: Tensor, cu_seqlens_k: Tensor,
     max_seqlen_q: int | None, dropout_p: float, custom_mask_type: int, compute_log_sumexp: bool, scale: float | None,
-    seqlen_k: Tensor, window_size: int | None, generator: Any,
+    seqlen_k: Tensor, window_size: int | None, generator: Any, narrow: Any,
 ) -> tuple[Tensor, ...]:  # fmt: skip
     seed = _draw_seed(generator)
-    attention = _efficient((query, key, value, bias), scale, dropout_p, seed, custom_mask_type, window_size)
+    attention = _efficient((query, key, value, bias), scale, dropout_p, seed, narrow, custom_mask_type, window_size)
     out, sums = attention.forward(_sequences(query, key, (cu_seqlens_q, cu_seqlens_k), seqlen_k), 0)
     longest = query.shape[1] if cu_seqlens_q is None or max_seqlen_q is None else max_seqlen_q
     padded = out.new_full((len(sums), query.shape[2], -(-longest // 32) * 32), _INFINITY)
@@ -167,12 +173,12 @@ def _efficient_forward(
 def _efficient_backward(
     grad_out_: Tensor, query: Tensor, key: Tensor, value: Tensor, bias: Tensor, out: Tensor, cu_seqlens_q: Tensor,
     cu_seqlens_k: Tensor, logsumexp: Tensor, dropout_p: float, philox_seed: Tensor, custom_mask_type: int,
-    scale: float | None, num_splits_key: int | None, window_size: int | None, shared_storage_dqdkdv: bool,
+    scale: float | None, num_splits_key: int | None, window_size: int | None, shared_storage_dqdkdv: bool, narrow: Any,
 ) -> list[Tensor]:  # fmt: skip
     seed = int(philox_seed) if dropout_p else 0
     parts = list(_sequences(query, key, (cu_seqlens_q, cu_seqlens_k), None))
     sums = [row[:, : part.queries.stop - part.queries.start] for row, part in zip(logsumexp, parts)]
-    attention = _efficient((query, key, value, bias), scale, dropout_p, seed, custom_mask_type, window_size)
+    attention = _efficient((query, key, value, bias), scale, dropout_p, seed, narrow, custom_mask_type, window_size)
     return attention.backward(parts, grad_out_, out, sums)
 
 

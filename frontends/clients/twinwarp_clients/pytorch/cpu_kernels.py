@@ -7,7 +7,7 @@ from typing import Any
 from .. import driver
 from . import equivalents
 from .names import Tensor, torch
-from .schema import Arguments, Schema
+from .schema import Arguments, Schema, tensors_in
 
 _WIDER = {
     torch.float16: torch.float32,
@@ -25,8 +25,6 @@ _ALWAYS_WIDE = frozenset(
 
 
 def _call(schema: Schema, arguments: Arguments, generator: Any) -> Any:
-    if equivalents.has(schema):
-        return equivalents.call(schema, arguments, generator)
     positional, keywords = arguments
     if generator is not None:
         index = schema.names.index("generator")
@@ -50,7 +48,11 @@ def _call_wide(schema: Schema, arguments: Arguments, generator: Any) -> Any:
             written.append((value, wide))
         return wide
 
-    result = _call(schema, schema.convert(arguments, widen), generator)
+    if equivalents.has(schema):
+        narrow = tensors_in(arguments.positional)[0].dtype
+        result = equivalents.call(schema, schema.convert(arguments, widen), generator, narrow)
+    else:
+        result = _call(schema, schema.convert(arguments, widen), generator)
     for narrow, wide in written:
         narrow.resize_(wide.shape).copy_(wide)
     return result

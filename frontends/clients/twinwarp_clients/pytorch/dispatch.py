@@ -31,6 +31,7 @@ _DELEGATING = frozenset(
     _scaled_dot_product_flash_attention _scaled_dot_product_flash_attention_backward _scaled_mm _scaled_mm_v2 addbmm
     addbmm_ addmm addmm_ addmv addmv_ baddbmm baddbmm_ bmm copy_ dot mm vdot""".split()
 )
+_STRUCTURED = torch._C.DispatchKey.CompositeExplicitAutogradNonFunctional
 _OTHER_LAYOUTS = ("SparseCUDA", "SparseCsrCUDA", "NestedTensorCUDA", "QuantizedCUDA")
 
 
@@ -62,6 +63,9 @@ def _run(schema: Schema, own: Any, keys: Keys, arguments: Arguments, trial: driv
     result, has_skipped, was_ended = _try(own, keys, wrapped, trial, not is_dense or schema.base in _DELEGATING)
     if not has_skipped:
         return result
+    if was_ended and is_dense and schema.out_variant is not None:
+        # This allocates the results as the CUDA kernel does, and calls that variant.
+        return schema.operator._op_dk(_STRUCTURED, *wrapped.positional, **wrapped.keywords)
     call = host.Call(schema, arguments if schema.takes_numbers else wrapped, source, originals)
     with host.plain_dispatch():
         return call.run_and_upload() if was_ended or not is_dense else call.run_into(result)

@@ -1,7 +1,8 @@
 """What computes an operator that has no CPU kernel, or one whose results are not the CUDA kernel's.
 
 Each function takes the schema's arguments by name, on the CPU, with halves widened to f32. It returns the operator's
-results; those that it leaves out or gives as None are zeros.
+results; those that it leaves out or gives as None are zeros. It may also take a CPU `generator`, and `narrow`, the type
+that its first tensor had.
 """
 
 from __future__ import annotations
@@ -26,7 +27,7 @@ def is_random(schema: Schema) -> bool:
     return "generator" in _PARAMETERS.get(schema.name, ())
 
 
-def call(schema: Schema, arguments: Arguments, generator: Any) -> Any:
+def call(schema: Schema, arguments: Arguments, generator: Any, narrow: Any) -> Any:
     taken, given = _PARAMETERS[schema.name], schema.named(arguments)
     values = {name: given.get(name, parameter.default_value) for name, parameter in schema.parameters.items()}
     for name, parameter in schema.parameters.items():
@@ -37,7 +38,7 @@ def call(schema: Schema, arguments: Arguments, generator: Any) -> Any:
                     f"PyTorch's operator aten::{schema.name} has no PTX, and its equivalent lacks the option '{name}'",
                     "Use a build of PyTorch that has PTX, such as conda-forge's, or a GPU.",
                 )
-    values["generator"] = generator
+    values.update(generator=generator, narrow=narrow)
     result = _FUNCTIONS[schema.name](**{name: values[name] for name in taken if name in values})
     for name in schema.outputs:
         values[name].copy_(result)

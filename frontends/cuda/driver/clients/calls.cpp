@@ -151,7 +151,7 @@ TWINWARP_EXPORT CUresult twinwarp_add_piece(CUstream handle, CUdeviceptr start, 
 // The pool has taken back the piece at this address. The thread may have no context.
 TWINWARP_EXPORT void twinwarp_remove_piece(CUdeviceptr start) { twinwarp::internal::raw::remove_pieces(start, 1); }
 
-TWINWARP_EXPORT void twinwarp_ignore_code_in(const char* folder) { twinwarp::internal::raw::ignore_fatbins_in(folder); }
+TWINWARP_EXPORT void twinwarp_ignore_code_in(const char* library) { twinwarp::internal::raw::ignore_fatbins_in(library); }
 
 // It opens no device, so a program can still fork.
 TWINWARP_EXPORT bool twinwarp_is_checking() try {

@@ -1,0 +1,61 @@
+"""What `twinwarp run` does around PyTorch: processes, ranks, the report and refusals."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+SUM = "import torch; print(torch.ones(3, device='cuda').sum().item(), torch.cuda.get_device_capability())"
+
+
+def test_operators_are_counted_and_announced_once_in_any_child(run):
+    done = run(["sh", "-c", 'PYTHONPATH=/nowhere "$0" -c "$1" && "$0" -I -c "$1"', sys.executable, SUM])
+    assert (done.status, done.out) == (0, "3.0 (9, 0)\n" * 2)
+    assert done.host_tasks == {"aten::fill_.Scalar": 2, "aten::sum.dim_IntList": 2}
+    assert done.err == "twinwarp: no kernel ran (0 launches); 4 built-in PyTorch operators on the CPU, close to a GPU's but not bit-exact\n"
+
+
+def test_the_programs_own_start_up_is_left_alone(run, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("print('own')")
+    (tmp_path / "torch.py").write_text("name = 'another torch'")
+    done = run("import sys, torch; print(torch.name, [name for name in dir() if '__' not in name])", PYTHONPATH=str(tmp_path))
+    assert (done.status, done.out) == (0, "own\nanother torch ['sys', 'torch']\n")
+
+
+def test_a_process_that_only_imported_pytorch_can_fork(run):
+    done = run(f"import os, torch\nif os.fork() == 0: {SUM}\nelse: os.wait()")
+    assert (done.status, done.out) == (0, "3.0 (9, 0)\n")
+
+
+def test_an_operator_with_no_cpu_kernel_fails_the_run(run):
+    done = run("""
+        import contextlib, torch
+        with contextlib.suppress(NotImplementedError):
+            torch._convert_weight_to_int4pack(torch.ones(64, 64, dtype=torch.uint8, device="cuda"), 2)
+    """)
+    assert done.status == 1
+    assert "aten::_convert_weight_to_int4pack has no PTX, and no CPU kernel" in done.refusals[0]["message"]
+
+
+def test_tensors_move_between_devices(run):
+    done = run("""
+        import torch
+        x = torch.arange(6.0, device="cuda:1").view(2, 3)
+        y = (x * 2).t().to("cuda:0", torch.int32)
+        y[:, 0].copy_(x[1])
+        print(y.tolist(), torch.cuda.current_device(), x.nonzero().device)
+    """, "--check", TWINWARP_SIM_DEVICES="2")  # fmt: skip
+    assert (done.status, done.out) == (0, "[[3, 6], [4, 8], [5, 10]] 0 cuda:1\n")
+
+
+def test_two_ranks_get_the_losses_of_one(run):
+    def losses(ranks):
+        launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
+        script = Path(__file__).with_name("data_parallel.py")
+        done = run([*launcher, f"--nproc-per-node={ranks}", script], "--check", TWINWARP_SIM_DEVICES="2")
+        assert done.status == 0
+        return [float(line) for line in done.out.split()]
+
+    alone = losses(1)
+    assert len(alone) == 5
+    assert losses(2) == pytest.approx(alone, rel=1e-5)
