@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 sanitized = $(BUILD)-$(SANITIZER)
 ninja = ninja -C "$(BUILD)" -j "$(JOBS)"
 
-.PHONY: all demo test-programs test test-contraction bench package test-packages sanitize fuzz lint format clean configure configure-sanitized python-env
+.PHONY: all demo test-programs test test-clients test-contraction bench package test-packages sanitize fuzz lint format clean configure configure-sanitized python-env
 .NOTPARALLEL:
 
 all: configure
@@ -23,7 +23,12 @@ test-programs: python-env
 
 # One job more than there are cores, since some tests wait.
 test: test-programs
+	@scripts/make-venv .deps/frameworks tests/clients/requirements/frameworks.txt >/dev/null
 	ctest --test-dir "$(BUILD)" -j "$$(($(JOBS) + 1))" --output-on-failure --no-tests=error
+
+# The clients' own suites. `make test-clients SUITES=cupy` runs one.
+test-clients: all
+	scripts/test-clients "$(BUILD)" $(SUITES)
 
 # Ten times the generated kernels that `make test` holds against ptxas's machine code.
 test-contraction: python-env

@@ -1,4 +1,4 @@
-"""What PyCUDA and CuPy do, through cuda.bindings, since neither is installed for the tests."""
+"""What PyCUDA and CuPy ask of the driver, through cuda.bindings."""
 
 import os
 import subprocess

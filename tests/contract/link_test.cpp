@@ -1,3 +1,4 @@
+#include "core/raw/image.h"
 #include "tests/contract/contract.h"
 
 namespace twinwarp::test {
@@ -54,6 +55,13 @@ TEST_P(Contract, LinksEveryKindOfPortableInput) {
       EXPECT_EQ(run(device(), build({caller(), source}, {.lto = lto}), "apply"), 21);
     }
   }
+}
+
+// ptxas drops the `.loc`s from the PTX that it keeps.
+TEST(Link, TheLinesThatAreRestoredToACubinsPtxAssemble) {
+  const std::string ptx = internal::raw::ptx_in_cubin(input("inlined.cubin").text).at(0);
+  EXPECT_THAT(ptx, AllOf(HasSubstr("inlined.cu\""), HasSubstr(" .loc 1 4 0 .loc 1 1 1,"), HasSubstr(" .loc 1 5 0\n")));
+  EXPECT_EQ(build({{"inlined.ptx", ptx}}).kernel("apply").parameters.size(), 1U);
 }
 
 TEST_P(Contract, AnInputWithNoPtxMakesOnlyTheKernelsThatReachItGpuOnly) {

@@ -107,6 +107,22 @@ def test_the_stand_in_for_cublas_multiplies(machine, tmp_path):
     assert "7 10 15 22" in machine.run("nvcc product.cu -o product; twinwarp run -- ./product", tmp_path)
 
 
+@pytest.fixture(scope="module")
+def pytorch(pythons, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pytorch")
+    requirements = (ROOT / "tests/clients/requirements/frameworks.txt").read_text()
+    install_with_pip(pythons["3.11"], re.search("torch==.*", requirements)[0], folder)
+    return folder / "bin/python"
+
+
+@installed(NATIVE + ["wheel3.11", "wheel3.14"], ["here"])
+def test_pytorch_runs_in_a_child_and_adds_no_file(machine, prefix, pytorch, tmp_path):
+    (tmp_path / "job.py").write_text("import torch; print('sum', torch.arange(5, device='cuda').sum().item())")
+    before = sorted(prefix.rglob("twinwarp_clients/**/*"))
+    assert "sum 10" in machine.run(f"twinwarp run -- sh -c '{pytorch} job.py; true'", tmp_path)
+    assert sorted(prefix.rglob("twinwarp_clients/**/*")) == before
+
+
 @installed(NATIVE + PYTHON, SYSTEMS)
 def test_nvidia_smi_lists_the_device(machine, tmp_path):
     assert "(twinwarp simulator)" in machine.run("twinwarp run -- nvidia-smi -L", tmp_path)

@@ -32,10 +32,13 @@ def test_case(run, name):
     assert done.status == 0
     found, expected = results(done.out), results((CASES / f"{name}.expected").read_text())
     assert expected and found.keys() == expected.keys()
+    # A build of PyTorch with PTX may need a later model, and has a GPU's random numbers and bits.
+    is_on_cpu = any(task.startswith("aten::") for task in done.host_tasks)
+    skipped = (RANDOM if name != "torch_rules" else []) if is_on_cpu else ["device.capability"]
     for (kind, label), value in expected.items():
-        if client == "torch" and name != "torch_rules" and matches(label, RANDOM):
+        if matches(label, skipped):
             continue
         if kind == "close":
             assert float(found[kind, label]) == pytest.approx(float(value), rel=1e-3), label
-        elif kind == "exact" or matches(label, EXACT.get(name, [])):
+        elif kind == "exact" or matches(label, EXACT.get(name, [] if is_on_cpu else ["*"])):
             assert found[kind, label] == value, label

@@ -151,8 +151,17 @@ def test_outputs_keep_their_strides_and_their_neighbours():
     whole, x = torch.zeros(4, 6, device="cuda"), torch.arange(12.0, device="cuda").view(4, 3)
     torch.cumsum(x, 1, out=whole[:, ::2])
     torch.nonzero(x > 9, out=(places := torch.empty(0, dtype=torch.int64, device="cuda")))
-    assert whole[1].tolist() == [3, 0, 7, 0, 12, 0]
+    torch._C._nn.gelu(x * 10, out=whole[:, 1::2])
+    assert whole[1].tolist() == [3, 30, 7, 40, 12, 50]
     assert places.tolist() == [[3, 1], [3, 2]]
+
+
+def test_a_trace_has_only_the_programs_operators():
+    def function(x):
+        return F.conv1d(x, x).exp() % 2
+
+    traced, x = torch.jit.trace(function, torch.zeros(2, 2, 3, device="cuda")), torch.rand(2, 2, 3, device="cuda")
+    torch.testing.assert_close(traced(x), function(x))
 
 
 def test_cudnn_may_be_switched_on():

@@ -8,7 +8,7 @@ import warnings
 
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
-from torch.utils._pytree import tree_leaves
+from torch.utils._pytree import tree_leaves, tree_map
 
 # Their results are random, or uninitialised.
 UNREPEATABLE = "bernoulli cauchy dropout empty exponential geometric lowrank multinomial normal rand rrelu uniform".split()
@@ -46,12 +46,29 @@ def reference(info, sample, with_gradients):
     return results(info, sample, with_gradients)
 
 
+def widened(value, dtype):
+    is_narrow = torch.is_tensor(value) and value.dtype == dtype
+    return value.detach().float().requires_grad_(value.requires_grad) if is_narrow else value
+
+
 def shapes(values):
     return [getattr(each, "shape", None) for each in tree_leaves(values)]
 
 
 def assert_close(found, expected, tolerance, **options):
     torch.testing.assert_close(found, expected, check_device=False, equal_nan=True, atol=tolerance, rtol=tolerance, **options)
+
+
+def compare_variants(info, sample, expected):
+    """Into outputs that have gaps, and in place."""
+    if info.supports_out and not sample.kwargs.get("as_tuple") and all(torch.is_tensor(each) and each.layout == torch.strided for each in tree_leaves(expected)):
+        out = tree_map(lambda each: each.new_zeros(*each.shape, 2)[..., 0], expected)
+        info(sample.input, *sample.args, **sample.kwargs, out=out if torch.is_tensor(out) else tuple(out))
+        assert_close(out, expected, 1e-3)
+    is_alike = torch.is_tensor(expected) and torch.is_tensor(sample.input) and not sample.broadcasts_input
+    if info.inplace_variant and is_alike and (expected.dtype, expected.shape) == (sample.input.dtype, sample.input.shape):
+        if "as_strided" not in info.name:
+            assert_close(info.inplace_variant(sample.input.clone(), *sample.args, **sample.kwargs), expected, 1e-3)
 
 
 def compare(info, dtype, options):
@@ -65,16 +82,19 @@ def compare(info, dtype, options):
         if "driver" in sample.kwargs:  # A GPU has only this one for least squares.
             sample.kwargs["driver"] = moved.kwargs["driver"] = "gels"
         found = results(info, moved, gradients)
+        torch.cuda.synchronize()  # A sample may ask for an asynchronous copy.
+        if options.variants and not is_unrepeatable(info, sample):
+            compare_variants(info, moved, found)
         if is_unrepeatable(info, sample):
             assert shapes(found) == shapes(results(info, sample, gradients))
-        elif dtype == torch.float32:
+        elif dtype not in (torch.float16, torch.bfloat16):
             assert_close(found, reference(info, sample, gradients), 1e-3)
         else:
             # Some CPU kernels round each partial sum to bf16, where a GPU keeps f32.
             try:
                 assert_close(found, reference(info, sample, gradients), 2e-2, check_dtype=False)
             except (AssertionError, TypeError):
-                wide = sample.transform(lambda each: each.float() if getattr(each, "dtype", None) == dtype else each)
+                wide = sample.transform(lambda each: widened(each, dtype))
                 assert_close(found, reference(info, wide, gradients), 2e-2, check_dtype=False)
 
 
@@ -85,6 +105,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take every Nth operator")
     parser.add_argument("--samples", type=int, help="the most for one operator")
     parser.add_argument("--gradients", action="store_true")
+    parser.add_argument("--variants", action="store_true", help="also with out=, and in place")
     parser.add_argument("--min-share", type=float, default=99, metavar="PERCENT")
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()

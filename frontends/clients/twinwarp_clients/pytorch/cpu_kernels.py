@@ -7,7 +7,7 @@ from typing import Any
 from .. import driver
 from . import equivalents
 from .names import Tensor, torch
-from .schema import Arguments, Schema, tensors_in
+from .schema import Arguments, Schema, is_dense, tensors_in
 
 _WIDER = {
     torch.float16: torch.float32,
@@ -65,8 +65,7 @@ def _refusal(schema: Schema, why: str) -> NotImplementedError:
     )
 
 
-def run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
-    """The results may have wider types than the operator's."""
+def _run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
     if equivalents.has(schema) or schema.base in _ALWAYS_WIDE:
         return _call_wide(schema, arguments, generator)
     try:
@@ -85,3 +84,18 @@ def run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
         if "not implemented for" in str(error):
             raise _refusal(schema, f"its CPU kernel says: {str(error).splitlines()[0]}") from None
         raise error from None
+
+
+def run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
+    """The results may have wider types than the operator's."""
+    # Some CPU kernels, such as GELU's, ignore the strides of an output that is not laid out as their input.
+    outputs = {name: arguments.keywords[name] for name in schema.outputs}
+    odd = {name: out for name, out in outputs.items() if isinstance(out, torch.Tensor) and is_dense(out) and not out.is_contiguous()}
+    first = next(iter(tensors_in(arguments.positional)), None) if odd else None
+    if first is not None and is_dense(first) and torch.Tag.pointwise in schema.operator.tags:
+        odd = {name: out for name, out in odd.items() if out.stride() != first.stride()}
+    plain = {name: out.new_empty(out.shape) for name, out in odd.items()}
+    result = _run(schema, Arguments(arguments.positional, arguments.keywords | plain), generator)
+    for name, out in odd.items():
+        out.copy_(plain[name])
+    return result

@@ -23,7 +23,7 @@ _UNTOUCHED = frozenset(
     as_strided empty empty_strided is_set_to record_stream resize_ set_ unfold view view_as_complex view_as_real""".split()
 )
 # These have one implementation for all devices, which launches kernels itself.
-_SHARED = ("_convolution", "convolution", "copy_", "ldexp.Tensor", "ldexp.out", "ldexp_")
+_SHARED = ("_convolution", "convolution", "copy_", "ldexp.Tensor", "ldexp.out", "ldexp_", "mode.values")
 # These do their work through cuBLAS, copies and other operators, so their trial is the real thing. Products then have
 # the precision of tensor cores.
 _DELEGATING = frozenset(
@@ -33,6 +33,21 @@ _DELEGATING = frozenset(
 )
 _STRUCTURED = torch._C.DispatchKey.CompositeExplicitAutogradNonFunctional
 _OTHER_LAYOUTS = ("SparseCUDA", "SparseCsrCUDA", "NestedTensorCUDA", "QuantizedCUDA")
+
+
+class _Unobserved:
+    """Function modes and `torch.jit.trace` watch Python's calls, and have seen the operator already."""
+
+    def __enter__(self) -> None:
+        self._guard, self._trace = torch._C.DisableTorchFunction(), torch._C._get_tracing_state()
+        self._guard.__enter__()
+        if self._trace is not None:
+            torch._C._set_tracing_state(None)
+
+    def __exit__(self, *error: object) -> None:
+        if self._trace is not None:
+            torch._C._set_tracing_state(self._trace)
+        self._guard.__exit__(None, None, None)
 
 
 def _try(own: Any, keys: Keys, arguments: Arguments, trial: driver.Trial, delegates: bool) -> tuple[Any, bool, bool]:
@@ -73,7 +88,7 @@ def _run(schema: Schema, own: Any, keys: Keys, arguments: Arguments, trial: driv
 
 def _power_of_number(keys: Keys, /, base: Any, exponent: Any, **out: Any) -> Any:
     """Its CUDA kernel is one of those that `_try` would end, and a graph could then not capture it."""
-    with torch._C.DisableTorchFunction():
+    with _Unobserved():
         return torch.pow(exponent.new_full((), base, dtype=torch.result_type(base, exponent)), exponent, **out)
 
 
@@ -85,7 +100,7 @@ def _kernel_for(name: str, key: str) -> Kernel:
     def kernel(keys: Keys, /, *positional: Any, **keywords: Any) -> Any:
         arguments, trial = Arguments(list(positional), keywords), driver.trial()
         was_on, ran_libraries = trial.is_on, trial.runs_libraries
-        with torch._C.DisableTorchFunction():
+        with _Unobserved():
             if was_on and (trial.has_skipped or not ran_libraries):
                 # The outer operator will run on the CPU as a whole, so this one must change no value.
                 trial.has_skipped = True

@@ -39,6 +39,10 @@ TWINWARP_EXPORT Result nvmlDeviceGetCurrPcieLinkWidth(Handle handle, unsigned* l
   return answer(handle, lanes, kPcieLanes);
 }
 
+TWINWARP_EXPORT Result nvmlDeviceGetNvLinkState(Handle handle, unsigned /*link*/, unsigned* /*is_active*/) {
+  return with_gpu(handle, [](const Gpu&) { return Result::kNotSupported; });
+}
+
 TWINWARP_EXPORT Result nvmlDeviceGetFieldValues(Handle handle, int count, FieldValue* values) {
   return with_gpu(handle, [&](const Gpu&) {
     constexpr unsigned kNvlinkCount = 91, kUnsignedInt = 1;
