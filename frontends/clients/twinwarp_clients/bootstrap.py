@@ -14,7 +14,7 @@ ADAPTERS = {
     "jax._src.xla_bridge": "jax",
     "torch": "pytorch",
     "torch._inductor.runtime.benchmarking": "inductor",
-    "triton.backends.nvidia.driver": "triton",
+    "triton.runtime.autotuner": "triton",
     "warp._src.build": "warp",
 }
 

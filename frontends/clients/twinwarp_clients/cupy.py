@@ -1,7 +1,9 @@
-"""CuPy. Tried with 14.2 and 14.3. It tells the checks where each array lies in a pool's memory."""
+"""CuPy. Tried with 14.2 and 14.3."""
 
 from __future__ import annotations
 
+import functools
+import re
 import sys
 import threading
 from typing import Any
@@ -9,9 +11,26 @@ from typing import Any
 from . import driver
 
 
-def adapt(module: Any) -> None:
-    if not driver.IS_CHECKING:
-        return
+_STEP = re.compile(r"(__device__ void (?:bitonic_sort_step|merge)\([^)]*\) \{)")
+_CONVERGED = "struct Converged { __device__ Converged() { __syncwarp(); } __device__ ~Converged() { __syncwarp(); } };"
+
+
+def _synchronise_partitions(compiler: Any) -> None:
+    """The lanes of `partition` and `argpartition` exchange values with no `__syncwarp`. A GPU forgives that race, since
+    they stay in step there."""
+    compile_module = compiler._compile_module_with_cache
+
+    @functools.wraps(compile_module)
+    def compile_synchronised(source: str, *arguments: Any, **options: Any) -> Any:
+        if "partition_merge_kernel(" in source and "__syncwarp" not in source:
+            source = _CONVERGED + "\n" + _STEP.sub(r"\1 Converged converged;", source)
+        return compile_module(source, *arguments, **options)
+
+    compiler._compile_module_with_cache = compile_synchronised
+
+
+def _describe_arrays(module: Any) -> None:
+    """Tells the checks where each array lies in a pool's memory."""
 
     class Pieces(module.cuda.MemoryHook):  # type: ignore[misc]
         name = "twinwarp"
@@ -31,3 +50,9 @@ def adapt(module: Any) -> None:
     earlier = threading.getprofile()
     threading.setprofile(start_thread)
     Pieces().__enter__()
+
+
+def adapt(module: Any) -> None:
+    _synchronise_partitions(module.cuda.compiler)
+    if driver.IS_CHECKING:
+        _describe_arrays(module)

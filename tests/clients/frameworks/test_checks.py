@@ -119,6 +119,13 @@ def test_correct_idioms_are_silent(run):
     """))  # fmt: skip
 
 
+def test_an_overrun_in_a_configuration_that_the_autotuner_does_not_keep(run):
+    assert_findings(run, TORCH + textwrap.dedent("""
+        tuned = triton.autotune([triton.Config({"shift": int(index == 9)}) for index in range(10)], [])(copy)
+        tuned[(1,)](ones(100), ones(100), count=100)  # out-of-bounds: launched
+    """))  # fmt: skip
+
+
 @pytest.mark.parametrize("start", ["work()", "threading.Thread(target=work).start()"])
 def test_an_overrun_of_an_array_in_cupys_pool(run, start):
     assert_findings(run, textwrap.dedent("""
@@ -130,6 +137,7 @@ def test_an_overrun_of_an_array_in_cupys_pool(run, start):
             x = cupy.empty(99, "float32")  # out-of-bounds: allocated
             fill((1,), (100,), (x,))  # out-of-bounds: launched
             assert cupy.sort(x)[::-1].cumsum()[-1] == 99
+            cupy.arange(768).reshape(3, 256).argpartition(20)
 
     """) + start)  # fmt: skip
 

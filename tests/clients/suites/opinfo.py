@@ -32,6 +32,7 @@ def to_device(value):
 
 def results(info, sample, with_gradients):
     out = info(sample.input, *sample.args, **sample.kwargs)
+    torch.cuda.synchronize()  # A sample may ask for an asynchronous copy.
     inputs = [each for each in tree_leaves([sample.input, sample.args]) if torch.is_tensor(each) and each.requires_grad]
     outputs = [each for each in tree_leaves(out) if torch.is_tensor(each) and each.requires_grad]
     if not (with_gradients and inputs and outputs):
@@ -82,7 +83,6 @@ def compare(info, dtype, options):
         if "driver" in sample.kwargs:  # A GPU has only this one for least squares.
             sample.kwargs["driver"] = moved.kwargs["driver"] = "gels"
         found = results(info, moved, gradients)
-        torch.cuda.synchronize()  # A sample may ask for an asynchronous copy.
         if options.variants and not is_unrepeatable(info, sample):
             compare_variants(info, moved, found)
         if is_unrepeatable(info, sample):
