@@ -117,7 +117,8 @@ void BlockChecks::report_overrun(std::uint32_t thread, AccessForm form, Address 
     return backend::Finding{
         .message = fmt::format("{} offset {} of {}", access_at(form), static_cast<std::int64_t>(address - piece.start),
                                check::name_of(piece)),
-        .places = {here(thread, backend::access_role(form.is_store)), {.role = Role::kAllocated, .host = piece.allocated}}};
+        .places = {here(thread, backend::access_role(form.is_store)),
+                   {.role = Role::kAllocated, .host = piece.allocated}}};
   });
 }
 

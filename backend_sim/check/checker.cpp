@@ -1,7 +1,7 @@
 #include "backend_sim/check/checker.h"
 
-#include <thread>
 #include <algorithm>
+#include <thread>
 
 #include "support/host_stack.h"
 

@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "backend_sim/check/objects.h"
+#include "backend_sim/check/pieces.h"
 #include "backend_sim/check/sites.h"
 #include "backend_sim/check/timeline.h"
-#include "backend_sim/check/pieces.h"
 
 namespace twinwarp::sim::check {
 

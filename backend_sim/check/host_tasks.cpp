@@ -18,7 +18,8 @@ class TaskChecks final : public observe::TaskObserver {
     const std::lock_guard lock(checker_);
     RangeChecks checks(*task_, options_);
     if (!is_in_bounds(checks, use) || use.kind == MemoryUse::Kind::kReserve) return;
-    checks.check_piece(use.start, use.bytes, use.writes(), [&] { return fmt::format("{}'s {}", task_->call, use.operand); });
+    checks.check_piece(use.start, use.bytes, use.writes(),
+                       [&] { return fmt::format("{}'s {}", task_->call, use.operand); });
     const auto check_run = [&](std::size_t offset, std::size_t bytes) {
       for (Address at = use.start + offset, end = at + bytes; at < end;) {
         Object& object = *checker_.objects.at_or_before(at, 0);
@@ -57,7 +58,7 @@ class TaskChecks final : public observe::TaskObserver {
     if (!first->freed && use.bytes <= last->start + last->bytes - use.start) return true;
     has_bad_operand_ = true;
     checks.report(first->freed ? FindingKind::kUseAfterFree : FindingKind::kOutOfBounds, checks.record(use.writes()),
-first, use.start,
+                  first, use.start,
                   fmt::format("{}'s {} takes {} bytes from offset {} of {}{}", task_->call, use.operand, use.bytes,
                               use.start - first->start, name_of(*first), first->freed ? ", which were freed" : ""));
     return false;
@@ -70,9 +71,9 @@ first, use.start,
     const bool needs_value =
         use.kind == MemoryUse::Kind::kForward ? checks.is_strict() : use.kind != MemoryUse::Kind::kWrite;
     if (needs_value && object.shadow.has_unset(object.offset_of(start), bytes)) {
-      checks.report(
-          FindingKind::kUninitialized, checks.record(false), &object, start,
-          fmt::format("{} reads uninitialised bytes of {}, in {}", task_->call, use.operand, checks.name_at(object, start)));
+      checks.report(FindingKind::kUninitialized, checks.record(false), &object, start,
+                    fmt::format("{} reads uninitialised bytes of {}, in {}", task_->call, use.operand,
+                                checks.name_at(object, start)));
     }
     if (use.writes()) object.shadow.set_bytes(object.offset_of(start), bytes);
   }

@@ -32,8 +32,8 @@ struct EventClock {
 class CheckObserver final : public observe::DeviceObserver {
  public:
   explicit CheckObserver(backend::CheckOptions options) : options_(std::move(options)) {
- checker_.script_stack = options_.script_stack;
-}
+    checker_.script_stack = options_.script_stack;
+  }
 
   observe::Requirements requirements() const override { return {.serial_execution = true, .red_zones = true}; }
 

@@ -30,7 +30,8 @@ void BlockChecks::report_race(const Target& target, Record access, const Record&
                                                            : kRelations[distance(*launch_->task, access, earlier)]),
                              .places = {place_of(access, launch_->task.get(), backend::access_role(access.is_store)),
                                         place_of(earlier, other.get(), backend::other_access_role(earlier.is_store))}};
-    if (target.object != nullptr) add_history(finding.places, *target.object, target.object->address_at(target.offset), *launch_->task);
+    if (target.object != nullptr)
+      add_history(finding.places, *target.object, target.object->address_at(target.offset), *launch_->task);
     return finding;
   });
 }

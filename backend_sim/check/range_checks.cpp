@@ -37,8 +37,8 @@ std::string RangeChecks::name_at(const Object& object, Address address) const {
   return piece != nullptr ? name_of(*piece) : name_of(object);
 }
 
-void RangeChecks::report(FindingKind kind, const Record& own, const Object* object, Address address, const std::string& message,
-                         const Record* earlier) {
+void RangeChecks::report(FindingKind kind, const Record& own, const Object* object, Address address,
+                         const std::string& message, const Record* earlier) {
   findings_.add(kind, 0, earlier != nullptr ? earlier->site : 0, [&] {
     backend::Finding finding{.message = message, .places = {place_of(own, &task_, backend::access_role(own.is_store))}};
     if (earlier != nullptr) {

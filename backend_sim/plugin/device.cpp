@@ -86,7 +86,9 @@ class SimulatedDevice final : public backend::Backend, public backend::Interrupt
   }
 
   void retire(backend::Stream& stream, Address start) override { note_free_async(stream, start); }
-  void add_piece(backend::Stream& stream, Address start, std::size_t bytes) override { note_piece(stream, start, bytes); }
+  void add_piece(backend::Stream& stream, Address start, std::size_t bytes) override {
+    note_piece(stream, start, bytes);
+  }
   void remove_pieces(Address start, std::size_t bytes) override {
     state_.observers().notify(&observe::DeviceObserver::on_remove_pieces, start, bytes);
   }

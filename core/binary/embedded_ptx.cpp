@@ -2,13 +2,13 @@
 #include <algorithm>
 
 #include "core/binary/cubin.h"
+#include "core/binary/source_lines.h"
 #include "core/raw/image.h"
 #include "ptx/parser/optimization.h"
 #include "ptx/parser/parse.h"
 #include "ptx/ptxas/contraction.h"
 #include "support/text.h"
 #include "twinwarp/error.h"
-#include "core/binary/source_lines.h"
 
 namespace twinwarp::internal::raw {
 namespace {

@@ -12,12 +12,12 @@
 #include <utility>
 
 #include "core/findings/debug_info.h"
+#include "core/raw/checks.h"
 #include "core/symbols/demangle.h"
 #include "core/symbols/spelling.h"
 #include "core/tooling/environment.h"
 #include "support/host_stack.h"
 #include "support/text.h"
-#include "core/raw/checks.h"
 
 namespace twinwarp::internal::findings {
 namespace fs = std::filesystem;
@@ -137,7 +137,8 @@ std::vector<Finding::Frame> symbolize(const backend::HostStack& stack, const std
 namespace twinwarp::internal::raw {
 
 // A nested one leaves the outer frames in place.
-ScriptStack::ScriptStack(const std::vector<Finding::Frame>& frames) : is_set_(findings::current_script_stack == nullptr) {
+ScriptStack::ScriptStack(const std::vector<Finding::Frame>& frames)
+    : is_set_(findings::current_script_stack == nullptr) {
   if (!is_set_) return;
   auto stack = std::make_unique<backend::HostStack>();
   std::ranges::transform(frames, std::back_inserter(*stack), findings::address_for);

@@ -138,11 +138,11 @@ Ledger* shared_ledger() {
 
 bool share_finding(const std::string& identity, const Finding& finding) {
   Ledger* ledger = shared_ledger();
-  return ledger == nullptr || ledger->add(Kind::kFinding, identity, {finding.count, finding.bytes},
-                                          [&] {
-  Json json = json_of(finding);
-  if (ledger->error_file() != own_error_file()) json[kIsHidden] = true;
-  return to_text(json, -1); });
+  return ledger == nullptr || ledger->add(Kind::kFinding, identity, {finding.count, finding.bytes}, [&] {
+    Json json = json_of(finding);
+    if (ledger->error_file() != own_error_file()) json[kIsHidden] = true;
+    return to_text(json, -1);
+  });
 }
 
 bool share_advice(std::string_view text) {

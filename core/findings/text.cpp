@@ -97,7 +97,9 @@ std::string internal::report::summary_of(const Report& report, bool was_checked)
   if (has_any || (was_checked && launches != 0)) parts.push_back(summary_of_findings(report));
   parts.push_back(launches == 0 ? "no kernel ran (0 launches)" : counted(launches, "launch", "launches"));
   const std::uint64_t operators = count_pytorch_operators(report);
-  if (operators != 0) parts.push_back(counted(operators, "built-in PyTorch operator", "built-in PyTorch operators") + " on the CPU, close to a GPU's but not bit-exact");
+  if (operators != 0)
+    parts.push_back(counted(operators, "built-in PyTorch operator", "built-in PyTorch operators") +
+                    " on the CPU, close to a GPU's but not bit-exact");
   std::uint64_t calls = 0;
   for (const auto& [name, count] : report.host_tasks) calls += count;
   calls -= operators;

@@ -46,7 +46,8 @@ std::string how_to_get_ptx(const ImageOrigin& origin, bool is_fatbin, int capabi
                        capability);
   }
   return "A cubin that the program compiles at run time must be compiled under `twinwarp run`. If it came from a "
-         "cache, name an empty directory in NUMBA_CACHE_DIR, TRITON_CACHE_DIR, PYCUDA_CACHE_DIR, CUPY_CACHE_DIR, WARP_CACHE_PATH or PYTORCH_KERNEL_CACHE_PATH. If it came from `nvcc -cubin` or `ptxas`, add -lineinfo.";
+         "cache, name an empty directory in NUMBA_CACHE_DIR, TRITON_CACHE_DIR, PYCUDA_CACHE_DIR, CUPY_CACHE_DIR, "
+         "WARP_CACHE_PATH or PYTORCH_KERNEL_CACHE_PATH. If it came from `nvcc -cubin` or `ptxas`, add -lineinfo.";
 }
 
 }  // namespace twinwarp::internal::link

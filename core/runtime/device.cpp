@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/cache/code_cache.h"
+#include "core/findings/host_stack.h"
 #include "core/findings/log.h"
 #include "core/plugins/plugins.h"
 #include "core/raw/host_task.h"
@@ -10,7 +11,6 @@
 #include "core/runtime/state.h"
 #include "core/system/status_line.h"
 #include "core/tooling/environment.h"
-#include "core/findings/host_stack.h"
 
 namespace twinwarp::internal::runtime {
 namespace {
@@ -89,7 +89,7 @@ Device open_device(const DeviceOptions& options, std::vector<backend::Range> rep
   if (log->is_checking()) {
     opening.simulator.checks = {.strict = mode == CheckMode::kStrict,
                                 .report = [log](const auto& found) { log->receive(found); },
-.script_stack = findings::script_stack};
+                                .script_stack = findings::script_stack};
   }
   auto backend = plugins::plugin_for(kind).open(opening);
   return Access::make<Device>(std::make_shared<DeviceState>(kind, std::move(backend), chosen, std::move(log)));

@@ -20,7 +20,8 @@ std::optional<backend::Checking::History> history_of(const runtime::DeviceState&
 
 // All devices' checks share their pieces, so any device that has had one can remove them.
 std::atomic<std::weak_ptr<runtime::DeviceState>>& device_with_pieces() {
-  static auto& one = *new std::atomic<std::weak_ptr<runtime::DeviceState>>;  // Never destroyed, so that it works at exit.
+  static auto& one =
+      *new std::atomic<std::weak_ptr<runtime::DeviceState>>;  // Never destroyed, so that it works at exit.
   return one;
 }
 

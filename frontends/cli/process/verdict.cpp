@@ -69,7 +69,8 @@ int Verdict::announce(const internal::report::Report& report, int status) const 
     print_line(
         "the program failed; `twinwarp run --check` looks for data races and invalid memory accesses in its kernels");
   }
-  if (was_checked || has_failed || was_refused || launches == 0 || needs_launches() || internal::report::count_pytorch_operators(report) != 0) {
+  if (was_checked || has_failed || was_refused || launches == 0 || needs_launches() ||
+      internal::report::count_pytorch_operators(report) != 0) {
     print_line(internal::report::summary_of(report, was_checked));
   }
   return has_failed && status == 0 ? W_EXITCODE(kFailure, 0) : status;

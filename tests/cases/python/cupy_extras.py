@@ -5,12 +5,13 @@ import numpy as np
 from case import close, exact, run
 
 TYPES = {"float32": "float", "float64": "double", "complex64": "float2", "complex128": "double2"}
-LOAD = """__device__ {0} load(void* in, unsigned long long offset, void* data, void*) {{
+NAMES = {"float32": "Real", "float64": "DoubleReal", "complex64": "Complex", "complex128": "DoubleComplex"}
+LOAD = """__device__ {0} {2}(void* in, unsigned long long offset, void* data, void*) {{
   {0} value = (({0}*)in)[offset];
   *({1}*)&value += ((float*)data)[offset % 5];
   return value;
 }}"""
-STORE = """__device__ void store(void* out, unsigned long long offset, {0} value, void*, void*) {{
+STORE = """__device__ void {2}(void* out, unsigned long long offset, {0} value, void*, void*) {{
   *({1}*)&value *= 1 + offset % 3;
   (({0}*)out)[offset] = value;
 }}"""
@@ -31,18 +32,29 @@ def callbacks(rng):
         ("rfft2", "float32", "complex64", (2, 6, 8), {}),
     ):
         x, part = normal(rng, source, *shape), TYPES[source].rstrip("2")
-        load = {"cb_load": LOAD.format(TYPES[source], part), "cb_load_name": "load", "cb_load_data": table.data}
-        store = {"cb_store": STORE.format(TYPES[target], part), "cb_store_name": "store"}
-        for label, chosen in (("load", load), ("store", store), ("both", load | store)):
-            with cp.fft.config.set_cufft_callbacks(**chosen, cb_ver="jit"):
-                close(f"{name}.{label}", getattr(cp.fft, name)(x, **options))
+        usual = "cufftJITCallbackLoad" + NAMES[source], "cufftJITCallbackStore" + NAMES[target]
+        pairs = {"load": ("add_table", None), "store": (None, "scale"), "both": usual}
+        if name == "fft":
+            pairs |= {"own_load": ("add_table", usual[1]), "own_store": (usual[0], "scale"), "own": ("add_table", "scale")}
+        for label, (load, store) in pairs.items():
+            chosen = {"cb_load_name": load, "cb_store_name": store}
+            if load:
+                chosen |= {"cb_load": LOAD.format(TYPES[source], part, load), "cb_load_data": table.data}
+            if store:
+                chosen |= {"cb_store": STORE.format(TYPES[target], part, store)}
+            try:
+                with cp.fft.config.set_cufft_callbacks(**chosen, cb_ver="jit"):
+                    close(f"{name}.{label}", getattr(cp.fft, name)(x, **options))
+            except cp.cuda.cufft.CuFFTError as error:
+                exact(f"{name}.{label}", str(error))
     exact("plain_again", bool(cp.allclose(cp.fft.ifft(cp.fft.fft(table)), table, atol=1e-5)))
 
 
 def partitions(rng):
     x = cp.asarray(rng.permutation(3 * 1000).reshape(3, 1000).astype(np.float32))
+    long = cp.asarray(rng.permutation(40_000).astype(np.float32))
     for rank in (0, 20, 100):
-        exact(f"partition.{rank}", cp.partition(x.ravel(), rank))
+        exact(f"partition.{rank}", cp.partition(long, rank))
         exact(f"argpartition.{rank}", cp.argpartition(x, rank))
 
 

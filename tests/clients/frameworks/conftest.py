@@ -22,6 +22,8 @@ def run(tmp_path):
         command = [os.environ["TWINWARP"], "run", "--backend", "sim", "--report", report, *options, "--", *program]
         done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables, cwd=tmp_path)
         print(done.stdout, done.stderr)
-        return SimpleNamespace(out=done.stdout, err=done.stderr, status=done.returncode, **json.loads(report.read_text()))
+        return SimpleNamespace(
+            out=done.stdout, err=done.stderr, status=done.returncode, **json.loads(report.read_text())
+        )
 
     return run

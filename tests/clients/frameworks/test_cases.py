@@ -11,7 +11,13 @@ CASES = Path(__file__).parents[2] / "cases" / "python"
 # PyPI's PyTorch draws on the CPU.
 RANDOM = ["*rand*", "*dropout*", "bernoulli*"]
 # The values of these cases come from kernels alone, and so have a GPU's bits.
-EXACT = {"cupy_arrays": ["*.functions*", "*kernel*", "fused*", "generator*"], "jax_basic": ["*"], "torch_extension": ["f32*", "f64*"], "torch_layers": ["*"], "torch_triton": ["*"]}
+EXACT = {
+    "cupy_arrays": ["*.functions*", "*kernel*", "fused*", "generator*"],
+    "jax_basic": ["*"],
+    "torch_extension": ["f32*", "f64*"],
+    "torch_layers": ["*"],
+    "torch_triton": ["*"],
+}
 
 
 def results(text):

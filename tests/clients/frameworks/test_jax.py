@@ -25,6 +25,8 @@ def test_the_cpu_may_be_asked_for(run):
 
 
 def test_a_convolution_is_refused(run):
-    done = run("import jax, jax.numpy as jnp; jax.lax.conv(jnp.ones((2, 4, 9, 9)), jnp.ones((4, 4, 3, 3)), (1, 1), 'SAME')")
+    done = run(
+        "import jax, jax.numpy as jnp; jax.lax.conv(jnp.ones((2, 4, 9, 9)), jnp.ones((4, 4, 3, 3)), (1, 1), 'SAME')"
+    )
     assert done.status == 1
     assert "cudnn" in done.refusals[0]["message"]

@@ -61,7 +61,11 @@ def test_a_checkpoint_recomputes_the_same_dropout():
     assert torch.equal(x.grad, out)
 
 
-@pytest.mark.parametrize("backend", [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.CUDNN_ATTENTION], ids=lambda each: each.name)
+@pytest.mark.parametrize(
+    "backend",
+    [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.CUDNN_ATTENTION],
+    ids=lambda each: each.name,
+)
 def test_attention_drops_the_same_weights_in_its_gradient(backend):
     query, key = torch.randn(2, 1, 1, 64, 64, device="cuda", dtype=torch.float16)
     value = torch.eye(64, device="cuda", dtype=torch.float16)[None, None].requires_grad_()

@@ -12,13 +12,18 @@ def test_operators_are_counted_and_announced_once_in_any_child(run):
     done = run(["sh", "-c", 'PYTHONPATH=/nowhere "$0" -c "$1" && "$0" -I -c "$1"', sys.executable, SUM])
     assert (done.status, done.out) == (0, "3.0 (9, 0)\n" * 2)
     assert done.host_tasks == {"aten::fill_.Scalar": 2, "aten::sum.dim_IntList": 2}
-    assert done.err == "twinwarp: no kernel ran (0 launches); 4 built-in PyTorch operators on the CPU, close to a GPU's but not bit-exact\n"
+    assert (
+        done.err
+        == "twinwarp: no kernel ran (0 launches); 4 built-in PyTorch operators on the CPU, close to a GPU's but not bit-exact\n"
+    )
 
 
 def test_the_programs_own_start_up_is_left_alone(run, tmp_path):
     (tmp_path / "sitecustomize.py").write_text("print('own')")
     (tmp_path / "torch.py").write_text("name = 'another torch'")
-    done = run("import sys, torch; print(torch.name, [name for name in dir() if '__' not in name])", PYTHONPATH=str(tmp_path))
+    done = run(
+        "import sys, torch; print(torch.name, [name for name in dir() if '__' not in name])", PYTHONPATH=str(tmp_path)
+    )
     assert (done.status, done.out) == (0, "own\nanother torch ['sys', 'torch']\n")
 
 

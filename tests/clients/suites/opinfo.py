@@ -11,11 +11,15 @@ from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map
 
 # Their results are random, or uninitialised.
-UNREPEATABLE = "bernoulli cauchy dropout empty exponential geometric lowrank multinomial normal rand rrelu uniform".split()
+UNREPEATABLE = (
+    "bernoulli cauchy dropout empty exponential geometric lowrank multinomial normal rand rrelu uniform".split()
+)
 
 
 def is_unrepeatable(info, sample):
-    is_named = any(part in UNREPEATABLE or part.startswith(("rand", "dropout")) for part in info.name.replace(".", "_").split("_"))
+    is_named = any(
+        part in UNREPEATABLE or part.startswith(("rand", "dropout")) for part in info.name.replace(".", "_").split("_")
+    )
     has_dropout = sample.args[9] if "multi_head" in info.name else sample.kwargs.get("dropout_p")
     return is_named or "fractional" in info.name or has_dropout
 
@@ -57,17 +61,27 @@ def shapes(values):
 
 
 def assert_close(found, expected, tolerance, **options):
-    torch.testing.assert_close(found, expected, check_device=False, equal_nan=True, atol=tolerance, rtol=tolerance, **options)
+    torch.testing.assert_close(
+        found, expected, check_device=False, equal_nan=True, atol=tolerance, rtol=tolerance, **options
+    )
 
 
 def compare_variants(info, sample, expected):
     """Into outputs that have gaps, and in place."""
-    if info.supports_out and not sample.kwargs.get("as_tuple") and all(torch.is_tensor(each) and each.layout == torch.strided for each in tree_leaves(expected)):
+    if (
+        info.supports_out
+        and not sample.kwargs.get("as_tuple")
+        and all(torch.is_tensor(each) and each.layout == torch.strided for each in tree_leaves(expected))
+    ):
         out = tree_map(lambda each: each.new_zeros(*each.shape, 2)[..., 0], expected)
         info(sample.input, *sample.args, **sample.kwargs, out=out if torch.is_tensor(out) else tuple(out))
         assert_close(out, expected, 1e-3)
     is_alike = torch.is_tensor(expected) and torch.is_tensor(sample.input) and not sample.broadcasts_input
-    if info.inplace_variant and is_alike and (expected.dtype, expected.shape) == (sample.input.dtype, sample.input.shape):
+    if (
+        info.inplace_variant
+        and is_alike
+        and (expected.dtype, expected.shape) == (sample.input.dtype, sample.input.shape)
+    ):
         if "as_strided" not in info.name:
             assert_close(info.inplace_variant(sample.input.clone(), *sample.args, **sample.kwargs), expected, 1e-3)
 

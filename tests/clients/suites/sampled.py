@@ -16,7 +16,9 @@ class Sample:
         items[:] = items[:: self.every]
 
     def pytest_terminal_summary(self, terminalreporter):
-        self.passed, failed, errors = (len(terminalreporter.stats.get(each, ())) for each in ("passed", "failed", "error"))
+        self.passed, failed, errors = (
+            len(terminalreporter.stats.get(each, ())) for each in ("passed", "failed", "error")
+        )
         self.failed = failed + errors
 
 

@@ -47,7 +47,11 @@ def run_apart(group, names, timeout):
             return 0, 0, dict.fromkeys(names, f"its class took over {timeout} s")
         except ValueError:
             return 0, 0, dict.fromkeys(names, f"status {done.returncode}: {done.stderr[-300:]}")
-    return max(0, outcome["run"] - outcome["skipped"] - len(outcome["problems"])), outcome["skipped"], outcome["problems"]
+    return (
+        max(0, outcome["run"] - outcome["skipped"] - len(outcome["problems"])),
+        outcome["skipped"],
+        outcome["problems"],
+    )
 
 
 def main():

@@ -149,7 +149,15 @@ def _flash_backward(
     return attention.backward(parts, grad_out, out, sums)[:3]
 
 
-def _efficient(inputs: tuple[Tensor, ...], scale: float | None, dropout: float, seed: int, narrow: Any, mask: int, window: int | None) -> _Attention:
+def _efficient(
+    inputs: tuple[Tensor, ...],
+    scale: float | None,
+    dropout: float,
+    seed: int,
+    narrow: Any,
+    mask: int,
+    window: int | None,
+) -> _Attention:
     query, key, value, bias = inputs
     left, right = window - 1 if window else None, 0 if mask in (_TOP_LEFT, _BOTTOM_RIGHT) else None
     return _Attention(query, key, value, scale, dropout, seed, narrow, left, right, mask == _BOTTOM_RIGHT, bias)

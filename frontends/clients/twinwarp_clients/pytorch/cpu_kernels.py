@@ -90,7 +90,11 @@ def run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
     """The results may have wider types than the operator's."""
     # Some CPU kernels, such as GELU's, ignore the strides of an output that is not laid out as their input.
     outputs = {name: arguments.keywords[name] for name in schema.outputs}
-    odd = {name: out for name, out in outputs.items() if isinstance(out, torch.Tensor) and is_dense(out) and not out.is_contiguous()}
+    odd = {
+        name: out
+        for name, out in outputs.items()
+        if isinstance(out, torch.Tensor) and is_dense(out) and not out.is_contiguous()
+    }
     first = next(iter(tensors_in(arguments.positional)), None) if odd else None
     if first is not None and is_dense(first) and torch.Tag.pointwise in schema.operator.tags:
         odd = {name: out for name, out in odd.items() if out.stride() != first.stride()}

@@ -18,7 +18,9 @@ def keep_disabled() -> None:
 
 def _is_for_flash(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, is_causal: bool) -> bool:
     """Its causal mask is cuDNN's only for a square."""
-    return bias is None and query.shape[3] == value.shape[3] <= 128 and (not is_causal or query.shape[2] == key.shape[2])
+    return (
+        bias is None and query.shape[3] == value.shape[3] <= 128 and (not is_causal or query.shape[2] == key.shape[2])
+    )
 
 
 def _for_efficient(query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> list[Tensor]:
@@ -44,9 +46,14 @@ def _attention(
         out, sums, (seed, offset) = results[0], results[1], results[6].view(torch.int64)
     else:
         inputs = _for_efficient(query, key, value, bias)
-        out, sums, seed, offset = _aten._scaled_dot_product_efficient_attention(*inputs, True, dropout, is_causal, scale=scale)
+        out, sums, seed, offset = _aten._scaled_dot_product_efficient_attention(
+            *inputs, True, dropout, is_causal, scale=scale
+        )
     sums = sums[..., :length, None].contiguous() if saves_sums else None
-    seed, offset = (each.to(query.device, copy=True) if dropout else query.new_zeros((), dtype=torch.int64) for each in (seed, offset))
+    seed, offset = (
+        each.to(query.device, copy=True) if dropout else query.new_zeros((), dtype=torch.int64)
+        for each in (seed, offset)
+    )
     return _laid_out_as(query, out), sums, None, None, length, key.shape[2], seed, offset, None
 
 

@@ -33,9 +33,11 @@ def copy_written(schema: Schema, arguments: Arguments) -> dict[int, Tensor]:
     """CPU copies of the arguments that an operator updates, by their `id`."""
     named = schema.named(arguments)
     updated = tensors_in([named.get(name) for name in schema.written if name not in schema.outputs])
-    is_whole_copy = schema.base in ("copy_", "copy_sparse_to_sparse_") or "resize" in schema.base
+    # Making a copy takes these, and they launch nothing themselves.
+    if schema.base in ("_coalesced_", "copy_", "copy_sparse_to_sparse_") or "resize" in schema.base:
+        return {}
     with plain_dispatch():
-        return {} if is_whole_copy or schema.base == "_coalesced_" else {id(tensor): tensor.cpu() for tensor in updated}
+        return {id(tensor): tensor.cpu() for tensor in updated}
 
 
 def _store(target: Tensor, value: Tensor | None, schema: Schema) -> None:
@@ -51,6 +53,19 @@ def _store(target: Tensor, value: Tensor | None, schema: Schema) -> None:
             f"and its CUDA kernel {tuple(target.shape)}",
             "Use a build of PyTorch that has PTX, such as conda-forge's, or a GPU.",
         )
+
+
+def _copy_back(target: Tensor, copy: Tensor) -> None:
+    if is_dense(target):
+        target.resize_(copy.shape).copy_(copy)
+    elif target.is_nested or target.is_quantized or target.is_sparse:
+        target.copy_(copy.to(target.device))
+    else:
+        target.resize_as_sparse_(copy := copy.to(target.device)).copy_(copy)
+
+
+def _viewed(schema: Schema, arguments: Arguments, views: Views) -> Arguments:
+    return schema.convert(arguments, lambda _, value: views[value] if isinstance(value, Place) else value)
 
 
 class Call:
@@ -75,10 +90,8 @@ class Call:
         written = [place for place, operand in self._uses if operand.kind >= driver.Use.WRITE]
 
         def compute(views: Views) -> None:
-            def view(name: str, value: Any) -> Any:
-                return views[value] if isinstance(value, Place) else value
-
-            viewed, targets = schema.convert(arguments, view), [view("", each) for each in results]
+            viewed = _viewed(schema, arguments, views)
+            targets = [views[each] if isinstance(each, Place) else each for each in results]
             generator = source and source.cpu_generator()
             if schema.out_variant is not None:
                 viewed.keywords.update(zip(schema.out_variant.outputs, targets))
@@ -119,20 +132,17 @@ class Call:
             return copy
 
         arguments, results = schema.convert(self._given, locate), []
-        tensors = {place: tensor for tensor in tensors_in(list(self._named.values())) if (place := self._places.get(id(tensor)))}
+        given = tensors_in(list(self._named.values()))
+        tensors = {self._places[id(tensor)]: tensor for tensor in given if id(tensor) in self._places}
 
         def compute(views: Views) -> None:
-            viewed = schema.convert(arguments, lambda _, value: views[value] if isinstance(value, Place) else value)
+            viewed = _viewed(schema, arguments, views)
             originals.update((id(views[place]), tensor) for place, tensor in tensors.items())
             results.append(cpu_kernels.run(schema, viewed, source and source.cpu_generator()))
 
         self._submit(device, arguments, compute)
         for target, copy in copied:
-            if is_dense(target):
-                target.resize_(copy.shape).copy_(copy)
-            else:
-                target.resize_as_(copy) if target.is_sparse_csr else None
-                target.copy_(copy.to(device))
+            _copy_back(target, copy)
 
         def upload(value: Any) -> Any:
             if isinstance(value, (list, tuple)):
@@ -165,7 +175,8 @@ class Call:
     def _device_of(self, result: Any) -> Any:
         tensors = tensors_in([result, *self._named.values()])
         device = next((tensor.device for tensor in tensors if tensor.is_cuda), self._named.get("device"))
-        return device if device is not None and device.index is not None else torch.device("cuda", torch.cuda.current_device())
+        is_known = device is not None and device.index is not None
+        return device if is_known else torch.device("cuda", torch.cuda.current_device())
 
     @staticmethod
     def _copy_between_devices(target: Tensor, source: Tensor) -> Tensor:
@@ -198,6 +209,5 @@ class Call:
             return
         places = [place for place, _ in self._uses]
         hosts = driver.await_operands(stream, "", [place.operand("an operand", driver.Use.RESERVE) for place in places])
-        views = Views(dict(zip(places, hosts)))
-        viewed = self._schema.convert(arguments, lambda _, value: views[value] if isinstance(value, Place) else value)
+        viewed = _viewed(self._schema, arguments, Views(dict(zip(places, hosts))))
         footprints.keep_indexed(self._uses[0][1], places[0], self._schema, viewed)

@@ -28,7 +28,9 @@ def _log_sigmoid_backward(grad_output: Tensor, self: Tensor) -> Tensor:
     return grad_output * (-self).sigmoid()
 
 
-def _rms_norm_backward(grad_out: Tensor, input: Tensor, normalized_shape: list[int], rstd: Tensor, weight: Tensor) -> Any:
+def _rms_norm_backward(
+    grad_out: Tensor, input: Tensor, normalized_shape: list[int], rstd: Tensor, weight: Tensor
+) -> Any:
     inner = list(range(-len(normalized_shape), 0))
     normal, grad = input * rstd, grad_out if weight is None else grad_out * weight
     of_input = rstd * (grad - normal * (grad * normal).mean(inner, keepdim=True))
@@ -109,7 +111,10 @@ def _embedding_bag(
     """The CPU kernel leaves out some of the tables that the CUDA kernel makes for the gradient."""
     options = scale_grad_by_freq, mode, sparse, per_sample_weights, include_last_offset, padding_idx
     out, _, _, largest = _aten._embedding_bag(weight, indices, offsets, *options)
-    bags = torch.searchsorted(offsets[: len(out)].contiguous(), torch.arange(len(indices)).to(offsets.dtype), right=True) - 1
+    bags = (
+        torch.searchsorted(offsets[: len(out)].contiguous(), torch.arange(len(indices)).to(offsets.dtype), right=True)
+        - 1
+    )
     return out, bags, torch.bincount(bags[indices != padding_idx], minlength=len(offsets)), largest
 
 

@@ -1,6 +1,6 @@
 // How a GPU is connected: by PCI Express alone.
-#include <span>
 #include <cstring>
+#include <span>
 
 #include "frontends/cuda/discovery/nvml/entry.h"
 

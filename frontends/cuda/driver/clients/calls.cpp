@@ -2,14 +2,14 @@
 #include <mutex>
 
 #include "core/raw/checks.h"
+#include "core/raw/expected_code.h"
 #include "core/raw/host_task.h"
 #include "core/report/refusals.h"
+#include "core/tooling/environment.h"
 #include "frontends/cuda/driver/module/task_launch.h"
 #include "frontends/cuda/driver/state/python_stack.h"
 #include "frontends/cuda/driver/state/stream_capture.h"
 #include "frontends/cuda/shim/trial.h"
-#include "core/tooling/environment.h"
-#include "core/raw/expected_code.h"
 
 namespace twinwarp::driver::clients {
 
@@ -151,7 +151,9 @@ TWINWARP_EXPORT CUresult twinwarp_add_piece(CUstream handle, CUdeviceptr start, 
 // The pool has taken back the piece at this address. The thread may have no context.
 TWINWARP_EXPORT void twinwarp_remove_piece(CUdeviceptr start) { twinwarp::internal::raw::remove_pieces(start, 1); }
 
-TWINWARP_EXPORT void twinwarp_ignore_code_in(const char* library) { twinwarp::internal::raw::ignore_fatbins_in(library); }
+TWINWARP_EXPORT void twinwarp_ignore_code_in(const char* library) {
+  twinwarp::internal::raw::ignore_fatbins_in(library);
+}
 
 // It opens no device, so a program can still fork.
 TWINWARP_EXPORT bool twinwarp_is_checking() try {

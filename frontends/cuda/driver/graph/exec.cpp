@@ -3,8 +3,8 @@
 
 #include "core/raw/raw.h"
 #include "frontends/cuda/driver/state/host_function.h"
-#include "frontends/cuda/driver/state/stream_capture.h"
 #include "frontends/cuda/driver/state/python_stack.h"
+#include "frontends/cuda/driver/state/stream_capture.h"
 
 namespace twinwarp::driver::graph {
 namespace {

@@ -7,9 +7,9 @@
 #include "frontends/cuda/driver/memory/block_table.h"
 #include "frontends/cuda/driver/memory/virtual_memory.h"
 #include "frontends/cuda/driver/memory/work.h"
+#include "frontends/cuda/driver/state/python_stack.h"
 #include "frontends/cuda/driver/state/stream_capture.h"
 #include "frontends/cuda/driver/texture/array_copy.h"
-#include "frontends/cuda/driver/state/python_stack.h"
 
 namespace twinwarp::driver::memory {
 namespace {

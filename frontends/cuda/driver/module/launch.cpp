@@ -9,8 +9,8 @@
 #include "frontends/cuda/driver/module/launch_modes.h"
 #include "frontends/cuda/driver/module/module.h"
 #include "frontends/cuda/driver/module/task_launch.h"
-#include "frontends/cuda/driver/state/stream_capture.h"
 #include "frontends/cuda/driver/state/python_stack.h"
+#include "frontends/cuda/driver/state/stream_capture.h"
 #include "frontends/cuda/shim/trial.h"
 
 namespace twinwarp::driver::module {

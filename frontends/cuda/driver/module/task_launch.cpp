@@ -6,9 +6,9 @@
 #include "frontends/cuda/driver/module/jit_options.h"
 #include "frontends/cuda/driver/module/launch.h"
 #include "frontends/cuda/driver/module/module.h"
+#include "frontends/cuda/driver/state/python_stack.h"
 #include "frontends/cuda/driver/state/stream_capture.h"
 #include "frontends/cuda/shim/host_tasks.h"
-#include "frontends/cuda/driver/state/python_stack.h"
 #include "frontends/cuda/shim/trial.h"
 
 namespace twinwarp::driver::module {
@@ -61,7 +61,8 @@ std::shared_ptr<const backend::HostTask> task_of(const Launch& launch) {
 }
 
 bool try_capture_task(const FoundStream& stream, const std::shared_ptr<const backend::HostTask>& task) {
-  return with_capture_sink(stream, [&](CaptureSink& sink) { sink.add(stream.context, launch_of(*stream.context, task)); });
+  return with_capture_sink(stream,
+                           [&](CaptureSink& sink) { sink.add(stream.context, launch_of(*stream.context, task)); });
 }
 
 }  // namespace twinwarp::driver::module

@@ -52,7 +52,8 @@ bool is_library(const std::string& file) {
 std::vector<Finding::Frame> read_frames() {
   std::vector<Finding::Frame> own, innermost;
   Py_IncRef(PyEval_GetFrame());
-  for (Reference frame(PyEval_GetFrame()); frame && own.size() < kMaxFrames; frame.reset(PyFrame_GetBack(frame.get()))) {
+  for (Reference frame(PyEval_GetFrame()); frame && own.size() < kMaxFrames;
+       frame.reset(PyFrame_GetBack(frame.get()))) {
     const Reference code(PyFrame_GetCode(frame.get()));
     std::string file = text_of(code, "co_filename");
     // A script that only starts a library, as `pytest` does, tells a user nothing.

@@ -33,7 +33,8 @@ int on_audit_event(const char* event, void* /*arguments*/, void* /*data*/) {
   const std::filesystem::path file = internal::tooling::plugin_directory() / "twinwarp_clients" / "bootstrap.py";
   void* const globals = Py_BuildValue("{sssN}", "__name__", "twinwarp_clients.bootstrap", "__file__",
                                       PyUnicode_DecodeFSDefault(file.c_str()));
-  void* const result = globals != nullptr ? PyRun_StringFlags(kRunFile, kPyFileInput, globals, globals, nullptr) : nullptr;
+  void* const result =
+      globals != nullptr ? PyRun_StringFlags(kRunFile, kPyFileInput, globals, globals, nullptr) : nullptr;
   Py_DecRef(result);
   Py_DecRef(globals);
   return result != nullptr ? 0 : -1;

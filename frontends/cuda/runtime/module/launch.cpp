@@ -168,7 +168,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* result, const void* stub) 
 cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
   return in_context([&] {
     if (twinwarp_trial()->is_on) return CUDA_SUCCESS;
-    return cuFuncSetAttribute(function_of(stub), driver_attribute(attribute), value); });
+    return cuFuncSetAttribute(function_of(stub), driver_attribute(attribute), value);
+  });
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void* stub, cudaFuncCache preference) {
@@ -213,9 +214,9 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
                                                                    size_t shared_bytes, unsigned flags) {
   return in_context([&] {
     if (twinwarp_trial()->is_on) {
- out(blocks) = 1;
- return CUDA_SUCCESS;
-}
+      out(blocks) = 1;
+      return CUDA_SUCCESS;
+    }
     return cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function_of(stub), threads, shared_bytes,
                                                                 flags);
   });
