@@ -94,8 +94,8 @@ void write_report(const Report& report, const std::filesystem::path& path) {
   json["host_tasks"] = report.host_tasks;
   if (!report.host_tasks.empty()) {
     json["host_tasks_note"] =
-        "These calls ran in twinwarp's stand-ins. Their results are close to NVIDIA's, and need not have the same "
-        "bits.";
+        "These calls ran as host code, in twinwarp's stand-ins or PyTorch's CPU kernels. Their results are close to a "
+        "GPU's, and need not have the same bits.";
   }
   for (const Finding& finding : report.findings) json["findings"].push_back(findings::json_of(finding));
   system::write_file(path, bytes_of(findings::to_text(json, 2)));

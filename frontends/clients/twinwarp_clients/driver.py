@@ -88,7 +88,6 @@ def await_operands(stream: int, name: str, operands: Sequence[Operand]) -> list[
     return [operand.host for operand in array]
 
 
-@_Replay
 def _replay(number: int, operands: Any) -> bool:
     try:
         count, compute = _captured[number]
@@ -99,13 +98,18 @@ def _replay(number: int, operands: Any) -> bool:
     return True
 
 
+_replay_for_driver = _Replay(_replay)
+
+
 def capture(stream: int, name: str, operands: Sequence[Operand], compute: Callable[[list[int]], None]) -> None:
     """Makes each launch of the graph that the stream captures call `compute`, with the operands' host pointers."""
     while released := _take_released():
         del _captured[released]
     number = next(_numbers)
     _captured[number] = len(operands), compute
-    _check(_capture(stream, name.encode(), (Operand * len(operands))(*operands), len(operands), _replay, number))
+    _check(
+        _capture(stream, name.encode(), (Operand * len(operands))(*operands), len(operands), _replay_for_driver, number)
+    )
 
 
 def capture_id(stream: int) -> int:

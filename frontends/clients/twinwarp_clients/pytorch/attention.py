@@ -98,7 +98,7 @@ class _Attention:
     def backward(self, parts: list[_Sequence], grad: Tensor, out: Tensor, sums: list[Tensor]) -> list[Tensor]:
         """The gradients of the query, the key, the value and the bias."""
         inputs = self.query, self.key, self.value, self.bias
-        grads = [None if each is None else each.new_zeros(each.shape) for each in inputs]
+        grads: list[Tensor] = [None if each is None else each.new_zeros(each.shape) for each in inputs]
         for part, total in zip(parts, sums):
             query, key, value = self.operands(part)
             scores = self.scores(part, query, key)

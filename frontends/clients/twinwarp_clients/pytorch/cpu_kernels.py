@@ -70,20 +70,12 @@ def _run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
         return _call_wide(schema, arguments, generator)
     try:
         return _call(schema, arguments, generator)
-    except RuntimeError as error:
+    except RuntimeError:
         # The trial has passed, so the usual cause is a type that only the CUDA kernel takes. An operator on lists may
         # have updated their first tensors already.
-        is_repeatable = not any(isinstance(schema.named(arguments).get(name), list) for name in schema.written)
-        try:
-            if is_repeatable:
-                return _call_wide(schema, arguments, generator)
-        except RuntimeError as second:
-            error = second
-        if str(error).startswith("Could not run"):
-            raise _refusal(schema, "no CPU kernel") from None
-        if "not implemented for" in str(error):
-            raise _refusal(schema, f"its CPU kernel says: {str(error).splitlines()[0]}") from None
-        raise error from None
+        if any(isinstance(schema.named(arguments).get(name), list) for name in schema.written):
+            raise
+    return _call_wide(schema, arguments, generator)
 
 
 def run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
@@ -99,7 +91,14 @@ def run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
     if first is not None and is_dense(first) and torch.Tag.pointwise in schema.operator.tags:
         odd = {name: out for name, out in odd.items() if out.stride() != first.stride()}
     plain = {name: out.new_empty(out.shape) for name, out in odd.items()}
-    result = _run(schema, Arguments(arguments.positional, arguments.keywords | plain), generator)
+    try:
+        result = _run(schema, Arguments(arguments.positional, arguments.keywords | plain), generator)
+    except RuntimeError as error:
+        if str(error).startswith("Could not run"):
+            raise _refusal(schema, "no CPU kernel") from None
+        if "not implemented for" in str(error):
+            raise _refusal(schema, f"its CPU kernel says: {str(error).splitlines()[0]}") from None
+        raise
     for name, out in odd.items():
         out.copy_(plain[name])
     return result

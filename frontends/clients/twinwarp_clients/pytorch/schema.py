@@ -77,7 +77,7 @@ class Schema:
             if name not in self.tensors or not isinstance(value, (int, float, complex)):
                 return value
             widest = {float: torch.float64, complex: torch.complex128}.get(type(value))
-            tensor = torch.tensor(value, dtype=torch.uint64 if widest is None and value >> 63 > 0 else widest)
+            tensor = torch.tensor(value, dtype=torch.uint64 if isinstance(value, int) and value >= 1 << 63 else widest)
             return tensor.to(torch.result_type(value if other is None else other, value))
 
         return self.convert(arguments, wrap)
