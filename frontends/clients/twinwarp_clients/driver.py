@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import enum
 import itertools
 import os
+import threading
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any
 
@@ -73,6 +75,7 @@ remove_piece: Callable[[int], None] = _declare("twinwarp_remove_piece", None, c_
 IS_CHECKING: bool = _declare("twinwarp_is_checking", c_bool)()
 
 _captured: dict[int, tuple[int, Callable[[list[int]], None]]] = {}
+_thread = threading.local()
 _numbers = itertools.count(1)
 
 
@@ -92,13 +95,29 @@ def _replay(number: int, operands: Any) -> bool:
     try:
         count, compute = _captured[number]
         compute([operands[index].host for index in range(count)])
-    except BaseException:  # No exception can cross the driver.
-        traceback.print_exc()
+    except BaseException as error:  # No exception can cross the driver.
+        if hasattr(_thread, "errors"):
+            _thread.errors.append(error)
+        else:
+            traceback.print_exc()
         return False
     return True
 
 
 _replay_for_driver = _Replay(_replay)
+
+
+@contextlib.contextmanager
+def raising_from_replays() -> Iterator[None]:
+    """Around a graph's launch, raises an operator's own exception in place of the launch's error."""
+    errors: list[BaseException] = []
+    _thread.errors = errors
+    try:
+        yield
+    finally:
+        del _thread.errors
+        if errors:
+            raise errors[0] from None
 
 
 def capture(stream: int, name: str, operands: Sequence[Operand], compute: Callable[[list[int]], None]) -> None:
@@ -122,6 +141,7 @@ def capture_id(stream: int) -> int:
 
 def add_piece(stream: int, start: int, size: int) -> None:
     """Tells the checks what a pool has handed out. If the device has failed, the program's next call says so."""
+    _bind_context()
     _add_piece(stream, start, size)
 
 

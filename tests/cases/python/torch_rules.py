@@ -74,6 +74,30 @@ def layouts(_):
         exact(f"layout.{name}", [(str(each.dtype), tuple(each.shape), each.stride()) for each in results])
 
 
+def extremes(_):
+    """Where rounding at another step changes a result outright."""
+    half, brain, zeros = ones(1, dtype=torch.float16), ones(4096, 1, dtype=torch.bfloat16), 0 * ones(4096).long()
+    large, table = 65536 * ones(), brain[:1].clone().requires_grad_()
+    F.embedding(zeros, table).sum().backward()
+    odd = torch.tensor([float("inf"), -float("inf"), float("nan"), 3e9, -3e9, 1e19, -1.5], device="cuda")
+    for name, result in {
+        "times_device_scalar": half * 0.001 * large,
+        "over_device_scalar": half * 1000 / large,
+        "times_host_scalar": half * 0.001 * large.cpu(),
+        "plus_number": half * -6e4 + 7e4,
+        "plus_host_scalar": half * -6e4 + torch.tensor(7e4),
+        "alpha": (0 * half).add(1000 * half, alpha=1e-8),
+        "alpha_of_list": torch._foreach_add([0 * half], [1000 * half], alpha=1e-8)[0],
+        "scatter_add": (0 * brain[0]).scatter_add(0, zeros, brain[:, 0]),
+        "index_add": (0 * brain[:1]).index_add(0, zeros, brain),
+        "index_put": (0 * brain[:1]).index_put((zeros,), brain, accumulate=True),
+        "embedding": table.grad,
+        "loss": F.nll_loss(-20 * half.expand(4096, 2), zeros),
+        **{f"{source}_to_{target}": odd.to(source).to(target) for source in (torch.float16, torch.float32, torch.float64) for target in (torch.int32, torch.int64)},
+    }.items():
+        exact(f"extreme.{name}", result.flatten().tolist())
+
+
 def random_offsets(_):
     torch.manual_seed(3)
     for name, draw in {
@@ -85,4 +109,4 @@ def random_offsets(_):
         exact(f"offset.{name}", torch.cuda.default_generators[0].get_offset())
 
 
-run(rejections, synchronisation, layouts, random_offsets)
+run(rejections, synchronisation, layouts, extremes, random_offsets)

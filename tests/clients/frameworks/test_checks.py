@@ -59,6 +59,15 @@ def test_an_access_to_the_tensor_before(run):
     """))  # fmt: skip
 
 
+def test_an_overrun_of_a_threads_first_tensor(run):
+    assert_findings(run, TORCH + textwrap.dedent("""
+        def work(x):
+            copy[(1,)](torch.empty_like(x), x, 1, 100)  # out-of-bounds: launched
+
+        threading.Thread(target=work, args=[ones(100)]).start()
+    """))  # fmt: skip
+
+
 def test_a_copy_past_a_tensor(run):
     assert_findings(run, TORCH + textwrap.dedent("""
         x, host = ones(10), ctypes.create_string_buffer(44)
@@ -102,6 +111,8 @@ def test_correct_idioms_are_silent(run):
         torch.cuda.synchronize()
         torch.cat([x, x.t().contiguous().view(6, 8)]).half()
         torch.addmm(torch.empty(8, 8, device="cuda"), ones(8, 8), ones(8, 8), beta=0).sum()
+        torch.addr(torch.empty(8, 8, device="cuda"), ones(8), ones(8), beta=0).sum()
+        torch.cuda.make_graphed_callables(torch.nn.Sequential(torch.nn.Linear(4, 4), torch.nn.ReLU()).cuda(), (ones(2, 4),))
 
         def sizes_in_turn(size):
             for _ in range(30):

@@ -113,6 +113,51 @@ def test_each_replay_draws_new_numbers_that_a_seed_repeats():
     assert torch.equal(first, replays())
 
 
+def test_a_replay_draws_what_eager_code_does():
+    def draw():
+        return torch.cat([torch.rand(40, device="cuda"), torch.randn(9, device="cuda")])
+
+    graph, out = captured(draw)
+    torch.manual_seed(1)
+    graph.replay()
+    torch.manual_seed(1)
+    assert torch.equal(out, draw())
+
+
+def test_a_captured_checkpoint_recomputes_the_same_dropout():
+    x = torch.ones(500, device="cuda", requires_grad=True)
+
+    def step():
+        out = checkpoint(F.dropout, x, use_reentrant=False)
+        return out.detach(), *torch.autograd.grad(out.sum(), x)
+
+    graph, (out, gradient) = captured(step)
+    graph.replay()
+    assert torch.equal(out, gradient)
+
+
+def test_a_graph_follows_the_state_that_it_captured():
+    generator, graph = torch.cuda.default_generators[0], torch.cuda.CUDAGraph()
+    usual, other = generator.graphsafe_get_state(), generator.clone_state()
+    graph.register_generator_state(other)
+    with torch.cuda.graph(graph):
+        generator.graphsafe_set_state(other)
+        out = torch.rand(9, device="cuda")
+        generator.graphsafe_set_state(usual)
+    assert not torch.equal(*[graph.replay() or out.clone() for _ in range(2)])
+
+
+def test_a_list_of_two_devices_is_updated_once():
+    items = [torch.ones(2, device="cuda"), torch.ones(2)]
+    torch._foreach_add_(items, 1)
+    assert [item.tolist() for item in items] == [[2, 2]] * 2
+
+
+def test_a_sparse_output_may_be_an_input():
+    x = torch.tensor([[3.0, 2.0]], device="cuda").to_sparse()
+    assert torch.mul(x, x, out=x).to_dense().tolist() == [[9, 4]]
+
+
 def test_a_graph_trains_as_eager_code_does():
     def weights_after(is_captured):
         torch.manual_seed(3)

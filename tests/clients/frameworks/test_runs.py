@@ -27,6 +27,23 @@ def test_the_programs_own_start_up_is_left_alone(run, tmp_path):
     assert (done.status, done.out) == (0, "own\nanother torch ['sys', 'torch']\n")
 
 
+@pytest.mark.parametrize("allocator", ["debug", "malloc"])
+def test_python_may_choose_another_allocator(run, allocator):
+    assert run("import sys, torch", PYTHONMALLOC=allocator).status == 0
+
+
+def test_a_replay_raises_its_operators_exception(run):
+    done = run("""
+        import torch
+        x, index, graph = torch.ones(3, device="cuda"), torch.tensor([3], device="cuda"), torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            x[index]
+        graph.replay()
+    """)
+    assert done.status == 1
+    assert "IndexError: index 3 is out of bounds" in done.err
+
+
 def test_a_process_that_only_imported_pytorch_can_fork(run):
     done = run(f"import os, torch\nif os.fork() == 0: {SUM}\nelse: os.wait()")
     assert (done.status, done.out) == (0, "3.0 (9, 0)\n")

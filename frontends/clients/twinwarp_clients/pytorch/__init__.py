@@ -1,11 +1,10 @@
 """PyTorch. Tried with 2.9, 2.11 and 2.16 from PyPI, and 2.10 from conda-forge."""
 
-import functools
 import os
 from types import ModuleType
 
 from .. import driver
-from . import allocator, cudnn, dispatch
+from . import allocator, cudnn, dispatch, graphs
 from .names import torch
 
 
@@ -14,27 +13,15 @@ def _ptx_targets() -> list[int]:
     return [int(flag[len("compute_") :].rstrip("af")) for flag in flags if flag.startswith("compute_")]
 
 
-def _wait_after_captures() -> None:
-    """PyTorch writes a graph's seed as its capture begins, and again in another stream at a replay, with no order between
-    them. No program can mend that race."""
-    end = torch.cuda.CUDAGraph.capture_end
-
-    @functools.wraps(end)
-    def capture_end(graph: object) -> None:
-        end(graph)
-        torch.cuda.current_stream().synchronize()
-
-    torch.cuda.CUDAGraph.capture_end = capture_end
-
-
 def _adapt_to_device() -> None:
     if driver.IS_CHECKING:
         allocator.describe_tensors()
-        _wait_after_captures()
+        graphs.avoid_own_findings()
     cudnn.replace_attention()
     major, minor = torch.cuda.get_device_capability()
     if all(target > 10 * major + minor for target in _ptx_targets()):
         dispatch.run_built_in_operators_on_cpu(frozenset(cudnn.ATTENTION))
+        graphs.raise_what_replays_raise()
 
 
 def adapt(module: ModuleType) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .. import driver
-from . import equivalents
+from . import equivalents, halves
 from .names import Tensor, torch
 from .schema import Arguments, Schema, is_dense, tensors_in
 
@@ -16,12 +16,6 @@ _WIDER = {
     torch.float8_e4m3fn: torch.float32,
     torch.float8_e5m2: torch.float32,
 }
-# A GPU keeps these operators' sums and statistics in f32, and the CPU's kernels do not.
-_ALWAYS_WIDE = frozenset(
-    """_batch_norm_with_update _convolution _fused_rms_norm _native_batch_norm_legit batch_norm_backward convolution
-    convolution_backward native_batch_norm native_batch_norm_backward native_layer_norm
-    native_layer_norm_backward""".split()
-)
 
 
 def _call(schema: Schema, arguments: Arguments, generator: Any) -> Any:
@@ -66,8 +60,10 @@ def _refusal(schema: Schema, why: str) -> NotImplementedError:
 
 
 def _run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
-    if equivalents.has(schema) or schema.base in _ALWAYS_WIDE:
+    if equivalents.has(schema) or halves.needs_f32(schema, arguments):
         return _call_wide(schema, arguments, generator)
+    if halves.adds_atomically(schema, schema.named(arguments)):
+        return halves.add_step_by_step(schema.named(arguments))
     try:
         return _call(schema, arguments, generator)
     except RuntimeError:
@@ -99,6 +95,8 @@ def run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
         if "not implemented for" in str(error):
             raise _refusal(schema, f"its CPU kernel says: {str(error).splitlines()[0]}") from None
         raise
+    if schema.name == "copy_":
+        halves.saturate(*arguments.positional[:2])
     for name, out in odd.items():
         out.copy_(plain[name])
     return result

@@ -22,8 +22,9 @@ _UNTOUCHED = frozenset(
     """_efficientzerotensor _fused_sdp_choice _local_scalar_dense _reshape_alias _use_cudnn_ctc_loss _use_miopen_ctc_loss
     as_strided empty empty_strided is_set_to record_stream resize_ set_ unfold view view_as_complex view_as_real""".split()
 )
-# These have one implementation for all devices, which launches kernels itself.
-_SHARED = ("_convolution", "convolution", "copy_", "ldexp.Tensor", "ldexp.out", "ldexp_", "mode.values")
+# These have one implementation for all devices, which launches kernels itself. `convolution` calls the first, and
+# `torch.jit.trace` records only that.
+_SHARED = ("_convolution", "copy_", "ldexp.Tensor", "ldexp.out", "ldexp_", "mode.values")
 # These do their work through cuBLAS, copies and other operators, so their trial is the real thing. Products then have
 # the precision of tensor cores.
 _DELEGATING = frozenset(
@@ -69,13 +70,24 @@ def _try(own: Any, keys: Keys, arguments: Arguments, trial: driver.Trial, delega
             gc.enable()
 
 
+def _with_host_items_cloned(schema: Schema, arguments: Arguments) -> Arguments:
+    """A list may mix devices, and a trial would really update its CPU tensors."""
+
+    def clone(name: str, value: Any) -> Any:
+        return value.clone() if name in schema.written and not value.is_cuda else value
+
+    with host.plain_dispatch():
+        return schema.convert(arguments, clone)
+
+
 def _run(schema: Schema, own: Any, keys: Keys, arguments: Arguments, trial: driver.Trial, is_dense: bool) -> Any:
     with host.plain_dispatch():
         wrapped = schema.wrap_numbers(arguments)
         source = randomness.source_for(schema, arguments)
     # A trial may leave a sparse tensor with indices that were never computed.
     originals = {} if is_dense else host.copy_written(schema, arguments)
-    result, has_skipped, was_ended = _try(own, keys, wrapped, trial, not is_dense or schema.base in _DELEGATING)
+    tried = _with_host_items_cloned(schema, wrapped) if schema.base.startswith("_foreach") else wrapped
+    result, has_skipped, was_ended = _try(own, keys, tried, trial, not is_dense or schema.base in _DELEGATING)
     if not has_skipped:
         return result
     if was_ended and is_dense and schema.out_variant is not None:
@@ -83,6 +95,8 @@ def _run(schema: Schema, own: Any, keys: Keys, arguments: Arguments, trial: driv
         return schema.operator._op_dk(_STRUCTURED, *wrapped.positional, **wrapped.keywords)
     call = host.Call(schema, arguments if schema.takes_numbers else wrapped, source, originals)
     with host.plain_dispatch():
+        if source is not None:
+            source.note_trial(was_ended)
         return call.run_and_upload() if was_ended or not is_dense else call.run_into(result)
 
 

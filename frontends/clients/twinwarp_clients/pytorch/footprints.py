@@ -15,6 +15,11 @@ _MOVING = frozenset(
     flip gather index index_copy index_copy_ index_fill_ index_select masked_fill_ masked_scatter_ masked_select put_
     roll scatter scatter_ split_with_sizes_copy take tril tril_ triu triu_ where""".split()
 )
+# These read one triangle of a matrix.
+_TRIANGULAR = frozenset(
+    """_cholesky_solve_helper _linalg_eigh cholesky cholesky_inverse linalg_cholesky_ex linalg_solve_triangular
+    triangular_solve""".split()
+)
 _SELECTORS = frozenset(("condition", "index", "indices", "mask", "offsets"))
 # These do not read `self`.
 _OVERWRITING = frozenset(
@@ -30,8 +35,10 @@ _SCATTERING = frozenset(
 
 def use_of(schema: Schema, name: str, named: dict[str, Any]) -> Use:
     is_moving = schema.base in _MOVING and not named.get("accumulate") and "reduce" not in named
+    if name == "self" and schema.base == "addr" and named.get("beta", 1) == 0:
+        return Use.RESERVE
     if name not in schema.written:
-        return Use.FORWARD if is_moving and name not in _SELECTORS else Use.READ
+        return Use.FORWARD if (is_moving or schema.base in _TRIANGULAR) and name not in _SELECTORS else Use.READ
     is_output = name in schema.outputs or name in ("indices", "noise", "values")
     return Use.WRITE if is_output or is_moving or schema.base in _OVERWRITING else Use.UPDATE
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import driver
-from . import cpu_kernels, footprints
+from . import cpu_kernels, footprints, halves
 from .names import Tensor, torch
 from .randomness import Source
 from .schema import Arguments, Schema, is_dense, leaves, tensors_in
@@ -32,7 +32,8 @@ def plain_dispatch() -> Any:
 def copy_written(schema: Schema, arguments: Arguments) -> dict[int, Tensor]:
     """CPU copies of the arguments that an operator updates, by their `id`."""
     named = schema.named(arguments)
-    updated = tensors_in([named.get(name) for name in schema.written if name not in schema.outputs])
+    inputs = {id(each) for each in tensors_in([value for name, value in named.items() if name not in schema.outputs])}
+    updated = [tensor for tensor in tensors_in([named.get(name) for name in schema.written]) if id(tensor) in inputs]
     # Making a copy takes these, and they launch nothing themselves.
     if schema.base in ("_coalesced_", "copy_", "copy_sparse_to_sparse_") or "resize" in schema.base:
         return {}
@@ -87,10 +88,15 @@ class Call:
             return self._copy_between_devices(*self._given.positional[:2])
         arguments = schema.convert(self._given, self._locate)
         results = [] if schema.returns_arguments else [self._locate_result(leaf) for leaf in leaves(result)]
-        written = [place for place, operand in self._uses if operand.kind >= driver.Use.WRITE]
+        rounded = halves.scalars_to_round(schema, self._named)
+        written = [place for place, operand in self._uses if operand.kind in (driver.Use.WRITE, driver.Use.UPDATE)]
 
         def compute(views: Views) -> None:
             viewed = _viewed(schema, arguments, views)
+            if rounded:
+                viewed = schema.convert(
+                    viewed, lambda name, value: value.to(rounded[name]) if name in rounded else value
+                )
             targets = [views[each] if isinstance(each, Place) else each for each in results]
             generator = source and source.cpu_generator()
             if schema.out_variant is not None:
@@ -112,8 +118,6 @@ class Call:
         schema, source = self._schema, self._source
         device = self._device_of(None)
         torch.cuda.current_stream(device).synchronize()
-        if source is not None:
-            source.require_moved()
         originals: dict[int, Tensor] = {}
         copied: list[tuple[Tensor, Tensor]] = []
 

@@ -4,8 +4,7 @@ restoring that generator work as on a GPU."""
 from __future__ import annotations
 
 import hashlib
-import itertools
-from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -14,31 +13,53 @@ from . import equivalents
 from .names import torch
 from .schema import Arguments, Schema, tensors_in
 
+_STEP = 4  # Offsets are multiples of it.
 
-@lru_cache(maxsize=16)
-def _draws_in(capture: int) -> Iterator[int]:
-    return itertools.count(1)
+
+@dataclass
+class _Draws:
+    """A graph's, from one generator. A launch moves that on by all of them before the first runs."""
+
+    end: int = 0
+
+
+@lru_cache(maxsize=64)
+def _draws_in(capture: int, seed: int) -> _Draws:
+    return _Draws()
 
 
 class Source:
     """Made before the trial, which moves the CUDA generator on."""
 
     def __init__(self, generator: Any, device: int) -> None:
-        self._generator = generator
         capture = driver.capture_id(torch._C._cuda_getCurrentRawStream(device))
-        # A graph moves the generator on once for each launch, so its operators differ by their number.
-        self._number = next(_draws_in(capture)) if capture else 0
-        self._state = None if capture else (generator.initial_seed(), generator.get_offset())
+        # A program may point the generator at another state later.
+        self._generator = generator.graphsafe_get_state() if capture else generator
+        self._seed: int = generator.initial_seed()
+        self._draws = _draws_in(capture, self._seed) if capture else None
+        self._offset = self._current_offset()
 
-    def require_moved(self) -> None:
-        """For a trial that may have ended before its draw."""
-        if self._state is not None and self._generator.get_offset() == self._state[1]:
-            self._generator.set_offset(self._state[1] + 4)
+    def _current_offset(self) -> int:
+        if self._draws is None:
+            return int(self._generator.get_offset())
+        # In a capture, the state ends in the offset within the graph. Older versions do not give it.
+        try:
+            return int(self._generator.get_state().view(torch.int64)[-1])
+        except RuntimeError:
+            return self._draws.end
+
+    def note_trial(self, was_ended: bool) -> None:
+        if self._draws is not None:
+            self._draws.end = max(self._draws.end, self._current_offset(), self._offset + _STEP)
+        elif was_ended and self._current_offset() == self._offset:
+            self._generator.set_offset(self._offset + _STEP)
 
     def cpu_generator(self) -> Any:
+        seed, offset = self._seed, self._offset
+        if self._draws is not None:
+            seed, offset = self._generator.initial_seed(), offset + self._generator.get_offset() - self._draws.end
         # The seed itself would give a CUDA tensor the values of the CPU tensor beside it.
-        state = self._state or (self._generator.initial_seed(), self._generator.get_offset())
-        digest = hashlib.sha256(repr((state, self._number)).encode()).digest()
+        digest = hashlib.sha256(repr((seed, offset)).encode()).digest()
         return torch.Generator().manual_seed(int.from_bytes(digest[:8], "little"))
 
 
