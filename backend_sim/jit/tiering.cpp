@@ -23,8 +23,9 @@ std::size_t max_instructions_for_full_effort(const KernelSource& source) {
 Tiering::Tiering(const KernelSource& source, Schedule forced)
     : forced_(forced),
       starts_quick_(source.function.body.size() > max_instructions_for_full_effort(source)),
-      starts_on_threads_(source.function.body.size() > tuning::kMediumKernelInstructions &&
-                         !has_matrix_products(source.function)) {}
+      starts_on_threads_(source.function.body.size() > (has_matrix_products(source.function)
+                                                            ? tuning::kHugeKernelInstructions
+                                                            : tuning::kMediumKernelInstructions)) {}
 
 Tier Tiering::choose(Dim3 grid, Dim3 block) {
   const std::uint64_t threads = std::min(grid.volume(), tuning::kThreadsBeforeFullEffort) * block.volume();

@@ -21,6 +21,9 @@ namespace twinwarp::sim::tuning {
 // here is compile time saved, at the price of slower code for the first launches.
 constexpr std::size_t kMediumKernelInstructions = 300;
 constexpr std::uint64_t kThreadsBeforeWarpSchedule = std::uint64_t{1} << 14;
+// A kernel with matrix products, which are slow there, does so only beyond this. Measured on the gradient of PyTorch's
+// memory-efficient attention, which has 9,935: its first launch then takes 4 s in place of 45.
+constexpr std::size_t kHugeKernelInstructions = 8000;
 // A longer kernel keeps quick code until it has run kThreadsBeforeFullEffort threads.
 constexpr std::size_t kLargeKernelInstructions = 1500;
 constexpr std::uint64_t kThreadsBeforeFullEffort = std::uint64_t{1} << 18;
