@@ -1,6 +1,6 @@
 """conda_create.py PREFIX SPEC...: makes PREFIX an environment of conda-forge's packages, with no conda installed.
 
-The licences of each package are put into PREFIX/share/licenses/NAME.
+The licences of each package are put into PREFIX/share/licenses/NAME. CONDA_OVERRIDE_CUDA stands in for a driver.
 """
 
 import asyncio
@@ -13,7 +13,8 @@ import rattler  # type: ignore[import-not-found]  # Only scripts/fetch-toolchain
 
 
 async def create(prefix: Path, specs: list[str]) -> None:
-    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
+    machine = rattler.VirtualPackage.detect(rattler.VirtualPackageOverrides.from_env())
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=machine)
     await rattler.install(records, prefix, show_progress=False)
 
 

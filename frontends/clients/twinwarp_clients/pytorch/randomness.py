@@ -35,14 +35,17 @@ class Source:
         capture = driver.capture_id(torch._C._cuda_getCurrentRawStream(device))
         # A program may point the generator at another state later.
         self._generator = generator.graphsafe_get_state() if capture else generator
-        self._seed: int = generator.initial_seed()
+        try:
+            self._seed: int = generator.initial_seed()
+        except RuntimeError:  # PyTorch 2.9 does not give it in a capture.
+            self._seed = 0
         self._draws = _draws_in(capture, self._seed) if capture else None
         self._offset = self._current_offset()
 
     def _current_offset(self) -> int:
         if self._draws is None:
             return int(self._generator.get_offset())
-        # In a capture, the state ends in the offset within the graph. Older versions do not give it.
+        # In a capture, the state ends in the offset within the graph. PyTorch 2.9 does not give it.
         try:
             return int(self._generator.get_state().view(torch.int64)[-1])
         except RuntimeError:
