@@ -59,6 +59,16 @@ def test_an_operator_with_no_cpu_kernel_fails_the_run(run):
     assert "aten::_convert_weight_to_int4pack has no PTX, and no CPU kernel" in done.refusals[0]["message"]
 
 
+def test_attentions_debug_mask_is_refused(run):
+    done = run("""
+        import torch
+        x = torch.ones(1, 1, 8, 8, dtype=torch.float16, device="cuda")
+        torch.ops.aten._scaled_dot_product_flash_attention(x, x, x, 0.5, return_debug_mask=True)
+    """)
+    assert done.status == 1
+    assert "makes no debug mask" in done.refusals[0]["message"]
+
+
 def test_tensors_move_between_devices(run):
     done = run("""
         import torch

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .names import Tensor, torch
+from .refusals import refuse
 
 _TOP_LEFT, _BOTTOM_RIGHT = 1, 2  # The efficient kernel's causal masks.
 _INFINITY = float("inf")
@@ -124,8 +125,10 @@ def _batched(*tensors: Tensor) -> tuple[Tensor, ...]:
 def _flash_forward(
     query: Tensor, key: Tensor, value: Tensor, cum_seq_q: Tensor, cum_seq_k: Tensor, dropout_p: float, is_causal: bool,
     scale: float | None, window_size_left: int | None, window_size_right: int | None, seqused_k: Tensor,
-    generator: Any, narrow: Any, num_splits: int | None = None,
+    return_debug_mask: bool, generator: Any, narrow: Any, num_splits: int | None = None,
 ) -> tuple[Tensor, ...]:  # fmt: skip
+    if return_debug_mask:
+        raise refuse("_flash_attention_forward", "its equivalent makes no debug mask")
     query, key, value = _batched(query, key, value)
     seed, right = _draw_seed(generator), 0 if is_causal else window_size_right
     attention = _Attention(query, key, value, scale, dropout_p, seed, narrow, window_size_left, right)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import driver
 from . import equivalents, halves
 from .names import Tensor, torch
+from .refusals import refuse
 from .schema import Arguments, Schema, is_dense, tensors_in
 
 _WIDER = {
@@ -52,13 +52,6 @@ def _call_wide(schema: Schema, arguments: Arguments, generator: Any) -> Any:
     return result
 
 
-def _refusal(schema: Schema, why: str) -> NotImplementedError:
-    return driver.refuse(
-        f"PyTorch's operator aten::{schema.name} has no PTX, and {why}",
-        "Use a build of PyTorch that has PTX, such as conda-forge's, or a GPU.",
-    )
-
-
 def _run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
     if equivalents.has(schema) or halves.needs_f32(schema, arguments):
         return _call_wide(schema, arguments, generator)
@@ -91,9 +84,9 @@ def run(schema: Schema, arguments: Arguments, generator: Any) -> Any:
         result = _run(schema, Arguments(arguments.positional, arguments.keywords | plain), generator)
     except RuntimeError as error:
         if str(error).startswith("Could not run"):
-            raise _refusal(schema, "no CPU kernel") from None
+            raise refuse(schema.name, "no CPU kernel") from None
         if "not implemented for" in str(error):
-            raise _refusal(schema, f"its CPU kernel says: {str(error).splitlines()[0]}") from None
+            raise refuse(schema.name, f"its CPU kernel says: {str(error).splitlines()[0]}") from None
         raise
     if schema.name == "copy_":
         halves.saturate(*arguments.positional[:2])

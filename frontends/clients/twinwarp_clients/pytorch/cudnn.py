@@ -1,9 +1,10 @@
-"""Keeps PyTorch off cuDNN, which has no stand-in. It then takes its own paths for convolutions and RNNs."""
+"""Keeps PyTorch off cuDNN, whose stand-in computes nothing. It then takes its own paths for convolutions and RNNs."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from .. import driver
 from .names import Tensor, torch
 from .registration import Keys, register
 
@@ -40,6 +41,10 @@ def _attention(
     keys: Keys, query: Tensor, key: Tensor, value: Tensor, bias: Tensor, saves_sums: bool, dropout: float = 0.0,
     is_causal: bool = False, return_debug_mask: bool = False, *, scale: float | None = None,
 ) -> Any:  # fmt: skip
+    if return_debug_mask:
+        raise driver.refuse(
+            "cuDNN's attention makes no debug mask here", "Leave `return_debug_mask` off, or use a GPU."
+        )
     length = query.shape[2]
     if _is_for_flash(query, key, value, bias, is_causal):
         results = _aten._scaled_dot_product_flash_attention(query, key, value, dropout, is_causal, scale=scale)

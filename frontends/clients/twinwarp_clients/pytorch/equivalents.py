@@ -11,8 +11,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from .. import driver
 from . import attention, cells, layers
+from .refusals import refuse
 from .schema import Arguments, Schema
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {**attention.OPERATORS, **cells.OPERATORS, **layers.OPERATORS}
@@ -34,10 +34,7 @@ def call(schema: Schema, arguments: Arguments, generator: Any, narrow: Any) -> A
         # A later PyTorch may add an option.
         if name not in taken and parameter.has_default_value() and values[name] is not parameter.default_value:
             if not isinstance(values[name], (int, float, list)) or values[name] != parameter.default_value:
-                raise driver.refuse(
-                    f"PyTorch's operator aten::{schema.name} has no PTX, and its equivalent lacks the option '{name}'",
-                    "Use a build of PyTorch that has PTX, such as conda-forge's, or a GPU.",
-                )
+                raise refuse(schema.name, f"its equivalent lacks the option '{name}'")
     values.update(generator=generator, narrow=narrow)
     result = _FUNCTIONS[schema.name](**{name: values[name] for name in taken if name in values})
     for name in schema.outputs:

@@ -11,6 +11,7 @@ from .. import driver
 from . import cpu_kernels, footprints, halves
 from .names import Tensor, torch
 from .randomness import Source
+from .refusals import refuse
 from .schema import Arguments, Schema, is_dense, leaves, tensors_in
 from .views import Place, Views
 
@@ -49,11 +50,8 @@ def _store(target: Tensor, value: Tensor | None, schema: Schema) -> None:
     elif value.numel() == target.numel():
         target.copy_(value.reshape(target.shape))
     else:
-        raise driver.refuse(
-            f"the CPU kernel of PyTorch's operator aten::{schema.name} gives a result of shape {tuple(value.shape)}, "
-            f"and its CUDA kernel {tuple(target.shape)}",
-            "Use a build of PyTorch that has PTX, such as conda-forge's, or a GPU.",
-        )
+        shapes = tuple(value.shape), tuple(target.shape)
+        raise refuse(schema.name, "its CPU kernel gives a result of shape {}, and not {}".format(*shapes))
 
 
 def _copy_back(target: Tensor, copy: Tensor) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .names import Tensor, torch
+from .refusals import refuse
 
 _aten = torch.ops.aten
 
@@ -122,6 +123,9 @@ def _scaled_product(
     self: Tensor, mat2: Tensor, scale_a: Tensor, scale_b: Tensor, bias: Tensor, out_dtype: Any, use_fast_accum: bool
 ) -> Tensor:
     """With a scale for each row. cuBLASLt takes the other scalings."""
+    is_by_rows = (scale_a.shape, scale_b.shape) == ((len(self), 1), (1, mat2.shape[1]))
+    if not is_by_rows or self.dtype != torch.float32:  # The types of fp8 have been widened.
+        raise refuse("_scaled_mm", "its equivalent takes only fp8 with a scale for each row")
     product = self @ mat2 * scale_a * scale_b
     return product if bias is None else product + bias
 
@@ -129,8 +133,9 @@ def _scaled_product(
 def _scaled_product_of_lists(
     self: Tensor, mat2: Tensor, scale_a: list[Tensor], scale_b: list[Tensor], bias: Tensor, use_fast_accum: bool
 ) -> Tensor:
-    (of_rows,), (of_columns,) = scale_a, scale_b
-    return _scaled_product(self, mat2, of_rows, of_columns, bias, None, use_fast_accum)
+    if len(scale_a) != 1 or len(scale_b) != 1:
+        raise refuse("_scaled_mm_v2", "its equivalent takes only one level of scales")
+    return _scaled_product(self, mat2, scale_a[0], scale_b[0], bias, None, use_fast_accum)
 
 
 OPERATORS: dict[str, Any] = {
