@@ -21,7 +21,15 @@ twinwarp_component(x86 LIBRARIES twinwarp_llvm)
 twinwarp_component(numerics)
 twinwarp_component(model USES numerics /core/include/twinwarp LIBRARIES twinwarp_cuda_headers)
 twinwarp_component(abi USES model /support)
-twinwarp_component(tensor USES abi x86 /core/backend_api)
+twinwarp_component(tensor/vectors)
+set_source_files_properties(tensor/vectors/avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mf16c")
+# GCC 12 warns of the undefined vectors in its own intrinsics.
+set_source_files_properties(tensor/vectors/avx512.cpp PROPERTIES
+  COMPILE_OPTIONS "-mavx512bw;-mavx512vl;-mavx512dq;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
+twinwarp_component(tensor USES abi tensor/vectors x86 /core/backend_api)
+twinwarp_component(bytecode USES abi tuning x86)
+# Without these, loops of square roots, roundings and comparisons do not vectorise. No result changes.
+target_compile_options(twinwarp.backend_sim.bytecode PRIVATE -fno-math-errno -fno-trapping-math)
 twinwarp_component(layout USES abi /ptx/analysis)
 twinwarp_component(ir USES abi LIBRARIES twinwarp_llvm)
 twinwarp_component(lift USES ir layout /ptx/ptxas)
@@ -35,7 +43,9 @@ twinwarp_component(schedule/thread USES schedule LIBRARIES twinwarp_llvm)
 twinwarp_component(schedule/warp USES schedule layout LIBRARIES twinwarp_llvm)
 twinwarp_component(schedule/warp/memory USES schedule/warp LIBRARIES twinwarp_llvm)
 twinwarp_component(schedule/warp/emit USES schedule/warp/memory LIBRARIES twinwarp_llvm)
-twinwarp_component(jit USES lift/kernel schedule/thread schedule/warp/emit /core/backend_api LIBRARIES twinwarp_llvm)
+twinwarp_component(schedule/interpreted USES schedule/warp bytecode LIBRARIES twinwarp_llvm)
+twinwarp_component(jit USES lift/kernel schedule/thread schedule/warp/emit schedule/interpreted /core/backend_api
+  LIBRARIES twinwarp_llvm)
 
 # The run time.
 twinwarp_component(host USES abi x86 /core/backend_api LIBRARIES Boost::context)

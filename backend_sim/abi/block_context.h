@@ -1,6 +1,7 @@
 // The running block, as generated code and natives see it.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -9,6 +10,11 @@
 #include "twinwarp/error.h"
 
 namespace twinwarp::sim {
+
+namespace bytecode {
+struct Op;
+struct Positions;
+}  // namespace bytecode
 
 constexpr unsigned kWarpSize = 32;
 constexpr unsigned kObserverSlots = 4;
@@ -30,8 +36,8 @@ constexpr std::uint64_t window_offset(Space space) {
 // Distributed shared memory: a block sees that of rank r at shared address (r + 1) times this.
 constexpr std::uint32_t kClusterStep = std::uint32_t{1} << 19;
 
-// Generated code reads these by offset, and holds no address of its own. Only `loop_line` and
-// `is_watched` change while a block runs.
+// Generated code reads these by offset, and holds no address of its own. Only the fields from `loop_line` on
+// change while a block runs.
 struct BlockContext {
   std::uint32_t block_id[3];
   std::uint32_t grid_size[3];
@@ -64,10 +70,16 @@ struct BlockContext {
   void* observer_states[kObserverSlots];  // See observe::reserve_state_slot.
   std::uint32_t first_site;               // Set by an observer that numbers PTX lines across all modules.
 
+  const model::DeviceModel* model;  // For natives.
+  const std::atomic<bool>* must_stop;  // For the interpreter, which no signal stops.
+
   std::uint32_t loop_line;   // The PTX line of the latest loop back edge.
   std::uint32_t is_watched;  // If set, polling loops call note_iteration.
+  std::uint64_t work;        // The operations that quick code has run in this block.
 
-  const model::DeviceModel* model;  // For natives.
+  // Where the interpreter is, if it is running.
+  const bytecode::Op* interpreted_op;
+  const bytecode::Positions* interpreted_positions;
 };
 
 // Services for natives. `thread` is an index in the block. A fault ends the launch and does not return or unwind, so

@@ -51,6 +51,9 @@ void note_write(const BlockContext* block, std::uint32_t thread, Space space, st
 // Reports any other side effect.
 void note_progress(const BlockContext* block);
 
+// Leaves a block whose launch must stop.
+[[noreturn]] void interrupt_block();
+
 // For a thread on a fiber.
 void suspend(Strand* strand);
 [[noreturn]] void exit_thread(Strand* strand);

@@ -1,22 +1,29 @@
-// The native behind mma, wmma and wgmma.
+// The natives behind the matrix instructions. Each is a MatrixNative.
 #pragma once
+
+#include <string_view>
 
 #include "backend_sim/abi/collectives.h"
 
 namespace twinwarp::sim::builtins {
 
-// The collective's operands, by row. The words of C, A and B follow, from kMmaMatrices.
-enum MmaOperand : std::uint8_t {
-  kMmaDescription = 0,  // The four words of a tensor::Mma.
-  kMmaBlock = 4,        // The two words of a BlockContext pointer.
-  kMmaThread = 6,
-  kMmaLine,
-  kMmaMetadata,
-  kMmaAddsC,
-  kMmaMatrices,
+constexpr std::string_view kPartOfAWarp = "a matrix instruction (mma, wmma, wgmma or ldmatrix) executed by only part of a warp";
+
+// For mma, wmma and wgmma. The constants are a tensor::Mma. The operands are the words of C, A and B, then a sparse A's
+// metadata, and then whether a wgmma adds C. The results are the words of D.
+void multiply_matrices(const BlockContext* block, std::uint32_t first_thread, std::uint32_t members,
+                       const MatrixConstants* constants, const LaneWords* operands, LaneWords* results);
+
+// A tile is 8 rows of 16 bytes. Lane 8 * i + r gives the address of row r of tile i, in two words.
+struct TileLoad {
+  Space space;
+  std::uint32_t tiles;
+  std::uint32_t alignment;
+  std::uint32_t transposes;  // As 8 by 8 halves.
 };
 
-// A Collective whose results are the words of D.
-void multiply_matrices(std::uint32_t members, const LaneWords* operands, LaneWords* results);
+// As ldmatrix. The constants are a TileLoad, and each tile is one word of the results.
+void load_tiles(const BlockContext* block, std::uint32_t first_thread, std::uint32_t members,
+                const MatrixConstants* constants, const LaneWords* operands, LaneWords* results);
 
 }  // namespace twinwarp::sim::builtins

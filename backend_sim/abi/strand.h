@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <vector>
+#include <algorithm>
 
 #include "backend_sim/abi/block_context.h"
 #include "backend_sim/abi/collectives.h"
@@ -13,6 +14,12 @@ namespace twinwarp::sim {
 
 // A place in a kernel where a strand can stop.
 struct WaitSite {
+  // Runs a collective for the warp of `first_thread`. The first row has the lanes' masks.
+  void run(const BlockContext& block, std::uint32_t first_thread, std::uint32_t members, LaneWords* rows) const {
+    if (matrix == nullptr) return callee(members, rows + 1, rows + operands);
+    matrix(&block, first_thread, members, &constants, rows + 1, rows + operands);
+  }
+
   enum class Kind { kBarrier, kCollective, kActiveMask, kYield, kPause };
   Kind kind = Kind::kYield;
   unsigned line = 0;
@@ -20,6 +27,8 @@ struct WaitSite {
   unsigned results = 0;
   BarrierMode mode = BarrierMode::kSync;
   Collective callee = nullptr;
+  MatrixNative matrix = nullptr;  // In place of `callee`.
+  MatrixConstants constants = {};
 
   bool only_polls = false;  // For a yield in a loop that does nothing but poll.
 };
@@ -60,6 +69,11 @@ using ThreadEntry = void (*)(Strand* strand);
 
 // What the run time must know to execute a compiled kernel.
 struct ExecutionPlan {
+  // Whether a block may wait for another.
+  bool may_wait() const {
+    return std::ranges::any_of(sites, [](const WaitSite& site) { return site.kind == WaitSite::Kind::kYield; });
+  }
+
   Schedule schedule = Schedule::kThread;
   unsigned width = 1;  // Lanes in a strand.
   std::uint32_t frame_bytes = sizeof(Strand);

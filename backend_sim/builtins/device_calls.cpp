@@ -7,6 +7,7 @@
 
 #include "backend_sim/exec/block.h"
 #include "backend_sim/host/trap.h"
+#include "backend_sim/abi/lane_access.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -65,87 +66,12 @@ inline std::byte* find_or_fail(const BlockContext& block, std::uint32_t thread, 
   return pointer;
 }
 
-struct LaneRequest {
-  const BlockContext& block;
-  LaneAccess access;
-  std::uint32_t first_thread, lanes;
-  std::byte* data;
-};
-
-// A range whose addresses resolve without a search.
-struct Span {
-  std::uint64_t start = 0;
-  std::uint64_t limit = 0;  // An access fits if it begins less than this far from the start.
-  std::byte* memory = nullptr;
-  std::size_t lane_bytes = 0;
-};
-
-// All lanes of an access are usually in the same state space as the first.
-inline Span span_around(const LaneRequest& request, std::uint64_t address, std::uint32_t bytes) {
-  const BlockContext& block = request.block;
-  Space space = request.access.space;
-  std::uint64_t window = 0;
-  for (const Space own : {Space::kShared, Space::kLocal}) {
-    if (space != Space::kGeneric || address - block.windows - window_offset(own) >= kWindowBytes) continue;
-    space = own;
-    window = block.windows + window_offset(own);
-  }
-  const auto limit = [bytes](std::uint32_t size) { return size < bytes ? 0 : size - bytes + 1; };
-  switch (space) {
-    case Space::kShared:
-      return {window + kSharedStart, limit(block.shared_bytes), block.shared_memory};
-    case Space::kLocal:
-      return {window, limit(block.local_bytes),
-              block.local_memory + std::size_t{request.first_thread} * block.local_bytes, block.local_bytes};
-    case Space::kParam:
-      return {};
-    default:
-      return {block.range_start, block.outside_range_bits & -block.outside_range_bits, block.range_memory};
-  }
-}
-
-template <class Element, class AddressOf>
-void transfer(const LaneRequest& request, const AddressOf& address_of) {
-  const LaneAccess access = request.access;
-  const std::uint32_t bytes = sizeof(Element) * access.count;
-  auto* rows = reinterpret_cast<Element*>(request.data);
-  const Span span = span_around(request, address_of(exec::first_lane(request.lanes)), bytes);
-  const auto cell = [&](unsigned lane) {
-    const std::uint64_t offset = address_of(lane) - span.start;
-    if (offset < span.limit && (offset & (bytes - 1)) == 0) [[likely]] {
-      return reinterpret_cast<Element*>(span.memory + lane * span.lane_bytes + offset);
-    }
-    return reinterpret_cast<Element*>((access.is_store ? resolve_to_write : resolve)(
-        &request.block, request.first_thread + lane, access.space, address_of(lane), bytes));
-  };
-  if (access.count == 1) {
-    if (access.is_store) return exec::for_each_lane(request.lanes, [&](unsigned lane) { *cell(lane) = rows[lane]; });
-    return exec::for_each_lane(request.lanes, [&](unsigned lane) { rows[lane] = *cell(lane); });
-  }
-  // A lane's elements move in one piece, since another thread may be polling them.
-  exec::for_each_lane(request.lanes, [&](unsigned lane) {
-    Element own[8];
-    if (!access.is_store) std::memcpy(own, cell(lane), bytes);
-    for (unsigned i = 0; i < access.count; ++i) {
-      Element& in_row = rows[i * access.width + lane];
-      access.is_store ? own[i] = in_row : in_row = own[i];
-    }
-    if (access.is_store) std::memcpy(cell(lane), own, bytes);
-  });
-}
-
-template <class AddressOf>
-void transfer_any(const LaneRequest& request, const AddressOf& address_of) {
-  switch (request.access.element_bytes) {
-    case 1:
-      return transfer<std::uint8_t>(request, address_of);
-    case 2:
-      return transfer<std::uint16_t>(request, address_of);
-    case 4:
-      return transfer<std::uint32_t>(request, address_of);
-    default:
-      return transfer<std::uint64_t>(request, address_of);
-  }
+template <class Element, unsigned kCount, bool kIsStore>
+void transfer_as(const BlockContext& block, const LaneAccess& access, std::uint32_t first_thread, std::uint32_t lanes,
+                 std::byte* data, const std::uint64_t* addresses) {
+  LaneTransfer<Element, kCount, kIsStore> transfer{block, first_thread, access.space};
+  for (unsigned i = 0; i < kCount; ++i) transfer.rows[i] = reinterpret_cast<Element*>(data) + i * access.width;
+  transfer.run(lanes, addresses, 0);
 }
 
 }  // namespace
@@ -226,23 +152,29 @@ void print(const BlockContext* block, std::string_view text) {
 
 void access_lanes(const BlockContext* block, const LaneAccess* access, std::uint32_t first_thread, std::uint32_t lanes,
                   std::byte* data, const std::uint64_t* addresses) {
-  transfer_any({*block, *access, first_thread, lanes, data}, [addresses](unsigned lane) { return addresses[lane]; });
+  with_access_shape(access->element_bytes, access->count, [&]<class Element, class Count>(Element, Count) {
+    access->is_store != 0 ? transfer_as<Element, Count::value, true>(*block, *access, first_thread, lanes, data, addresses)
+                          : transfer_as<Element, Count::value, false>(*block, *access, first_thread, lanes, data, addresses);
+  });
 }
 
 void access_affine(const BlockContext* block, const AffineAccess* affine, std::uint32_t first_thread,
                    std::uint32_t lanes, std::byte* data, std::uint64_t base, std::uint32_t headroom) {
-  transfer_any({*block, affine->access, first_thread, lanes, data}, [=](unsigned lane) {
-    return base + affine->offsets[lane] + (affine->distances[lane] > headroom ? affine->wrap_step : 0);
-  });
+  std::uint64_t addresses[kWarpSize];
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    addresses[lane] = base + affine->offsets[lane] + (affine->distances[lane] > headroom ? affine->wrap_step : 0);
+  access_lanes(block, &affine->access, first_thread, lanes, data, addresses);
 }
 
 std::uint32_t try_collective(const BlockContext* block, Strand* strand, std::uint32_t can_wait) {
   const WaitSite& site = exec::Block::of(block).strands().site_of(*strand);
-  if (!strand->has_siblings && exec::Collectives::run_alone(*strand, site)) return 1;
+  if (!strand->has_siblings && exec::Collectives::run_alone(*block, *strand, site)) return 1;
   if (can_wait) return 0;
   host::Trap::raise({Code::kLaunchTimeout, "the lanes at a warp collective wait for each other with different masks",
                      strand->first_thread});
 }
+
+void interrupt_block() { host::Trap::raise({.kind = FaultKind::kInterrupt}); }
 
 void suspend(Strand* strand) { exec::Block::of(strand->block).fibers().suspend(); }
 

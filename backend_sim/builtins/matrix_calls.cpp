@@ -4,17 +4,20 @@
 #include <cstring>
 #include <memory>
 #include <vector>
+#include <utility>
 
 #include "backend_sim/abi/matrix_calls.h"
 #include "backend_sim/tensor/dense_product.h"
 #include "backend_sim/tensor/fragment_map.h"
+#include "backend_sim/abi/lane_access.h"
+#include "backend_sim/tensor/fragment_product.h"
+#include "backend_sim/x86/transpose.h"
 
 namespace twinwarp::sim::builtins {
 namespace {
 
-static_assert(sizeof(tensor::MmaWords) == kMmaBlock * sizeof(std::uint32_t));
-
 constexpr std::uint32_t kWholeWarp = ~0U;
+constexpr unsigned kTileRows = 8, kTileRowBytes = 16;
 
 std::uint64_t read_pair(const LaneWords* words, unsigned lane) {
   return words[0][lane] | std::uint64_t{words[1][lane]} << 32;
@@ -38,14 +41,48 @@ struct MatrixDescriptor {
   static unsigned field(std::uint64_t bits) { return (bits & 0x3fff) << 4; }
 
   // The address of a byte in a line. Lines run along k, or across k if the matrix is transposed.
-  unsigned address(unsigned line, unsigned byte, bool transposed) const {
+  unsigned plain_address(unsigned line, unsigned byte, bool transposed) const {
     const bool swapped = transposed && width == 16;
-    const unsigned plain = start + line % 8 * width + line / 8 * (swapped ? leading : stride) +
+    return start + line % 8 * width + line / 8 * (swapped ? leading : stride) +
                            (byte >> std::countr_zero(width)) * (swapped ? stride : leading) + (byte & (width - 1));
-    return plain ^ ((plain / 128 - phase) * 16 & (width - 16));
-  }
+    }
+  unsigned swizzled(unsigned plain) const { return plain ^ ((plain / 128 - phase) * 16 & (width - 16)); }
 
   unsigned start, leading, stride, phase, width;
+};
+
+// Reads the rows of tiles, each into four lanes' words.
+class RowReader {
+ public:
+  // The rows are probably in the same state space as `address`.
+  RowReader(const BlockContext* block, std::uint32_t first_thread, Space space, std::uint32_t alignment,
+            std::uint64_t address)
+      : block_(block),
+        first_thread_(first_thread),
+        space_(space),
+        alignment_(alignment),
+        span_(span_around(*block, first_thread, space, address, kTileRowBytes)) {
+    if (span_.lane_bytes != 0) span_ = {};
+  }
+
+  // A fault names `lane`.
+  void read(std::uint64_t address, unsigned lane, LaneWords& tile, unsigned row) const {
+    std::byte* to = reinterpret_cast<std::byte*>(tile) + row * kTileRowBytes;
+    const std::uint64_t offset = address - span_.start;
+    if (offset < span_.limit && (offset & (alignment_ - 1)) == 0) [[likely]] {
+      std::memcpy(to, span_.memory + offset, kTileRowBytes);
+      return;
+    }
+    for (unsigned at = 0; at < kTileRowBytes; at += alignment_)
+      std::memcpy(to + at, resolve(block_, first_thread_ + lane, space_, address + at, alignment_), alignment_);
+  }
+
+ private:
+  const BlockContext* block_;
+  std::uint32_t first_thread_;
+  Space space_;
+  std::uint32_t alignment_;
+  Span span_;
 };
 
 // A worker's buffers for one kind of MMA. A fault does not unwind, so they must outlive the call.
@@ -82,74 +119,75 @@ struct MmaWorkspace {
 
 class MmaExecution {
  public:
-  MmaExecution(const LaneWords* operands, unsigned lane)
-      : operands_(operands),
-        block_(reinterpret_cast<const BlockContext*>(read_pair(operands + kMmaBlock, lane))),
-        thread_(operands[kMmaThread][lane]),
-        line_(operands[kMmaLine][lane]) {
-    tensor::MmaWords words;
-    for (unsigned i = 0; i < words.size(); ++i) words[i] = operands[kMmaDescription + i][lane];
-    mma_ = std::bit_cast<tensor::Mma>(words);
-  }
+  MmaExecution(const BlockContext* block, std::uint32_t first_thread, const tensor::Mma& mma)
+      : block_(block), thread_(first_thread), mma_(mma) {}
 
-  void run(std::uint32_t members, LaneWords* results) const {
-    if (members != kWholeWarp || !is_in_every_lane(operands_[kMmaLine], line_))
-      fail(block_, thread_, Code::kIllegalInstruction,
-           "a matrix instruction (mma, wmma or wgmma) executed by only part of a warp");
-    if (mma_.d == tensor::Element::kF64) return run_in(MmaWorkspace<std::uint64_t>::of(mma_), results);
-    run_in(MmaWorkspace<std::uint32_t>::of(mma_), results);
+  void run(const LaneWords* operands, LaneWords* results) {
+    const bool is_wgmma = mma_.kind == tensor::MmaKind::kWgmma, is_a_shared = mma_.has(tensor::Mma::kSharedA);
+    const unsigned sum_words = mma_.accumulator_fragment(mma_.c).words();
+    tensor::Fragments fragments{.a = operands + sum_words, .c = operands, .d = results};
+    fragments.b = fragments.a + (is_a_shared ? kDescriptorWords : mma_.fragment_a().words());
+    metadata_ = fragments.b + (is_wgmma ? kDescriptorWords : mma_.fragment_b().words());
+
+    alignas(64) LaneWords a[kMaxWordsOfA], b[kMaxWordsOfB], c[kMaxWordsOfC];
+    if (is_a_shared) {
+      fragments.a = read_shared(mma_.fragment_a(), fragments.a, thread_ / kWarpSize % 4 * mma_.m,
+                                mma_.has(tensor::Mma::kTransposedA), a);
+    }
+    if (is_wgmma) fragments.b = read_shared(mma_.fragment_b(), fragments.b, 0, mma_.has(tensor::Mma::kTransposedB), b);
+    if (const LaneWords* adds_c = metadata_ + (mma_.has(tensor::Mma::kSparse) ? 1 : 0);
+        is_wgmma && !is_in_every_lane(*adds_c, 1)) {
+      for (unsigned word = 0; word < sum_words; ++word) {
+        for (unsigned lane = 0; lane < kWarpSize; ++lane) c[word][lane] = operands[word][lane] & -(*adds_c)[lane];
+      }
+      fragments.c = c;
+    }
+
+    static const cpu::Vectors vectors = cpu::widest_vectors();
+    if (multiply_fragments(block_->model->tensor_cores, mma_, fragments, vectors)) return;
+    if (mma_.d == tensor::Element::kF64) return run_unpacked(MmaWorkspace<std::uint64_t>::of(mma_), fragments);
+    run_unpacked(MmaWorkspace<std::uint32_t>::of(mma_), fragments);
   }
 
  private:
+  static constexpr unsigned kDescriptorWords = 2;
+  // Of a wgmma.
+  static constexpr unsigned kMaxWordsOfA = 4, kMaxWordsOfB = 128, kMaxWordsOfC = 128;
+
   template <class Word>
-  void run_in(MmaWorkspace<Word>& space, LaneWords* results) const {
-    read_matrices(space);
+  void run_unpacked(MmaWorkspace<Word>& space, const tensor::Fragments& fragments) const {
+    space.map_a.unpack(fragments.a, space.a.data());
+    space.map_b.unpack(fragments.b, space.b.data());
+    space.map_c.unpack(fragments.c, space.c.data());
+    for (unsigned row = 0; mma_.has(tensor::Mma::kSparse) && row < mma_.m; ++row) {
+      for (unsigned i = 0; i < mma_.stored_k(); ++i) space.depths[i * space.rows + row] = depth_of(row, i);
+    }
     const tensor::Matrices<Word> matrices = {space.a.data(), space.b.data(), space.c.data(), space.d.data(),
                                              space.depths.data()};
     const model::TensorCores& cores = block_->model->tensor_cores;
     if (!multiply_by_bands(cores, mma_, matrices, space.vectors)) multiply_by_elements(cores, mma_, matrices);
-    space.map_d.pack(matrices.d, results);
+    space.map_d.pack(matrices.d, fragments.d);
   }
 
-  template <class Word>
-  void read_matrices(MmaWorkspace<Word>& space) const {
-    const LaneWords* words = operands_ + kMmaMatrices;
-    words = space.map_c.unpack(words, space.c.data());
-    if (!is_in_every_lane(operands_[kMmaAddsC], 1)) space.map_c.clear_unless(operands_[kMmaAddsC], space.c.data());
-    if (mma_.has(tensor::Mma::kSharedA)) {
-      read_shared(mma_.fragment_a(), words, thread_ / kWarpSize % 4 * mma_.m, mma_.has(tensor::Mma::kTransposedA),
-                  {1, space.rows}, space.a.data());
-      words += 2;
-    } else {
-      words = space.map_a.unpack(words, space.a.data());
-    }
-    if (mma_.kind == tensor::MmaKind::kWgmma) {
-      read_shared(mma_.fragment_b(), words, 0, mma_.has(tensor::Mma::kTransposedB), {mma_.k, 1}, space.b.data());
-    } else {
-      space.map_b.unpack(words, space.b.data());
-    }
-    for (unsigned row = 0; mma_.has(tensor::Mma::kSparse) && row < mma_.m; ++row) {
-      for (unsigned i = 0; i < mma_.stored_k(); ++i) space.depths[i * space.rows + row] = depth_of(row, i);
-    }
-  }
-
-  void read_shared(const tensor::Fragment& matrix, const LaneWords* words, unsigned first_row, bool transposed,
-                   tensor::Strides strides, auto* to) const {
-    constexpr unsigned kChunk = 16;
+  // Each word of a fragment is one tile.
+  const LaneWords* read_shared(const tensor::Fragment& matrix, const LaneWords* words, unsigned first_row,
+                               bool transposed, LaneWords* to) const {
     const MatrixDescriptor descriptor(read_pair(words, 0));
-    const unsigned bits = type_of(matrix.element).bits, in_chunk = 8 * kChunk / bits;
-    const unsigned step = transposed ? strides.row : strides.column;
-    for (unsigned row = 0; row < matrix.rows; row += transposed ? in_chunk : 1) {
-      for (unsigned k = 0; k < matrix.columns; k += transposed ? 1 : in_chunk) {
-        const unsigned address = transposed ? descriptor.address(k, (first_row + row) * bits / 8, true)
-                                            : descriptor.address(first_row + row, k * bits / 8, false);
-        std::uint32_t chunk[kChunk / 4];
-        std::memcpy(chunk, resolve(block_, thread_, Space::kShared, address, kChunk), kChunk);
-        auto* first = to + strides.offset_of({row, k});
-        for (unsigned i = 0; i < in_chunk; ++i)
-          first[i * step] = chunk[i * bits / 32] >> i * bits % 32 & ~0U >> (32 - bits);
+    const RowReader reader(block_, thread_, Space::kShared, kTileRowBytes, descriptor.start);
+    const unsigned row_bytes = matrix.columns * type_of(matrix.element).bits / 8;
+    LaneWords* tile = to;
+    for (unsigned band = first_row; band < first_row + matrix.rows; band += matrix.band) {
+      for (unsigned byte = 0; byte < row_bytes; byte += kTileRowBytes) {
+        for (unsigned row = band; row < band + matrix.band; row += kTileRows, ++tile) {
+          const unsigned plain = transposed ? descriptor.plain_address(byte / 2, row * 2, true)
+                                            : descriptor.plain_address(row, byte, false);
+#pragma GCC unroll 8
+          for (unsigned i = 0; i < kTileRows; ++i) reader.read(descriptor.swizzled(plain + i * descriptor.width), 0, *tile, i);
+          if (transposed) cpu::transpose_halves(tile);
+        }
       }
     }
+    return to;
   }
 
   // Returns the k of an element of a sparse A. Each nibble of metadata selects two units out of four. A unit is 16 bits
@@ -159,21 +197,39 @@ class MmaExecution {
     const unsigned unit = column * bits / unit_bits, lanes = mma_.stored_k() * bits / unit_bits / 8;
     const unsigned first_lane = row % 8 * 4 + mma_.selector * lanes;
     const std::uint32_t indices = bits >= 16
-                                      ? operands_[kMmaMetadata][first_lane + unit / 8] >> (row / 8 * 16 + unit % 8 * 2)
-                                      : operands_[kMmaMetadata][first_lane + unit / 16 * 2 + row / 8] >> unit % 16 * 2;
+                                      ? (*metadata_)[first_lane + unit / 8] >> (row / 8 * 16 + unit % 8 * 2)
+                                      : (*metadata_)[first_lane + unit / 16 * 2 + row / 8] >> unit % 16 * 2;
     return ((unit / 2 * 4 + (indices & 3)) * unit_bits + column * bits % unit_bits) / bits;
   }
 
-  const LaneWords* operands_;
   const BlockContext* block_;
-  std::uint32_t thread_, line_;
+  std::uint32_t thread_;
   tensor::Mma mma_;
+  const LaneWords* metadata_ = nullptr;
 };
 
 }  // namespace
 
-void multiply_matrices(std::uint32_t members, const LaneWords* operands, LaneWords* results) {
-  MmaExecution(operands, std::countr_zero(members)).run(members, results);
+void multiply_matrices(const BlockContext* block, std::uint32_t first_thread, std::uint32_t members,
+                       const MatrixConstants* constants, const LaneWords* operands, LaneWords* results) {
+  if (members != kWholeWarp) fail(block, first_thread + std::countr_zero(members), Code::kIllegalInstruction, kPartOfAWarp);
+  MmaExecution(block, first_thread, std::bit_cast<tensor::Mma>(*constants)).run(operands, results);
+}
+
+void load_tiles(const BlockContext* block, std::uint32_t first_thread, std::uint32_t members,
+                const MatrixConstants* constants, const LaneWords* operands, LaneWords* results) {
+  const auto load = std::bit_cast<TileLoad>(*constants);
+  if (std::cmp_less(std::countr_one(members), load.tiles * kTileRows))
+    fail(block, first_thread + std::countr_zero(members), Code::kIllegalInstruction, kPartOfAWarp);
+  const RowReader reader(block, first_thread, load.space, load.alignment, read_pair(operands, 0));
+  for (unsigned tile = 0; tile < load.tiles; ++tile) {
+#pragma GCC unroll 8
+    for (unsigned row = 0; row < kTileRows; ++row) {
+      const unsigned lane = tile * kTileRows + row;
+      reader.read(read_pair(operands, lane), lane, results[tile], row);
+    }
+    if (load.transposes != 0) cpu::transpose_halves(results + tile);
+  }
 }
 
 }  // namespace twinwarp::sim::builtins

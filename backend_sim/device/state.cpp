@@ -109,21 +109,6 @@ void DeviceState::set_limit(backend::Limit which, std::uint64_t bytes) {
   stack_bytes_ = round_up(bytes, 16);
 }
 
-backend::LaunchCounts DeviceState::launch_counts() const {
-  const std::lock_guard lock(counts_mutex_);
-  return counts_;
-}
 
-std::uint64_t DeviceState::count_launch(Schedule schedule) {
-  const std::lock_guard lock(counts_mutex_);
-  ++(schedule == Schedule::kWarp ? counts_.warp : counts_.thread);
-  return counts_.warp + counts_.thread;
-}
-
-void DeviceState::note_fallback(backend::LaunchCounts::Fallback fallback) {
-  const std::lock_guard lock(counts_mutex_);
-  // A module may be loaded any number of times.
-  if (std::ranges::count(counts_.fallbacks, fallback) == 0) counts_.fallbacks.push_back(std::move(fallback));
-}
 
 }  // namespace twinwarp::sim::device

@@ -10,6 +10,9 @@
 #include "backend_sim/queue/stream_order.h"
 #include "backend_sim/queue/workers.h"
 #include "core/backend_api/backend.h"
+#include "backend_sim/device/kernel_uses.h"
+#include "backend_sim/host/cores.h"
+#include "backend_sim/host/task_pool.h"
 
 namespace twinwarp::sim::device {
 
@@ -63,10 +66,9 @@ class DeviceState final : public exec::DeviceServices {
   // Takes ownership of an allocation of `memory()`.
   std::unique_ptr<backend::Allocation> own(Address address, MemoryKind kind);
 
-  // Returns the launch's number, from 1.
-  std::uint64_t count_launch(Schedule schedule);
-  void note_fallback(backend::LaunchCounts::Fallback fallback);
-  backend::LaunchCounts launch_counts() const;
+  KernelUses& kernel_uses() { return kernel_uses_; }
+  const KernelUses& kernel_uses() const { return kernel_uses_; }
+  host::TaskPool& compilers() { return compilers_; }
 
  private:
   const model::DeviceModel& model_;
@@ -83,12 +85,12 @@ class DeviceState final : public exec::DeviceServices {
   std::atomic<std::uint64_t> stack_bytes_ = 1024, pending_launches_ = 2048;
   memory::TextureTable textures_;
   exec::PrintfBuffer output_{limits_};
+  KernelUses kernel_uses_;
   queue::Queue queue_;
   queue::StreamOrder order_{queue_};
   queue::Workers workers_;
   std::mutex submission_mutex_;
-  mutable std::mutex counts_mutex_;
-  backend::LaunchCounts counts_;
+  host::TaskPool compilers_{host::available_cores()};
 };
 
 }  // namespace twinwarp::sim::device

@@ -35,12 +35,14 @@ std::pair<std::uint64_t, std::uint32_t> divide(std::uint64_t dividend, std::uint
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-random-generator-seed): a kernel must be scheduled the same way in every run.
-Block::Block() : barriers_(strands_, observers_), collectives_(strands_, observers_), spin_detector_(strands_, *this) {}
+Block::Block() : barriers_(strands_, observers_), collectives_(*this, strands_, observers_), spin_detector_(strands_, *this) {}
 Block::~Block() = default;
 
-void Block::prepare(const Grid& grid) {
+void Block::prepare(const Grid& grid, std::shared_ptr<const jit::Executable> executable) {
   grid_ = &grid;
+  executable_ = std::move(executable);
   static_cast<BlockContext&>(*this) = grid.context;
+  must_stop = &grid.must_stop;
   if (!std::exchange(has_observers_, true)) {
     for (const auto& observer : grid.device->observers()) observers_.add(observer->make_block_observer(*this));
   }
@@ -48,11 +50,11 @@ void Block::prepare(const Grid& grid) {
   shared_memory = shared_.data() + kSpareBytes;
   local_.ensure(round_up(grid.threads, kWarpSize) * local_bytes + 2 * kSpareBytes);
   local_memory = local_.data() + kSpareBytes;
-  const ExecutionPlan& plan = grid.executable->plan;
+  const ExecutionPlan& plan = executable_->plan;
   strands_.reserve(plan, grid.threads);
   if (plan.needs_fibers)
     fibers_.reserve(grid.threads,
-                    kCallBytes + grid.executable->stack_bytes + kCallBytesPerLocalByte * grid.stack_bytes);
+                    kCallBytes + executable_->stack_bytes + kCallBytesPerLocalByte * grid.stack_bytes);
 }
 
 void Block::place(std::uint64_t index, std::shared_ptr<Cluster> cluster) {
@@ -63,6 +65,7 @@ void Block::place(std::uint64_t index, std::shared_ptr<Cluster> cluster) {
   has_failed_assertion_ = false;
   std::atomic_ref(loop_line).store(0, std::memory_order_relaxed);  // The watchdog reads it.
   arrival_line_ = 0;
+  work = 0;
   spin_detector_.note_progress();
   pending_copies_.reset();
   rank_ = cluster_ ? index % grid_->cluster_blocks : 0;
@@ -115,9 +118,11 @@ Block::Progress Block::resume() { return leave_if_finished(run_strands()); }
 
 Block::Progress Block::leave_if_finished(Progress progress) {
   if (grid_->failed_assertion) return leave_failed_grid();
-  if (progress == Progress::kFinished && pending_copies_) complete_pending_copies();
-  if (progress == Progress::kFinished && cluster_) cluster_->leave(rank_);
-  if (progress == Progress::kFinished) observers_.notify(&observe::BlockObserver::on_end);
+  if (progress != Progress::kFinished) return progress;
+  if (pending_copies_) complete_pending_copies();
+  if (cluster_) cluster_->leave(rank_);
+  observers_.notify(&observe::BlockObserver::on_end);
+  if (work != 0) grid_->code->count_work(work, grid_->blocks);
   return progress;
 }
 
@@ -129,19 +134,24 @@ Block::Progress Block::leave_failed_grid() {
   return Progress::kFinished;
 }
 
+std::uint32_t Block::run_warps(Strand& first, std::uint32_t first_thread, std::uint32_t count, bool is_starting) {
+  const jit::Executable& code = *executable_;
+  if (!code.entry) return interpret(code.program, code.plan, *this, &first, first_thread, count, is_starting);
+  return reinterpret_cast<WarpEntry>(code.entry.get())(this, &first, first_thread, count, is_starting ? 1 : 0);
+}
+
 // Fast path: while every strand stops at __syncthreads(), pauses or exits, each pass over them is one phase of the
 // block, and needs no bookkeeping.
 Block::Progress Block::start_warps() {
-  const auto entry = reinterpret_cast<WarpEntry>(grid_->executable->entry.get());
-  std::uint32_t outcome = entry(this, &strands_[0], 0, strands_.first_count(), 1);
+  std::uint32_t outcome = run_warps(strands_[0], 0, strands_.first_count(), /*is_starting=*/true);
   while (outcome != 0 && (outcome & kStoppedOtherwise) == 0 && !has_failed_assertion_) {
     if (outcome != (kAtBlockBarrier | kPaused)) {
-      outcome = entry(this, &strands_[0], 0, strands_.first_count(), 0);
+      outcome = run_warps(strands_[0], 0, strands_.first_count());
       continue;
     }
     outcome = kAtBlockBarrier;
     for (std::uint32_t i = 0; i < strands_.first_count(); ++i) {
-      if (is_paused(strands_[i])) outcome |= entry(this, &strands_[i], strands_[i].first_thread, 1, 0);
+      if (is_paused(strands_[i])) outcome |= run_warps(strands_[i], strands_[i].first_thread, 1);
     }
   }
   if (outcome == 0 || has_failed_assertion_) return Progress::kFinished;
@@ -154,7 +164,7 @@ Block::Progress Block::start_warps() {
 }
 
 Block::Progress Block::start_threads() {
-  const auto entry = reinterpret_cast<ThreadEntry>(grid_->executable->entry.get());
+  const auto entry = reinterpret_cast<ThreadEntry>(executable_->entry.get());
   const bool on_fibers = strands_.plan().needs_fibers;
   const auto start_thread = [&](std::uint32_t thread, std::uint32_t x, std::uint32_t y, std::uint32_t z) {
     Strand& strand = strands_[on_fibers ? thread : 0];
@@ -190,7 +200,7 @@ void Block::begin_scheduling() {
   is_scheduling_ = true;
   rounds_ = 0;
   jitter_.seed();
-  keeps_in_step_ = strands_.plan().needs_fibers && grid_->may_wait();
+  keeps_in_step_ = strands_.plan().needs_fibers && strands_.plan().may_wait();
   spin_detector_.reset();
   strands_.reset();
   barriers_.reset();
@@ -264,7 +274,7 @@ bool Block::step(Strand& strand) {
     fibers_.resume(strand);
     while (grid_->order && is_paused(strand)) fibers_.resume(strand);  // A pause would hide a race.
   } else {
-    reinterpret_cast<WarpEntry>(grid_->executable->entry.get())(this, &strand, strand.first_thread, 1, 0);
+    run_warps(strand, strand.first_thread, 1);
   }
   if (has_failed_assertion_) return false;
   const bool is_finished = strand.site == Strand::kFinished;
@@ -310,6 +320,17 @@ void Block::split_off_inactive(Strand& strand) {
     strands_.make_ready(strands_.split_off(strand, others));
 }
 
+unsigned Block::line_in_module(unsigned line) const { return executable_->line_in(grid_->info.kernel->source, line); }
+
+Error Block::error_of(const Fault& fault) const {
+  std::vector<unsigned> lines = {arrival_line_};
+  for (const void* code : executable_->entry ? fault.stack : call_stack_of(executable_->program, *this)) {
+    if (code != nullptr) std::ranges::copy(executable_->lines_at(code), std::back_inserter(lines));
+  }
+  for (unsigned& line : lines) line = line_in_module(line);
+  return to_error(fault, *grid_, *this, std::move(lines));
+}
+
 Fault Block::deadlock() const {
   std::map<std::pair<unsigned, WaitSite::Kind>, int> threads_at;
   for (std::uint32_t i = 0; i < strands_.count(); ++i) {
@@ -323,7 +344,7 @@ Fault Block::deadlock() const {
   Fault fault{Code::kLaunchTimeout};
   for (const auto& [place, threads] : threads_at) {
     fault.cause += fmt::format("{}{} thread(s) wait {} on {}", fault.cause.empty() ? "" : "; ", threads,
-                               kWaitNames[static_cast<int>(place.second)], describe_line(*grid_, place.first));
+                               kWaitNames[static_cast<int>(place.second)], describe_line(*grid_, line_in_module(place.first)));
   }
   if (collectives_.has_mismatched_masks()) fault.kind = FaultKind::kBadMask;
   return fault;

@@ -31,7 +31,7 @@ class Block final : public ClusterMember {
   static Block& of(const BlockContext* context) { return *static_cast<Block*>(const_cast<BlockContext*>(context)); }
 
   // Call this before running a grid's blocks. Throws if the host is out of memory.
-  void prepare(const Grid& grid);
+  void prepare(const Grid& grid, std::shared_ptr<const jit::Executable> executable);
 
   // Selects the next block. `index` counts through each cluster before the next.
   void place(std::uint64_t index, std::shared_ptr<Cluster> cluster = {});
@@ -40,6 +40,7 @@ class Block final : public ClusterMember {
   Progress resume();
 
   const Grid& grid() const { return *grid_; }
+  const std::shared_ptr<const jit::Executable>& executable() const { return executable_; }
   const Strands& strands() const { return strands_; }
   const observe::BlockObservers& observers() const { return observers_; }
   host::Fibers& fibers() { return fibers_; }
@@ -51,7 +52,9 @@ class Block final : public ClusterMember {
   void note_failed_assertion() { has_failed_assertion_ = true; }
   SpinDetector& spin_detector() { return spin_detector_; }
   // Names the kernel, the block, the thread and the line.
-  Error error_of(const Fault& fault) const { return to_error(fault, *grid_, *this, arrival_line_); }
+  Error error_of(const Fault& fault) const;
+  // For a line that the running code names.
+  unsigned line_in_module(unsigned line) const;
   // A deadlock fault that says where the threads wait.
   Fault deadlock() const;
   // Tells the observers what has ended the launch.
@@ -68,6 +71,7 @@ class Block final : public ClusterMember {
     bool some_ran = false, some_yielded = false, some_progressed = false;
   };
 
+  std::uint32_t run_warps(Strand& first, std::uint32_t first_thread, std::uint32_t count, bool is_starting = false);
   Progress start_warps();
   Progress start_threads();
   void begin_scheduling();
@@ -84,6 +88,7 @@ class Block final : public ClusterMember {
   void complete_pending_copies();
 
   const Grid* grid_ = nullptr;
+  std::shared_ptr<const jit::Executable> executable_;
   host::Mapping shared_, local_;
   observe::BlockObservers observers_;
   bool has_observers_ = false;  // They are made at the first launch.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backend_sim/host/trap.h"
+#include "backend_sim/abi/matrix_calls.h"
 
 namespace twinwarp::sim::exec {
 namespace {
@@ -19,9 +20,16 @@ void require_own_lane(const Strand& strand, unsigned lane, std::uint32_t members
 
 }  // namespace
 
-bool Collectives::run_alone(Strand& strand, const WaitSite& site) {
+bool Collectives::run_alone(const BlockContext& block, Strand& strand, const WaitSite& site) {
   auto* rows = reinterpret_cast<LaneWords*>(strand.row(0, kWarpSize));
   const LaneWords& masks = rows[0];
+  std::uint32_t differences = 0;
+  for (const std::uint32_t mask : masks) differences |= mask ^ masks[0];
+  if (differences == 0 && (masks[0] & strand.lanes) == strand.active) {
+    site.run(block, strand.first_thread, strand.active, rows);
+    return true;
+  }
+
   const auto for_each_group = [&](const auto& body) {
     for (std::uint32_t left = strand.active; left != 0; left &= ~masks[first_lane(left)]) {
       require_own_lane(strand, first_lane(left), masks[first_lane(left)]);
@@ -36,7 +44,7 @@ bool Collectives::run_alone(Strand& strand, const WaitSite& site) {
     all_are_here &= (mask & strand.lanes & ~(agreeing & strand.active)) == 0;
   });
   if (!all_are_here) return false;
-  for_each_group([&](std::uint32_t mask) { site.callee(mask & strand.active, rows + 1, rows + site.operands); });
+  for_each_group([&](std::uint32_t mask) { site.run(block, strand.first_thread, mask & strand.active, rows); });
   return true;
 }
 
@@ -74,17 +82,23 @@ void Collectives::try_group(unsigned index, unsigned lane) {
 
   const WaitSite& site = strands_.site_of(*warp.strands[lane]);
   bool agree = true;
+  std::uint32_t elsewhere = 0;
   for_each_lane(members, [&](unsigned member) {
-    agree &= word(warp, member, 0) == mask && strands_.site_of(*warp.strands[member]).callee == site.callee;
+    const WaitSite& other = strands_.site_of(*warp.strands[member]);
+    agree &= word(warp, member, 0) == mask && other.callee == site.callee && other.matrix == site.matrix;
+    if (site.matrix != nullptr && (other.line != site.line || other.constants != site.constants)) elsewhere |= 1U << member;
   });
   if (!agree) return;
+  if (elsewhere != 0) {
+    host::Trap::raise({Code::kIllegalInstruction, std::string(builtins::kPartOfAWarp), index * kWarpSize + lane});
+  }
 
   rows_.resize(site.operands + site.results + 1);
   for_each_lane(members, [&](unsigned member) {
     for (unsigned row = 1; row < site.operands; ++row) rows_[row][member] = word(warp, member, row);
   });
   auto* rows = reinterpret_cast<LaneWords*>(rows_.data());
-  site.callee(members, rows + 1, rows + site.operands);
+  site.run(block_, index * kWarpSize, members, rows);
   for_each_lane(members, [&](unsigned member) {
     for (unsigned row = site.operands; row < site.operands + site.results; ++row) {
       word(warp, member, row) = rows_[row][member];

@@ -11,7 +11,7 @@ namespace twinwarp::sim::exec {
 // Gathers the lanes of each warp collective, from whichever strands they are in.
 class Collectives {
  public:
-  Collectives(Strands& strands, const observe::BlockObservers& observers) : strands_(strands), observers_(observers) {}
+  Collectives(const BlockContext& block, Strands& strands, const observe::BlockObservers& observers) : block_(block), strands_(strands), observers_(observers) {}
 
   void reset() {
     warps_.assign(strands_.warps(), {});
@@ -26,7 +26,7 @@ class Collectives {
   bool has_mismatched_masks() const;
 
   // For a strand that is a whole warp: runs the collective in place, unless some member is not at it.
-  static bool run_alone(Strand& strand, const WaitSite& site);
+  static bool run_alone(const BlockContext& block, Strand& strand, const WaitSite& site);
 
  private:
   struct Warp {
@@ -38,6 +38,7 @@ class Collectives {
   void try_group(unsigned index, unsigned lane);
   void wake(Warp& warp, std::uint32_t lanes);
 
+  const BlockContext& block_;
   Strands& strands_;
   const observe::BlockObservers& observers_;
   std::vector<Warp> warps_;

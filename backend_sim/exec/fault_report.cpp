@@ -16,11 +16,7 @@ constexpr std::pair<Code, const char*> kRemedies[] = {
     {Code::kHardwareStackError, "Recurse less deeply, or raise cudaLimitStackSize."},
 };
 
-std::string describe_place(const Fault& fault, const Grid& grid, unsigned arrival_line) {
-  std::vector<unsigned> lines = {arrival_line};
-  for (const void* code : fault.stack) {
-    if (code != nullptr) std::ranges::copy(grid.executable->lines_at(code), std::back_inserter(lines));
-  }
+std::string describe_place(const Grid& grid, std::vector<unsigned> lines) {
   std::erase(lines, 0);
   lines.erase(std::ranges::unique(lines).begin(), lines.end());  // A recursion repeats lines.
   std::string text = lines.empty() && !grid.module->has_source_lines() ? " (-lineinfo would name the line)" : "";
@@ -34,9 +30,9 @@ std::string kernel_name(const Grid& grid) { return backend::demangled(grid.kerne
 
 std::string describe_line(const Grid& grid, std::uint32_t line) { return grid.module->describe_line(line); }
 
-Fault timed_out(const Grid& grid, const BlockContext& block, std::chrono::duration<double> limit) {
-  const std::string place = block.loop_line != 0
-                                ? "in the loop at " + describe_line(grid, block.loop_line)
+Fault timed_out(const Grid& grid, unsigned loop_line, std::chrono::duration<double> limit) {
+  const std::string place = loop_line != 0
+                                ? "in the loop at " + describe_line(grid, loop_line)
                                 : fmt::format("with {} of its {} blocks started", grid.blocks_started(), grid.blocks);
   return {.code = Code::kLaunchTimeout,
           .cause = fmt::format("the kernel was still running after {:g} s, {}", limit.count(), place),
@@ -44,7 +40,7 @@ Fault timed_out(const Grid& grid, const BlockContext& block, std::chrono::durati
           .remedy = "If the kernel is only slow, raise --timeout or TWINWARP_TIMEOUT."};
 }
 
-Error to_error(const Fault& fault, const Grid& grid, const BlockContext& block, unsigned arrival_line) {
+Error to_error(const Fault& fault, const Grid& grid, const BlockContext& block, std::vector<unsigned> lines) {
   std::string place = fmt::format("block ({}, {}, {})", block.block_id[0], block.block_id[1], block.block_id[2]);
   if (fault.thread) {
     const std::uint32_t row = *fault.thread / block.block_size[0];
@@ -56,7 +52,7 @@ Error to_error(const Fault& fault, const Grid& grid, const BlockContext& block, 
                                      fault.is_deadlock() ? "deadlock: " : "", fault.cause),
                          std::string(fault.remedy)};
   const bool names_its_place = fault.code == Code::kAssert || fault.code == Code::kLaunchTimeout;
-  if (!names_its_place) details.cause += describe_place(fault, grid, arrival_line);
+  if (!names_its_place) details.cause += describe_place(grid, std::move(lines));
   for (const auto& [code, remedy] : kRemedies) {
     if (code == fault.code && fault.remedy.empty()) details.remedy = remedy;
   }

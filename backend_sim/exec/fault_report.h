@@ -13,9 +13,9 @@ std::string kernel_name(const Grid& grid);
 std::string describe_line(const Grid& grid, std::uint32_t line);
 
 // The fault of a block whose kernel has timed out.
-Fault timed_out(const Grid& grid, const BlockContext& block, std::chrono::duration<double> limit);
+Fault timed_out(const Grid& grid, unsigned loop_line, std::chrono::duration<double> limit);
 
-// `arrival_line` is that of the barrier or collective at which the block failed, or 0.
-Error to_error(const Fault& fault, const Grid& grid, const BlockContext& block, unsigned arrival_line);
+// `lines` are those of the fault and of the calls that led to it. Any may be 0.
+Error to_error(const Fault& fault, const Grid& grid, const BlockContext& block, std::vector<unsigned> lines);
 
 }  // namespace twinwarp::sim::exec

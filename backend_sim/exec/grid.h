@@ -12,6 +12,7 @@
 #include "backend_sim/exec/services.h"
 #include "backend_sim/jit/compiler.h"
 #include "backend_sim/observe/subjects.h"
+#include "backend_sim/exec/launch_clock.h"
 
 namespace twinwarp::sim::exec {
 
@@ -35,16 +36,15 @@ struct Grid {
     });
   }
 
-  // Whether a block may wait for another.
-  bool may_wait() const {
-    const auto yields = [](const WaitSite& site) { return site.kind == WaitSite::Kind::kYield; };
-    return std::ranges::any_of(executable->plan.sites, yields);
-  }
+  
 
   std::uint64_t blocks_started() const { return std::min(blocks, next_block.load(std::memory_order_relaxed)); }
   std::string_view kernel_symbol() const { return info.kernel->source.function.name; }
 
-  std::shared_ptr<const jit::Executable> executable;
+  LaunchCode* code = nullptr;  // It belongs to the kernel.
+  bool starts_with_best_code = false;
+  bool may_poll = false;  // The PTX has some means to wait for another block.
+  LaunchClock clock;
   observe::LaunchInfo info;
   BlockContext context{};  // Each block's context starts as a copy.
   std::vector<ParameterLine> parameters;

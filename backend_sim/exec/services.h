@@ -10,6 +10,7 @@
 #include "backend_sim/memory/texture_table.h"
 #include "backend_sim/observe/device_observer.h"
 #include "core/backend_api/backend.h"
+#include "backend_sim/jit/compiler.h"
 
 namespace twinwarp::sim::exec {
 
@@ -39,6 +40,25 @@ class ModuleServices {
 
  protected:
   ~ModuleServices() = default;
+};
+
+struct Grid;
+
+// A kernel's code for one block shape. It may still be compiling, and it gets better as the kernel's work adds up.
+class LaunchCode {
+ public:
+  // The code for the grid's next blocks. Waits for it, and throws if it could not be made.
+  virtual std::shared_ptr<const jit::Executable> wait_for(Grid& grid) = 0;
+  // For a block of quick code that has ended, out of that many in its grid.
+  virtual void count_work(std::uint64_t work, std::uint64_t blocks) = 0;
+  // Whether the work so far calls for the best code.
+  virtual bool is_hot() const = 0;
+  // Whether a block may wait for another. Waits for the code.
+  virtual bool may_wait(const Grid& grid) = 0;
+  virtual void on_end(const Grid& grid) = 0;
+
+ protected:
+  ~LaunchCode() = default;
 };
 
 }  // namespace twinwarp::sim::exec

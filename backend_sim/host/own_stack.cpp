@@ -15,20 +15,20 @@ namespace {
 constexpr std::size_t kStackBytes = std::size_t{64} << 20;  // Only what is touched takes memory.
 
 void* run_work(void* work) {
+  const std::unique_ptr<std::function<void()>> owned(static_cast<std::function<void()>*>(work));
   block_asynchronous_signals();
   std::fesetenv(FE_DFL_ENV);  // Constants are folded here.
-  (*static_cast<std::function<void()>*>(work))();
+  (*owned)();
   return nullptr;
 }
 
-}  // namespace
-
-void run_on_own_stack(std::function<void()> work) {
+pthread_t start_thread(std::function<void()> work) {
+  auto owned = std::make_unique<std::function<void()>>(std::move(work));
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kStackBytes);
   pthread_t thread{};
-  const int error = pthread_create(&thread, &attributes, run_work, &work);
+  const int error = pthread_create(&thread, &attributes, run_work, owned.get());
   pthread_attr_destroy(&attributes);
   if (error != 0) {
     throw Error({.code = Code::kOutOfMemory,
@@ -36,7 +36,14 @@ void run_on_own_stack(std::function<void()> work) {
                                       std::generic_category().message(error)),
                  .remedy = "Use less memory, or raise the process's limits (`ulimit -v`, `ulimit -u`)."});
   }
-  pthread_join(thread, nullptr);
+  std::ignore = owned.release();
+  return thread;
 }
+
+}  // namespace
+
+void run_on_own_stack(std::function<void()> work) { pthread_join(start_thread(std::move(work)), nullptr); }
+
+void start_on_own_stack(std::function<void()> work) { pthread_detach(start_thread(std::move(work))); }
 
 }  // namespace twinwarp::sim::host

@@ -10,6 +10,9 @@ namespace twinwarp::sim::host {
 // `work` must not throw. It runs on another thread, which holds none of the caller's locks.
 void run_on_own_stack(std::function<void()> work);
 
+// The same, but it does not wait.
+void start_on_own_stack(std::function<void()> work);
+
 // Like run_on_own_stack, but returns the result or rethrows the exception.
 template <class Work>
 auto on_own_stack(const Work& work) {

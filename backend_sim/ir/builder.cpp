@@ -118,9 +118,18 @@ Value Builder::barrier(BarrierMode mode, Value id, Value threads, Value vote, un
 }
 Values Builder::collective(const NamedCollective& collective, Value members, const Values& operands, unsigned line) {
   for (BuilderHooks* hooks : hooks_) hooks->before_collective(collective.kind, members, operands);
-  llvm::Function* callee = declare_native(collective.name, collective.kind, reinterpret_cast<void*>(collective.callee),
+  llvm::Function* callee = declare_native(collective.name, collective.kind, Native(reinterpret_cast<void*>(collective.callee)),
                                           {}, {kU32, kPointer, kPointer});
   return wrap(state_->marks.collective(callee, members.raw(), raw_values(operands), collective.results, line), kU32);
+}
+Values Builder::matrix(const NamedMatrixNative& native, const MatrixConstants& constants, const Values& operands,
+                       unsigned line) {
+  for (BuilderHooks* hooks : hooks_) hooks->before_collective(native.kind, u32(~0U), operands);
+  llvm::Function* callee = declare_native(native.name, native.kind, Native(reinterpret_cast<void*>(native.callee)), {},
+                                          {kPointer, kU32, kU32, kPointer, kPointer, kPointer});
+  std::vector<llvm::Value*> words = raw_values(operands);
+  for (const std::uint32_t constant : constants) words.push_back(ir().getInt32(constant));
+  return wrap(state_->marks.collective(callee, ir().getInt32(~0U), words, native.results, line), kU32);
 }
 Value Builder::active_mask(unsigned line) { return {*this, state_->marks.active_mask(line), kU32}; }
 void Builder::yield() { state_->marks.yield(); }
@@ -133,11 +142,11 @@ void Builder::exit() {
   ir().CreateUnreachable();
 }
 
-llvm::Function* Builder::declare_native(std::string_view name, NativeKind kind, void* address, Scalar result,
+llvm::Function* Builder::declare_native(std::string_view name, NativeKind kind, Native native, Scalar result,
                                         const std::vector<Scalar>& parameters) {
   // No PTX name has a dot.
   const std::string symbol = "native." + std::string(name);
-  natives_[symbol] = address;
+  natives_[symbol] = native;
   auto* function = llvm::cast<llvm::Function>(
       state_->module.getOrInsertFunction(symbol, signature(*this, result, parameters)).getCallee());
   function->setDoesNotThrow();
@@ -145,11 +154,11 @@ llvm::Function* Builder::declare_native(std::string_view name, NativeKind kind, 
   return function;
 }
 
-Value Builder::call_address(std::string_view name, NativeKind kind, void* address, Scalar result,
+Value Builder::call_address(std::string_view name, NativeKind kind, Native native, Scalar result,
                             const Values& arguments) {
   std::vector<Scalar> parameters;
   for (const Value argument : arguments) parameters.push_back(argument.type());
-  llvm::Function* function = declare_native(name, kind, address, result, parameters);
+  llvm::Function* function = declare_native(name, kind, native, result, parameters);
   return {*this, ir().CreateCall(function, raw_values(arguments)), result};
 }
 

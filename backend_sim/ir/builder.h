@@ -29,6 +29,13 @@ struct NamedCollective {
   NativeKind kind = NativeKind::kSideEffects;
 };
 
+struct NamedMatrixNative {
+  std::string_view name;
+  MatrixNative callee;
+  unsigned results;
+  NativeKind kind = NativeKind::kMatrix;
+};
+
 template <class T>
 constexpr Scalar scalar_for() {
   if constexpr (std::is_void_v<T>) {
@@ -66,6 +73,7 @@ class Builder {
   llvm::IRBuilderBase& ir();
   llvm::Type* type_of(Scalar type);
   void set_hooks(std::vector<BuilderHooks*> hooks) { hooks_ = std::move(hooks); }
+  bool has_hooks() const { return !hooks_.empty(); }
   Natives take_natives() { return std::move(natives_); }
 
   Value constant(Scalar type, std::uint64_t bits);
@@ -86,6 +94,7 @@ class Builder {
   Value resolve(Space space, Value address, unsigned bytes);
   Value barrier(BarrierMode mode, Value id, Value threads, Value vote, unsigned line);
   Values collective(const NamedCollective& collective, Value members, const Values& operands, unsigned line);
+  Values matrix(const NamedMatrixNative& native, const MatrixConstants& constants, const Values& operands, unsigned line);
   Value active_mask(unsigned line);
   void yield();
   void note_loop();
@@ -93,7 +102,7 @@ class Builder {
   template <class... Parameters>
   void call_per_strand(std::string_view name, void (*function)(Parameters...),
                        const std::vector<std::uint32_t>& constants, Value lane_value = {}) {
-    emit_per_strand(declare_native(name, NativeKind::kInstrumentation, reinterpret_cast<void*>(function), {},
+    emit_per_strand(declare_native(name, NativeKind::kInstrumentation, Native(function), {},
                                    {scalar_for<Parameters>()...}),
                     constants, lane_value);
   }
@@ -102,7 +111,7 @@ class Builder {
   template <class Result, class... Parameters>
   Value call_native(std::string_view name, NativeKind kind, Result (*function)(Parameters...),
                     std::conditional_t<true, Value, Parameters>... arguments) {
-    return call_address(name, kind, reinterpret_cast<void*>(function), scalar_for<Result>(),
+    return call_address(name, kind, Native(function), scalar_for<Result>(),
                         {arguments.to(scalar_for<Parameters>())...});
   }
 
@@ -137,9 +146,9 @@ class Builder {
  private:
   struct State;
 
-  llvm::Function* declare_native(std::string_view name, NativeKind kind, void* address, Scalar result,
+  llvm::Function* declare_native(std::string_view name, NativeKind kind, Native native, Scalar result,
                                  const std::vector<Scalar>& parameters);
-  Value call_address(std::string_view name, NativeKind kind, void* address, Scalar result, const Values& arguments);
+  Value call_address(std::string_view name, NativeKind kind, Native native, Scalar result, const Values& arguments);
   void emit_per_strand(llvm::Function* native, const std::vector<std::uint32_t>& constants, Value lane_value);
   Values wrap(const std::vector<llvm::Value*>& raw, Scalar type);
 

@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include <array>
+#include <llvm/ADT/SmallString.h>
 
 namespace twinwarp::sim::ir {
 namespace {
@@ -16,6 +17,9 @@ struct MarkRow {
 };
 
 constexpr llvm::StringLiteral kPrefix = "twinwarp.";
+
+// Each mark has a calling convention of its own, beyond LLVM's, since every pass asks every instruction for its mark.
+constexpr unsigned kFirstConvention = 900;
 
 // In the order of Mark.
 constexpr std::array<MarkRow, static_cast<std::size_t>(Mark::kExit) + 1> kMarks = {{
@@ -51,6 +55,16 @@ void describe(llvm::Function& function, MarkEffect effect) {
   if (effect == MarkEffect::kNoReturn) function.setDoesNotReturn();
 }
 
+void append_code(const llvm::Type* type, llvm::SmallVectorImpl<char>& name) {
+  if (type->isStructTy()) {
+    for (const llvm::Type* field : type->subtypes()) append_code(field, name);
+    return name.push_back('s');
+  }
+  if (type->isIntegerTy(32)) return name.push_back('w');
+  if (type->isIntegerTy()) return llvm::append_range(name, "i" + std::to_string(type->getIntegerBitWidth()));
+  name.push_back(type->isFloatTy() ? 'f' : type->isDoubleTy() ? 'd' : type->isPointerTy() ? 'p' : 'v');
+}
+
 // Each signature of a mark is a function of its own, as with LLVM's overloaded intrinsics.
 llvm::CallInst* emit(llvm::IRBuilderBase& ir, Mark mark, llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments) {
   const MarkRow& row = kMarks[static_cast<std::size_t>(mark)];
@@ -58,15 +72,21 @@ llvm::CallInst* emit(llvm::IRBuilderBase& ir, Mark mark, llvm::Type* result, llv
   for (llvm::Value* argument : arguments) types.push_back(argument->getType());
   llvm::FunctionType* type = llvm::FunctionType::get(result, types, false);
 
-  std::string name = (kPrefix + row.name + ".").str();
-  llvm::raw_string_ostream(name) << *type;
+  // Printing the type would take longer than all else here.
+  llvm::SmallString<64> name = {kPrefix, row.name, "."};
+  append_code(result, name);
+  name += '.';
+  for (const llvm::Type* parameter : types) append_code(parameter, name);
   llvm::Module* module = ir.GetInsertBlock()->getModule();
   llvm::Function* function = module->getFunction(name);
   if (!function) {
     function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
     describe(*function, row.effect);
+    function->setCallingConv(kFirstConvention + static_cast<unsigned>(mark));
   }
-  return ir.CreateCall(function, arguments);
+  llvm::CallInst* call = ir.CreateCall(function, arguments);
+  call->setCallingConv(function->getCallingConv());
+  return call;
 }
 
 std::vector<llvm::Value*> emit_several(llvm::IRBuilderBase& ir, Mark mark, llvm::Type* element, unsigned count,
@@ -178,21 +198,15 @@ void MarkBuilder::exit() { emit(ir_, Mark::kExit, ir_.getVoidTy(), {}); }
 
 std::optional<Mark> mark_of(const llvm::Value* value) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(value);
-  if (!call || !call->getCalledFunction()) return std::nullopt;
-  llvm::StringRef name = call->getCalledFunction()->getName();
-  if (!name.consume_front(kPrefix)) return std::nullopt;
-  name = name.split('.').first;
-  for (std::size_t i = 0; i < kMarks.size(); ++i) {
-    if (kMarks[i].name == name) return static_cast<Mark>(i);
-  }
-  return std::nullopt;
+  if (!call || call->getCallingConv() < kFirstConvention) return std::nullopt;
+  return static_cast<Mark>(call->getCallingConv() - kFirstConvention);
 }
 
 std::uint64_t immediate_of(const llvm::CallInst& call) { return constant_argument(call, 0); }
 
 MemoryCall::MemoryCall(const llvm::CallInst& call)
     : access{static_cast<Space>(constant_argument(call, 0)), static_cast<Ordering>(constant_argument(call, 1))},
-      address(call.getArgOperand(3)),
+      address(call.getArgOperand(kAddressArgument)),
       bytes(constant_argument(call, 2)),
       line(constant_argument(call, 4)),
       stored(arguments_from(call, 5)) {
@@ -219,7 +233,11 @@ CollectiveCall::CollectiveCall(const llvm::CallInst& call)
       kind(native_kind(*callee).value_or(NativeKind::kSideEffects)),
       line(constant_argument(call, 1)),
       operands(arguments_from(call, 2)),
-      results(call.getType()->getStructNumElements()) {}
+      results(call.getType()->getStructNumElements()) {
+  if (!is_matrix(kind)) return;
+  operands.resize(operands.size() - constants.size());
+  for (unsigned i = 0; i < constants.size(); ++i) constants[i] = constant_argument(call, call.arg_size() - constants.size() + i);
+}
 
 PerStrandCall::PerStrandCall(const llvm::CallInst& call)
     : native(llvm::cast<llvm::Function>(call.getArgOperand(0))), constants(arguments_from(call, 1)) {

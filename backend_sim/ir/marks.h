@@ -3,6 +3,7 @@
 //
 // Besides marks, lifted IR holds:
 // - scalar arithmetic on integers, float and double, and the intrinsics that LLVM can widen;
+// - `half`, only as the source or the result of a conversion;
 // - no vector but the constant tables of ir/look_up.h;
 // - allocas that SROA can remove once every call is inlined;
 // - direct calls to lifted functions, whose first parameter, like the kernel's only one, is an opaque `ptr` that is
@@ -93,7 +94,8 @@ class MarkBuilder {
 
   // `threads` is 0 for the whole block. kCount returns the number of threads whose i1 `vote` is true.
   llvm::Value* barrier(BarrierMode mode, llvm::Value* id, llvm::Value* threads, llvm::Value* vote, unsigned line);
-  // `callee` is the declaration of a native Collective. Operands and results are i32.
+  // `callee` is the declaration of a native Collective. Operands and results are i32. For a
+  // MatrixNative, the last operands are its constants.
   std::vector<llvm::Value*> collective(llvm::Function* callee, llvm::Value* members, Values operands, unsigned results,
                                        unsigned line);
   llvm::Value* active_mask(unsigned line);
@@ -120,6 +122,8 @@ std::optional<Mark> mark_of(const llvm::Value* value);
 std::uint64_t immediate_of(const llvm::CallInst& call);  // An offset, an axis or a line.
 
 struct MemoryCall {
+  static constexpr unsigned kAddressArgument = 3;
+
   explicit MemoryCall(const llvm::CallInst& call);  // kLoad, kStore or kResolve.
   Access access;
   llvm::Value* address;
@@ -145,6 +149,7 @@ struct CollectiveCall {
   unsigned line;
   std::vector<llvm::Value*> operands;  // The members come first.
   unsigned results;
+  MatrixConstants constants = {};
 };
 
 struct PerStrandCall {

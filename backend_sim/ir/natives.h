@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "backend_sim/abi/invoker.h"
+
 namespace llvm {
 class Function;
 class Instruction;
@@ -12,8 +14,18 @@ class Instruction;
 
 namespace twinwarp::sim::ir {
 
-// The addresses of the natives that some code declares, by symbol.
-using Natives = std::map<std::string, void*>;
+struct Native {
+  Native() = default;
+  explicit Native(void* address, Invoker invoke = nullptr) : address(address), invoke(invoke) {}
+  template <class Result, class... Parameters>
+  explicit Native(Result (*function)(Parameters...)) : Native(reinterpret_cast<void*>(function), invoker_for(function)) {}
+
+  void* address = nullptr;
+  Invoker invoke = nullptr;  // Null unless lifted code calls the native itself.
+};
+
+// The natives that some code declares, by symbol.
+using Natives = std::map<std::string, Native>;
 
 // What the schedules may assume about a native. It is kept as an attribute of the declaration, so names mean nothing.
 enum class NativeKind {
@@ -24,6 +36,11 @@ enum class NativeKind {
   kAtomic,           // Atomically updates its first argument, a pointer from Mark::kResolve.
   kFault,            // Ends the launch. Only the line table can say where.
   kInstrumentation,  // Has no effect that the kernel can see.
+
+  // Collectives that are a MatrixNative.
+  kMatrix,
+  kMatrixLoad,        // It reads global memory.
+  kSharedMatrixLoad,  // It may read shared memory.
 
   // Collectives with a vector form.
   kWarpSync,  // No operands and no results.
@@ -36,6 +53,7 @@ enum class NativeKind {
   kReduceUnsignedMax,
 };
 
+constexpr bool is_matrix(NativeKind kind) { return kind >= NativeKind::kMatrix && kind < NativeKind::kWarpSync; }
 constexpr bool has_vector_form(NativeKind kind) { return kind >= NativeKind::kWarpSync; }
 
 void set_native_kind(llvm::Function& declaration, NativeKind kind);

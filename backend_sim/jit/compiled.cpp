@@ -13,13 +13,33 @@ concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 // The structured bindings stop compiling when a struct gains a field, which must then be listed here.
 template <class Archive>
 void transfer(Archive& archive, WaitSite& site) {
-  auto& [kind, line, operands, results, mode, callee, only_polls] = site;
-  archive(kind, line, operands, results, mode, callee, only_polls);
+  auto& [kind, line, operands, results, mode, callee, matrix, constants, only_polls] = site;
+  archive(kind, line, operands, results, mode, callee, matrix, only_polls);
+  for (std::uint32_t& constant : constants) archive(constant);
+}
+
+template <class Archive>
+void transfer(Archive& archive, bytecode::Op& op) {
+  auto& [run, d, a, b, c, immediate] = op;
+  archive(run, d, a, b, c, immediate);
+}
+
+template <class Archive>
+void transfer(Archive& archive, bytecode::Native& native) {
+  auto& [function, invoke] = native;
+  archive(function, invoke);
+}
+
+template <class Archive>
+void transfer(Archive& archive, std::uint32_t& word) {
+  archive(word);
 }
 
 template <class Archive>
 void transfer(Archive& archive, Compiled& compiled) {
-  auto& [plan, natives, object, refusal] = compiled;
+  auto& [plan, natives, object, program, refusal, first_lines] = compiled;
+  auto& [ops, lines, lists, called, entry, control_offset] = program;
+  archive(ops, lines, lists, called, entry, control_offset, first_lines);
   auto& [schedule, width, frame_bytes, sites, needs_fibers] = plan;
   archive(schedule, width, frame_bytes, sites, needs_fibers, natives, object.file, object.stack_bytes, refusal);
 }
@@ -48,14 +68,15 @@ class Writer {
     bytes_ += text;
   }
 
-  void write(std::vector<WaitSite>& sites) {
-    write(sites.size());
-    for (WaitSite& site : sites) transfer(*this, site);
+  template <class T>
+  void write(std::vector<T>& items) {
+    write(items.size());
+    for (T& item : items) transfer(*this, item);
   }
 
   void write(const ir::Natives& natives) {
     write(natives.size());
-    for (const auto& [name, address] : natives) (*this)(name, address);
+    for (const auto& [name, native] : natives) (*this)(name, native.address);
   }
 
   std::string bytes_;
@@ -97,12 +118,13 @@ class Reader {
 
   void read(std::string& text) { text = take(take_word()); }
 
-  void read(std::vector<WaitSite>& sites) {
-    for (auto count = take_word(); count != 0 && !is_cut_short_; --count) transfer(*this, sites.emplace_back());
+  template <class T>
+  void read(std::vector<T>& items) {
+    for (auto count = take_word(); count != 0 && !is_cut_short_; --count) transfer(*this, items.emplace_back());
   }
 
   void read(ir::Natives& natives) {
-    for (auto count = take_word(); count != 0 && !is_cut_short_; --count) read(natives[std::string(take(take_word()))]);
+    for (auto count = take_word(); count != 0 && !is_cut_short_; --count) read(natives[std::string(take(take_word()))].address);
   }
 
   std::string_view rest_;
@@ -111,7 +133,7 @@ class Reader {
 
 }  // namespace
 
-std::optional<std::string> pack(Compiled compiled) {
+std::optional<std::string> pack(Compiled& compiled) {
   Writer writer;
   transfer(writer, compiled);
   return writer.finish();

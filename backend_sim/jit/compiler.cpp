@@ -1,20 +1,20 @@
 #include "backend_sim/jit/compiler.h"
 
 #include <fmt/core.h>
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/Support/xxhash.h>
-#include <pthread.h>
 
 #include "backend_sim/ir/lines.h"
 #include "backend_sim/jit/compiled.h"
+#include "backend_sim/jit/digest.h"
 #include "backend_sim/jit/object_code.h"
 #include "backend_sim/jit/own_library.h"
+#include "backend_sim/jit/recent_code.h"
 #include "backend_sim/lift/kernel/lift_kernel.h"
 #include "backend_sim/schedule/entry.h"
+#include "backend_sim/schedule/interpreted/translate.h"
 #include "backend_sim/schedule/passes.h"
 #include "backend_sim/schedule/thread/thread_schedule.h"
 #include "backend_sim/schedule/warp/emit/warp_schedule.h"
@@ -24,137 +24,163 @@
 namespace twinwarp::sim::jit {
 namespace {
 
-template <class Scheduler>
-Compiled compile_in(llvm::Module& module, const KernelSource& source, Effort effort, const Scheduler& scheduler) {
-  CodeGenerator generator(module, effort);
-  ir::LiftedKernel lifted = lift::kernel::lift_kernel(
-      {source.module, source.layout, *source.plan, source.model, source.instrumenters, /*notes_loops=*/true}, module);
-  ExecutionPlan plan = scheduler(lifted);
+void require_valid(const llvm::Module& module, const KernelSource& source) {
+  // Invalid IR would crash the code generator, or be miscompiled.
+  std::string problems;
+  llvm::raw_string_ostream stream(problems);
+  if (!llvm::verifyModule(module, &stream)) return;
+  throw Error({.code = Code::kUnknown,
+               .cause = fmt::format("the simulator generated invalid LLVM IR for kernel '{}': {}", source.function.name,
+                                    problems.substr(0, 1000)),
+               .remedy = "This is a bug in twinwarp. Please report it, and try the other TWINWARP_SCHEDULE."});
+}
+
+// Throws NotVectorizable.
+Compiled compile(const KernelSource& source, ir::LiftedKernel& lifted, Tier tier) {
+  llvm::Module& module = *lifted.entry->getParent();
+  Compiled compiled;
+  if (tier.is_bytecode()) {
+    compiled.plan = schedule::interpreted::translate(lifted, compiled.program);
+  } else if (tier.schedule == Schedule::kWarp) {
+    compiled.plan = schedule::warp::emit::schedule_warps(lifted, {tier.block, source.footprint, cpu::vector_unit()});
+  } else {
+    compiled.plan = schedule::thread::schedule_threads(lifted, /*counts_work=*/tier.effort == Effort::kQuick);
+  }
   const auto is_fault = [](const llvm::Function& function) {
     return ir::native_kind(function) == ir::NativeKind::kFault;
   };
   // A line table adds a tenth to compile time. So it is made only if the PTX has source lines, or if the kernel can
   // trap, which leaves no other trace of where it happened.
-  if (!source.module.files.empty() || llvm::any_of(module, is_fault)) {
-    ir::finish_lines(module);
-  } else {
-    llvm::StripDebugInfo(module);
+  const bool has_lines = !source.module.files.empty() || llvm::any_of(module, is_fault);
+  if (tier.is_bytecode()) {
+    if (!has_lines) compiled.program.lines = {};
+    return compiled;
   }
-
-  // Invalid IR would crash the code generator, or be miscompiled.
-  std::string problems;
-  llvm::raw_string_ostream stream(problems);
-  if (llvm::verifyModule(module, &stream)) {
-    throw Error({.code = Code::kUnknown,
-                 .cause = fmt::format("the simulator generated invalid LLVM IR for kernel '{}': {}",
-                                      source.function.name, problems.substr(0, 1000)),
-                 .remedy = "This is a bug in twinwarp. Please report it, and try the other TWINWARP_SCHEDULE."});
-  }
-  return {.plan = std::move(plan), .natives = std::move(lifted.natives), .object = generator.generate()};
-}
-
-template <class Scheduler>
-Compiled compile(const KernelSource& source, Effort effort, const Scheduler& scheduler) {
-  auto context = std::make_unique<llvm::LLVMContext>();
-  try {
-    // The context owns the module.
-    return compile_in(*new llvm::Module("kernel", *context), source, effort, scheduler);
-  } catch (const std::bad_alloc&) {
-    // LLVM is not exception-safe, so its objects may be half constructed. They are leaked.
-    std::ignore = context.release();
-    throw Error(
-        {.code = Code::kOutOfMemory,
-         .cause = fmt::format("the host ran out of memory while compiling kernel '{}'", source.function.name),
-         .remedy = "Raise the process's limits (`ulimit -v`), or try TWINWARP_SCHEDULE=thread, which needs less."});
-  }
-}
-
-// The build ID covers all of our code and LLVM's. The module's digest covers the kernel and its layout.
-std::string key_of(const KernelSource& source, std::string_view variant, Effort effort) {
-  std::string instrumenters;
-  for (const auto& instrumenter : source.instrumenters) instrumenters += instrumenter->name() + ";";
-  return fmt::format("{}\n{}\n{} {} {} {}\n{}\n{}\n{}", own_build_id(), host_target(), variant,
-                     static_cast<int>(effort), source.model.id, instrumenters, source.module_digest,
-                     source.function.name, source.module.name);
-}
-
-// `variant` must name everything that `make` depends on, other than the source.
-template <class Make>
-Compiled find_or_make(const KernelSource& source, std::string_view variant, Effort effort, const Make& make) {
-  if (source.cache == nullptr || own_build_id().empty()) return make(effort);
-  const std::string key = key_of(source, variant, effort);
-  if (const auto entry = source.cache->find(key)) {
-    if (auto found = unpack(*entry)) return std::move(*found);
-  }
-  Compiled compiled = make(effort);
-  if (const auto entry = pack(compiled)) source.cache->store(key, *entry);
+  has_lines ? ir::finish_lines(module) : void(llvm::StripDebugInfo(module));
+  require_valid(module, source);
+  compiled.natives = std::move(lifted.natives);
+  compiled.object = generate_code(module, tier.effort);
   return compiled;
 }
 
-std::size_t default_thread_stack_bytes() {
-  pthread_attr_t attributes;
-  std::size_t bytes = 0;
-  if (pthread_attr_init(&attributes) != 0) return 0;
-  pthread_attr_getstacksize(&attributes, &bytes);
-  pthread_attr_destroy(&attributes);
-  return bytes;
+// The build ID covers all of our code and LLVM's.
+std::string key_of(const KernelSource& source, Tier tier) {
+  std::string variant = fmt::format("{} {}", static_cast<int>(tier.schedule), static_cast<int>(tier.effort));
+  if (tier.schedule == Schedule::kWarp && tier.effort == Effort::kFull)
+    variant += fmt::format(" {} {} {}", tier.block.x, tier.block.y, tier.block.z);
+  for (const auto& instrumenter : source.instrumenters) variant += ";" + instrumenter->name();
+  return digest_of(
+      fmt::format("{}\n{}\n{}\n{}\n{}", own_build_id(), host_target(), variant, source.model.id, source.digest));
 }
 
-// Quick code gives each value its own stack slot, and so may need too much stack.
-template <class Make>
-Compiled find_or_make_within(std::uint64_t stack_bytes, const KernelSource& source, std::string_view variant,
-                             Effort effort, const Make& make) {
-  if (effort == Effort::kQuick && !source.footprint.has_dynamic_stack) {
-    Compiled quick = find_or_make(source, variant, Effort::kQuick, make);
-    if (quick.object.stack_bytes <= stack_bytes) return quick;
-  }
-  return find_or_make(source, variant, Effort::kFull, make);
-}
+bool has_disk_cache(const KernelSource& source) { return source.cache != nullptr && !own_build_id().empty(); }
 
-Executable load(Compiled compiled) {
-  return {std::move(compiled.plan), load_object(compiled.object.file, schedule::kEntryName, compiled.natives),
-          compiled.object.stack_bytes, std::move(compiled.object.file)};
+SharedExecutable load(Compiled compiled, Tier tier) {
+  const bool has_object = !compiled.object.file.empty();
+  return std::make_shared<Executable>(Executable{
+      .plan = std::move(compiled.plan),
+      .is_quick = tier.effort == Effort::kQuick,
+      .entry = has_object ? load_object(compiled.object.file, schedule::kEntryName, compiled.natives) : nullptr,
+      .program = std::move(compiled.program),
+      .stack_bytes = compiled.object.stack_bytes,
+      .object_file = std::move(compiled.object.file),
+      .refusal = std::move(compiled.refusal),
+      .first_lines = std::move(compiled.first_lines)});
 }
 
 }  // namespace
 
 std::vector<unsigned> Executable::lines_at(const void* program_counter) const {
-  return find_lines(object_file, schedule::kEntryName,
-                    static_cast<const std::byte*>(program_counter) - static_cast<const std::byte*>(entry.get()));
+  if (entry) {
+    return find_lines(object_file, schedule::kEntryName,
+                      static_cast<const std::byte*>(program_counter) - static_cast<const std::byte*>(entry.get()));
+  }
+  if (program.lines.empty()) return {};
+  return {program.lines[static_cast<const bytecode::Op*>(program_counter) - program.ops.data()]};
 }
 
-std::string digest_of(std::string_view text) {
-  const llvm::XXH128_hash_t hash = llvm::xxh3_128bits(llvm::arrayRefFromStringRef(text));
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+unsigned Executable::line_in(const KernelSource& source, unsigned line) const {
+  std::uint32_t first = 0, moved = 0;
+  for (std::size_t i = 0; i < first_lines.size(); ++i) {
+    if (first_lines[i] > line || first_lines[i] < first) continue;
+    first = first_lines[i];
+    moved = source.plan->functions[i]->position.line;
+  }
+  return line - first + moved;
 }
 
-Executable compile_for_threads(const KernelSource& source, Effort effort) {
-  const auto make = [&](Effort chosen) { return compile(source, chosen, schedule::thread::schedule_threads); };
-  return load(find_or_make_within(tuning::kMaxQuickStackBytes, source, "threads", effort, make));
+struct Compilation::Lifted {
+  llvm::LLVMContext context;
+  ir::LiftedKernel kernel{};  // The context owns its module.
+};
+
+Compilation::Compilation(const KernelSource& source, Tier tier)
+    : source_(source), tier_(tier), key_(key_of(source, tier)) {}
+
+Compilation::~Compilation() = default;
+
+template <class Step>
+auto Compilation::guarded(const Step& step) {
+  try {
+    return step();
+  } catch (const std::bad_alloc&) {
+    // LLVM is not exception-safe, so its objects may be half constructed. They are leaked.
+    std::ignore = lifted_.release();
+    throw Error(
+        {.code = Code::kOutOfMemory,
+         .cause = fmt::format("the host ran out of memory while compiling kernel '{}'", source_.function.name),
+         .remedy = "Raise the process's limits (`ulimit -v`), or try TWINWARP_SCHEDULE=thread, which needs less."});
+  }
 }
 
-Executable compile_for_warps(const KernelSource& source, Dim3 block, Effort effort, std::string& refusal) {
-  const schedule::warp::WarpTarget target{block, source.footprint, cpu::vector_unit()};
-  const std::string variant =
-      fmt::format("warps {} {} {} {} {}", block.x, block.y, block.z, target.unit.lanes, target.unit.has_mask_registers);
-  Compiled compiled =
-      find_or_make_within(default_thread_stack_bytes() / 2, source, variant, effort, [&](Effort chosen) {
-        try {
-          return compile(source, chosen, [&](ir::LiftedKernel& lifted) {
-            return schedule::warp::emit::schedule_warps(lifted, target);
-          });
-        } catch (const schedule::warp::NotVectorizable& reason) {
-          return Compiled{.refusal = reason.what()};
-        }
-      });
-  refusal = compiled.refusal;
-  return compiled.object.file.empty() ? Executable() : load(std::move(compiled));
+SharedExecutable Compilation::find() const {
+  if (SharedExecutable recent = find_recent(key_)) return recent;
+  const std::optional<std::string> entry = has_disk_cache(source_) ? source_.cache->find(key_) : std::nullopt;
+  std::optional<Compiled> found = entry ? unpack(*entry) : std::nullopt;
+  return found ? keep_recent(key_, load(std::move(*found), tier_)) : nullptr;
+}
+
+void Compilation::lift() {
+  guarded([&] {
+    lifted_ = std::make_unique<Lifted>();
+    lifted_->context.setDiscardValueNames(true);
+    auto* module = new llvm::Module("kernel", lifted_->context);
+    set_target(*module);
+    lifted_->kernel = lift::kernel::lift_kernel(
+        {source_.module, source_.layout, *source_.plan, source_.model, source_.instrumenters, /*notes_loops=*/true},
+        *module);
+  });
+}
+
+SharedExecutable Compilation::finish() {
+  std::string refusal;
+  for (Tier tier = tier_;; lifted_.reset()) {
+    if (!lifted_) lift();
+    Compiled compiled;
+    try {
+      compiled = guarded([&] { return compile(source_, lifted_->kernel, tier); });
+    } catch (const schedule::warp::NotVectorizable& reason) {
+      // Bytecode takes any number of calls.
+      if (tier.is_bytecode()) refusal = reason.what();
+      tier = tier.is_bytecode() ? Tier{Schedule::kThread, tier_.effort} : Tier{Schedule::kWarp, Effort::kQuick};
+      continue;
+    }
+    // Quick machine code gives each value its own stack slot.
+    if (tier.effort == Effort::kQuick && compiled.object.stack_bytes > tuning::kMaxQuickStackBytes) {
+      tier.effort = Effort::kFull;
+      continue;
+    }
+    compiled.refusal = std::move(refusal);
+    for (const ptx::Function* function : source_.plan->functions) compiled.first_lines.push_back(function->position.line);
+    if (const auto entry = has_disk_cache(source_) ? pack(compiled) : std::nullopt) source_.cache->store(key_, *entry);
+    return keep_recent(key_, load(std::move(compiled), tier_));
+  }
 }
 
 std::string show_lifted(const KernelSource& source) {
   llvm::LLVMContext context;
   llvm::Module module(source.function.name, context);
-  const CodeGenerator generator(module, Effort::kQuick);
+  set_target(module);
   lift::kernel::lift_kernel({source.module, source.layout, *source.plan, source.model}, module);
   for (llvm::Function& function : module) {
     if (!function.isDeclaration()) schedule::simplify(function);

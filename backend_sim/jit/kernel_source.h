@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
+#include <string>
 #include "backend_sim/layout/kernel_plan.h"
 #include "backend_sim/lift/instrumenter.h"
 #include "backend_sim/model/device_model.h"
@@ -18,8 +18,8 @@ struct KernelSource {
   const model::DeviceModel& model;
   layout::KernelFootprint footprint;  // The plan's, with local memory rounded up as the device lays it out.
   const backend::CodeCache* cache = nullptr;
-  std::string_view module_digest;  // A hash of the module's text. Required if there is a cache.
   lift::Instrumenters instrumenters;
+  std::string digest;  // Of all the above but the model. See jit/digest.h.
 };
 
 }  // namespace twinwarp::sim::jit

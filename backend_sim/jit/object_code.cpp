@@ -49,6 +49,11 @@ llvm::orc::JITTargetMachineBuilder describe_host() {
   return host;
 }
 
+const llvm::orc::JITTargetMachineBuilder& host() {
+  static const auto* const description = new llvm::orc::JITTargetMachineBuilder(describe_host());
+  return *description;
+}
+
 // A library's constructor may launch a kernel, and wait for it with the dynamic loader's lock held. So the loader is
 // asked only for the math functions that an old CPU has no instruction for.
 llvm::Expected<llvm::orc::JITDylibSP> make_host_library(llvm::orc::LLJIT& jit) {
@@ -65,14 +70,13 @@ llvm::Expected<llvm::orc::JITDylibSP> make_host_library(llvm::orc::LLJIT& jit) {
 }
 
 struct Session {
-  llvm::orc::JITTargetMachineBuilder host = describe_host();
   // It only links, and working out the host's features would delay a start from the cache.
   std::unique_ptr<llvm::orc::LLJIT> jit = require(llvm::orc::LLJITBuilder()
-                                                      .setJITTargetMachineBuilder({host.getTargetTriple()})
+                                                      .setJITTargetMachineBuilder({host().getTargetTriple()})
                                                       .setProcessSymbolsJITDylibSetup(make_host_library)
                                                       .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
                                                       .create());
-  std::string target = host.getTargetTriple().str() + " " + host.getCPU() + " " + host.getFeatures().getString();
+  
 
   // Libraries are cleared and reused, since LLVM 22 leaks some memory for each JITDylib.
   std::shared_ptr<llvm::orc::JITDylib> take_library() {
@@ -103,9 +107,9 @@ Session& session() {
 }
 
 std::unique_ptr<llvm::TargetMachine> create_machine(Effort effort) {
-  llvm::orc::JITTargetMachineBuilder host = session().host;
-  if (effort == Effort::kQuick) host.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
-  return require(host.createTargetMachine());
+  llvm::orc::JITTargetMachineBuilder builder = host();
+  if (effort == Effort::kQuick) builder.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
+  return require(builder.createTargetMachine());
 }
 
 // LLVM reports a frame's size only as a diagnostic.
@@ -122,33 +126,37 @@ class FrameCounter final : public llvm::DiagnosticHandler {
 
 }  // namespace
 
-CodeGenerator::CodeGenerator(llvm::Module& module, Effort effort) : module_(module), machine_(create_machine(effort)) {
-  module.setTargetTriple(machine_->getTargetTriple());
-  module.setDataLayout(machine_->createDataLayout());
+void set_target(llvm::Module& module) {
+  module.setTargetTriple(host().getTargetTriple());
+  module.setDataLayout(host().getTargetTriple().computeDataLayout());
 }
 
-CodeGenerator::~CodeGenerator() = default;
-
-ObjectCode CodeGenerator::generate() {
-  for (llvm::Function& function : module_) {
+ObjectCode generate_code(llvm::Module& module, Effort effort) {
+  const std::unique_ptr<llvm::TargetMachine> machine = create_machine(effort);
+  
+  for (llvm::Function& function : module) {
     function.setDoesNotThrow();
     if (!function.isDeclaration()) function.addFnAttr("warn-stack-size", "0");
   }
   auto handler = std::make_unique<FrameCounter>();
   const FrameCounter& frames = *handler;
-  module_.getContext().setDiagnosticHandler(std::move(handler));
-  const auto file = require(llvm::orc::SimpleCompiler(*machine_)(module_));
+  module.getContext().setDiagnosticHandler(std::move(handler));
+  const auto file = require(llvm::orc::SimpleCompiler(*machine)(module));
   return {file->getBuffer().str(), frames.bytes};
 }
 
-const std::string& host_target() { return session().target; }
+const std::string& host_target() {
+  static const auto* const target = new std::string(host().getTargetTriple().str() + " " + host().getCPU() + " " +
+                                                    host().getFeatures().getString());
+  return *target;
+}
 
 std::shared_ptr<void> load_object(std::string_view object, const char* entry, const ir::Natives& natives) {
   llvm::orc::LLJIT& jit = *session().jit;
   const std::shared_ptr<llvm::orc::JITDylib> library = session().take_library();
   llvm::orc::SymbolMap symbols;
-  for (const auto& [name, address] : natives) {
-    symbols[jit.mangleAndIntern(name)] = {llvm::orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Callable};
+  for (const auto& [name, native] : natives) {
+    symbols[jit.mangleAndIntern(name)] = {llvm::orc::ExecutorAddr::fromPtr(native.address), llvm::JITSymbolFlags::Callable};
   }
   if (!symbols.empty()) require(library->define(llvm::orc::absoluteSymbols(std::move(symbols))));
   require(jit.addObjectFile(*library, llvm::MemoryBuffer::getMemBufferCopy(object)));

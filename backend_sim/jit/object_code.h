@@ -8,11 +8,11 @@
 
 #include <cstdint>
 #include "backend_sim/ir/natives.h"
-#include "backend_sim/jit/effort.h"
+#include "backend_sim/jit/tier.h"
 
 namespace llvm {
 class Module;
-class TargetMachine;
+
 }  // namespace llvm
 
 namespace twinwarp::sim::jit {
@@ -22,18 +22,10 @@ struct ObjectCode {
   std::uint64_t stack_bytes = 0;  // The sum of all functions' frame sizes.
 };
 
-class CodeGenerator {
- public:
-  // Sets the module's target, which must happen before any code is added to it.
-  CodeGenerator(llvm::Module& module, Effort effort);
-  ~CodeGenerator();
+// This must happen before any code is added to the module.
+void set_target(llvm::Module& module);
 
-  ObjectCode generate();
-
- private:
-  llvm::Module& module_;
-  std::unique_ptr<llvm::TargetMachine> machine_;
-};
+ObjectCode generate_code(llvm::Module& module, Effort effort);
 
 // The CPU that code is generated for, and its features.
 const std::string& host_target();

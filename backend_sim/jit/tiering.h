@@ -1,31 +1,31 @@
+// When a kernel gets which code. Nothing here depends on time or on a cache.
 #pragma once
 
 #include <cstdint>
-#include "backend_sim/jit/effort.h"
+
 #include "backend_sim/jit/kernel_source.h"
-#include "twinwarp/types.h"
+#include "backend_sim/jit/tier.h"
 
 namespace twinwarp::sim::jit {
 
-struct Tier {
-  Schedule schedule;
-  Effort effort;
-};
-
-// Chooses a kernel's code for each launch, by its size and the threads launched so far. Not thread-safe.
 class Tiering {
  public:
   // `forced` is kAuto unless the user or a device option has chosen the schedule.
   Tiering(const KernelSource& source, Schedule forced);
 
-  // Counts the launch, and returns the tier that it should run on.
-  Tier choose(Dim3 grid, Dim3 block);
+  Tier quick() const;
+  Tier best(Dim3 block) const;
+  // Whether this launch alone calls for the best code, before any of its work has been counted.
+  bool starts_with_best(Dim3 grid, Dim3 block) const;
+  // How much BlockContext::work calls for it.
+  std::uint64_t work_before_best() const;
 
  private:
   Schedule forced_;
-  bool starts_quick_;
-  bool starts_on_threads_;
-  std::uint64_t launched_threads_ = 0;
+  bool has_dynamic_stack_, is_inflated_;
+  bool has_loops_ = false;
+  std::uint64_t instructions_ = 0;  // In all the functions that the kernel can call.
+  std::uint64_t cost_ = 0;          // Of making the best code, in simple instructions.
 };
 
 }  // namespace twinwarp::sim::jit

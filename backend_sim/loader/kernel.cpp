@@ -4,7 +4,7 @@
 #include <cstring>
 #include <tuple>
 
-#include "backend_sim/host/own_stack.h"
+#include "backend_sim/jit/digest.h"
 #include "ptx/analysis/facts.h"
 #include "support/round_up.h"
 
@@ -101,8 +101,7 @@ Kernel::Kernel(device::DeviceState& device, KernelOwner& owner, const jit::Kerne
       context_(context),
       traits_(traits_of(source_, device.limits())),
       uses_reserved_shared_(may_use_reserved_shared(source)),
-      may_print_(may_print(source)),
-      tiering_(source, device.schedule()) {
+      may_print_(may_print(source)) {
   owner.declared_sizes().check_kernel(source_);
   context_.warps_per_multiprocessor = device.limits().max_threads_per_multiprocessor / kWarpSize;
   context_.multiprocessors = device.limits().multiprocessors;
@@ -111,53 +110,18 @@ Kernel::Kernel(device::DeviceState& device, KernelOwner& owner, const jit::Kerne
 jit::KernelSource Kernel::measured(const jit::KernelSource& source) {
   layout::KernelFootprint footprint = source.plan->footprint;
   footprint.local_bytes = round_up(footprint.local_bytes, kLocalAlignment);
-  digest_ = source.module_digest;
-  if (footprint.has_dynamic_stack) {
-    layout_.emplace(source.layout).gpu_frame_bytes = use_.frame_bytes();
-    for (const auto& [function, bytes] : layout_->gpu_frame_bytes) digest_ += fmt::format(" {}", bytes);
-  }
-  return {source.module,       layout_ ? *layout_ : source.layout,
-          source.function,     source.plan,
-          source.model,        footprint,
-          source.cache,        digest_,
-          source.instrumenters};
-}
-
-std::shared_ptr<const jit::Executable> Kernel::executable_for(const LaunchConfig& config) {
-  const std::lock_guard lock(mutex_);
-  const jit::Tier tier = tiering_.choose(config.grid, config.block);
-  const jit::Effort effort = tier.effort;
-  if (tier.schedule == Schedule::kWarp && !is_refused_by_warps_) {
-    const Dim3 block = config.block;
-    Code& code = for_warps_[{block.x, block.y, block.z}];
-    if (code.serves(effort)) return code.executable;
-    std::string refusal;
-    jit::Executable executable =
-        host::on_own_stack([&] { return jit::compile_for_warps(source_, block, effort, refusal); });
-    if (executable.entry) {
-      code = {std::make_shared<jit::Executable>(std::move(executable)), effort};
-      return code.executable;
-    }
-    is_refused_by_warps_ = true;
-    device_.note_fallback({source_.function.name, refusal});
-  }
-  if (!for_threads_.serves(effort)) {
-    jit::Executable executable = host::on_own_stack([&] { return jit::compile_for_threads(source_, effort); });
-    for_threads_ = {std::make_shared<jit::Executable>(std::move(executable)), effort};
-  }
-  return for_threads_.executable;
+  if (footprint.has_dynamic_stack) layout_.emplace(source.layout).gpu_frame_bytes = use_.frame_bytes();
+  jit::KernelSource own{source.module, layout_ ? *layout_ : source.layout, source.function, source.plan, source.model,
+                        footprint, source.cache, source.instrumenters};
+  own.digest = jit::digest_of(own, owner_.info().digest);
+  return own;
 }
 
 std::shared_ptr<queue::Launch> Kernel::make_grid(const LaunchConfig& given, Bytes parameters) {
   const LaunchConfig config = in_blocks(given, traits_, device_.limits());
   DeclaredSizes::check_launch(source_);
   auto grid = std::make_shared<queue::Launch>();
-  try {
-    grid->executable = executable_for(config);
-  } catch (const Error& error) {
-    if (error.code() == twinwarp::Code::kNotSupported) owner_.ask_ptxas();  // A GPU may refuse it too.
-    throw;
-  }
+  
   grid->info.kernel = &info_;
   grid->info.config = config;
   grid->blocks = config.grid.volume();
@@ -185,7 +149,12 @@ std::shared_ptr<queue::Launch> Kernel::make_grid(const LaunchConfig& given, Byte
       source_.model.shared_allocation_bytes);
   context.parameter_bytes = parameters.size();
   context.parameter_memory = reinterpret_cast<std::byte*>(grid->parameters.data());
-  context.grid_id = device_.count_launch(grid->executable->plan.schedule);
+  try {
+    code_.assign_to(*grid);
+  } catch (const Error& error) {
+    if (error.code() == Code::kNotSupported) owner_.ask_ptxas();  // A GPU may refuse it too.
+    throw;
+  }
   grid->max_resident = use_.resident_blocks(device_.limits(), config, context.shared_bytes);
   grid->order = device_.block_order_for(*grid);
   if (config.cooperative) add_workspace(*grid, device_.memory());

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <array>
-#include <map>
-#include <mutex>
+
 
 #include "backend_sim/device/state.h"
-#include "backend_sim/jit/compiler.h"
-#include "backend_sim/jit/tiering.h"
+#include "backend_sim/loader/kernel_code.h"
 #include "backend_sim/loader/declared_sizes.h"
 #include "backend_sim/loader/gpu_resources.h"
 #include "backend_sim/loader/read_only_cache.h"
@@ -26,11 +23,10 @@ class KernelOwner : public exec::ModuleServices {
   ~KernelOwner() = default;
 };
 
-// A kernel is compiled at its first launch, and for the warp schedule again for each block shape. A large kernel is
-// recompiled with more optimisation as its launches add up.
+
 class Kernel final : public backend::Kernel {
  public:
-  // `context` holds the module's addresses. The kernel computes the source's footprint itself.
+  // `context` holds the module's addresses. The kernel computes the source's footprint and digest itself.
   Kernel(device::DeviceState& device, KernelOwner& owner, const jit::KernelSource& source, const BlockContext& context);
 
   const backend::KernelTraits& traits() const override { return traits_; }
@@ -42,21 +38,16 @@ class Kernel final : public backend::Kernel {
   const ReadOnlyCache& read_only_cache() const { return read_only_cache_; }
 
  private:
-  struct Code {
-    std::shared_ptr<const jit::Executable> executable;
-    jit::Effort effort = jit::Effort::kQuick;
-
-    bool serves(jit::Effort wanted) const { return executable && effort >= wanted; }
-  };
+  
 
   jit::KernelSource measured(const jit::KernelSource& source);
-  std::shared_ptr<const jit::Executable> executable_for(const LaunchConfig& config);
+  
 
   device::DeviceState& device_;
   KernelOwner& owner_;
   GpuResources use_;
   std::optional<layout::ModuleLayout> layout_;  // With the frames of a dynamic stack.
-  std::string digest_;
+  
   jit::KernelSource source_;
   observe::KernelInfo info_{owner_.info(), source_};
   BlockContext context_;
@@ -65,11 +56,7 @@ class Kernel final : public backend::Kernel {
   bool uses_reserved_shared_;
   bool may_print_;
 
-  std::mutex mutex_;
-  std::map<std::array<std::uint32_t, 3>, Code> for_warps_;
-  Code for_threads_;
-  bool is_refused_by_warps_ = false;
-  jit::Tiering tiering_;
+  KernelCode code_{device_, source_};
 };
 
 }  // namespace twinwarp::sim::loader

@@ -11,6 +11,7 @@
 #include "ptx/parser/parse.h"
 #include "ptx/ptxas/contraction.h"
 #include "support/text.h"
+#include "backend_sim/jit/digest.h"
 
 namespace twinwarp::sim::loader {
 namespace {
@@ -183,7 +184,7 @@ Kernel* Module::add_kernel(const ptx::Function* function) {
                                  .plan = std::make_shared<layout::KernelPlan>(ptx_, *function),
                                  .model = device_.model(),
                                  .cache = device_.code_cache(),
-                                 .module_digest = digest_,
+                                 
                                  .instrumenters = device_.instrumenters()};
   return &kernels_.try_emplace(function, device_, *this, source, context_).first->second;
 }

@@ -180,7 +180,7 @@ std::optional<std::string> Queue::find_stalled_kernel() {
   constexpr std::chrono::seconds kPatience(1);
   if (is_inherited()) return std::nullopt;
   Lock lock(state_.mutex);
-  const auto can_poll = [](const Job& job) { return job.grid != nullptr && job.grid->may_wait(); };
+  const auto can_poll = [](const Job& job) { return job.grid != nullptr && job.grid->may_poll && job.grid->code->may_wait(*job.grid); };
   const auto is_over = [&] { return state_.fault || std::ranges::none_of(state_.jobs, can_poll); };
   if (is_over()) return std::nullopt;
   state_.end_epoch();  // The host may have just written to memory that a block polls.
@@ -204,6 +204,7 @@ void Queue::leave_locked(Job& job) {
   state_.end_epoch();
   if (--job.holders > 0 || (job.grid && job.grid->next_block < job.grid->blocks)) return;
   if (job.grid && job.grid->failed_assertion) fail_locked(std::make_exception_ptr(job.grid->failed_assertion.error()));
+  if (job.grid) job.grid->code->on_end(*job.grid);
   std::shared_ptr<StreamTasks> stream = std::move(job.stream);
   const std::shared_ptr<ChildTasks> children = job.grid ? job.grid->children : nullptr;
   state_.jobs.remove_if([&](const Job& other) { return &other == &job; });

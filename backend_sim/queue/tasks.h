@@ -25,7 +25,7 @@ struct Launch : exec::Grid {
   mutable std::shared_ptr<ChildTasks> children;
   std::shared_ptr<void> pending_token;  // Counts a nested launch against cudaLimitDevRuntimePendingLaunchCount.
 
-  std::optional<std::chrono::steady_clock::time_point> first_seen;  // When the watchdog first saw it running.
+  
 };
 
 // A point in a stream, such as an event's record.

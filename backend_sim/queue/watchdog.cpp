@@ -53,13 +53,11 @@ void Watchdog::time_host_tasks(std::chrono::steady_clock::time_point now) {
 }
 
 bool Watchdog::poll() {
-  const auto now = std::chrono::steady_clock::now();
-  if (settings_.timeout) time_host_tasks(now);
+  if (settings_.timeout) time_host_tasks(std::chrono::steady_clock::now());
   bool must_stop = false;
   std::string progress, notices;
   queue_.for_each_running([&](Launch& grid) {
-    if (!grid.first_seen) grid.first_seen = now;
-    const std::chrono::duration<double> age = now - *grid.first_seen;
+    const std::chrono::duration<double> age = grid.clock.elapsed();
     if (settings_.timeout && age >= std::chrono::duration<double>(*settings_.timeout)) grid.must_stop = true;
     must_stop |= grid.must_stop;
     if (age < kLongLaunch || grid.must_stop) return;

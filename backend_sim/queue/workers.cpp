@@ -61,7 +61,7 @@ class Worker {
   std::uint32_t find_loop(const exec::Grid& grid) {
     const std::lock_guard lock(running_mutex_);
     if (running_ == nullptr || &running_->grid() != &grid) return 0;
-    return std::atomic_ref(running_->loop_line).load(std::memory_order_relaxed);
+    return running_->line_in_module(std::atomic_ref(running_->loop_line).load(std::memory_order_relaxed));
   }
 
  private:
@@ -72,6 +72,7 @@ class Worker {
 
   exec::Block* set_running(exec::Block* block) {
     const std::lock_guard lock(running_mutex_);
+    if (block != nullptr) trap_.expect_frame_pointers(block->executable()->plan.schedule == Schedule::kThread);
     return running_ = block;
   }
 
@@ -115,22 +116,25 @@ class Worker {
     return std::clamp<std::uint64_t>(left / (8 * workers_), 1, kMaxChunk);
   }
 
-  std::unique_ptr<exec::Block> prepared_block(const exec::Grid& grid) {
+  std::unique_ptr<exec::Block> prepared_block(const exec::Grid& grid, std::shared_ptr<const jit::Executable> code) {
     std::unique_ptr<exec::Block> block = spares_.empty() ? std::make_unique<exec::Block>() : std::move(spares_.back());
     if (!spares_.empty()) spares_.pop_back();
-    block->prepare(grid);
+    block->prepare(grid, std::move(code));
     return block;
   }
 
   void start_blocks(Job& job) {
     exec::Grid& grid = *job.grid;
+    grid.clock.start();
     grid.fill_input_copies();
     std::vector<std::unique_ptr<exec::Block>> blocks;
     std::vector<exec::Block::Progress> progress(grid.cluster_blocks, exec::Block::Progress::kFinished);
     guarded(grid, [&] {
-      while (blocks.size() < grid.cluster_blocks) blocks.push_back(prepared_block(grid));
+      const bool was_hot = grid.code->is_hot();
+      while (blocks.size() < grid.cluster_blocks)
+        blocks.push_back(prepared_block(grid, blocks.empty() ? grid.code->wait_for(grid) : blocks[0]->executable()));
       if (blocks.size() == 1) {
-        progress[0] = start_until_one_waits(grid, *blocks[0]);
+        progress[0] = start_until_one_waits(grid, *blocks[0], was_hot);
       } else if (place_cluster(grid, blocks)) {
         const std::size_t first_rank = grid.order ? grid.order->first_rank() : 0;
         for (std::size_t turn = 0; turn < blocks.size(); ++turn) {
@@ -150,12 +154,14 @@ class Worker {
     }
   }
 
-  exec::Block::Progress start_until_one_waits(exec::Grid& grid, exec::Block& block) {
+  exec::Block::Progress start_until_one_waits(exec::Grid& grid, exec::Block& block, bool was_hot) {
     set_running(&block);
     // Blocks start in order. A block that may wait must not have others queued behind it.
-    const bool one_at_a_time = grid.may_wait();
+    const bool one_at_a_time = block.executable()->plan.may_wait();
     while (!queue_.has_failed()) {
-      const std::uint64_t chunk = one_at_a_time ? 1 : chunk_size(grid);
+      // Other code may wait where this does not, so it comes between chunks. Quick code takes one block at a time.
+      if (!was_hot && grid.code->is_hot()) break;
+      const std::uint64_t chunk = one_at_a_time || block.executable()->is_quick ? 1 : chunk_size(grid);
       const std::uint64_t first = grid.next_block.fetch_add(chunk);
       if (first >= grid.blocks) break;
       for (std::uint64_t index = first; index < std::min(first + chunk, grid.blocks); ++index) {
@@ -198,7 +204,7 @@ class Worker {
   // Unless the kernel has timed out, the queue has failed already.
   void stop(const exec::Block& block) {
     if (!queue_.has_failed())
-      fail(exec::timed_out(block.grid(), block, std::chrono::duration<double>(*timeout_)), block);
+      fail(exec::timed_out(block.grid(), block.line_in_module(block.loop_line), std::chrono::duration<double>(*timeout_)), block);
   }
 
   void fail(const Fault& fault, const exec::Block& block) {
@@ -214,7 +220,7 @@ class Worker {
   }
 
   void guarded(const exec::Grid& grid, const std::function<void()>& body) {
-    trap_.expect_frame_pointers(grid.executable->plan.schedule == Schedule::kThread);
+    
     try {
       const std::optional<Fault> fault = run_observed(grid, body);
       if (fault) fault->kind == FaultKind::kInterrupt ? stop(*running_) : fail(*fault, *running_);
@@ -239,7 +245,8 @@ class Worker {
 
 Workers::Workers(Queue& queue, const memory::AddressSpace& memory, unsigned count, Watchdog::Settings settings)
     : queue_(queue) {
-  if (count == 0) count = host::available_cores();
+  const unsigned cores = host::available_cores();
+  if (count == 0) count = cores;
   try {
     threads_.emplace_back([&queue] {
       host::block_asynchronous_signals();
@@ -254,6 +261,7 @@ Workers::Workers(Queue& queue, const memory::AddressSpace& memory, unsigned coun
       workers_.push_back(worker.get());
       threads_.emplace_back([worker = std::move(worker)] {
         host::block_asynchronous_signals();
+        host::use_all_cores();
         std::fesetenv(FE_DFL_ENV);  // A thread inherits its creator's rounding mode and denormal flags.
         worker->run();
       });

@@ -250,7 +250,7 @@ void BlockIr::prefetch(llvm::Value* pointer, bool for_writing) {
 llvm::CallInst* BlockIr::call_address(llvm::StringRef name, void* address, llvm::Type* result,
                                       llvm::ArrayRef<llvm::Value*> arguments) {
   const std::string symbol = ("device." + name).str();
-  natives_[symbol] = address;
+  natives_[symbol] = ir::Native(address);
   llvm::SmallVector<llvm::Type*> types;
   for (llvm::Value* argument : arguments) types.push_back(argument->getType());
   llvm::Module* module = ir_.GetInsertBlock()->getModule();

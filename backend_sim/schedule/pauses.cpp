@@ -81,6 +81,8 @@ bool is_soon_followed_by_write(const llvm::Instruction& read) {
 // Excludes in-place updates such as `part[t] += part[t + s]`, where each thread reads its own elements and writes at
 // once. A race there fails on a GPU too, and a pause would double the phases of a tree reduction.
 bool reads_shared(const llvm::Instruction& instruction) {
+  if (mark_of(&instruction) == Mark::kCollective)
+    return CollectiveCall(llvm::cast<llvm::CallInst>(instruction)).kind == NativeKind::kSharedMatrixLoad;
   if (mark_of(&instruction) != Mark::kLoad) return false;
   const MemoryCall load(llvm::cast<llvm::CallInst>(instruction));
   const auto is_thread_id = [](const llvm::Value* term) { return mark_of(term) == Mark::kThreadId; };

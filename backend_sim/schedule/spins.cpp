@@ -232,7 +232,7 @@ class Report {
 
   template <class Function>
   void call(const std::string& name, Function* function, llvm::SmallVector<llvm::Value*> arguments) {
-    natives_[name] = reinterpret_cast<void*>(function);
+    natives_[name] = ir::Native(function);
     arguments.insert(arguments.begin(), MarkBuilder(ir).block());
     const auto types = llvm::map_to_vector(arguments, [](const llvm::Value* argument) { return argument->getType(); });
     llvm::Module& module = *ir.GetInsertBlock()->getModule();

@@ -1,11 +1,16 @@
 #include "backend_sim/schedule/waits.h"
 
 #include <llvm/IR/Function.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 
 #include <algorithm>
+#include <llvm/Analysis/LoopInfo.h>
 
 #include "backend_sim/schedule/vocabulary.h"
+#include "backend_sim/ir/lines.h"
+#include "backend_sim/schedule/calls.h"
 
 namespace twinwarp::sim::schedule {
 namespace {
@@ -17,6 +22,12 @@ bool is_strong_access(const llvm::Instruction& instruction, Mark mark) {
 }
 
 bool is_resolved_pointer(const llvm::Value* value) { return mark_of(value) == Mark::kResolve; }
+
+unsigned line_of_access(const llvm::Instruction& access) {
+  if (lifted_callee(access)) return ir::line_of(access);
+  const llvm::Value* marked = mark_of(&access) ? &access : *llvm::find_if(access.operand_values(), is_resolved_pointer);
+  return MemoryCall(*llvm::cast<llvm::CallInst>(marked)).line;
+}
 
 }  // namespace
 
@@ -34,11 +45,23 @@ bool communicates(const llvm::Instruction& instruction) {
 }
 
 void yield_for(const llvm::Instruction& access, llvm::Instruction& before) {
-  const llvm::Value* marked = mark_of(&access) ? &access : *llvm::find_if(access.operand_values(), is_resolved_pointer);
   llvm::IRBuilder<> ir(&before);
   MarkBuilder marks(ir);
-  marks.set_line(MemoryCall(*llvm::cast<llvm::CallInst>(marked)).line);
+  marks.set_line(line_of_access(access));
   marks.yield();
+}
+
+void yield_in_polling_loops(std::span<llvm::Function* const> functions) {
+  const ThroughCalls may_poll(*functions.front()->getParent(), polls);
+  for (llvm::Function* function : functions) {
+    if (llvm::none_of(llvm::instructions(*function), std::cref(may_poll))) continue;
+    const llvm::LoopInfo loops{llvm::DominatorTree(*function)};
+    llvm::SmallPtrSet<llvm::Loop*, 8> polling;
+    for (const llvm::Instruction& poll : llvm::instructions(*function)) {
+      llvm::Loop* loop = may_poll(poll) ? loops.getLoopFor(poll.getParent()) : nullptr;
+      if (loop && polling.insert(loop).second) yield_for(poll, *loop->getHeader()->getFirstInsertionPt());
+    }
+  }
 }
 
 void set_only_polls(llvm::Instruction& yield) {
@@ -67,7 +90,13 @@ Wait describe_wait(const llvm::Instruction& instruction, const Natives& natives)
     wait.site = {.kind = WaitSite::Kind::kCollective,
                  .line = collective.line,
                  .results = collective.results,
-                 .callee = reinterpret_cast<Collective>(natives.at(collective.callee->getName().str()))};
+                 .constants = collective.constants};
+    void* callee = natives.at(collective.callee->getName().str()).address;
+    if (is_matrix(collective.kind)) {
+      wait.site.matrix = reinterpret_cast<MatrixNative>(callee);
+    } else {
+      wait.site.callee = reinterpret_cast<Collective>(callee);
+    }
     wait.operands = collective.operands;
   } else if (mark == Mark::kActiveMask) {
     wait.site = {.kind = WaitSite::Kind::kActiveMask, .line = static_cast<unsigned>(immediate_of(call)), .results = 1};

@@ -27,6 +27,10 @@ bool communicates(const llvm::Instruction& instruction);
 // Inserts a yield that has the line of a communicating access.
 void yield_for(const llvm::Instruction& access, llvm::Instruction& before);
 
+// Puts a yield at the top of each loop that polls, itself or in a call. `functions` must be all that the kernel can
+// still call.
+void yield_in_polling_loops(std::span<llvm::Function* const> functions);
+
 // Marks a yield as WaitSite::only_polls.
 void set_only_polls(llvm::Instruction& yield);
 

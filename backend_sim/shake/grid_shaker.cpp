@@ -20,7 +20,7 @@ constexpr unsigned kRoundsPerLeader = 16;
 constexpr unsigned kRoundsPerLaggard = 4096;
 
 std::uint64_t window_size(const exec::Grid& grid) {
-  if (!grid.may_wait()) return kWindow;
+  if (!grid.code->may_wait(grid)) return kWindow;
   return std::clamp<std::uint64_t>(grid.max_resident / grid.cluster_blocks, 1, kWindowIfWaiting);
 }
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <array>
+
 #include "backend_sim/abi/block_context.h"
 #include "backend_sim/numerics/format.h"
 
@@ -115,6 +115,6 @@ struct Mma {
   }
 };
 
-using MmaWords = std::array<std::uint32_t, sizeof(Mma) / sizeof(std::uint32_t)>;
+
 
 }  // namespace twinwarp::sim::tensor

@@ -123,7 +123,7 @@ void FragmentMap::pack_elements(const Word* elements, LaneWords* words) const {
 }
 
 template <class Word>
-const LaneWords* FragmentMap::unpack(const LaneWords* words, Word* elements) const {
+void FragmentMap::unpack(const LaneWords* words, Word* elements) const {
   cpu::with_vectors(vectors_, [&] {
     if constexpr (sizeof(Word) == 4) {
       if (order_ == Order::kRuns && bits_ == 16) return unpack_runs<std::uint16_t>(words, elements);
@@ -131,7 +131,7 @@ const LaneWords* FragmentMap::unpack(const LaneWords* words, Word* elements) con
     }
     unpack_elements(words, elements);
   });
-  return words + count_ * bits_ / 32;
+  
 }
 
 template <class Word>
@@ -139,8 +139,8 @@ void FragmentMap::pack(const Word* elements, LaneWords* words) const {
   cpu::with_vectors(vectors_, [&] { pack_elements(elements, words); });
 }
 
-template const LaneWords* FragmentMap::unpack(const LaneWords*, std::uint32_t*) const;
-template const LaneWords* FragmentMap::unpack(const LaneWords*, std::uint64_t*) const;
+template void FragmentMap::unpack(const LaneWords*, std::uint32_t*) const;
+template void FragmentMap::unpack(const LaneWords*, std::uint64_t*) const;
 template void FragmentMap::pack(const std::uint32_t*, LaneWords*) const;
 template void FragmentMap::pack(const std::uint64_t*, LaneWords*) const;
 

@@ -20,18 +20,12 @@ class FragmentMap {
  public:
   FragmentMap(const Mma& mma, const Fragment& fragment, bool transposed, Strides strides);
 
-  // Returns the end of the fragment's words.
   template <class Word>
-  const LaneWords* unpack(const LaneWords* words, Word* elements) const;
+  void unpack(const LaneWords* words, Word* elements) const;
   template <class Word>
   void pack(const Word* elements, LaneWords* words) const;
 
-  // Zeroes the elements of each lane whose word is zero.
-  void clear_unless(const LaneWords& keeps, auto* elements) const {
-    for (unsigned i = 0; i < offsets_.size(); ++i) {
-      if (keeps[i % kWarpSize] == 0) elements[offsets_[i]] = 0;
-    }
-  }
+  
 
  private:
   // Which elements are contiguous in the array, and so can move as a vector.

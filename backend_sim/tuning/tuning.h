@@ -12,23 +12,18 @@
 
 namespace twinwarp::sim::tuning {
 
-// Tiering (jit/tiering.h). Each trades compile time against run time, and counts PTX instructions in the kernel's entry
-// function, or launched threads. RESULTS: they choose the schedule, and so the order of racing accesses and atomics.
-// Measured on the programs. No code changed but as noted.
-
-// A longer kernel starts with quick code on the thread schedule, until it has run kThreadsBeforeWarpSchedule threads.
-// Instructions: half 0.59 (8 programs), twice 1.49 (4). Threads: half 1.8 (Thrust), twice 0.3 (elementwise). A gain
-// here is compile time saved, at the price of slower code for the first launches.
-constexpr std::size_t kMediumKernelInstructions = 300;
-constexpr std::uint64_t kThreadsBeforeWarpSchedule = std::uint64_t{1} << 14;
-// A kernel with matrix products, which are slow there, does so only beyond this. Measured on the gradient of PyTorch's
-// memory-efficient attention, which has 9,935: its first launch then takes 4 s in place of 45.
-constexpr std::size_t kHugeKernelInstructions = 8000;
-// A longer kernel keeps quick code until it has run kThreadsBeforeFullEffort threads.
-constexpr std::size_t kLargeKernelInstructions = 1500;
-constexpr std::uint64_t kThreadsBeforeFullEffort = std::uint64_t{1} << 18;
-// A smaller launch counts as this many threads, since a few threads may loop for long. Twice: 1.8 (Thrust).
-constexpr std::uint64_t kMinCountedThreads = 2048;
+// Tiering (jit/tiering.h).
+constexpr std::uint64_t kWarpWorkPerCost = 8000;
+constexpr std::uint64_t kThreadWorkPerCost = 100'000;
+constexpr std::uint64_t kInflation = 8;
+constexpr std::uint64_t kCostOfAnAccess = 8;
+constexpr std::uint64_t kCostOfAnyKernel = 50;
+constexpr std::uint64_t kFewBlocks = 0;
+constexpr std::uint64_t kSmallKernelInstructions = 300;
+constexpr std::uint64_t kMaxForcedInstructions = 1500;
+constexpr std::uint64_t kMaxForcedInflatedInstructions = 300;
+// The code that a process keeps for kernels that are loaded again.
+constexpr std::size_t kMaxRecentCodeBytes = std::size_t{16} << 20;
 // A smaller block would leave vectors almost empty, so it runs on the thread schedule. Twice: 0.88 (ray tracer).
 constexpr std::uint64_t kMinBlockThreadsForWarps = 4;
 // Quick code that needs more stack per thread is replaced by optimised code, since every fiber may need that much.

@@ -21,4 +21,21 @@ auto with_vectors(Vectors vectors, const auto& body) {
   return vectors == Vectors::k256 ? with_256_bits(body) : body();
 }
 
+template <auto kFunction, class... Parameters>
+[[gnu::target("avx2,fma,popcnt,bmi"), gnu::flatten]] auto call_with_256_bits(Parameters... arguments) {
+  return kFunction(arguments...);
+}
+template <auto kFunction, class... Parameters>
+[[gnu::target("avx512bw,avx512vl,avx512dq,fma,popcnt,bmi"), gnu::flatten]] auto call_with_512_bits(Parameters... arguments) {
+  return kFunction(arguments...);
+}
+
+// The same for a function that is called by its address, so that the choice is made once.
+template <auto kFunction, class... Parameters>
+decltype(kFunction) for_widest_vectors() {
+  static const Vectors vectors = widest_vectors();
+  if (vectors == Vectors::k512) return call_with_512_bits<kFunction, Parameters...>;
+  return vectors == Vectors::k256 ? call_with_256_bits<kFunction, Parameters...> : kFunction;
+}
+
 }  // namespace twinwarp::sim::cpu

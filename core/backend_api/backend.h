@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <chrono>
 
 #include "core/backend_api/capabilities.h"
 #include "core/backend_api/checks.h"
@@ -103,7 +104,15 @@ struct LaunchCounts {
   };
   std::uint64_t warp = 0, thread = 0, gpu = 0;
   std::vector<Fallback> fallbacks;
+  std::uint64_t cache_hits = 0, cache_misses = 0;  // Of the code that the launches needed.
 };
+
+struct KernelUse {
+  std::string_view symbol;
+  std::uint64_t launches = 0;
+  std::chrono::nanoseconds compile_time{}, run_time{};
+};
+using VisitKernel = std::function<void(const KernelUse&)>;
 
 class Allocation {
  public:
@@ -217,6 +226,9 @@ class Backend {
   // Waits for every stream. Like any other wait, it also flushes the kernels' printf output.
   virtual void synchronize() = 0;
   virtual LaunchCounts launch_counts() const = 0;
+  // For a backend that compiles and times kernels. The second gives only what has been added since its last call.
+  virtual void for_each_kernel(const VisitKernel& /*visit*/) const {}
+  virtual void take_kernel_changes(const VisitKernel& /*visit*/) {}
   // As raw::find_stalled_kernel.
   virtual std::optional<std::string> find_stalled_kernel() { return std::nullopt; }
   // The optional interfaces. Each is null if the backend lacks it.

@@ -91,6 +91,8 @@ void write_report(const Report& report, const std::filesystem::path& path) {
   findings::Json json = {
       {"findings", findings::Json::array()}, {"launches", report.launches}, {"fallbacks", report.fallbacks},
       {"refusals", report.refusals},         {"probes", report.probes},     {"suppressed", report.suppressed}};
+  json["kernels"] = report.kernels;
+  json["cache"] = report.cache;
   json["host_tasks"] = report.host_tasks;
   if (!report.host_tasks.empty()) {
     json["host_tasks_note"] =

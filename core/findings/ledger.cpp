@@ -36,6 +36,8 @@ void Ledger::add(const Totals& more) {
   fetch_add(sum.launches.thread, more.launches.thread);
   fetch_add(sum.launches.gpu, more.launches.gpu);
   fetch_add(sum.suppressed, more.suppressed);
+  fetch_add(sum.cache.hits, more.cache.hits);
+  fetch_add(sum.cache.misses, more.cache.misses);
 }
 
 bool Ledger::add(Kind kind, std::string_view identity, Amount amount, const std::function<std::string()>& describe) {
@@ -43,12 +45,18 @@ bool Ledger::add(Kind kind, std::string_view identity, Amount amount, const std:
   const std::uint64_t key = (hash & ~kKindMask) | kTaken | static_cast<std::uint64_t>(kind);
   for (std::size_t tried = 0; tried < slots_.size(); ++tried) {
     Slot& slot = slots_[(hash + tried) % slots_.size()];
-    std::uint64_t found = 0;
-    const bool is_first = std::atomic_ref(slot.key).compare_exchange_strong(found, key);
+    std::uint64_t found = load(slot.key);
+    // Kernels' times must leave room for the findings.
+    if (found == 0 && kind == Kind::kKernel &&
+        (load(header_.used_slots) > slots_.size() / 2 || load(header_.used_text) > text_.size() / 2))
+      break;
+    const bool is_first = found == 0 && std::atomic_ref(slot.key).compare_exchange_strong(found, key);
     if (!is_first && found != key) continue;
     fetch_add(header_.used_slots, is_first ? 1 : 0);
     fetch_add(slot.amount.count, amount.count);
     fetch_add(slot.amount.bytes, amount.bytes);
+    fetch_add(slot.amount.compile_nanoseconds, amount.compile_nanoseconds);
+    fetch_add(slot.amount.run_nanoseconds, amount.run_nanoseconds);
     if (is_first) store_text(slot, describe());
     return is_first;
   }
@@ -67,7 +75,7 @@ void Ledger::store_text(Slot& slot, std::string_view text) {
 
 Ledger::Totals Ledger::totals() const {
   Totals& sum = header_.totals;
-  return {{load(sum.launches.warp), load(sum.launches.thread), load(sum.launches.gpu)}, load(sum.suppressed)};
+  return {{load(sum.launches.warp), load(sum.launches.thread), load(sum.launches.gpu)}, load(sum.suppressed), {load(sum.cache.hits), load(sum.cache.misses)}};
 }
 
 // Nothing here is trusted, since a stray write by the program may have corrupted it.
@@ -76,8 +84,9 @@ std::vector<Ledger::Entry> Ledger::entries() const {
   std::vector<Slot> taken;
   for (Slot& slot : slots_) {
     const std::uint64_t key = load(slot.key), bytes = load(slot.text_bytes);
-    if (key != 0)
-      taken.push_back({key, {load(slot.amount.count), load(slot.amount.bytes)}, load(slot.text_start), bytes});
+    if (key == 0) continue;
+    Amount& amount = slot.amount;
+    taken.push_back({key, {load(amount.count), load(amount.bytes), load(amount.compile_nanoseconds), load(amount.run_nanoseconds)}, load(slot.text_start), bytes});
   }
   std::ranges::sort(taken, {}, &Slot::text_start);
   const std::string_view all_text(text_.data(), text_.size());

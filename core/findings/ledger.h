@@ -14,15 +14,17 @@ namespace twinwarp::internal::findings {
 
 class Ledger {
  public:
-  enum class Kind : std::uint8_t { kFinding, kFallback, kRefusal, kProbe, kAdvice, kHostTask };
-  static constexpr std::size_t kKinds = 6;
+  enum class Kind : std::uint8_t { kFinding, kFallback, kRefusal, kProbe, kAdvice, kHostTask, kKernel };
+  static constexpr std::size_t kKinds = 7;
 
   struct Totals {
     report::Report::Launches launches;
     std::uint64_t suppressed = 0;
+    report::Report::Cache cache;
   };
   struct Amount {
     std::uint64_t count = 1, bytes = 0;
+    std::uint64_t compile_nanoseconds = 0, run_nanoseconds = 0;
   };
   struct Entry {
     Kind kind;

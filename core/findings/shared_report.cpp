@@ -18,6 +18,7 @@
 #include "core/system/descriptor.h"
 #include "support/text.h"
 #include "twinwarp/error.h"
+#include "core/findings/kernel_times.h"
 
 namespace twinwarp::internal::findings {
 namespace {
@@ -187,8 +188,14 @@ SharedReport::~SharedReport() {
 
 Report SharedReport::read() const {
   const findings::Ledger::Totals totals = ledger_->totals();
-  Report report{.launches = totals.launches, .suppressed = totals.suppressed};
+  Report report{.launches = totals.launches, .cache = totals.cache, .suppressed = totals.suppressed};
+  std::vector<backend::KernelUse> uses;
   for (const auto& [kind, amount, text] : ledger_->entries()) {
+    if (kind == findings::Kind::kKernel) {
+      uses.push_back({text, amount.count, std::chrono::nanoseconds(amount.compile_nanoseconds),
+                      std::chrono::nanoseconds(amount.run_nanoseconds)});
+      continue;
+    }
     const findings::Json json = findings::Json::parse(text, nullptr, false);
     if (kind == findings::Kind::kFinding) {
       Finding& finding = report.findings.emplace_back(
@@ -208,6 +215,7 @@ Report SharedReport::read() const {
       report.host_tasks[text.empty() ? "others" : std::string(text)] += amount.count;
     }
   }
+  report.kernels = findings::list_kernels(uses);
   return report;
 }
 

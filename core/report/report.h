@@ -25,6 +25,14 @@ struct Report {
 
     std::uint64_t warp = 0, thread = 0, gpu = 0;
   };
+  struct Kernel {
+    std::string name;
+    std::uint64_t launches = 0;
+    double compile_seconds = 0, run_seconds = 0;
+  };
+  struct Cache {
+    std::uint64_t hits = 0, misses = 0;
+  };
   struct Refusal {
     std::string message;  // The cause, with the remedy on the next line.
     std::string program;  // The executable in which the refusal happened.
@@ -36,6 +44,8 @@ struct Report {
   std::vector<std::size_t> hidden_findings;
   Launches launches;
   std::vector<Fallback> fallbacks;
+  std::vector<Kernel> kernels;  // Those that ran on the simulator.
+  Cache cache;
   std::uint64_t suppressed = 0;                     // The number of suppressed findings, with their repeats.
   std::map<std::string, std::uint64_t> host_tasks;  // How often each ran, by name.
   std::vector<Refusal> refusals, probes;            // See refusals.h for the difference.

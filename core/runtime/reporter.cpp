@@ -7,6 +7,7 @@
 #include "core/report/refusals.h"
 #include "core/report/report.h"
 #include "core/runtime/state.h"
+#include "core/findings/kernel_times.h"
 
 namespace twinwarp::internal::runtime {
 namespace {
@@ -25,7 +26,7 @@ constexpr std::pair<Code, backend::FindingKind> kFindingKinds[] = {
 
 }  // namespace
 
-Reporter::Reporter(const backend::Backend& backend, std::shared_ptr<findings::FindingLog> log)
+Reporter::Reporter(backend::Backend& backend, std::shared_ptr<findings::FindingLog> log)
     : backend_(backend), ledger_(findings::shared_ledger()), log_(std::move(log)) {}
 
 void Reporter::note_error(const Error& error) {
@@ -50,6 +51,10 @@ report::Report Reporter::report() const {
   backend::LaunchCounts counts = backend_.launch_counts();
   report::Report report{.launches = {counts.warp, counts.thread, counts.gpu}};
   for (auto& [kernel, reason] : counts.fallbacks) report.fallbacks.push_back({std::move(kernel), std::move(reason)});
+  report.cache = {counts.cache_hits, counts.cache_misses};
+  std::vector<backend::KernelUse> uses;
+  backend_.for_each_kernel([&](const backend::KernelUse& use) { uses.push_back(use); });
+  report.kernels = findings::list_kernels(uses);
   log_->fill(report);
   const std::lock_guard lock(mutex_);
   report.refusals = refusals_;
@@ -60,7 +65,15 @@ void Reporter::share_new_counts() {
   const std::lock_guard lock(mutex_);
   const backend::LaunchCounts counts = backend_.launch_counts();
   const report::Report::Launches before = std::exchange(shared_launches_, {counts.warp, counts.thread, counts.gpu});
-  ledger_->add({.launches = {counts.warp - before.warp, counts.thread - before.thread, counts.gpu - before.gpu}});
+  const report::Report::Cache cache = std::exchange(shared_cache_, {counts.cache_hits, counts.cache_misses});
+  ledger_->add({.launches = {counts.warp - before.warp, counts.thread - before.thread, counts.gpu - before.gpu},
+                .cache = {counts.cache_hits - cache.hits, counts.cache_misses - cache.misses}});
+  backend_.take_kernel_changes([&](const backend::KernelUse& use) {
+    const findings::Ledger::Amount amount{.count = use.launches,
+                                          .compile_nanoseconds = static_cast<std::uint64_t>(use.compile_time.count()),
+                                          .run_nanoseconds = static_cast<std::uint64_t>(use.run_time.count())};
+    ledger_->add(findings::Ledger::Kind::kKernel, use.symbol, amount, [&] { return std::string(use.symbol); });
+  });
   if (std::exchange(shared_fallbacks_, counts.fallbacks.size()) == counts.fallbacks.size()) return;
   for (const auto& [kernel, reason] : counts.fallbacks) findings::share_fallback({kernel, reason});
 }

@@ -15,7 +15,7 @@ namespace twinwarp::internal::runtime {
 class Reporter {
  public:
   // `log` gets the findings of the backend's checks, if it has any.
-  Reporter(const backend::Backend& backend, std::shared_ptr<findings::FindingLog> log);
+  Reporter(backend::Backend& backend, std::shared_ptr<findings::FindingLog> log);
 
   // Records a kernel's fault as a finding, once, unless the checks already have. Counts a refusal.
   void note_error(const Error& error);
@@ -31,7 +31,7 @@ class Reporter {
  private:
   void share_new_counts();
 
-  const backend::Backend& backend_;
+  backend::Backend& backend_;
   findings::Ledger* const ledger_;
   std::shared_ptr<findings::FindingLog> log_;
   std::once_flag has_faulted_;
@@ -39,6 +39,7 @@ class Reporter {
 
   mutable std::mutex mutex_;
   report::Report::Launches shared_launches_;
+  report::Report::Cache shared_cache_;
   std::size_t shared_fallbacks_ = 0;
   std::vector<report::Report::Refusal> refusals_;
 };

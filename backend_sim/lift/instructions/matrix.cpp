@@ -1,10 +1,12 @@
 // Warp-level matrix multiply-accumulate (mma and wmma), and the instructions that load and store fragments.
 #include <cstring>
+#include <bit>
 
 #include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/instructions/matrix_operands.h"
 #include "backend_sim/lift/instructions/synchronization.h"
 #include "backend_sim/lift/special_registers.h"
+#include "backend_sim/abi/matrix_calls.h"
 
 namespace twinwarp::sim::lift::instructions::warp_matrix {
 namespace {
@@ -63,6 +65,12 @@ void report_misaligned_rows(const BlockContext* block, std::uint32_t thread) {
   fail(block, thread, Code::kMisalignedAddress, "a wmma load whose address or stride is not a multiple of 16 bytes");
 }
 
+Values load_tiles(const Operands& in, Value rows, const builtins::TileLoad& load) {
+  const NativeKind kind = load.space == Space::kGlobal ? NativeKind::kMatrixLoad : NativeKind::kSharedMatrixLoad;
+  return in.builder.matrix({kind == NativeKind::kMatrixLoad ? "load_global_tiles" : "load_tiles", builtins::load_tiles, load.tiles, kind},
+                           std::bit_cast<MatrixConstants>(load), split(rows, 2), in.line());
+}
+
 // The matrix that a wmma instruction loads or stores. A lane moves it in pieces, which are whole runs if those are
 // contiguous in memory.
 class StoredMatrix {
@@ -91,18 +99,49 @@ class StoredMatrix {
     });
   }
 
+  // Whether each word of the fragment is a tile, as ldmatrix loads it.
+  bool has_tiles() const {
+    const unsigned bits = type_of(fragment_.element).bits;
+    return fragment_.run * bits == 32 && (runs_lie_together_ || bits == 16);
+  }
+
+  Values load_as_tiles() const {
+    constexpr unsigned kMaxTiles = 4;
+    const Value lane = lane_id(in_.builder);
+    Values words;
+    while (words.size() < fragment_.words()) {
+      const unsigned tiles = std::min<unsigned>(fragment_.words() - words.size(), kMaxTiles);
+      std::uint32_t rows = 0, bytes = 0;  // Of the tiles' corners, 8 bits each.
+      for (unsigned i = 0; i < tiles; ++i) {
+        const auto [row, byte] = place_of((words.size() + i) * fragment_.run);
+        rows |= row << 8 * i;
+        bytes |= byte << 8 * i;
+      }
+      const auto own = [&](std::uint32_t all) { return lane.like(all) >> (lane & 24) & 255; };
+      const Value address = in_.location.address + stride_ * (own(rows) + (lane & 7)) + own(bytes);
+      const builtins::TileLoad load = {in_.location.space, tiles, piece_.bits / 8U, runs_lie_together_ ? 0U : 1U};
+      for (const Value word : load_tiles(in_, address, load)) words.push_back(word);
+    }
+    return words;
+  }
+
   const tensor::Fragment& fragment() const { return fragment_; }
   Scalar piece() const { return piece_; }
   unsigned pieces() const { return fragment_.words() * 32 / piece_.bits; }
 
   Location location_of(unsigned piece) const {
-    const unsigned bits = type_of(fragment_.element).bits;
-    tensor::Coordinate cell = fragment_.first_coordinate(piece * piece_.bits / bits);
-    if (!runs_lie_together_) std::swap(cell.row, cell.column);
-    return {.space = in_.location.space, .address = origin_ + stride_ * cell.row + cell.column * bits / 8};
+    const auto [row, byte] = place_of(piece * piece_.bits / type_of(fragment_.element).bits);
+    return {.space = in_.location.space, .address = origin_ + stride_ * row + byte};
   }
 
  private:
+  // The row in memory, and the byte in it, of one of lane 0's elements.
+  std::pair<unsigned, unsigned> place_of(unsigned element) const {
+    tensor::Coordinate cell = fragment_.first_coordinate(element);
+    if (!runs_lie_together_) std::swap(cell.row, cell.column);
+    return {cell.row, cell.column * type_of(fragment_.element).bits / 8};
+  }
+
   static tensor::Fragment fragment_of(const Operands& in) {
     tensor::Mma mma = shape_of(in, tensor::MmaKind::kWmma);
     mma.a = mma.b = element_types(in)[0];
@@ -140,6 +179,11 @@ Results lift_wmma_load(const Operands& in) {
   require_memory(in);
   const StoredMatrix matrix(in);
   matrix.require_aligned_rows();
+  // An observer sees each lane's own accesses.
+  if (matrix.has_tiles() && !in.builder.has_hooks()) {
+    write_fragment(in, 0, matrix.fragment(), matrix.load_as_tiles());
+    return {};
+  }
   synchronization::sync_warp(in);
   Values pieces;
   for (unsigned i = 0; i < matrix.pieces(); ++i) {
@@ -206,21 +250,14 @@ void in_lanes_with_a_row(const Operands& in, const std::function<void()>& body) 
 }
 
 Results lift_ldmatrix(const Operands& in) {
-  static constexpr NamedCollective kPlain = {"ldmatrix", move_halves<in_rows, in_fragment>, 4};
-  static constexpr NamedCollective kTransposed = {"ldmatrix_trans", move_halves<in_rows, in_transposed_fragment>, 4};
   require_memory(in);
-  const Value cell = in.builder.new_cell(kU32, kRowWords);
-  for (unsigned i = 0; i < kRowWords; ++i) in.builder.write_cell(cell, in.builder.u32(0), 4 * i);
-  synchronization::sync_warp(in);
-  in_lanes_with_a_row(in, [&] {
-    const Values row = load(in.builder, in.location, kU32, kRowWords);
-    for (unsigned i = 0; i < kRowWords; ++i) in.builder.write_cell(cell, row[i], 4 * i);
-  });
-  Values words;
-  for (unsigned i = 0; i < kRowWords; ++i) words.push_back(in.builder.read_cell(cell, kU32, 4 * i));
-  words = move_in_warp(in, in.has("trans") ? kTransposed : kPlain, words);
-  words.resize(matrices_of(in));
-  write_words(in, 0, words);
+  // An observer sees each row as an access of the lane that names it.
+  if (in.builder.has_hooks()) {
+    synchronization::sync_warp(in);
+    in_lanes_with_a_row(in, [&] { load(in.builder, in.location, kU32, kRowWords); });
+  }
+  const builtins::TileLoad tiles = {in.location.space, matrices_of(in), kRowWords * 4, in.has("trans") ? 1U : 0U};
+  write_words(in, 0, load_tiles(in, in.location.address, tiles));
   return {};
 }
 

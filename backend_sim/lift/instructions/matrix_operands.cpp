@@ -117,13 +117,11 @@ void write_fragment(const Operands& in, std::size_t operand, const tensor::Fragm
 Values multiply_matrices(Builder& builder, const tensor::Mma& mma, const MmaInputs& inputs, unsigned line) {
   Values operands;
   const auto append = [&](const Values& words) { operands.insert(operands.end(), words.begin(), words.end()); };
-  for (const std::uint32_t word : std::bit_cast<tensor::MmaWords>(mma)) operands.push_back(builder.u32(word));
-  append(split(builder.block().to(kU64), 2));
-  append({builder.thread_index(), builder.u32(line), inputs.metadata.exists() ? inputs.metadata : builder.u32(0),
-          inputs.adds_c.exists() ? inputs.adds_c.to(kU32) : builder.u32(1)});
   for (const Values* matrix : {&inputs.c, &inputs.a, &inputs.b}) append(*matrix);
-  return builder.collective({"multiply_matrices", builtins::multiply_matrices, mma.accumulator_fragment(mma.d).words()},
-                            builder.u32(~0U), operands, line);
+  if (mma.has(tensor::Mma::kSparse)) operands.push_back(inputs.metadata);
+  if (inputs.adds_c.exists()) operands.push_back(inputs.adds_c.to(kU32));
+  return builder.matrix({"multiply_matrices", builtins::multiply_matrices, mma.accumulator_fragment(mma.d).words()},
+                        std::bit_cast<MatrixConstants>(mma), operands, line);
 }
 
 }  // namespace twinwarp::sim::lift::instructions

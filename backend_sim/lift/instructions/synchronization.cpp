@@ -26,6 +26,11 @@ constexpr NamedCollective kWarpSync = {"warp_sync", rendezvous_only, 0, NativeKi
 
 // A source lane that is not a member yields 0.
 void permute(std::uint32_t members, const LaneWords* operands, LaneWords* results) {
+  if (members == ~0U) {
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) results[0][lane] = operands[0][operands[1][lane] % kWarpSize];
+    return;
+  }
   for_each_lane(members, [&](int lane) {
     const std::uint32_t source = operands[1][lane] % kWarpSize;
     results[0][lane] = (members >> source & 1) != 0 ? operands[0][source] : 0;

@@ -1,6 +1,9 @@
 // The thread schedule: lifted code stays scalar, and each function's first parameter becomes its thread's Strand.
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 
 #include "backend_sim/abi/device_calls.h"
 #include "backend_sim/schedule/block_ir.h"
@@ -13,6 +16,7 @@
 #include "backend_sim/schedule/thread/thread_schedule.h"
 #include "backend_sim/schedule/waits.h"
 #include "backend_sim/tuning/tuning.h"
+#include "backend_sim/schedule/calls.h"
 
 namespace twinwarp::sim::schedule::thread {
 namespace {
@@ -177,9 +181,24 @@ bool repeats_an_address_often(llvm::Function& function) {
   });
 }
 
+// A call adds its function's size to BlockContext::work, and an iteration its loop's.
+void count_work(llvm::Function& function) {
+  const llvm::LoopInfo loops{llvm::DominatorTree(function)};
+  llvm::MapVector<llvm::BasicBlock*, std::uint64_t> sizes;
+  for (const llvm::BasicBlock& block : function) {
+    const llvm::Loop* loop = loops.getLoopFor(&block);
+    sizes[loop ? loop->getHeader() : &function.getEntryBlock()] += count_instructions(block);
+  }
+  for (const auto& [start, size] : sizes) {
+    llvm::IRBuilder<> ir(start, start->getFirstNonPHIOrDbgOrAlloca());
+    llvm::Value* work = byte_offset(ir, MarkBuilder(ir).block(), offsetof(BlockContext, work));
+    ir.CreateStore(ir.CreateAdd(ir.CreateLoad(ir.getInt64Ty(), work), ir.getInt64(size)), work);
+  }
+}
+
 }  // namespace
 
-ExecutionPlan schedule_threads(LiftedKernel& kernel) {
+ExecutionPlan schedule_threads(LiftedKernel& kernel, bool counts_work) {
   ExecutionPlan plan{.schedule = Schedule::kThread};
   std::vector<llvm::Function*> functions;
   for (llvm::Function& function : *kernel.entry->getParent()) {
@@ -194,6 +213,7 @@ ExecutionPlan schedule_threads(LiftedKernel& kernel) {
   add_pauses(functions);
   add_spin_reports(functions, kernel.natives);
   for (llvm::Function* function : functions) {
+    if (counts_work) count_work(*function);
     const bool is_slow_to_simplify = repeats_an_address_often(*function);
     ThreadLowering(*function, kernel.natives, plan).run();
     if (!is_slow_to_simplify) simplify(*function);

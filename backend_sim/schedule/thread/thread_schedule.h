@@ -6,6 +6,6 @@
 namespace twinwarp::sim::schedule::thread {
 
 // Turns the kernel into a ThreadEntry, for any block shape.
-ExecutionPlan schedule_threads(LiftedKernel& kernel);
+ExecutionPlan schedule_threads(LiftedKernel& kernel, bool counts_work);
 
 }  // namespace twinwarp::sim::schedule::thread

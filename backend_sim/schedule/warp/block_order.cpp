@@ -60,21 +60,24 @@ std::vector<Node*> in_topological_order(Region& region, const BlockSet& can_wait
   return order;
 }
 
+// Taking a node's latest predecessor first walks each stretch of the tree once, however many edges end at the node.
 void find_dominators(const std::vector<Node*>& order) {
   llvm::DenseMap<const Node*, unsigned> rank;
+  llvm::DenseMap<const Node*, llvm::SmallVector<Node*, 2>> predecessors;
   for (Node* node : order) {
     const unsigned next_rank = rank.size();
     rank[node] = next_rank;
-    if (node->dominator) node->dominator->dominated.push_back(node);
-    for (Node* next : node->successors) {
-      if (!goes_forward(*node, *next)) continue;
-      Node* a = node;
-      Node* b = next->dominator ? next->dominator : node;
-      while (a != b) {
-        Node*& later = rank[a] > rank[b] ? a : b;
+    for (Node* other : llvm::reverse(predecessors[node])) {
+      Node*& common = node->dominator;
+      if (common == nullptr) common = other;
+      while (common != other) {
+        Node*& later = rank[common] > rank[other] ? common : other;
         later = later->dominator;
       }
-      next->dominator = a;
+    }
+    if (node->dominator) node->dominator->dominated.push_back(node);
+    for (Node* next : node->successors) {
+      if (goes_forward(*node, *next)) predecessors[next].push_back(node);
     }
   }
 }

@@ -1,6 +1,6 @@
 #include "backend_sim/schedule/warp/prepare.h"
 
-#include <llvm/Analysis/LoopInfo.h>
+
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -76,16 +76,6 @@ void check_supported(llvm::Function& kernel) {
   }
 }
 
-void yield_in_polling_loops(llvm::Function& kernel) {
-  with_loop_analyses(kernel, [&](llvm::LoopInfo& loops, llvm::ScalarEvolution&) {
-    llvm::SmallPtrSet<llvm::Loop*, 8> polling;
-    for (const llvm::Instruction* poll : find_all(kernel, polls)) {
-      llvm::Loop* loop = loops.getLoopFor(poll->getParent());
-      if (loop && polling.insert(loop).second) yield_for(*poll, *loop->getHeader()->getFirstInsertionPt());
-    }
-  });
-}
-
 }  // namespace
 
 void prepare_for_warps(LiftedKernel& lifted, const WarpTarget& target) {
@@ -97,7 +87,7 @@ void prepare_for_warps(LiftedKernel& lifted, const WarpTarget& target) {
   lower_canonical_nans(kernel);
   normalize_control_flow(kernel);
   check_supported(kernel);
-  yield_in_polling_loops(kernel);
+  yield_in_polling_loops({&lifted.entry, 1});
   add_pauses({&lifted.entry, 1});
   add_spin_reports({&lifted.entry, 1}, lifted.natives);
   const std::vector<llvm::Instruction*> waits = find_all(kernel, is_wait);
