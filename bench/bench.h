@@ -8,8 +8,8 @@ namespace twinwarp::bench {
 
 using test::Target;
 
-inline Kernel load_kernel(const Device& device, std::string_view name) {
-  return device.load(Bundle::open(test::beside_program("bench.twb"))).kernel(name);
+inline Kernel load_kernel(const Device& device, std::string_view name, const char* bundle = "bench.twb") {
+  return device.load(Bundle::open(test::beside_program(bundle))).kernel(name);
 }
 
 // With this and a target's name as its arguments, the program only runs `compute_first_result`.

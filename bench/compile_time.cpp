@@ -1,7 +1,8 @@
-// How the time to a kernel's first result grows with its size.
+// How the time to make a kernel's code grows with its size, in each tier.
 #include <cstdlib>
 
 #include "bench.h"
+#include "core/report/report.h"
 #include "tests/support/long_kernel.h"
 
 namespace twinwarp::bench {
@@ -17,32 +18,30 @@ Device open_with_no_cache(Schedule schedule) {
   return device;
 }
 
-// With enough blocks, a large kernel gets its best code at once. Only the load and the launch call are timed.
+// With enough blocks, a kernel gets its best code at once. The time is the report's.
 void compile_time(benchmark::State& state, Schedule schedule, std::uint32_t blocks) {
+  static std::uint32_t factor = 3;  // The process keeps the code of a kernel that it has seen.
   const auto instructions = static_cast<unsigned>(state.range(0));
-  const test::LongKernel source{.steps = instructions / test::LongKernel::kInstructionsInStep};
-  const Device device = open_with_no_cache(schedule);
   constexpr unsigned kThreads = 256;
-  const auto words = device.upload(std::vector<std::uint32_t>(kThreads));
-  Address address = words.memory().address();
-  void* const parameters[] = {&address};
   while (state.KeepRunning()) {
-    const Kernel kernel = source.load(device);
-    internal::raw::launch_packed(kernel, device.default_stream(), {.grid = blocks, .block = kThreads},
-                                 internal::raw::pack_parameters(kernel, parameters));
-    state.PauseTiming();
+    const Device device = open_with_no_cache(schedule);
+    const auto words = device.upload(std::vector<std::uint32_t>(kThreads));
+    Address address = words.memory().address();
+    void* const parameters[] = {&address};
+    const test::LongKernel source{.steps = instructions / test::LongKernel::kInstructionsInStep, .factor = factor += 2};
+    launch_pointers(source.load(device), device.default_stream(), {.grid = blocks, .block = kThreads}, parameters);
     device.synchronize();
-    state.ResumeTiming();
+    state.SetIterationTime(internal::report::report_of(device).kernels.at(0).compile_seconds);
   }
   state.SetItemsProcessed(state.iterations() * instructions);
 }
 
 void usual_and_ten_times(benchmark::internal::Benchmark* row) {
-  row->Arg(2000)->Arg(20000)->Unit(benchmark::kMillisecond);
+  row->Arg(2000)->Arg(20000)->UseManualTime()->Iterations(3)->Unit(benchmark::kMillisecond);
 }
 
-BENCHMARK_CAPTURE(compile_time, thread_quick, Schedule::kThread, 1)->Apply(usual_and_ten_times);
 BENCHMARK_CAPTURE(compile_time, warp_quick, Schedule::kWarp, 1)->Apply(usual_and_ten_times);
+BENCHMARK_CAPTURE(compile_time, thread_quick, Schedule::kThread, 1)->Apply(usual_and_ten_times);
 BENCHMARK_CAPTURE(compile_time, thread_full, Schedule::kThread, 1024)->Apply(usual_and_ten_times);
 BENCHMARK_CAPTURE(compile_time, warp_full, Schedule::kWarp, 1024)->Apply(usual_and_ten_times);
 

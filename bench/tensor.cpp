@@ -45,7 +45,7 @@ void multiply(Sum* __restrict c, const Sum* a, const Sum* b) {
 }
 
 template <class Input, class Sum>
-void tensor_product(benchmark::State& state, const char* name, Input (*encode)(Sum)) {
+void tensor_product(benchmark::State& state, const char* name, Input (*encode)(Sum), bool is_wmma = true) {
   std::minstd_rand random(1);  // NOLINT(bugprone-random-generator-seed): a benchmark must repeat.
   std::vector<Sum> a(kSize * kSize), b(a.size()), c(a.size());
   std::vector<Input> rows(a.size()), columns(a.size());
@@ -54,12 +54,14 @@ void tensor_product(benchmark::State& state, const char* name, Input (*encode)(S
     columns[i % kSize * kSize + i / kSize] = encode(b[i] = static_cast<int>(random() % 31) - 15);
   }
   const Device device = Device::open({.backend = Backend::kSim, .workers = 1});
-  const Kernel kernel = load_kernel(device, name);
+  const Kernel kernel = load_kernel(device, name, is_wmma ? "bench.twb" : "hopper.twb");
   const auto device_a = device.upload(rows), device_b = device.upload(columns);
   const auto device_c = device.allocate<Sum>(c.size());
   constexpr unsigned kWarps = 4, kTiles = kSize / (sizeof(Sum) == sizeof(double) ? 16 : 32);
+  const LaunchConfig config = is_wmma ? LaunchConfig{{kTiles, kTiles / kWarps}, {32, kWarps}}
+                                      : LaunchConfig{{kSize / 64, kSize / 64}, 32 * kWarps};
   const auto launch = [&] {
-    kernel.launch({.grid = {kTiles, kTiles / kWarps}, .block = {32, kWarps}}, device_c, device_a, device_b, kSize);
+    kernel.launch(config, device_c, device_a, device_b, kSize);
     device.synchronize();
   };
   const auto loop = [&] { multiply(c.data(), a.data(), b.data()); };
@@ -78,6 +80,8 @@ BENCHMARK_CAPTURE(tensor_product, f16, "tensor_f16", to_f16)->Apply(best_of_five
 BENCHMARK_CAPTURE(tensor_product, bf16, "tensor_bf16", to_bf16)->Apply(best_of_five);
 BENCHMARK_CAPTURE(tensor_product, tf32, "tensor_tf32", cast<float, float>)->Apply(best_of_five);
 BENCHMARK_CAPTURE(tensor_product, s8, "tensor_s8", cast<std::int8_t, int>)->Apply(best_of_five);
+BENCHMARK_CAPTURE(tensor_product, mma_f16, "tensor_mma", to_f16, false)->Apply(best_of_five);
+BENCHMARK_CAPTURE(tensor_product, wgmma_f16, "tensor_wgmma", to_f16, false)->Apply(best_of_five);
 BENCHMARK_CAPTURE(tensor_product, f64, "tensor_f64", cast<double, double>)->Apply(best_of_five);
 
 }  // namespace

@@ -79,6 +79,7 @@ struct ExecutionPlan {
   std::uint32_t frame_bytes = sizeof(Strand);
   std::vector<WaitSite> sites;
   bool needs_fibers = false;
+  std::uint64_t size = 0;  // Of quick code: the BlockContext::work of running all of it once.
 };
 
 }  // namespace twinwarp::sim

@@ -122,7 +122,7 @@ Block::Progress Block::leave_if_finished(Progress progress) {
   if (pending_copies_) complete_pending_copies();
   if (cluster_) cluster_->leave(rank_);
   observers_.notify(&observe::BlockObserver::on_end);
-  if (work != 0) grid_->code->count_work(work, grid_->blocks);
+  if (work != 0) grid_->code->count_work(executable_->plan, work, grid_->blocks);
   return progress;
 }
 

@@ -50,7 +50,7 @@ class LaunchCode {
   // The code for the grid's next blocks. Waits for it, and throws if it could not be made.
   virtual std::shared_ptr<const jit::Executable> wait_for(Grid& grid) = 0;
   // For a block of quick code that has ended, out of that many in its grid.
-  virtual void count_work(std::uint64_t work, std::uint64_t blocks) = 0;
+  virtual void count_work(const ExecutionPlan& plan, std::uint64_t work, std::uint64_t blocks) = 0;
   // Whether the work so far calls for the best code.
   virtual bool is_hot() const = 0;
   // Whether a block may wait for another. Waits for the code.

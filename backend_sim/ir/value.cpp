@@ -4,6 +4,7 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include <array>
+#include <llvm/IR/PatternMatch.h>
 
 #include "backend_sim/ir/builder.h"
 
@@ -137,6 +138,17 @@ Value ceil(Value a) { return apply(intrinsic::ceil, a); }
 Value trunc(Value a) { return apply(intrinsic::trunc, a); }
 Value round_even(Value a) { return apply(intrinsic::roundeven, a); }
 
+Value from_half(Value bits) {
+  llvm::IRBuilderBase& ir = ir_of(bits);
+  const auto* cast = llvm::dyn_cast<llvm::BitCastInst>(bits.raw());
+  llvm::Value* half = cast ? cast->getOperand(0) : ir.CreateBitCast(bits.raw(), ir.getHalfTy());
+  return {bits.builder(), ir.CreateFPExt(half, ir.getFloatTy()), kF32};
+}
+Value to_half(Value single) {
+  llvm::IRBuilderBase& ir = ir_of(single);
+  return {single.builder(), ir.CreateBitCast(ir.CreateFPTrunc(single.raw(), ir.getHalfTy()), ir.getInt16Ty()), kU16};
+}
+
 Value count_ones(Value a) { return apply(intrinsic::ctpop, a); }
 Value leading_zeros(Value a) { return apply(intrinsic::ctlz, a, {ir_of(a).getFalse()}); }
 Value trailing_zeros(Value a) { return apply(intrinsic::cttz, a, {ir_of(a).getFalse()}); }
@@ -148,6 +160,14 @@ Value funnel_right(Value high, Value low, Value count) {
 
 Values split(Value whole, unsigned parts) {
   const unsigned width = whole.width() / parts;
+  // A chain of operations on packed halves then packs only its last result.
+  namespace pattern = llvm::PatternMatch;
+  llvm::Value *low = nullptr, *high = nullptr;
+  const auto joined = pattern::m_Or(pattern::m_ZExt(pattern::m_Value(low)),
+                                    pattern::m_Shl(pattern::m_ZExt(pattern::m_Value(high)), pattern::m_SpecificInt(width)));
+  if (parts == 2 && pattern::match(whole.raw(), joined) && low->getType()->isIntegerTy(width) &&
+      high->getType() == low->getType())
+    return {{whole.builder(), low, unsigned_of(width)}, {whole.builder(), high, unsigned_of(width)}};
   Values result;
   for (unsigned i = 0; i < parts; ++i) result.push_back((whole.bits() >> i * width).to(unsigned_of(width)));
   return result;

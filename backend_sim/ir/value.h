@@ -116,6 +116,10 @@ Value ceil(Value a);
 Value trunc(Value a);
 Value round_even(Value a);
 
+// Conversions between the bits of an f16 and an f32, to nearest even. A NaN is quieted, and keeps its payload.
+Value from_half(Value bits);
+Value to_half(Value single);
+
 Value count_ones(Value a);
 Value leading_zeros(Value a);
 Value trailing_zeros(Value a);

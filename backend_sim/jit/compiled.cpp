@@ -40,8 +40,8 @@ void transfer(Archive& archive, Compiled& compiled) {
   auto& [plan, natives, object, program, refusal, first_lines] = compiled;
   auto& [ops, lines, lists, called, entry, control_offset] = program;
   archive(ops, lines, lists, called, entry, control_offset, first_lines);
-  auto& [schedule, width, frame_bytes, sites, needs_fibers] = plan;
-  archive(schedule, width, frame_bytes, sites, needs_fibers, natives, object.file, object.stack_bytes, refusal);
+  auto& [schedule, width, frame_bytes, sites, needs_fibers, size] = plan;
+  archive(schedule, width, frame_bytes, sites, needs_fibers, size, natives, object.file, object.stack_bytes, refusal);
 }
 
 class Writer {

@@ -7,21 +7,17 @@
 namespace twinwarp::sim::jit {
 namespace {
 
-std::uint64_t compile_cost_of(const ptx::Instruction& instruction) {
-  constexpr std::string_view kAccesses[] = {"ld", "st", "atom", "red", "cp"};
-  if (std::ranges::count(kAccesses, instruction.opcode) != 0 && !instruction.has("param"))
-    return tuning::kCostOfAnAccess;
-  std::uint64_t registers = 0;
-  for (const ptx::Operand& operand : instruction.operands) registers += operand.items.size();
-  const bool has_fragments = instruction.opcode.ends_with("mma") || instruction.opcode.ends_with("matrix");
-  return has_fragments ? tuning::kCostOfAnAccess * registers : 1;
-}
+
 
 bool branches_back(const ptx::Function& function, const ptx::Instruction& instruction) {
   if (instruction.opcode != "bra" || instruction.operands.empty()) return false;
   const ptx::Symbol target = instruction.operands[0].symbol;
   return target.kind == ptx::Symbol::Kind::kLabel &&
          function.labels[target.index].instruction <= &instruction - function.body.data();
+}
+
+std::uint64_t runs_before_best(Schedule schedule) {
+  return schedule == Schedule::kWarp ? tuning::kWarpsBeforeBestCode : tuning::kThreadsBeforeBestCode;
 }
 
 }  // namespace
@@ -32,10 +28,7 @@ Tiering::Tiering(const KernelSource& source, Schedule forced)
       is_inflated_(std::ranges::any_of(source.instrumenters, &lift::Instrumenter::inflates_code)) {
   for (const ptx::Function* function : source.plan->functions) {
     instructions_ += function->body.size();
-    for (const ptx::Instruction& instruction : function->body) {
-      cost_ += compile_cost_of(instruction);
-      has_loops_ |= branches_back(*function, instruction);
-    }
+    for (const ptx::Instruction& instruction : function->body) has_loops_ |= branches_back(*function, instruction);
   }
 }
 
@@ -54,14 +47,12 @@ bool Tiering::starts_with_best(Dim3 grid, Dim3 block) const {
       instructions_ <= (is_inflated_ ? tuning::kMaxForcedInflatedInstructions : tuning::kMaxForcedInstructions))
     return true;
   if (has_loops_ && grid.volume() <= tuning::kFewBlocks && instructions_ <= tuning::kSmallKernelInstructions) return true;
-  // Without a loop, each warp does at most one unit of work for each instruction.
-  const std::uint64_t warps = (block.volume() + kWarpSize - 1) / kWarpSize;
-  return grid.volume() >= work_before_best() / (instructions_ + 1) / (warps * (forced_ == Schedule::kThread ? kWarpSize : 1));
+  const std::uint64_t strands = forced_ == Schedule::kThread ? block.volume() : (block.volume() + kWarpSize - 1) / kWarpSize;
+  return grid.volume() >= runs_before_best(quick().schedule) / strands;
 }
 
-std::uint64_t Tiering::work_before_best() const {
-  const std::uint64_t each = forced_ == Schedule::kThread ? tuning::kThreadWorkPerCost : tuning::kWarpWorkPerCost;
-  return (cost_ + tuning::kCostOfAnyKernel) * each * (is_inflated_ ? tuning::kInflation : 1);
+std::uint64_t Tiering::work_before_best(const ExecutionPlan& quick) {
+  return (quick.size + tuning::kSizeOfAnyKernel) * runs_before_best(quick.schedule);
 }
 
 }  // namespace twinwarp::sim::jit

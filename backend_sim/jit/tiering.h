@@ -5,6 +5,7 @@
 
 #include "backend_sim/jit/kernel_source.h"
 #include "backend_sim/jit/tier.h"
+#include "backend_sim/abi/strand.h"
 
 namespace twinwarp::sim::jit {
 
@@ -17,15 +18,15 @@ class Tiering {
   Tier best(Dim3 block) const;
   // Whether this launch alone calls for the best code, before any of its work has been counted.
   bool starts_with_best(Dim3 grid, Dim3 block) const;
-  // How much BlockContext::work calls for it.
-  std::uint64_t work_before_best() const;
+  // How much BlockContext::work of this quick code calls for the best.
+  static std::uint64_t work_before_best(const ExecutionPlan& quick);
 
  private:
   Schedule forced_;
   bool has_dynamic_stack_, is_inflated_;
   bool has_loops_ = false;
   std::uint64_t instructions_ = 0;  // In all the functions that the kernel can call.
-  std::uint64_t cost_ = 0;          // Of making the best code, in simple instructions.
+  
 };
 
 }  // namespace twinwarp::sim::jit

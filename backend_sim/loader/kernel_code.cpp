@@ -102,9 +102,9 @@ jit::SharedExecutable KernelCode::Shape::wait_for(exec::Grid& grid) {
 }
 
 // The grid's other blocks will probably do as much.
-void KernelCode::Shape::count_work(std::uint64_t work, std::uint64_t blocks) {
+void KernelCode::Shape::count_work(const ExecutionPlan& plan, std::uint64_t work, std::uint64_t blocks) {
   if (is_hot()) return;
-  const std::uint64_t enough = kernel_.tiering_.work_before_best();
+  const std::uint64_t enough = jit::Tiering::work_before_best(plan);
   if (work_.fetch_add(work, std::memory_order_relaxed) + work >= enough || blocks > enough / work) is_hot_ = true;
 }
 

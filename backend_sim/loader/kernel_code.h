@@ -29,7 +29,7 @@ class KernelCode {
     Shape(KernelCode& kernel, Dim3 block) : kernel_(kernel), best_tier_(kernel.tiering_.best(block)) {}
 
     jit::SharedExecutable wait_for(exec::Grid& grid) override;
-    void count_work(std::uint64_t work, std::uint64_t blocks) override;
+    void count_work(const ExecutionPlan& plan, std::uint64_t work, std::uint64_t blocks) override;
     bool is_hot() const override { return is_hot_.load(std::memory_order_relaxed); }
     bool may_wait(const exec::Grid& grid) override;
     void on_end(const exec::Grid& grid) override;

@@ -70,6 +70,11 @@ Error unreadable_ptx(const ptx::ParseError& error) {
                 "Run it on a GPU. If ptxas accepts it, please report this."});
 }
 
+Error invalid_ptx(const backend::Image& image, const ptx::ParseError& error) {
+  if (image.is_from_compiler || has_cubin(image)) return unreadable_ptx(error);
+  return Error({.code = Code::kInvalidPtx, .cause = error.what()});
+}
+
 ptx::LazyModule parse_image(const backend::Image& image, int capability, Bodies bodies) {
   const std::optional<std::string_view> text = ptx_text(image, capability);
   if (!text) return {};
@@ -78,8 +83,7 @@ ptx::LazyModule parse_image(const backend::Image& image, int capability, Bodies 
     if (parsed.module().address_size == 64) return parsed;
     throw Error({Code::kInvalidPtx, fmt::format("'{}' has 32-bit addresses", image.name), "Compile it for 64 bits."});
   } catch (const ptx::ParseError& error) {
-    if (image.is_from_compiler || has_cubin(image)) throw unreadable_ptx(error);
-    throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
+    throw invalid_ptx(image, error);
   }
 }
 
@@ -98,7 +102,7 @@ Module::Module(device::DeviceState& device, const backend::Image& image)
       text_owner_(image.owner),
       machine_code_(image.machine_code),
       parsed_(parse_image(image, device.limits().compute_capability,
-                          image.is_from_compiler ? Bodies::kMayWait : Bodies::kParseNow)),
+                          Bodies::kMayWait)),
       digest_(jit::digest_of(ptx_text(image, device.limits().compute_capability).value_or(""))),
       info_{ptx_, ptx_text(image, device.limits().compute_capability).value_or(""), digest_},
       layout_(layout::lay_out_module(ptx_)),
@@ -106,7 +110,12 @@ Module::Module(device::DeviceState& device, const backend::Image& image)
   if (!image.forms.empty() && !has_cubin(image)) validator_.emplace(ptx_);
   host::on_own_stack([&] {
     for (const ptx::Function& function : ptx_.functions) {
-      if (!image.is_from_compiler || !function.is_kernel) validate(function);
+      if (image.is_from_compiler && function.is_kernel) continue;
+      try {
+        parsed_.inspect(function, [&](const ptx::Function& whole) { validate(whole); });
+      } catch (const ptx::ParseError& error) {
+        throw invalid_ptx(image, error);
+      }
     }
     transform_device_functions(parsed_);
   });

@@ -18,7 +18,9 @@ bool ignores_nan_bits(const llvm::Instruction& user) {
 bool passes_nan_on(const llvm::Instruction& user) {
   if (llvm::isa<llvm::PHINode, llvm::SelectInst>(user)) return true;
   if (llvm::isa<llvm::BitCastInst>(user)) return true;  // An untyped register, unless it has integer uses.
+  if (llvm::isa<llvm::FPTruncInst>(user) && user.getType()->isHalfTy()) return true;
   if (!user.getType()->isFloatTy()) return false;
+  if (llvm::isa<llvm::FPExtInst>(user)) return true;
   if (llvm::isa<llvm::BinaryOperator, llvm::UnaryOperator>(user)) return true;
   const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&user);
   return call &&

@@ -13,11 +13,9 @@
 namespace twinwarp::sim::tuning {
 
 // Tiering (jit/tiering.h).
-constexpr std::uint64_t kWarpWorkPerCost = 8000;
-constexpr std::uint64_t kThreadWorkPerCost = 100'000;
-constexpr std::uint64_t kInflation = 8;
-constexpr std::uint64_t kCostOfAnAccess = 8;
-constexpr std::uint64_t kCostOfAnyKernel = 50;
+constexpr std::uint64_t kWarpsBeforeBestCode = 8192;
+constexpr std::uint64_t kThreadsBeforeBestCode = 1 << 18;
+constexpr std::uint64_t kSizeOfAnyKernel = 50;
 constexpr std::uint64_t kFewBlocks = 0;
 constexpr std::uint64_t kSmallKernelInstructions = 300;
 constexpr std::uint64_t kMaxForcedInstructions = 1500;

@@ -32,6 +32,8 @@ struct Form {
   bool architecture_specific = false;  // sm_90a: the code runs on that architecture only.
   Bytes bytes;                         // PTX is not NUL-terminated.
   bool family_specific = false;        // sm_120f: the code runs only within that major version.
+  // In place of `bytes`, for a fatbin's entry that the device does not need. It lives as long as Image::owner.
+  std::function<std::string()> unpack{};
 };
 
 // One module in all its forms. The backend picks the form that suits its device.

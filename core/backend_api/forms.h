@@ -15,6 +15,10 @@ inline bool runs_on(const Form& form, int capability) {
   return form.architecture <= capability && (is_portable || form.architecture / 10 == capability / 10);
 }
 
+inline std::string code_of(const Form& form) {
+  return form.unpack ? form.unpack() : std::string(reinterpret_cast<const char*>(form.bytes.data()), form.bytes.size());
+}
+
 inline bool has_cubin(const Image& image) {
   return std::ranges::count(image.forms, Form::Kind::kCubin, &Form::kind) != 0;
 }

@@ -140,9 +140,22 @@ std::vector<Form> targets_in(const char* start) {
   return targets;
 }
 
+struct PackedCode {
+  FatbinEntry entry;
+  std::string_view header, payload;
+};
+
+std::string code_of(const FatbinEntry& entry, std::string_view payload, const ptx::Optimization& optimization) try {
+  std::string code = unpack(entry, payload);
+  if (entry.kind == FatbinEntry::kPtx) code.resize(std::strlen(code.c_str()));
+  return optimization == ptx::Optimization() ? std::move(code) : ptx::with_optimization(code, optimization);
+} catch (const ptx::ParseError& error) {
+  throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
+}
+
 class ImageReader {
  public:
-  explicit ImageReader(int capability) : capability_(capability) {}
+  ImageReader(int capability, Unpacking unpacking) : capability_(capability), unpacking_(unpacking) {}
 
   Fatbin read(const char* start) {
     const bool is_wrapped = has_magic(start, FatbinWrapper::kMagic);
@@ -163,44 +176,62 @@ class ImageReader {
 
  private:
   // A GPU runs the cubin where one fits, and otherwise compiles the PTX.
-  void record_optimization(std::size_t index, std::string_view ptxas_options) try {
+  ptx::Optimization optimization_for(std::string_view ptxas_options) const {
     const Form* cubin = backend::best_form(image_, Form::Kind::kCubin, capability_);
     const auto in_cubin = cubin != nullptr ? CubinFile(text_of(cubin->bytes), image_.name).optimizations()
                                            : std::vector<ptx::Optimization>();
-    const ptx::Optimization chosen = in_cubin.size() == 1 ? in_cubin[0] : ptx::optimization_of(ptxas_options);
-    if (chosen == ptx::Optimization()) return;
-    std::string& text = code_->at(index);
-    image_.forms[index].bytes = bytes_of(text = ptx::with_optimization(text, chosen));
-  } catch (const ptx::ParseError& error) {
-    throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
+    return in_cubin.size() == 1 ? in_cubin[0] : ptx::optimization_of(ptxas_options);
   }
 
+  std::string_view keep(std::string bytes) { return code_->emplace_back(std::move(bytes)); }
+
   void add(Form form, std::string code) {
-    if (form.kind == Form::Kind::kPtx) code.resize(std::strlen(code.c_str()));
-    form.bytes = bytes_of(code_->emplace_back(std::move(code)));
+    form.bytes = bytes_of(keep(std::move(code)));
     image_.forms.push_back(form);
+  }
+
+  // With no PTX that runs, the first says why.
+  bool is_needed(const Form& form) const {
+    if (unpacking_ == Unpacking::kAll) return true;
+    const Form* best = backend::best_form(image_, form.kind, capability_);
+    if (best != nullptr) return backend::runs_on(form, capability_) && form.architecture == best->architecture;
+    return form.kind == Form::Kind::kPtx && &form == &*std::ranges::find(image_.forms, form.kind, &Form::kind);
+  }
+
+  void fill(Form& form, const PackedCode& packed) {
+    const bool may_run = form.kind == Form::Kind::kPtx && form.architecture <= capability_;
+    const ptx::Optimization chosen = may_run ? optimization_for(options_of(packed.entry, packed.header)) : ptx::Optimization();
+    if (is_needed(form)) {
+      form.bytes = bytes_of(keep(code_of(packed.entry, packed.payload, chosen)));
+    } else {
+      form.unpack = [entry = packed.entry, payload = keep(std::string(packed.payload)), chosen] {
+        return code_of(entry, payload, chosen);
+      };
+    }
   }
 
   void read_fatbin(const char* start) {
     image_.name = "fatbin";
     image_.is_from_compiler = true;
     fatbin_ = fatbin_at(start);
-    std::vector<std::pair<FatbinEntry, std::string_view>> entries;
-    std::map<std::size_t, std::string_view> ptxas_options;  // By entry.
+    std::vector<PackedCode> entries;
     std::uint64_t code_bytes = 0;
     for_each_entry(fatbin_, [&](const FatbinEntry& entry, std::string_view header, std::string_view payload) {
       has_lto_ir_ |= entry.kind == FatbinEntry::kLtoIr;
       if (!entry.is_code()) return;
-      if (entry.kind == FatbinEntry::kPtx && static_cast<int>(entry.architecture) <= capability_)
-        ptxas_options[entries.size()] = options_of(entry, header);
-      entries.emplace_back(entry, payload);
+      entries.push_back({entry, header, payload});
+      image_.forms.push_back(target_of(entry));
       const std::uint64_t bytes = entry.is_compressed() ? entry.uncompressed_bytes : entry.payload_bytes;
       code_bytes += std::min(bytes, UINT64_MAX - code_bytes);
     });
     system::require_at_most(code_bytes, system::kMaxCodeBytes, "the code in a fatbin",
                             "Compile for fewer architectures, or split the source file.");
-    for (const auto& [entry, payload] : entries) add(target_of(entry), unpack(entry, payload));
-    for (const auto& [index, options] : ptxas_options) record_optimization(index, options);
+    // The cubin says how the PTX was optimised.
+    for (const Form::Kind kind : {Form::Kind::kCubin, Form::Kind::kPtx}) {
+      for (std::size_t i = 0; i < entries.size(); ++i) {
+        if (image_.forms[i].kind == kind) fill(image_.forms[i], entries[i]);
+      }
+    }
   }
 
   // An ELF file does not state its size: it ends with the last of its tables and sections.
@@ -230,6 +261,7 @@ class ImageReader {
   }
 
   int capability_;
+  Unpacking unpacking_;
   backend::Image image_;
   std::string_view fatbin_;
   bool has_lto_ir_ = false;
@@ -244,7 +276,7 @@ std::optional<Fatbin> read_fatbin(std::string_view bytes, int capability) {
   if (header.header_bytes > bytes.size() || header.entries_bytes > bytes.size() - header.header_bytes)
     return std::nullopt;
   try {
-    return ImageReader(capability).read(&bytes.front());
+    return ImageReader(capability, Unpacking::kAll).read(&bytes.front());
   } catch (const Error& error) {
     if (error.code() != Code::kInvalidImage) throw;
     return std::nullopt;
@@ -270,8 +302,8 @@ std::vector<Form> targets_of(const void* wrapper) try {
   return {};
 }
 
-Fatbin read_image(const void* start, int capability) {
-  return ImageReader(capability).read(static_cast<const char*>(start));
+Fatbin read_image(const void* start, int capability, Unpacking unpacking) {
+  return ImageReader(capability, unpacking).read(static_cast<const char*>(start));
 }
 
 }  // namespace twinwarp::internal::binary

@@ -15,8 +15,11 @@ struct Fatbin {
   const char* const* link_inputs = nullptr;  // For a device link's output: its input fatbins, and then a null.
 };
 
+// A fatbin may have code for a dozen architectures. What is not unpacked has Form::unpack.
+enum class Unpacking { kAll, kForDevice };
+
 // `capability` is that of the device that will load the image. Throws if the image is not valid.
-Fatbin read_image(const void* start, int capability);
+Fatbin read_image(const void* start, int capability, Unpacking unpacking);
 
 // Returns the fatbin that `bytes` start with, or nothing if it is truncated or corrupt.
 std::optional<Fatbin> read_fatbin(std::string_view bytes, int capability);

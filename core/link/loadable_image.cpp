@@ -28,7 +28,7 @@ class ImageLoader {
 
   // A cubin may carry its PTX, which stands in for it only where the cubin itself would load.
   LoadableImage load(const void* start) {
-    binary::Fatbin file = binary::read_image(start, capability_);
+    binary::Fatbin file = binary::read_image(start, capability_, binary::Unpacking::kForDevice);
     image_ = std::move(file.image);
     if (file.link_inputs != nullptr) link_ptx(file.link_inputs);
     const Form* cubin = backend::best_form(image_, Form::Kind::kCubin, capability_);
@@ -54,7 +54,7 @@ class ImageLoader {
   // `-rdc=true` leaves PTX only in the unlinked fatbins, and may make no cubin at all.
   void link_ptx(const char* const* fatbins) {
     std::vector<binary::Fatbin> inputs;
-    for (; *fatbins != nullptr; ++fatbins) inputs.push_back(binary::read_image(*fatbins, capability_));
+    for (; *fatbins != nullptr; ++fatbins) inputs.push_back(binary::read_image(*fatbins, capability_, binary::Unpacking::kAll));
     ProgramPtx program;
     try {
       program = ptx_of_program(image_, inputs, capability_);

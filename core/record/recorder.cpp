@@ -15,6 +15,7 @@
 #include "core/tooling/environment.h"
 #include "ptx/analysis/behaviour.h"
 #include "support/text.h"
+#include "core/backend_api/forms.h"
 
 namespace twinwarp::internal::record {
 namespace {
@@ -47,8 +48,8 @@ struct ModuleFacts {
 // A linked cubin also has the device runtime's own variables, which the PTX lacks.
 ModuleFacts facts_of(const backend::Image& image) {
   const auto ptx = std::ranges::find(image.forms, backend::Form::Kind::kPtx, &backend::Form::kind);
-  if (ptx == image.forms.end()) return {binary::CubinFile(text_of(image.forms.at(0).bytes), image.name).variables()};
-  const ptx::Module module = link::parse_ptx(text_of(ptx->bytes), image.name);
+  if (ptx == image.forms.end()) return {binary::CubinFile(code_of(image.forms.at(0)), image.name).variables()};
+  const ptx::Module module = link::parse_ptx(code_of(*ptx), image.name);
   ModuleFacts facts;
   for (const ptx::Variable& variable : module.variables) {
     if (variable.space == ptx::Space::kGlobal || variable.space == ptx::Space::kConst)
@@ -291,7 +292,7 @@ class CaptureRecorder final : public runtime::Recorder {
       code.architecture = form.architecture;
       code.is_architecture_specific = form.architecture_specific;
       code.is_family_specific = form.family_specific;
-      code.zstd = capture_file::compress(form.bytes);
+      code.zstd = capture_file::compress(bytes_of(code_of(form)));
     }
     file_->append(std::move(record));
   }

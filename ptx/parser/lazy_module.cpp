@@ -32,8 +32,20 @@ LazyModule::~LazyModule() = default;
 
 Function& LazyModule::complete(const Function& function) {
   Function& own = module_->functions.at(&function - module_->functions.data());
-  if (parser_) parse_skipped_kernel(*parser_, own);
+  std::optional<Function> whole = parser_ ? parse_skipped_kernel(*parser_, own) : std::nullopt;
+  if (!whole) return own;
+  // Other threads may be reading the rest.
+  own.variables = std::move(whole->variables);
+  own.labels = std::move(whole->labels);
+  own.body = std::move(whole->body);
+  own.inlined_calls = std::move(whole->inlined_calls);
+  parser_->skipped.erase(own.name);
   return own;
+}
+
+void LazyModule::inspect(const Function& function, const std::function<void(const Function&)>& visit) {
+  const std::optional<Function> whole = parser_ ? parse_skipped_kernel(*parser_, function) : std::nullopt;
+  visit(whole ? *whole : function);
 }
 
 }  // namespace twinwarp::ptx

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,7 +15,7 @@ struct Parser;
 // any kernel might take the address of an indirect call's target.
 class LazyModule {
  public:
-  // An error in a deferred body is found late, so deferring is for a compiler's output.
+  // An error in a deferred body is found only by `complete` or `inspect`.
   enum class Bodies { kParseNow, kMayWait };
 
   LazyModule();  // An empty module.
@@ -26,6 +27,8 @@ class LazyModule {
   const Module& module() const { return *module_; }
   // Parses the body of one of the module's functions, and changes no other. Throws ParseError.
   Function& complete(const Function& function);
+  // The same, but a deferred body is not kept: parsed, it takes thirty times the memory of its text.
+  void inspect(const Function& function, const std::function<void(const Function&)>& visit);
 
  private:
   std::unique_ptr<Module> module_;

@@ -145,20 +145,15 @@ void parse_module(Parser& parser) {
   parser.names.resolve();
 }
 
-void parse_skipped_kernel(Parser& parser, Function& kernel) {
+std::optional<Function> parse_skipped_kernel(Parser& parser, const Function& kernel) {
   const auto skipped = parser.skipped.find(kernel.name);
-  if (skipped == parser.skipped.end()) return;
+  if (skipped == parser.skipped.end()) return std::nullopt;
   parser.skips_kernels = false;
   parser.names.abandon_scopes();
   parser.lexer.go_back_to(skipped->second);
   Function whole = parse_function(parser, kernel.linkage).second;
   parser.names.resolve(whole);
-  // Other threads may be reading the rest.
-  kernel.variables = std::move(whole.variables);
-  kernel.labels = std::move(whole.labels);
-  kernel.body = std::move(whole.body);
-  kernel.inlined_calls = std::move(whole.inlined_calls);
-  parser.skipped.erase(skipped);
+  return whole;
 }
 
 Module parse(std::string_view text, std::string name) {

@@ -48,7 +48,7 @@ void parse_list_until(Lexer& lexer, std::string_view close, Item item) {
 
 // parse.cpp
 void parse_module(Parser& parser);
-void parse_skipped_kernel(Parser& parser, Function& kernel);  // Does nothing for any other function.
+std::optional<Function> parse_skipped_kernel(Parser& parser, const Function& kernel);  // Empty for any other function.
 
 // variable.cpp
 Linkage parse_linkage(Lexer& lexer);

@@ -1,5 +1,8 @@
 // Floating-point arithmetic with IEEE results. Halves are computed in f32, which is wide enough that double rounding is
 // harmless.
+#include <bit>
+#include <cmath>
+
 #include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/instructions/nan_order.h"
 #include "backend_sim/lift/instructions/rounding.h"
@@ -107,11 +110,25 @@ Results lift_fma(const Operands& in) {
   return float_result(in, fused(in, a, b, c), needs_doubled(in) ? fused(in, a + a, b, c + c) : Value());
 }
 
+// a * b + c for bf16 values, rounded to odd.
+float wide_bfloat_fma(float a, float b, float c) {
+  const double product = static_cast<double>(a) * b, sum = product + c, part = sum - product;
+  const auto near = static_cast<float>(sum);
+  const double shortfall = sum - near + (product - (sum - part) + (c - part));
+  if (!std::islessgreater(shortfall, 0.0)) return near;
+  const std::uint32_t overshot = std::signbit(near) != std::signbit(shortfall) ? 1 : 0;
+  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(near) - overshot) | 1);
+}
+
+// The product is exact in f32, unless one of bf16 values is huge or tiny.
 Results lift_half_fma(const Operands& in) {
-  // The product must be exact, and the product of two bf16 values can exceed the range of f32.
-  const Scalar wide = in.type.format == numerics::kHalf ? kF32 : kF64;
-  const Value product = float_input(in, in.a).to(wide) * float_input(in, in.b);
-  return float_result(in, round_to_odd(exact_sum(product, float_input(in, in.c).to(wide))));
+  const Value a = float_input(in, in.a), b = float_input(in, in.b), c = float_input(in, in.c), product = a * b;
+  const ExactSum sum = exact_sum(product, c);
+  if (in.type.format == numerics::kHalf) return float_result(in, round_to_odd(sum));
+  const Value is_usual = (abs(product) + abs(c) < 0x1p126) & ((abs(product) > 0x1p-110) | (a == 0) | (b == 0));
+  return float_result(in, in.builder.with_slow_path(is_usual, round_to_odd(sum), [&] {
+    return in.builder.call_native("wide_bfloat_fma", NativeKind::kPure, wide_bfloat_fma, a, b, c);
+  }));
 }
 
 // A tensor copy fills out-of-bounds elements with this NaN.

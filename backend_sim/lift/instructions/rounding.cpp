@@ -1,4 +1,5 @@
 #include "backend_sim/lift/instructions/rounding.h"
+#include "backend_sim/x86/half_conversions.h"
 
 #include <cmath>
 
@@ -53,6 +54,7 @@ Value flush(Value x, Format format) {
 
 Value widen(Value x, Format format) {
   if (x.type().is_float()) return x;
+  if (format == numerics::kHalf && cpu::has_half_conversions()) return from_half(x.to(kU16));
   const unsigned gap = kSingle.fraction_bits - format.fraction_bits;
   const Value bits = x.to(kU32);
   if (format.exponent_bits == kSingle.exponent_bits) return (bits << gap).as(kF32);
@@ -69,6 +71,12 @@ Value widen(Value x, Format format) {
 }
 
 Value narrow(Value x, Format format, Rounding rounding, bool finite) {
+  if (x.type() == kF32 && rounding == Rounding::kNearestEven && !finite) {
+    // The canonical NaN of an f32 becomes that of a half.
+    if (format == numerics::kHalf && cpu::has_half_conversions()) return to_half(x.builder().canonical_nan(x));
+    const Value bits = x.bits();
+    if (format == numerics::kBfloat) return select(is_nan(x), format.nan(), (bits + 0x7fff + (bits >> 16 & 1)) >> 16).to(kU16);
+  }
   const Format from = format_of(x);
   const Value negative = sign_of(x);
   const Value size = x.bits() & (from.sign() - 1);

@@ -17,7 +17,7 @@ Results lift_by_row(const Row& row, const Operands& in) {
     Operands half = in;
     half.type.count = 1;
     for (Value* input : {&half.a, &half.b, &half.c}) {
-      if (input->exists()) *input = (*input >> bits * i).to(unsigned_of(bits)).as(in.type.element);
+      if (input->exists()) *input = split(input->to(unsigned_of(2 * bits)), 2)[i].as(in.type.element);
     }
     halves.push_back(row.lift(half)[0]);
   }

@@ -128,7 +128,7 @@ void EffectEmitter::emit_wait(llvm::CallInst& call) {
   }
   const auto move_rows = [&](Control direction, std::uint32_t first, const Words& registers) {
     const auto count = static_cast<std::uint32_t>(registers.size());
-    if (count != 0) out_.emit({control(direction), 0, first, out_.add_list(registers), count});
+    if (count != 0) out_.emit({control(direction), 0, first, out_.add_list(registers), count}, count);
   };
   Words operands, results;
   for (llvm::Value* operand : wait.operands) operands.push_back(out_.operand(operand));

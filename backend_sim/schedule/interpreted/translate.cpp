@@ -157,6 +157,7 @@ class FunctionTranslator {
     op.d = out_.add_list(list);
     op.immediate = out_.take_work() + 1 + list.size() / 3;
     out_.emit(op, 0);
+    whole_.plan.size += op.immediate;
   }
 
   Translation& whole_;

@@ -213,7 +213,10 @@ ExecutionPlan schedule_threads(LiftedKernel& kernel, bool counts_work) {
   add_pauses(functions);
   add_spin_reports(functions, kernel.natives);
   for (llvm::Function* function : functions) {
-    if (counts_work) count_work(*function);
+    if (counts_work) {
+      plan.size += count_instructions(*function);
+      count_work(*function);
+    }
     const bool is_slow_to_simplify = repeats_an_address_often(*function);
     ThreadLowering(*function, kernel.natives, plan).run();
     if (!is_slow_to_simplify) simplify(*function);
