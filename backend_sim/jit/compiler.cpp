@@ -20,6 +20,7 @@
 #include "backend_sim/schedule/warp/emit/warp_schedule.h"
 #include "backend_sim/tuning/tuning.h"
 #include "backend_sim/x86/vector_unit.h"
+#include "backend_sim/schedule/pieces.h"
 
 namespace twinwarp::sim::jit {
 namespace {
@@ -56,6 +57,7 @@ Compiled compile(const KernelSource& source, ir::LiftedKernel& lifted, Tier tier
     if (!has_lines) compiled.program.lines = {};
     return compiled;
   }
+  if (!source.footprint.has_dynamic_stack) schedule::cut_long_functions(module);
   has_lines ? ir::finish_lines(module) : void(llvm::StripDebugInfo(module));
   require_valid(module, source);
   compiled.natives = std::move(lifted.natives);

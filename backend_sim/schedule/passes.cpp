@@ -30,6 +30,9 @@
 #include <llvm/Transforms/Utils/LowerSwitch.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/IR/InstIterator.h>
 #include "backend_sim/tuning/tuning.h"
 
 namespace twinwarp::sim::schedule {
@@ -73,6 +76,8 @@ void run(llvm::Function& function, Pass... pass) {
   passes.run(function, analyses.functions());
 }
 
+constexpr llvm::StringLiteral kHasNarrowedJoins = "twinwarp-narrowed-joins";
+
 bool is_access(const llvm::User* user) { return llvm::isa<llvm::LoadInst, llvm::StoreInst>(user); }
 
 // mem2reg in time proportional to each variable's live range. LLVM's own pass visits all later code for each variable.
@@ -99,12 +104,66 @@ void promote(llvm::Function& function) {
   }
 }
 
+// Many passes take time by the square of a block's predecessors, as in an unrolled loop with a `break`. So the edges
+// meet in a tree.
+void narrow_joins(llvm::Function& function) {
+  for (llvm::BasicBlock& join : function) {
+    if (!join.hasNPredecessorsOrMore(tuning::kMaxEdgesAtJoin + 1) || !join.phis().empty()) continue;
+    llvm::SmallSetVector<llvm::BasicBlock*, 8> sources(llvm::pred_begin(&join), llvm::pred_end(&join));
+    for (std::vector<llvm::BasicBlock*> level(sources.begin(), sources.end()); level.size() > tuning::kEdgesAtNarrowJoin;) {
+      std::vector<llvm::BasicBlock*> funnels;
+      for (std::size_t i = 0; i < level.size(); ++i) {
+        if (i % tuning::kEdgesAtNarrowJoin == 0) {
+          funnels.push_back(llvm::BasicBlock::Create(join.getContext(), "", &function, &join));
+          llvm::IRBuilder<>(funnels.back()).CreateBr(&join);
+        }
+        level[i]->getTerminator()->replaceSuccessorWith(&join, funnels.back());
+      }
+      level = std::move(funnels);
+    }
+    function.addFnAttr(kHasNarrowedJoins);
+  }
+}
+
+// SimplifyCFG would merge such a tree again.
+struct SimplifyControlFlow : llvm::PassInfoMixin<SimplifyControlFlow> {
+  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
+    if (!function.hasFnAttribute(kHasNarrowedJoins)) return llvm::SimplifyCFGPass().run(function, analyses);
+    return llvm::removeUnreachableBlocks(function) ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
+  }
+};
+
+// ADCE also removes dead branches, in time quadratic in their number.
+struct RemoveDeadCode : llvm::PassInfoMixin<RemoveDeadCode> {
+  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
+    if (function.size() <= tuning::kMaxBlocksForSroaPromotion) return llvm::ADCEPass().run(function, analyses);
+    llvm::SetVector<const llvm::Instruction*> live;
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (instruction.isTerminator() || instruction.mayHaveSideEffects()) live.insert(&instruction);
+    }
+    for (std::size_t i = 0; i < live.size(); ++i) {
+      for (const llvm::Value* operand : live[i]->operand_values()) {
+        if (const auto* source = llvm::dyn_cast<llvm::Instruction>(operand)) live.insert(source);
+      }
+    }
+    std::vector<llvm::Instruction*> dead;
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (!live.contains(&instruction)) dead.emplace_back(&instruction)->dropAllReferences();
+    }
+    for (llvm::Instruction* instruction : dead) instruction->eraseFromParent();
+    return llvm::PreservedAnalyses::none();
+  }
+};
+
 }  // namespace
 
 void simplify(llvm::Function& function) {
-  if (function.size() > tuning::kMaxBlocksForSroaPromotion) promote(function);
-  run(function, llvm::SROAPass(llvm::SROAOptions::PreserveCFG), llvm::EarlyCSEPass(), llvm::SimplifyCFGPass(),
-      llvm::InstSimplifyPass(), llvm::ADCEPass());
+  if (function.size() > tuning::kMaxBlocksForSroaPromotion) {
+    narrow_joins(function);
+    promote(function);
+  }
+  run(function, llvm::SROAPass(llvm::SROAOptions::PreserveCFG), llvm::EarlyCSEPass(), SimplifyControlFlow(),
+      llvm::InstSimplifyPass(), RemoveDeadCode());
 }
 
 bool is_irreducible(llvm::Function& function) {
@@ -123,13 +182,13 @@ void normalize_control_flow(llvm::Function& function) {
 
 void promote_variables(llvm::Function& function) {
   promote(function);
-  run(function, llvm::InstSimplifyPass(), llvm::ADCEPass());
+  run(function, llvm::InstSimplifyPass(), RemoveDeadCode());
 }
 
 void optimize(llvm::Function& function) {
   run(function, llvm::SimplifyCFGPass(), llvm::EarlyCSEPass(/*UseMemorySSA=*/true),
       llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true),
-      llvm::InstSimplifyPass(), llvm::SimplifyCFGPass(), llvm::ADCEPass());
+      llvm::InstSimplifyPass(), llvm::SimplifyCFGPass(), RemoveDeadCode());
 }
 
 void with_loop_analyses(llvm::Function& function,

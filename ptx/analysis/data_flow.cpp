@@ -170,18 +170,21 @@ void DataFlow::resolve_across_blocks(std::uint32_t variable) {
     const auto writer = last_writer(variable, block);
     return writer ? *writer : at_start.at(block);
   };
-  for (std::vector<std::uint32_t> waiting = live; !waiting.empty();) {
-    const std::uint32_t block = waiting.back();
-    waiting.pop_back();
+  // A block's value changes at most twice, so each edge is followed a few times at most.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> edges;
+  for (const std::uint32_t block : live) {
+    for (const std::uint32_t before : blocks_[block].predecessors) edges.emplace_back(before, block);
+  }
+  while (!edges.empty()) {
+    const auto [before, block] = edges.back();
+    edges.pop_back();
     std::uint32_t& value = at_start.at(block);
-    const std::uint32_t old = value;
-    for (const std::uint32_t before : blocks_[block].predecessors) {
-      const std::uint32_t arriving = at_end(before);
-      if (arriving != kUnreached) value = value == kUnreached || value == arriving ? arriving : kSeveral;
+    const std::uint32_t arriving = at_end(before);
+    if (arriving == kUnreached || arriving == value || value == kSeveral) continue;
+    value = value == kUnreached ? arriving : kSeveral;
+    for (const std::uint32_t next : blocks_[block].successors) {
+      if (at_start.contains(next)) edges.emplace_back(block, next);
     }
-    if (value == old) continue;
-    std::ranges::copy_if(blocks_[block].successors, std::back_inserter(waiting),
-                         [&](std::uint32_t next) { return at_start.contains(next); });
   }
   for (const std::uint32_t block : live) {
     if (at_start.at(block) != kSeveral) continue;

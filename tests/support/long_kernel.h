@@ -66,6 +66,49 @@ struct LongKernel {
   }
 };
 
+// A loop with a `break`, unrolled to any length: every step has an edge to the same block.
+struct BranchyKernel {
+  static constexpr unsigned kInstructionsInStep = 5;
+
+  unsigned steps = 1;
+  std::uint32_t factor = 3;
+
+  std::string ptx() const {
+    std::string text = R"(.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry branchy_kernel(.param .u64 p) {
+  .reg .b64 %at, %offset;
+  .reg .b32 %x, %y, %last;
+  .reg .pred %is_last;
+  mov.u32 %x, %tid.x;
+  mul.lo.u32 %last, %x, 7;
+  ld.param.u64 %at, [p];
+  mul.wide.u32 %offset, %x, 4;
+  add.u64 %at, %at, %offset;
+)";
+    for (unsigned step = 0; step < steps; ++step) {
+      text.append("ld.global.u32 %y, [%at]; mad.lo.u32 %x, %x, ").append(std::to_string(factor)).append(", %y;\n");
+      text.append("add.u32 %x, %x, 1; setp.eq.u32 %is_last, %last, ").append(std::to_string(step));
+      text.append("; @%is_last bra END;\n");
+    }
+    return text + "END: st.global.u32 [%at], %x;\nret;\n}\n";
+  }
+
+  Kernel load(const Device& device) const {
+    return internal::raw::load_image(device, ptx().c_str()).kernel("branchy_kernel");
+  }
+
+  std::vector<std::uint32_t> expected(unsigned threads) const {
+    std::vector<std::uint32_t> x(threads);
+    for (unsigned i = 0; i < threads; ++i) {
+      x[i] = i;
+      for (unsigned step = 0; step < steps && step <= 7 * i; ++step) x[i] = x[i] * factor + 1;
+    }
+    return x;
+  }
+};
+
 inline std::vector<std::uint32_t> run_one_block(const Device& device, const Kernel& kernel, unsigned threads) {
   const auto words = device.upload(std::vector<std::uint32_t>(threads));
   Address address = words.memory().address();

@@ -65,6 +65,19 @@ class Algorithm {
   }
   static Floats power_of_two(Ints exponent) { return as<Floats>(as<Words>(exponent + kBias) << kFractionBits); }
 
+  // Without these two, the compiler makes all terms before it sums any, or loads all of B before a loop, and must spill
+  // them.
+  template <class Vector>
+  static Vector in_order(Vector sum) {
+    __asm__("" : "+v"(sum));
+    return sum;
+  }
+  template <class T>
+  static const T* unhoisted(const T* pointer) {
+    __asm__ volatile("" : "+r"(pointer));
+    return pointer;
+  }
+
   // Calls `body` with A's word from each lane of a quad, and with B's for the even and the odd columns.
   template <unsigned kLane = 0, class Body>
   [[gnu::always_inline]] static void for_each_in_quad(Words a, const Words (&b)[kParts], const Body& body) {
@@ -85,7 +98,8 @@ class Algorithm {
   static Words exponents_of(Words magnitudes) {
     const auto size = as<Shorts>(magnitudes);
     const Shorts exponent = larger(size >> kFraction, Shorts{} + 1) - kOwnBias;
-    return as<Words>(size > kMaxFinite ? Shorts{} + kOfSpecial : size == 0 ? Shorts{} + kOfZero : exponent);
+    // Adding keeps either case within its range, and is cheaper than a blend.
+    return as<Words>(exponent + ((size > kMaxFinite) & kOfSpecial) + ((size == 0) & kOfZero));
   }
 
   template <unsigned kRun>
@@ -131,7 +145,7 @@ class Algorithm {
     const Words doubled = as<Words>(sum) << 1;
     Ints exponent = as<Ints>(doubled >> 24) - kBias;
     if constexpr (kIsHalf) exponent = larger(exponent, Ints{} + kMinHalfExponent);
-    return doubled == 0 ? Ints{} + kOfZero : exponent;
+    return exponent + ((doubled == 0) & kOfZero);
   }
 
   template <bool kToHalf>
@@ -154,50 +168,98 @@ class Algorithm {
     return as<Floats>(as<Words>(rounded) | sign) + 0.0F;  // A zero is positive.
   }
 
-  // One step for a part of a tile's even and odd columns. The tiles of A are two apart.
-  template <unsigned kRun, unsigned kTiles, bool kToHalf>
-  [[gnu::always_inline]] static void add_step(const Adder& adder, const Decoded<kRun>* a, const Decoded<kRun>* b,
-                                              unsigned part, Floats (&sums)[2], Ints& is_rare) {
+  // The greatest exponent among the products, for a part of a tile's even and odd columns. A's tiles are two apart.
+  template <unsigned kRun, unsigned kTiles>
+  static void find_top(const Decoded<kRun>* a, const Decoded<kRun>* b, unsigned part, Ints (&top)[2]) {
     Shorts pairs[2] = {Shorts{} + kOfZero, Shorts{} + kOfZero};
 #pragma GCC unroll 4
     for (unsigned i = 0; i < kTiles * ((kRun + 1) / 2); ++i) {
       const unsigned tile = i % kTiles, pair = i / kTiles;
       for_each_in_quad(a[2 * tile].exponents[pair][part], b[tile].exponents[pair], [&](Words own, Words even, Words odd) {
-        pairs[0] = larger(pairs[0], as<Shorts>(own) + as<Shorts>(even));
-        pairs[1] = larger(pairs[1], as<Shorts>(own) + as<Shorts>(odd));
+        pairs[0] = in_order(larger(pairs[0], as<Shorts>(own) + as<Shorts>(even)));
+        pairs[1] = in_order(larger(pairs[1], as<Shorts>(own) + as<Shorts>(odd)));
       });
     }
-    Ints top[2];
-    Floats scale[2];
-    Words totals[2];
 #pragma GCC unroll 2
-    for (unsigned i = 0; i < 2; ++i) {
-      Shorts both = pairs[i];
-      if constexpr (kRun > 1) both = larger(both, as<Shorts>(as<Words>(both) << 16));
-      top[i] = larger(as<Ints>(both) >> 16, exponent_of_sum<kToHalf>(sums[i]));
-      is_rare |= (kMaxExponent - top[i]) | ((top[i] - adder.tiny_below) & (kOfAnyNumber - top[i]));
-      top[i] = larger(top[i], adder.least_exponent);
-      scale[i] = power_of_two(adder.kept_bits - top[i]);
-      totals[i] = as<Words>(Unit::truncate(sums[i] * scale[i]));
-    }
+    for (unsigned i = 0; i < 2; ++i)
+      top[i] = as<Ints>(kRun == 1 ? pairs[i] : larger(pairs[i], as<Shorts>(as<Words>(pairs[i]) << 16))) >> 16;
+  }
+
+  template <unsigned kRun, unsigned kTiles>
+  static void add_products(const Decoded<kRun>* a, const Decoded<kRun>* b, unsigned part, const Floats (&scales)[2],
+                           Words (&totals)[2]) {
+    Words sums[] = {totals[0], totals[1]};
 #pragma GCC unroll 8
     for (unsigned i = 0; i < kTiles * kRun; ++i) {
       const unsigned tile = i % kTiles, element = i / kTiles;
       for_each_in_quad(a[2 * tile].values[element][part], b[tile].values[element], [&](Words own, Words even, Words odd) {
-        totals[0] += as<Words>(Unit::truncate(as<Floats>(own) * as<Floats>(even) * scale[0]));
-        totals[1] += as<Words>(Unit::truncate(as<Floats>(own) * as<Floats>(odd) * scale[1]));
+        sums[0] = in_order(sums[0] + as<Words>(Unit::truncate(as<Floats>(own) * as<Floats>(even) * scales[0])));
+        sums[1] = in_order(sums[1] + as<Words>(Unit::truncate(as<Floats>(own) * as<Floats>(odd) * scales[1])));
       });
     }
-#pragma GCC unroll 2
-    for (unsigned i = 0; i < 2; ++i) sums[i] = round_sum<kToHalf>(adder, totals[i], top[i], is_rare);
+    totals[0] = sums[0];
+    totals[1] = sums[1];
   }
 
-  // Calls `body` with the first of a row's tiles of A, and the index of its tile of sums in this column.
+  // One step for a column of 16 rows. Each stage covers all the sums, so that the host can overlap their long chains.
+  static constexpr unsigned kBandParts = 2 * kParts;
+  template <unsigned kRun, unsigned kTiles, bool kToHalf>
+  static void add_step(const Adder& adder, const Decoded<kRun>* a, const Decoded<kRun>* b, Floats (&sums)[kBandParts][2],
+                       Ints& is_rare) {
+    Ints tops[kBandParts][2];
+    Floats scales[kBandParts][2];
+    Words totals[kBandParts][2];
+    for (unsigned i = 0; i < kBandParts; ++i) find_top<kRun, kTiles>(a + i / kParts, unhoisted(b), i % kParts, tops[i]);
+    for_each_sum([&](unsigned i, unsigned odd) {
+      const Ints top = larger(tops[i][odd], exponent_of_sum<kToHalf>(sums[i][odd]));
+      is_rare |= (kMaxExponent - top) | ((top - adder.tiny_below) & (kOfAnyNumber - top));
+      tops[i][odd] = larger(top, adder.least_exponent);
+      scales[i][odd] = power_of_two(adder.kept_bits - tops[i][odd]);
+      totals[i][odd] = as<Words>(Unit::truncate(sums[i][odd] * scales[i][odd]));
+    });
+    for (unsigned i = 0; i < kBandParts; ++i)
+      add_products<kRun, kTiles>(a + i / kParts, unhoisted(b), i % kParts, scales[i], totals[i]);
+    for_each_sum([&](unsigned i, unsigned odd) {
+      sums[i][odd] = round_sum<kToHalf>(adder, totals[i][odd], tops[i][odd], is_rare);
+    });
+  }
+
   template <class Body>
-  [[gnu::always_inline]] static void for_each_row_tile(const Product& product, unsigned column, const Body& body) {
-    for (unsigned band = 0; band < product.bands; ++band) {
-      for (unsigned lower = 0; lower < 2; ++lower)
-        body(band * 2 * product.depth_tiles + lower, (band * product.column_tiles + column) * 2 + lower);
+  static void for_each_sum(const Body& body) {
+    for (unsigned i = 0; i < kBandParts; ++i) {
+      body(i, 0);
+      body(i, 1);
+    }
+  }
+
+  
+
+  template <bool kAreHalves>
+  static void read_sums(const Tile* tiles, Floats (&sums)[kBandParts][2]) {
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < kBandParts; ++i) {
+      Words even, odd;
+      if constexpr (kAreHalves) {
+        Unit::widen_halves(load(tiles[i / kParts], i % kParts), even, odd);
+      } else {
+        even = load(tiles[i / kParts * 2], i % kParts);
+        odd = load(tiles[i / kParts * 2 + 1], i % kParts);
+      }
+      sums[i][0] = as<Floats>(even);
+      sums[i][1] = as<Floats>(odd);
+    }
+  }
+
+  template <bool kAreHalves>
+  static void write_sums(const Floats (&sums)[kBandParts][2], Tile* tiles) {
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < kBandParts; ++i) {
+      if constexpr (kAreHalves) {
+        store(tiles[i / kParts], i % kParts, Unit::pack_halves(sums[i][0], sums[i][1]));
+      } else {
+        store(tiles[i / kParts * 2], i % kParts, as<Words>(sums[i][0]));
+        store(tiles[i / kParts * 2 + 1], i % kParts, as<Words>(sums[i][1]));
+      }
     }
   }
 
@@ -210,6 +272,7 @@ class Algorithm {
     constexpr std::uint32_t kSigns = kRun == 1 ? 0x80000000 : kRun == 2 ? 0x80008000 : 0x80808080;
     Decoded<kRun> a[kMaxTilesOfA], b[kMaxDepthTiles];
     for (unsigned tile = 0; tile < 2 * product.bands * product.depth_tiles; ++tile) {
+#pragma GCC unroll 4
       for (unsigned part = 0; part < kParts; ++part)
         decode(product.a, load(fragments.a[tile], part) ^ (product.negates ? kSigns : 0), part, a[tile]);
     }
@@ -218,28 +281,17 @@ class Algorithm {
       for (unsigned tile = 0; tile < product.depth_tiles; ++tile) {
         Words words[kParts];
         Unit::gather_columns(fragments.b[column * product.depth_tiles + tile], words);
+#pragma GCC unroll 4
         for (unsigned part = 0; part < kParts; ++part) decode(product.b, words[part], part, b[tile]);
       }
-      for_each_row_tile(product, column, [&](unsigned first_of_a, unsigned of_sums) {
-        for (unsigned part = 0; part < kParts; ++part) {
-          Words even, odd;
-          if constexpr (kToHalf) {
-            Unit::widen_halves(load(fragments.c[of_sums], part), even, odd);
-          } else {
-            even = load(fragments.c[2 * of_sums], part);
-            odd = load(fragments.c[2 * of_sums + 1], part);
-          }
-          Floats sums[] = {as<Floats>(even), as<Floats>(odd)};
-          for (unsigned tile = 0; tile < product.depth_tiles; tile += kStepTiles)
-            add_step<kRun, kStepTiles, kToHalf>(adder, a + first_of_a + 2 * tile, b + tile, part, sums, is_rare);
-          if constexpr (kToHalf) {
-            store(fragments.d[of_sums], part, Unit::pack_halves(sums[0], sums[1]));
-          } else {
-            store(fragments.d[2 * of_sums], part, as<Words>(sums[0]));
-            store(fragments.d[2 * of_sums + 1], part, as<Words>(sums[1]));
-          }
-        }
-      });
+      for (unsigned band = 0; band < product.bands; ++band) {
+        const unsigned first = (band * product.column_tiles + column) * (kToHalf ? 2 : 4);
+        Floats sums[kBandParts][2];
+        read_sums<kToHalf>(fragments.c + first, sums);
+        for (unsigned tile = 0; tile < product.depth_tiles; tile += kStepTiles)
+          add_step<kRun, kStepTiles, kToHalf>(adder, a + 2 * (band * product.depth_tiles + tile), b + tile, sums, is_rare);
+        write_sums<kToHalf>(sums, fragments.d + first);
+      }
     }
     return !Unit::has_sign_bit(is_rare);
   }
@@ -262,37 +314,44 @@ class Algorithm {
   };
 
   template <unsigned kDepthTiles>
+  static void add_byte_products(const Widened* a, const Widened* b, unsigned part, Words (&sums)[2]) {
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 2 * kDepthTiles; ++i) {
+      for_each_in_quad(a[i / 2 * 2].pairs[i % 2][part], b[i / 2].pairs[i % 2], [&](Words own, Words even, Words odd) {
+        sums[0] = in_order(sums[0] + Unit::multiply_pairs(own, even));
+        sums[1] = in_order(sums[1] + Unit::multiply_pairs(own, odd));
+      });
+    }
+  }
+
+  template <unsigned kDepthTiles>
   [[gnu::flatten]] static void multiply_bytes(const Product product, const Fragments fragments) {
     Widened a[kMaxTilesOfA], b[kDepthTiles];
     for (unsigned tile = 0; tile < 2 * product.bands * kDepthTiles; ++tile) {
+#pragma GCC unroll 4
       for (unsigned part = 0; part < kParts; ++part) a[tile].set(product.a, load(fragments.a[tile], part), part);
     }
     for (unsigned column = 0; column < product.column_tiles; ++column) {
       for (unsigned tile = 0; tile < kDepthTiles; ++tile) {
         Words words[kParts];
         Unit::gather_columns(fragments.b[column * kDepthTiles + tile], words);
+#pragma GCC unroll 4
         for (unsigned part = 0; part < kParts; ++part) b[tile].set(product.b, words[part], part);
       }
-      for_each_row_tile(product, column, [&](unsigned first_of_a, unsigned of_sums) {
+      for (unsigned row = 0; row < 2 * product.bands; ++row) {
+        const unsigned first = ((row / 2 * product.column_tiles + column) * 2 + row % 2) * 2;
         for (unsigned part = 0; part < kParts; ++part) {
           Words sums[2] = {};
-#pragma GCC unroll 4
-          for (unsigned i = 0; i < 2 * kDepthTiles; ++i) {
-            for_each_in_quad(a[first_of_a + i / 2 * 2].pairs[i % 2][part], b[i / 2].pairs[i % 2],
-                             [&](Words own, Words even, Words odd) {
-                               sums[0] += Unit::multiply_pairs(own, even);
-                               sums[1] += Unit::multiply_pairs(own, odd);
-                             });
-          }
+          add_byte_products<kDepthTiles>(a + row / 2 * 2 * kDepthTiles + row % 2, unhoisted(b), part, sums);
 #pragma GCC unroll 2
-          for (unsigned i = 0; i < 2; ++i) {
-            const Words c = load(fragments.c[2 * of_sums + i], part);
-            Words total = c + sums[i];
-            if (product.saturates) total = as<Ints>((total ^ c) & (total ^ sums[i])) < 0 ? (c >> 31) + 0x7fffffff : total;
-            store(fragments.d[2 * of_sums + i], part, total);
+          for (unsigned odd = 0; odd < 2; ++odd) {
+            const Words c = load(fragments.c[first + odd], part);
+            Words total = c + sums[odd];
+            if (product.saturates) total = as<Ints>((total ^ c) & (total ^ sums[odd])) < 0 ? (c >> 31) + 0x7fffffff : total;
+            store(fragments.d[first + odd], part, total);
           }
         }
-      });
+      }
     }
   }
 };
