@@ -48,6 +48,7 @@ struct BlockContext {
   std::uint32_t shared_bytes;  // From kSharedStart: static and dynamic, rounded up as the hardware does.
   std::uint32_t local_bytes;   // For each thread.
   std::uint32_t parameter_bytes;
+  std::uint32_t outgrows_caches;  // The launch is too large for what it writes to stay in the host's caches.
   std::uint32_t multiprocessor;
   std::uint32_t multiprocessors;
   std::uint32_t warps_per_multiprocessor;

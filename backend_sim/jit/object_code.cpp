@@ -12,7 +12,6 @@
 
 #include <cstring>
 #include <mutex>
-#include <llvm/IR/PassTimingInfo.h>
 
 #include "backend_sim/x86/vector_unit.h"
 #include "twinwarp/error.h"
@@ -37,9 +36,10 @@ T require(llvm::Expected<T> result) {
 llvm::orc::JITTargetMachineBuilder describe_host() {
   // By default, LLVM aborts.
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
-  // A tail-merged access or call would lose its line. This copy of LLVM is private, so setting its options is safe.
-  const char* const options[] = {"twinwarp", "-enable-tail-merge=false"};
-  llvm::cl::ParseCommandLineOptions(std::size(options), options, "", nullptr, nullptr, "TW_LLVM");
+  // A tail-merged access or call would lose its line. The second scheduler takes time, and an out-of-order core gains
+  // nothing from it. This copy of LLVM is private, so setting its options is safe.
+  const char* const options[] = {"twinwarp", "-enable-tail-merge=false", "-disable-post-ra"};
+  llvm::cl::ParseCommandLineOptions(std::size(options), options);
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   auto host = require(llvm::orc::JITTargetMachineBuilder::detectHost());
@@ -139,13 +139,10 @@ ObjectCode generate_code(llvm::Module& module, Effort effort) {
     function.setDoesNotThrow();
     if (!function.isDeclaration()) function.addFnAttr("warn-stack-size", "0");
   }
-  if (getenv("TW_IR")) module.print(llvm::errs(), nullptr);  // TEMP
   auto handler = std::make_unique<FrameCounter>();
   const FrameCounter& frames = *handler;
   module.getContext().setDiagnosticHandler(std::move(handler));
   const auto file = require(llvm::orc::SimpleCompiler(*machine)(module));
-  if (getenv("TW_TIME")) llvm::reportAndResetTimings();  // TEMP
-  if (getenv("TW_OBJ")) { FILE* f = fopen(getenv("TW_OBJ"), "w"); fwrite(file->getBufferStart(), 1, file->getBufferSize(), f); fclose(f); }  // TEMP
   return {file->getBuffer().str(), frames.bytes};
 }
 

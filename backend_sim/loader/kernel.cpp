@@ -7,6 +7,7 @@
 #include "backend_sim/jit/digest.h"
 #include "ptx/analysis/facts.h"
 #include "support/round_up.h"
+#include "backend_sim/tuning/tuning.h"
 
 namespace twinwarp::sim::loader {
 namespace {
@@ -147,6 +148,7 @@ std::shared_ptr<queue::Launch> Kernel::make_grid(const LaunchConfig& given, Byte
   context.shared_bytes = round_up(
       std::max(source_.footprint.static_shared_bytes, source_.footprint.dynamic_shared_offset + config.shared_bytes),
       source_.model.shared_allocation_bytes);
+  context.outgrows_caches = grid->blocks >= tuning::kThreadsBeyondCaches / grid->threads;
   context.parameter_bytes = parameters.size();
   context.parameter_memory = reinterpret_cast<std::byte*>(grid->parameters.data());
   try {

@@ -11,6 +11,7 @@
 #include "backend_sim/exec/fault_report.h"
 #include "backend_sim/host/cores.h"
 #include "backend_sim/host/trap.h"
+#include "backend_sim/x86/wide_atomics.h"
 
 namespace twinwarp::sim::queue {
 namespace {
@@ -143,6 +144,7 @@ class Worker {
         }
       }
     });
+    if (grid.context.outgrows_caches != 0) cpu::full_fence();  // For the stores that bypassed the caches.
     if (queue_.has_failed()) grid.next_block = grid.blocks;
     for (std::size_t rank = 0; rank < blocks.size(); ++rank) {
       if (progress[rank] == exec::Block::Progress::kFinished) {

@@ -18,7 +18,6 @@
 namespace twinwarp::sim::schedule {
 namespace {
 
-const std::size_t PMAX = getenv("TW_P") ? atoi(getenv("TW_P")) : 6000;  // TEMP
 using Blocks = std::vector<llvm::BasicBlock*>;
 
 // Instruction selection is not linear in a block's length either.
@@ -53,8 +52,8 @@ std::vector<Blocks> group_blocks(llvm::Function& function) {
   for (std::size_t first = 0, cut = 0; first < blocks.size(); first = cut) {
     std::size_t size = 0;
     cut = first + 1;
-    for (std::size_t end = first; end < blocks.size() && size < PMAX;) {
-      const bool is_too_short = size < (PMAX/2);
+    for (std::size_t end = first; end < blocks.size() && size < tuning::kMaxPieceInstructions;) {
+      const bool is_too_short = size < tuning::kMinPieceInstructions;
       size += blocks[end++]->size();
       if (is_too_short || end == blocks.size() || open_loops[end] < open_loops[cut]) cut = end;
     }
@@ -250,7 +249,7 @@ class Cutter {
 void cut_long_functions(llvm::Module& module) {
   std::vector<llvm::Function*> long_ones;
   for (llvm::Function& function : module) {
-    if (function.getInstructionCount() > PMAX) long_ones.push_back(&function);
+    if (function.getInstructionCount() > tuning::kMaxPieceInstructions) long_ones.push_back(&function);
   }
   for (llvm::Function* function : long_ones) Cutter(*function).run();
 }

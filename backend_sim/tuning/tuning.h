@@ -12,12 +12,20 @@
 
 namespace twinwarp::sim::tuning {
 
-// Tiering (jit/tiering.h).
+// Tiering (jit/tiering.h). RESULTS: of programs that race, since the tiers interleave threads differently.
+
+// Compiling the best code takes about as long as running each of the kernel's instructions this often in quick code:
+// as warps of bytecode, or as threads. So a kernel is compiled once it has done that much work.
 constexpr std::uint64_t kWarpsBeforeBestCode = 8192;
 constexpr std::uint64_t kThreadsBeforeBestCode = 1 << 18;
+// Compiling an empty kernel costs as much as this many instructions.
 constexpr std::uint64_t kSizeOfAnyKernel = 50;
-constexpr std::uint64_t kFewBlocks = 0;
+// Code changes only between blocks, so a launch of this few blocks would never leave quick code. If it has a loop, and
+// at most this many PTX instructions, it starts with the best code.
+constexpr std::uint64_t kFewBlocks = 2;
 constexpr std::uint64_t kSmallKernelInstructions = 300;
+// With a forced schedule, kernels of up to this many PTX instructions start with the best code, which is the code that
+// such a run is meant to try. The second applies under instrumentation that multiplies the code.
 constexpr std::uint64_t kMaxForcedInstructions = 1500;
 constexpr std::uint64_t kMaxForcedInflatedInstructions = 300;
 // The code that a process keeps for kernels that are loaded again.
@@ -36,8 +44,8 @@ constexpr std::size_t kMaxInlinedInstructions = 100'000;
 // A kernel within all four limits gets 32 lanes. That halves the overhead per strand, but takes longer to compile.
 constexpr unsigned kMaxWideInstructions = 1200;
 constexpr unsigned kMaxWideInstructionsWithGlobalLoop = 400;  // Applies if a loop accesses global memory.
-// Half: 1.1 (transpose). Twice: 0.8 to 1.0 (scan).
-constexpr unsigned kMaxWideAccesses = 20;
+// Half: 1.2 (scan, on Zen 3).
+constexpr unsigned kMaxWideAccesses = 40;
 // Half: 1.4 (blackscholes), 1.2 (grey). Twice: 1.6 (particles).
 constexpr unsigned kMaxWideGlobalAccesses = 8;
 // The cost of one lane's gather or scatter, in scalar instructions. A kernel dominated by them gets one lane.
@@ -89,6 +97,10 @@ constexpr unsigned kMaxMergedBytes = 16;
 constexpr std::uint64_t kMaxShuffledStride = 4;
 // An irregular access is halved in search of contiguous parts, down to this many lanes. Half: 1.06 (particles).
 constexpr std::size_t kMinSplitLanes = 4;
+// A launch of this many threads writes whole cache lines past the caches, which saves reading them first. With 16 bytes
+// from each thread, they would fill a cache of 32 MiB. Never: 1.4 (stencil and transpose, on Zen 3).
+constexpr std::uint64_t kThreadsBeyondCaches = std::uint64_t{1} << 21;
+
 // Prefetches run this many strides ahead, and cover at most this many cache lines. More hides more latency, and wastes
 // more bandwidth on a wrong prediction. Half and twice the distance: 1.0 in the mean of ten kernels.
 constexpr std::int64_t kPrefetchDistance = 2;

@@ -9,7 +9,8 @@ VectorUnit vector_unit() {
           .has_mask_registers = has_avx512,
           .has_gather = has_avx512,
           .has_permute = has_avx512,
-          .has_sign_bits = __builtin_cpu_supports("avx") != 0};
+          .has_sign_bits = __builtin_cpu_supports("avx") != 0,
+          .gains_from_streaming = __builtin_cpu_is("amd") != 0};
 }
 
 std::string extra_target_features() { return "-prefer-256-bit"; }

@@ -12,6 +12,7 @@ struct VectorUnit {
   bool has_gather;     // And scatter, for 32 and 64 bits per lane.
   bool has_permute;    // permute_words is available.
   bool has_sign_bits;  // sign_bits is available.
+  bool gains_from_streaming;  // One core fills memory faster with non-temporal stores.
 };
 
 VectorUnit vector_unit();

@@ -32,23 +32,23 @@ Value approximate_reciprocal(const Operands& in, Value a) {
 }
 
 // Rescales the result of a scaled input. The SFU's own NaN is already canonical.
-Value correct_if(const Operands& in, Value condition, Value corrected, Value result) {
-  return condition.known() == 0 ? result : select(condition, in.builder.canonical_nan(corrected), result);
+Value rescale_if(const Operands& in, Value condition, Value result, double factor) {
+  return condition.known() == 0 ? result : in.builder.canonical_nan(scale_if(condition, result, factor));
 }
 
 Value approximate_root(const Operands& in, Value a) {
   const Value is_tiny = is_subnormal(in, a), root = sfu::root(scale_if(is_tiny, a, kSubnormalScale));
-  return correct_if(in, is_tiny, root * 0x1p-12, root);
+  return rescale_if(in, is_tiny, root, 0x1p-12);
 }
 
 Value approximate_reciprocal_root(const Operands& in, Value a) {
   const Value is_tiny = is_subnormal(in, a), root = sfu::reciprocal_root(scale_if(is_tiny, a, kSubnormalScale));
-  return correct_if(in, is_tiny, root * 0x1p12, root);
+  return rescale_if(in, is_tiny, root, 0x1p12);
 }
 
 Value approximate_log2(const Operands& in, Value a) {
   const Value is_tiny = is_subnormal(in, a), logarithm = sfu::log2(scale_if(is_tiny, a, kSubnormalScale));
-  return correct_if(in, is_tiny, logarithm - 24, logarithm);
+  return in.has("ftz") ? logarithm : select(is_tiny, in.builder.canonical_nan(logarithm - 24), logarithm);
 }
 
 Value approximate_exp2(const Operands& in, Value a) {

@@ -82,10 +82,13 @@ Value root_word(Value x, Format format, bool is_reciprocal) {
   } else {
     result = sum.fixed(static_cast<int>(point)) + (format.one() - format.min_normal()) + halved;
   }
-  const std::uint64_t of_zero = is_reciprocal ? format.infinity() : 0;
-  result = select(x == format.infinity(), of_zero ^ format.infinity(), result);
-  result = select(x > format.infinity(), format.nan(), result);
-  return select((x & format.infinity()) == 0, sign_bit(x) | of_zero, result);
+  // All but the positive normal numbers are rare.
+  const Value is_usual = (x + format.min_normal()).as_signed() >= 2 * format.min_normal();
+  return x.builder().with_slow_path(is_usual, result, [&] {
+    const std::uint64_t of_zero = is_reciprocal ? format.infinity() : 0;
+    const Value of_other = select(x == format.infinity(), x.like(of_zero ^ format.infinity()), format.nan());
+    return select((x & format.infinity()) == 0, sign_bit(x) | of_zero, of_other);
+  });
 }
 
 Value upper_word(Value x) { return split(x, 2)[1]; }
@@ -132,13 +135,13 @@ Value upper_reciprocal(Value x) { return from_upper_word(reciprocal_word(upper_w
 Value upper_reciprocal_root(Value x) { return from_upper_word(root_word(upper_word(x), kUpperWord, true)); }
 
 Value exp2(Value x) {
-  // A negative fraction is a one's complement. Where the conversion overflows, its result is not used.
-  const Value cut = (x * 0x1p23).to(kS32).bits();
-  const Value fixed = select((x < 0) & ((cut & kFractionMask) != 0), cut - 1, cut);
+  // A negative fraction is a one's complement. The result for 128 is infinity. Where the conversion overflows, its
+  // result is not used.
+  const Value cut = (select(x < 128, x, 128) * 0x1p23).to(kS32).bits();
+  const Value fixed = cut - ((cut & -(cut & kFractionMask)) >> 31);
   const Value significand = interpolate(kExp2Table, fixed).fixed(kFractionBits);
   const Value result = (fixed & ~kFractionMask) + (kSingle.one() - kSingle.min_normal()) + significand;
-  const Value beyond = select(is_nan(x), kSingle.nan(), select(x < 0, x.bits().like(0), kSingle.infinity()));
-  return select((x >= -126) & (x < 128), result, beyond).as(kF32);
+  return select(is_nan(x), kSingle.nan(), select(x < -126, 0, result)).as(kF32);
 }
 
 Value log2(Value x) {

@@ -85,6 +85,8 @@ ExecutionPlan schedule_warps(LiftedKernel& kernel, const WarpTarget& target) {
   // This precedes any code motion, so that only the values that must live across a wait do, and mostly as scalars.
   promote_variables(loop.function());
   plan.frame_bytes = loop.make_resumable(bytes_through_rows(plan));
+  // Every strand branches to where it stopped, and hosts predict a few comparisons better than a jump table.
+  loop.function().addFnAttr("no-jump-tables", "true");
   optimize(loop.function());
   lower_look_ups(loop.function());
   if (!target.unit.has_mask_registers && plan.width >= 8)

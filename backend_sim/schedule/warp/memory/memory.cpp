@@ -1,5 +1,6 @@
 #include "backend_sim/schedule/warp/memory/memory.h"
 
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
@@ -31,6 +32,29 @@ llvm::Value* in_one_page(llvm::IRBuilder<>& ir, const Extent& extent) {
                           ir.getInt64(cpu::kMinPageBytes - extent.bytes));
 }
 
+// The stores of a kernel that may bypass the caches: a few, at addresses that it does not read. Such stores are not
+// ordered with others, so the kernel must have no means to tell another block of them.
+Accesses find_streamable_stores(const llvm::Function& kernel) {
+  llvm::SmallPtrSet<const llvm::Value*, 16> read;
+  std::vector<const llvm::CallInst*> stores;
+  for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    const std::optional<Mark> mark = mark_of(&instruction);
+    const std::optional<NativeKind> native = native_kind(instruction);
+    if (mark == Mark::kResolve || llvm::isa<llvm::FenceInst>(instruction) || (native && native != NativeKind::kPure)) return {};
+    if (mark != Mark::kLoad && mark != Mark::kStore) continue;
+    const MemoryCall access(llvm::cast<llvm::CallInst>(instruction));
+    if (access.access.is_strong()) return {};
+    if (access.access.space != Space::kGlobal) continue;
+    mark == Mark::kLoad ? void(read.insert(access.address)) : stores.push_back(llvm::cast<llvm::CallInst>(&instruction));
+  }
+  if (stores.size() > tuning::kMaxWideGlobalAccesses) return {};
+  Accesses found;
+  for (const llvm::CallInst* store : stores) {
+    if (!read.contains(MemoryCall(*store).address)) found.insert(store);
+  }
+  return found;
+}
+
 }  // namespace
 
 template <class T>
@@ -56,6 +80,8 @@ void Memory::emit(llvm::CallInst& call, llvm::Value* mask) {
   if (access.is_strong()) request.access.ordering = Ordering::kVolatile;
   block_.fence_before(access);
   if (shape.is_affine() && makes_a_pattern(shape.offsets, request.bytes)) {
+    if (!streamable_) streamable_ = find_streamable_stores(*call.getFunction());
+    request.may_stream = target_.unit.gains_from_streaming && streamable_->contains(&call);
     lanes_.define(&call, at_affine_addresses(request, shape));
   } else {
     emit_scattered(call, request);
@@ -80,6 +106,7 @@ Memory::Values Memory::at_one_address(const Request& request) {
     block_.store(request, pointer, elements);
     return Values{};
   };
+  
   if (request.is_safe) return transfer(block_.pointer(request.access.space, address, thread));
   return block_.with_pointer(request, address, thread, transfer);
 }
@@ -127,6 +154,20 @@ Memory::Values Memory::at_listed_addresses(const Request& request, llvm::Value* 
 // The fast path. If `holds` is true, each active lane's address is `base` plus its offset.
 Memory::Values Memory::directly(const Request& request, llvm::Value* base, const LaneOffsets& offsets,
                                 llvm::Value* holds, const Path& otherwise) {
+  const auto cached = [&] { return through_caches(request, base, offsets, holds, otherwise); };
+  const std::uint64_t bytes = std::uint64_t{lanes_.width()} * request.bytes;
+  if (!request.may_stream || offsets != lanes_.steps(request.bytes) || bytes % cpu::kCacheLineBytes != 0) return cached();
+  llvm::Value* streams = ir_.CreateIsNotNull(block_.field(ir_.getInt32Ty(), offsetof(BlockContext, outgrows_caches)));
+  llvm::Value* fills_lines = ir_.CreateAnd(lanes_.all(request.mask), block_.is_inside({Space::kGlobal, base, bytes, cpu::kCacheLineBytes}));
+  const auto streamed = [&] {
+    Pattern(lanes_, request, offsets).stream(block_.pointer(Space::kGlobal, base, nullptr), stored_vectors(request));
+    return Values{};
+  };
+  return block_.choose(ir_.CreateNot(ir_.CreateAnd(ir_.CreateAnd(streams, holds), fills_lines)), cached, streamed);
+}
+
+Memory::Values Memory::through_caches(const Request& request, llvm::Value* base, const LaneOffsets& offsets,
+                                      llvm::Value* holds, const Path& otherwise) {
   const Space space = request.access.space;
   const auto [min, max] = std::minmax_element(offsets.begin(), offsets.end());
   const Extent extent{space, ir_.CreateAdd(base, ir_.getInt64(*min)),

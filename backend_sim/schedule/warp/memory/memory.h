@@ -33,13 +33,18 @@ class Memory {
   struct Request : MemoryCall {
     llvm::Value* mask;
     bool is_safe;
+    bool may_stream = false;
   };
 
   Values at_one_address(const Request& request);
+  
   Values at_affine_addresses(const Request& request, const Shape& shape);
   Values at_listed_addresses(const Request& request, llvm::Value* addresses);
   Values directly(const Request& request, llvm::Value* base, const LaneOffsets& offsets, llvm::Value* holds,
                   const Path& otherwise);
+  Values through_caches(const Request& request, llvm::Value* base, const LaneOffsets& offsets, llvm::Value* holds,
+ const Path& otherwise);
+  
   void prefetch(const Request& request, llvm::Value* pointer, const LaneOffsets& offsets);
   Values through_device(const Request& request, const std::function<void(llvm::Value* data)>& call);
   Values stored_vectors(const Request& request) const;
@@ -63,6 +68,7 @@ class Memory {
   const Neighbours& neighbours_;
   Accesses done_;  // Loads already emitted together with a neighbour.
   std::optional<bool> has_few_scattered_;
+  std::optional<Accesses> streamable_;
   std::map<std::string, llvm::Constant*> constants_;
 };
 

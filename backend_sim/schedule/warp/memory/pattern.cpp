@@ -6,6 +6,7 @@
 #include <bit>
 #include <set>
 #include "backend_sim/tuning/tuning.h"
+#include "backend_sim/x86/memory_geometry.h"
 
 namespace twinwarp::sim::schedule::warp::memory {
 
@@ -104,6 +105,12 @@ void Pattern::store(llvm::Value* pointer, Offsets offsets, const Values& values)
       store(pointer, offsets.slice(first, piece), part);
     }
   }
+}
+
+void Pattern::stream(llvm::Value* pointer, const Values& values) const {
+  llvm::StoreInst* store = ir_.CreateAlignedStore(interleave(values, offsets_, 0), pointer, llvm::Align(cpu::kCacheLineBytes));
+  store->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                     llvm::MDNode::get(ir_.getContext(), llvm::ConstantAsMetadata::get(ir_.getInt32(1))));
 }
 
 llvm::Value* Pattern::mask_of_elements(llvm::Value* mask) const {

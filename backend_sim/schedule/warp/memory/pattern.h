@@ -20,6 +20,8 @@ class Pattern {
 
   // These touch only the active lanes. For an access of several elements, the lanes must be consecutive.
   Values load_masked(llvm::Value* pointer, llvm::Value* mask) const;
+  // A consecutive store of whole cache lines, past the caches.
+  void stream(llvm::Value* pointer, const Values& values) const;
   void store_masked(llvm::Value* pointer, const Values& values, llvm::Value* mask) const;
 
  private:
