@@ -9,7 +9,8 @@ struct Tile {
   __device__ void load(const void* matrix, int first_row, int first_k, int size) {
     for (int i = threadIdx.x; i < kSide * kChunks; i += blockDim.x) {
       const int row = i / kChunks, chunk = i % kChunks;
-      rows[row / 8][chunk][row % 8] = static_cast<const uint4*>(matrix)[((first_row + row) * size + first_k) / 8 + chunk];
+      rows[row / 8][chunk][row % 8] =
+          static_cast<const uint4*>(matrix)[((first_row + row) * size + first_k) / 8 + chunk];
     }
   }
 
@@ -53,7 +54,8 @@ __device__ uint4 load_matrices(unsigned address) {
 #define FOUR_SUMS(first) "+f"((first)[0]), "+f"((first)[1]), "+f"((first)[2]), "+f"((first)[3])
 
 __device__ void mma(float* sums, uint4 a, unsigned b0, unsigned b1) {
-  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
+      "%3};"
       : FOUR_SUMS(sums)
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
 }

@@ -71,7 +71,7 @@ struct BlockContext {
   void* observer_states[kObserverSlots];  // See observe::reserve_state_slot.
   std::uint32_t first_site;               // Set by an observer that numbers PTX lines across all modules.
 
-  const model::DeviceModel* model;  // For natives.
+  const model::DeviceModel* model;     // For natives.
   const std::atomic<bool>* must_stop;  // For the interpreter, which no signal stops.
 
   std::uint32_t loop_line;   // The PTX line of the latest loop back edge.

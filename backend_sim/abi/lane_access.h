@@ -1,10 +1,10 @@
 // A load or store by the lanes of a strand, at addresses that are known only at run time.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
-#include <algorithm>
 
 #include "backend_sim/abi/device_calls.h"
 
@@ -84,7 +84,8 @@ struct LaneTransfer {
   template <std::uint64_t kStep>
   static bool has_step(const std::uint64_t* addresses) {
     std::uint64_t differences = 0;
-    for (std::uint64_t lane = 0; lane < kWarpSize; ++lane) differences |= (addresses[lane] - lane * kStep) ^ addresses[0];
+    for (std::uint64_t lane = 0; lane < kWarpSize; ++lane)
+      differences |= (addresses[lane] - lane * kStep) ^ addresses[0];
     return differences == 0;
   }
 

@@ -7,7 +7,8 @@
 
 namespace twinwarp::sim::builtins {
 
-constexpr std::string_view kPartOfAWarp = "a matrix instruction (mma, wmma, wgmma or ldmatrix) executed by only part of a warp";
+constexpr std::string_view kPartOfAWarp =
+    "a matrix instruction (mma, wmma, wgmma or ldmatrix) executed by only part of a warp";
 
 // For mma, wmma and wgmma. The constants are a tensor::Mma. The operands are the words of C, A and B, then a sparse A's
 // metadata, and then whether a wgmma adds C. The results are the words of D.

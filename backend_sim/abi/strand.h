@@ -2,9 +2,9 @@
 // schedule, and a vector's lanes on the warp schedule. The device runs both kinds by the same rules.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
-#include <algorithm>
 
 #include "backend_sim/abi/block_context.h"
 #include "backend_sim/abi/collectives.h"

@@ -5,9 +5,9 @@
 
 #include <cstring>
 
+#include "backend_sim/abi/lane_access.h"
 #include "backend_sim/exec/block.h"
 #include "backend_sim/host/trap.h"
-#include "backend_sim/abi/lane_access.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -153,8 +153,9 @@ void print(const BlockContext* block, std::string_view text) {
 void access_lanes(const BlockContext* block, const LaneAccess* access, std::uint32_t first_thread, std::uint32_t lanes,
                   std::byte* data, const std::uint64_t* addresses) {
   with_access_shape(access->element_bytes, access->count, [&]<class Element, class Count>(Element, Count) {
-    access->is_store != 0 ? transfer_as<Element, Count::value, true>(*block, *access, first_thread, lanes, data, addresses)
-                          : transfer_as<Element, Count::value, false>(*block, *access, first_thread, lanes, data, addresses);
+    access->is_store != 0
+        ? transfer_as<Element, Count::value, true>(*block, *access, first_thread, lanes, data, addresses)
+        : transfer_as<Element, Count::value, false>(*block, *access, first_thread, lanes, data, addresses);
   });
 }
 

@@ -3,13 +3,13 @@
 #include <bit>
 #include <cstring>
 #include <memory>
-#include <vector>
 #include <utility>
+#include <vector>
 
+#include "backend_sim/abi/lane_access.h"
 #include "backend_sim/abi/matrix_calls.h"
 #include "backend_sim/tensor/dense_product.h"
 #include "backend_sim/tensor/fragment_map.h"
-#include "backend_sim/abi/lane_access.h"
 #include "backend_sim/tensor/fragment_product.h"
 #include "backend_sim/x86/transpose.h"
 
@@ -44,8 +44,8 @@ struct MatrixDescriptor {
   unsigned plain_address(unsigned line, unsigned byte, bool transposed) const {
     const bool swapped = transposed && width == 16;
     return start + line % 8 * width + line / 8 * (swapped ? leading : stride) +
-                           (byte >> std::countr_zero(width)) * (swapped ? stride : leading) + (byte & (width - 1));
-    }
+           (byte >> std::countr_zero(width)) * (swapped ? stride : leading) + (byte & (width - 1));
+  }
   unsigned swizzled(unsigned plain) const { return plain ^ ((plain / 128 - phase) * 16 & (width - 16)); }
 
   unsigned start, leading, stride, phase, width;
@@ -182,7 +182,8 @@ class MmaExecution {
           const unsigned plain = transposed ? descriptor.plain_address(byte / 2, row * 2, true)
                                             : descriptor.plain_address(row, byte, false);
 #pragma GCC unroll 8
-          for (unsigned i = 0; i < kTileRows; ++i) reader.read(descriptor.swizzled(plain + i * descriptor.width), 0, *tile, i);
+          for (unsigned i = 0; i < kTileRows; ++i)
+            reader.read(descriptor.swizzled(plain + i * descriptor.width), 0, *tile, i);
           if (transposed) cpu::transpose_halves(tile);
         }
       }
@@ -196,9 +197,8 @@ class MmaExecution {
     const unsigned bits = type_of(mma_.a).bits, unit_bits = bits >= 16 ? 16 : 8;
     const unsigned unit = column * bits / unit_bits, lanes = mma_.stored_k() * bits / unit_bits / 8;
     const unsigned first_lane = row % 8 * 4 + mma_.selector * lanes;
-    const std::uint32_t indices = bits >= 16
-                                      ? (*metadata_)[first_lane + unit / 8] >> (row / 8 * 16 + unit % 8 * 2)
-                                      : (*metadata_)[first_lane + unit / 16 * 2 + row / 8] >> unit % 16 * 2;
+    const std::uint32_t indices = bits >= 16 ? (*metadata_)[first_lane + unit / 8] >> (row / 8 * 16 + unit % 8 * 2)
+                                             : (*metadata_)[first_lane + unit / 16 * 2 + row / 8] >> unit % 16 * 2;
     return ((unit / 2 * 4 + (indices & 3)) * unit_bits + column * bits % unit_bits) / bits;
   }
 
@@ -212,7 +212,8 @@ class MmaExecution {
 
 void multiply_matrices(const BlockContext* block, std::uint32_t first_thread, std::uint32_t members,
                        const MatrixConstants* constants, const LaneWords* operands, LaneWords* results) {
-  if (members != kWholeWarp) fail(block, first_thread + std::countr_zero(members), Code::kIllegalInstruction, kPartOfAWarp);
+  if (members != kWholeWarp)
+    fail(block, first_thread + std::countr_zero(members), Code::kIllegalInstruction, kPartOfAWarp);
   MmaExecution(block, first_thread, std::bit_cast<tensor::Mma>(*constants)).run(operands, results);
 }
 

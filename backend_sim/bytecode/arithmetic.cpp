@@ -118,7 +118,8 @@ template <class Function>
 Handler binary_of(Type type, bool has_immediate, Function /*function*/) {
   return with_type(type, [&]<class T>(T) -> Handler {
     if constexpr (std::invocable<Function, T, T>)
-      return has_immediate ? for_type<T, run_binary<T, Function, true>>() : for_type<T, run_binary<T, Function, false>>();
+      return has_immediate ? for_type<T, run_binary<T, Function, true>>()
+                           : for_type<T, run_binary<T, Function, false>>();
     return nullptr;
   });
 }

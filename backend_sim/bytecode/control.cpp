@@ -232,11 +232,26 @@ const Op* run_pause(const Op* op, Machine& machine) { return stop(op, machine, k
 Handler control(Control operation) {
   // In the order of Control.
   static const Handler kHandlers[] = {
-      widest<run_block>(),      widest<run_thread_index>(), widest<run_thread_id>(),   run_note_loop,
-      run_native,               run_per_strand,             widest<run_jump>(),        widest<run_branch>(),
-      run_call,                 run_return,                 run_exit,                  widest<run_rows<true>>(),
-      widest<run_rows<false>>(), widest<run_read_mask>(),  run_barrier,               run_collective,
-      run_warp_sync,            run_active_mask,            run_yield,                 run_pause,
+      widest<run_block>(),
+      widest<run_thread_index>(),
+      widest<run_thread_id>(),
+      run_note_loop,
+      run_native,
+      run_per_strand,
+      widest<run_jump>(),
+      widest<run_branch>(),
+      run_call,
+      run_return,
+      run_exit,
+      widest<run_rows<true>>(),
+      widest<run_rows<false>>(),
+      widest<run_read_mask>(),
+      run_barrier,
+      run_collective,
+      run_warp_sync,
+      run_active_mask,
+      run_yield,
+      run_pause,
   };
   static_assert(std::size(kHandlers) == static_cast<std::size_t>(Control::kPause) + 1);
   return kHandlers[static_cast<std::size_t>(operation)];

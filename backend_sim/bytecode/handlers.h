@@ -56,7 +56,7 @@ Handler atomic(unsigned bytes, bool is_block_private);
 Handler fence();
 
 // A cell is a variable whose address a call takes. Its pointer is an offset, like a register's.
-Handler cell_address();  // Of the lanes' cells of `b` bytes, which start at `a`.
+Handler cell_address();                              // Of the lanes' cells of `b` bytes, which start at `a`.
 Handler cell_access(bool is_store, unsigned bytes);  // At the pointer `a`, to or from `d`.
 
 // The context.

@@ -26,8 +26,8 @@ const Op* run_access(const Op* op, Machine& machine) {
 const Op* run_resolution(const Op* op, Machine& machine) {
   const auto* addresses = machine.lanes<std::uint64_t>(op->a);
   for_each_active(machine, [&](unsigned lane) {
-    machine.lanes<std::byte*>(op->d)[lane] = resolve_to_write(&machine.block, machine.strand->first_thread + lane,
-                                                              static_cast<Space>(op->b), addresses[lane], op->immediate);
+    machine.lanes<std::byte*>(op->d)[lane] = resolve_to_write(
+        &machine.block, machine.strand->first_thread + lane, static_cast<Space>(op->b), addresses[lane], op->immediate);
   });
   return op + 1;
 }
@@ -158,18 +158,16 @@ Handler access(bool is_store, unsigned element_bytes, unsigned count) {
 Handler resolution() { return run_resolution; }
 
 Handler atomic(unsigned bytes, bool is_block_private) {
-  return with_size(bytes, [&]<class T>(T) -> Handler {
-    return is_block_private ? run_atomic<T, true> : run_atomic<T, false>;
-  });
+  return with_size(
+      bytes, [&]<class T>(T) -> Handler { return is_block_private ? run_atomic<T, true> : run_atomic<T, false>; });
 }
 
 Handler fence() { return run_fence; }
 Handler cell_address() { return run_cell_address; }
 
 Handler cell_access(bool is_store, unsigned bytes) {
-  return with_size(bytes, [&]<class T>(T) -> Handler {
-    return is_store ? run_cell_access<T, true> : run_cell_access<T, false>;
-  });
+  return with_size(
+      bytes, [&]<class T>(T) -> Handler { return is_store ? run_cell_access<T, true> : run_cell_access<T, false>; });
 }
 
 Handler uniform_read(Source source, Type type) {

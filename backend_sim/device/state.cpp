@@ -109,6 +109,4 @@ void DeviceState::set_limit(backend::Limit which, std::uint64_t bytes) {
   stack_bytes_ = round_up(bytes, 16);
 }
 
-
-
 }  // namespace twinwarp::sim::device

@@ -5,14 +5,14 @@
 #include <memory>
 #include <mutex>
 
+#include "backend_sim/device/kernel_uses.h"
 #include "backend_sim/exec/services.h"
+#include "backend_sim/host/cores.h"
+#include "backend_sim/host/task_pool.h"
 #include "backend_sim/queue/queue.h"
 #include "backend_sim/queue/stream_order.h"
 #include "backend_sim/queue/workers.h"
 #include "core/backend_api/backend.h"
-#include "backend_sim/device/kernel_uses.h"
-#include "backend_sim/host/cores.h"
-#include "backend_sim/host/task_pool.h"
 
 namespace twinwarp::sim::device {
 

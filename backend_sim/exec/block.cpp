@@ -35,7 +35,8 @@ std::pair<std::uint64_t, std::uint32_t> divide(std::uint64_t dividend, std::uint
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-random-generator-seed): a kernel must be scheduled the same way in every run.
-Block::Block() : barriers_(strands_, observers_), collectives_(*this, strands_, observers_), spin_detector_(strands_, *this) {}
+Block::Block()
+    : barriers_(strands_, observers_), collectives_(*this, strands_, observers_), spin_detector_(strands_, *this) {}
 Block::~Block() = default;
 
 void Block::prepare(const Grid& grid, std::shared_ptr<const jit::Executable> executable) {
@@ -53,8 +54,7 @@ void Block::prepare(const Grid& grid, std::shared_ptr<const jit::Executable> exe
   const ExecutionPlan& plan = executable_->plan;
   strands_.reserve(plan, grid.threads);
   if (plan.needs_fibers)
-    fibers_.reserve(grid.threads,
-                    kCallBytes + executable_->stack_bytes + kCallBytesPerLocalByte * grid.stack_bytes);
+    fibers_.reserve(grid.threads, kCallBytes + executable_->stack_bytes + kCallBytesPerLocalByte * grid.stack_bytes);
 }
 
 void Block::place(std::uint64_t index, std::shared_ptr<Cluster> cluster) {
@@ -343,8 +343,9 @@ Fault Block::deadlock() const {
   }
   Fault fault{Code::kLaunchTimeout};
   for (const auto& [place, threads] : threads_at) {
-    fault.cause += fmt::format("{}{} thread(s) wait {} on {}", fault.cause.empty() ? "" : "; ", threads,
-                               kWaitNames[static_cast<int>(place.second)], describe_line(*grid_, line_in_module(place.first)));
+    fault.cause +=
+        fmt::format("{}{} thread(s) wait {} on {}", fault.cause.empty() ? "" : "; ", threads,
+                    kWaitNames[static_cast<int>(place.second)], describe_line(*grid_, line_in_module(place.first)));
   }
   if (collectives_.has_mismatched_masks()) fault.kind = FaultKind::kBadMask;
   return fault;

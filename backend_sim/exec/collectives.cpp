@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend_sim/host/trap.h"
 #include "backend_sim/abi/matrix_calls.h"
+#include "backend_sim/host/trap.h"
 
 namespace twinwarp::sim::exec {
 namespace {
@@ -86,7 +86,8 @@ void Collectives::try_group(unsigned index, unsigned lane) {
   for_each_lane(members, [&](unsigned member) {
     const WaitSite& other = strands_.site_of(*warp.strands[member]);
     agree &= word(warp, member, 0) == mask && other.callee == site.callee && other.matrix == site.matrix;
-    if (site.matrix != nullptr && (other.line != site.line || other.constants != site.constants)) elsewhere |= 1U << member;
+    if (site.matrix != nullptr && (other.line != site.line || other.constants != site.constants))
+      elsewhere |= 1U << member;
   });
   if (!agree) return;
   if (elsewhere != 0) {

@@ -11,7 +11,8 @@ namespace twinwarp::sim::exec {
 // Gathers the lanes of each warp collective, from whichever strands they are in.
 class Collectives {
  public:
-  Collectives(const BlockContext& block, Strands& strands, const observe::BlockObservers& observers) : block_(block), strands_(strands), observers_(observers) {}
+  Collectives(const BlockContext& block, Strands& strands, const observe::BlockObservers& observers)
+      : block_(block), strands_(strands), observers_(observers) {}
 
   void reset() {
     warps_.assign(strands_.warps(), {});

@@ -9,10 +9,10 @@
 
 #include "backend_sim/exec/block_order.h"
 #include "backend_sim/exec/failed_assertion.h"
+#include "backend_sim/exec/launch_clock.h"
 #include "backend_sim/exec/services.h"
 #include "backend_sim/jit/compiler.h"
 #include "backend_sim/observe/subjects.h"
-#include "backend_sim/exec/launch_clock.h"
 
 namespace twinwarp::sim::exec {
 
@@ -35,8 +35,6 @@ struct Grid {
       for (const InputCopy& input : input_copies) std::ranges::copy(input.original, input.copy.get());
     });
   }
-
-  
 
   std::uint64_t blocks_started() const { return std::min(blocks, next_block.load(std::memory_order_relaxed)); }
   std::string_view kernel_symbol() const { return info.kernel->source.function.name; }

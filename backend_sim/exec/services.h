@@ -5,12 +5,12 @@
 #include <string>
 
 #include "backend_sim/exec/printf_buffer.h"
+#include "backend_sim/jit/compiler.h"
 #include "backend_sim/memory/address_space.h"
 #include "backend_sim/memory/heap.h"
 #include "backend_sim/memory/texture_table.h"
 #include "backend_sim/observe/device_observer.h"
 #include "core/backend_api/backend.h"
-#include "backend_sim/jit/compiler.h"
 
 namespace twinwarp::sim::exec {
 

@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <fstream>
-#include <thread>
-#include <array>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "support/control_groups.h"
@@ -37,7 +37,8 @@ std::optional<std::uint64_t> quota_of(const fs::path& group) {
 // process's own cores. A runtime that has not been asked to bind is left alone, since a query would start it.
 void add_openmp_places(cpu_set_t& cores) {
   const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
-  if (std::ranges::none_of(std::array{"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"}, is_set)) return;
+  if (std::ranges::none_of(std::array{"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"}, is_set))
+    return;
   std::vector<std::string> files;
   dl_iterate_phdr(
       [](dl_phdr_info* file, std::size_t /*size*/, void* found) {
@@ -83,7 +84,8 @@ unsigned available_cores() {
   const std::lock_guard lock(process_cores().mutex);
   process_cores().cores = allowed;
   // A machine may have more cores than the set can hold.
-  const unsigned cores = CPU_COUNT(&allowed) != 0 ? CPU_COUNT(&allowed) : std::max(1U, std::thread::hardware_concurrency());
+  const unsigned cores =
+      CPU_COUNT(&allowed) != 0 ? CPU_COUNT(&allowed) : std::max(1U, std::thread::hardware_concurrency());
   return std::min(cores, quota_in_cores("/").value_or(cores));
 }
 

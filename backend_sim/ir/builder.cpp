@@ -118,8 +118,9 @@ Value Builder::barrier(BarrierMode mode, Value id, Value threads, Value vote, un
 }
 Values Builder::collective(const NamedCollective& collective, Value members, const Values& operands, unsigned line) {
   for (BuilderHooks* hooks : hooks_) hooks->before_collective(collective.kind, members, operands);
-  llvm::Function* callee = declare_native(collective.name, collective.kind, Native(reinterpret_cast<void*>(collective.callee)),
-                                          {}, {kU32, kPointer, kPointer});
+  llvm::Function* callee =
+      declare_native(collective.name, collective.kind, Native(reinterpret_cast<void*>(collective.callee)), {},
+                     {kU32, kPointer, kPointer});
   return wrap(state_->marks.collective(callee, members.raw(), raw_values(operands), collective.results, line), kU32);
 }
 Values Builder::matrix(const NamedMatrixNative& native, const MatrixConstants& constants, const Values& operands,

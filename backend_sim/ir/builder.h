@@ -94,7 +94,8 @@ class Builder {
   Value resolve(Space space, Value address, unsigned bytes);
   Value barrier(BarrierMode mode, Value id, Value threads, Value vote, unsigned line);
   Values collective(const NamedCollective& collective, Value members, const Values& operands, unsigned line);
-  Values matrix(const NamedMatrixNative& native, const MatrixConstants& constants, const Values& operands, unsigned line);
+  Values matrix(const NamedMatrixNative& native, const MatrixConstants& constants, const Values& operands,
+                unsigned line);
   Value active_mask(unsigned line);
   void yield();
   void note_loop();
@@ -102,9 +103,9 @@ class Builder {
   template <class... Parameters>
   void call_per_strand(std::string_view name, void (*function)(Parameters...),
                        const std::vector<std::uint32_t>& constants, Value lane_value = {}) {
-    emit_per_strand(declare_native(name, NativeKind::kInstrumentation, Native(function), {},
-                                   {scalar_for<Parameters>()...}),
-                    constants, lane_value);
+    emit_per_strand(
+        declare_native(name, NativeKind::kInstrumentation, Native(function), {}, {scalar_for<Parameters>()...}),
+        constants, lane_value);
   }
 
   // Arguments are converted to the C++ function's parameter types. Each name must always denote the same function.

@@ -3,8 +3,8 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
-#include <array>
 #include <llvm/ADT/SmallString.h>
+#include <array>
 
 namespace twinwarp::sim::ir {
 namespace {
@@ -236,7 +236,8 @@ CollectiveCall::CollectiveCall(const llvm::CallInst& call)
       results(call.getType()->getStructNumElements()) {
   if (!is_matrix(kind)) return;
   operands.resize(operands.size() - constants.size());
-  for (unsigned i = 0; i < constants.size(); ++i) constants[i] = constant_argument(call, call.arg_size() - constants.size() + i);
+  for (unsigned i = 0; i < constants.size(); ++i)
+    constants[i] = constant_argument(call, call.arg_size() - constants.size() + i);
 }
 
 PerStrandCall::PerStrandCall(const llvm::CallInst& call)

@@ -18,7 +18,8 @@ struct Native {
   Native() = default;
   explicit Native(void* address, Invoker invoke = nullptr) : address(address), invoke(invoke) {}
   template <class Result, class... Parameters>
-  explicit Native(Result (*function)(Parameters...)) : Native(reinterpret_cast<void*>(function), invoker_for(function)) {}
+  explicit Native(Result (*function)(Parameters...))
+      : Native(reinterpret_cast<void*>(function), invoker_for(function)) {}
 
   void* address = nullptr;
   Invoker invoke = nullptr;  // Null unless lifted code calls the native itself.

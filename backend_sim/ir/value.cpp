@@ -3,8 +3,8 @@
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/IRBuilder.h>
 
-#include <array>
 #include <llvm/IR/PatternMatch.h>
+#include <array>
 
 #include "backend_sim/ir/builder.h"
 
@@ -163,8 +163,9 @@ Values split(Value whole, unsigned parts) {
   // A chain of operations on packed halves then packs only its last result.
   namespace pattern = llvm::PatternMatch;
   llvm::Value *low = nullptr, *high = nullptr;
-  const auto joined = pattern::m_Or(pattern::m_ZExt(pattern::m_Value(low)),
-                                    pattern::m_Shl(pattern::m_ZExt(pattern::m_Value(high)), pattern::m_SpecificInt(width)));
+  const auto joined =
+      pattern::m_Or(pattern::m_ZExt(pattern::m_Value(low)),
+                    pattern::m_Shl(pattern::m_ZExt(pattern::m_Value(high)), pattern::m_SpecificInt(width)));
   if (parts == 2 && pattern::match(whole.raw(), joined) && low->getType()->isIntegerTy(width) &&
       high->getType() == low->getType())
     return {{whole.builder(), low, unsigned_of(width)}, {whole.builder(), high, unsigned_of(width)}};

@@ -124,7 +124,8 @@ class Reader {
   }
 
   void read(ir::Natives& natives) {
-    for (auto count = take_word(); count != 0 && !is_cut_short_; --count) read(natives[std::string(take(take_word()))].address);
+    for (auto count = take_word(); count != 0 && !is_cut_short_; --count)
+      read(natives[std::string(take(take_word()))].address);
   }
 
   std::string_view rest_;

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "backend_sim/abi/strand.h"
-#include "backend_sim/jit/object_code.h"
 #include "backend_sim/bytecode/program.h"
+#include "backend_sim/jit/object_code.h"
 
 namespace twinwarp::sim::jit {
 
@@ -15,8 +15,8 @@ struct Compiled {
   ExecutionPlan plan;
   ir::Natives natives;
   ObjectCode object;
-  bytecode::Program program;  // In place of the object.
-  std::string refusal;        // Why the warp schedule, if it was asked for, cannot run the kernel.
+  bytecode::Program program;               // In place of the object.
+  std::string refusal;                     // Why the warp schedule, if it was asked for, cannot run the kernel.
   std::vector<std::uint32_t> first_lines;  // See Executable::first_lines.
 };
 

@@ -16,11 +16,11 @@
 #include "backend_sim/schedule/entry.h"
 #include "backend_sim/schedule/interpreted/translate.h"
 #include "backend_sim/schedule/passes.h"
+#include "backend_sim/schedule/segments.h"
 #include "backend_sim/schedule/thread/thread_schedule.h"
 #include "backend_sim/schedule/warp/emit/warp_schedule.h"
 #include "backend_sim/tuning/tuning.h"
 #include "backend_sim/x86/vector_unit.h"
-#include "backend_sim/schedule/pieces.h"
 
 namespace twinwarp::sim::jit {
 namespace {
@@ -173,7 +173,8 @@ SharedExecutable Compilation::finish() {
       continue;
     }
     compiled.refusal = std::move(refusal);
-    for (const ptx::Function* function : source_.plan->functions) compiled.first_lines.push_back(function->position.line);
+    for (const ptx::Function* function : source_.plan->functions)
+      compiled.first_lines.push_back(function->position.line);
     if (const auto entry = has_disk_cache(source_) ? pack(compiled) : std::nullopt) source_.cache->store(key_, *entry);
     return keep_recent(key_, load(std::move(compiled), tier_));
   }

@@ -19,11 +19,11 @@ struct Executable {
 
   ExecutionPlan plan;
   bool is_quick = false;
-  std::shared_ptr<void> entry;    // A WarpEntry or a ThreadEntry, as the plan says. It owns the code.
-  bytecode::Program program;      // If there is no entry.
-  std::uint64_t stack_bytes = 0;  // The maximum stack use, not counting recursion.
-  std::string object_file;        // Kept for its line table.
-  std::string refusal;            // Why the warp schedule, if it was asked for, cannot run the kernel.
+  std::shared_ptr<void> entry;             // A WarpEntry or a ThreadEntry, as the plan says. It owns the code.
+  bytecode::Program program;               // If there is no entry.
+  std::uint64_t stack_bytes = 0;           // The maximum stack use, not counting recursion.
+  std::string object_file;                 // Kept for its line table.
+  std::string refusal;                     // Why the warp schedule, if it was asked for, cannot run the kernel.
   std::vector<std::uint32_t> first_lines;  // Of KernelPlan::functions, when the code was made.
 };
 

@@ -14,8 +14,8 @@ namespace {
 class Description {
  public:
   explicit Description(const KernelSource& source) : source_(source) {
-    const auto& [name, version, architecture, is_specific, is_family, debug, address_size, files, variables, functions] =
-        source.module;
+    const auto& [name, version, architecture, is_specific, is_family, debug, address_size, files, variables,
+                 functions] = source.module;
     add(version, architecture, is_specific, is_family, debug, address_size, files.empty());
     const auto& [global_bytes, constant_bytes, offsets, gpu_frame_bytes] = source.layout;
     add(constant_bytes);
@@ -106,11 +106,12 @@ class Description {
   }
 
   void add_function(const ptx::Function& function) {
-    const auto& [name, position, linkage, is_kernel, is_defined, no_return, variables, results, parameters, labels, body,
-                 inlined_calls, directives, optimization] = function;
+    const auto& [name, position, linkage, is_kernel, is_defined, no_return, variables, results, parameters, labels,
+                 body, inlined_calls, directives, optimization] = function;
     const auto& [contracts, folds, unrolls, max_registers] = optimization;
     first_line_ = position.line;
-    add(name, is_kernel, no_return, variables, results, parameters, labels, body, contracts, folds, unrolls, max_registers);
+    add(name, is_kernel, no_return, variables, results, parameters, labels, body, contracts, folds, unrolls,
+        max_registers);
     for (const auto& [directive, values] : directives) add(directive, values);
   }
 

@@ -77,7 +77,6 @@ struct Session {
                                                       .setProcessSymbolsJITDylibSetup(make_host_library)
                                                       .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
                                                       .create());
-  
 
   // Libraries are cleared and reused, since LLVM 22 leaks some memory for each JITDylib.
   std::shared_ptr<llvm::orc::JITDylib> take_library() {
@@ -134,7 +133,7 @@ void set_target(llvm::Module& module) {
 
 ObjectCode generate_code(llvm::Module& module, Effort effort) {
   const std::unique_ptr<llvm::TargetMachine> machine = create_machine(effort);
-  
+
   for (llvm::Function& function : module) {
     function.setDoesNotThrow();
     if (!function.isDeclaration()) function.addFnAttr("warn-stack-size", "0");
@@ -147,8 +146,8 @@ ObjectCode generate_code(llvm::Module& module, Effort effort) {
 }
 
 const std::string& host_target() {
-  static const auto* const target = new std::string(host().getTargetTriple().str() + " " + host().getCPU() + " " +
-                                                    host().getFeatures().getString());
+  static const auto* const target =
+      new std::string(host().getTargetTriple().str() + " " + host().getCPU() + " " + host().getFeatures().getString());
   return *target;
 }
 
@@ -157,7 +156,8 @@ std::shared_ptr<void> load_object(std::string_view object, const char* entry, co
   const std::shared_ptr<llvm::orc::JITDylib> library = session().take_library();
   llvm::orc::SymbolMap symbols;
   for (const auto& [name, native] : natives) {
-    symbols[jit.mangleAndIntern(name)] = {llvm::orc::ExecutorAddr::fromPtr(native.address), llvm::JITSymbolFlags::Callable};
+    symbols[jit.mangleAndIntern(name)] = {llvm::orc::ExecutorAddr::fromPtr(native.address),
+                                          llvm::JITSymbolFlags::Callable};
   }
   if (!symbols.empty()) require(library->define(llvm::orc::absoluteSymbols(std::move(symbols))));
   require(jit.addObjectFile(*library, llvm::MemoryBuffer::getMemBufferCopy(object)));

@@ -7,8 +7,6 @@
 namespace twinwarp::sim::jit {
 namespace {
 
-
-
 bool branches_back(const ptx::Function& function, const ptx::Instruction& instruction) {
   if (instruction.opcode != "bra" || instruction.operands.empty()) return false;
   const ptx::Symbol target = instruction.operands[0].symbol;
@@ -32,7 +30,9 @@ Tiering::Tiering(const KernelSource& source, Schedule forced)
   }
 }
 
-Tier Tiering::quick() const { return {forced_ == Schedule::kThread ? Schedule::kThread : Schedule::kWarp, Effort::kQuick}; }
+Tier Tiering::quick() const {
+  return {forced_ == Schedule::kThread ? Schedule::kThread : Schedule::kWarp, Effort::kQuick};
+}
 
 Tier Tiering::best(Dim3 block) const {
   const bool is_tiny = forced_ == Schedule::kAuto && block.volume() < tuning::kMinBlockThreadsForWarps;
@@ -46,8 +46,10 @@ bool Tiering::starts_with_best(Dim3 grid, Dim3 block) const {
   if (forced_ != Schedule::kAuto &&
       instructions_ <= (is_inflated_ ? tuning::kMaxForcedInflatedInstructions : tuning::kMaxForcedInstructions))
     return true;
-  if (has_loops_ && grid.volume() <= tuning::kFewBlocks && instructions_ <= tuning::kSmallKernelInstructions) return true;
-  const std::uint64_t strands = forced_ == Schedule::kThread ? block.volume() : (block.volume() + kWarpSize - 1) / kWarpSize;
+  if (has_loops_ && grid.volume() <= tuning::kFewBlocks && instructions_ <= tuning::kSmallKernelInstructions)
+    return true;
+  const std::uint64_t strands =
+      forced_ == Schedule::kThread ? block.volume() : (block.volume() + kWarpSize - 1) / kWarpSize;
   return grid.volume() >= runs_before_best(quick().schedule) / strands;
 }
 

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
+#include "backend_sim/abi/strand.h"
 #include "backend_sim/jit/kernel_source.h"
 #include "backend_sim/jit/tier.h"
-#include "backend_sim/abi/strand.h"
 
 namespace twinwarp::sim::jit {
 
@@ -26,7 +26,6 @@ class Tiering {
   bool has_dynamic_stack_, is_inflated_;
   bool has_loops_ = false;
   std::uint64_t instructions_ = 0;  // In all the functions that the kernel can call.
-  
 };
 
 }  // namespace twinwarp::sim::jit

@@ -5,9 +5,9 @@
 #include <tuple>
 
 #include "backend_sim/jit/digest.h"
+#include "backend_sim/tuning/tuning.h"
 #include "ptx/analysis/facts.h"
 #include "support/round_up.h"
-#include "backend_sim/tuning/tuning.h"
 
 namespace twinwarp::sim::loader {
 namespace {
@@ -112,8 +112,10 @@ jit::KernelSource Kernel::measured(const jit::KernelSource& source) {
   layout::KernelFootprint footprint = source.plan->footprint;
   footprint.local_bytes = round_up(footprint.local_bytes, kLocalAlignment);
   if (footprint.has_dynamic_stack) layout_.emplace(source.layout).gpu_frame_bytes = use_.frame_bytes();
-  jit::KernelSource own{source.module, layout_ ? *layout_ : source.layout, source.function, source.plan, source.model,
-                        footprint, source.cache, source.instrumenters};
+  jit::KernelSource own{source.module,   layout_ ? *layout_ : source.layout,
+                        source.function, source.plan,
+                        source.model,    footprint,
+                        source.cache,    source.instrumenters};
   own.digest = jit::digest_of(own, owner_.info().digest);
   return own;
 }
@@ -122,7 +124,7 @@ std::shared_ptr<queue::Launch> Kernel::make_grid(const LaunchConfig& given, Byte
   const LaunchConfig config = in_blocks(given, traits_, device_.limits());
   DeclaredSizes::check_launch(source_);
   auto grid = std::make_shared<queue::Launch>();
-  
+
   grid->info.kernel = &info_;
   grid->info.config = config;
   grid->blocks = config.grid.volume();

@@ -1,11 +1,9 @@
 #pragma once
 
-
-
 #include "backend_sim/device/state.h"
-#include "backend_sim/loader/kernel_code.h"
 #include "backend_sim/loader/declared_sizes.h"
 #include "backend_sim/loader/gpu_resources.h"
+#include "backend_sim/loader/kernel_code.h"
 #include "backend_sim/loader/read_only_cache.h"
 
 namespace twinwarp::sim::loader {
@@ -23,7 +21,6 @@ class KernelOwner : public exec::ModuleServices {
   ~KernelOwner() = default;
 };
 
-
 class Kernel final : public backend::Kernel {
  public:
   // `context` holds the module's addresses. The kernel computes the source's footprint and digest itself.
@@ -38,16 +35,13 @@ class Kernel final : public backend::Kernel {
   const ReadOnlyCache& read_only_cache() const { return read_only_cache_; }
 
  private:
-  
-
   jit::KernelSource measured(const jit::KernelSource& source);
-  
 
   device::DeviceState& device_;
   KernelOwner& owner_;
   GpuResources use_;
   std::optional<layout::ModuleLayout> layout_;  // With the frames of a dynamic stack.
-  
+
   jit::KernelSource source_;
   observe::KernelInfo info_{owner_.info(), source_};
   BlockContext context_;

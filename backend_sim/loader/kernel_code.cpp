@@ -109,9 +109,10 @@ void KernelCode::Shape::count_work(const ExecutionPlan& plan, std::uint64_t work
 }
 
 bool KernelCode::Shape::may_wait(const exec::Grid& grid) {
-  
   std::unique_lock lock(kernel_.mutex_);
-  const Future code = grid.starts_with_best_code && best_.valid() ? best_ : kernel_.quick_.valid() ? kernel_.quick_ : best_;
+  const Future code = grid.starts_with_best_code && best_.valid() ? best_
+                      : kernel_.quick_.valid()                    ? kernel_.quick_
+                                                                  : best_;
   lock.unlock();
   try {
     return code.get()->plan.may_wait();

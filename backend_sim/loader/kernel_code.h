@@ -53,7 +53,7 @@ class KernelCode {
   bool may_poll_;
   device::KernelUses::Record& use_;
 
-  std::mutex mutex_;  // For the futures and the map.
+  std::mutex mutex_;          // For the futures and the map.
   bool is_accepted_ = false;  // The lifter has taken the kernel, in this process or for the cache.
   Future quick_;
   std::map<std::array<std::uint32_t, 3>, Shape> shapes_;

@@ -6,12 +6,12 @@
 #include <cstring>
 
 #include "backend_sim/host/own_stack.h"
+#include "backend_sim/jit/digest.h"
 #include "backend_sim/layout/call_graph.h"
 #include "core/backend_api/forms.h"
 #include "ptx/parser/parse.h"
 #include "ptx/ptxas/contraction.h"
 #include "support/text.h"
-#include "backend_sim/jit/digest.h"
 
 namespace twinwarp::sim::loader {
 namespace {
@@ -101,8 +101,7 @@ Module::Module(device::DeviceState& device, const backend::Image& image)
       without_ptx_(image.without_ptx),
       text_owner_(image.owner),
       machine_code_(image.machine_code),
-      parsed_(parse_image(image, device.limits().compute_capability,
-                          Bodies::kMayWait)),
+      parsed_(parse_image(image, device.limits().compute_capability, Bodies::kMayWait)),
       digest_(jit::digest_of(ptx_text(image, device.limits().compute_capability).value_or(""))),
       info_{ptx_, ptx_text(image, device.limits().compute_capability).value_or(""), digest_},
       layout_(layout::lay_out_module(ptx_)),
@@ -193,7 +192,7 @@ Kernel* Module::add_kernel(const ptx::Function* function) {
                                  .plan = std::make_shared<layout::KernelPlan>(ptx_, *function),
                                  .model = device_.model(),
                                  .cache = device_.code_cache(),
-                                 
+
                                  .instrumenters = device_.instrumenters()};
   return &kernels_.try_emplace(function, device_, *this, source, context_).first->second;
 }

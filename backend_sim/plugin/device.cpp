@@ -66,8 +66,12 @@ class SimulatedDevice final : public backend::Backend, public backend::Interrupt
   NativeHandle native_handle() const override { return handle_; }
   void synchronize() override { state_.synchronize(); }
   backend::LaunchCounts launch_counts() const override { return state_.kernel_uses().counts(); }
-  void for_each_kernel(const backend::VisitKernel& visit) const override { state_.kernel_uses().for_each_kernel(visit); }
-  void take_kernel_changes(const backend::VisitKernel& visit) override { state_.kernel_uses().take_kernel_changes(visit); }
+  void for_each_kernel(const backend::VisitKernel& visit) const override {
+    state_.kernel_uses().for_each_kernel(visit);
+  }
+  void take_kernel_changes(const backend::VisitKernel& visit) override {
+    state_.kernel_uses().take_kernel_changes(visit);
+  }
 
   // Shaking holds work back, and waiting here would let it run.
   std::optional<std::string> find_stalled_kernel() override {

@@ -180,7 +180,9 @@ std::optional<std::string> Queue::find_stalled_kernel() {
   constexpr std::chrono::seconds kPatience(1);
   if (is_inherited()) return std::nullopt;
   Lock lock(state_.mutex);
-  const auto can_poll = [](const Job& job) { return job.grid != nullptr && job.grid->may_poll && job.grid->code->may_wait(*job.grid); };
+  const auto can_poll = [](const Job& job) {
+    return job.grid != nullptr && job.grid->may_poll && job.grid->code->may_wait(*job.grid);
+  };
   const auto is_over = [&] { return state_.fault || std::ranges::none_of(state_.jobs, can_poll); };
   if (is_over()) return std::nullopt;
   state_.end_epoch();  // The host may have just written to memory that a block polls.

@@ -24,8 +24,6 @@ struct Launch : exec::Grid {
   mutable std::once_flag has_children;
   mutable std::shared_ptr<ChildTasks> children;
   std::shared_ptr<void> pending_token;  // Counts a nested launch against cudaLimitDevRuntimePendingLaunchCount.
-
-  
 };
 
 // A point in a stream, such as an event's record.

@@ -206,7 +206,9 @@ class Worker {
   // Unless the kernel has timed out, the queue has failed already.
   void stop(const exec::Block& block) {
     if (!queue_.has_failed())
-      fail(exec::timed_out(block.grid(), block.line_in_module(block.loop_line), std::chrono::duration<double>(*timeout_)), block);
+      fail(exec::timed_out(block.grid(), block.line_in_module(block.loop_line),
+                           std::chrono::duration<double>(*timeout_)),
+           block);
   }
 
   void fail(const Fault& fault, const exec::Block& block) {
@@ -222,7 +224,6 @@ class Worker {
   }
 
   void guarded(const exec::Grid& grid, const std::function<void()>& body) {
-    
     try {
       const std::optional<Fault> fault = run_observed(grid, body);
       if (fault) fault->kind == FaultKind::kInterrupt ? stop(*running_) : fail(*fault, *running_);

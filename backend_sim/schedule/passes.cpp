@@ -1,6 +1,7 @@
 #include "backend_sim/schedule/passes.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/BasicAliasAnalysis.h>
@@ -15,6 +16,7 @@
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PassInstrumentation.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
@@ -26,13 +28,11 @@
 #include <llvm/Transforms/Utils/BreakCriticalEdges.h>
 #include <llvm/Transforms/Utils/FixIrreducible.h>
 #include <llvm/Transforms/Utils/LCSSA.h>
+#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Utils/LowerSwitch.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
-#include <llvm/ADT/SetVector.h>
-#include <llvm/Transforms/Utils/Local.h>
-#include <llvm/IR/InstIterator.h>
 #include "backend_sim/tuning/tuning.h"
 
 namespace twinwarp::sim::schedule {
@@ -110,7 +110,8 @@ void narrow_joins(llvm::Function& function) {
   for (llvm::BasicBlock& join : function) {
     if (!join.hasNPredecessorsOrMore(tuning::kMaxEdgesAtJoin + 1) || !join.phis().empty()) continue;
     llvm::SmallSetVector<llvm::BasicBlock*, 8> sources(llvm::pred_begin(&join), llvm::pred_end(&join));
-    for (std::vector<llvm::BasicBlock*> level(sources.begin(), sources.end()); level.size() > tuning::kEdgesAtNarrowJoin;) {
+    for (std::vector<llvm::BasicBlock*> level(sources.begin(), sources.end());
+         level.size() > tuning::kEdgesAtNarrowJoin;) {
       std::vector<llvm::BasicBlock*> funnels;
       for (std::size_t i = 0; i < level.size(); ++i) {
         if (i % tuning::kEdgesAtNarrowJoin == 0) {

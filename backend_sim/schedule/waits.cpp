@@ -1,16 +1,16 @@
 #include "backend_sim/schedule/waits.h"
 
-#include <llvm/IR/Function.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/Function.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 
-#include <algorithm>
 #include <llvm/Analysis/LoopInfo.h>
+#include <algorithm>
 
-#include "backend_sim/schedule/vocabulary.h"
 #include "backend_sim/ir/lines.h"
 #include "backend_sim/schedule/calls.h"
+#include "backend_sim/schedule/vocabulary.h"
 
 namespace twinwarp::sim::schedule {
 namespace {

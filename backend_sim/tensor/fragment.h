@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <string_view>
 
-
 #include "backend_sim/abi/block_context.h"
 #include "backend_sim/numerics/format.h"
 
@@ -114,7 +113,5 @@ struct Mma {
     return fragment;
   }
 };
-
-
 
 }  // namespace twinwarp::sim::tensor

@@ -131,7 +131,6 @@ void FragmentMap::unpack(const LaneWords* words, Word* elements) const {
     }
     unpack_elements(words, elements);
   });
-  
 }
 
 template <class Word>

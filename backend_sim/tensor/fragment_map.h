@@ -25,8 +25,6 @@ class FragmentMap {
   template <class Word>
   void pack(const Word* elements, LaneWords* words) const;
 
-  
-
  private:
   // Which elements are contiguous in the array, and so can move as a vector.
   enum class Order { kNothing, kColumns, kRuns };

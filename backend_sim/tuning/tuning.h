@@ -119,9 +119,9 @@ constexpr std::size_t kMaxBlocksForSroaPromotion = 256;
 // number.
 constexpr unsigned kMaxEdgesAtJoin = 256;
 constexpr unsigned kEdgesAtNarrowJoin = 64;
-// A longer function is cut into pieces of about these sizes, in LLVM instructions, whose basic blocks are no longer than
-// the third. Half: compiling is no faster, and more hot loops are cut.
-constexpr std::size_t kMinPieceInstructions = 3000, kMaxPieceInstructions = 6000, kMaxBlockInstructions = 500;
+// A longer function is cut into segments of about these sizes, in LLVM instructions, whose basic blocks are no longer
+// than the third. Half: compiling is no faster, and more hot loops are cut.
+constexpr std::size_t kMinSegmentInstructions = 3000, kMaxSegmentInstructions = 6000, kMaxBlockInstructions = 500;
 // With more accesses to one address, the thread schedule does not simplify the function after lowering.
 constexpr unsigned kMaxAccessesToOneAddress = 512;
 // The thread schedule splits basic blocks after this many marks, since lowering a mark moves the rest of its block.

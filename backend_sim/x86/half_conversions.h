@@ -14,7 +14,8 @@ template <unsigned kCount>
 [[gnu::target("avx2,f16c")]] void widen_halves(const std::uint32_t* halves, float* singles) {
   for (unsigned i = 0; i < kCount; i += 8) {
     const auto* words = reinterpret_cast<const __m128i*>(halves + i);
-    _mm256_storeu_ps(singles + i, _mm256_cvtph_ps(_mm_packus_epi32(_mm_loadu_si128(words), _mm_loadu_si128(words + 1))));
+    _mm256_storeu_ps(singles + i,
+                     _mm256_cvtph_ps(_mm_packus_epi32(_mm_loadu_si128(words), _mm_loadu_si128(words + 1))));
   }
 }
 

@@ -26,7 +26,8 @@ template <auto kFunction, class... Parameters>
   return kFunction(arguments...);
 }
 template <auto kFunction, class... Parameters>
-[[gnu::target("avx512bw,avx512vl,avx512dq,fma,popcnt,bmi"), gnu::flatten]] auto call_with_512_bits(Parameters... arguments) {
+[[gnu::target("avx512bw,avx512vl,avx512dq,fma,popcnt,bmi"), gnu::flatten]] auto call_with_512_bits(
+    Parameters... arguments) {
   return kFunction(arguments...);
 }
 

@@ -5,6 +5,7 @@
 // later call that reaches the device throws it. Destructors never throw.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
@@ -12,7 +13,6 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include <chrono>
 
 #include "core/backend_api/capabilities.h"
 #include "core/backend_api/checks.h"

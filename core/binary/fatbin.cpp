@@ -14,6 +14,7 @@
 #include "core/backend_api/forms.h"
 #include "core/binary/cubin.h"
 #include "core/system/files.h"
+#include "core/system/loaded_file.h"
 #include "ptx/parser/header.h"
 #include "ptx/parser/optimization.h"
 #include "ptx/parser/parse.h"
@@ -153,6 +154,11 @@ std::string code_of(const FatbinEntry& entry, std::string_view payload, const pt
   throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
 }
 
+std::filesystem::path file_holding(const char* address) {
+  const auto file = system::LoadedFile::holding(address);
+  return file ? file->path() : std::filesystem::path();
+}
+
 class ImageReader {
  public:
   ImageReader(int capability, Unpacking unpacking) : capability_(capability), unpacking_(unpacking) {}
@@ -162,6 +168,7 @@ class ImageReader {
     const FatbinWrapper wrapper = is_wrapped ? read_at<FatbinWrapper>(start) : FatbinWrapper{.fatbin = start};
     start = wrapper.fatbin;
     require(start != nullptr, "its wrapper is empty");
+    if (is_wrapped) holder_ = file_holding(start);
     if (has_magic(start, FatbinHeader::kMagic)) {
       read_fatbin(start);
     } else if (has_magic(start, ELFMAG)) {
@@ -200,11 +207,14 @@ class ImageReader {
 
   void fill(Form& form, const PackedCode& packed) {
     const bool may_run = form.kind == Form::Kind::kPtx && form.architecture <= capability_;
-    const ptx::Optimization chosen = may_run ? optimization_for(options_of(packed.entry, packed.header)) : ptx::Optimization();
+    const ptx::Optimization chosen =
+        may_run ? optimization_for(options_of(packed.entry, packed.header)) : ptx::Optimization();
     if (is_needed(form)) {
       form.bytes = bytes_of(keep(code_of(packed.entry, packed.payload, chosen)));
     } else {
-      form.unpack = [entry = packed.entry, payload = keep(std::string(packed.payload)), chosen] {
+      const std::string_view payload = holder_.empty() ? keep(std::string(packed.payload)) : packed.payload;
+      form.unpack = [entry = packed.entry, payload, chosen, holder = holder_] {
+        require(holder.empty() || holder == file_holding(payload.data()), "the library that held it was unloaded");
         return code_of(entry, payload, chosen);
       };
     }
@@ -264,6 +274,8 @@ class ImageReader {
   Unpacking unpacking_;
   backend::Image image_;
   std::string_view fatbin_;
+  // The program or library that nvcc embedded the fatbin in. Its modules go when it does, so they need no copy.
+  std::filesystem::path holder_;
   bool has_lto_ir_ = false;
   std::shared_ptr<std::deque<std::string>> code_ = std::make_shared<std::deque<std::string>>();
 };

@@ -75,7 +75,9 @@ void Ledger::store_text(Slot& slot, std::string_view text) {
 
 Ledger::Totals Ledger::totals() const {
   Totals& sum = header_.totals;
-  return {{load(sum.launches.warp), load(sum.launches.thread), load(sum.launches.gpu)}, load(sum.suppressed), {load(sum.cache.hits), load(sum.cache.misses)}};
+  return {{load(sum.launches.warp), load(sum.launches.thread), load(sum.launches.gpu)},
+          load(sum.suppressed),
+          {load(sum.cache.hits), load(sum.cache.misses)}};
 }
 
 // Nothing here is trusted, since a stray write by the program may have corrupted it.
@@ -86,7 +88,11 @@ std::vector<Ledger::Entry> Ledger::entries() const {
     const std::uint64_t key = load(slot.key), bytes = load(slot.text_bytes);
     if (key == 0) continue;
     Amount& amount = slot.amount;
-    taken.push_back({key, {load(amount.count), load(amount.bytes), load(amount.compile_nanoseconds), load(amount.run_nanoseconds)}, load(slot.text_start), bytes});
+    taken.push_back(
+        {key,
+         {load(amount.count), load(amount.bytes), load(amount.compile_nanoseconds), load(amount.run_nanoseconds)},
+         load(slot.text_start),
+         bytes});
   }
   std::ranges::sort(taken, {}, &Slot::text_start);
   const std::string_view all_text(text_.data(), text_.size());

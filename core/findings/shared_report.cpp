@@ -14,11 +14,11 @@
 
 #include "core/backend_api/finding_kind.h"
 #include "core/findings/json.h"
+#include "core/findings/kernel_times.h"
 #include "core/findings/ledger.h"
 #include "core/system/descriptor.h"
 #include "support/text.h"
 #include "twinwarp/error.h"
-#include "core/findings/kernel_times.h"
 
 namespace twinwarp::internal::findings {
 namespace {

@@ -54,7 +54,8 @@ class ImageLoader {
   // `-rdc=true` leaves PTX only in the unlinked fatbins, and may make no cubin at all.
   void link_ptx(const char* const* fatbins) {
     std::vector<binary::Fatbin> inputs;
-    for (; *fatbins != nullptr; ++fatbins) inputs.push_back(binary::read_image(*fatbins, capability_, binary::Unpacking::kAll));
+    for (; *fatbins != nullptr; ++fatbins)
+      inputs.push_back(binary::read_image(*fatbins, capability_, binary::Unpacking::kAll));
     ProgramPtx program;
     try {
       program = ptx_of_program(image_, inputs, capability_);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <future>
 
+#include "core/backend_api/forms.h"
 #include "core/backend_api/snapshots.h"
 #include "core/binary/cubin.h"
 #include "core/capture_file/contents.h"
@@ -15,7 +16,6 @@
 #include "core/tooling/environment.h"
 #include "ptx/analysis/behaviour.h"
 #include "support/text.h"
-#include "core/backend_api/forms.h"
 
 namespace twinwarp::internal::record {
 namespace {

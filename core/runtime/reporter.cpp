@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/findings/kernel_times.h"
 #include "core/findings/ledger.h"
 #include "core/findings/log.h"
 #include "core/findings/shared_report.h"
 #include "core/report/refusals.h"
 #include "core/report/report.h"
 #include "core/runtime/state.h"
-#include "core/findings/kernel_times.h"
 
 namespace twinwarp::internal::runtime {
 namespace {

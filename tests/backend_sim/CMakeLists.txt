@@ -6,8 +6,10 @@ set_source_files_properties(lift/rounding_test.cpp PROPERTIES COMPILE_OPTIONS -f
 
 # These load it as a plugin.
 twinwarp_add_test(sim_test FOLDERS exec jit memory models schedule shake SOURCES schedule/generator.cpp LIBRARIES twinwarp_ptx)
+add_dependencies(sim_test core_test)  # For its program two_architectures.
 twinwarp_add_cuda_program(sim_test execution exec/execution.cu -lineinfo)
 twinwarp_add_cuda_program(sim_test execution_debug exec/execution.cu -G)
+twinwarp_add_cuda_program(sim_test bound_by_openmp exec/bound_by_openmp.cu)
 twinwarp_add_cuda_program(sim_test memory_uses memory/uses.cu)
 twinwarp_add_cuda_program(sim_test wide_accesses models/wide.cu)
 twinwarp_add_cuda_program(sim_test orders shake/orders.cu)

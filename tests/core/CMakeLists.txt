@@ -11,3 +11,4 @@ foreach(capture IN LISTS captures)
 endforeach()
 
 twinwarp_add_cuda_program(core_test faulty findings/faulty.cu -g -lineinfo -O0)
+twinwarp_add_cuda_program(core_test two_architectures capture/two_architectures.cu)

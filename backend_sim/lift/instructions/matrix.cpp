@@ -1,12 +1,12 @@
 // Warp-level matrix multiply-accumulate (mma and wmma), and the instructions that load and store fragments.
-#include <cstring>
 #include <bit>
+#include <cstring>
 
+#include "backend_sim/abi/matrix_calls.h"
 #include "backend_sim/lift/instructions/families.h"
 #include "backend_sim/lift/instructions/matrix_operands.h"
 #include "backend_sim/lift/instructions/synchronization.h"
 #include "backend_sim/lift/special_registers.h"
-#include "backend_sim/abi/matrix_calls.h"
 
 namespace twinwarp::sim::lift::instructions::warp_matrix {
 namespace {
@@ -67,8 +67,9 @@ void report_misaligned_rows(const BlockContext* block, std::uint32_t thread) {
 
 Values load_tiles(const Operands& in, Value rows, const builtins::TileLoad& load) {
   const NativeKind kind = load.space == Space::kGlobal ? NativeKind::kMatrixLoad : NativeKind::kSharedMatrixLoad;
-  return in.builder.matrix({kind == NativeKind::kMatrixLoad ? "load_global_tiles" : "load_tiles", builtins::load_tiles, load.tiles, kind},
-                           std::bit_cast<MatrixConstants>(load), split(rows, 2), in.line());
+  return in.builder.matrix(
+      {kind == NativeKind::kMatrixLoad ? "load_global_tiles" : "load_tiles", builtins::load_tiles, load.tiles, kind},
+      std::bit_cast<MatrixConstants>(load), split(rows, 2), in.line());
 }
 
 // The matrix that a wmma instruction loads or stores. A lane moves it in pieces, which are whole runs if those are

@@ -75,7 +75,8 @@ Value narrow(Value x, Format format, Rounding rounding, bool finite) {
     // The canonical NaN of an f32 becomes that of a half.
     if (format == numerics::kHalf && cpu::has_half_conversions()) return to_half(x.builder().canonical_nan(x));
     const Value bits = x.bits();
-    if (format == numerics::kBfloat) return select(is_nan(x), format.nan(), (bits + 0x7fff + (bits >> 16 & 1)) >> 16).to(kU16);
+    if (format == numerics::kBfloat)
+      return select(is_nan(x), format.nan(), (bits + 0x7fff + (bits >> 16 & 1)) >> 16).to(kU16);
   }
   const Format from = format_of(x);
   const Value negative = sign_of(x);

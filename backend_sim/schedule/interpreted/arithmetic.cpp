@@ -59,10 +59,10 @@ constexpr BinaryRow kBinaryIntrinsics[] = {
 };
 
 constexpr std::pair<intrinsic::ID, Unary> kUnaryIntrinsics[] = {
-    {intrinsic::ctpop, Unary::kCountOnes},   {intrinsic::ctlz, Unary::kLeadingZeros},
-    {intrinsic::cttz, Unary::kTrailingZeros}, {intrinsic::bitreverse, Unary::kReverseBits},
-    {intrinsic::sqrt, Unary::kSquareRoot},   {intrinsic::floor, Unary::kFloor},
-    {intrinsic::ceil, Unary::kCeil},         {intrinsic::trunc, Unary::kTrunc},
+    {intrinsic::ctpop, Unary::kCountOnes},     {intrinsic::ctlz, Unary::kLeadingZeros},
+    {intrinsic::cttz, Unary::kTrailingZeros},  {intrinsic::bitreverse, Unary::kReverseBits},
+    {intrinsic::sqrt, Unary::kSquareRoot},     {intrinsic::floor, Unary::kFloor},
+    {intrinsic::ceil, Unary::kCeil},           {intrinsic::trunc, Unary::kTrunc},
     {intrinsic::roundeven, Unary::kRoundEven},
 };
 
@@ -118,7 +118,8 @@ class ArithmeticEmitter {
 
   void clear_spare_bits(Register whole) {
     const unsigned width = instruction_.getType()->getIntegerBitWidth();
-    if (width <= 64) return void(with_number(Binary::kAnd, result(), whole, llvm::maskTrailingOnes<std::uint64_t>(width)));
+    if (width <= 64)
+      return void(with_number(Binary::kAnd, result(), whole, llvm::maskTrailingOnes<std::uint64_t>(width)));
     with_number(Binary::kShiftRight, result(), with_number(Binary::kShiftLeft, temporary(), whole, 128 - width),
                 128 - width);
   }
@@ -159,12 +160,12 @@ class ArithmeticEmitter {
       predicate = test.getSwappedPredicate();
     }
     static constexpr std::pair<Predicate, Binary> kTests[] = {
-        {Predicate::ICMP_EQ, Binary::kEqual},           {Predicate::ICMP_ULT, Binary::kLess},
-        {Predicate::ICMP_SLT, Binary::kLess},           {Predicate::ICMP_UGT, Binary::kGreater},
-        {Predicate::ICMP_SGT, Binary::kGreater},        {Predicate::FCMP_OEQ, Binary::kEqual},
-        {Predicate::FCMP_OLT, Binary::kLess},           {Predicate::FCMP_OGT, Binary::kGreater},
-        {Predicate::FCMP_OLE, Binary::kLessOrEqual},    {Predicate::FCMP_OGE, Binary::kGreaterOrEqual},
-        {Predicate::FCMP_ONE, Binary::kLessOrGreater},  {Predicate::FCMP_UNO, Binary::kUnordered},
+        {Predicate::ICMP_EQ, Binary::kEqual},          {Predicate::ICMP_ULT, Binary::kLess},
+        {Predicate::ICMP_SLT, Binary::kLess},          {Predicate::ICMP_UGT, Binary::kGreater},
+        {Predicate::ICMP_SGT, Binary::kGreater},       {Predicate::FCMP_OEQ, Binary::kEqual},
+        {Predicate::FCMP_OLT, Binary::kLess},          {Predicate::FCMP_OGT, Binary::kGreater},
+        {Predicate::FCMP_OLE, Binary::kLessOrEqual},   {Predicate::FCMP_OGE, Binary::kGreaterOrEqual},
+        {Predicate::FCMP_ONE, Binary::kLessOrGreater}, {Predicate::FCMP_UNO, Binary::kUnordered},
     };
     for (const auto& [known, operation] : kTests) {
       if (predicate != known && predicate != llvm::CmpInst::getInversePredicate(known)) continue;
@@ -204,7 +205,8 @@ class ArithmeticEmitter {
 
   void emit_intrinsic(const llvm::IntrinsicInst& call) {
     const intrinsic::ID id = call.getIntrinsicID();
-    if (const auto* row = std::ranges::find(kBinaryIntrinsics, id, &BinaryRow::code); row != std::end(kBinaryIntrinsics))
+    if (const auto* row = std::ranges::find(kBinaryIntrinsics, id, &BinaryRow::code);
+        row != std::end(kBinaryIntrinsics))
       return emit_binary(*row);
     if (id == intrinsic::fabs) return void(with_number(Binary::kAnd, result(), operand(0), sign() - 1));
     if (id == intrinsic::copysign) {

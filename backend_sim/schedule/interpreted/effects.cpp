@@ -110,8 +110,8 @@ void EffectEmitter::emit_access(llvm::CallInst& call) {
   for (unsigned i = 0; i < access.count; ++i)
     elements.push_back(is_store ? out_.operand(access.stored[i]) : out_.result(call, i));
   const Displaced address = split_address(access.address);
-  out_.emit({bytecode::access(is_store, access.bytes / access.count, access.count), 0, out_.operand(address.base), space,
-             out_.add_list(elements), address.offset},
+  out_.emit({bytecode::access(is_store, access.bytes / access.count, access.count), 0, out_.operand(address.base),
+             space, out_.add_list(elements), address.offset},
             kLaneByLaneWork);
 }
 
@@ -160,12 +160,13 @@ void EffectEmitter::emit_native(llvm::CallInst& call) {
 
 void EffectEmitter::emit_per_strand(const PerStrandCall& call) {
   Words constants;
-  for (llvm::Value* constant : call.constants) constants.push_back(llvm::cast<llvm::ConstantInt>(constant)->getZExtValue());
+  for (llvm::Value* constant : call.constants)
+    constants.push_back(llvm::cast<llvm::ConstantInt>(constant)->getZExtValue());
   // It adds no work, so that observing a kernel does not change how it is scheduled.
-  out_.emit({control(Control::kCallPerStrand), call.lane_value ? out_.operand(call.lane_value) : 0,
-             add_native(*call.native), out_.add_list(constants), static_cast<std::uint32_t>(constants.size()),
-             call.lane_value ? 1U : 0U},
-            0);
+  out_.emit(
+      {control(Control::kCallPerStrand), call.lane_value ? out_.operand(call.lane_value) : 0, add_native(*call.native),
+       out_.add_list(constants), static_cast<std::uint32_t>(constants.size()), call.lane_value ? 1U : 0U},
+      0);
 }
 
 void EffectEmitter::emit_atomic(llvm::Instruction& atomic) {
@@ -178,8 +179,8 @@ void EffectEmitter::emit_atomic(llvm::Instruction& atomic) {
                                   static_cast<std::uint64_t>(update ? atomic_of(*update) : Atomic::kSwapIfEqual)},
                                  kLaneByLaneWork);
   if (update != nullptr) return;
-  out_.emit({binary(bytecode::Binary::kEqual, lane_type_of(value->getType()), false), out_.result(atomic, 1), old,
-             expected});
+  out_.emit(
+      {binary(bytecode::Binary::kEqual, lane_type_of(value->getType()), false), out_.result(atomic, 1), old, expected});
 }
 
 }  // namespace twinwarp::sim::schedule::interpreted

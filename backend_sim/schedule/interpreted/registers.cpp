@@ -84,7 +84,8 @@ Registers::Range Registers::range_around(const llvm::BasicBlock& inner, const ll
                                          std::uint32_t position) const {
   Range range = {position, position};
   if (&inner == &outside) return range;
-  for (const llvm::Loop* loop = loops_.getLoopFor(&inner); loop && !loop->contains(&outside); loop = loop->getParentLoop())
+  for (const llvm::Loop* loop = loops_.getLoopFor(&inner); loop && !loop->contains(&outside);
+       loop = loop->getParentLoop())
     range = loop_ranges_.at(loop);
   return range;
 }

@@ -109,7 +109,8 @@ class FunctionTranslator {
     const auto rows = static_cast<std::uint32_t>(table.getNumElements());
     const auto [known, is_new] = whole_.tables.try_emplace(&table, whole_.program.lists.size());
     for (std::uint32_t i = 0; is_new && i < rows; ++i) whole_.program.lists.push_back(table.getElementAsInteger(i));
-    out_.emit({bytecode::look_up(), out_.result(look_up), out_.operand(look_up.getOperand(1)), known->second, rows - 1});
+    out_.emit(
+        {bytecode::look_up(), out_.result(look_up), out_.operand(look_up.getOperand(1)), known->second, rows - 1});
   }
 
   Register emit_copy(Register to, llvm::Value* value) {

@@ -1,12 +1,13 @@
 // The thread schedule: lifted code stays scalar, and each function's first parameter becomes its thread's Strand.
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Module.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
 
 #include "backend_sim/abi/device_calls.h"
 #include "backend_sim/schedule/block_ir.h"
+#include "backend_sim/schedule/calls.h"
 #include "backend_sim/schedule/canonical_nan.h"
 #include "backend_sim/schedule/entry.h"
 #include "backend_sim/schedule/look_ups.h"
@@ -16,7 +17,6 @@
 #include "backend_sim/schedule/thread/thread_schedule.h"
 #include "backend_sim/schedule/waits.h"
 #include "backend_sim/tuning/tuning.h"
-#include "backend_sim/schedule/calls.h"
 
 namespace twinwarp::sim::schedule::thread {
 namespace {

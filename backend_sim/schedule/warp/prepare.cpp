@@ -1,6 +1,5 @@
 #include "backend_sim/schedule/warp/prepare.h"
 
-
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>

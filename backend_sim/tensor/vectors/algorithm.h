@@ -175,10 +175,11 @@ class Algorithm {
 #pragma GCC unroll 4
     for (unsigned i = 0; i < kTiles * ((kRun + 1) / 2); ++i) {
       const unsigned tile = i % kTiles, pair = i / kTiles;
-      for_each_in_quad(a[2 * tile].exponents[pair][part], b[tile].exponents[pair], [&](Words own, Words even, Words odd) {
-        pairs[0] = in_order(larger(pairs[0], as<Shorts>(own) + as<Shorts>(even)));
-        pairs[1] = in_order(larger(pairs[1], as<Shorts>(own) + as<Shorts>(odd)));
-      });
+      for_each_in_quad(a[2 * tile].exponents[pair][part], b[tile].exponents[pair],
+                       [&](Words own, Words even, Words odd) {
+                         pairs[0] = in_order(larger(pairs[0], as<Shorts>(own) + as<Shorts>(even)));
+                         pairs[1] = in_order(larger(pairs[1], as<Shorts>(own) + as<Shorts>(odd)));
+                       });
     }
 #pragma GCC unroll 2
     for (unsigned i = 0; i < 2; ++i)
@@ -192,10 +193,11 @@ class Algorithm {
 #pragma GCC unroll 8
     for (unsigned i = 0; i < kTiles * kRun; ++i) {
       const unsigned tile = i % kTiles, element = i / kTiles;
-      for_each_in_quad(a[2 * tile].values[element][part], b[tile].values[element], [&](Words own, Words even, Words odd) {
-        sums[0] = in_order(sums[0] + as<Words>(Unit::truncate(as<Floats>(own) * as<Floats>(even) * scales[0])));
-        sums[1] = in_order(sums[1] + as<Words>(Unit::truncate(as<Floats>(own) * as<Floats>(odd) * scales[1])));
-      });
+      for_each_in_quad(
+          a[2 * tile].values[element][part], b[tile].values[element], [&](Words own, Words even, Words odd) {
+            sums[0] = in_order(sums[0] + as<Words>(Unit::truncate(as<Floats>(own) * as<Floats>(even) * scales[0])));
+            sums[1] = in_order(sums[1] + as<Words>(Unit::truncate(as<Floats>(own) * as<Floats>(odd) * scales[1])));
+          });
     }
     totals[0] = sums[0];
     totals[1] = sums[1];
@@ -204,8 +206,8 @@ class Algorithm {
   // One step for a column of 16 rows. Each stage covers all the sums, so that the host can overlap their long chains.
   static constexpr unsigned kBandParts = 2 * kParts;
   template <unsigned kRun, unsigned kTiles, bool kToHalf>
-  static void add_step(const Adder& adder, const Decoded<kRun>* a, const Decoded<kRun>* b, Floats (&sums)[kBandParts][2],
-                       Ints& is_rare) {
+  static void add_step(const Adder& adder, const Decoded<kRun>* a, const Decoded<kRun>* b,
+                       Floats (&sums)[kBandParts][2], Ints& is_rare) {
     Ints tops[kBandParts][2];
     Floats scales[kBandParts][2];
     Words totals[kBandParts][2];
@@ -231,8 +233,6 @@ class Algorithm {
       body(i, 1);
     }
   }
-
-  
 
   template <bool kAreHalves>
   static void read_sums(const Tile* tiles, Floats (&sums)[kBandParts][2]) {
@@ -289,7 +289,8 @@ class Algorithm {
         Floats sums[kBandParts][2];
         read_sums<kToHalf>(fragments.c + first, sums);
         for (unsigned tile = 0; tile < product.depth_tiles; tile += kStepTiles)
-          add_step<kRun, kStepTiles, kToHalf>(adder, a + 2 * (band * product.depth_tiles + tile), b + tile, sums, is_rare);
+          add_step<kRun, kStepTiles, kToHalf>(adder, a + 2 * (band * product.depth_tiles + tile), b + tile, sums,
+                                              is_rare);
         write_sums<kToHalf>(sums, fragments.d + first);
       }
     }
@@ -347,7 +348,8 @@ class Algorithm {
           for (unsigned odd = 0; odd < 2; ++odd) {
             const Words c = load(fragments.c[first + odd], part);
             Words total = c + sums[odd];
-            if (product.saturates) total = as<Ints>((total ^ c) & (total ^ sums[odd])) < 0 ? (c >> 31) + 0x7fffffff : total;
+            if (product.saturates)
+              total = as<Ints>((total ^ c) & (total ^ sums[odd])) < 0 ? (c >> 31) + 0x7fffffff : total;
             store(fragments.d[first + odd], part, total);
           }
         }

@@ -1,9 +1,13 @@
-// The disk cache, as the simulator uses it.
+// The code that the simulator keeps, in the process and on the disk.
 #include <sys/stat.h>
 
+#include <fmt/format.h>
+#include <gmock/gmock.h>
 #include <map>
 
+#include "core/report/report.h"
 #include "tests/support/long_kernel.h"
+#include "tests/support/process.h"
 #include "tests/support/scratch_folder.h"
 
 namespace twinwarp::test::jit_tests {
@@ -18,7 +22,9 @@ bool is_right(const LongKernel& kernel, Schedule schedule = Schedule::kWarp, uns
   return run_one_block(device, kernel.load(device), threads) == kernel.expected(threads);
 }
 
-bool is_right_on_both_schedules() { return is_right(kKernel) && is_right(kKernel, Schedule::kThread); }
+bool is_right_in_each_tier() {
+  return is_right(kKernel) && is_right(kKernel, Schedule::kThread) && is_right(kKernel, Schedule::kAuto);
+}
 
 class CodeCache : public InScratchFolder {
  protected:
@@ -49,25 +55,33 @@ class CodeCache : public InScratchFolder {
 };
 
 TEST_F(CodeCache, ASecondProcessCompilesNothing) {
-  EXPECT_EXIT(end_child(is_right_on_both_schedules()), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(end_child(is_right_in_each_tier()), testing::ExitedWithCode(0), "");
   const auto stored = entries();
-  EXPECT_EQ(stored.size(), 2);
-  EXPECT_TRUE(is_right_on_both_schedules());
+  EXPECT_EQ(stored.size(), 3);
+  EXPECT_TRUE(is_right_in_each_tier());
   EXPECT_EQ(entries(), stored);
 }
 
+// Each test has factors of its own, since a process keeps its code.
 TEST_F(CodeCache, AnotherKernelOrBlockMisses) {
-  EXPECT_TRUE(is_right(kKernel));
-  EXPECT_TRUE(is_right({.steps = kKernel.steps, .factor = 5}));
-  EXPECT_TRUE(is_right(kKernel, Schedule::kWarp, 96));
+  EXPECT_TRUE(is_right({.steps = 3, .factor = 5}));
+  EXPECT_TRUE(is_right({.steps = 3, .factor = 7}));
+  EXPECT_TRUE(is_right({.steps = 3, .factor = 5}, Schedule::kWarp, 96));
   EXPECT_EQ(entries().size(), 3);
 }
 
+// The runs are processes of their own, which have nothing but the disk.
 TEST_F(CodeCache, ADamagedEntryIsMadeAgain) {
-  ASSERT_TRUE(is_right({.steps = 1}));
+  const auto run = [] {
+    return run_process({"TWINWARP_CACHE_DIR=" + fs::absolute("cache").string(), twinwarp_command(), "run", "--backend",
+                        "sim", "--", test_program("two_architectures")})
+        .status;
+  };
+  ASSERT_TRUE(is_right({.steps = 1, .factor = 9}));
   const std::string foreign = internal::system::read_file(entries().begin()->first);
   fs::remove_all("cache");
-  ASSERT_TRUE(is_right(kKernel));
+  ASSERT_EQ(run(), 0);
+  ASSERT_EQ(entries().size(), 1);
   const fs::path entry = entries().begin()->first;
   const std::string whole = internal::system::read_file(entry);
   std::string flipped = whole;
@@ -75,18 +89,73 @@ TEST_F(CodeCache, ADamagedEntryIsMadeAgain) {
 
   for (const std::string& damaged : {std::string(), whole.substr(0, whole.size() / 2), flipped, foreign}) {
     write(entry, damaged);
-    EXPECT_TRUE(is_right(kKernel));
+    EXPECT_EQ(run(), 0);
     EXPECT_NE(internal::system::read_file(entry), damaged);
   }
 }
 
 TEST_F(CodeCache, AnUnusableCacheFailsNoRun) {
   write("cache", "a file, where the folder should be");
-  EXPECT_TRUE(is_right(kKernel));
+  EXPECT_TRUE(is_right({.steps = 3, .factor = 11}));
   fs::remove("cache");
   setenv("TWINWARP_CACHE_MB", "0", 1);
-  EXPECT_TRUE(is_right(kKernel));
+  EXPECT_TRUE(is_right({.steps = 3, .factor = 13}));
   EXPECT_FALSE(fs::exists("cache"));
+}
+
+TEST_F(CodeCache, AProcessSharesCodeWithNoDisk) {
+  setenv("TWINWARP_CACHE_MB", "0", 1);
+  constexpr LongKernel kShared{.steps = 3, .factor = 15};
+  for (const int hits : {0, 1}) {
+    const Device device = Device::open({.backend = Backend::kSim});
+    EXPECT_EQ(run_one_block(device, kShared.load(device), 32), kShared.expected(32));
+    EXPECT_THAT(internal::report::report_of(device).cache, testing::FieldsAre(hits, 1 - hits));
+  }
+}
+
+// `user` adds `step` by a call, and `kept` adds 17.
+std::string module_with(int step, int blank_lines = 0) {
+  constexpr std::string_view kKernel = R"(.visible .entry {}(.param .u64 p) {{
+  .reg .b64 %at; .reg .b32 %x; 
+  ld.param.u64 %at, [p]; mov.u32 %x, %tid.x; mad.wide.u32 %at, %x, 4, %at;
+  {}
+  st.global.u32 [%at], %x;
+}}
+)";
+  return fmt::format(".version 8.0\n.target sm_80\n.address_size 64\n{}", std::string(blank_lines, '\n')) +
+         fmt::format(".func (.reg .b32 %y) stepped(.reg .b32 %x) {{ add.u32 %y, %x, {}; }}\n", step) +
+         fmt::format(kKernel, "user", "call (%x), stepped, (%x);") +
+         fmt::format(kKernel, "kept", "add.u32 %x, %x, 17;");
+}
+
+TEST_F(CodeCache, AnEditRecompilesOnlyTheKernelsThatReachIt) {
+  for (const Schedule schedule : {Schedule::kAuto, Schedule::kThread, Schedule::kWarp}) {
+    for (const int step : {1, 2}) {
+      const Device device = Device::open({.backend = Backend::kSim, .schedule = schedule});
+      const Module module = internal::raw::load_image(device, module_with(step, step).c_str());
+      EXPECT_EQ(run_one_block(device, module.kernel("user"), 32)[5], 5 + step);
+      EXPECT_EQ(run_one_block(device, module.kernel("kept"), 32)[5], 5 + 17);
+      EXPECT_THAT(internal::report::report_of(device).cache, testing::FieldsAre(step - 1, 3 - step));
+    }
+  }
+}
+
+TEST_F(CodeCache, AFaultNamesTheLineInItsOwnModule) {
+  constexpr int kLineOfStore = 15;
+  for (const Schedule schedule : {Schedule::kAuto, Schedule::kThread, Schedule::kWarp}) {
+    for (const int blank_lines : {0, 100}) {
+      const Device device = Device::open({.backend = Backend::kSim, .schedule = schedule});
+      const Kernel kernel = internal::raw::load_image(device, module_with(1, blank_lines).c_str()).kernel("kept");
+      Address nowhere = 0;
+      void* const parameters[] = {&nowhere};
+      const auto run = [&] {
+        launch_pointers(kernel, device.default_stream(), {.grid = 1, .block = 32}, parameters);
+        device.synchronize();
+      };
+      EXPECT_THAT(run,
+                  testing::ThrowsMessage<Error>(testing::HasSubstr(fmt::format(":{}", kLineOfStore + blank_lines))));
+    }
+  }
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The vector form of matrix products, checked against the scalar model at every width that this host has.
+// The vector forms of matrix products, checked against the scalar model at every width that this host has.
 #include <gtest/gtest.h>
 
 #include <random>
@@ -6,6 +6,8 @@
 
 #include "backend_sim/tensor/band_product.h"
 #include "backend_sim/tensor/dense_product.h"
+#include "backend_sim/tensor/fragment_map.h"
+#include "backend_sim/tensor/fragment_product.h"
 
 namespace twinwarp::sim::tensor {
 namespace {
@@ -67,13 +69,28 @@ class Source {
   std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed): a test must repeat.
 };
 
-enum class Form { kGeneral, kModerate };
+enum class Form { kGeneral, kModerate, kFragments };
+
+bool multiply_as_fragments(const model::TensorCores& cores, const Mma& mma, const Matrices<std::uint32_t>& matrices,
+                           Vectors vectors) {
+  constexpr unsigned kMaxWords = 128;
+  const Strides by_columns{1, padded_rows(mma)};
+  const FragmentMap sums(mma, mma.accumulator_fragment(mma.d), false, by_columns);
+  alignas(64) LaneWords a[kMaxWords], b[kMaxWords], c[kMaxWords], d[kMaxWords];
+  FragmentMap(mma, mma.fragment_a(), false, by_columns).pack(matrices.a, a);
+  FragmentMap(mma, mma.fragment_b(), false, {mma.k, 1}).pack(matrices.b, b);
+  sums.pack(matrices.c, c);
+  if (!multiply_fragments(cores, mma, {a, b, c, d}, vectors)) return false;
+  sums.unpack(d, matrices.d);
+  return true;
+}
 
 template <class Word>
 bool multiply_in(Form form, const model::TensorCores& cores, const Mma& mma, const Matrices<Word>& matrices,
                  Vectors vectors) {
   if constexpr (sizeof(Word) == 4) {
     if (form == Form::kModerate) return multiply_moderate_bands(mma, matrices, *steps_of(cores, mma), vectors);
+    if (form == Form::kFragments) return multiply_as_fragments(cores, mma, matrices, vectors);
   }
   return multiply_by_bands(cores, mma, matrices, vectors);
 }
@@ -97,7 +114,7 @@ void expect_agreement(const Mma& mma, std::string_view model = "h100", Form form
       if (vectors > cpu::widest_vectors()) break;
       const Matrices<Word> matrices = {a.data(), b.data(), c.data(), d.data(), depths.data()};
       if (!multiply_in(form, cores, mma, matrices, vectors)) continue;
-      taken += vectors == Vectors::kBaseline;
+      taken += vectors == cpu::widest_vectors();
       for (unsigned i = 0; i < d.size(); ++i) {
         if (i % rows >= mma.m) continue;
         ASSERT_EQ(d[i], expected[i]) << type_of(mma.a).name << " into " << type_of(mma.d).name << ", k " << mma.k
@@ -152,6 +169,35 @@ TEST(BandProduct, ModerateFloatsHaveTheModelsBits) {
       expect_agreement<std::uint32_t>({32, 8, kMaxFloatDepth, 0, input, input, sum, sum, MmaKind::kWgmma}, model,
                                       Form::kModerate);
   }
+}
+
+TEST(FragmentProduct, HasTheModelsBits) {
+  if (cpu::widest_vectors() == Vectors::kBaseline) GTEST_SKIP() << "this machine has no AVX2";
+  constexpr Mma kProducts[] = {
+      {16, 8, 16, 0, kF16, kF16, kF32, kF32},
+      {16, 8, 8, 0, kF16, kF16, kF32, kF32},
+      {16, 8, 16, 0, kF16, kF16, kF16, kF16},
+      {16, 8, 8, 0, kBf16, kBf16, kF32, kF32},
+      {16, 8, 4, 0, kTf32, kTf32, kF32, kF32},
+      {16, 8, 8, 0, kTf32, kTf32, kF32, kF32},
+      {16, 16, 16, 0, kF16, kF16, kF32, kF32, MmaKind::kWmma},
+      {32, 8, 16, 0, kF16, kF16, kF16, kF16, MmaKind::kWmma},
+      {32, 8, 16, 0, kBf16, kBf16, kF32, kF32, MmaKind::kWmma},
+      {16, 16, 8, 0, kTf32, kTf32, kF32, kF32, MmaKind::kWmma},
+      {16, 24, 16, Mma::kNegate, kBf16, kBf16, kF32, kF32, MmaKind::kWgmma},
+      {16, 16, 16, Mma::kNegate, kF16, kF16, kF16, kF16, MmaKind::kWgmma},
+      {16, 8, 32, 0, kS8, kU8, kS32, kS32},
+      {16, 8, 16, Mma::kSaturate, kU8, kS8, kS32, kS32},
+      {32, 8, 16, Mma::kSaturate, kS8, kS8, kS32, kS32, MmaKind::kWmma},
+      {16, 24, 32, 0, kU8, kU8, kS32, kS32, MmaKind::kWgmma},
+  };
+  for (const char* model : {"h100", "l4", "rtx5090"}) {
+    SCOPED_TRACE(model);
+    for (const Mma& mma : kProducts) expect_agreement<std::uint32_t>(mma, model, Form::kFragments);
+  }
+  expect_agreement<std::uint32_t>({16, 8, 32, 0, kE4m3, kE5m2, kF32, kF32, MmaKind::kWgmma}, "h100", Form::kFragments);
+  expect_agreement<std::uint32_t>({16, 16, 32, Mma::kNegate, kE5m2, kE4m3, kF16, kF16, MmaKind::kWgmma}, "h100",
+                                  Form::kFragments);
 }
 
 TEST(BandProduct, IntegersHaveTheModelsBits) {

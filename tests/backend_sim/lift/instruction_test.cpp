@@ -170,7 +170,7 @@ TEST_P(Instructions, AnUndefinedFunctionIsRefused) {
   expect_error("call missing, ();", Code::kNotSupported, "function 'missing'", kFunctions);
 }
 
-INSTANTIATE_TEST_SUITE_P(Lift, Instructions, testing::Values(Schedule::kThread, Schedule::kWarp), schedule_name);
+INSTANTIATE_TEST_SUITE_P(Lift, Instructions, kEachTier, schedule_name);
 
 }  // namespace
 }  // namespace twinwarp::sim

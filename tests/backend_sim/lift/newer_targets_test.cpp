@@ -246,7 +246,7 @@ TEST_P(NewerTargets, SpecificTargetsLoadOnlyWhereADriverLoadsThem) {
   expect_error("tcgen05.fence::before_thread_sync;", Code::kNoBinaryForGpu, "`tcgen05`");
 }
 
-INSTANTIATE_TEST_SUITE_P(Lift, NewerTargets, testing::Values(Schedule::kThread, Schedule::kWarp), schedule_name);
+INSTANTIATE_TEST_SUITE_P(Lift, NewerTargets, kEachTier, schedule_name);
 
 }  // namespace
 }  // namespace twinwarp::sim::newer_targets

@@ -131,7 +131,7 @@ TEST_P(Roundings, ApproximationsAreWithinTheirBounds) {
   expect_close("tanh", -10, 10, std::tanh, 0x1p-11);
 }
 
-INSTANTIATE_TEST_SUITE_P(Lift, Roundings, testing::Values(Schedule::kThread, Schedule::kWarp), schedule_name);
+INSTANTIATE_TEST_SUITE_P(Lift, Roundings, kEachTier, schedule_name);
 
 }  // namespace
 }  // namespace twinwarp::sim

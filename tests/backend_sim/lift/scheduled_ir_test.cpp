@@ -46,11 +46,11 @@ class ScheduledIr : public testing::TestWithParam<Schedule> {
     const layout::KernelPlan plan(source, *source.find_function("k"));
     llvm::LLVMContext context;
     llvm::Module module("test", context);
-    const jit::CodeGenerator generator(module, jit::Effort::kFull);
+    jit::set_target(module);
     ir::LiftedKernel kernel = lift::kernel::lift_kernel(
         {source, layout::lay_out_module(source), plan, model::device_models().front(), std::move(instrumenters)},
         module);
-    Scheduled result{GetParam() == Schedule::kThread ? schedule::thread::schedule_threads(kernel)
+    Scheduled result{GetParam() == Schedule::kThread ? schedule::thread::schedule_threads(kernel, /*counts_work=*/false)
                                                      : schedule::warp::emit::schedule_warps(
                                                            kernel, {Dim3(64), plan.footprint, cpu::vector_unit()})};
     EXPECT_FALSE(llvm::verifyModule(module, &llvm::errs()));

@@ -99,7 +99,11 @@ class Snippet : public testing::TestWithParam<Schedule> {
   std::shared_ptr<backend::Backend> device_ = twinwarp_backend_plugin()->open({.simulator = {.schedule = GetParam()}});
 };
 
+// By default, a short launch runs as bytecode.
+inline const auto kEachTier = testing::Values(Schedule::kThread, Schedule::kWarp, Schedule::kAuto);
+
 inline std::string schedule_name(const testing::TestParamInfo<Schedule>& info) {
+  if (info.param == Schedule::kAuto) return "bytecode";
   return info.param == Schedule::kThread ? "thread" : "warp";
 }
 

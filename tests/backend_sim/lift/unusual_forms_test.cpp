@@ -68,7 +68,7 @@ TEST_P(UnusualForms, CollectivesWithoutSyncTakeTheActiveLanes) {
   expect_error("vote.any.pred p, q;", Code::kInvalidPtx, "requires .sync");
 }
 
-INSTANTIATE_TEST_SUITE_P(Lift, UnusualForms, testing::Values(Schedule::kThread, Schedule::kWarp), schedule_name);
+INSTANTIATE_TEST_SUITE_P(Lift, UnusualForms, kEachTier, schedule_name);
 
 }  // namespace
 }  // namespace twinwarp::sim

@@ -1,4 +1,4 @@
-// The warp schedule against the thread schedule, and against a GPU where there is one, on generated kernels.
+// The warp schedule, compiled and as bytecode, against the thread schedule and against a GPU, on generated kernels.
 // TWINWARP_TEST_SEEDS=FIRST:COUNT runs others.
 #include <gtest/gtest.h>
 
@@ -53,19 +53,24 @@ Words run(const Device& device, const GeneratedKernel& kernel, std::uint64_t see
   return results;
 }
 
+// A forced schedule compiles these kernels at once, and the default starts them as bytecode.
 void expect_agreement(const Device& reference) {
-  const Device warps = Device::open({.backend = Backend::kSim, .schedule = Schedule::kWarp});
+  const Device compiled = Device::open({.backend = Backend::kSim, .schedule = Schedule::kWarp});
+  const Device interpreted = Device::open({.backend = Backend::kSim, .schedule = Schedule::kAuto});
   const Seeds seeds = chosen_seeds();
   for (std::uint64_t seed = seeds.first; seed < seeds.first + seeds.count; ++seed) {
     const GeneratedKernel kernel = generate_kernel(seed);
     SCOPED_TRACE("seed " + std::to_string(seed) + (seeds.count == 1 ? "\n" + kernel.ptx : ""));
     Words expected, got;
     ASSERT_NO_THROW(expected = run(reference, kernel, seed));
-    ASSERT_NO_THROW(got = run(warps, kernel, seed));
-    const auto [wrong, right] = std::ranges::mismatch(got, expected);
-    if (wrong != got.end()) ADD_FAILURE() << "word " << wrong - got.begin() << " is " << *wrong << ", not " << *right;
+    for (const Device* warps : {&compiled, &interpreted}) {
+      SCOPED_TRACE(warps == &compiled ? "compiled" : "bytecode");
+      ASSERT_NO_THROW(got = run(*warps, kernel, seed));
+      const auto [wrong, right] = std::ranges::mismatch(got, expected);
+      if (wrong != got.end()) ADD_FAILURE() << "word " << wrong - got.begin() << " is " << *wrong << ", not " << *right;
+    }
   }
-  EXPECT_EQ(internal::report::report_of(warps).launches.warp, seeds.count);
+  EXPECT_EQ(internal::report::report_of(compiled).launches.warp, seeds.count);
 }
 
 TEST(GeneratedKernels, WarpsAgreeWithThreads) {

@@ -40,12 +40,14 @@ Accesses find_streamable_stores(const llvm::Function& kernel) {
   for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
     const std::optional<Mark> mark = mark_of(&instruction);
     const std::optional<NativeKind> native = native_kind(instruction);
-    if (mark == Mark::kResolve || llvm::isa<llvm::FenceInst>(instruction) || (native && native != NativeKind::kPure)) return {};
+    if (mark == Mark::kResolve || llvm::isa<llvm::FenceInst>(instruction) || (native && native != NativeKind::kPure))
+      return {};
     if (mark != Mark::kLoad && mark != Mark::kStore) continue;
     const MemoryCall access(llvm::cast<llvm::CallInst>(instruction));
     if (access.access.is_strong()) return {};
     if (access.access.space != Space::kGlobal) continue;
-    mark == Mark::kLoad ? void(read.insert(access.address)) : stores.push_back(llvm::cast<llvm::CallInst>(&instruction));
+    mark == Mark::kLoad ? void(read.insert(access.address))
+                        : stores.push_back(llvm::cast<llvm::CallInst>(&instruction));
   }
   if (stores.size() > tuning::kMaxWideGlobalAccesses) return {};
   Accesses found;
@@ -106,7 +108,7 @@ Memory::Values Memory::at_one_address(const Request& request) {
     block_.store(request, pointer, elements);
     return Values{};
   };
-  
+
   if (request.is_safe) return transfer(block_.pointer(request.access.space, address, thread));
   return block_.with_pointer(request, address, thread, transfer);
 }
@@ -156,9 +158,11 @@ Memory::Values Memory::directly(const Request& request, llvm::Value* base, const
                                 llvm::Value* holds, const Path& otherwise) {
   const auto cached = [&] { return through_caches(request, base, offsets, holds, otherwise); };
   const std::uint64_t bytes = std::uint64_t{lanes_.width()} * request.bytes;
-  if (!request.may_stream || offsets != lanes_.steps(request.bytes) || bytes % cpu::kCacheLineBytes != 0) return cached();
+  if (!request.may_stream || offsets != lanes_.steps(request.bytes) || bytes % cpu::kCacheLineBytes != 0)
+    return cached();
   llvm::Value* streams = ir_.CreateIsNotNull(block_.field(ir_.getInt32Ty(), offsetof(BlockContext, outgrows_caches)));
-  llvm::Value* fills_lines = ir_.CreateAnd(lanes_.all(request.mask), block_.is_inside({Space::kGlobal, base, bytes, cpu::kCacheLineBytes}));
+  llvm::Value* fills_lines =
+      ir_.CreateAnd(lanes_.all(request.mask), block_.is_inside({Space::kGlobal, base, bytes, cpu::kCacheLineBytes}));
   const auto streamed = [&] {
     Pattern(lanes_, request, offsets).stream(block_.pointer(Space::kGlobal, base, nullptr), stored_vectors(request));
     return Values{};

@@ -37,14 +37,14 @@ class Memory {
   };
 
   Values at_one_address(const Request& request);
-  
+
   Values at_affine_addresses(const Request& request, const Shape& shape);
   Values at_listed_addresses(const Request& request, llvm::Value* addresses);
   Values directly(const Request& request, llvm::Value* base, const LaneOffsets& offsets, llvm::Value* holds,
                   const Path& otherwise);
   Values through_caches(const Request& request, llvm::Value* base, const LaneOffsets& offsets, llvm::Value* holds,
- const Path& otherwise);
-  
+                        const Path& otherwise);
+
   void prefetch(const Request& request, llvm::Value* pointer, const LaneOffsets& offsets);
   Values through_device(const Request& request, const std::function<void(llvm::Value* data)>& call);
   Values stored_vectors(const Request& request) const;

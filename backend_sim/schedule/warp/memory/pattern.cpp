@@ -108,7 +108,8 @@ void Pattern::store(llvm::Value* pointer, Offsets offsets, const Values& values)
 }
 
 void Pattern::stream(llvm::Value* pointer, const Values& values) const {
-  llvm::StoreInst* store = ir_.CreateAlignedStore(interleave(values, offsets_, 0), pointer, llvm::Align(cpu::kCacheLineBytes));
+  llvm::StoreInst* store =
+      ir_.CreateAlignedStore(interleave(values, offsets_, 0), pointer, llvm::Align(cpu::kCacheLineBytes));
   store->setMetadata(llvm::LLVMContext::MD_nontemporal,
                      llvm::MDNode::get(ir_.getContext(), llvm::ConstantAsMetadata::get(ir_.getInt32(1))));
 }

@@ -1,5 +1,5 @@
 // LLVM's code generator takes time by a function's blocks times the values that live through them. So a long function
-// is cut into pieces, each a function of its own, and compile time stays linear.
+// is cut into segments, each a function of its own, and compile time stays linear.
 #pragma once
 
 namespace llvm {

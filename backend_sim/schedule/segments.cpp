@@ -1,6 +1,6 @@
-// A piece takes the state and the number of a block to enter, and returns the number of the next. What is left of the
-// function calls the pieces in turn. A value that is needed in another piece, or after one, goes through the state.
-#include "backend_sim/schedule/pieces.h"
+// A segment takes the state and the number of a block to enter, and returns the number of the next. What is left of the
+// function calls the segments in turn. A value that is needed in another segment, or after one, goes through the state.
+#include "backend_sim/schedule/segments.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/SetVector.h>
@@ -32,7 +32,8 @@ void split_long_blocks(llvm::Function& function) {
   for (llvm::Instruction* start : llvm::reverse(starts)) start->getParent()->splitBasicBlock(start);
 }
 
-// Groups all blocks but the entry. A piece ends where the fewest loops are cut, between its least and its greatest size.
+// Groups all blocks but the entry. A segment ends where the fewest loops are cut, between its least and its greatest
+// size.
 std::vector<Blocks> group_blocks(llvm::Function& function) {
   Blocks blocks;
   llvm::append_range(blocks, llvm::make_pointer_range(llvm::drop_begin(function)));
@@ -52,12 +53,13 @@ std::vector<Blocks> group_blocks(llvm::Function& function) {
   for (std::size_t first = 0, cut = 0; first < blocks.size(); first = cut) {
     std::size_t size = 0;
     cut = first + 1;
-    for (std::size_t end = first; end < blocks.size() && size < tuning::kMaxPieceInstructions;) {
-      const bool is_too_short = size < tuning::kMinPieceInstructions;
+    for (std::size_t end = first; end < blocks.size() && size < tuning::kMaxSegmentInstructions;) {
+      const bool is_too_short = size < tuning::kMinSegmentInstructions;
       size += blocks[end++]->size();
       if (is_too_short || end == blocks.size() || open_loops[end] < open_loops[cut]) cut = end;
     }
-    groups.emplace_back(blocks.begin() + static_cast<std::ptrdiff_t>(first), blocks.begin() + static_cast<std::ptrdiff_t>(cut));
+    groups.emplace_back(blocks.begin() + static_cast<std::ptrdiff_t>(first),
+                        blocks.begin() + static_cast<std::ptrdiff_t>(cut));
   }
   return groups;
 }
@@ -77,7 +79,7 @@ class Cutter {
     if (!function_.getReturnType()->isVoidTy()) result_ = add_slot(function_.getReturnType());
 
     const std::vector<Blocks> groups = group_blocks(function_);
-    for (const Blocks& group : groups) add_piece(group);
+    for (const Blocks& group : groups) add_segment(group);
     const unsigned first = entry_number(*groups[0][0]);
     for (const Blocks& group : groups) {
       for (llvm::BasicBlock* block : group) redirect_edges(*block);
@@ -97,7 +99,7 @@ class Cutter {
     std::uint64_t offset = 0;
   };
 
-  // A block that another piece jumps to.
+  // A block that another segment jumps to.
   struct Entry {
     unsigned number = 0;
     std::vector<Slot> phis;
@@ -131,30 +133,30 @@ class Cutter {
     return ir_.GetInsertBlock();
   }
 
-  void add_piece(const Blocks& blocks) {
+  void add_segment(const Blocks& blocks) {
     auto* type = llvm::FunctionType::get(ir_.getInt32Ty(), {ir_.getPtrTy(), ir_.getInt32Ty()}, false);
-    llvm::Function* piece = llvm::Function::Create(type, llvm::Function::InternalLinkage, "", function_.getParent());
-    piece->addFnAttrs(llvm::AttrBuilder(ir_.getContext(), function_.getAttributes().getFnAttrs()));
-    piece->addParamAttr(0, llvm::Attribute::NoAlias);
-    llvm::BasicBlock* start = begin_block(*piece);
-    llvm::BasicBlock* nowhere = begin_block(*piece);
+    llvm::Function* segment = llvm::Function::Create(type, llvm::Function::InternalLinkage, "", function_.getParent());
+    segment->addFnAttrs(llvm::AttrBuilder(ir_.getContext(), function_.getAttributes().getFnAttrs()));
+    segment->addParamAttr(0, llvm::Attribute::NoAlias);
+    llvm::BasicBlock* start = begin_block(*segment);
+    llvm::BasicBlock* nowhere = begin_block(*segment);
     ir_.CreateUnreachable();
     ir_.SetInsertPoint(start);
-    ir_.CreateSwitch(piece->getArg(1), nowhere);
-    for (llvm::BasicBlock* block : blocks) piece->splice(piece->end(), &function_, block->getIterator());
-    pieces_.push_back(piece);
+    ir_.CreateSwitch(segment->getArg(1), nowhere);
+    for (llvm::BasicBlock* block : blocks) segment->splice(segment->end(), &function_, block->getIterator());
+    segments_.push_back(segment);
   }
 
   unsigned entry_number(llvm::BasicBlock& target) {
     const unsigned next = entries_.size() + 1;
     Entry& entry = entries_[&target];
     if (entry.number != 0) return entry.number;
-    llvm::Function& piece = *target.getParent();
-    llvm::BasicBlock* landing = begin_block(piece);
+    llvm::Function& segment = *target.getParent();
+    llvm::BasicBlock* landing = begin_block(segment);
     for (llvm::PHINode& phi : target.phis())
       phi.addIncoming(load(entry.phis.emplace_back(add_slot(phi.getType())), phi.getType()), landing);
     ir_.CreateBr(&target);
-    llvm::cast<llvm::SwitchInst>(piece.getEntryBlock().getTerminator())->addCase(ir_.getInt32(next), landing);
+    llvm::cast<llvm::SwitchInst>(segment.getEntryBlock().getTerminator())->addCase(ir_.getInt32(next), landing);
     return entry.number = next;
   }
 
@@ -166,7 +168,8 @@ class Cutter {
       end->eraseFromParent();
       return;
     }
-    for (llvm::BasicBlock* target : llvm::SmallSetVector<llvm::BasicBlock*, 4>(llvm::from_range, llvm::successors(&block))) {
+    for (llvm::BasicBlock* target :
+         llvm::SmallSetVector<llvm::BasicBlock*, 4>(llvm::from_range, llvm::successors(&block))) {
       if (target->getParent() == block.getParent()) continue;
       const unsigned number = entry_number(*target);
       block.getTerminator()->replaceSuccessorWith(target, begin_block(*block.getParent()));
@@ -182,15 +185,16 @@ class Cutter {
     llvm::BasicBlock* done = begin_block(function_);
     ir_.CreateRet(result_.stored != nullptr ? load(result_, function_.getReturnType()) : nullptr);
     llvm::BasicBlock* head = begin_block(function_);
-    llvm::PHINode* number = ir_.CreatePHI(ir_.getInt32Ty(), pieces_.size() + 1);
+    llvm::PHINode* number = ir_.CreatePHI(ir_.getInt32Ty(), segments_.size() + 1);
     llvm::SwitchInst* choice = ir_.CreateSwitch(number, done);
     llvm::DenseMap<const llvm::Function*, llvm::BasicBlock*> calls;
-    for (llvm::Function* piece : pieces_) {
-      calls[piece] = begin_block(function_);
-      number->addIncoming(ir_.CreateCall(piece, {state_, number}), calls[piece]);
+    for (llvm::Function* segment : segments_) {
+      calls[segment] = begin_block(function_);
+      number->addIncoming(ir_.CreateCall(segment, {state_, number}), calls[segment]);
       ir_.CreateBr(head);
     }
-    for (const auto& [target, entry] : entries_) choice->addCase(ir_.getInt32(entry.number), calls[target->getParent()]);
+    for (const auto& [target, entry] : entries_)
+      choice->addCase(ir_.getInt32(entry.number), calls[target->getParent()]);
     ir_.SetInsertPoint(&function_.getEntryBlock());
     ir_.CreateBr(head);
     number->addIncoming(ir_.getInt32(first), &function_.getEntryBlock());
@@ -198,14 +202,14 @@ class Cutter {
 
   void pass_values_through_state() {
     llvm::MapVector<llvm::Value*, llvm::SmallVector<llvm::Use*, 2>> far_uses;
-    for (llvm::Function* piece : pieces_) {
-      const llvm::DominatorTree dominators(*piece);
-      for (llvm::Instruction& instruction : llvm::instructions(*piece)) {
+    for (llvm::Function* segment : segments_) {
+      const llvm::DominatorTree dominators(*segment);
+      for (llvm::Instruction& instruction : llvm::instructions(*segment)) {
         for (llvm::Use& use : instruction.operands()) {
           const auto* source = llvm::dyn_cast<llvm::Instruction>(use.get());
           const auto* argument = llvm::dyn_cast<llvm::Argument>(use.get());
-          if (source ? source->getFunction() != piece || !dominators.dominates(source, use)
-                     : argument && argument->getParent() != piece)
+          if (source ? source->getFunction() != segment || !dominators.dominates(source, use)
+                     : argument && argument->getParent() != segment)
             far_uses[use.get()].push_back(&use);
         }
       }
@@ -240,7 +244,7 @@ class Cutter {
   llvm::AllocaInst* state_ = nullptr;
   std::uint64_t state_bytes_ = 0;
   Slot result_;
-  std::vector<llvm::Function*> pieces_;
+  std::vector<llvm::Function*> segments_;
   llvm::MapVector<llvm::BasicBlock*, Entry> entries_;
 };
 
@@ -249,7 +253,7 @@ class Cutter {
 void cut_long_functions(llvm::Module& module) {
   std::vector<llvm::Function*> long_ones;
   for (llvm::Function& function : module) {
-    if (function.getInstructionCount() > tuning::kMaxPieceInstructions) long_ones.push_back(&function);
+    if (function.getInstructionCount() > tuning::kMaxSegmentInstructions) long_ones.push_back(&function);
   }
   for (llvm::Function* function : long_ones) Cutter(*function).run();
 }
