@@ -113,19 +113,26 @@ TEST_F(CodeCache, AProcessSharesCodeWithNoDisk) {
   }
 }
 
-// `user` adds `step` by a call, and `kept` adds 17.
-std::string module_with(int step, int blank_lines = 0) {
-  constexpr std::string_view kKernel = R"(.visible .entry {}(.param .u64 p) {{
-  .reg .b64 %at; .reg .b32 %x; 
+constexpr int kLineOfStore = 15;
+
+// `user` adds `step` by a call, and `kept` adds 17. They lie `moved_by` lines further down, in the PTX and its source.
+std::string module_with(int step, int moved_by) {
+  constexpr std::string_view kKernel = R"(.visible .entry {0}(.param .u64 p) {{
+  .reg .b64 %at; .reg .b32 %x;
+  .loc 1 1 1
   ld.param.u64 %at, [p]; mov.u32 %x, %tid.x; mad.wide.u32 %at, %x, 4, %at;
-  {}
+  {1}
+  .loc 1 {2} 1
   st.global.u32 [%at], %x;
+  .loc 1 2 1
+  ret;
 }}
 )";
-  return fmt::format(".version 8.0\n.target sm_80\n.address_size 64\n{}", std::string(blank_lines, '\n')) +
+  const int line = kLineOfStore + moved_by;
+  return ".version 8.0\n.target sm_80\n.address_size 64\n.file 1 \"edited.cu\"\n" + std::string(moved_by, '\n') +
          fmt::format(".func (.reg .b32 %y) stepped(.reg .b32 %x) {{ add.u32 %y, %x, {}; }}\n", step) +
-         fmt::format(kKernel, "user", "call (%x), stepped, (%x);") +
-         fmt::format(kKernel, "kept", "add.u32 %x, %x, 17;");
+         fmt::format(kKernel, "user", "call (%x), stepped, (%x);", 3) +
+         fmt::format(kKernel, "kept", "add.u32 %x, %x, 17;", line);
 }
 
 TEST_F(CodeCache, AnEditRecompilesOnlyTheKernelsThatReachIt) {
@@ -141,11 +148,10 @@ TEST_F(CodeCache, AnEditRecompilesOnlyTheKernelsThatReachIt) {
 }
 
 TEST_F(CodeCache, AFaultNamesTheLineInItsOwnModule) {
-  constexpr int kLineOfStore = 15;
   for (const Schedule schedule : {Schedule::kAuto, Schedule::kThread, Schedule::kWarp}) {
-    for (const int blank_lines : {0, 100}) {
+    for (const int moved_by : {0, 100}) {
       const Device device = Device::open({.backend = Backend::kSim, .schedule = schedule});
-      const Kernel kernel = internal::raw::load_image(device, module_with(1, blank_lines).c_str()).kernel("kept");
+      const Kernel kernel = internal::raw::load_image(device, module_with(1, moved_by).c_str()).kernel("kept");
       Address nowhere = 0;
       void* const parameters[] = {&nowhere};
       const auto run = [&] {
@@ -153,7 +159,7 @@ TEST_F(CodeCache, AFaultNamesTheLineInItsOwnModule) {
         device.synchronize();
       };
       EXPECT_THAT(run,
-                  testing::ThrowsMessage<Error>(testing::HasSubstr(fmt::format(":{}", kLineOfStore + blank_lines))));
+                  testing::ThrowsMessage<Error>(testing::HasSubstr(fmt::format("edited.cu:{}", kLineOfStore + moved_by))));
     }
   }
 }
