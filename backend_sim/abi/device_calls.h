@@ -21,6 +21,7 @@ struct LaneAccess {
 // headroom before its 32-bit index wraps.
 struct AffineAccess {
   LaneAccess access;
+  std::uint32_t is_shared_row;  // Consecutive lanes have consecutive elements of shared memory, one each.
   std::int64_t wrap_step;
   std::int64_t offsets[kWarpSize];
   std::uint32_t distances[kWarpSize];

@@ -165,7 +165,9 @@ class MmaExecution {
     const tensor::Matrices<Word> matrices = {space.a.data(), space.b.data(), space.c.data(), space.d.data(),
                                              space.depths.data()};
     const model::TensorCores& cores = block_->model->tensor_cores;
-    if (!multiply_by_bands(cores, mma_, matrices, space.vectors)) multiply_by_elements(cores, mma_, matrices);
+    bool is_done = false;
+    if constexpr (sizeof(Word) == sizeof(std::uint32_t)) is_done = multiply_by_bands(cores, mma_, matrices, space.vectors);
+    if (!is_done) multiply_by_elements(cores, mma_, matrices);
     space.map_d.pack(matrices.d, fragments.d);
   }
 

@@ -11,7 +11,7 @@ namespace {
 
 // Whether the result is the same for every NaN operand.
 bool ignores_nan_bits(const llvm::Instruction& user) {
-  return llvm::isa<llvm::FCmpInst>(user) || mark_of(&user) == Mark::kCanonicalNan;
+  return llvm::isa<llvm::FCmpInst, llvm::FPToSIInst, llvm::FPToUIInst>(user) || mark_of(&user) == Mark::kCanonicalNan;
 }
 
 // Whether an operand's NaN payload can affect only the result's NaN payload.

@@ -292,29 +292,7 @@ void multiply_integers(const Mma& mma, const Matrices<std::uint32_t>& matrices, 
   }
 }
 
-bool multiply_doubles(const Mma& mma, const Matrices<std::uint64_t>& matrices) {
-  constexpr unsigned kRows = kBandRows / 2;
-  const unsigned rows = padded_rows(mma), depth = mma.k;
-  std::array<std::uint64_t, kRows> carries = {};  // A NaN carries into the sign bit.
-  for (unsigned row = 0; row < mma.m; row += kRows) {
-    for (unsigned column = 0; column < mma.n; ++column) {
-      double sums[kRows];
-      std::memcpy(sums, matrices.c + column * rows + row, sizeof sums);
-      for (unsigned k = 0; k < depth; ++k) {
-        const std::uint64_t* a = matrices.a + k * rows + row;
-        const auto b = std::bit_cast<double>(matrices.b[column * depth + k]);
-        for (unsigned i = 0; i < kRows; ++i) sums[i] = std::fma(std::bit_cast<double>(a[i]), b, sums[i]);
-      }
-      for (unsigned i = 0; i < kRows; ++i)
-        carries[i] |=
-            (std::bit_cast<std::uint64_t>(sums[i]) & numerics::kDouble.nan()) + (numerics::kDouble.min_normal() - 1);
-      std::memcpy(matrices.d + column * rows + row, sums, sizeof sums);
-    }
-  }
-  std::uint64_t any = 0;
-  for (const std::uint64_t carry : carries) any |= carry;
-  return (any & numerics::kDouble.sign()) == 0;
-}
+
 
 }  // namespace
 
@@ -340,8 +318,6 @@ void multiply_integer_bands(const Mma& mma, const Matrices<std::uint32_t>& matri
   });
 }
 
-bool multiply_double_bands(const Mma& mma, const Matrices<std::uint64_t>& matrices, cpu::Vectors vectors) {
-  return cpu::with_vectors(vectors, [&] { return multiply_doubles(mma, matrices); });
-}
+
 
 }  // namespace twinwarp::sim::tensor

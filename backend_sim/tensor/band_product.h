@@ -17,7 +17,6 @@ bool multiply_float_bands(const Mma& mma, const Matrices<std::uint32_t>& matrice
 bool multiply_moderate_bands(const Mma& mma, const Matrices<std::uint32_t>& matrices, const Steps& steps,
                              cpu::Vectors vectors);
 void multiply_integer_bands(const Mma& mma, const Matrices<std::uint32_t>& matrices, cpu::Vectors vectors);
-// Rounds to nearest.
-bool multiply_double_bands(const Mma& mma, const Matrices<std::uint64_t>& matrices, cpu::Vectors vectors);
+
 
 }  // namespace twinwarp::sim::tensor

@@ -80,11 +80,7 @@ bool multiply_by_bands(const model::TensorCores& cores, const Mma& mma, const Ma
   return steps ? multiply_float_bands(mma, matrices, *steps, vectors) : multiply_widened(cores, mma, matrices, vectors);
 }
 
-bool multiply_by_bands(const model::TensorCores& /*cores*/, const Mma& mma, const Matrices<std::uint64_t>& matrices,
-                       cpu::Vectors vectors) {
-  return static_cast<numerics::Rounding>(mma.rounding) == numerics::Rounding::kNearestEven &&
-         multiply_double_bands(mma, matrices, vectors);
-}
+
 
 template <class Word>
 void multiply_by_elements(const model::TensorCores& cores, const Mma& mma, const Matrices<Word>& matrices) {

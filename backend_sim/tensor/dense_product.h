@@ -15,7 +15,6 @@ void multiply_by_elements(const model::TensorCores& cores, const Mma& mma, const
 // values: infinities, NaNs, and subnormal f32 sums.
 bool multiply_by_bands(const model::TensorCores& cores, const Mma& mma, const Matrices<std::uint32_t>& matrices,
                        cpu::Vectors vectors);
-bool multiply_by_bands(const model::TensorCores& cores, const Mma& mma, const Matrices<std::uint64_t>& matrices,
-                       cpu::Vectors vectors);
+
 
 }  // namespace twinwarp::sim::tensor

@@ -71,7 +71,8 @@ class Source {
 
 enum class Form { kGeneral, kModerate, kFragments };
 
-bool multiply_as_fragments(const model::TensorCores& cores, const Mma& mma, const Matrices<std::uint32_t>& matrices,
+template <class Word>
+bool multiply_as_fragments(const model::TensorCores& cores, const Mma& mma, const Matrices<Word>& matrices,
                            Vectors vectors) {
   constexpr unsigned kMaxWords = 128;
   const Strides by_columns{1, padded_rows(mma)};
@@ -90,9 +91,9 @@ bool multiply_in(Form form, const model::TensorCores& cores, const Mma& mma, con
                  Vectors vectors) {
   if constexpr (sizeof(Word) == 4) {
     if (form == Form::kModerate) return multiply_moderate_bands(mma, matrices, *steps_of(cores, mma), vectors);
-    if (form == Form::kFragments) return multiply_as_fragments(cores, mma, matrices, vectors);
+    if (form == Form::kGeneral) return multiply_by_bands(cores, mma, matrices, vectors);
   }
-  return multiply_by_bands(cores, mma, matrices, vectors);
+  return multiply_as_fragments(cores, mma, matrices, vectors);
 }
 
 template <class Word>
@@ -212,9 +213,15 @@ TEST(BandProduct, IntegersHaveTheModelsBits) {
   for (const Mma& mma : kProducts) expect_agreement<std::uint32_t>(mma);
 }
 
-TEST(BandProduct, DoublesHaveTheModelsBits) {
-  expect_agreement<std::uint64_t>({8, 8, 4, 0, kF64, kF64, kF64, kF64});
-  expect_agreement<std::uint64_t>({16, 8, 16, 0, kF64, kF64, kF64, kF64});
+TEST(FragmentProduct, DoublesHaveTheModelsBits) {
+  constexpr Mma kProducts[] = {
+      {8, 8, 4, 0, kF64, kF64, kF64, kF64},
+      {8, 8, 4, 0, kF64, kF64, kF64, kF64, MmaKind::kWmma},
+      {16, 8, 4, 0, kF64, kF64, kF64, kF64},
+      {16, 8, 8, 0, kF64, kF64, kF64, kF64},
+      {16, 8, 16, 0, kF64, kF64, kF64, kF64},
+  };
+  for (const Mma& mma : kProducts) expect_agreement<std::uint64_t>(mma, "h100", Form::kFragments);
 }
 
 }  // namespace

@@ -122,6 +122,7 @@ Memory::Values Memory::at_affine_addresses(const Request& request, const Shape& 
     AffineAccess affine;
     std::memset(&affine, 0, sizeof affine);  // The struct's padding becomes part of the generated code.
     affine.access = describe(request, lanes_.width());
+    affine.is_shared_row = request.access.space == Space::kShared && request.count == 1 && offsets == lanes_.steps(request.bytes);
     std::copy(offsets.begin(), offsets.end(), affine.offsets);
     if (shape.wrap) {
       affine.wrap_step = shape.wrap->step;
@@ -198,7 +199,10 @@ Memory::Values Memory::through_caches(const Request& request, llvm::Value* base,
   };
   const Path blended = [&] {
     Values values = stored_vectors(request);
-    const Values old = pattern.load(pointer());
+    // With a plain load, LLVM would make a masked store of these, which AMD's cores run in microcode.
+    Request reload = request;
+    reload.access.ordering = Ordering::kVolatile;
+    const Values old = Pattern(lanes_, reload, on_host).load(pointer());
     for (unsigned i = 0; i < request.count; ++i) values[i] = ir_.CreateSelect(request.mask, values[i], old[i]);
     pattern.store(pointer(), values);
     return Values{};
