@@ -31,16 +31,14 @@ const Form& best_form(const backend::Image& image, int device) {
 
 ModuleHandle load_form(Context& context, const Form& form, const std::string& name) {
   // The driver takes no size, so PTX must end in a NUL.
-  const bool is_ptx = form.kind == Form::Kind::kPtx;
-  const std::string ptx(reinterpret_cast<const char*>(form.bytes.data()), is_ptx ? form.bytes.size() : 0);
-  const void* code = is_ptx ? static_cast<const void*>(ptx.c_str()) : form.bytes.data();
+  const std::string code = backend::code_of(form);
 
   std::array<char, 4096> log{};
   std::array options = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   std::array<void*, 2> values = {log.data(), reinterpret_cast<void*>(log.size() - 1)};
   CUmodule raw = nullptr;
   const CUresult result =
-      context.attempt(&Driver::module_load, &raw, code, options.size(), options.data(), values.data());
+      context.attempt(&Driver::module_load, &raw, code.c_str(), options.size(), options.data(), values.data());
   if (result == CUDA_SUCCESS) return {raw, {&context}};
   const Error error = context.error(result);
   throw Error(

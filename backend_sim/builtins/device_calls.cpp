@@ -3,9 +3,9 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <cstring>
 #include <utility>
-#include <bit>
 
 #include "backend_sim/abi/lane_access.h"
 #include "backend_sim/exec/block.h"
@@ -163,13 +163,14 @@ void access_lanes(const BlockContext* block, const LaneAccess* access, std::uint
 
 void access_affine(const BlockContext* block, const AffineAccess* affine, std::uint32_t first_thread,
                    std::uint32_t lanes, std::byte* data, std::uint64_t base, std::uint32_t headroom) {
-    const auto address_of = [&](unsigned lane) {
+  const auto address_of = [&](unsigned lane) {
     return base + affine->offsets[lane] + (affine->distances[lane] > headroom ? affine->wrap_step : 0);
   };
   // In a scan or at a halo, only the lanes that are masked off lie outside the shared memory.
   if (const unsigned first = std::countr_zero(lanes), count = std::popcount(lanes);
       affine->is_shared_row != 0 && std::cmp_equal(std::countr_one(lanes >> first), count)) {
-    const std::uint64_t step = affine->access.element_bytes, bytes = count * step, start = address_of(first) - kSharedStart;
+    const std::uint64_t step = affine->access.element_bytes, bytes = count * step,
+                        start = address_of(first) - kSharedStart;
     if (address_of(first + count - 1) == address_of(first) + bytes - step && (start & (step - 1)) == 0 &&
         start < block->shared_bytes && bytes <= block->shared_bytes - start) {
       std::byte *cells = block->shared_memory + start, *values = data + first * step;

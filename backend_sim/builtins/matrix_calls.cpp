@@ -166,7 +166,8 @@ class MmaExecution {
                                              space.depths.data()};
     const model::TensorCores& cores = block_->model->tensor_cores;
     bool is_done = false;
-    if constexpr (sizeof(Word) == sizeof(std::uint32_t)) is_done = multiply_by_bands(cores, mma_, matrices, space.vectors);
+    if constexpr (sizeof(Word) == sizeof(std::uint32_t))
+      is_done = multiply_by_bands(cores, mma_, matrices, space.vectors);
     if (!is_done) multiply_by_elements(cores, mma_, matrices);
     space.map_d.pack(matrices.d, fragments.d);
   }

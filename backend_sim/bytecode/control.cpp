@@ -95,6 +95,7 @@ const Op* run_branch(const Op* op, Machine& machine) {
 }
 
 const Op* run_call(const Op* op, Machine& machine) {
+  machine.stop_if_asked();
   const auto after = static_cast<std::uint32_t>(op + 1 - machine.ops);
   machine.positions->waiting[++machine.positions->top] = {after | Positions::kReturnFlag, machine.mask};
   return machine.ops + op->b;
@@ -138,10 +139,9 @@ const Op* run_thread_id(const Op* op, Machine& machine) {
   return op + 1;
 }
 
-// The signal that stops generated code cannot tell the interpreter from a native that holds a lock.
 const Op* run_note_loop(const Op* op, Machine& machine) {
   std::atomic_ref(machine.block.loop_line).store(op->a, std::memory_order_relaxed);
-  if (machine.block.must_stop->load(std::memory_order_relaxed)) interrupt_block();
+  machine.stop_if_asked();
   return op + 1;
 }
 

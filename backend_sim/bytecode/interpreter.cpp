@@ -46,6 +46,7 @@ std::uint32_t interpret(const Program& program, const ExecutionPlan& plan, Block
                   .lists = program.lists.data(),
                   .natives = program.natives.data(),
                   .sites = plan.sites.data()};
+  machine.stop_if_asked();
   for (std::uint32_t i = 0; i < count; ++i) {
     std::byte* frame = reinterpret_cast<std::byte*>(first) + std::size_t{i} * plan.frame_bytes;
     machine.strand = reinterpret_cast<Strand*>(frame);

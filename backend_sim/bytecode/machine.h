@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "backend_sim/abi/device_calls.h"
 #include "backend_sim/bytecode/program.h"
 #include "backend_sim/x86/vector_dispatch.h"
 
@@ -30,6 +31,12 @@ struct Machine {
   template <class T>
   T* lanes(Register offset) const {
     return static_cast<T*>(__builtin_assume_aligned(registers + offset, alignof(Strand)));
+  }
+
+  // The signal that stops generated code cannot tell the interpreter from a native that holds a lock. So each block,
+  // loop and call asks.
+  void stop_if_asked() const {
+    if (block.must_stop->load(std::memory_order_relaxed)) interrupt_block();
   }
 
   std::byte* registers;

@@ -50,7 +50,7 @@ const backend::Form& choose_ptx(const backend::Image& image, int capability) {
     const char* suffix = other.architecture_specific ? "a" : other.family_specific ? "f" : "";
     cause = fmt::format("'{}' has {} for sm_{}{}, which the simulated sm_{} cannot run", image.name,
                         has_ptx ? "PTX" : "only SASS", other.architecture, suffix, capability);
-    if (has_ptx && internal::contains(internal::text_of(other.bytes), "tcgen05."))
+    if (has_ptx && internal::contains(code_of(other), "tcgen05."))
       cause += ". It uses `tcgen05`, which no simulated GPU has";
   }
   throw Error(

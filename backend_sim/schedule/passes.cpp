@@ -33,6 +33,7 @@
 #include <llvm/Transforms/Utils/LowerSwitch.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
+#include "backend_sim/schedule/hidden_freezes.h"
 #include "backend_sim/tuning/tuning.h"
 
 namespace twinwarp::sim::schedule {
@@ -187,9 +188,12 @@ void promote_variables(llvm::Function& function) {
 }
 
 void optimize(llvm::Function& function) {
+  std::optional<HiddenFreezes> hidden;
+  if (function.getInstructionCount() > tuning::kMaxSegmentInstructions) hidden.emplace(function);
   run(function, llvm::SimplifyCFGPass(), llvm::EarlyCSEPass(/*UseMemorySSA=*/true),
       llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true),
       llvm::InstSimplifyPass(), llvm::SimplifyCFGPass(), RemoveDeadCode());
+  if (hidden) hidden->restore();
 }
 
 void with_loop_analyses(llvm::Function& function,

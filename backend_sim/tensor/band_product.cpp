@@ -292,8 +292,6 @@ void multiply_integers(const Mma& mma, const Matrices<std::uint32_t>& matrices, 
   }
 }
 
-
-
 }  // namespace
 
 bool multiply_float_bands(const Mma& mma, const Matrices<std::uint32_t>& matrices, const Steps& steps,
@@ -317,7 +315,5 @@ void multiply_integer_bands(const Mma& mma, const Matrices<std::uint32_t>& matri
     multiply_integers(mma, matrices, std::multiplies{});
   });
 }
-
-
 
 }  // namespace twinwarp::sim::tensor

@@ -18,5 +18,4 @@ bool multiply_moderate_bands(const Mma& mma, const Matrices<std::uint32_t>& matr
                              cpu::Vectors vectors);
 void multiply_integer_bands(const Mma& mma, const Matrices<std::uint32_t>& matrices, cpu::Vectors vectors);
 
-
 }  // namespace twinwarp::sim::tensor

@@ -80,8 +80,6 @@ bool multiply_by_bands(const model::TensorCores& cores, const Mma& mma, const Ma
   return steps ? multiply_float_bands(mma, matrices, *steps, vectors) : multiply_widened(cores, mma, matrices, vectors);
 }
 
-
-
 template <class Word>
 void multiply_by_elements(const model::TensorCores& cores, const Mma& mma, const Matrices<Word>& matrices) {
   const DotProduct dot = dot_product_of(cores, mma);

@@ -16,5 +16,4 @@ void multiply_by_elements(const model::TensorCores& cores, const Mma& mma, const
 bool multiply_by_bands(const model::TensorCores& cores, const Mma& mma, const Matrices<std::uint32_t>& matrices,
                        cpu::Vectors vectors);
 
-
 }  // namespace twinwarp::sim::tensor

@@ -1,9 +1,9 @@
 #include "backend_sim/tensor/fragment_product.h"
 
-#include "backend_sim/tensor/dot_product.h"
 #include <array>
 #include <bit>
 #include <cmath>
+#include "backend_sim/tensor/dot_product.h"
 
 namespace twinwarp::sim::tensor {
 namespace {

@@ -139,6 +139,18 @@ TEST_F(Runtime, AReportTellsADeadlockFromATimeout) {
   EXPECT_THAT(findings_of(counts, 0.1), ElementsAre(testing::Field(&Finding::kind, "timeout")));
 }
 
+TEST_F(Runtime, ATimeoutEndsAKernelThatHasNoLoop) {
+  constexpr int kDepth = 40;  // Each function calls the one before it twice.
+  std::string ptx =
+      ".version 8.0\n.target sm_80\n.address_size 64\n.global .u32 calls;\n"
+      ".func f0() { red.global.add.u32 [calls], 1; }\n";
+  for (int i = 1; i <= kDepth; ++i) ptx += fmt::format(".func f{0}() {{ call f{1}; call f{1}; }}\n", i, i - 1);
+  ptx += fmt::format(".visible .entry k() {{ call f{}; }}\n", kDepth);
+  const Device device = Device::open({.backend = Backend::kSim, .timeout = std::chrono::milliseconds(100)});
+  internal::raw::load_image(device, ptx.c_str()).kernel("k").launch({.block = 32});
+  EXPECT_THAT([&] { device.synchronize(); }, fails_with(Code::kLaunchTimeout, "kernel 'k'"));
+}
+
 TEST_F(Runtime, ASharedReportOutlivesTheProcessesThatAddToIt) {
   const Bundle bundle = build({{"store.ptx", kStorePtx}});
   const internal::report::SharedReport shared;

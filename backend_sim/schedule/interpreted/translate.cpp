@@ -1,6 +1,7 @@
 #include "backend_sim/schedule/interpreted/translate.h"
 
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -99,7 +100,10 @@ class FunctionTranslator {
   void emit(llvm::Instruction& instruction) {
     if (instruction.isTerminator()) return emit_terminator(instruction);
     if (llvm::Function* callee = lifted_callee(instruction)) return emit_call(instruction, whole_.callees.at(callee));
-    if (effects_.try_emit(instruction) || !registers_.is_used(instruction)) return;
+    if (effects_.try_emit(instruction)) return;
+    if (instruction.mayWriteToMemory() && !llvm::isAssumeLikeIntrinsic(&instruction))
+      throw warp::NotVectorizable("it has an effect that bytecode lacks");
+    if (!registers_.is_used(instruction)) return;
     const llvm::Constant* table = table_of(instruction);
     table != nullptr ? emit_look_up(instruction, llvm::cast<llvm::ConstantDataVector>(*table))
                      : emit_arithmetic(out_, instruction);

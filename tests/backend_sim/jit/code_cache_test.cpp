@@ -158,8 +158,8 @@ TEST_F(CodeCache, AFaultNamesTheLineInItsOwnModule) {
         launch_pointers(kernel, device.default_stream(), {.grid = 1, .block = 32}, parameters);
         device.synchronize();
       };
-      EXPECT_THAT(run,
-                  testing::ThrowsMessage<Error>(testing::HasSubstr(fmt::format("edited.cu:{}", kLineOfStore + moved_by))));
+      EXPECT_THAT(
+          run, testing::ThrowsMessage<Error>(testing::HasSubstr(fmt::format("edited.cu:{}", kLineOfStore + moved_by))));
     }
   }
 }

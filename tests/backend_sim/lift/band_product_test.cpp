@@ -215,10 +215,8 @@ TEST(BandProduct, IntegersHaveTheModelsBits) {
 
 TEST(FragmentProduct, DoublesHaveTheModelsBits) {
   constexpr Mma kProducts[] = {
-      {8, 8, 4, 0, kF64, kF64, kF64, kF64},
-      {8, 8, 4, 0, kF64, kF64, kF64, kF64, MmaKind::kWmma},
-      {16, 8, 4, 0, kF64, kF64, kF64, kF64},
-      {16, 8, 8, 0, kF64, kF64, kF64, kF64},
+      {8, 8, 4, 0, kF64, kF64, kF64, kF64},   {8, 8, 4, 0, kF64, kF64, kF64, kF64, MmaKind::kWmma},
+      {16, 8, 4, 0, kF64, kF64, kF64, kF64},  {16, 8, 8, 0, kF64, kF64, kF64, kF64},
       {16, 8, 16, 0, kF64, kF64, kF64, kF64},
   };
   for (const Mma& mma : kProducts) expect_agreement<std::uint64_t>(mma, "h100", Form::kFragments);

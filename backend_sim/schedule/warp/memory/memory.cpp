@@ -122,7 +122,8 @@ Memory::Values Memory::at_affine_addresses(const Request& request, const Shape& 
     AffineAccess affine;
     std::memset(&affine, 0, sizeof affine);  // The struct's padding becomes part of the generated code.
     affine.access = describe(request, lanes_.width());
-    affine.is_shared_row = request.access.space == Space::kShared && request.count == 1 && offsets == lanes_.steps(request.bytes);
+    affine.is_shared_row =
+        request.access.space == Space::kShared && request.count == 1 && offsets == lanes_.steps(request.bytes);
     std::copy(offsets.begin(), offsets.end(), affine.offsets);
     if (shape.wrap) {
       affine.wrap_step = shape.wrap->step;
