@@ -15,6 +15,8 @@ using Words = llvm::SmallVector<std::uint32_t, 16>;
 
 // What an operation that goes lane by lane costs, in those that are vectors.
 constexpr unsigned kLaneByLaneWork = 6;
+constexpr unsigned kSizeOfMatrixRow = 2;
+constexpr NativeKind kMatrixKinds[] = {NativeKind::kMatrix, NativeKind::kMatrixLoad, NativeKind::kSharedMatrixLoad};
 
 std::uint32_t stored_bytes(const llvm::Instruction& place, llvm::Type* type) {
   return place.getDataLayout().getTypeStoreSize(type);
@@ -126,9 +128,14 @@ void EffectEmitter::emit_wait(llvm::CallInst& call) {
     if (const std::optional<std::uint64_t> members = immediate_bits(wait.operands[0]))
       return void(out_.emit({.run = control(Control::kWarpSync), .a = site, .immediate = *members}));
   }
+  const bool is_matrix =
+      wait.site.kind == WaitSite::Kind::kCollective && llvm::is_contained(kMatrixKinds, CollectiveCall(call).kind);
   const auto move_rows = [&](Control direction, std::uint32_t first, const Words& registers) {
     const auto count = static_cast<std::uint32_t>(registers.size());
-    if (count != 0) out_.emit({control(direction), 0, first, out_.add_list(registers), count}, count);
+    if (count == 0) return;
+    // Compiled code would move a matrix's rows no faster, and takes long to make for them.
+    out_.emit({control(direction), 0, first, out_.add_list(registers), count}, is_matrix ? 1 : count);
+    if (is_matrix) plan_.size += std::uint64_t{kSizeOfMatrixRow} * count;
   };
   Words operands, results;
   for (llvm::Value* operand : wait.operands) operands.push_back(out_.operand(operand));
