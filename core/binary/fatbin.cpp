@@ -154,7 +154,7 @@ std::string code_of(const FatbinEntry& entry, std::string_view payload, const pt
   throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
 }
 
-std::filesystem::path file_holding(const char* address) {
+std::filesystem::path file_holding(const void* address) {
   const auto file = system::LoadedFile::holding(address);
   return file ? file->path() : std::filesystem::path();
 }
@@ -213,8 +213,8 @@ class ImageReader {
       form.bytes = bytes_of(keep(code_of(packed.entry, packed.payload, chosen)));
     } else {
       const std::string_view payload = holder_.empty() ? keep(std::string(packed.payload)) : packed.payload;
-      form.unpack = [entry = packed.entry, payload, chosen, holder = holder_] {
-        require(holder.empty() || holder == file_holding(payload.data()), "the library that held it was unloaded");
+      form.unpack = [entry = packed.entry, payload, chosen, holder = holder_, start = &fatbin_.front()] {
+        require(holder.empty() || holder == file_holding(start), "the library that held it was unloaded");
         return code_of(entry, payload, chosen);
       };
     }

@@ -16,7 +16,6 @@ using Words = llvm::SmallVector<std::uint32_t, 16>;
 // What an operation that goes lane by lane costs, in those that are vectors.
 constexpr unsigned kLaneByLaneWork = 6;
 constexpr unsigned kSizeOfMatrixRow = 2;
-constexpr NativeKind kMatrixKinds[] = {NativeKind::kMatrix, NativeKind::kMatrixLoad, NativeKind::kSharedMatrixLoad};
 
 std::uint32_t stored_bytes(const llvm::Instruction& place, llvm::Type* type) {
   return place.getDataLayout().getTypeStoreSize(type);
@@ -129,7 +128,7 @@ void EffectEmitter::emit_wait(llvm::CallInst& call) {
       return void(out_.emit({.run = control(Control::kWarpSync), .a = site, .immediate = *members}));
   }
   const bool is_matrix =
-      wait.site.kind == WaitSite::Kind::kCollective && llvm::is_contained(kMatrixKinds, CollectiveCall(call).kind);
+      wait.site.kind == WaitSite::Kind::kCollective && CollectiveCall(call).kind == NativeKind::kMatrix;
   const auto move_rows = [&](Control direction, std::uint32_t first, const Words& registers) {
     const auto count = static_cast<std::uint32_t>(registers.size());
     if (count == 0) return;
