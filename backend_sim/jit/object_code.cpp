@@ -133,7 +133,6 @@ void set_target(llvm::Module& module) {
 
 ObjectCode generate_code(llvm::Module& module, Effort effort) {
   const std::unique_ptr<llvm::TargetMachine> machine = create_machine(effort);
-
   for (llvm::Function& function : module) {
     function.setDoesNotThrow();
     if (!function.isDeclaration()) function.addFnAttr("warn-stack-size", "0");

@@ -12,7 +12,6 @@
 
 namespace llvm {
 class Module;
-
 }  // namespace llvm
 
 namespace twinwarp::sim::jit {

@@ -41,7 +41,6 @@ class Kernel final : public backend::Kernel {
   KernelOwner& owner_;
   GpuResources use_;
   std::optional<layout::ModuleLayout> layout_;  // With the frames of a dynamic stack.
-
   jit::KernelSource source_;
   observe::KernelInfo info_{owner_.info(), source_};
   BlockContext context_;

@@ -192,7 +192,6 @@ Kernel* Module::add_kernel(const ptx::Function* function) {
                                  .plan = std::make_shared<layout::KernelPlan>(ptx_, *function),
                                  .model = device_.model(),
                                  .cache = device_.code_cache(),
-
                                  .instrumenters = device_.instrumenters()};
   return &kernels_.try_emplace(function, device_, *this, source, context_).first->second;
 }

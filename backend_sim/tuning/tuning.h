@@ -39,7 +39,7 @@ constexpr std::uint64_t kMaxQuickStackBytes = std::uint64_t{512} << 10;
 // Strand width on the warp schedule. These count LLVM instructions and accesses after inlining. RESULTS: the width
 // decides the order of racing accesses and atomics. Measured on the suites. No code changed but as noted.
 
-// Inlining can grow code exponentially. Beyond this, the kernel falls back to the thread schedule. Not measured.
+// Inlining can grow code exponentially. Beyond this, the kernel stays bytecode. Not measured.
 constexpr std::size_t kMaxInlinedInstructions = 100'000;
 // A kernel within all four limits gets 32 lanes. That halves the overhead per strand, but takes longer to compile.
 constexpr unsigned kMaxWideInstructions = 1200;

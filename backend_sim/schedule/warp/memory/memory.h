@@ -37,7 +37,6 @@ class Memory {
   };
 
   Values at_one_address(const Request& request);
-
   Values at_affine_addresses(const Request& request, const Shape& shape);
   Values at_listed_addresses(const Request& request, llvm::Value* addresses);
   Values directly(const Request& request, llvm::Value* base, const LaneOffsets& offsets, llvm::Value* holds,
