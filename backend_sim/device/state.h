@@ -7,7 +7,7 @@
 
 #include "backend_sim/device/kernel_uses.h"
 #include "backend_sim/exec/services.h"
-#include "backend_sim/host/cores.h"
+#include "backend_sim/host/own_stack.h"
 #include "backend_sim/host/task_pool.h"
 #include "backend_sim/queue/queue.h"
 #include "backend_sim/queue/stream_order.h"
@@ -90,7 +90,7 @@ class DeviceState final : public exec::DeviceServices {
   queue::StreamOrder order_{queue_};
   queue::Workers workers_;
   std::mutex submission_mutex_;
-  host::TaskPool compilers_{host::available_cores()};
+  host::TaskPool compilers_{host::max_own_stacks()};
 };
 
 }  // namespace twinwarp::sim::device

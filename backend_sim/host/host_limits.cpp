@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <malloc.h>
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
@@ -11,6 +12,7 @@
 #include <fstream>
 #include <iterator>
 
+#include "backend_sim/host/cores.h"
 #include "support/host_limit_error.h"
 
 namespace twinwarp::sim::host {
@@ -73,6 +75,18 @@ bool take_mappings(unsigned count) {
 
 void require_mappings(unsigned count) {
   if (!take_mappings(count)) throw_out_of_mappings();
+}
+
+std::uint64_t spare_address_bytes() {
+  const rlim_t limit = limit_of(RLIMIT_AS);
+  return limit == RLIM_INFINITY ? UINT64_MAX : limit - std::min(limit, mapped_bytes().all);
+}
+
+void fit_malloc_arenas_to_limit() {
+  constexpr std::uint64_t kSpareBytesPerArena = std::uint64_t{1} << 30;
+  const std::uint64_t arenas = 1 + spare_address_bytes() / kSpareBytesPerArena;
+  if (arenas < 8 * std::uint64_t{available_cores()})
+    mallopt(M_ARENA_MAX, static_cast<int>(arenas));  // glibc's own bound.
 }
 
 std::uint64_t spare_private_bytes() {

@@ -11,6 +11,12 @@ namespace twinwarp::sim::host {
 bool take_mappings(unsigned count);
 void require_mappings(unsigned count);
 
+// How much more address space `ulimit -v` allows.
+std::uint64_t spare_address_bytes();
+// glibc reserves 64 MiB for each thread that allocates, until nothing is left for a stack or for code. Under
+// `ulimit -v`, this makes threads share arenas instead.
+void fit_malloc_arenas_to_limit();
+
 // How much more private memory `ulimit -d` leaves to devices.
 std::uint64_t spare_private_bytes();
 void require_private_bytes(std::uint64_t bytes);

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <cfenv>
 #include <system_error>
 
+#include "backend_sim/host/cores.h"
+#include "backend_sim/host/host_limits.h"
 #include "backend_sim/host/signals.h"
 #include "twinwarp/error.h"
 
@@ -45,5 +48,9 @@ pthread_t start_thread(std::function<void()> work) {
 void run_on_own_stack(std::function<void()> work) { pthread_join(start_thread(std::move(work)), nullptr); }
 
 void start_on_own_stack(std::function<void()> work) { pthread_detach(start_thread(std::move(work))); }
+
+unsigned max_own_stacks() {
+  return std::clamp<std::uint64_t>(spare_address_bytes() / 8 / kStackBytes, 1, available_cores());
+}
 
 }  // namespace twinwarp::sim::host

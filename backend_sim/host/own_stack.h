@@ -13,6 +13,9 @@ void run_on_own_stack(std::function<void()> work);
 // The same, but it does not wait.
 void start_on_own_stack(std::function<void()> work);
 
+// How many such threads should run at once: one for each core, or fewer if `ulimit -v` leaves little for stacks.
+unsigned max_own_stacks();
+
 // Like run_on_own_stack, but returns the result or rethrows the exception.
 template <class Work>
 auto on_own_stack(const Work& work) {

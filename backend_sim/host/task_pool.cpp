@@ -2,14 +2,19 @@
 
 #include "backend_sim/host/cores.h"
 #include "backend_sim/host/own_stack.h"
+#include "twinwarp/error.h"
 
 namespace twinwarp::sim::host {
 
 void TaskPool::add(std::function<void()> task, bool is_urgent) {
   const std::lock_guard lock(state_->mutex);
-  if (state_->threads < max_threads_) {
-    start_on_own_stack([state = state_] { run_tasks(*state); });
-    ++state_->threads;
+  try {
+    if (state_->threads < max_threads_) {
+      start_on_own_stack([state = state_] { run_tasks(*state); });
+      ++state_->threads;
+    }
+  } catch (const Error&) {
+    if (state_->threads == 0) throw;  // Otherwise a running thread takes the task.
   }
   state_->tasks.insert(is_urgent ? state_->tasks.begin() : state_->tasks.end(), std::move(task));
 }

@@ -12,7 +12,8 @@ class TaskPool {
  public:
   explicit TaskPool(unsigned max_threads) : max_threads_(max_threads) {}
 
-  // The task must not throw. An urgent one goes before those that wait. Throws if no thread can be started.
+  // The task must not throw. An urgent one goes before those that wait. Throws if there is no thread and none can
+  // be started.
   void add(std::function<void()> task, bool is_urgent);
 
  private:

@@ -57,6 +57,7 @@ AddressSpace::AddressSpace(int device, std::uint64_t capacity, const std::vector
       if (size_ <= kMinRange) throw;
     }
   }
+  host::fit_malloc_arenas_to_limit();
   memory_ = reinterpret_cast<std::byte*>(round_up(reinterpret_cast<Address>(backing_.data()), kPage));
   replayed_.set_backing(memory_);
   if (chunks_.empty()) offer_pages(start_ + kPage, start_ + size_);

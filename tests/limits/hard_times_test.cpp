@@ -138,6 +138,18 @@ TEST_F(HardTimes, EachLimitOnAddressSpaceGivesTheResultOrItsCause) {
   EXPECT_GT(refusals, 0);
 }
 
+// Whether malloc's arenas leave room for a stack would depend on the limit's remainder, so the steps are small.
+TEST_F(HardTimes, AGibibyteOfAddressSpaceIsEnoughAndMoreIsNeverWorse) {
+  for (const int workers : {2, 16}) {
+    for (int mebibytes = 1024; mebibytes < 1600; mebibytes += 24) {
+      const std::string limits =
+          fmt::format("ulimit -v {}; TWINWARP_CACHE_MB=0 TWINWARP_THREADS={}", mebibytes << 10, workers);
+      ASSERT_EQ(run(launch(), limits), 0) << limits << ": " << errors();
+      EXPECT_TRUE(has_counted()) << limits;
+    }
+  }
+}
+
 TEST_F(HardTimes, AForkedChildIsRefusedItsParentsDeviceAndCanOpenItsOwn) {
   const auto last_count = [](const Device& device) {
     const auto out = device.allocate<unsigned>({kThreads});
