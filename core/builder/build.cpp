@@ -115,7 +115,7 @@ class Builder {
     CompiledSources compiled = compile_sources(sources_, options_, {oldest_});
     for (const std::string& tool : compiled.tools) note_tool(tool);
     link::LinkedModule linked =
-        link::link_pieces(std::move(compiled.pieces), oldest_, architectures_, options_, link::Contraction::kExplicit);
+        link::link_pieces(std::move(compiled.pieces), oldest_, architectures_, options_, link::Choices::kSettled);
     const std::vector<std::string> older_ptx = older_gpus && !linked.kernels.empty()
                                                    ? older_gpus->add_to(linked, compiled.used_nvcc)
                                                    : std::vector<std::string>();

@@ -14,6 +14,7 @@
 #include "ptx/parser/header.h"
 #include "ptx/parser/optimization.h"
 #include "ptx/ptxas/contraction.h"
+#include "ptx/ptxas/unlocks.h"
 #include "support/round_up.h"
 #include "support/text.h"
 #include "twinwarp/error.h"
@@ -88,8 +89,8 @@ ptx::Linked link_ptx(const std::vector<Source>& sources, int capability) {
   return ptx::link(texts, {});
 }
 
-// If Numba's PTX leaves FMA contraction to ptxas, makes the contraction explicit and links a cubin from the result.
-std::string settle_contraction(ptx::Linked& linked, const NumbaOverload& overload) {
+// If ptxas has choices in Numba's PTX that change results, takes them away and links a cubin from the result.
+std::string settle_choices(ptx::Linked& linked, const NumbaOverload& overload) {
   const binary::CubinFile cubin(overload.cubin.text, overload.cubin.name);
   const ptx::Optimization optimization = cubin.optimization();
   linked.text =
@@ -98,19 +99,20 @@ std::string settle_contraction(ptx::Linked& linked, const NumbaOverload& overloa
   const auto resources = cubin.resources();
   const bool is_whole =
       std::ranges::all_of(linked.needed, [](const auto& entry) { return link::is_supplied_at_load(entry.first); });
-  if (!is_whole || !resources.contains(overload.symbol) || std::ranges::none_of(module.functions, ptx::may_contract))
-    return overload.cubin.text;
+  const std::string ordered = ptx::with_unlocks_kept_in_place(linked.text);
+  const bool has_choices = ordered != linked.text || std::ranges::any_of(module.functions, ptx::may_contract);
+  if (!is_whole || !resources.contains(overload.symbol) || !has_choices) return overload.cubin.text;
   // With no more registers than before, the new cubin allows the same block sizes.
   constexpr std::uint32_t kMinRegisters = 32, kMaxRegisters = 255;
   const auto registers = static_cast<std::uint32_t>(round_up(resources.at(overload.symbol).registers, 8));
-  linked.text = ptx::with_explicit_contraction(linked.text);
+  linked.text = ptx::with_explicit_contraction(ordered);
   return overload.link(linked.text, std::clamp(registers, kMinRegisters, kMaxRegisters)).text;
 }
 
 Bundle bundle_one(const std::string& name, const NumbaOverload& overload) {
   ptx::Linked linked =
       link_ptx(overload.sources, binary::CubinFile(overload.cubin.text, overload.cubin.name).architecture());
-  const std::string machine_code = settle_contraction(linked, overload);
+  const std::string machine_code = settle_choices(linked, overload);
   const binary::CubinFile cubin(machine_code, overload.cubin.name);
   const ptx::Module module = link::parse_ptx(linked.text, "the PTX of " + name);
   const ptx::Function* function = module.find_function(overload.symbol);

@@ -96,7 +96,7 @@ std::future<OlderGpus::Attempt> OlderGpus::start(int architecture, bool may_use_
       std::vector<link::Piece> pieces = compile_sources(sources_, options_, goal).pieces;
       for (link::Piece& piece : pieces) name_namespaces_alike(piece, architecture);
       return link::link_pieces(std::move(pieces), goal.architecture, {goal.architecture}, options_,
-                               link::Contraction::kExplicit, link::Cubins::kOnlyIfNeeded);
+                               link::Choices::kSettled, link::Cubins::kOnlyIfNeeded);
     } catch (const Error& error) {
       // Such a failure says nothing about the sources, and must not change the bundle.
       if (error.code() == Code::kOperatingSystem || error.code() == Code::kOutOfMemory) throw;

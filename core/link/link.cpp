@@ -17,6 +17,7 @@
 #include "ptx/parser/header.h"
 #include "ptx/parser/optimization.h"
 #include "ptx/ptxas/contraction.h"
+#include "ptx/ptxas/unlocks.h"
 
 namespace twinwarp::internal::link {
 namespace {
@@ -39,9 +40,8 @@ const std::string& cubin_for(const Piece& piece, const ptx::Architecture& archit
 
 class Linker {
  public:
-  Linker(std::vector<Piece> pieces, const ptx::Architecture& oldest, const BuildOptions& options,
-         Contraction contraction)
-      : oldest_(oldest), options_(options), contraction_(contraction) {
+  Linker(std::vector<Piece> pieces, const ptx::Architecture& oldest, const BuildOptions& options, Choices choices)
+      : oldest_(oldest), options_(options), choices_(choices) {
     for (Piece& piece : resolve(std::move(pieces), oldest, options, module_.log)) {
       if (piece.cubins.empty()) {
         add_portable(std::move(piece));
@@ -74,8 +74,9 @@ class Linker {
     if (options_.debug)
       piece.ptx = ptx::with_optimization(debug::add_debug_runtime(std::move(piece.ptx)), ptx::kUnoptimized);
     // ptxas will not get the options that an input was first compiled with.
-    if (contraction_ == Contraction::kExplicit || ptx::has_optimization_record(piece.ptx))
+    if (choices_ == Choices::kSettled || ptx::has_optimization_record(piece.ptx))
       piece.ptx = ptx::with_explicit_contraction(piece.ptx);
+    if (choices_ == Choices::kSettled) piece.ptx = ptx::with_unlocks_kept_in_place(piece.ptx);
     if (options_.debug) piece.ptx = ptx::with_optimization(piece.ptx, ptx::kUnoptimized);
     if (const auto& bounds = options_.launch_bounds) {
       std::string directives = fmt::format(".maxntid {}, 1, 1\n", bounds->max_threads_per_block);
@@ -229,7 +230,7 @@ class Linker {
 
   ptx::Architecture oldest_;
   const BuildOptions& options_;
-  Contraction contraction_;
+  Choices choices_;
   std::vector<Piece> portable_, native_;
   std::vector<std::string> texts_;  // The PTX of `portable_`.
   bool needs_device_runtime_ = false;
@@ -245,10 +246,10 @@ bool is_system_call(std::string_view symbol) {
 bool is_supplied_at_load(std::string_view symbol) { return is_system_call(symbol) || is_in_device_runtime(symbol); }
 
 LinkedModule link_pieces(std::vector<Piece> pieces, const ptx::Architecture& oldest,
-                         std::set<ptx::Architecture> architectures, const BuildOptions& options,
-                         Contraction contraction, Cubins cubins) {
+                         std::set<ptx::Architecture> architectures, const BuildOptions& options, Choices choices,
+                         Cubins cubins) {
   const bool has_lto_ir = std::ranges::any_of(pieces, [](const Piece& piece) { return !piece.lto_ir.empty(); });
-  LinkedModule module = Linker(std::move(pieces), oldest, options, contraction).link(std::move(architectures), cubins);
+  LinkedModule module = Linker(std::move(pieces), oldest, options, choices).link(std::move(architectures), cubins);
   if (has_lto_ir) module.tools.insert(jit_link_version());
   return module;
 }

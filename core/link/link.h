@@ -25,8 +25,9 @@ bool is_system_call(std::string_view symbol);
 // Whether the driver or the device runtime defines the symbol. The simulator defines those too.
 bool is_supplied_at_load(std::string_view symbol);
 
-enum class Contraction {
-  kExplicit,     // The PTX states each FMA contraction, so both backends agree by construction.
+// Who makes the choices that can change what a kernel does: FMA contraction, and where an unlock stands.
+enum class Choices {
+  kSettled,      // The PTX leaves none, so both backends agree by construction.
   kLeftToPtxas,  // As with NVIDIA's own linker.
 };
 
@@ -38,7 +39,7 @@ enum class Cubins {
 // `oldest` is what sources were compiled for. With no `architectures`, there is one cubin: for `oldest`, or for the
 // PTX's target if that is newer.
 LinkedModule link_pieces(std::vector<Piece> pieces, const ptx::Architecture& oldest,
-                         std::set<ptx::Architecture> architectures, const BuildOptions& options,
-                         Contraction contraction, Cubins cubins = Cubins::kAlways);
+                         std::set<ptx::Architecture> architectures, const BuildOptions& options, Choices choices,
+                         Cubins cubins = Cubins::kAlways);
 
 }  // namespace twinwarp::internal::link

@@ -42,7 +42,7 @@ std::string link_inputs(const std::vector<Source>& inputs, int capability, const
   // A driver prefers the code that is specific to its device.
   for (const Source& input : inputs) std::ranges::move(pieces_of(input, {capability, 'a'}), std::back_inserter(pieces));
   link::LinkedModule linked =
-      link::link_pieces(std::move(pieces), {capability}, {}, options, link::Contraction::kLeftToPtxas);
+      link::link_pieces(std::move(pieces), {capability}, {}, options, link::Choices::kLeftToPtxas);
   // With no kernel there is no cubin, and the PTX serves as the image.
   return linked.cubins.empty() ? linked.ptx + '\0' : with_ptx(linked.cubins.begin()->second, {linked.ptx});
 }

@@ -103,6 +103,24 @@ extern "C" __device__ cudaError_t cudaCGSynchronize(unsigned long long, unsigned
   expect_rotation(device(), device().load(built).kernel("rotate"));
 }
 
+// As ptxas would order it, the shuffle precedes the unlock, and waits for the lanes that wait for the lock.
+TEST_P(Contract, LanesTakeALockInTurnAndThenShuffle) {
+  static const Bundle built = compile(R"(
+__global__ void in_turn(int* lock, int* sum, int* partners) {
+  while (atomicCAS(lock, 0, 1) != 0) continue;
+  __threadfence();
+  *sum += threadIdx.x;
+  __threadfence();
+  *static_cast<volatile int*>(lock) = 0;
+  partners[threadIdx.x] = __shfl_xor_sync(~0U, threadIdx.x, 1);
+})");
+  const auto lock = device().upload(std::vector{0}), sum = device().upload(std::vector{0});
+  const auto partners = device().allocate<int>({32});
+  device().load(built).kernel("in_turn").launch({.block = 32}, lock, sum, partners);
+  EXPECT_THAT(sum.download(), ElementsAre(31 * 32 / 2));
+  EXPECT_EQ(partners.download(), tabulate(32, [](int i) { return i ^ 1; }));
+}
+
 constexpr const char* kCounted = "__device__ int counter; __global__ void count() { counter += 1; }";
 
 ModuleCallbacks logging(const std::string& name, std::vector<std::string>& log, int start) {

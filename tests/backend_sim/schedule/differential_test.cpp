@@ -42,10 +42,11 @@ Words run(const Device& device, const GeneratedKernel& kernel, std::uint64_t see
   Address addresses[] = {in.memory().address(), out.memory().address(), common.memory().address()};
   std::uint32_t scalar = seed % 61;
   void* const parameters[] = {&addresses[0], &addresses[1], &addresses[2], &scalar};
-  // ptxas 13.0's optimiser can break a barrier that follows an irreducible loop, so a GPU gets those unoptimised.
-  const bool optimized = device.backend() == Backend::kSim || !kernel.may_be_irreducible;
-  const Module module = optimized ? internal::raw::load_image(device, kernel.ptx.c_str())
-                                  : device.load(build({{"generated.ptx", kernel.ptx}}, {.debug = true}));
+  // ptxas 13.0's optimiser can break a barrier that follows an irreducible loop, so a GPU gets those unoptimised. It
+  // also needs a bundle, in which an unlock keeps its place.
+  const Module module = device.backend() == Backend::kSim
+                            ? internal::raw::load_image(device, kernel.ptx.c_str())
+                            : device.load(build({{"generated.ptx", kernel.ptx}}, {.debug = kernel.may_be_irreducible}));
   launch_pointers(module.kernel("generated"), device.default_stream(), kernel.config, parameters);
 
   Words results = out.download();
