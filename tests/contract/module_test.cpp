@@ -114,6 +114,7 @@ __global__ void in_turn(int* lock, int* sum, int* partners) {
   *static_cast<volatile int*>(lock) = 0;
   partners[threadIdx.x] = __shfl_xor_sync(~0U, threadIdx.x, 1);
 })");
+  EXPECT_THAT(std::string(built.modules().front().ptx), HasSubstr("pmevent"));  // What holds the unlock in place.
   const auto lock = device().upload(std::vector{0}), sum = device().upload(std::vector{0});
   const auto partners = device().allocate<int>({32});
   device().load(built).kernel("in_turn").launch({.block = 32}, lock, sum, partners);
