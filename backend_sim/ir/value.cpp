@@ -2,8 +2,10 @@
 
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/IRBuilder.h>
-
 #include <llvm/IR/PatternMatch.h>
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Support/KnownBits.h>
 #include <array>
 
 #include "backend_sim/ir/builder.h"
@@ -172,6 +174,42 @@ Values split(Value whole, unsigned parts) {
   Values result;
   for (unsigned i = 0; i < parts; ++i) result.push_back((whole.bits() >> i * width).to(unsigned_of(width)));
   return result;
+}
+
+// nvcc packs separate bytes into a word for a dot product, and LLVM's vector code would really pack and unpack them.
+Value field(Value word, unsigned index, unsigned width) {
+  namespace pattern = llvm::PatternMatch;
+  const llvm::DataLayout& layout = ir_of(word).GetInsertBlock()->getDataLayout();
+  llvm::Value* source = word.raw();
+  unsigned first = index * width;
+  const auto holds_field = [&](const llvm::Value* value) {
+    return value->getType()->isIntegerTy() && value->getType()->getIntegerBitWidth() >= first + width;
+  };
+  const auto known = [&](const llvm::Value* value) {
+    return llvm::computeKnownBits(value, layout).extractBits(width, first);
+  };
+  for (;;) {
+    llvm::Value *a = nullptr, *b = nullptr;
+    std::uint64_t count = 0;
+    if ((pattern::match(source, pattern::m_ZExt(pattern::m_Value(a))) && holds_field(a)) ||
+        pattern::match(source, pattern::m_Trunc(pattern::m_Value(a))) ||
+        (pattern::match(source, pattern::m_And(pattern::m_Value(a), pattern::m_Value(b))) && known(b).isAllOnes())) {
+      source = a;
+    } else if (pattern::match(source, pattern::m_Shl(pattern::m_Value(a), pattern::m_ConstantInt(count))) &&
+               count <= first) {
+      source = a;
+      first -= count;
+    } else if (pattern::match(source, pattern::m_Or(pattern::m_Value(a), pattern::m_Value(b))) &&
+               (known(a).isZero() || known(b).isZero())) {
+      source = known(a).isZero() ? b : a;
+    } else {
+      break;
+    }
+  }
+  const Value moved = Value(word.builder(), source, unsigned_of(source->getType()->getIntegerBitWidth())) >> first;
+  const Value bits = moved.to(unsigned_of(word.width()));
+  const unsigned spare = word.width() - width;
+  return word.type().is_signed() ? (bits.as_signed() << spare) >> spare : bits & ((std::uint64_t{1} << width) - 1);
 }
 
 Value join(const Values& parts) {

@@ -129,6 +129,8 @@ Value funnel_right(Value high, Value low, Value count);
 
 // The first part is the least significant.
 Values split(Value whole, unsigned parts);
+// The field at that index from the low end, extended to the type of `word`.
+Value field(Value word, unsigned index, unsigned width);
 Value join(const Values& parts);
 
 }  // namespace twinwarp::sim::ir

@@ -90,8 +90,6 @@ Results lift_clmad(const Operands& in) {
   return in.builder.call_native("carryless_product", NativeKind::kPure, carryless_product, in.a, in.b, is_high) ^ in.c;
 }
 
-Value field(Value word, unsigned index, unsigned width) { return (word << (32 - (index + 1) * width)) >> (32 - width); }
-
 template <unsigned Terms>
 Results lift_dot(const Operands& in) {
   const unsigned first = in.has("hi") ? 2 : 0;

@@ -8,10 +8,8 @@
 #include "backend_sim/tuning/tuning.h"
 
 namespace twinwarp::sim::schedule::warp {
-namespace {
 
-// Splits an address into a base and a small constant.
-std::pair<llvm::Value*, std::int64_t> split(llvm::Value* address) {
+std::pair<llvm::Value*, std::int64_t> split_address(llvm::Value* address) {
   namespace pattern = llvm::PatternMatch;
   llvm::Value* root = nullptr;
   const llvm::APInt* constant = nullptr;
@@ -22,8 +20,6 @@ std::pair<llvm::Value*, std::int64_t> split(llvm::Value* address) {
   return {root, constant->getSExtValue()};
 }
 
-}  // namespace
-
 Neighbours::Neighbours(const llvm::Function& kernel, const Divergence& divergence) {
   llvm::MapVector<std::tuple<llvm::Value*, llvm::Type*, unsigned>, std::map<std::int64_t, const llvm::CallInst*>> open;
   for (const llvm::BasicBlock& block : kernel) {
@@ -33,7 +29,7 @@ Neighbours::Neighbours(const llvm::Function& kernel, const Divergence& divergenc
         const MemoryCall load(call);
         if (!load.access.is_strong()) {
           if (load.count > 1 || divergence.shape_of(load.address).is_affine()) continue;
-          const auto [root, offset] = split(load.address);
+          const auto [root, offset] = split_address(load.address);
           open[{root, load.element, static_cast<unsigned>(load.access.space)}].emplace(offset, &call);
           continue;
         }

@@ -29,6 +29,30 @@ TEST_P(Instructions, IntegerEdgesFollowTheHardware) {
   });
 }
 
+// The lifter takes each field from where it came, if it can see that.
+TEST_P(Instructions, ADotProductSeesTheWordHoweverItWasPacked) {
+  const auto expect_fields = [&](const std::string& packing, std::uint32_t word) {
+    const Inputs inputs = {0x91'84a3'72f1, 0x15c6'e788, 0x7f'fd'05'02};
+    constexpr std::int32_t kFactors[] = {2, 5, -3, 127};
+    std::uint32_t of_unsigned = 0, of_signed = 0, of_halves = 0;
+    for (int i = 0; i < 4; ++i) {
+      of_unsigned += static_cast<std::uint8_t>(word >> 8 * i) * kFactors[i];
+      of_signed += static_cast<std::int8_t>(word >> 8 * i) * kFactors[i];
+      if (i < 2) of_halves += static_cast<std::int16_t>(word >> 16 * i) * kFactors[2 + i];
+    }
+    EXPECT_EQ(run_one(packing + "dp4a.u32.s32 d32, t32, c32, 0;", inputs), of_unsigned) << packing;
+    EXPECT_EQ(run_one(packing + "dp4a.s32.s32 d32, t32, c32, 0;", inputs), of_signed) << packing;
+    EXPECT_EQ(run_one(packing + "dp2a.hi.s32.s32 d32, t32, c32, 0;", inputs), of_halves) << packing;
+  };
+  expect_fields("prmt.b32 t32, a32, b32, 0x2705;", 0xa315f1e7);
+  expect_fields("prmt.b32 t32, a32, b32, 0x1b84;", 0x72ffff88);
+  expect_fields("mov.b32 t32, {a16, b16};", 0xe78872f1);
+  expect_fields("cvt.u32.u16 t32, b16;", 0x0000e788);
+  expect_fields("and.b32 t32, a32, 0xff0ff0ff;", 0x840370f1);
+  expect_fields("shl.b32 t32, a32, 12; cvt.u32.u16 u32, b16; or.b32 t32, t32, u32;", 0x372ff788);
+  expect_fields("shl.b64 wide, a64, 8; cvt.u32.u64 t32, wide;", 0xa372f100);
+}
+
 TEST_P(Instructions, CountsAndFieldsClamp) {
   expect({
       {"shl.b32 d32, a32, b32;", {3, 32}, 0},

@@ -84,6 +84,7 @@ void Memory::emit(llvm::CallInst& call, llvm::Value* mask) {
   if (shape.is_affine() && makes_a_pattern(shape.offsets, request.bytes)) {
     if (!streamable_) streamable_ = find_streamable_stores(*call.getFunction());
     request.may_stream = target_.unit.gains_from_streaming && streamable_->contains(&call);
+    request.is_prefetched = shares_lines_with_earlier(call, shape.offsets);
     lanes_.define(&call, at_affine_addresses(request, shape));
   } else {
     emit_scattered(call, request);
@@ -232,13 +233,22 @@ Memory::Values Memory::through_caches(const Request& request, llvm::Value* base,
   return block_.choose(ir_.CreateAnd(holds, is_harmless), whole, otherwise);
 }
 
+// The fields of a struct lie in the same cache lines, and so do the neighbours in a row.
+bool Memory::shares_lines_with_earlier(const llvm::CallInst& call, const LaneOffsets& offsets) {
+  const auto [base, offset] = split_address(MemoryCall(call).address);
+  const auto [earlier, is_first] = prefetched_.try_emplace({call.getParent(), base}, offset);
+  const std::int64_t stride = offsets.size() > 1 ? offsets[1] : 0;
+  if (!is_first && std::abs(offset - earlier->second) < std::max<std::int64_t>(stride, cpu::kCacheLineBytes))
+    return true;
+  earlier->second = offset;
+  return false;
+}
+
 // Between loop iterations, or between blocks, an access usually advances by a constant stride. The host's hardware
 // prefetcher does not detect that.
 void Memory::prefetch(const Request& request, llvm::Value* pointer, const LaneOffsets& offsets) {
   const std::int64_t run = *llvm::max_element(offsets) + request.bytes;
-  // Each field of a struct would prefetch the same lines again.
-  const bool is_sparse = std::cmp_greater(run, 4 * offsets.size() * request.bytes);
-  if (request.access.is_strong() || is_sparse || run > tuning::kMaxPrefetchLines * cpu::kCacheLineBytes ||
+  if (request.access.is_strong() || request.is_prefetched || run > tuning::kMaxPrefetchLines * cpu::kCacheLineBytes ||
       lanes_.width() == 1)
     return;
   llvm::Value* slot = loop_.persistent_slot(ir_);

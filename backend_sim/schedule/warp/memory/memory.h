@@ -34,6 +34,7 @@ class Memory {
     llvm::Value* mask;
     bool is_safe;
     bool may_stream = false;
+    bool is_prefetched = false;  // By an earlier access.
   };
 
   Values at_one_address(const Request& request);
@@ -44,6 +45,7 @@ class Memory {
   Values through_caches(const Request& request, llvm::Value* base, const LaneOffsets& offsets, llvm::Value* holds,
                         const Path& otherwise);
 
+  bool shares_lines_with_earlier(const llvm::CallInst& call, const LaneOffsets& offsets);
   void prefetch(const Request& request, llvm::Value* pointer, const LaneOffsets& offsets);
   Values through_device(const Request& request, const std::function<void(llvm::Value* data)>& call);
   Values stored_vectors(const Request& request) const;
@@ -66,6 +68,8 @@ class Memory {
   Accesses safe_;
   const Neighbours& neighbours_;
   Accesses done_;  // Loads already emitted together with a neighbour.
+  // By basic block and base address, the constant offset of the latest access that prefetches.
+  std::map<std::pair<const llvm::BasicBlock*, const llvm::Value*>, std::int64_t> prefetched_;
   std::optional<bool> has_few_scattered_;
   std::optional<Accesses> streamable_;
   std::map<std::string, llvm::Constant*> constants_;
