@@ -1,14 +1,15 @@
 #include "backend_sim/ir/value.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/PatternMatch.h>
-
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Support/KnownBits.h>
+
 #include <array>
 
 #include "backend_sim/ir/builder.h"
+#include "backend_sim/ir/marks.h"
 
 namespace twinwarp::sim::ir {
 namespace {
@@ -139,6 +140,23 @@ Value floor(Value a) { return apply(intrinsic::floor, a); }
 Value ceil(Value a) { return apply(intrinsic::ceil, a); }
 Value trunc(Value a) { return apply(intrinsic::trunc, a); }
 Value round_even(Value a) { return apply(intrinsic::roundeven, a); }
+
+// Each select is one host instruction. No NaN gets through, so its bits need not be canonical.
+Value saturate_to_unit(Value a) {
+  if (mark_of(a.raw()) == Mark::kCanonicalNan)
+    a = {a.builder(), llvm::cast<llvm::User>(a.raw())->getOperand(0), a.type()};
+  const Value not_negative = select(a > 0, a, 0);
+  return select(not_negative < 1, not_negative, 1);
+}
+
+bool is_saturated_to_unit(Value a) {
+  using namespace llvm::PatternMatch;
+  llvm::Value *x = nullptr, *y = nullptr;
+  return match(a.raw(),
+               m_Select(m_SpecificFCmp(llvm::CmpInst::FCMP_OLT, m_Value(y), m_FPOne()), m_Deferred(y), m_FPOne())) &&
+         match(y, m_Select(m_SpecificFCmp(llvm::CmpInst::FCMP_OGT, m_Value(x), m_PosZeroFP()), m_Deferred(x),
+                           m_PosZeroFP()));
+}
 
 Value from_half(Value bits) {
   llvm::IRBuilderBase& ir = ir_of(bits);

@@ -108,6 +108,10 @@ Value min(Value a, const Term& b);
 Value max(Value a, const Term& b);
 Value abs(Value a);
 
+// Clamps a float to the range from +0 to 1, and makes a NaN 0.
+Value saturate_to_unit(Value a);
+bool is_saturated_to_unit(Value a);  // Whether it is visibly such a result.
+
 Value fma(Value a, const Term& b, const Term& c);
 Value sqrt(Value a);
 Value copysign(Value magnitude, Value sign);

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "backend_sim/jit/instruction_order.h"
 #include "backend_sim/x86/vector_unit.h"
 #include "twinwarp/error.h"
 
@@ -38,7 +39,8 @@ llvm::orc::JITTargetMachineBuilder describe_host() {
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
   // A tail-merged access or call would lose its line. The second scheduler takes time, and an out-of-order core gains
   // nothing from it. This copy of LLVM is private, so setting its options is safe.
-  const char* const options[] = {"twinwarp", "-enable-tail-merge=false", "-disable-post-ra"};
+  const char* const options[] = {"twinwarp", "-enable-tail-merge=false", "-disable-post-ra",
+                                 register_instruction_order()};
   llvm::cl::ParseCommandLineOptions(std::size(options), options);
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();

@@ -105,8 +105,23 @@ Results lift_mul(const Operands& in) {
   return rounded_result(in, product, float_input(in, in.a), float_input(in, in.b));
 }
 
+// Whether it rounds down a result that is sure to lie near a positive constant addend, as each `expf` does.
+bool rounds_down_near_addend(const Operands& in) {
+  if (in.a.type() != kF32 || rounding_of(in) != Rounding::kDown || in.has("sat") || !is_saturated_to_unit(in.a))
+    return false;
+  const auto b_bits = in.b.bits().known(), c_bits = in.c.bits().known();
+  if (!b_bits || !c_bits) return false;
+  const auto b = std::bit_cast<float, std::uint32_t>(*b_bits), c = std::bit_cast<float, std::uint32_t>(*c_bits);
+  return std::isnormal(b) && std::isnormal(c + c) && 4 * std::abs(b) <= c;
+}
+
 Results lift_fma(const Operands& in) {
   const Value a = float_input(in, in.a), b = float_input(in, in.b), c = float_input(in, in.c);
+  if (rounds_down_near_addend(in)) {
+    // As in directed_fma, but with no test, and the result is a normal number.
+    const Value near = fma(a, b, c);
+    return (near.bits() + (fma(a, b, c - near).as_signed() >> 31).bits()).as(kF32);
+  }
   return float_result(in, fused(in, a, b, c), needs_doubled(in) ? fused(in, a + a, b, c + c) : Value());
 }
 

@@ -140,7 +140,7 @@ Value float_input(const Operands& in, Value x) {
 }
 
 Value clamp_result(const Operands& in, Value x) {
-  if (in.has("sat")) return select(x > 0, select(x < 1, x, 1), 0);
+  if (in.has("sat")) return saturate_to_unit(x);
   return in.has("relu") ? select(x <= 0, 0, x) : x;
 }
 

@@ -1,6 +1,11 @@
 // Instructions at the edges where PTX or an H100 differs from C and LLVM.
 #include <gmock/gmock.h>
 
+#include <bit>
+#include <cfenv>
+#include <cmath>
+#include <random>
+
 #include "tests/backend_sim/lift/snippet.h"
 
 namespace twinwarp::sim {
@@ -51,6 +56,30 @@ TEST_P(Instructions, ADotProductSeesTheWordHoweverItWasPacked) {
   expect_fields("and.b32 t32, a32, 0xff0ff0ff;", 0x840370f1);
   expect_fields("shl.b32 t32, a32, 12; cvt.u32.u16 u32, b16; or.b32 t32, t32, u32;", 0x372ff788);
   expect_fields("shl.b64 wide, a64, 8; cvt.u32.u64 t32, wide;", 0xa372f100);
+}
+
+// With these operands the lifter takes a shorter way. The reference is the host's fma, rounding down.
+TEST_P(Instructions, AnFmaOfASaturatedValueAndConstantsRoundsDown) {
+  std::mt19937 random(1);
+  std::vector<Inputs> rows = {{0},        {kTop},      {1},         {0x00800000}, {kOne},
+                              {kOne - 1}, {kInfinity}, {kOtherNan}, {0x3f000000}};
+  while (rows.size() < 512) rows.push_back({(0x3f800000 - random() % 0x0c000000) & ~0U << random() % 24});
+  const std::pair<float, float> constants[] = {
+      {252, 12582913}, {-252, 12582913},       {0.25F, 1}, {-0.25F, 1}, {0.3F, 1.9F},
+      {-1, 1},         {0x1p-126F, 0x1p-120F}, {3, -100}};
+  for (const auto& [b, c] : constants) {
+    const std::string body = fmt::format("cvt.sat.f32.f32 t32, a32; fma.rm.f32 d32, t32, 0f{:08x}, 0f{:08x};",
+                                         std::bit_cast<std::uint32_t>(b), std::bit_cast<std::uint32_t>(c));
+    const std::vector<std::uint64_t> results = run(body, rows);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const auto a = std::bit_cast<float, std::uint32_t>(rows[i][0]);
+      const volatile float saturated = a > 0 ? std::min(a, 1.0F) : 0;
+      std::fesetround(FE_DOWNWARD);
+      const volatile float expected = std::fma(saturated, b, c);
+      std::fesetround(FE_TONEAREST);
+      ASSERT_EQ(results[i], std::bit_cast<std::uint32_t>(float{expected})) << body << " of " << a;
+    }
+  }
 }
 
 TEST_P(Instructions, CountsAndFieldsClamp) {
