@@ -47,7 +47,7 @@ constexpr Word truncated_square(Word k) {
   // sums them all.
   constexpr int kSpread = 0x204081;
   const Word high = k >> 10, tops = (k >> 2 & 63) * kSpread & 0x070f1f3f, bits = (k >> 13) * kSpread & 0x01010101;
-  const Word small = (k >> 7 & 1) * (k >> 11 & 3) + (k >> 12 & k >> 6 & 1);
+  const Word small = (k & 0xc0) * (k & 0x1800) >> 18;  // For b of 1 and 2.
   return ((tops * bits >> 24) + small) + high * (high + high + (k >> 8 & 3));
 }
 

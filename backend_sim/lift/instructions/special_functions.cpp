@@ -137,10 +137,10 @@ Value upper_reciprocal_root(Value x) { return from_upper_word(root_word(upper_wo
 Value exp2(Value x) {
   // A negative fraction is a one's complement. The result for 128 is infinity. Where the conversion overflows, its
   // result is not used.
-  const Value cut = (select(x < 128, x, 128) * 0x1p23).to(kS32).bits();
-  const Value fixed = cut - ((cut & -(cut & kFractionMask)) >> 31);
+  const Value cut = (select(x < 128, x, 128) * 0x1p23).to(kS32), whole = cut & ~kFractionMask;
+  const Value fixed = max(cut + (cut >> 31), whole).bits();
   const Value significand = interpolate(kExp2Table, fixed).fixed(kFractionBits);
-  const Value result = (fixed & ~kFractionMask) + (kSingle.one() - kSingle.min_normal()) + significand;
+  const Value result = whole.bits() + (kSingle.one() - kSingle.min_normal()) + significand;
   return select(is_nan(x), kSingle.nan(), select(x < -126, 0, result)).as(kF32);
 }
 
