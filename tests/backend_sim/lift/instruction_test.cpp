@@ -4,7 +4,6 @@
 #include <bit>
 #include <cfenv>
 #include <cmath>
-#include <random>
 
 #include "tests/backend_sim/lift/snippet.h"
 
@@ -60,10 +59,11 @@ TEST_P(Instructions, ADotProductSeesTheWordHoweverItWasPacked) {
 
 // With these operands the lifter takes a shorter way. The reference is the host's fma, rounding down.
 TEST_P(Instructions, AnFmaOfASaturatedValueAndConstantsRoundsDown) {
-  std::mt19937 random(1);
   std::vector<Inputs> rows = {{0},        {kTop},      {1},         {0x00800000}, {kOne},
                               {kOne - 1}, {kInfinity}, {kOtherNan}, {0x3f000000}};
-  while (rows.size() < 512) rows.push_back({(0x3f800000 - random() % 0x0c000000) & ~0U << random() % 24});
+  // Inputs from 2^-24 to 1. Those that end in many zeros give exact results.
+  for (std::uint32_t i = 1; rows.size() < 512; ++i)
+    rows.push_back({(kOne - i * 2654435761U % 0x0c000000) & ~0U << i % 24});
   const std::pair<float, float> constants[] = {
       {252, 12582913}, {-252, 12582913},       {0.25F, 1}, {-0.25F, 1}, {0.3F, 1.9F},
       {-1, 1},         {0x1p-126F, 0x1p-120F}, {3, -100}};
