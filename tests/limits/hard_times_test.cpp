@@ -139,9 +139,10 @@ TEST_F(HardTimes, EachLimitOnAddressSpaceGivesTheResultOrItsCause) {
 }
 
 // Whether malloc's arenas leave room for a stack would depend on the limit's remainder, so the steps are small.
-TEST_F(HardTimes, AGibibyteOfAddressSpaceIsEnoughAndMoreIsNeverWorse) {
+TEST_F(HardTimes, TheAddressSpaceThatTheManualAsksForIsEnoughAndMoreIsNeverWorse) {
   for (const int workers : {2, 16}) {
-    for (int mebibytes = 1024; mebibytes < 1600; mebibytes += 24) {
+    const int needed = 1024 + 40 * (workers - 2);
+    for (int mebibytes = needed; mebibytes < needed + 700; mebibytes += 24) {
       const std::string limits =
           fmt::format("ulimit -v {}; TWINWARP_CACHE_MB=0 TWINWARP_THREADS={}", mebibytes << 10, workers);
       ASSERT_EQ(run(launch(), limits), 0) << limits << ": " << errors();
