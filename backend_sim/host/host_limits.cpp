@@ -1,10 +1,10 @@
 #include "backend_sim/host/host_limits.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <malloc.h>
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
@@ -85,8 +85,8 @@ std::uint64_t spare_address_bytes() {
 void fit_malloc_arenas_to_limit() {
   constexpr std::uint64_t kSpareBytesPerArena = std::uint64_t{1} << 30;
   const std::uint64_t arenas = 1 + spare_address_bytes() / kSpareBytesPerArena;
-  if (arenas < 8 * std::uint64_t{available_cores()})
-    mallopt(M_ARENA_MAX, static_cast<int>(arenas));  // glibc's own bound.
+  const std::uint64_t by_default = 8 * std::uint64_t{available_cores()};
+  if (arenas < by_default) mallopt(M_ARENA_MAX, static_cast<int>(arenas));
 }
 
 std::uint64_t spare_private_bytes() {

@@ -10,12 +10,11 @@ class OverlappingStrategy final : public llvm::GenericScheduler {
  public:
   using GenericScheduler::GenericScheduler;
 
-  // A kernel's loop lies inside the loop over strands, and is ordered from both ends, which spills less. Other code has
-  // no next iteration to overlap with, so each instruction starts as soon as it can.
+  // A kernel's loop lies inside the loop over strands, and is ordered from both ends, which measured best. Other code
+  // has no next iteration to overlap with, so each instruction starts as soon as it can.
   void initPolicy(llvm::MachineBasicBlock::iterator begin, llvm::MachineBasicBlock::iterator end,
                   unsigned instructions) override {
     GenericScheduler::initPolicy(begin, end, instructions);
-
     RegionPolicy.OnlyBottomUp = false;
     RegionPolicy.OnlyTopDown = Context->MLI->getLoopDepth(begin->getParent()) < 2;
   }

@@ -7,6 +7,14 @@
 
 namespace twinwarp::sim::schedule {
 
+std::vector<llvm::Function*> lifted_functions(llvm::Module& module) {
+  std::vector<llvm::Function*> functions;
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) functions.push_back(&function);
+  }
+  return functions;
+}
+
 llvm::Function* lifted_callee(const llvm::Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
   return call && !call->getCalledFunction()->isDeclaration() ? call->getCalledFunction() : nullptr;

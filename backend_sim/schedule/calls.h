@@ -3,6 +3,8 @@
 
 #include <llvm/ADT/SmallPtrSet.h>
 
+#include <vector>
+
 namespace llvm {
 class BasicBlock;
 class Function;
@@ -11,6 +13,8 @@ class Module;
 }  // namespace llvm
 
 namespace twinwarp::sim::schedule {
+
+std::vector<llvm::Function*> lifted_functions(llvm::Module& module);
 
 // Null unless the instruction calls a lifted function.
 llvm::Function* lifted_callee(const llvm::Instruction& instruction);

@@ -3,6 +3,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
+#include "backend_sim/schedule/displacement.h"
 #include "backend_sim/schedule/waits.h"
 #include "backend_sim/schedule/warp/target.h"
 
@@ -112,7 +113,7 @@ void EffectEmitter::emit_access(llvm::CallInst& call) {
     elements.push_back(is_store ? out_.operand(access.stored[i]) : out_.result(call, i));
   const Displaced address = split_address(access.address);
   out_.emit({bytecode::access(is_store, access.bytes / access.count, access.count), 0, out_.operand(address.base),
-             space, out_.add_list(elements), address.offset},
+             space, out_.add_list(elements), static_cast<std::uint64_t>(address.offset)},
             kLaneByLaneWork);
 }
 

@@ -6,6 +6,7 @@
 
 #include <bit>
 
+#include "backend_sim/schedule/displacement.h"
 #include "backend_sim/schedule/vocabulary.h"
 #include "backend_sim/schedule/warp/target.h"
 
@@ -38,13 +39,6 @@ bytecode::Type lane_type_of(const llvm::Type* type) {
 llvm::Value* without_copies(llvm::Value* value) {
   while (is_copy(*value)) value = llvm::cast<llvm::Instruction>(value)->getOperand(0);
   return value;
-}
-
-Displaced split_address(llvm::Value* address) {
-  const auto* sum = llvm::dyn_cast<llvm::BinaryOperator>(address);
-  if (sum == nullptr || sum->getOpcode() != llvm::Instruction::Add) return {address};
-  const auto* offset = llvm::dyn_cast<llvm::ConstantInt>(sum->getOperand(1));
-  return offset != nullptr ? Displaced{sum->getOperand(0), offset->getZExtValue()} : Displaced{address};
 }
 
 Registers::Registers(llvm::Function& function, const std::vector<llvm::BasicBlock*>& order, const llvm::LoopInfo& loops,

@@ -26,13 +26,6 @@ bytecode::Type lane_type_of(const llvm::Type* type);
 // The value whose register this one shares, since it has the same bits. A field of a struct is its own.
 llvm::Value* without_copies(llvm::Value* value);
 
-// An access adds a constant to its address itself.
-struct Displaced {
-  llvm::Value* base;
-  std::uint64_t offset = 0;
-};
-Displaced split_address(llvm::Value* address);
-
 class Registers {
  public:
   // `order` is topological, with each loop's blocks together. The registers start at `end`, which grows.

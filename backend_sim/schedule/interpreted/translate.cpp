@@ -191,10 +191,7 @@ const Callee& Translation::callee(llvm::Function& function) {
 
 // The same steps as for the compiled warp schedule, so that both interleave threads alike.
 void prepare(LiftedKernel& kernel) {
-  std::vector<llvm::Function*> functions;
-  for (llvm::Function& function : *kernel.entry->getParent()) {
-    if (!function.isDeclaration()) functions.push_back(&function);
-  }
+  const std::vector<llvm::Function*> functions = lifted_functions(*kernel.entry->getParent());
   for (llvm::Function* function : functions) {
     simplify(*function);
     lower_canonical_nans(*function);

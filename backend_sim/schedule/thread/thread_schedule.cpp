@@ -200,10 +200,7 @@ void count_work(llvm::Function& function) {
 
 ExecutionPlan schedule_threads(LiftedKernel& kernel, bool counts_work) {
   ExecutionPlan plan{.schedule = Schedule::kThread};
-  std::vector<llvm::Function*> functions;
-  for (llvm::Function& function : *kernel.entry->getParent()) {
-    if (!function.isDeclaration()) functions.push_back(&function);
-  }
+  const std::vector<llvm::Function*> functions = lifted_functions(*kernel.entry->getParent());
   for (llvm::Function* function : functions) {
     simplify(*function);
     lower_canonical_nans(*function);

@@ -1,24 +1,13 @@
 #include "backend_sim/schedule/warp/neighbours.h"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/IR/PatternMatch.h>
 
 #include <bit>
 #include <utility>
+#include "backend_sim/schedule/displacement.h"
 #include "backend_sim/tuning/tuning.h"
 
 namespace twinwarp::sim::schedule::warp {
-
-std::pair<llvm::Value*, std::int64_t> split_address(llvm::Value* address) {
-  namespace pattern = llvm::PatternMatch;
-  llvm::Value* root = nullptr;
-  const llvm::APInt* constant = nullptr;
-  if (!pattern::match(address, pattern::m_Add(pattern::m_Value(root), pattern::m_APInt(constant))) ||
-      !constant->isSignedIntN(32)) {
-    return {address, 0};
-  }
-  return {root, constant->getSExtValue()};
-}
 
 Neighbours::Neighbours(const llvm::Function& kernel, const Divergence& divergence) {
   llvm::MapVector<std::tuple<llvm::Value*, llvm::Type*, unsigned>, std::map<std::int64_t, const llvm::CallInst*>> open;

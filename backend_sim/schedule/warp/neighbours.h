@@ -11,9 +11,6 @@
 
 namespace twinwarp::sim::schedule::warp {
 
-// Splits an address into a base and a small constant.
-std::pair<llvm::Value*, std::int64_t> split_address(llvm::Value* address);
-
 class Neighbours {
  public:
   // Sorted by address, and in one basic block with no write between them. The size is a power of two.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "backend_sim/abi/device_calls.h"
+#include "backend_sim/schedule/displacement.h"
 #include "backend_sim/schedule/warp/memory/gather.h"
 #include "backend_sim/tuning/tuning.h"
 #include "backend_sim/x86/memory_geometry.h"
