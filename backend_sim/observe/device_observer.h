@@ -48,6 +48,10 @@ class DeviceObserver : public memory::MemoryObserver {
   // The allocation counts as freed from this point of the stream. `work` starts empty.
   virtual void on_free_async(const StreamInfo& /*stream*/, Address /*start*/, Work& /*work*/) {}
   // As backend::Checking's calls. `work` starts empty.
+  virtual void on_allocate_async(const StreamInfo& /*stream*/, Address /*start*/, Work& /*work*/) {}
+  virtual void on_allow_early_start(const StreamInfo& /*stream*/) {}
+  virtual void on_add_region(Address /*start*/, std::uint64_t /*bytes*/) {}
+  virtual void on_free_region(Address /*start*/) {}
   virtual void on_add_piece(const StreamInfo& /*stream*/, Address /*start*/, std::uint64_t /*bytes*/, Work& /*work*/) {}
   virtual void on_remove_pieces(Address /*start*/, std::uint64_t /*bytes*/) {}
   // A stream memory operation, or a kernel's own memcpy or memset.
@@ -69,6 +73,7 @@ class DeviceObserver : public memory::MemoryObserver {
 
   // For backend::Checking, from an observer that remembers allocations.
   virtual std::optional<backend::Checking::History> history_of(Address /*address*/) { return std::nullopt; }
+  virtual void find_leaks(std::vector<backend::Finding>& /*leaks*/) {}
 };
 
 using DeviceObservers = ObserverList<DeviceObserver>;

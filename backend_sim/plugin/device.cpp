@@ -91,6 +91,20 @@ class SimulatedDevice final : public backend::Backend, public backend::Interrupt
     return std::nullopt;
   }
 
+  std::vector<backend::Finding> find_leaks() override {
+    std::vector<backend::Finding> leaks;
+    state_.observers().notify(&observe::DeviceObserver::find_leaks, leaks);
+    return leaks;
+  }
+
+  void allocate_in_order(backend::Stream& stream, Address start) override { note_allocate_async(stream, start); }
+  void allow_early_start(backend::Stream& stream) override { note_early_start(stream); }
+  void add_region(Address start, std::size_t bytes) override {
+    state_.observers().notify(&observe::DeviceObserver::on_add_region, start, bytes);
+  }
+  void free_region(Address start) override {
+    state_.observers().notify(&observe::DeviceObserver::on_free_region, start);
+  }
   void retire(backend::Stream& stream, Address start) override { note_free_async(stream, start); }
   void add_piece(backend::Stream& stream, Address start, std::size_t bytes) override {
     note_piece(stream, start, bytes);

@@ -219,11 +219,15 @@ class Stream final : public backend::Stream {
     notify(&observe::DeviceObserver::on_host_wait_for_stream);
   }
 
-  void note_free_async(Address start) {
+  template <class Event>
+  void note_in_order(Event event, Address start) {
     observe::Work work;
-    notify(&observe::DeviceObserver::on_free_async, start, work);
+    const auto turn = take_turn();
+    notify(event, start, work);
     if (work) submit(queue::Call{std::move(work)});
   }
+
+  void note_early_start() const { notify(&observe::DeviceObserver::on_allow_early_start); }
 
   void note_piece(Address start, std::size_t bytes) {
     observe::Work work;
@@ -293,7 +297,15 @@ std::unique_ptr<backend::Stream> make_stream(device::DeviceState& device, Stream
   return std::make_unique<Stream>(device, kind);
 }
 
-void note_free_async(backend::Stream& stream, Address start) { static_cast<Stream&>(stream).note_free_async(start); }
+void note_allocate_async(backend::Stream& stream, Address start) {
+  static_cast<Stream&>(stream).note_in_order(&observe::DeviceObserver::on_allocate_async, start);
+}
+
+void note_free_async(backend::Stream& stream, Address start) {
+  static_cast<Stream&>(stream).note_in_order(&observe::DeviceObserver::on_free_async, start);
+}
+
+void note_early_start(backend::Stream& stream) { static_cast<Stream&>(stream).note_early_start(); }
 
 void note_piece(backend::Stream& stream, Address start, std::size_t bytes) {
   static_cast<Stream&>(stream).note_piece(start, bytes);

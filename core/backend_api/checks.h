@@ -39,6 +39,12 @@ struct Finding {
   std::string message;  // A clause with no capital and no full stop.
   std::vector<Place> places;
   std::uint64_t count = 1;
+  std::uint64_t bytes = 0;  // For a leak.
+  std::string fix;          // How such a bug is usually fixed, as a sentence. Empty for the usual fix of its kind.
+  // Identifies the allocation or variable in this process. Findings of one kind in the same kernels and object are
+  // one bug. With 0, only the locations identify the bug.
+  std::uint64_t object = 0;
+  std::string variable;  // The object's symbol, if it is a variable.
 };
 
 // A kernel can make no progress. CUDA has no code for that, so the type tells a deadlock from a timeout.
@@ -68,11 +74,21 @@ class TWINWARP_API Checking {
 
   // Returns the history of the live or recently freed allocation that contains `address`.
   virtual std::optional<History> history_of(Address address) = 0;
+  // The allocation is valid, and uninitialised, only from this point of the stream. It may have been retired before.
+  virtual void allocate_in_order(Stream& stream, Address start) = 0;
+  // The stream's next launch is a programmatic dependent launch: it may start before the kernel ahead of it has ended.
+  virtual void allow_early_start(Stream& stream) = 0;
   // Marks the allocation as freed in stream order. The caller must not reuse the memory.
   virtual void retire(Stream& stream, Address start) = 0;
   // A pool of the program's has handed out part of an allocation, for work on the stream. Later work must stay inside
   // that piece, which starts uninitialised.
   virtual void add_piece(Stream& stream, Address start, std::size_t bytes) = 0;
+  // The same for a pool that names no stream, so the piece keeps its contents. Work that is submitted after
+  // `free_region` must not use it.
+  virtual void add_region(Address start, std::size_t bytes) = 0;
+  virtual void free_region(Address start) = 0;
+  // The device's live CUDA arrays, and the blocks of its kernels' heap, as findings.
+  virtual std::vector<Finding> find_leaks() = 0;
   // Ends the pieces that overlap the range, on every device.
   virtual void remove_pieces(Address start, std::size_t bytes) = 0;
 
