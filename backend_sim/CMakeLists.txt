@@ -62,7 +62,12 @@ twinwarp_component(nested USES loader)
 
 # The observers. Only the plugin may use one.
 twinwarp_component(check/instrument USES lift/table)
-twinwarp_component(check USES check/instrument observe)
+twinwarp_component(check/order USES observe)
+twinwarp_component(check/shadow USES check/order)
+twinwarp_component(check/report USES check/shadow)
+twinwarp_component(check/races USES check/report)
+twinwarp_component(check/block USES check/races check/instrument)
+twinwarp_component(check USES check/block)
 
 twinwarp_component(plugin USES loader check tensor EXCLUDE no_exit_handlers.cpp thread_exit_handlers.cpp)
 

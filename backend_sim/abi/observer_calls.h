@@ -1,8 +1,7 @@
-// The events that generated code reports to a block's observers, once for each strand. Bit `i` of `lanes` is thread
-// `first_thread + i`, and `line` is in the PTX.
+// The events that generated code reports to a block's observers. Each is a StrandNative.
 #pragma once
 
-#include "backend_sim/abi/block_context.h"
+#include "backend_sim/abi/strand_calls.h"
 
 namespace twinwarp::sim {
 
@@ -15,10 +14,17 @@ struct KernelEvents {
 enum class AccessKind : std::uint32_t { kLoad, kStore, kAtomic };
 
 // Comes before each instruction, with the lanes that reach it, whether or not their predicate holds.
-void observe_line(const BlockContext* block, std::uint32_t first_thread, std::uint32_t lanes, std::uint32_t line);
+const LaneWords* observe_line(const BlockContext* block, std::uint32_t first_thread, std::uint32_t lanes,
+                              std::uint32_t line, std::uint32_t detail, const StrandOperands* operands);
 
-// Comes before each load, store and atomic. Only the addresses of the lanes in the mask are defined.
-void observe_access(const BlockContext* block, std::uint32_t first_thread, std::uint32_t lanes, std::uint32_t line,
-                    AccessKind kind, Space space, std::uint32_t bytes, const std::uint64_t* addresses);
+struct ObservedAccess {
+  AccessKind kind : 8;
+  Space space : 8;
+  std::uint32_t bytes : 16;
+};
+
+// Comes before each load, store and atomic. The detail is an ObservedAccess, and the operand is the address.
+const LaneWords* observe_access(const BlockContext* block, std::uint32_t first_thread, std::uint32_t lanes,
+                                std::uint32_t line, std::uint32_t detail, const StrandOperands* operands);
 
 }  // namespace twinwarp::sim

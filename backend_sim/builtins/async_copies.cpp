@@ -27,7 +27,7 @@ exec::CopyChunk bulk_chunk(const BlockContext* block, std::uint32_t thread, Spac
 void send(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t mbarrier,
           const exec::CopyChunk& chunk) {
   exec::Transaction& transaction = add_transaction(block, thread, mbarrier, to);
-  transaction.chunks.push_back(issued(block, thread, chunk));
+  issue(transaction, chunk);
   transaction.bytes = chunk.bytes;
 }
 
@@ -52,7 +52,7 @@ void copy_async(const BlockContext* block, std::uint32_t thread, std::uint64_t t
     fail(block, thread, Code::kIllegalInstruction, "the source size of a cp.async exceeds its copy size");
   std::byte* target = resolve(block, thread, Space::kShared, to, bytes);
   const std::byte* source = source_bytes == 0 ? nullptr : resolve(block, thread, Space::kGlobal, from, bytes);
-  queue_of(block, thread, CopyGroup::kPlain).add(issued(block, thread, {target, source, bytes, source_bytes}));
+  issue(block, thread, CopyGroup::kPlain, {target, source, bytes, source_bytes});
 }
 
 void commit_copies(const BlockContext* block, std::uint32_t thread, CopyGroup kind) {
@@ -72,9 +72,7 @@ void load_bulk(const BlockContext* block, std::uint32_t thread, std::uint64_t to
 
 void store_bulk(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from,
                 std::uint32_t bytes, Reduction reduction, ElementType type) {
-  queue_of(block, thread, CopyGroup::kBulk)
-      .add(issued(block, thread,
-                  bulk_chunk(block, thread, Space::kGlobal, to, Space::kShared, from, bytes, reduction, type)));
+  issue(block, thread, CopyGroup::kBulk, bulk_chunk(block, thread, Space::kGlobal, to, Space::kShared, from, bytes, reduction, type));
 }
 
 void load_trimmed(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from,
@@ -84,7 +82,7 @@ void load_trimmed(const BlockContext* block, std::uint32_t thread, std::uint64_t
   const exec::CopyChunk whole = bulk_chunk(block, thread, Space::kShared, to, Space::kGlobal, from, bytes);
   exec::Transaction& transaction = add_transaction(block, thread, mbarrier, to);
   if (left + right < bytes)
-    transaction.chunks.push_back(issued(block, thread, {whole.to + left, whole.from + left, bytes - left - right}));
+    issue(transaction, {whole.to + left, whole.from + left, bytes - left - right});
   transaction.bytes = bytes;
 }
 
@@ -94,7 +92,7 @@ void store_masked(const BlockContext* block, std::uint32_t thread, std::uint64_t
   for (std::uint32_t offset = 0; offset < bytes; ++offset) {
     const std::uint32_t run = std::countr_one(mask >> offset % kBulkAlignment);
     if (run == 0) continue;
-    queue_of(block, thread, CopyGroup::kBulk).add(issued(block, thread, {whole.to + offset, whole.from + offset, run}));
+    issue(block, thread, CopyGroup::kBulk, {whole.to + offset, whole.from + offset, run});
     offset += run - 1;
   }
 }

@@ -5,13 +5,21 @@
 
 namespace twinwarp::sim {
 
-inline exec::CopyChunk issued(const BlockContext* block, std::uint32_t thread, exec::CopyChunk chunk) {
-  const observe::BlockObservers& observers = exec::Block::of(block).observers();
-  if (observers.empty()) return chunk;
-  chunk.thread = thread;
-  chunk.observers = &observers;
-  chunk.notify(&observe::BlockObserver::on_copy_issue);
-  return chunk;
+// Adds a chunk to the thread's open group.
+inline void issue(const BlockContext* block, std::uint32_t thread, CopyGroup group, exec::CopyChunk chunk) {
+  exec::Block& own = exec::Block::of(block);
+  if (!own.observers().empty()) {
+    chunk.thread = thread;
+    if (group == CopyGroup::kPlain) chunk.observers = &own.observers();
+    own.observers().notify(&observe::BlockObserver::on_copy_issue, thread, chunk.observed(), observe::Completion{group});
+  }
+  own.pending_copies().queue(thread, group).add(chunk);
+}
+
+inline void issue(exec::Transaction& transaction, const exec::CopyChunk& chunk) {
+  transaction.sender->notify(&observe::BlockObserver::on_copy_issue, transaction.thread, chunk.observed(),
+                             transaction.completion());
+  transaction.chunks.push_back(chunk);
 }
 
 // Like `resolve`, for any number of bytes at a 16-byte aligned address.

@@ -12,12 +12,14 @@
 #include "backend_sim/tensor/fragment_map.h"
 #include "backend_sim/tensor/fragment_product.h"
 #include "backend_sim/x86/transpose.h"
+#include "backend_sim/tensor/descriptor.h"
 
 namespace twinwarp::sim::builtins {
 namespace {
 
 constexpr std::uint32_t kWholeWarp = ~0U;
-constexpr unsigned kTileRows = 8, kTileRowBytes = 16;
+using tensor::kTileRowBytes;
+using tensor::kTileRows;
 
 std::uint64_t read_pair(const LaneWords* words, unsigned lane) {
   return words[0][lane] | std::uint64_t{words[1][lane]} << 32;
@@ -28,28 +30,6 @@ bool is_in_every_lane(const LaneWords& words, std::uint32_t value) {
   for (const std::uint32_t word : words) differences |= word ^ value;
   return differences == 0;
 }
-
-// A wgmma matrix in shared memory, made of rows of `width` bytes in groups of eight.
-struct MatrixDescriptor {
-  explicit MatrixDescriptor(std::uint64_t bits)
-      : start(field(bits)),
-        leading(field(bits >> 16)),
-        stride(field(bits >> 32)),
-        phase(bits >> 49 & 7),
-        width(bits >> 62 == 0 ? 16 : 256 >> (bits >> 62)) {}
-
-  static unsigned field(std::uint64_t bits) { return (bits & 0x3fff) << 4; }
-
-  // The address of a byte in a line. Lines run along k, or across k if the matrix is transposed.
-  unsigned plain_address(unsigned line, unsigned byte, bool transposed) const {
-    const bool swapped = transposed && width == 16;
-    return start + line % 8 * width + line / 8 * (swapped ? leading : stride) +
-           (byte >> std::countr_zero(width)) * (swapped ? stride : leading) + (byte & (width - 1));
-  }
-  unsigned swizzled(unsigned plain) const { return plain ^ ((plain / 128 - phase) * 16 & (width - 16)); }
-
-  unsigned start, leading, stride, phase, width;
-};
 
 // Reads the rows of tiles, each into four lanes' words.
 class RowReader {
@@ -175,22 +155,12 @@ class MmaExecution {
   // Each word of a fragment is one tile.
   const LaneWords* read_shared(const tensor::Fragment& matrix, const LaneWords* words, unsigned first_row,
                                bool transposed, LaneWords* to) const {
-    const MatrixDescriptor descriptor(read_pair(words, 0));
+    const tensor::MatrixDescriptor descriptor(read_pair(words, 0));
     const RowReader reader(block_, thread_, Space::kShared, kTileRowBytes, descriptor.start);
-    const unsigned row_bytes = matrix.columns * type_of(matrix.element).bits / 8;
-    LaneWords* tile = to;
-    for (unsigned band = first_row; band < first_row + matrix.rows; band += matrix.band) {
-      for (unsigned byte = 0; byte < row_bytes; byte += kTileRowBytes) {
-        for (unsigned row = band; row < band + matrix.band; row += kTileRows, ++tile) {
-          const unsigned plain = transposed ? descriptor.plain_address(byte / 2, row * 2, true)
-                                            : descriptor.plain_address(row, byte, false);
-#pragma GCC unroll 8
-          for (unsigned i = 0; i < kTileRows; ++i)
-            reader.read(descriptor.swizzled(plain + i * descriptor.width), 0, *tile, i);
-          if (transposed) cpu::transpose_halves(tile);
-        }
-      }
-    }
+    descriptor.for_each_chunk(matrix, first_row, transposed, [&](unsigned address, unsigned tile, unsigned, unsigned row) {
+      reader.read(address, 0, to[tile], row);
+      if (transposed && row == kTileRows - 1) cpu::transpose_halves(to + tile);
+    });
     return to;
   }
 

@@ -68,7 +68,7 @@ class Mbarrier {
     take_transactions([&](const exec::Transaction& transaction) {
       if (!transaction.is_arrival) return expect(-std::int64_t{transaction.bytes});
       owner_.pending_copies().queue(transaction.thread, CopyGroup::kPlain).complete_first(transaction.copies);
-      owner_.observers().notify(&observe::BlockObserver::on_mbarrier_signal, transaction.thread, &state_);
+      owner_.observers().notify(&observe::BlockObserver::on_mbarrier_arrive, transaction.thread, &state_, true);
       arrive(1, 0);
     });
   }
@@ -113,10 +113,11 @@ exec::Transaction& add_transaction(const BlockContext* block, std::uint32_t thre
   resolve(block, thread, Space::kShared, to, 1);
   if (&owner_of(block, to) != &tracker.owner())
     fail(block, thread, Code::kIllegalInstruction, "a copy's mbarrier is not in the same block as its destination");
-  exec::Block::of(block).pending_copies();  // Makes the sender complete its copies when it exits.
+  // This also makes the sender complete its copies when it exits.
+  const std::uint32_t number = exec::Block::of(block).pending_copies().count_transaction();
   MbarrierState* state = &tracker.state();
   return tracker.owner().pending_copies().transactions().emplace_back(
-      exec::Transaction{.mbarrier = state, .sender = &exec::Block::of(block).observers(), .thread = thread});
+      exec::Transaction{.mbarrier = state, .sender = &exec::Block::of(block).observers(), .thread = thread, .number = number});
 }
 
 void init_mbarrier(const BlockContext* block, std::uint32_t thread, std::uint64_t mbarrier, std::uint32_t count) {
@@ -136,7 +137,7 @@ std::uint64_t arrive_at_mbarrier(const BlockContext* block, std::uint32_t thread
   const Mbarrier target(block, thread, mbarrier);
   if (target.state().pending == 0) target.receive();
   const auto before = std::bit_cast<std::uint64_t>(target.state());
-  target.notify(&observe::BlockObserver::on_mbarrier_signal, thread, &target.state());
+  target.notify(&observe::BlockObserver::on_mbarrier_arrive, thread, &target.state(), false);
   target.arrive(count, flags);
   return before;
 }

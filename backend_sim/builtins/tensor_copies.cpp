@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "backend_sim/builtins/copies.h"
+#include "backend_sim/abi/device_calls.h"
 
 namespace twinwarp::sim {
 namespace {
@@ -34,13 +35,20 @@ TensorMap read_map(const BlockContext* block, std::uint32_t thread, std::uint64_
   return map;
 }
 
+std::byte* map_to_write(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t address) {
+  std::byte* map = resolve_to_write(block, thread, space, address, sizeof(TensorMap));
+  exec::Block::of(block).observers().notify(&observe::BlockObserver::on_native_access, thread,
+                                            observe::NativeAccess{map, sizeof(TensorMap), AccessKind::kStore});
+  return map;
+}
+
 using Place = std::array<std::int64_t, TensorMap::kMaxAxes>;
 
 class Box {
  public:
   Box(const BlockContext* block, std::uint32_t thread, std::uint64_t map, std::uint32_t rank, std::uint64_t xy,
       std::uint64_t zw, std::uint32_t v, std::uint64_t taps)
-      : block_(block), thread_(thread), map_(read_map(block, thread, map)), rank_(rank), taps_(taps) {
+      : block_(block), thread_(thread), address_(map), map_(read_map(block, thread, map)), rank_(rank), taps_(taps) {
     const std::uint64_t coordinates[] = {xy, xy >> 32, zw, zw >> 32, v};
     for (unsigned axis = 0; axis < rank; ++axis) corner_[axis] = static_cast<std::int32_t>(coordinates[axis]);
     require(map_.get(Field::kLastAxis) + 1 == rank, "a tensor copy's rank differs from its tensor map's");
@@ -99,6 +107,13 @@ class Box {
     if (!holds) fail(block_, thread_, code, otherwise);
   }
 
+  void report_map(const observe::Completion& completion) const {
+    const observe::BlockObservers& observers = exec::Block::of(block_).observers();
+    if (observers.empty()) return;
+    observers.notify(&observe::BlockObserver::on_tensor_map_use, thread_,
+                     resolve(block_, thread_, Space::kGeneric, address_, 1), completion);
+  }
+
   void check_for_gather() const { require(row_count() == 1, "a gather's tensor map has a box of more than one row"); }
 
  private:
@@ -150,6 +165,7 @@ class Box {
 
   const BlockContext* block_;
   std::uint32_t thread_;
+  std::uint64_t address_;  // The map's.
   TensorMap map_;
   std::uint32_t rank_;
   std::uint64_t taps_;
@@ -169,16 +185,15 @@ bool can_reduce(Reduction reduction, ElementType type) {
   return reduction <= Reduction::kDecrement ? type == kU32 : is_among({kU32, kS32, kU64});
 }
 
-void add_loads(const BlockContext* block, std::uint32_t thread, const Box& box, std::uint64_t tile,
-               std::uint64_t first_row, exec::Transaction& transaction) {
+void add_loads(const Box& box, std::uint64_t tile, std::uint64_t first_row, exec::Transaction& transaction) {
+  box.report_map(transaction.completion());
   box.for_each_chunk(tile, first_row, [&](std::byte* shared, const std::byte* global, std::uint32_t inside) {
-    transaction.chunks.push_back(issued(block, thread,
-                                        {.to = shared,
-                                         .from = global,
-                                         .bytes = kChunkBytes,
-                                         .source_bytes = inside,
-                                         .fill = {box.fill(), box.fill()},
-                                         .rounds_to_tf32 = box.rounds_to_tf32()}));
+    issue(transaction, {.to = shared,
+                        .from = global,
+                        .bytes = kChunkBytes,
+                        .source_bytes = inside,
+                        .fill = {box.fill(), box.fill()},
+                        .rounds_to_tf32 = box.rounds_to_tf32()});
     transaction.bytes += kChunkBytes;
   });
 }
@@ -190,7 +205,7 @@ void load_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t 
                  std::uint64_t mbarrier, std::uint32_t ranks) {
   const Box box(block, thread, map, rank, xy, zw, v, taps);
   for_each_receiver(block, ranks, to, mbarrier, [&](std::uint64_t tile, std::uint64_t tracker) {
-    add_loads(block, thread, box, tile, 0, add_transaction(block, thread, tracker, tile));
+    add_loads(box, tile, 0, add_transaction(block, thread, tracker, tile));
   });
 }
 
@@ -201,7 +216,7 @@ void gather_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_
   for (std::size_t i = 0; i < std::size(rows); ++i) {
     const Box box(block, thread, map, 2, rows[i] << 32 | x, 0, 0, kTiled);
     box.check_for_gather();
-    add_loads(block, thread, box, to, i, transaction);
+    add_loads(box, to, i, transaction);
   }
 }
 
@@ -211,23 +226,23 @@ void store_tensor(const BlockContext* block, std::uint32_t thread, std::uint64_t
   const Box box(block, thread, map, rank, xy, zw, v, taps);
   box.check_for_store();
   box.require(can_reduce(reduction, box.type()), "a tensor reduction does not support its tensor map's element type");
-  exec::CopyQueue& queue = exec::Block::of(block).pending_copies().queue(thread, CopyGroup::kBulk);
+  box.report_map({CopyGroup::kBulk});
   box.for_each_chunk(from, 0, [&](const std::byte* shared, std::byte* global, std::uint32_t inside) {
     // A GPU writes all of a chunk that the end of a row cuts through.
-    if (inside != 0)
-      queue.add(
-          issued(block, thread,
-                 {.to = global, .from = shared, .bytes = kChunkBytes, .reduction = reduction, .type = box.type()}));
+    if (inside == 0) return;
+    issue(block, thread, CopyGroup::kBulk,
+          {.to = global, .from = shared, .bytes = kChunkBytes, .reduction = reduction, .type = box.type()});
   });
 }
 
 void replace_in_map(const BlockContext* block, std::uint32_t thread, Space space, std::uint64_t map,
                     TensorMap::Field field, std::uint32_t axis, std::uint64_t value) {
-  reinterpret_cast<TensorMap*>(resolve(block, thread, space, map, sizeof(TensorMap)))->set(field, value, axis);
+  reinterpret_cast<TensorMap*>(map_to_write(block, thread, space, map))->set(field, value, axis);
 }
 
 void publish_map(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from) {
-  std::memcpy(resolve_to_fill(block, thread, Space::kGlobal, to, sizeof(TensorMap)),
+  if (thread % kWarpSize != 0) return;  // The warp makes one copy.
+  std::memcpy(map_to_write(block, thread, Space::kGlobal, to),
               resolve(block, thread, Space::kShared, from, sizeof(TensorMap)), sizeof(TensorMap));
 }
 

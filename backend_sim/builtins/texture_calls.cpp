@@ -49,6 +49,33 @@ std::array<std::int32_t, 3> unpack(std::uint32_t offsets) {
   return {bytes[0], bytes[1], bytes[2]};
 }
 
+bool is_observed(const BlockContext* block) { return !exec::Block::of(block).observers().empty(); }
+
+// Reports the texel at that index of the first level, if there is one.
+[[gnu::noinline]] void report_fetch(const BlockContext* block, std::uint32_t thread, const memory::BoundTexture& texture,
+                                    std::array<double, 3> at) {
+  const numerics::Level& level = texture.levels[0];
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!(at[axis] >= 0 && at[axis] < level.size[axis])) return;
+  }
+  const auto index = [&](int axis) { return static_cast<std::size_t>(at[axis]); };
+  const std::byte* texel = level.data + index(2) * level.slice + index(1) * level.pitch + index(0) * texture.texel_bytes();
+  exec::Block::of(block).observers().notify(
+      &observe::BlockObserver::on_native_access, thread,
+      observe::NativeAccess{texel, texture.texel_bytes(), AccessKind::kLoad, /*is_texture=*/true});
+}
+
+// Whatever the filter, the texel under the coordinates counts towards the result.
+[[gnu::noinline]] void report_sample(const BlockContext* block, std::uint32_t thread, const memory::BoundTexture& texture,
+                                     std::array<double, 3> at, std::uint32_t layer, std::uint32_t offsets) {
+  if (texture.is_mipmapped || texture.layout == Layout::kCube) return;
+  for (int axis = 0; axis < 3; ++axis)
+    at[axis] = at[axis] * (texture.is_normalized ? texture.levels[0].size[axis] : 1) + unpack(offsets)[axis];
+  if (texture.layout == Layout::kLine) at[1] = 0;
+  if (texture.layout != Layout::kVolume) at[2] = layer;
+  report_fetch(block, thread, texture, at);
+}
+
 bool can_address(const memory::BoundTexture& surface, Geometry geometry) {
   const Layout layout = layout_of(geometry, false);
   return layout == surface.layout || (layout == Layout::kPlane && surface.layout != Layout::kLine);
@@ -60,7 +87,7 @@ struct SurfacePlace {
 };
 
 SurfacePlace locate(const BlockContext* block, std::uint32_t thread, std::uint64_t handle, SurfaceForm form,
-                    std::array<std::int64_t, 3> at) {
+                    std::array<std::int64_t, 3> at, AccessKind kind) {
   const memory::BoundTexture* surface = object_of(block, thread, handle);
   if (surface == nullptr || !can_address(*surface, form.geometry)) return {};
   if (!surface->is_surface) fail(block, thread, Code::kIllegalAddress, "a surface access through a texture object");
@@ -80,7 +107,10 @@ SurfacePlace locate(const BlockContext* block, std::uint32_t thread, std::uint64
     if (form.out_of_range == OutOfRange::kZero || limits[axis] == 0) return {};
     at[axis] = at[axis] < 0 ? 0 : limits[axis] - 1;
   }
-  return {surface, level.data + at[2] * level.slice + at[1] * level.pitch + at[0] * step};
+  std::byte* bytes = level.data + at[2] * level.slice + at[1] * level.pitch + at[0] * step;
+  exec::Block::of(block).observers().notify(&observe::BlockObserver::on_native_access, thread,
+                                            observe::NativeAccess{bytes, static_cast<std::uint32_t>(step), kind});
+  return {surface, bytes};
 }
 
 template <typename T>
@@ -117,6 +147,7 @@ void reduce(std::byte* bytes, SurfaceOp op, bool is_signed, T operand) {
   const auto how = std::bit_cast<FetchForm>(form);
   const memory::BoundTexture* texture = sampled_texture(block, thread, handle, how);
   if (texture == nullptr) return 0;
+  if (how.pair == 0 && is_observed(block)) report_sample(block, thread, *texture, {x, y, z}, layer, offsets);
   if (texture->layout == Layout::kPlane && !texture->is_mipmapped && (layer | offsets) == 0) {
     return numerics::sample_plane(*texture, x, y, how.pair);
   }
@@ -129,6 +160,7 @@ std::uint64_t gather_texture(const BlockContext* block, std::uint32_t thread, st
                              std::uint32_t layer, std::uint32_t offsets, float x, float y, float z) {
   const auto how = std::bit_cast<FetchForm>(form);
   const memory::BoundTexture* texture = sampled_texture(block, thread, handle, how);
+  if (texture && how.pair == 0 && is_observed(block)) report_sample(block, thread, *texture, {x, y, z}, layer, offsets);
   return texture ? numerics::gather(*texture, {{x, y, z}, layer, unpack(offsets), 0, how.pair}, how.channel) : 0;
 }
 
@@ -139,6 +171,7 @@ std::uint64_t gather_texture(const BlockContext* block, std::uint32_t thread, st
   const memory::BoundTexture* texture = object_of(block, thread, handle);
   if (texture == nullptr || texture->layout != layout_of(how.geometry, false)) return 0;
   if (how.level_from == LevelFrom::kOperand) return numerics::load_from_level(*texture, {x, y, z}, level, how.pair);
+  if (how.pair == 0 && is_observed(block)) report_fetch(block, thread, *texture, {1.0 * x, 1.0 * y, 1.0 * z});
   return numerics::load_texel(*texture, {x, y, z}, how.pair);
 }
 
@@ -168,7 +201,7 @@ std::uint64_t load_surface(const BlockContext* block, std::uint32_t thread, std:
                            std::int32_t x, std::int32_t y, std::int32_t z) {
   const auto how = std::bit_cast<SurfaceForm>(form);
   std::uint64_t bits = 0;
-  if (const std::byte* bytes = locate(block, thread, handle, how, {x, y, z}).bytes) {
+  if (const std::byte* bytes = locate(block, thread, handle, how, {x, y, z}, AccessKind::kLoad).bytes) {
     std::memcpy(&bits, bytes + how.pair * sizeof bits, std::min<std::size_t>(how.bytes, sizeof bits));
   }
   return bits;
@@ -177,7 +210,7 @@ std::uint64_t load_surface(const BlockContext* block, std::uint32_t thread, std:
 void write_surface(const BlockContext* block, std::uint32_t thread, std::uint64_t handle, std::uint64_t form,
                    std::int32_t x, std::int32_t y, std::int32_t z, std::uint64_t low, std::uint64_t high) {
   const auto how = std::bit_cast<SurfaceForm>(form);
-  const auto [surface, bytes] = locate(block, thread, handle, how, {x, y, z});
+  const auto [surface, bytes] = locate(block, thread, handle, how, {x, y, z}, how.op == SurfaceOp::kMove ? AccessKind::kStore : AccessKind::kAtomic);
   if (bytes == nullptr) return;
   const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(std::array{low, high});
   if (how.op != SurfaceOp::kMove) {

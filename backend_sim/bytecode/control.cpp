@@ -7,6 +7,7 @@
 #include "backend_sim/bytecode/handlers.h"
 #include "backend_sim/bytecode/machine.h"
 #include "backend_sim/tuning/tuning.h"
+#include "backend_sim/abi/strand_calls.h"
 
 namespace twinwarp::sim::bytecode {
 namespace {
@@ -163,12 +164,22 @@ const Op* run_native(const Op* op, Machine& machine) {
 }
 
 const Op* run_per_strand(const Op* op, Machine& machine) {
-  std::uint64_t arguments[kMaxNativeParameters] = {reinterpret_cast<std::uintptr_t>(&machine.block),
-                                                   machine.strand->first_thread, machine.mask};
-  std::uint64_t* last = std::copy_n(machine.lists + op->b, op->c, arguments + 3);
-  if (op->immediate != 0) *last = reinterpret_cast<std::uintptr_t>(machine.lanes<std::uint64_t>(op->d));
-  machine.natives[op->a].invoke(machine.natives[op->a].function, arguments);
+  const std::uint32_t *head = machine.lists + op->b, *list = head + 4;
+  StrandOperands operands;
+  operands.uniform = head[3];
+  for (std::uint32_t i = 0; i < head[2]; ++i, list += 2)
+    operands.rows[i] = operands.is_uniform(i) ? list : machine.lanes<std::uint32_t>(*list);
+  const LaneWords* results = reinterpret_cast<StrandNative>(machine.natives[op->a].function)(
+      &machine.block, machine.strand->first_thread, machine.mask, head[0], head[1], &operands);
+  for (std::uint32_t i = 0; i < op->c; ++i) copy_all(machine.lanes<std::uint32_t>(list[i]), results[i]);
   return op + 1;
+}
+
+const Op* run_per_strand_if_set(const Op* op, Machine& machine) {
+  const auto* words = machine.lanes<std::uint32_t>(op->d);
+  std::uint32_t set = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) set |= -static_cast<std::uint32_t>(words[lane] != 0) & kLaneBits[lane];
+  return (set & machine.mask) == 0 ? op + 1 : run_per_strand(op, machine);
 }
 
 template <bool kWrites>
@@ -237,7 +248,8 @@ Handler control(Control operation) {
       widest<run_thread_id>(),
       run_note_loop,
       run_native,
-      run_per_strand,
+      widest<run_per_strand>(),
+      widest<run_per_strand_if_set>(),
       widest<run_jump>(),
       widest<run_branch>(),
       run_call,

@@ -72,8 +72,10 @@ enum class Control : std::uint8_t {
   kNoteLoop,  // Of the line `a`.
   // Program::natives[`a`], for each active lane, with the arguments of the list `b`. The result has `c` bytes.
   kCallNative,
-  // The same, once, with the `c` constants of the list `b`. If `immediate` is 1, the register `d` is passed last.
+  // Calls the StrandNative `a`. The list `b` has the line, the detail, the number of operands and a mask of those that
+  // are constants; two words for each operand, which are that constant or start with its register; and `c` results.
   kCallPerStrand,
+  kCallPerStrandIfSet,  // The same, unless the register `d` is 0 in every active lane.
 
   // Each adds `immediate` to the work. An edge's list has triples of a target, a source and their bytes per lane, after
   // the number of triples. Only the lanes that take the edge are copied.

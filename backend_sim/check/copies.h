@@ -1,7 +1,7 @@
 // Checks a stream's copies, memsets and frees.
 #pragma once
 
-#include "backend_sim/check/checker.h"
+#include "backend_sim/check/report/checker.h"
 
 namespace twinwarp::sim::check {
 

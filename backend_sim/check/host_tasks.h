@@ -1,7 +1,7 @@
 // Checks what a host task declares: its operands' bounds, their uninitialised bytes, and races with other streams.
 #pragma once
 
-#include "backend_sim/check/checker.h"
+#include "backend_sim/check/report/checker.h"
 #include "backend_sim/observe/task_observer.h"
 
 namespace twinwarp::sim::check {

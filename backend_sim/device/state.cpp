@@ -53,12 +53,12 @@ DeviceState::DeviceState(const model::DeviceModel& model, const backend::Options
       limits_(with_memory(model.limits, options.simulator.memory_bytes)),
       observers_(std::move(observers)),
       shake_seed_(options.simulator.shake_seed),
-      schedule_(is_serial() ? Schedule::kThread : options.simulator.schedule),
+      schedule_(shake_seed_ ? Schedule::kThread : options.simulator.schedule),
       code_cache_(options.simulator.code_cache),
       memory_(options.ordinal, limits_.memory_bytes, options.replayed, ObserverList<memory::MemoryObserver>(observers_),
               requirements_.red_zones),
       queue_([this](queue::QueueState& queue) { return make_order_policy(queue, shake_seed_); }),
-      workers_(queue_, memory_, is_serial() ? 1 : options.simulator.workers, {options.timeout, options.show_progress}) {
+      workers_(queue_, memory_, shake_seed_ ? 1 : options.simulator.workers, {options.timeout, options.show_progress}) {
 }
 
 DeviceState::~DeviceState() {

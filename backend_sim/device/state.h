@@ -36,7 +36,7 @@ class DeviceState final : public exec::DeviceServices {
   const model::DeviceModel& model() const { return model_; }
   const lift::Instrumenters& instrumenters() const { return instrumenters_; }
   // Whether the checks or a shaken order are looking for races.
-  bool is_serial() const { return requirements_.serial_execution || shake_seed_; }
+  bool needs_exact_addresses() const { return requirements_.exact_addresses || shake_seed_; }
   Schedule schedule() const { return schedule_; }
   const backend::CodeCache* code_cache() const { return code_cache_.get(); }
   std::size_t worker_count() const { return workers_.count(); }

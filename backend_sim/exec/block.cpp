@@ -145,6 +145,7 @@ std::uint32_t Block::run_warps(Strand& first, std::uint32_t first_thread, std::u
 Block::Progress Block::start_warps() {
   std::uint32_t outcome = run_warps(strands_[0], 0, strands_.first_count(), /*is_starting=*/true);
   while (outcome != 0 && (outcome & kStoppedOtherwise) == 0 && !has_failed_assertion_) {
+    if (outcome == kAtBlockBarrier && !observers_.empty()) report_block_barrier();
     if (outcome != (kAtBlockBarrier | kPaused)) {
       outcome = run_warps(strands_[0], 0, strands_.first_count());
       continue;
@@ -161,6 +162,17 @@ Block::Progress Block::start_warps() {
     if (strands_[i].site != Strand::kFinished) take_stop(strands_[i]);
   }
   return run_strands();
+}
+
+void Block::report_block_barrier() {
+  std::uint32_t warps = 0;
+  for (std::uint32_t i = 0; i < strands_.first_count(); ++i) {
+    const Strand& strand = strands_[i];
+    if (strand.site == Strand::kFinished) continue;
+    warps |= 1U << warp_of(strand);
+    observers_.notify(&observe::BlockObserver::on_barrier_arrive, 0, warp_of(strand), in_warp(strand, strand.lanes));
+  }
+  observers_.notify(&observe::BlockObserver::on_barrier_release, 0, warps, true);
 }
 
 Block::Progress Block::start_threads() {

@@ -73,6 +73,7 @@ class Block final : public ClusterMember {
 
   std::uint32_t run_warps(Strand& first, std::uint32_t first_thread, std::uint32_t count, bool is_starting = false);
   Progress start_warps();
+  void report_block_barrier();
   Progress start_threads();
   void begin_scheduling();
   bool step(Strand& strand);

@@ -92,9 +92,7 @@ void round_to_tf32(std::byte* cell) {
 
 unsigned bytes_of(ElementType type) { return row_of(type).bytes; }
 
-void CopyChunk::notify(void (observe::BlockObserver::*event)(std::uint32_t, const observe::AsyncCopy&)) const {
-  observers->notify(event, thread, observe::AsyncCopy{to, from, bytes, source_bytes, reduction != Reduction::kNone});
-}
+
 
 void CopyChunk::complete_slowly() const {
   const auto* pattern = reinterpret_cast<const std::byte*>(fill.data());
@@ -117,7 +115,7 @@ void CopyQueue::grow() {
 
 void Transaction::complete() {
   for (const CopyChunk& chunk : chunks) chunk.complete();
-  if (!chunks.empty()) sender->notify(&observe::BlockObserver::on_mbarrier_signal, thread, mbarrier);
+  if (!chunks.empty()) sender->notify(&observe::BlockObserver::on_transaction_complete, completion());
   chunks.clear();
 }
 

@@ -21,11 +21,11 @@ struct CopyChunk {
   std::array<std::uint64_t, 2> fill = {};
   bool rounds_to_tf32 = false;
   std::uint16_t thread = 0;
-  const observe::BlockObservers* observers = nullptr;  // Those of the issuing block, if it has any.
+  const observe::BlockObservers* observers = nullptr;  // For cp.async: those of the issuing block, if it has any.
 
-  void notify(void (observe::BlockObserver::*event)(std::uint32_t, const observe::AsyncCopy&)) const;
+  observe::AsyncCopy observed() const { return {to, from, bytes, source_bytes, reduction != Reduction::kNone}; }
   void complete() const {
-    if (observers) notify(&observe::BlockObserver::on_copy_complete);
+    if (observers) observers->notify(&observe::BlockObserver::on_copy_complete, thread, observed());
     if (bytes != source_bytes || reduction != Reduction::kNone || rounds_to_tf32) return complete_slowly();
     // Constant sizes let the compiler inline cp.async's copies.
     if (bytes == 16) {
@@ -77,11 +77,13 @@ struct Transaction {
   MbarrierState* mbarrier;
   const observe::BlockObservers* sender;  // Also identifies the sending block.
   std::uint32_t thread;
+  std::uint32_t number;  // Among those of its sender.
   std::vector<CopyChunk> chunks = {};
   std::uint32_t bytes = 0;
   bool is_arrival = false;
   std::uint64_t copies = 0;  // For an arrival: the number of copies that the thread had issued.
 
+  observe::Completion completion() const { return {.mbarrier = mbarrier, .transaction = number}; }
   void complete();
 };
 
@@ -95,11 +97,14 @@ class PendingCopies {
   // Pending operations on this block's mbarriers.
   std::vector<Transaction>& transactions() { return transactions_; }
 
+  std::uint32_t count_transaction() { return transactions_sent_++; }
+
   void complete_queues();
   void complete_from(const observe::BlockObservers* sender);
 
  private:
   std::uint32_t threads_;
+  std::uint32_t transactions_sent_ = 0;
   std::vector<CopyQueue> queues_;
   std::vector<Transaction> transactions_;
 };

@@ -13,6 +13,7 @@
 
 #include "backend_sim/host/write_tracker.h"
 #include "backend_sim/x86/signal_context.h"
+#include "backend_sim/host/page_guards.h"
 
 // Our libcuda defines this. A `dlsym` would need the dynamic loader's lock.
 extern "C" [[gnu::weak, gnu::visibility("default")]] void twinwarp_chain_segv_to(struct sigaction* action);
@@ -115,6 +116,7 @@ struct SignalHandler {
       trap->hole_ = trap->address_of_(info->si_addr);
       if (trap->hole_) leave_with_stack(*trap);
     }
+    if (info->si_code == SEGV_ACCERR && PageGuards::absorb_fault(info->si_addr, context)) return;
 
     if (previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN) return call_previous(signal, info, context);
     const bool was_sent = info->si_code <= 0;

@@ -121,11 +121,13 @@ Values Builder::collective(const NamedCollective& collective, Value members, con
   llvm::Function* callee =
       declare_native(collective.name, collective.kind, Native(reinterpret_cast<void*>(collective.callee)), {},
                      {kU32, kPointer, kPointer});
-  return wrap(state_->marks.collective(callee, members.raw(), raw_values(operands), collective.results, line), kU32);
+  Values results = wrap(state_->marks.collective(callee, members.raw(), raw_values(operands), collective.results, line), kU32);
+  for (BuilderHooks* hooks : hooks_) hooks->after_collective(collective.kind, members);
+  return results;
 }
 Values Builder::matrix(const NamedMatrixNative& native, const MatrixConstants& constants, const Values& operands,
                        unsigned line) {
-  for (BuilderHooks* hooks : hooks_) hooks->before_collective(native.kind, u32(~0U), operands);
+  for (BuilderHooks* hooks : hooks_) hooks->before_matrix(native.kind, constants, operands);
   llvm::Function* callee = declare_native(native.name, native.kind, Native(reinterpret_cast<void*>(native.callee)), {},
                                           {kPointer, kU32, kU32, kPointer, kPointer, kPointer});
   std::vector<llvm::Value*> words = raw_values(operands);
@@ -135,8 +137,12 @@ Values Builder::matrix(const NamedMatrixNative& native, const MatrixConstants& c
 Value Builder::active_mask(unsigned line) { return {*this, state_->marks.active_mask(line), kU32}; }
 void Builder::yield() { state_->marks.yield(); }
 void Builder::note_loop() { state_->marks.note_loop(); }
-void Builder::emit_per_strand(llvm::Function* native, const std::vector<std::uint32_t>& constants, Value lane_value) {
-  state_->marks.call_per_strand(native, constants, lane_value.raw());
+Values Builder::call_per_strand(const NamedStrandNative& native, unsigned line, std::uint32_t detail,
+                                const Values& operands, unsigned results) {
+  llvm::Function* callee =
+      declare_native(native.name, NativeKind::kInstrumentation, Native(reinterpret_cast<void*>(native.callee)), kPointer,
+                     {kPointer, kU32, kU32, kU32, kU32, kPointer});
+  return wrap(state_->marks.call_per_strand(callee, native.timing, line, detail, raw_values(operands), results), kU32);
 }
 void Builder::exit() {
   state_->marks.exit();

@@ -36,6 +36,12 @@ struct NamedMatrixNative {
   NativeKind kind = NativeKind::kMatrix;
 };
 
+struct NamedStrandNative {
+  std::string_view name;
+  StrandNative callee;
+  StrandTiming timing = StrandTiming::kAlways;
+};
+
 template <class T>
 constexpr Scalar scalar_for() {
   if constexpr (std::is_void_v<T>) {
@@ -63,6 +69,8 @@ class BuilderHooks {
   virtual void after_atomics() {}
   virtual void after_fence(Scope /*scope*/) {}
   virtual void before_collective(NativeKind /*kind*/, Value /*members*/, const Values& /*operands*/) {}
+  virtual void after_collective(NativeKind /*kind*/, Value /*members*/) {}
+  virtual void before_matrix(NativeKind /*kind*/, const MatrixConstants& /*constants*/, const Values& /*operands*/) {}
 };
 
 class Builder {
@@ -100,13 +108,8 @@ class Builder {
   void yield();
   void note_loop();
   void exit();
-  template <class... Parameters>
-  void call_per_strand(std::string_view name, void (*function)(Parameters...),
-                       const std::vector<std::uint32_t>& constants, Value lane_value = {}) {
-    emit_per_strand(
-        declare_native(name, NativeKind::kInstrumentation, Native(function), {}, {scalar_for<Parameters>()...}),
-        constants, lane_value);
-  }
+  Values call_per_strand(const NamedStrandNative& native, unsigned line, std::uint32_t detail = 0,
+                         const Values& operands = {}, unsigned results = 0);
 
   // Arguments are converted to the C++ function's parameter types. Each name must always denote the same function.
   template <class Result, class... Parameters>
@@ -150,7 +153,7 @@ class Builder {
   llvm::Function* declare_native(std::string_view name, NativeKind kind, Native native, Scalar result,
                                  const std::vector<Scalar>& parameters);
   Value call_address(std::string_view name, NativeKind kind, Native native, Scalar result, const Values& arguments);
-  void emit_per_strand(llvm::Function* native, const std::vector<std::uint32_t>& constants, Value lane_value);
+  
   Values wrap(const std::vector<llvm::Value*>& raw, Scalar type);
 
   std::unique_ptr<State> state_;

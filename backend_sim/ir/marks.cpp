@@ -186,12 +186,12 @@ llvm::Value* MarkBuilder::is_watched() { return emit(ir_, Mark::kIsWatched, ir_.
 
 void MarkBuilder::note_loop() { emit(ir_, Mark::kNoteLoop, ir_.getVoidTy(), {ir_.getInt32(line_)}); }
 
-void MarkBuilder::call_per_strand(llvm::Function* native, std::span<const std::uint32_t> constants,
-                                  llvm::Value* lane_value) {
-  llvm::SmallVector<llvm::Value*> arguments = {native};
-  for (const std::uint32_t number : constants) arguments.push_back(ir_.getInt32(number));
-  if (lane_value) arguments.push_back(lane_value);
-  emit(ir_, Mark::kPerStrand, ir_.getVoidTy(), arguments);
+std::vector<llvm::Value*> MarkBuilder::call_per_strand(llvm::Function* native, StrandTiming timing, unsigned line,
+                                                       std::uint32_t detail, Values operands, unsigned results) {
+  llvm::SmallVector<llvm::Value*> arguments = {native, ir_.getInt32(static_cast<std::uint32_t>(timing)),
+                                               ir_.getInt32(line), ir_.getInt32(detail)};
+  arguments.append(operands.begin(), operands.end());
+  return emit_several(ir_, Mark::kPerStrand, ir_.getInt32Ty(), results, arguments);
 }
 
 void MarkBuilder::exit() { emit(ir_, Mark::kExit, ir_.getVoidTy(), {}); }
@@ -241,10 +241,11 @@ CollectiveCall::CollectiveCall(const llvm::CallInst& call)
 }
 
 PerStrandCall::PerStrandCall(const llvm::CallInst& call)
-    : native(llvm::cast<llvm::Function>(call.getArgOperand(0))), constants(arguments_from(call, 1)) {
-  if (constants.empty() || !constants.back()->getType()->isIntegerTy(64)) return;
-  lane_value = constants.back();
-  constants.pop_back();
-}
+    : native(llvm::cast<llvm::Function>(call.getArgOperand(0))),
+      timing(static_cast<StrandTiming>(constant_argument(call, 1))),
+      line(constant_argument(call, 2)),
+      detail(constant_argument(call, 3)),
+      operands(arguments_from(call, 4)),
+      results(call.getType()->getStructNumElements()) {}
 
 }  // namespace twinwarp::sim::ir

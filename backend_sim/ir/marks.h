@@ -23,6 +23,7 @@
 #include "backend_sim/abi/block_context.h"
 #include "backend_sim/abi/collectives.h"
 #include "backend_sim/ir/natives.h"
+#include "backend_sim/abi/strand_calls.h"
 
 namespace llvm {
 class CallInst;
@@ -105,10 +106,10 @@ class MarkBuilder {
   llvm::Value* is_watched();  // i1, from BlockContext::is_watched.
   void exit();                // Ends the thread from any depth of calls. It is followed by `unreachable`.
 
-  // Calls a native of kind kInstrumentation once for each strand, and not for each thread. Its parameters are the
-  // block, the strand's first thread, the mask of active lanes, and `constants`. With an i64 `lane_value`, which may be
-  // null, a pointer to each lane's value comes last. The schedules' heuristics ignore this mark.
-  void call_per_strand(llvm::Function* native, std::span<const std::uint32_t> constants, llvm::Value* lane_value);
+  // Calls a StrandNative of kind kInstrumentation. Operands are i32 or i64, and results i32. The schedules' heuristics
+  // ignore this mark.
+  std::vector<llvm::Value*> call_per_strand(llvm::Function* native, StrandTiming timing, unsigned line,
+                                            std::uint32_t detail, Values operands, unsigned results);
 
  private:
   llvm::IRBuilderBase& ir_;
@@ -155,8 +156,10 @@ struct CollectiveCall {
 struct PerStrandCall {
   explicit PerStrandCall(const llvm::CallInst& call);
   llvm::Function* native;
-  std::vector<llvm::Value*> constants;
-  llvm::Value* lane_value = nullptr;
+  StrandTiming timing;
+  std::uint32_t line, detail;
+  std::vector<llvm::Value*> operands;
+  unsigned results;
 };
 
 }  // namespace twinwarp::sim::ir

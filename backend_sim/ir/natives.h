@@ -42,6 +42,7 @@ enum class NativeKind {
   kMatrix,
   kMatrixLoad,        // It reads global memory.
   kSharedMatrixLoad,  // It may read shared memory.
+  kMatrixInstrumentation,
 
   // Collectives with a vector form.
   kWarpSync,  // No operands and no results.

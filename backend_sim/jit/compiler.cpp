@@ -43,7 +43,8 @@ Compiled compile(const KernelSource& source, ir::LiftedKernel& lifted, Tier tier
   if (tier.is_bytecode()) {
     compiled.plan = schedule::interpreted::translate(lifted, compiled.program);
   } else if (tier.schedule == Schedule::kWarp) {
-    compiled.plan = schedule::warp::emit::schedule_warps(lifted, {tier.block, source.footprint, cpu::vector_unit()});
+    const bool is_instrumented = std::ranges::any_of(source.instrumenters, &lift::Instrumenter::inflates_code);
+    compiled.plan = schedule::warp::emit::schedule_warps(lifted, {tier.block, source.footprint, cpu::vector_unit(), is_instrumented});
   } else {
     compiled.plan = schedule::thread::schedule_threads(lifted, /*counts_work=*/tier.effort == Effort::kQuick);
   }

@@ -38,6 +38,15 @@ std::optional<ptx::Space> state_space_of(const ptx::Instruction& instruction) {
   return std::nullopt;
 }
 
+Ordering ordering_of(const ptx::Instruction& instruction) {
+  if (instruction.has("acquire")) return Ordering::kAcquire;
+  if (instruction.has("release")) return Ordering::kRelease;
+  if (instruction.has("relaxed")) return Ordering::kRelaxed;
+  // `.cg` and `.cv` bypass the L1 cache, so kernels poll with them.
+  const bool is_volatile = instruction.has("cg") ? !instruction.has("nc") : instruction.has("volatile") || instruction.has("cv");
+  return is_volatile ? Ordering::kVolatile : Ordering::kWeak;
+}
+
 Location locate(std::optional<ptx::Space> space, Value address) {
   address = address.bits().to(kU64);
   if (space == ptx::Space::kConst) address = generic_base(address.builder(), *space) + address;

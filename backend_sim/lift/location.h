@@ -24,6 +24,9 @@ struct Location {
 // Empty for the generic space.
 std::optional<ptx::Space> state_space_of(const ptx::Instruction& instruction);
 
+// For a load or a store.
+Ordering ordering_of(const ptx::Instruction& instruction);
+
 Location locate(std::optional<ptx::Space> space, Value address);
 
 // The generic address of a state space's address 0.

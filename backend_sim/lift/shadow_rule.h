@@ -37,6 +37,14 @@ enum class ShadowRule {
   kReduction,     // An atomic with no result.
   kCopy,          // Asynchronous, from its second operand's address to its first's.
   kMatrixAccess,  // A load or store by the warp as a whole.
+  kMatrixMove,    // Transposes a fragment.
+  kProduct,       // Of matrices: the result, then the two factors, then any addend.
+  kAsyncProduct,  // The same by a warpgroup. The result is the addend too.
+  kProductGroup,  // Commits those, or waits for them.
+  kCopyGroup,     // Commits asynchronous copies, or waits for them.
+  kGridDependency,
+  kMbarrier,
+  kFence,
   kBarrier,       // Of the block. It is aligned only with `.aligned`.
   kAlignedBarrier,
   kWarpBarrier,

@@ -165,9 +165,11 @@ void AddressSpace::unmap_pages(std::uint64_t offset) {
 }
 
 // A red zone follows, so that a pointer just past one allocation, or just before the next, is in neither.
-std::uint64_t AddressSpace::piece_bytes(std::size_t bytes) const {
-  constexpr std::size_t kMinGap = 1024, kMaxGap = 64 * 1024;
-  return round_up(bytes + (has_red_zones_ ? std::clamp(bytes, kMinGap, kMaxGap) : 0), kAlignment);
+// With red zones, pinned and managed allocations share no host page, so that an observer can watch each by its pages.
+std::uint64_t AddressSpace::piece_bytes(std::size_t bytes, MemoryKind kind) const {
+  constexpr std::size_t kMinGap = 1024, kMaxGap = 64 * 1024, kHostPage = 4096;
+  if (!has_red_zones_) return round_up(bytes, kAlignment);
+  return round_up(bytes + std::clamp(bytes, kMinGap, kMaxGap), kind == MemoryKind::kDevice ? kAlignment : kHostPage);
 }
 
 Address AddressSpace::allocate(std::size_t bytes, MemoryKind kind, Visibility visibility) {
@@ -184,7 +186,7 @@ Address AddressSpace::take(std::size_t bytes, MemoryKind kind) {
     offset = map_pages(round_up(bytes, kPage), kind);
     if (kind == MemoryKind::kDevice) huge_pages_.add({memory_ + *offset, round_up(bytes, kPage)});
   }
-  while (!offset && !(offset = pieces(kind).take(piece_bytes(bytes)))) {
+  while (!offset && !(offset = pieces(kind).take(piece_bytes(bytes, kind)))) {
     pieces(kind).give({map_pages(kPage, kind), kPage});
   }
   allocations_[start_ + *offset] = {bytes, kind, owns_pages};
@@ -211,7 +213,7 @@ void AddressSpace::release(Address address) {
   if (has_peers_) Machine::get().invalidate_range_caches();
   if (held.is_placed) return replayed_.release({address, held.bytes}, huge_pages_);
   if (held.owns_pages) return unmap_pages(page_of(address));
-  freed_pieces_.add({address - start_, piece_bytes(held.bytes)}, [&](FreeList::Range piece) { give_piece(piece); });
+  freed_pieces_.add({address - start_, piece_bytes(held.bytes, held.kind)}, [&](FreeList::Range piece) { give_piece(piece); });
 }
 
 void AddressSpace::give_piece(FreeList::Range piece) {

@@ -118,7 +118,7 @@ class AddressSpace final : public DeviceRange {
 
   std::uint64_t page_of(Address address) const { return (address - start_) / kPage * kPage; }
   Address take(std::size_t bytes, MemoryKind kind);
-  std::uint64_t piece_bytes(std::size_t bytes) const;
+  std::uint64_t piece_bytes(std::size_t bytes, MemoryKind kind) const;
   void give_piece(FreeList::Range piece);
   [[noreturn]] void throw_out_of_addresses(std::uint64_t bytes) const;
   void reserve_range();

@@ -21,6 +21,13 @@ bool is_stream(const Children& children, std::uint64_t stream) {
   return stream <= kLastBuiltInStream || children.handles.contains(stream);
 }
 
+// By the values of CUDA's headers: 0 and cudaStreamLegacy, cudaStreamPerThread, tail launch, fire and forget.
+observe::DeviceStream observed(std::uint64_t stream) {
+  using enum observe::DeviceStream::Kind;
+  constexpr std::array kBuiltIn = {kOfBlock, kOfBlock, kOfThread, kTail, kFireAndForget};
+  return {stream < kBuiltIn.size() ? kBuiltIn[stream] : kCreated, stream};
+}
+
 bool fits(const LaunchConfig& config, const backend::KernelTraits& traits, const DeviceLimits& limits) {
   const backend::KernelLimits kernel{traits.required_block, traits.max_threads_per_block,
                                      backend::dynamic_shared_limit(limits.shared_bytes_per_block, traits)};
@@ -34,7 +41,8 @@ Address add_buffer(Children& children, Children::Buffer buffer) {
   return address;
 }
 
-std::uint32_t start(const exec::Grid& parent, Children& children, Address address, std::uint64_t stream) {
+std::uint32_t start(Caller block, std::uint32_t thread, Children& children, Address address, std::uint64_t stream) {
+  const exec::Grid& parent = exec::Block::of(block).grid();
   const auto held = children.buffers.extract(address);
   if (held.empty()) return kInvalidValue;
   const auto& [bytes, kernel_address, config] = held.mapped();
@@ -55,7 +63,8 @@ std::uint32_t start(const exec::Grid& parent, Children& children, Address addres
   parameters.resize(backend::parameter_bytes(kernel->traits()));
   std::shared_ptr<queue::Launch> grid = kernel->make_grid(config, parameters);
   grid->pending_token = token;
-  parent.device->observers().notify(&observe::DeviceObserver::on_nested_launch, parent.info, grid->info);
+  if (!is_stream(children, stream)) return kInvalidHandle;
+  exec::Block::of(block).observers().notify(&observe::BlockObserver::on_nested_launch, thread, observed(stream), grid->info);
   return add_work(children, stream, std::move(grid));
 }
 
@@ -69,9 +78,11 @@ std::uint32_t create_handle(Caller block, std::uint32_t thread, std::uint64_t re
   });
 }
 
-std::uint32_t check_handles(Caller block, std::uint32_t thread, std::uint64_t event, std::uint64_t stream) {
+std::uint32_t use_event(Caller block, std::uint32_t thread, std::uint64_t event, std::uint64_t stream, auto report) {
   return with_children(block, thread, [&](const exec::Grid&, Children& children) {
-    return children.handles.contains(event) && is_stream(children, stream) ? kNoError : kInvalidHandle;
+    if (!children.handles.contains(event) || !is_stream(children, stream)) return kInvalidHandle;
+    exec::Block::of(block).observers().notify(report, thread, observed(stream), event);
+    return kNoError;
   });
 }
 
@@ -133,17 +144,17 @@ U64 configure(Caller block, U32 thread, U64 kernel, U32 grid_x, U32 grid_y, U32 
 
 U32 launch_configured(Caller block, U32 thread, U64 buffer, U64 stream) {
   return with_children(
-      block, thread, [&](const exec::Grid& grid, Children& children) { return start(grid, children, buffer, stream); });
+      block, thread, [&](const exec::Grid&, Children& children) { return start(block, thread, children, buffer, stream); });
 }
 
 U32 launch(Caller block, U32 thread, U64 kernel, U64 buffer, U32 grid_x, U32 grid_y, U32 grid_z, U32 block_x,
            U32 block_y, U32 block_z, U32 shared_bytes, U64 stream) {
-  return with_children(block, thread, [&](const exec::Grid& grid, Children& children) -> U32 {
+  return with_children(block, thread, [&](const exec::Grid&, Children& children) -> U32 {
     const auto held = children.buffers.find(buffer != 0 ? buffer : add_buffer(children, {0}));
     if (held == children.buffers.end()) return kInvalidValue;
     held->second.kernel = kernel;
     held->second.config = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes};
-    return start(grid, children, held->first, stream);
+    return start(block, thread, children, held->first, stream);
   });
 }
 
@@ -163,14 +174,14 @@ U32 destroy(Caller block, U32 thread, U64 handle) {
   });
 }
 
-U32 record(Caller block, U32 thread, U64 event, U64 stream) { return check_handles(block, thread, event, stream); }
+U32 record(Caller block, U32 thread, U64 event, U64 stream) { return use_event(block, thread, event, stream, &observe::BlockObserver::on_nested_record); }
 
 U32 record_with_flags(Caller block, U32 thread, U64 event, U64 stream, U32 /*flags*/) {
-  return check_handles(block, thread, event, stream);
+  return record(block, thread, event, stream);
 }
 
 U32 wait(Caller block, U32 thread, U64 stream, U64 event, U32 /*flags*/) {
-  return check_handles(block, thread, event, stream);
+  return use_event(block, thread, event, stream, &observe::BlockObserver::on_nested_wait);
 }
 
 U32 peek_last_error(Caller block, U32 thread) {

@@ -16,7 +16,7 @@ namespace twinwarp::sim::observe {
 // What an observer needs of its device.
 struct Requirements {
   KernelEvents events;
-  bool serial_execution = false;  // One worker, on the thread schedule.
+  bool exact_addresses = false;  // No launch reads a copy of an input in its place.
   bool red_zones = false;         // Allocations have gaps between them, and freed addresses are quarantined.
 
   Requirements& operator|=(const Requirements& other);
@@ -37,8 +37,7 @@ class DeviceObserver : public memory::MemoryObserver {
   virtual void on_load(const ModuleInfo& /*module*/) {}
 
   // Work is reported as it is submitted, in program order.
-  virtual void on_launch(const StreamInfo& /*stream*/, const LaunchInfo& /*launch*/) {}
-  virtual void on_nested_launch(const LaunchInfo& /*parent*/, const LaunchInfo& /*child*/) {}
+  virtual void on_launch(const StreamInfo& /*stream*/, const LaunchInfo& /*launch*/, Bytes /*parameters*/) {}
   virtual void on_copy(const StreamInfo& /*stream*/, const CopyInfo& /*copy*/, Work& /*work*/) {}
   virtual void on_host_function(const StreamInfo& /*stream*/, Work& /*work*/) {}
   // May return null.
@@ -54,6 +53,8 @@ class DeviceObserver : public memory::MemoryObserver {
   virtual void on_free_region(Address /*start*/) {}
   virtual void on_add_piece(const StreamInfo& /*stream*/, Address /*start*/, std::uint64_t /*bytes*/, Work& /*work*/) {}
   virtual void on_remove_pieces(Address /*start*/, std::uint64_t /*bytes*/) {}
+  // The stream writes a word once its work so far is done. `on_other_write` reports it too.
+  virtual void on_signal(const StreamInfo& /*stream*/, Address /*word*/, Work& /*work*/) {}
   // A stream memory operation, or a kernel's own memcpy or memset.
   virtual void on_other_write(Address /*start*/, std::uint64_t /*bytes*/) {}
   virtual void on_event_record(const StreamInfo& /*stream*/, const EventInfo& /*event*/) {}

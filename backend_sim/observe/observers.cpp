@@ -16,7 +16,7 @@ unsigned reserve_state_slot() {
 Requirements& Requirements::operator|=(const Requirements& other) {
   events.lines |= other.events.lines;
   events.accesses |= other.events.accesses;
-  serial_execution |= other.serial_execution;
+  exact_addresses |= other.exact_addresses;
   red_zones |= other.red_zones;
   return *this;
 }

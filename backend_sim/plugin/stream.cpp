@@ -95,10 +95,10 @@ class Stream final : public backend::Stream {
     const auto busy = device_.queue().note_busy_host();  // A launch may compile.
     auto& own = static_cast<loader::Kernel&>(kernel);
     std::shared_ptr<queue::Launch> grid = own.make_grid(config, parameters);
-    if (!device_.is_serial()) own.read_only_cache().separate_inputs(*grid, device_.memory());
+    if (!device_.needs_exact_addresses()) own.read_only_cache().separate_inputs(*grid, device_.memory());
     device_.memory().expect_launch(parameters, std::min(grid->blocks, UINT64_MAX / grid->threads) * grid->threads);
     const auto turn = take_turn();
-    notify(&observe::DeviceObserver::on_launch, grid->info);
+    notify(&observe::DeviceObserver::on_launch, grid->info, parameters);
     submit(std::move(grid));
   }
 
@@ -195,10 +195,12 @@ class Stream final : public backend::Stream {
 
   void write_word(const backend::Word& word) override {
     device_.observers().notify(&observe::DeviceObserver::on_other_write, word.address, word.bytes);
-    submit(queue::Call{[word, place = device_.memory().locate(word.address, word.bytes)] {
+    observe::Work work = [word, place = device_.memory().locate(word.address, word.bytes)] {
       if (word.bytes == 8) return std::atomic_ref(*reinterpret_cast<std::uint64_t*>(place)).store(word.value);
       std::atomic_ref(*reinterpret_cast<std::uint32_t*>(place)).store(word.value);
-    }});
+    };
+    notify(&observe::DeviceObserver::on_signal, word.address, work);
+    submit(queue::Call{std::move(work)});
   }
 
   void wait_for_word(const backend::Word& word, backend::Word::Test test) override {

@@ -25,7 +25,7 @@ class Array final : public backend::Array {
  public:
   Array(device::DeviceState& device, const ArrayShape& shape)
       : memory(device.allocate(bytes_before(shape, std::max(shape.levels, 1U)), MemoryKind::kDevice,
-                               memory::Visibility::kInternal)),
+                               memory::Visibility::kArray)),
         address(memory->address()),
         shape(shape) {}
   Array(const Array& whole, unsigned level)

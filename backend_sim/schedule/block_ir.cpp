@@ -232,12 +232,33 @@ void BlockIr::fence_after(ir::Access access) {
     ir_.CreateFence(llvm::AtomicOrdering::Acquire, sync_scope_of(access.space));
 }
 
-void BlockIr::call_per_strand(const PerStrandCall& call, llvm::Value* first_thread, llvm::Value* lanes,
-                              llvm::Value* lane_values) {
-  Values arguments = {block_, first_thread, lanes};
-  llvm::append_range(arguments, call.constants);
-  if (call.lane_value) arguments.push_back(lane_values);
-  ir_.CreateCall(call.native, arguments);
+llvm::Value* BlockIr::strand_memory(unsigned index) {
+  static_assert(sizeof(StrandOperands) <= kWarpSize * sizeof(std::uint64_t));
+  llvm::BasicBlock& entry = ir_.GetInsertBlock()->getParent()->getEntryBlock();
+  while (strand_operands_.size() <= index) {
+    llvm::IRBuilder<> ir(&entry, entry.begin());
+    strand_operands_.push_back(ir.CreateAlloca(llvm::ArrayType::get(ir.getInt64Ty(), kWarpSize)));
+    strand_operands_.back()->setAlignment(llvm::Align(32));
+  }
+  return strand_operands_[index];
+}
+
+BlockIr::Values BlockIr::call_per_strand(const PerStrandCall& call, llvm::Value* first_thread, llvm::Value* lanes,
+                                         llvm::ArrayRef<llvm::Value*> operands, llvm::Type* result_type) {
+  std::uint64_t uniform = 0;
+  for (const auto [index, operand] : llvm::enumerate(operands)) {
+    if (!operand->getType()->isVectorTy()) uniform |= std::uint64_t{1} << index;
+    ir_.CreateAlignedStore(ir_.CreateFreeze(operand), strand_memory(1 + index), llvm::Align(32));
+    ir_.CreateStore(strand_memory(1 + index),
+                    byte_offset(ir_, strand_memory(0), offsetof(StrandOperands, rows) + index * sizeof(void*)));
+  }
+  if (!operands.empty()) ir_.CreateStore(ir_.getInt64(uniform), strand_memory(0));
+  llvm::Value* rows = ir_.CreateCall(
+      call.native, {block_, first_thread, lanes, ir_.getInt32(call.line), ir_.getInt32(call.detail), strand_memory(0)});
+  Values results;
+  for (unsigned i = 0; i < call.results; ++i)
+    results.push_back(ir_.CreateAlignedLoad(result_type, byte_offset(ir_, rows, i * sizeof(LaneWords)), llvm::Align(4)));
+  return results;
 }
 
 void BlockIr::prefetch(llvm::Value* pointer, bool for_writing) {

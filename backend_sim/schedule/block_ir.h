@@ -58,9 +58,10 @@ class BlockIr {
   void fence_after(ir::Access access);
   void prefetch(llvm::Value* pointer, bool for_writing);  // The pointer need not be valid.
 
-  // `lane_values` points to each lane's value, if the call has one.
-  void call_per_strand(const PerStrandCall& call, llvm::Value* first_thread, llvm::Value* lanes,
-                       llvm::Value* lane_values);
+  // `operands` are scalars if all lanes share them, and otherwise vectors. Returns a value of `result_type` for each
+  // result.
+  Values call_per_strand(const PerStrandCall& call, llvm::Value* first_thread, llvm::Value* lanes,
+                         llvm::ArrayRef<llvm::Value*> operands, llvm::Type* result_type);
 
   template <class Function>
   llvm::CallInst* call(llvm::StringRef name, Function* function, llvm::Type* result,
@@ -79,6 +80,7 @@ class BlockIr {
   llvm::Value* read_once(llvm::Type* type, llvm::Value* base, std::size_t offset);
   llvm::Value* wide_field(std::size_t offset);
   llvm::Value* origin();
+  llvm::Value* strand_memory(unsigned index);
   llvm::Value* distance_by_parameter(llvm::Value* address, unsigned depth = 0);
   llvm::Value* is_in_range(llvm::Value* offset, unsigned alignment);
   llvm::Value* call_resolve(const MemoryCall& access, llvm::Value* address, llvm::Value* thread);
@@ -90,6 +92,8 @@ class BlockIr {
   llvm::DenseMap<std::tuple<llvm::Type*, llvm::Value*, std::size_t>, llvm::Value*> reads_;
   // Offsets from the origin, by address. Null if none was found.
   llvm::DenseMap<llvm::Value*, llvm::Value*> distances_;
+  // The StrandOperands, and then memory for each of their rows.
+  llvm::SmallVector<llvm::AllocaInst*> strand_operands_;
 };
 
 inline llvm::Value* byte_offset(llvm::IRBuilderBase& ir, llvm::Value* pointer, std::int64_t offset) {

@@ -1,12 +1,7 @@
 // Adds the calls of abi/check_calls.h to one function, as it is lifted.
 #pragma once
 
-#include <set>
-
-#include "backend_sim/abi/check_calls.h"
-#include "backend_sim/check/instrument/idioms.h"
-#include "backend_sim/check/instrument/shadows.h"
-#include "backend_sim/lift/instrumenter.h"
+#include "backend_sim/check/instrument/access_checks.h"
 
 namespace twinwarp::sim::check::instrument {
 
@@ -21,46 +16,35 @@ class Checks final : public FunctionHooks {
   void after_inputs(const Operands& in, const Row& row) override;
   void after_results(const Operands& in, const Match& match, const Results& results) override;
 
-  void before_access(Access access, Value address, Scalar element, unsigned count, const Values& stored) override;
-  void after_access() override;
-  void before_atomic(Space space, Value address, unsigned bytes) override;
-  void after_atomics() override;
+  void before_access(Access access, Value address, Scalar element, unsigned count, const Values& stored) override {
+    accesses_.before_access(access, address, element, count, stored);
+  }
+  void after_access() override { accesses_.after_access(); }
+  void before_atomic(Space space, Value address, unsigned bytes) override { accesses_.before_atomic(space, address, bytes); }
+  void after_atomics() override { accesses_.after_access(); }
   void after_fence(Scope scope) override;
   void before_collective(NativeKind kind, Value members, const Values& shuffled) override;
+  void after_collective(NativeKind kind, Value members) override;
+  void before_matrix(NativeKind kind, const MatrixConstants& constants, const Values& operands) override;
 
  private:
-  struct Piece {
-    AccessForm form;
-    Value address, shadow, value;
-  };
-
-  Value call(std::string_view name, auto native, auto... arguments);
+  void note_site(SyncForm form = {});
   void use(Value origin, Use use);
   void sync_warp();
-  Values shadows_of(const ptx::Operand& operand, const Operands& in);
-  void add_pieces(AccessForm form, Value address, unsigned element_bytes, unsigned count, const Values& values);
-  void check_pieces(bool are_updates);
-  void check_bounds_of_pieces();
-  void finish_load(const Operands& in, const Results& results);
-  std::size_t slot_in_cell(const Operands& in, unsigned piece, unsigned& shift) const;
-  void store_in_cell(const Operands& in);
+  Values order(OrderingEvent event, Value operand = {});
+  void add_fences(const Operands& in);
+  void add_ordering(const Operands& in);
+  void write_result(const Operands& in, const Match& match);
 
-  Routine& routine_;
   Builder& builder_;
-  ParameterShadow parameter_shadow_;
   Shadows shadows_;
-  std::set<const ptx::Instruction*> speculative_loads_;
-  std::map<const ptx::Instruction*, const ptx::Operand*> widened_;
+  AccessChecks accesses_;
 
-  // State for the current instruction.
-  const ptx::Instruction* instruction_ = nullptr;
+  // For the current instruction.
+  const Operands* in_ = nullptr;
+  ShadowRule rule_ = ShadowRule::kOpaque;
   unsigned line_ = 0;
-  AccessForm form_;
-  bool is_proxy_fence_ = false;
-  Value anchor_, caller_;
-  Value byte_in_word_;                              // Set for a widened access.
-  Values stored_shadows_, stored_values_, loaded_;  // One for each piece.
-  std::vector<Piece> pieces_;
+  Value caller_;
 };
 
 }  // namespace twinwarp::sim::check::instrument

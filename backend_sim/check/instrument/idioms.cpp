@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "backend_sim/check/instrument/shadows.h"
+#include "backend_sim/check/instrument/dependences.h"
 #include "backend_sim/lift/row.h"
 
 namespace twinwarp::sim::check::instrument {
@@ -10,7 +10,7 @@ namespace {
 
 using Kind = ptx::Operand::Kind;
 using SymbolKind = ptx::Symbol::Kind;
-using Names = std::set<std::pair<SymbolKind, std::uint32_t>>;  // Registers and variables.
+
 
 // The kinds of atomic that can validate a speculative load.
 enum Atomics : unsigned { kCompareAndSwap = 1, kExchange = 2, kOtherUpdate = 4 };
@@ -39,69 +39,48 @@ std::vector<bool> find_paths_to(const std::vector<unsigned>& atomics, const Rule
   return leads;
 }
 
-void add_names(Names& names, const ptx::Operand& operand) {
-  const bool is_variable = operand.symbol.kind == SymbolKind::kLocal || operand.symbol.kind == SymbolKind::kVariable;
-  if (operand.kind == Kind::kSymbol && is_variable) names.emplace(operand.symbol.kind, operand.symbol.index);
-  for (const ptx::Operand& item : operand.items) add_names(names, item);
+// What the function's results are computed from.
+Symbols returned_symbols(const ptx::Function& function, const DependenceGraph& dependences) {
+  Symbols results;
+  for (const std::uint32_t result : function.results) results.emplace(SymbolKind::kLocal, result);
+  return dependences.with_inputs(results);
 }
 
-Names names_in(std::span<const ptx::Operand> operands) {
-  Names names;
-  for (const ptx::Operand& operand : operands) add_names(names, operand);
-  return names;
+bool rounds_to_word(const ptx::Instruction& instruction, ShadowRule rule) {
+  const std::vector<ptx::Operand>& operands = instruction.operands;
+  return rule == ShadowRule::kAnd && operands.size() == 3 && operands[1].kind == Kind::kSymbol &&
+         operands[2].kind == Kind::kInteger && operands[2].integer == -4;
 }
 
-bool overlap(const Names& few, const Names& many) {
-  return std::ranges::any_of(few, [&](const auto& name) { return many.contains(name); });
-}
-
-// Flow-insensitive data dependences between registers and variables. A load's result depends on its address.
-class DependenceGraph {
- public:
-  explicit DependenceGraph(const RuleTable& rules) {
-    const ptx::Function& function = rules.function();
-    for (const ptx::Instruction& instruction : function.body) {
-      if (!may_have_result(instruction) && !stores_own_value(rules, instruction)) continue;
-      const std::span operands(instruction.operands);
-      const Names inputs = names_in(operands.subspan(1));
-      for (const auto& result : names_in(operands.first(1))) {
-        for (const auto& input : inputs) {
-          inputs_.emplace(result, input);
-          results_.emplace(input, result);
-        }
+// Returns the stores that use the load's value, or none unless all its uses are such stores, under another guard and
+// in its own basic block.
+std::set<std::uint32_t> guarded_stores_of(std::uint32_t load, const RuleTable& rules, const ptx::DataFlow& flow) {
+  const std::vector<ptx::Instruction>& body = rules.function().body;
+  const auto guard_of = [&](std::uint32_t index) { return body[index].guard ? symbols_in({&*body[index].guard, 1}) : Symbols(); };
+  std::set<std::uint32_t> stores, seen;
+  for (std::vector pending{load}; !pending.empty();) {
+    const std::uint32_t index = pending.back();
+    pending.pop_back();
+    if (flow.is_merged(index)) return {};
+    for (const std::uint32_t use : flow.uses(index)) {
+      const ShadowRule rule = rules.of(body[use]);
+      if (use <= load || flow.block_of(use) != flow.block_of(load)) return {};
+      if (rule == ShadowRule::kStore && body[use].guard && guard_of(use) != guard_of(load)) {
+        stores.insert(use);
+      } else if (!computes_from_operands(rule) && rule != ShadowRule::kShuffle) {
+        return {};
+      } else if (seen.insert(use).second) {
+        pending.push_back(use);
       }
     }
   }
-
-  Names with_inputs(Names names) const { return follow(std::move(names), inputs_); }
-  Names with_results(Names names) const { return follow(std::move(names), results_); }
-
- private:
-  using Edges = std::multimap<Names::value_type, Names::value_type>;
-
-  // Whether the instruction stores to a call parameter, or to the frame, where -G keeps some variables.
-  static bool stores_own_value(const RuleTable& rules, const ptx::Instruction& instruction) {
-    const ptx::Function& function = rules.function();
-    if (rules.of(instruction) != ShadowRule::kStore || instruction.operands.empty()) return false;
-    return has_modifier(instruction, "param") ||
-           std::ranges::any_of(names_in({&instruction.operands[0], 1}), [&](const auto& name) {
-             return name.first == SymbolKind::kLocal && function.variables[name.second].name == "%SP";
-           });
+  for (std::uint32_t index = load; !stores.empty() && index < *stores.rbegin(); ++index) {
+    const ShadowRule rule = rules.of(body[index]);
+    const bool is_plain_access = (is_load(rule) || rule == ShadowRule::kStore) && !is_ordered(body[index], rule);
+    if (!computes_from_operands(rule) && rule != ShadowRule::kShuffle && !is_plain_access) return {};
   }
-
-  static Names follow(Names names, const Edges& edges) {
-    for (std::vector pending(names.begin(), names.end()); !pending.empty();) {
-      const auto [first, end] = edges.equal_range(pending.back());
-      pending.pop_back();
-      for (auto edge = first; edge != end; ++edge) {
-        if (names.insert(edge->second).second) pending.push_back(edge->second);
-      }
-    }
-    return names;
-  }
-
-  Edges inputs_, results_;
-};
+  return stores;
+}
 
 }  // namespace
 
@@ -117,6 +96,32 @@ Idioms::Idioms(const ptx::Module& module, const layout::KernelPlan& plan) : modu
       has_grown |= std::exchange(atomics_[*function], found) != found;
     }
   }
+  for (const auto& [function, rules] : rules_) {
+    find_speculative_loads(rules);
+    rounds_addresses_ |= std::ranges::any_of(function->body, [&rules = rules](const ptx::Instruction& instruction) {
+      return instruction.has("b64") && rounds_to_word(instruction, rules.of(instruction));
+    });
+  }
+  rounds_addresses_ &= std::ranges::any_of(atomics_, [](const auto& entry) { return (entry.second & kCompareAndSwap) != 0; });
+}
+
+const RuleTable* Idioms::callee_of(const ptx::Instruction& instruction) const {
+  const std::optional<layout::CallSite> site = layout::call_site_of(instruction);
+  if (!site || !site->is_direct()) return nullptr;
+  const auto callee = rules_.find(&module_.functions[site->callee->symbol.index]);
+  return callee != rules_.end() ? &callee->second : nullptr;
+}
+
+// A call stands for the loads that its result comes from.
+void Idioms::add_speculative(const ptx::Instruction& instruction) {
+  const RuleTable* callee = callee_of(instruction);
+  if (!speculative_.insert(&instruction).second || callee == nullptr || atomics_.at(&callee->function()) != 0) return;
+  const Symbols returned = returned_symbols(callee->function(), DependenceGraph(*callee));
+  for (const ptx::Instruction& inner : callee->function().body) {
+    const ShadowRule rule = callee->of(inner);
+    if ((rule == ShadowRule::kLoad || rule == ShadowRule::kCall) && overlap(symbols_in(std::span(inner.operands).first(1)), returned))
+      add_speculative(inner);
+  }
 }
 
 // Under -G each atomic is in a function of its own, so direct calls count.
@@ -125,36 +130,35 @@ unsigned Idioms::atomics_in(const ptx::Instruction& instruction, ShadowRule rule
     if (instruction.has("add")) return 0;
     return instruction.has("cas") ? kCompareAndSwap : instruction.has("exch") ? kExchange : kOtherUpdate;
   }
-  const std::optional<layout::CallSite> site = layout::call_site_of(instruction);
-  if (!site || !site->is_direct()) return 0;
-  const auto callee = atomics_.find(&module_.functions[site->callee->symbol.index]);
+  const RuleTable* rules = callee_of(instruction);
+  const auto callee = rules != nullptr ? atomics_.find(&rules->function()) : atomics_.end();
   return callee == atomics_.end() ? 0 : callee->second;
 }
 
 // A speculative load and its atomic derive their addresses from the same pointer. The loaded value decides whether the
 // atomic runs, or is the expected value of a compare-and-swap. An exchange that stores something computed from that
 // value loses updates, so its load does not count.
-std::set<const ptx::Instruction*> Idioms::find_speculative_loads(const ptx::Function& function) const {
-  const RuleTable& rules = rules_of(function);
+void Idioms::find_speculative_loads(const RuleTable& rules) {
+  const ptx::Function& function = rules.function();
   std::vector<unsigned> atomics;
   atomics.reserve(function.body.size());
   for (const ptx::Instruction& instruction : function.body)
     atomics.push_back(atomics_in(instruction, rules.of(instruction)));
-  if (std::ranges::all_of(atomics, [](unsigned found) { return found == 0; })) return {};
+  if (std::ranges::all_of(atomics, [](unsigned found) { return found == 0; })) return;
 
   const std::vector<bool> leads = find_paths_to(atomics, rules);
-  Names addresses, deciding, compared, exchanged;
+  Symbols addresses, deciding, compared, exchanged;
   for (std::size_t index = 0; index < atomics.size(); ++index) {
     const ptx::Instruction& instruction = function.body[index];
-    if (leads[index] && instruction.guard) add_names(deciding, *instruction.guard);
+    if (leads[index] && instruction.guard) add_symbols(deciding, *instruction.guard);
     if (atomics[index] == 0) continue;
     const bool is_call = rules.of(instruction) == ShadowRule::kCall;
     for (const ptx::Operand& operand :
          std::span(instruction.operands).subspan(rules.of(instruction) == ShadowRule::kAtomic ? 1 : 0)) {
-      if (is_call || operand.kind == Kind::kAddress) add_names(addresses, operand);
+      if (is_call || operand.kind == Kind::kAddress) add_symbols(addresses, operand);
       if (operand.kind == Kind::kAddress) continue;
-      if ((atomics[index] & kCompareAndSwap) != 0) add_names(compared, operand);
-      if (atomics[index] == kExchange) add_names(exchanged, operand);
+      if ((atomics[index] & kCompareAndSwap) != 0) add_symbols(compared, operand);
+      if (atomics[index] == kExchange) add_symbols(exchanged, operand);
     }
   }
 
@@ -168,16 +172,58 @@ std::set<const ptx::Instruction*> Idioms::find_speculative_loads(const ptx::Func
   compared = dependences.with_inputs(compared);
   exchanged = dependences.with_inputs(exchanged);
 
-  std::set<const ptx::Instruction*> speculative_loads;
   for (std::size_t index = 0; index < atomics.size(); ++index) {
     const ptx::Instruction& load = function.body[index];
-    if (rules.of(load) != ShadowRule::kLoad || load.operands.size() < 2 || !leads[index]) continue;
-    const Names results = names_in({&load.operands[0], 1});
-    if (overlap(names_in({&load.operands[1], 1}), addresses) &&
+    const bool may_load = rules.of(load) == ShadowRule::kLoad || (rules.of(load) == ShadowRule::kCall && atomics[index] == 0);
+    if (!may_load || load.operands.size() < 2 || !leads[index]) continue;
+    const Symbols results = symbols_in({&load.operands[0], 1});
+    if (overlap(symbols_in(std::span(load.operands).subspan(1)), addresses) &&
         (overlap(results, compared) || (overlap(results, deciding) && !overlap(results, exchanged))))
-      speculative_loads.insert(&load);
+      add_speculative(load);
   }
-  return speculative_loads;
+}
+
+// A value that decides a branch may be a flag's. But a reduction to a maximum compares values too, and stores them.
+std::set<const ptx::Instruction*> Idioms::find_polls(const ptx::Function& function) const {
+  if (std::ranges::none_of(function.body, [](const ptx::Instruction& each) { return each.has("volatile"); })) return {};
+  const RuleTable& rules = rules_of(function);
+  Symbols deciding, repeating, stored;
+  for (std::size_t index = 0; index < function.body.size(); ++index) {
+    const ptx::Instruction& instruction = function.body[index];
+    const ShadowRule rule = rules.of(instruction);
+    if (rule == ShadowRule::kStore && instruction.has("volatile")) add_symbols(stored, instruction.operands[1]);
+    if (rule == ShadowRule::kCall || (is_atomic(rule) && instruction.has("cas"))) repeating.merge(symbols_in(instruction.operands));
+    if (!instruction.guard) continue;
+    const bool goes_back = rule == ShadowRule::kBranch && instruction.operands[0].symbol.kind == SymbolKind::kLabel &&
+                           function.labels[instruction.operands[0].symbol.index].instruction <= index;
+    add_symbols(goes_back ? repeating : deciding, *instruction.guard);
+  }
+  const DependenceGraph dependences(rules);
+  deciding = dependences.with_inputs(deciding);
+  deciding.merge(returned_symbols(function, dependences));
+  repeating = dependences.with_inputs(repeating);
+  stored = dependences.with_inputs(stored);
+
+  std::set<const ptx::Instruction*> polls;
+  for (const ptx::Instruction& load : function.body) {
+    if (rules.of(load) != ShadowRule::kLoad || !load.has("volatile")) continue;
+    const Symbols results = symbols_in({&load.operands[0], 1});
+    if (overlap(results, repeating) || (overlap(results, deciding) && !overlap(results, stored))) polls.insert(&load);
+  }
+  return polls;
+}
+
+std::multimap<const ptx::Instruction*, const ptx::Instruction*> Idioms::find_spare_loads(Routine& routine) const {
+  const std::vector<ptx::Instruction>& body = routine.source().body;
+  const RuleTable& rules = rules_of(routine.source());
+  std::multimap<const ptx::Instruction*, const ptx::Instruction*> loads;
+  const auto is_guarded_store = [&](const ptx::Instruction& each) { return each.guard && rules.of(each) == ShadowRule::kStore; };
+  if (std::ranges::none_of(body, is_guarded_store)) return loads;
+  for (std::uint32_t index = 0; index < body.size(); ++index) {
+    if (rules.of(body[index]) != ShadowRule::kLoad || !body[index].has("global")) continue;
+    for (const std::uint32_t store : guarded_stores_of(index, rules, routine.flow())) loads.emplace(&body[store], &body[index]);
+  }
+  return loads;
 }
 
 std::map<const ptx::Instruction*, const ptx::Operand*> Idioms::find_widened_accesses(
@@ -199,8 +245,7 @@ std::map<const ptx::Instruction*, const ptx::Operand*> Idioms::find_widened_acce
     if (operands.size() < 2 || operands[0].kind != Kind::kSymbol || operands[0].symbol.kind != SymbolKind::kLocal)
       continue;
     const ShadowRule rule = rules.of(instruction);
-    const bool rounds = rule == ShadowRule::kAnd && operands.size() == 3 && operands[1].kind == Kind::kSymbol &&
-                        operands[2].kind == Kind::kInteger && operands[2].integer == -4;
+    const bool rounds = rounds_to_word(instruction, rule);
     const bool moves = rule == ShadowRule::kMove || rule == ShadowRule::kAddressConversion;
     rounded[operands[0].symbol.index] = rounds ? &operands[1] : moves ? rounded_into(operands[1]) : nullptr;
   }

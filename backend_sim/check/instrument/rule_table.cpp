@@ -1,5 +1,6 @@
 #include "backend_sim/check/instrument/rule_table.h"
 #include "backend_sim/lift/table/form.h"
+#include "backend_sim/lift/location.h"
 
 namespace twinwarp::sim::check::instrument {
 
@@ -11,6 +12,14 @@ RuleTable::RuleTable(const ptx::Function& function) : function_(function) {
 ShadowRule rule_of(const ptx::Instruction& instruction) {
   const std::optional<Match> match = table::find_form(instruction);
   return match ? match->row->shadow : ShadowRule::kOpaque;
+}
+
+bool acquires(const ptx::Instruction& instruction) { return instruction.has("acquire") || instruction.has("acq_rel"); }
+bool releases(const ptx::Instruction& instruction) { return instruction.has("release") || instruction.has("acq_rel"); }
+
+bool is_ordered(const ptx::Instruction& instruction, ShadowRule rule) {
+  if (!is_load(rule) && rule != ShadowRule::kStore) return is_atomic(rule);
+  return ordering_of(instruction) != Ordering::kWeak;
 }
 
 }  // namespace twinwarp::sim::check::instrument

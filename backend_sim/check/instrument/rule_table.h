@@ -27,4 +27,9 @@ ShadowRule rule_of(const ptx::Instruction& instruction);
 inline bool is_load(ShadowRule rule) { return rule == ShadowRule::kLoad || rule == ShadowRule::kUniformLoad; }
 inline bool is_atomic(ShadowRule rule) { return rule == ShadowRule::kAtomic || rule == ShadowRule::kReduction; }
 
+bool acquires(const ptx::Instruction& instruction);
+bool releases(const ptx::Instruction& instruction);
+// Whether it is an atomic, or a load or store that is volatile or has a scope.
+bool is_ordered(const ptx::Instruction& instruction, ShadowRule rule);
+
 }  // namespace twinwarp::sim::check::instrument

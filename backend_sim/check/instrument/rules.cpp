@@ -36,7 +36,7 @@ void move_bits(Shadows& shadows, const Operands& in, const Match& match, unsigne
 void copy_bits(Shadows& shadows, const Operands& in) {
   const ptx::Operand &to = in.instruction.operands[0], &from = in.instruction.operands[1];
   if (in.vector_size == 1)
-    return shadows.write(to, shadows.undefined_bits(from, in.type.scalar()), shadows.origin({&from, 1}));
+    return shadows.write(to, shadows.settled_bits(from, in.type.scalar()), shadows.settled_origin(from));
   const auto results = elements_of(in.routine, to), inputs = elements_of(in.routine, from);
   for (std::size_t i = 0; i < results.size(); ++i) {
     shadows.write(results[i], shadows.undefined_bits(inputs[i], in.type.scalar()), shadows.origin({&inputs[i], 1}));

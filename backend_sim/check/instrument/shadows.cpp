@@ -23,7 +23,7 @@ Value either_origin(Value a, Value b) { return a.known() == 0 ? b : b.known() ==
 Value as_computed(Value origin) { return origin.known() == 0 ? origin : select(origin != 0, origin | kComputed, 0); }
 
 Shadows::Shadows(Routine& routine, const Variables& variables, const RuleTable& rules)
-    : routine_(routine), variables_(variables), is_read_(routine.source().variables.size()), is_stored_(is_read_) {
+    : routine_(routine), variables_(variables), is_read_(routine.source().variables.size()), is_stored_(is_read_), completed_products_(routine.registers().add(1)) {
   for (const ptx::Instruction& instruction : routine.source().body) {
     for (const ptx::Operand& input : std::span(instruction.operands).subspan(may_have_result(instruction) ? 1 : 0)) {
       for_each_register(input, [&](std::uint32_t variable, unsigned) {
@@ -32,8 +32,13 @@ Shadows::Shadows(Routine& routine, const Variables& variables, const RuleTable& 
       });
     }
   }
-  may_be_undefined_ = spread_from([&](const ptx::Instruction& instruction) {
+  const RegisterSet none(is_read_.size());
+  RegisterSet starts_undefined = none;
+  const std::map<std::uint32_t, unsigned> unwritten = find_unwritten();
+  for (const auto& [variable, line] : unwritten) starts_undefined[variable] = true;
+  may_be_undefined_ = spread_from(starts_undefined, [&](const ptx::Instruction& instruction) {
     const ShadowRule rule = rules.of(instruction);
+    if (rule == ShadowRule::kMatrixAccess || rule == ShadowRule::kAsyncProduct) return true;
     if (rule != ShadowRule::kLoad || instruction.operands.size() < 2) {
       return rule == ShadowRule::kUniformLoad || rule == ShadowRule::kAtomic || rule == ShadowRule::kShuffle;
     }
@@ -42,7 +47,7 @@ Shadows::Shadows(Routine& routine, const Variables& variables, const RuleTable& 
     const auto& parameters = routine.source().parameters;
     return !routine.source().is_kernel || !is_own || std::ranges::count(parameters, address.items[0].symbol.index) == 0;
   });
-  may_be_anchored_ = spread_from([&](const ptx::Instruction& instruction) {
+  may_be_anchored_ = spread_from(none, [&](const ptx::Instruction& instruction) {
     if (rules.of(instruction) == ShadowRule::kLoad) {
       return has_modifier(instruction, "u64") || has_modifier(instruction, "b64") || has_modifier(instruction, "param");
     }
@@ -51,18 +56,45 @@ Shadows::Shadows(Routine& routine, const Variables& variables, const RuleTable& 
       return variable && variable->space != ptx::Space::kReg;
     });
   });
+  // Elsewhere, the compiler itself passes an accumulator through memory, and the assembler waits for it.
+  const bool keeps_tickets = routine.source().is_kernel && routine.source().optimization != ptx::kUnoptimized;
+  may_be_in_flight_ = spread_from(
+      none, [&](const ptx::Instruction& instruction) { return keeps_tickets && rules.of(instruction) == ShadowRule::kAsyncProduct; },
+      [&](const ptx::Instruction& instruction) { return rules.of(instruction) == ShadowRule::kMove; });
+
+  for (const auto& [variable, line] : unwritten) {
+    set_line(line);
+    write_whole({.kind = Kind::kSymbol, .symbol = {ptx::Symbol::Kind::kLocal, variable}}, site());
+  }
+  routine.registers().commit();
 }
 
-Shadows::RegisterSet Shadows::spread_from(const std::function<bool(const ptx::Instruction&)>& is_source) const {
+std::map<std::uint32_t, unsigned> Shadows::find_unwritten() const {
   const ptx::Function& function = routine_.source();
-  RegisterSet members(function.variables.size());
+  const ptx::DataFlow& flow = routine_.flow();
+  RegisterSet is_seen(function.variables.size());
+  for (const std::uint32_t parameter : function.parameters) is_seen[parameter] = true;
+  std::map<std::uint32_t, unsigned> unwritten;
+  for (std::uint32_t index = 0; index < function.body.size(); ++index) {
+    for (const ptx::DataFlow::Read& read : flow.reads(index)) {
+      if (is_seen[read.variable]) continue;
+      is_seen[read.variable] = true;
+      if (std::ranges::count(flow.blocks_live_in(read.variable), 0) != 0) unwritten[read.variable] = function.body[index].position.line;
+    }
+  }
+  return unwritten;
+}
+
+Shadows::RegisterSet Shadows::spread_from(RegisterSet members, const Test& is_source, const Test& passes) const {
+  const ptx::Function& function = routine_.source();
   std::vector<std::vector<const ptx::Instruction*>> readers(members.size());
   std::vector<const ptx::Instruction*> pending;
   for (const ptx::Instruction& instruction : function.body) {
     if (!may_have_result(instruction)) continue;
     if (is_source(instruction)) pending.push_back(&instruction);
+    if (passes && !passes(instruction)) continue;
     for (const ptx::Operand& input : std::span(instruction.operands).subspan(1)) {
-      for_each_register(input, [&](std::uint32_t variable, unsigned) { readers[variable].push_back(&instruction); });
+      for_each_register(input, [&](std::uint32_t variable, unsigned) { (members[variable] ? pending : readers[variable]).push_back(&instruction); });
     }
   }
   while (!pending.empty()) {
@@ -103,11 +135,46 @@ Scalar Shadows::bits_of(std::uint32_t variable) const {
   return unsigned_of(scalar_of(routine_.source().variables[variable]).bits);
 }
 
+Value Shadows::ticket(const ptx::Operand& operand) {
+  Value ticket = routine_.builder().u32(0);
+  for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
+    if (may_be_in_flight_[variable]) ticket = either_origin(ticket, routine_.registers().read(id_of(variable, element, kTicket), kU32));
+  });
+  return ticket;
+}
+
+void Shadows::write_ticket(const ptx::Operand& operand, Value ticket) {
+  for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
+    if (may_be_in_flight_[variable]) routine_.registers().write(id_of(variable, element, kTicket), ticket);
+  });
+}
+
+std::optional<Value> Shadows::is_in_flight(const ptx::Operand& operand) {
+  const Value needed = ticket(operand);
+  if (needed.known() == 0) return std::nullopt;
+  return needed > routine_.registers().read(completed_products_, kU32);
+}
+
 Value Shadows::undefined_bits(const ptx::Operand& operand, Scalar type) {
+  const Value bits = settled_bits(operand, type);
+  const std::optional<Value> is_early = is_in_flight(operand);
+  return is_early ? select(*is_early, ~bits.like(0), bits) : bits;
+}
+
+Value Shadows::origin(Operands operands) {
+  Value origin = routine_.builder().u32(0);
+  for (const ptx::Operand& operand : operands) {
+    origin = either_origin(origin, settled_origin(operand));
+    if (const std::optional<Value> is_early = is_in_flight(operand)) origin = select(*is_early, site() | (kFromProduct | kComputed), origin);
+  }
+  return origin;
+}
+
+Value Shadows::settled_bits(const ptx::Operand& operand, Scalar type) {
   type = unsigned_of(type.bits);
   if (const auto parts = elements_of(routine_, operand); !parts.empty()) {
     Values bits;
-    for (const ptx::Operand& part : parts) bits.push_back(undefined_bits(part, unsigned_of(type.bits / parts.size())));
+    for (const ptx::Operand& part : parts) bits.push_back(settled_bits(part, unsigned_of(type.bits / parts.size())));
     return bits.size() == 1 ? bits[0] : join(bits);
   }
   Value bits = routine_.builder().constant(type, 0);
@@ -118,14 +185,11 @@ Value Shadows::undefined_bits(const ptx::Operand& operand, Scalar type) {
   return bits;
 }
 
-Value Shadows::origin(Operands operands) {
+Value Shadows::settled_origin(const ptx::Operand& operand) {
   Value origin = routine_.builder().u32(0);
-  for (const ptx::Operand& operand : operands) {
-    for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
-      if (may_be_undefined_[variable])
-        origin = either_origin(origin, routine_.registers().read(id_of(variable, element, kOrigin), kU32));
-    });
-  }
+  for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
+    if (may_be_undefined_[variable]) origin = either_origin(origin, routine_.registers().read(id_of(variable, element, kOrigin), kU32));
+  });
   return origin;
 }
 

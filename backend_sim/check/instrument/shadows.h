@@ -13,6 +13,11 @@
 
 namespace twinwarp::sim::check::instrument {
 
+// That of up to four bytes.
+struct WordShadow {
+  Value bits, origin;
+};
+
 class Shadows {
  public:
   using Operands = std::span<const ptx::Operand>;
@@ -20,11 +25,16 @@ class Shadows {
   Shadows(Routine& routine, const Variables& variables, const RuleTable& rules);
 
   const Variables& variables() const { return variables_; }
+  void set_line(unsigned line) { line_ = line; }
+  Value site() { return routine_.builder().context_field(kU32, offsetof(BlockContext, first_site)) + line_; }
 
   // The counterpart of read_operand.
   Value undefined_bits(const ptx::Operand& operand, Scalar type);
   // The combined origin of the operands' registers, except those in addresses. A computed origin takes precedence.
   Value origin(Operands operands);
+  // These two ignore that a wgmma may still be writing the operand.
+  Value settled_bits(const ptx::Operand& operand, Scalar type);
+  Value settled_origin(const ptx::Operand& operand);
   Value anchor(const ptx::Operand& operand);
   Value anchor_of(std::uint32_t variable_number, bool is_in_frame);
 
@@ -39,12 +49,24 @@ class Shadows {
   void write_whole(const ptx::Operand& operand, Value origin);
   void write_anchor(const ptx::Operand& operand, Value anchor);
 
+   // A register's *ticket* is the number of the warp's wgmma operations that must be complete before it is read.
+  Value ticket(const ptx::Operand& operand);
+  void write_ticket(const ptx::Operand& operand, Value ticket);
+  void set_completed_products(Value count) { routine_.registers().write(completed_products_, count); }
+
  private:
-  enum Part { kUndefinedBits, kOrigin, kAnchor, kParts };
+  enum Part { kUndefinedBits, kOrigin, kAnchor, kTicket, kParts };
   using Visit = std::function<void(std::uint32_t variable, unsigned element)>;
   using RegisterSet = std::vector<bool>;  // By variable.
 
-  RegisterSet spread_from(const std::function<bool(const ptx::Instruction&)>& is_source) const;
+  using Test = std::function<bool(const ptx::Instruction&)>;
+
+  // The results of the sources, and of whatever reads those or `members` and passes them on.
+  RegisterSet spread_from(RegisterSet members, const Test& is_source, const Test& passes = nullptr) const;
+  // The registers that some path reads before it writes them, each with the line of its first read.
+  std::map<std::uint32_t, unsigned> find_unwritten() const;
+  // Empty if the operand is never a wgmma's result.
+  std::optional<Value> is_in_flight(const ptx::Operand& operand);
   void for_each_register(const ptx::Operand& operand, const Visit& visit) const;
   bool has_any(const ptx::Operand& operand, const RegisterSet& members) const;
   Registers::Id id_of(std::uint32_t variable, unsigned element, Part part);
@@ -52,7 +74,9 @@ class Shadows {
 
   Routine& routine_;
   const Variables& variables_;
-  RegisterSet may_be_undefined_, may_be_anchored_, is_read_, is_stored_;
+  RegisterSet may_be_undefined_, may_be_anchored_, may_be_in_flight_, is_read_, is_stored_;
+  Registers::Id completed_products_;
+  unsigned line_ = 0;
   std::map<std::uint32_t, Registers::Id> first_;  // By variable.
 };
 

@@ -167,8 +167,8 @@ constexpr Row kRows[] = {
     {TWINWARP_RELEASING ".min|max.I32 [a], {b}", lift_update, ShadowRule::kReduction, Effect::kSideEffects},
     {TWINWARP_RELEASING ".inc|dec.u32 [a], {b}", lift_update, ShadowRule::kReduction, Effect::kSideEffects},
     {TWINWARP_RELEASING ".BOOL.b32 [a], {b}", lift_update, ShadowRule::kReduction, Effect::kSideEffects},
-    {"membar.cta|gl|sys", lift_fence, ShadowRule::kOpaque, Effect::kSideEffects},
-    {"fence{.sc|acq_rel|acquire|release}.SCOPE", lift_fence, ShadowRule::kOpaque, Effect::kSideEffects},
+    {"membar.cta|gl|sys", lift_fence, ShadowRule::kFence, Effect::kSideEffects},
+    {"fence{.sc|acq_rel|acquire|release}.SCOPE", lift_fence, ShadowRule::kFence, Effect::kSideEffects},
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "backend_sim/lift/instructions/matrix_operands.h"
 #include "backend_sim/lift/instructions/synchronization.h"
 #include "backend_sim/lift/special_registers.h"
+#include "backend_sim/tensor/tile_layouts.h"
 
 namespace twinwarp::sim::lift::instructions::warp_matrix {
 namespace {
@@ -205,31 +206,18 @@ Results lift_wmma_store(const Operands& in) {
   return {};
 }
 
-// One half of one lane's word.
-struct HalfPosition {
-  unsigned word, lane, half;
-};
+using tensor::in_fragment;
+using tensor::in_rows;
+using tensor::in_transposed_fragment;
 
-// Where the warp holds a matrix element: in a fragment of one word, or in a row of four words in each of eight lanes.
-using Distribution = HalfPosition (*)(unsigned matrix, tensor::Coordinate cell);
-HalfPosition in_fragment(unsigned matrix, tensor::Coordinate cell) {
-  return {matrix, cell.row * 4 + cell.column / 2, cell.column % 2};
-}
-HalfPosition in_transposed_fragment(unsigned matrix, tensor::Coordinate cell) {
-  return in_fragment(matrix, {cell.column, cell.row});
-}
-HalfPosition in_rows(unsigned matrix, tensor::Coordinate cell) {
-  return {cell.column / 2, matrix * 8 + cell.row, cell.column % 2};
-}
-
-template <Distribution From, Distribution To, unsigned Matrices = 4>
+template <tensor::Distribution From, tensor::Distribution To, unsigned Matrices = 4>
 void move_halves(std::uint32_t /*members*/, const LaneWords* operands, LaneWords* results) {
   std::uint16_t before[Matrices][kWarpSize][2], after[Matrices][kWarpSize][2];
   std::memcpy(before, operands, sizeof before);
 #pragma GCC unroll 256  // So that every position is a constant.
   for (unsigned i = 0; i < Matrices * 64; ++i) {
     const tensor::Coordinate cell = {i / 8 % 8, i % 8};
-    const HalfPosition from = From(i / 64, cell), to = To(i / 64, cell);
+    const tensor::HalfPosition from = From(i / 64, cell), to = To(i / 64, cell);
     after[to.word][to.lane][to.half] = before[from.word][from.lane][from.half];
   }
   std::memcpy(results, after, sizeof after);
@@ -291,28 +279,28 @@ constexpr Row warp_wide(std::string_view form, Row::Lift lift, ShadowRule shadow
 #define K16 "m16n16k16|m8n32k16|m32n8k16"
 
 constexpr Row kRows[] = {
-    warp_wide(MMA("m8n8k4.row|col.row|col.f16|f32.f16.f16.f16|f32"), lift_quad_pair_mma, ShadowRule::kOpaque),
-    warp_wide(MMA("m16n8k8|m16n8k16.row.col.f16|f32.f16.f16.f16|f32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(MMA("m16n8k8|m16n8k16.row.col.f32.bf16.bf16.f32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(MMA("m16n8k4|m16n8k8.row.col.f32.tf32.tf32.f32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(MMA("m16n8k16|m16n8k32.row.col.f16|f32.e4m3|e5m2.e4m3|e5m2.f16|f32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(MMA("m8n8k4|m16n8k4|m16n8k8|m16n8k16.row.col{.ROUND}.f64.f64.f64.f64"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(MMA("m8n8k16|m16n8k16|m16n8k32.row.col{.satfinite}.s32.s8|u8.s8|u8.s32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(MMA("m8n8k32|m16n8k32|m16n8k64.row.col{.satfinite}.s32.s4|u4.s4|u4.s32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(MMA("m8n8k128|m16n8k128|m16n8k256.row.col.s32.b1.b1.s32.xor|and.popc"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(SPARSE_MMA("m16n8k16|m16n8k32.row.col.f16|f32.f16.f16.f16|f32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(SPARSE_MMA("m16n8k16|m16n8k32.row.col.f32.bf16.bf16.f32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(SPARSE_MMA("m16n8k8|m16n8k16.row.col.f32.tf32.tf32.f32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(SPARSE_MMA("m16n8k64.row.col.f32.e4m3|e5m2.e4m3|e5m2.f32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(SPARSE_MMA("m16n8k32|m16n8k64.row.col{.satfinite}.s32.s8|u8.s8|u8.s32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(SPARSE_MMA("m16n8k64|m16n8k128.row.col{.satfinite}.s32.s4|u4.s4|u4.s32"), lift_mma, ShadowRule::kOpaque),
-    warp_wide(WMMA("row|col.row|col." K16 ".f16|f32.f16|f32"), lift_wmma, ShadowRule::kOpaque),
-    warp_wide(WMMA("row|col.row|col." K16 ".f32.bf16.bf16.f32"), lift_wmma, ShadowRule::kOpaque),
-    warp_wide(WMMA("row|col.row|col." K16 ".s32.s8|u8.s8|u8.s32{.satfinite}"), lift_wmma, ShadowRule::kOpaque),
-    warp_wide(WMMA("row|col.row|col.m16n16k8.f32.tf32.tf32.f32"), lift_wmma, ShadowRule::kOpaque),
-    warp_wide(WMMA("row|col.row|col.m8n8k4{.ROUND}.f64.f64.f64.f64"), lift_wmma, ShadowRule::kOpaque),
-    warp_wide(WMMA("row.col.m8n8k32.s32.s4|u4.s4|u4.s32{.satfinite}"), lift_wmma, ShadowRule::kOpaque),
-    warp_wide(WMMA("xor|and.popc.row.col.m8n8k128.s32.b1.b1.s32"), lift_wmma, ShadowRule::kOpaque),
+    warp_wide(MMA("m8n8k4.row|col.row|col.f16|f32.f16.f16.f16|f32"), lift_quad_pair_mma, ShadowRule::kProduct),
+    warp_wide(MMA("m16n8k8|m16n8k16.row.col.f16|f32.f16.f16.f16|f32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(MMA("m16n8k8|m16n8k16.row.col.f32.bf16.bf16.f32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(MMA("m16n8k4|m16n8k8.row.col.f32.tf32.tf32.f32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(MMA("m16n8k16|m16n8k32.row.col.f16|f32.e4m3|e5m2.e4m3|e5m2.f16|f32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(MMA("m8n8k4|m16n8k4|m16n8k8|m16n8k16.row.col{.ROUND}.f64.f64.f64.f64"), lift_mma, ShadowRule::kProduct),
+    warp_wide(MMA("m8n8k16|m16n8k16|m16n8k32.row.col{.satfinite}.s32.s8|u8.s8|u8.s32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(MMA("m8n8k32|m16n8k32|m16n8k64.row.col{.satfinite}.s32.s4|u4.s4|u4.s32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(MMA("m8n8k128|m16n8k128|m16n8k256.row.col.s32.b1.b1.s32.xor|and.popc"), lift_mma, ShadowRule::kProduct),
+    warp_wide(SPARSE_MMA("m16n8k16|m16n8k32.row.col.f16|f32.f16.f16.f16|f32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(SPARSE_MMA("m16n8k16|m16n8k32.row.col.f32.bf16.bf16.f32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(SPARSE_MMA("m16n8k8|m16n8k16.row.col.f32.tf32.tf32.f32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(SPARSE_MMA("m16n8k64.row.col.f32.e4m3|e5m2.e4m3|e5m2.f32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(SPARSE_MMA("m16n8k32|m16n8k64.row.col{.satfinite}.s32.s8|u8.s8|u8.s32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(SPARSE_MMA("m16n8k64|m16n8k128.row.col{.satfinite}.s32.s4|u4.s4|u4.s32"), lift_mma, ShadowRule::kProduct),
+    warp_wide(WMMA("row|col.row|col." K16 ".f16|f32.f16|f32"), lift_wmma, ShadowRule::kProduct),
+    warp_wide(WMMA("row|col.row|col." K16 ".f32.bf16.bf16.f32"), lift_wmma, ShadowRule::kProduct),
+    warp_wide(WMMA("row|col.row|col." K16 ".s32.s8|u8.s8|u8.s32{.satfinite}"), lift_wmma, ShadowRule::kProduct),
+    warp_wide(WMMA("row|col.row|col.m16n16k8.f32.tf32.tf32.f32"), lift_wmma, ShadowRule::kProduct),
+    warp_wide(WMMA("row|col.row|col.m8n8k4{.ROUND}.f64.f64.f64.f64"), lift_wmma, ShadowRule::kProduct),
+    warp_wide(WMMA("row.col.m8n8k32.s32.s4|u4.s4|u4.s32{.satfinite}"), lift_wmma, ShadowRule::kProduct),
+    warp_wide(WMMA("xor|and.popc.row.col.m8n8k128.s32.b1.b1.s32"), lift_wmma, ShadowRule::kProduct),
     warp_wide(WMMA_LOAD("a|b", K16 ".f16|bf16|s8|u8"), lift_wmma_load, ShadowRule::kMatrixAccess),
     warp_wide(WMMA_LOAD("a|b", "m16n16k8.tf32"), lift_wmma_load, ShadowRule::kMatrixAccess),
     warp_wide(WMMA_LOAD("a|b", "m8n8k32.s4|u4"), lift_wmma_load, ShadowRule::kMatrixAccess),
@@ -329,7 +317,7 @@ constexpr Row kRows[] = {
               ShadowRule::kMatrixAccess),
     warp_wide("stmatrix.sync.aligned.m8n8.x1|x2|x4{.trans}{.shared|shared::cta}.b16 [a], fb", lift_stmatrix,
               ShadowRule::kMatrixAccess),
-    warp_wide("movmatrix.sync.aligned.m8n8.trans.b16 d:b32, a:b32", lift_movmatrix, ShadowRule::kOpaque),
+    warp_wide("movmatrix.sync.aligned.m8n8.trans.b16 d:b32, a:b32", lift_movmatrix, ShadowRule::kMatrixMove),
 };
 
 }  // namespace

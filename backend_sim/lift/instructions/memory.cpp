@@ -8,15 +8,6 @@
 namespace twinwarp::sim::lift::instructions::data_movement {
 namespace {
 
-Ordering ordering_of(const Operands& in) {
-  if (in.has("acquire")) return Ordering::kAcquire;
-  if (in.has("release")) return Ordering::kRelease;
-  if (in.has("relaxed")) return Ordering::kRelaxed;
-  // `.cg` and `.cv` bypass the L1 cache, so kernels poll with them.
-  const bool is_volatile = in.has("cg") ? !in.has("nc") : in.has("volatile") || in.has("cv");
-  return is_volatile ? Ordering::kVolatile : Ordering::kWeak;
-}
-
 void require_width(const Operands& in) {
   const unsigned max_bits = in.routine.program().model.max_access_bits;
   if (in.type.element.bits * in.vector_size > max_bits)
@@ -27,7 +18,7 @@ Results lift_mov(const Operands& in) { return in.elements; }
 
 Results lift_ld(const Operands& in) {
   require_width(in);
-  return load(in.builder, in.location, in.type.element, in.vector_size, ordering_of(in));
+  return load(in.builder, in.location, in.type.element, in.vector_size, ordering_of(in.instruction));
 }
 
 void store_around_sinks(const Operands& in) {
@@ -37,14 +28,14 @@ void store_around_sinks(const Operands& in) {
                   [&] { raise(in.builder, FaultKind::kMisalignedVector, in.line()); });
   for (unsigned i = 0; i < in.vector_size; ++i) {
     const Location to = {.space = in.location.space, .address = in.location.address + i * bytes};
-    if (in.elements[i].exists()) store(in.builder, to, {in.elements[i]}, ordering_of(in));
+    if (in.elements[i].exists()) store(in.builder, to, {in.elements[i]}, ordering_of(in.instruction));
   }
 }
 
 Results lift_st(const Operands& in) {
   require_width(in);
   if (std::ranges::all_of(in.elements, &Value::exists)) {
-    store(in.builder, in.location, in.elements, ordering_of(in));
+    store(in.builder, in.location, in.elements, ordering_of(in.instruction));
   } else {
     store_around_sinks(in);
   }

@@ -200,7 +200,7 @@ constexpr Row kRows[] = {
     {"redux.sync.BOOL.b32 d:u32, a:u32, b:u32", lift_redux, ShadowRule::kArithmetic, Effect::kSideEffects},
     {"elect.sync d:u32|p, a:u32", lift_elect, ShadowRule::kOpaque, Effect::kSideEffects},
     {"activemask.b32 d", lift_activemask, ShadowRule::kOpaque, Effect::kSideEffects},
-    {"griddepcontrol.launch_dependents|wait", lift_griddepcontrol, ShadowRule::kOpaque},
+    {"griddepcontrol.launch_dependents|wait", lift_griddepcontrol, ShadowRule::kGridDependency, Effect::kSideEffects},
     {"nanosleep.u32 a", lift_nanosleep, ShadowRule::kOpaque, Effect::kSideEffects},
 };
 

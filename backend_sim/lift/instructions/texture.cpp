@@ -85,6 +85,11 @@ struct Target {
   Values at;
 };
 
+// An observer must see each fetch, in program order.
+NativeKind kind_of_fetch(const Operands& in) {
+  return in.builder.has_hooks() ? NativeKind::kInstrumentation : NativeKind::kPure;
+}
+
 Value call(const Operands& in, std::string_view name, NativeKind kind, auto native, auto... arguments) {
   return in.builder.call_native(name, kind, native, in.builder.block(), in.builder.thread_index(), arguments...);
 }
@@ -135,7 +140,7 @@ Results lift_load(const Operands& in) {
   const Value level = in.has("level") ? read_operand(in.routine, operand_at(in, 2), kU32) : in.builder.u32(0);
   const Values offsets = read_offsets(in, target.shape, in.has("level") ? 3 : 2, 4);
   return write_texel(in, [&](std::uint8_t pair) {
-    return call(in, "load_texture", NativeKind::kPure, load_texture, target.handle,
+    return call(in, "load_texture", kind_of_fetch(in), load_texture, target.handle,
                 constant_of(in, FetchForm{target.shape.geometry, from, pair}), target.at[0] + offsets[0],
                 target.at[1] + offsets[1], target.slice().as_signed() + offsets[2], level);
   });
@@ -156,7 +161,7 @@ Results lift_sample(const Operands& in) {
   }
   const Value offsets = pack_offsets(read_offsets(in, target.shape, 2 + static_cast<int>(from), 4));
   return write_texel(in, [&](std::uint8_t pair) {
-    return call(in, "sample_texture", NativeKind::kPure, sample_texture, target.handle,
+    return call(in, "sample_texture", kind_of_fetch(in), sample_texture, target.handle,
                 constant_of(in, FetchForm{target.shape.geometry, from, pair}), target.layer, offsets, target.at[0],
                 target.at[1], target.at[2], level);
   });
@@ -170,7 +175,7 @@ Results lift_gather(const Operands& in) {
   const Target target(in, operand_at(in, 1), kF32);
   const Value offsets = pack_offsets(read_offsets(in, target.shape, 2, 6));
   return write_texel(in, [&](std::uint8_t pair) {
-    return call(in, "gather_texture", NativeKind::kPure, gather_texture, target.handle,
+    return call(in, "gather_texture", kind_of_fetch(in), gather_texture, target.handle,
                 constant_of(in, FetchForm{target.shape.geometry, LevelFrom::kBase, pair, channel}), target.layer,
                 offsets, target.at[0], target.at[1], target.at[2]);
   });

@@ -1,6 +1,7 @@
 #include "backend_sim/observe/instrument/instrumenter.h"
 #include <fmt/core.h>
 #include <utility>
+#include <bit>
 
 namespace twinwarp::sim::observe::instrument {
 
@@ -13,7 +14,7 @@ class EventHooks final : public lift::FunctionHooks {
 
   void before_guard(const ptx::Instruction& instruction, const lift::Row& /*row*/) override {
     line_ = instruction.position.line;
-    if (events_.lines) builder_.call_per_strand("observe_line", observe_line, {line_});
+    if (events_.lines) builder_.call_per_strand({"observe_line", observe_line}, line_);
   }
 
   void before_access(ir::Access access, ir::Value address, ir::Scalar element, unsigned count,
@@ -30,9 +31,8 @@ class EventHooks final : public lift::FunctionHooks {
  private:
   void report(AccessKind kind, Space space, std::uint32_t bytes, ir::Value address) {
     if (!events_.accesses) return;
-    builder_.call_per_strand("observe_access", observe_access,
-                             {line_, static_cast<std::uint32_t>(kind), static_cast<std::uint32_t>(space), bytes},
-                             address);
+    builder_.call_per_strand({"observe_access", observe_access}, line_,
+                             std::bit_cast<std::uint32_t>(ObservedAccess{kind, space, bytes}), {address});
   }
 
   ir::Builder& builder_;

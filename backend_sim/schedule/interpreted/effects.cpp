@@ -86,7 +86,7 @@ void EffectEmitter::emit_mark(Mark mark, llvm::CallInst& call) {
     case Mark::kNoteLoop:
       return void(out_.emit({.run = control(Control::kNoteLoop), .a = immediate()}));
     case Mark::kPerStrand:
-      return emit_per_strand(PerStrandCall(call));
+      return emit_per_strand(call);
     case Mark::kExit:  // The `unreachable` that follows ends the lanes.
       return;
     default:
@@ -165,15 +165,22 @@ void EffectEmitter::emit_native(llvm::CallInst& call) {
             kLaneByLaneWork * call.arg_size());
 }
 
-void EffectEmitter::emit_per_strand(const PerStrandCall& call) {
-  Words constants;
-  for (llvm::Value* constant : call.constants)
-    constants.push_back(llvm::cast<llvm::ConstantInt>(constant)->getZExtValue());
+void EffectEmitter::emit_per_strand(llvm::CallInst& mark) {
+  const PerStrandCall call(mark);
+  Words list = {call.line, call.detail, static_cast<std::uint32_t>(call.operands.size()), 0};
+  for (const auto [index, operand] : llvm::enumerate(call.operands)) {
+    const std::optional<std::uint64_t> constant = immediate_bits(operand);
+    if (constant) list[3] |= 1U << index;
+    list.append({constant ? static_cast<std::uint32_t>(*constant) : out_.operand(operand),
+                 static_cast<std::uint32_t>(constant.value_or(0) >> 32)});
+  }
+  for (unsigned i = 0; i < call.results; ++i) list.push_back(out_.result(mark, i));
+  const bool is_conditional = call.timing == StrandTiming::kIfSet;
   // It adds no work, so that observing a kernel does not change how it is scheduled.
-  out_.emit(
-      {control(Control::kCallPerStrand), call.lane_value ? out_.operand(call.lane_value) : 0, add_native(*call.native),
-       out_.add_list(constants), static_cast<std::uint32_t>(constants.size()), call.lane_value ? 1U : 0U},
-      0);
+  out_.emit({control(is_conditional ? Control::kCallPerStrandIfSet : Control::kCallPerStrand),
+             is_conditional ? out_.operand(call.operands[0]) : 0, add_native(*call.native), out_.add_list(list),
+             call.results},
+            0);
 }
 
 void EffectEmitter::emit_atomic(llvm::Instruction& atomic) {

@@ -20,7 +20,7 @@ class EffectEmitter {
   void emit_access(llvm::CallInst& call);
   void emit_wait(llvm::CallInst& call);
   void emit_native(llvm::CallInst& call);
-  void emit_per_strand(const PerStrandCall& call);
+  void emit_per_strand(llvm::CallInst& mark);
   void emit_atomic(llvm::Instruction& atomic);
   std::uint32_t add_native(const llvm::Function& declaration);
 

@@ -109,8 +109,7 @@ class ThreadLowering {
       case Mark::kIsWatched:
         return {block_.is_watched()};
       case Mark::kPerStrand:
-        lower_per_strand(PerStrandCall(mark));
-        return {};
+        return lower_per_strand(PerStrandCall(mark));
       case Mark::kExit:
         plan_.needs_fibers = true;
         block_.call("exit_thread", &exit_thread, ir_.getVoidTy(), {strand_});
@@ -128,12 +127,12 @@ class ThreadLowering {
     return {};
   }
 
-  void lower_per_strand(const PerStrandCall& call) {
-    if (call.lane_value) {
-      llvm::BasicBlock& entry = function_.getEntryBlock();
-      if (!lane_value_) lane_value_ = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(ir_.getInt64Ty());
-      ir_.CreateStore(call.lane_value, lane_value_);
-    }
+  Values lower_per_strand(const PerStrandCall& call) {
+    const auto emit = [&] { return block_.call_per_strand(call, thread_, ir_.getInt32(1), call.operands, ir_.getInt32Ty()); };
+    if (call.timing != StrandTiming::kIfSet) return emit();
+    block_.branch(ir_.CreateIsNull(ir_.CreateFreeze(call.operands[0])), [] {}, emit);
+    return {};
+  }
     block_.call_per_strand(call, thread_, ir_.getInt32(1), lane_value_);
   }
 
@@ -160,13 +159,22 @@ class ThreadLowering {
   llvm::IRBuilder<> ir_;
   BlockIr block_;
   llvm::Value* thread_;
-  llvm::Value* lane_value_ = nullptr;  // The one-element array for calls per strand.
+  
 };
+
+// The access itself, or the instrumentation that opens it.
+llvm::Instruction& start_of(llvm::Instruction& access) {
+  llvm::Instruction* earlier = access.getPrevNode();
+  while (earlier && mark_of(earlier) != Mark::kPerStrand && !communicates(*earlier)) earlier = earlier->getPrevNode();
+  const bool opens = earlier && mark_of(earlier) == Mark::kPerStrand &&
+                     PerStrandCall(*llvm::cast<llvm::CallInst>(earlier)).timing == StrandTiming::kOpensAccess;
+  return opens ? *earlier : access;
+}
 
 // Yielding at each such access lets a lock's holder run, and keeps legacy warp-synchronous code in step.
 void yield_before_communication(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
-    if (communicates(instruction)) yield_for(instruction, instruction);
+    if (communicates(instruction)) yield_for(instruction, start_of(instruction));
   }
 }
 

@@ -89,6 +89,8 @@ Shape Divergence::infer_mark(Mark mark, const llvm::CallInst& call) const {
                                                              shape_of(collective.operands[2]).is_uniform());
       return is_broadcast ? Shape::uniform() : Shape::varying();
     }
+    case Mark::kPerStrand:
+      return Shape::varying();
     default:
       return Shape::uniform();
   }

@@ -13,6 +13,7 @@ struct WarpTarget {
   Dim3 block;
   layout::KernelFootprint footprint;
   cpu::VectorUnit unit;
+  bool is_instrumented = false;  // So heavily that its time goes to calls that are made once for each strand.
 };
 
 // Says why the warp schedule cannot run a kernel. The IR is unusable afterwards.

@@ -1,4 +1,4 @@
-#include "backend_sim/check/vector_clock.h"
+#include "backend_sim/check/order/vector_clock.h"
 
 #include <gtest/gtest.h>
 

@@ -84,7 +84,7 @@ class DeviceCounter final : public DeviceObserver {
   void on_allocate(Address /*start*/, std::uint64_t bytes, memory::Visibility /*visibility*/) override {
     note("allocate " + std::to_string(bytes));
   }
-  void on_launch(const StreamInfo& /*stream*/, const LaunchInfo& launch) override {
+  void on_launch(const StreamInfo& /*stream*/, const LaunchInfo& launch, Bytes /*parameters*/) override {
     note("launch " + launch.kernel->source.function.name);
   }
   void on_host_wait_for_stream(const StreamInfo& /*stream*/) override { note("wait"); }

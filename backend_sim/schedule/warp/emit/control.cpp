@@ -182,7 +182,7 @@ class KernelEmitter {
       case Mark::kIsWatched:
         return lanes_.define(&call, {block.is_watched()});
       case Mark::kPerStrand:
-        return emit_per_strand(PerStrandCall(call), mask);
+        return lanes_.define(&call, emit_per_strand(PerStrandCall(call), mask));
       case Mark::kResolve:  // Lowered at its use.
       case Mark::kExit:     // Lowered at the `unreachable` that follows.
         return;
@@ -191,11 +191,18 @@ class KernelEmitter {
     }
   }
 
-  void emit_per_strand(const PerStrandCall& call, llvm::Value* mask) {
-    llvm::Value* lane_values = call.lane_value ? lanes_.scratch(0) : nullptr;
-    if (lane_values)
-      ir_.CreateAlignedStore(ir_.CreateFreeze(lanes_.vector(call.lane_value)), lane_values, llvm::Align(32));
-    lanes_.block().call_per_strand(call, lanes_.first_thread(), lanes_.bits(mask), lane_values);
+  Lanes::Values emit_per_strand(const PerStrandCall& call, llvm::Value* mask) {
+    const auto emit = [&] {
+      Lanes::Values operands;
+      for (llvm::Value* operand : call.operands)
+        operands.push_back(lanes_.shape_of(operand).is_uniform() ? lanes_.emitted(operand) : lanes_.vector(operand));
+      return lanes_.block().call_per_strand(call, lanes_.first_thread(), lanes_.bits(mask), operands,
+                                            lanes_.vector_type(ir_.getInt32Ty()));
+    };
+    if (call.timing != StrandTiming::kIfSet) return emit();
+    llvm::Value* set = lanes_.both(mask, ir_.CreateIsNotNull(ir_.CreateFreeze(lanes_.vector(call.operands[0]))));
+    lanes_.block().branch(ir_.CreateNot(lanes_.any(set)), [] {}, emit);
+    return {};
   }
 
   void emit_coordinate(const llvm::CallInst& call, Axis axis) {

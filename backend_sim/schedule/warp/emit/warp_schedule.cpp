@@ -45,7 +45,7 @@ unsigned choose_width(llvm::Function& kernel, const WarpTarget& target) {
     const std::optional<Mark> mark = mark_of(&instruction);
     return mark == Mark::kCollective || mark == Mark::kActiveMask || (mark && communicates(instruction));
   });
-  if (needs_whole_warp) return kWarpSize;
+  if (needs_whole_warp || target.is_instrumented) return kWarpSize;
   if (is_better_as_scalar_code(kernel, target)) return 1;
   return gains_from_whole_warp(kernel, target) ? kWarpSize : target.unit.lanes;
 }
