@@ -29,10 +29,15 @@ TWINWARP_API bool is_checking(const Device& device);
 // Marks the allocation as freed in stream order.
 TWINWARP_API void retire_checked(const Stream& stream, Address start);
 // As backend::Checking's calls.
+TWINWARP_API void allocate_in_order(const Stream& stream, Address start);
+TWINWARP_API void allow_early_start(const Stream& stream);
+TWINWARP_API void add_region(const Device& device, Address start, std::size_t bytes);
+TWINWARP_API void free_region(Address start);
 TWINWARP_API void add_piece(const Stream& stream, Address start, std::size_t bytes);
 TWINWARP_API void remove_pieces(Address start, std::size_t bytes);
 // Reports a double free, if the invalid free of `start` is one. Returns whether it was.
 TWINWARP_API bool report_if_freed(const Device& device, Address start);
+// Reports these allocations, and the leaks that the backend finds itself.
 TWINWARP_API void report_leaks(const Device& device, std::span<const Address> starts);
 
 }  // namespace twinwarp::internal::raw
