@@ -1,6 +1,7 @@
 // Instantiating a graph, and launching it.
 #include "frontends/cuda/driver/graph/exec.h"
 
+#include "core/raw/checks.h"
 #include "core/raw/raw.h"
 #include "frontends/cuda/driver/state/host_function.h"
 #include "frontends/cuda/driver/state/python_stack.h"
@@ -42,10 +43,11 @@ CUgraphExec instantiate(Graph& graph, cuuint64_t flags) {
   return handle;
 }
 
-void launch(Exec& exec, const Stream& stream) {
+void launch(Exec& exec, const Stream& stream, std::span<const Address> auto_freed) {
   if (!exec.kept.empty() && exec.done.reached()) exec.kept.clear();
   for_each_step(exec.plan, read_pageable_source);
   stream.wait(exec.done);
+  for (const Address start : auto_freed) internal::raw::retire_checked(stream, start);
   for (const auto& [address, condition] : exec.conditions) {
     if (condition.start) internal::raw::fill(stream, address, std::as_bytes(std::span(&*condition.start, 1)), 1);
   }
@@ -149,13 +151,14 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle) {
     const auto python_stack = note_python_stack(stream);
     auto graphs_lock = lock_graphs();
     const std::lock_guard lock(exec->mutex);
-    use_blocks(exec->block_uses, (exec->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0);
+    const auto auto_freed =
+        use_blocks(exec->block_uses, (exec->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0);
     graphs_lock.unlock();
-    if (stream.context == exec.context) return launch(*exec, stream->stream);
+    if (stream.context == exec.context) return launch(*exec, stream->stream, auto_freed);
     const twinwarp::Event before = stream.context->device.create_event();
     stream->stream.record(before);
     exec->own_stream.wait(before);
-    launch(*exec, exec->own_stream);
+    launch(*exec, exec->own_stream, auto_freed);
     stream->stream.wait(exec->done);
   });
 }

@@ -30,9 +30,9 @@ void GraphSink::append(Work work, bool is_empty) {
 
 void GraphSink::add(const ContextPointer& context, const Launch& launch) {
   std::vector<Edge> before = dependencies(/*of_kernel=*/true);
-  const auto early = get_attribute_value(launch.attributes, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+  const bool is_programmatic = module::allows_early_start(launch);
   for (Edge& edge : before) {
-    if (early.programmaticStreamSerializationAllowed != 0 && edge.node->work.type() == CU_GRAPH_NODE_TYPE_KERNEL) {
+    if (is_programmatic && edge.node->work.type() == CU_GRAPH_NODE_TYPE_KERNEL) {
       edge.data = {CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 0, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
     }
   }

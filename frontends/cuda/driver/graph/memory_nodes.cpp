@@ -67,14 +67,14 @@ std::shared_ptr<GraphBlock> block_freed_before(std::vector<Edge> edges, const Co
   return nullptr;
 }
 
-bool deallocate(CUdeviceptr address) {
+std::optional<Memory> deallocate(CUdeviceptr address) {
   std::shared_ptr<GraphBlock> block;  // Destroyed outside the lock, since a free may wait for the device.
   const auto lock = lock_graphs();
   block = find_graph_block(address);
-  if (!block || block->context.expired()) return false;
+  if (!block || block->context.expired()) return std::nullopt;
   require(is_allocated(*block));
   memory_of(*block).free(*block);
-  return true;
+  return block->memory;
 }
 
 }  // namespace
@@ -107,16 +107,22 @@ Node& add_free_node(Graph& graph, const std::vector<Edge>& before, CUdeviceptr a
   return node;
 }
 
-void use_blocks(const std::vector<BlockUse>& uses, bool frees_first) {
+std::vector<Address> use_blocks(const std::vector<BlockUse>& uses, bool frees_first) {
   std::unordered_map<const GraphBlock*, bool> allocated;
+  std::vector<Address> auto_freed;
   for (const auto& [block, allocates] : uses) {
-    bool& state = allocated.try_emplace(block.get(), is_allocated(*block) && !(allocates && frees_first)).first->second;
-    require(state != allocates);
-    state = allocates;
+    const auto [state, is_first_use] = allocated.try_emplace(block.get(), is_allocated(*block));
+    if (is_first_use && state->second && allocates && frees_first) {
+      auto_freed.push_back(block->memory.address());
+    } else {
+      require(state->second != allocates);
+      state->second = allocates;
+    }
   }
   for (const auto& [block, allocates] : uses) {
     allocates ? memory_of(*block).allocate(block) : memory_of(*block).free(*block);
   }
+  return auto_freed;
 }
 
 }  // namespace twinwarp::driver::graph

@@ -26,6 +26,7 @@ struct BlockUse {
 };
 
 // Applies a launch's allocations and frees in order. Fails, and changes nothing, if a block is in the wrong state.
-void use_blocks(const std::vector<BlockUse>& uses, bool frees_first);
+// Returns the blocks that `frees_first` has freed.
+std::vector<Address> use_blocks(const std::vector<BlockUse>& uses, bool frees_first);
 
 }  // namespace twinwarp::driver::graph

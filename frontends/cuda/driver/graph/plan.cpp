@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <queue>
+#include <utility>
 
 namespace twinwarp::driver::graph {
 namespace {
@@ -49,6 +50,7 @@ class StreamAssigner {
   void assign(std::size_t index) {
     Step& step = plan_.steps[index];
     step.stream = choose_stream(step);
+    step.previous = std::exchange(last_step_[step.stream], index);
     last_position_[step.stream] = position_of_[index] = ++assigned_;
     // Only the latest step of each other stream needs a wait.
     std::map<std::size_t, std::size_t> latest;
@@ -81,17 +83,26 @@ class StreamAssigner {
     const Device& device = context->device;
     plan_.streams.push_back({context, device.create_stream(StreamKind::kNonBlocking), device.create_event()});
     last_position_.push_back(0);
+    last_step_.emplace_back();
     return plan_.streams.size() - 1;
   }
 
   Plan& plan_;
   std::shared_ptr<Context> home_;
   std::size_t assigned_ = 0;
-  std::vector<std::size_t> position_of_;          // By step.
-  std::vector<std::size_t> last_position_ = {0};  // By stream.
+  std::vector<std::size_t> position_of_;                                // By step.
+  std::vector<std::size_t> last_position_ = {0};                        // By stream.
+  std::vector<std::optional<std::size_t>> last_step_ = {std::nullopt};  // By stream.
 };
 
 }  // namespace
+
+void note_programmatic_edges(Step& step, const Node& node) {
+  step.programmatic.clear();
+  for (std::size_t i = 0; i < node.before.size(); ++i) {
+    if (node.before[i].data.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC) step.programmatic.push_back(step.before[i]);
+  }
+}
 
 Plan make_plan(const Graph& graph, const std::shared_ptr<Context>& home, bool is_body) {
   for (const auto& [handle, condition] : graph.conditions) {
@@ -105,6 +116,7 @@ Plan make_plan(const Graph& graph, const std::shared_ptr<Context>& home, bool is
     Step& step = plan.steps.emplace_back(node.handle, node.work);
     step.is_exit = node.after.empty();
     for (const Edge& edge : node.before) step.before.push_back(index_of[edge.node]);
+    note_programmatic_edges(step, node);
     note_pageable_ends(step);
     if (is_body && !fits_in_body(step))
       throw InstantiationError(CUDA_GRAPH_INSTANTIATE_NODE_OPERATION_NOT_SUPPORTED, node.handle);

@@ -11,13 +11,15 @@ struct Step {
   CUgraphNode node;
   Work work;
   std::vector<Plan> inner;
-  std::vector<std::size_t> before{};  // Dependencies, in the order of the node's edges.
+  std::vector<std::size_t> before{};        // Dependencies, in the order of the node's edges.
+  std::vector<std::size_t> programmatic{};  // Those of them whose edge is programmatic.
   bool is_exit = false;
   bool is_enabled = true;
 
-  std::size_t stream = 0;              // An index into Plan::streams.
-  std::vector<std::size_t> awaited{};  // Dependencies on other streams.
-  std::optional<Event> done{};         // Set if another stream waits for this step.
+  std::size_t stream = 0;                 // An index into Plan::streams.
+  std::optional<std::size_t> previous{};  // The step ahead of it in that stream.
+  std::vector<std::size_t> awaited{};     // Dependencies on other streams.
+  std::optional<Event> done{};            // Set if another stream waits for this step.
 
   bool reads_pageable = false, writes_pageable = false;
   std::vector<std::byte> source{};  // A copy's pageable source, staged at launch.
@@ -47,6 +49,9 @@ struct InstantiationError : std::exception {
 
 // Plans launches on the streams of `home`. Throws InstantiationError.
 Plan make_plan(const Graph& graph, const std::shared_ptr<Context>& home, bool is_body = false);
+
+// `step.before` must match the node's edges.
+void note_programmatic_edges(Step& step, const Node& node);
 
 // Data that submitted work still reads.
 using KeepAlive = std::vector<std::shared_ptr<void>>;

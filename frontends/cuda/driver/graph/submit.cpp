@@ -1,6 +1,8 @@
 // A graph launch: each step becomes ordinary work on its stream.
+#include <algorithm>
 #include <thread>
 
+#include "core/raw/checks.h"
 #include "core/raw/raw.h"
 #include "frontends/cuda/driver/graph/plan.h"
 #include "frontends/cuda/driver/memory/work.h"
@@ -60,10 +62,19 @@ void submit_conditional(const Stream& stream, const Step& step, KeepAlive& keep)
   });
 }
 
-void submit_step(const Step& step, const Stream& stream, KeepAlive& keep) {
+// Only the stream's order stands for a dependency in the same stream, so a full one among them keeps that order.
+bool may_start_early(const Plan& plan, const Step& step) {
+  const auto is_programmatic = [&](std::size_t earlier) { return std::ranges::count(step.programmatic, earlier) != 0; };
+  if (!step.previous || !is_programmatic(*step.previous) || !plan.steps[*step.previous].is_enabled) return false;
+  return std::ranges::all_of(step.before, [&](std::size_t earlier) {
+    return plan.steps[earlier].stream != step.stream || is_programmatic(earlier);
+  });
+}
+
+void submit_step(const Plan& plan, const Step& step, const Stream& stream, KeepAlive& keep) {
   const auto context = [&] { return alive(*step.work.context); };
   std::visit(Overloaded{
-                 [&](const Launch& launch) { module::run(stream, launch); },
+                 [&](const Launch& launch) { module::run(stream, launch, may_start_early(plan, step)); },
                  [&](const CUDA_MEMCPY3D&) { submit_copy(*context(), stream, step); },
                  [&](const CUDA_MEMSET_NODE_PARAMS& fill) { memory::run(*context(), stream, fill); },
                  [&](const CUDA_HOST_NODE_PARAMS& call) { call_host(stream, call.fn, call.userData); },
@@ -73,8 +84,8 @@ void submit_step(const Step& step, const Stream& stream, KeepAlive& keep) {
                  [&](const Batch& batch) { memory::run(*context(), stream, batch.operations); },
                  [&](const Conditional&) { submit_conditional(stream, step, keep); },
                  [](const Empty&) {},
-                 [](const Allocate&) {},
-                 [](const Free&) {},
+                 [&](const Allocate& node) { internal::raw::allocate_in_order(stream, node.block->memory.address()); },
+                 [&](const Free& node) { internal::raw::retire_checked(stream, node.block->memory.address()); },
              },
              step.work.detail);
 }
@@ -89,7 +100,7 @@ void submit(const Plan& plan, const Stream& stream, KeepAlive& keep) {
     const Step& step = plan.steps[index];
     const Stream& branch = step.stream == 0 ? stream : *plan.streams[step.stream].stream;
     for (const std::size_t earlier : step.awaited) branch.wait(*plan.steps[earlier].done);
-    if (step.is_enabled) submit_step(step, branch, keep);
+    if (step.is_enabled) submit_step(plan, step, branch, keep);
     if (step.done) branch.record(*step.done);
   }
   for (const PlanStream& branch : side_streams) {

@@ -106,7 +106,10 @@ UpdateResult update(Exec& exec, Plan& plan, const Graph& graph) {
   MatchedSteps pairs;
   const UpdateResult result = match_nodes(plan, graph, pairs);
   if (result.result != CU_GRAPH_EXEC_UPDATE_SUCCESS) return result;
-  for (const auto& [step, node] : pairs) assign(*step, node->work);
+  for (const auto& [step, node] : pairs) {
+    assign(*step, node->work);
+    note_programmatic_edges(*step, *node);
+  }
   if (&plan == &exec.plan) {
     exec.release_user_objects();
     std::erase_if(exec.conditions, [&](const auto& known) { return !graph.conditions.contains(known.first); });

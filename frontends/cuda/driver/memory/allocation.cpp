@@ -2,6 +2,7 @@
 
 #include <climits>
 
+#include "core/raw/checks.h"
 #include "frontends/cuda/driver/memory/block_table.h"
 #include "frontends/cuda/driver/memory/graph_memory.h"
 #include "frontends/cuda/driver/memory/leak_checks.h"
@@ -33,6 +34,12 @@ void free_block(Context& context, const Block& block) {
   if (block.pool) return retire(remove_block(block.start), context, context.part<IdleStream>().stream);
   context.device.synchronize();  // Unlike the destructor's wait, this reports a kernel fault.
   remove_block(block.start);
+}
+
+// Nor does freeing a graph's memory.
+void retire_graph_memory(Context& context, const Memory& memory) {
+  if (internal::raw::is_checking(context.device))
+    internal::raw::retire_checked(context.part<IdleStream>().stream, memory.address());
 }
 
 }  // namespace
@@ -82,7 +89,8 @@ CUresult cuMemAllocHost(void** pointer, size_t bytes) { return cuMemHostAlloc(po
 CUresult cuMemFree(CUdeviceptr address) {
   return in_context([&](Context& context) {
     require_no_fault(context);  // Even with nothing to free.
-    if (address == 0 || free_graph_memory(address)) return;
+    if (address == 0) return;
+    if (const auto memory = free_graph_memory(address)) return retire_graph_memory(context, *memory);
     check_for_double_free(address);
     const Block block = block_at(address);
     require(block.start == address);

@@ -14,10 +14,10 @@ std::atomic<GraphDeallocator> graph_deallocator = nullptr;
 
 void set_graph_deallocator(GraphDeallocator deallocator) { graph_deallocator = deallocator; }
 
-bool free_graph_memory(CUdeviceptr address) {
+std::optional<Memory> free_graph_memory(CUdeviceptr address) {
   forbid_in_callback();
   const GraphDeallocator deallocator = graph_deallocator;
-  return deallocator != nullptr && deallocator(address);
+  return deallocator != nullptr ? deallocator(address) : std::nullopt;
 }
 
 }  // namespace twinwarp::driver::memory

@@ -122,8 +122,12 @@ CUdeviceptr allocate(const std::shared_ptr<Pool>& pool, std::size_t bytes, const
   if (with_capture_sink(stream, add_node)) return captured;
   settle_pools();
   const auto owner = owner_for(*pool, stream.context);
-  // Padding would hide an out-of-bounds access, and reuse would hide a use after free.
-  if (internal::raw::is_checking(owner->device)) return add_to_pool(pool, *owner, grow(*pool, bytes, *owner), bytes);
+  if (internal::raw::is_checking(owner->device)) {
+    // Padding would hide an out-of-bounds access, and reuse would hide a use after free.
+    const CUdeviceptr start = add_to_pool(pool, *owner, grow(*pool, bytes, *owner), bytes);
+    if (owner == stream.context) internal::raw::allocate_in_order(stream->stream, start);
+    return start;
+  }
   const std::size_t rounded = round_up(bytes, kGranularity);
   const auto kept = reuse(*pool, rounded, *owner, stream);
   return add_to_pool(pool, *owner, kept ? *kept : grow(*pool, rounded, *owner), bytes);
@@ -204,7 +208,9 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
   return guarded([&] {
     const FoundStream stream = stream_of(handle);
     const auto add_node = [&](CaptureSink& sink) { sink.add_free(address); };
-    if (address == 0 || with_capture_sink(stream, add_node) || free_graph_memory(address)) return;
+    if (address == 0 || with_capture_sink(stream, add_node)) return;
+    if (const auto memory = free_graph_memory(address))
+      return twinwarp::internal::raw::retire_checked(stream->stream, memory->address());
     check_for_double_free(address);
     const Block block = block_at(address);
     require(block.start == address);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/raw/checks.h"
 #include "core/raw/host_task.h"
 #include "core/raw/raw.h"
 #include "frontends/cuda/driver/memory/pool.h"
@@ -88,9 +89,15 @@ Launch prepare_launch(Context& context, CUfunction handle, const CUlaunchConfig&
   return launch;
 }
 
-void run(const Stream& stream, const Launch& launch) {
+bool allows_early_start(const Launch& launch) {
+  return get_attribute_value(launch.attributes, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+             .programmaticStreamSerializationAllowed != 0;
+}
+
+void run(const Stream& stream, const Launch& launch, bool may_start_early) {
   if (launch.task) return internal::raw::run_task(stream, launch.task);
   memory::require_host_pool_access(launch.device, launch.parameters);
+  if (may_start_early) internal::raw::allow_early_start(stream);
   internal::raw::launch_packed(launch.kernel, stream, launch.config, launch.parameters);
 }
 
@@ -129,7 +136,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* given, CUfunction function, void
       }
     }();
     if (!try_capture(stream, launch)) {
-      run(stream->stream, launch);
+      run(stream->stream, launch, allows_early_start(launch));
       if (waits_for_launches()) stream->stream.synchronize();
     }
     for (const CUlaunchAttribute& attribute : launch.attributes) {
