@@ -107,7 +107,8 @@ class Stream final : public backend::Stream {
     std::byte* target = memory.locate_known(to, bytes);
     const std::byte* source = memory.locate_known(from, bytes);
     if (target != nullptr) device_.memory().huge_pages().expect_dense({target, bytes});
-    const bool can_stage = target != nullptr && bytes <= kMaxStagedCopy;
+    const bool to_pageable = target == nullptr;
+    const bool can_stage = !to_pageable && bytes <= kMaxStagedCopy;
     if (target != nullptr && source != nullptr) {
       const auto turn = take_turn();
       submit(queue::Call{observed_copy(to, from, bytes, [=] { move_bytes(target, source, bytes); })});
@@ -123,10 +124,12 @@ class Stream final : public backend::Stream {
       })});
       return;
     }
+    // A GPU's driver waits for the stream before it stages a long copy, and may return before the last bytes land.
+    if (!to_pageable && !can_stage && !device_.observers().empty()) synchronize();
     const auto work = observed_copy(to, from, bytes, [=] { move_bytes(target, source, bytes); });
     wait_for_work();
     work();
-    if (!can_stage) notify(&observe::DeviceObserver::on_host_wait_for_stream);
+    if (to_pageable) notify(&observe::DeviceObserver::on_host_wait_for_stream);
   }
 
   void fill(Address to, Bytes pattern, std::size_t count) override {

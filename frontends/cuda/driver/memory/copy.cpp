@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "core/raw/checks.h"
 #include "core/raw/raw.h"
 #include "frontends/cuda/driver/memory/block_table.h"
 #include "frontends/cuda/driver/memory/virtual_memory.h"
@@ -13,6 +14,9 @@
 
 namespace twinwarp::driver::memory {
 namespace {
+
+// The checks take a synchronous copy from pageable memory of up to this size to have landed when the call returns.
+constexpr std::size_t kMaxLandedPageableCopy = 64 * 1024;
 
 struct Extent {
   std::size_t width;  // In bytes.
@@ -143,10 +147,20 @@ void follow(const Stream& later, const Stream& earlier) {
   later.wait(point);
 }
 
-// Orders the work with the legacy stream of each context whose memory it touches. Returns whether the context or that
-// memory has SYNC_MEMOPS.
+// For a copy between the host and the device. CUDA waits for the stream, stages pageable memory, and does not wait for
+// the transfer from there. Only the checks can tell that from a wait at the end.
+bool may_return_before_landing(Context& context, const CUDA_MEMCPY3D& copy) {
+  return internal::raw::is_checking(context.device) && copy.srcMemoryType != CU_MEMORYTYPE_ARRAY &&
+         copy.WidthInBytes * copy.Height * copy.Depth > kMaxLandedPageableCopy &&
+         !find_memory(context, source_of(copy).address);
+}
+
+bool may_return_before_landing(Context& /*context*/, const CUDA_MEMSET_NODE_PARAMS& /*fill*/) { return false; }
+
+// Orders the work with the legacy stream of each context whose memory it touches. SYNC_MEMOPS, on the context or on
+// that memory, makes any call wait for its work.
 template <typename Work>
-bool run_synchronous(const FoundStream& stream, const Work& work) {
+void run_synchronous(const FoundStream& stream, const Work& work, Waits waits) {
   forbid_capture(stream);
   Context& context = *stream.context;
   bool must_wait = (flags_of(context) & CU_CTX_SYNC_MEMOPS) != 0;
@@ -157,9 +171,11 @@ bool run_synchronous(const FoundStream& stream, const Work& work) {
       owners.push_back(*block.device);
   }
   for (const Device& owner : owners) follow(stream->stream, owner.legacy_stream());
+  const bool waits_first = waits == Waits::kIfSynchronous && may_return_before_landing(context, work);
+  if (waits_first) stream->stream.synchronize();
   run(context, stream->stream, work);
   for (const Device& owner : owners) follow(owner.legacy_stream(), stream->stream);
-  return must_wait;
+  if (must_wait || (waits != Waits::kNever && !waits_first)) stream->stream.synchronize();
 }
 
 template <typename Work>
@@ -169,7 +185,7 @@ CUresult submit(const Work* work, OptionalStream queue) {
     const Waits waits = check_work(*stream.context, out(work));
     const auto python_stack = note_python_stack(stream);
     if (!queue && !extent_of(*work).empty()) {
-      if (run_synchronous(stream, *work) || waits != Waits::kNever) stream->stream.synchronize();
+      run_synchronous(stream, *work, waits);
     } else if (!try_capture(stream, *work)) {
       run(*stream.context, stream->stream, *work);
       if (waits == Waits::kAlways) stream->stream.synchronize();
