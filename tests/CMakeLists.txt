@@ -25,7 +25,7 @@ function(twinwarp_add_test name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ${TWINWARP_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(${name} PRIVATE test_support GTest::gmock_main ${arg_LIBRARIES})
   add_dependencies(${name} twinwarp_cli twinwarp_hooks twinwarp_nvrtc12 twinwarp_nvrtc13_alias twinwarp_nvjitlink12
-    twinwarp_nvjitlink13_alias twinwarp_nvml twinwarp_smi twinwarp_vendor twinwarp_clients)
+    twinwarp_nvjitlink13_alias twinwarp_nvml twinwarp_smi twinwarp_vendor twinwarp_clients twinwarp_host_io twinwarp_nvtx)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300
     ENVIRONMENT "TWINWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
 endfunction()

@@ -7,6 +7,7 @@
 
 #include "core/system/files.h"
 #include "core/tooling/environment.h"
+#include "frontends/cli/options/device_flags.h"
 #include "support/stand_ins.h"
 #include "support/text.h"
 #include "twinwarp/error.h"
@@ -19,6 +20,8 @@ namespace {
 constexpr const char* kLibraries[] = {
     "libtwinwarp_cuda.so",    "libtwinwarp_cudart.so",      "libtwinwarp_cudart12.so",    "libtwinwarp_nvrtc13.so",
     "libtwinwarp_nvrtc12.so", "libtwinwarp_nvjitlink13.so", "libtwinwarp_nvjitlink12.so", "libtwinwarp_hooks.so"};
+
+constexpr const char* kNvtxToolVariable = "NVTX_INJECTION64_PATH";
 
 std::string value_of(const char* variable) {
   const char* value = std::getenv(variable);
@@ -69,6 +72,10 @@ void preload_our_libraries(Backend backend, Linking linking) {
   if (backend == Backend::kSim) {
     for (const auto& library : internal::kStandIns)
       add(may_defer ? internal::kDeferredStandIns : "LD_PRELOAD", library.file);
+  }
+  if (backend == Backend::kSim && is_checking()) {
+    add("LD_PRELOAD", "libtwinwarp_host_io.so");
+    if (std::getenv(kNvtxToolVariable) == nullptr) add(kNvtxToolVariable, "libtwinwarp_nvtx.so");
   }
   set_list("LD_LIBRARY_PATH", folder, value_of("LD_LIBRARY_PATH"));
   // AddressSanitizer otherwise insists on being the first library.
