@@ -18,6 +18,31 @@ std::size_t find_outside_brackets(std::string_view text, char wanted) {
   return std::string_view::npos;
 }
 
+// The brackets of `operator<<` or `operator->` enclose nothing.
+bool ends_in_operator(std::string_view text) {
+  return text.substr(0, text.find_last_not_of("<=>-") + 1).ends_with("operator");
+}
+
+// Replaces each list of template arguments that lies inside `depth` others by "<...>".
+std::string elide_template_arguments(std::string_view name, std::size_t depth) {
+  std::string kept;
+  std::string open;  // The brackets around the letter.
+  std::size_t angles = 0;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const char letter = name[at];
+    // A comparison in a template argument is in parentheses, and follows an operand's own.
+    const bool opens =
+        letter == '<' && at != 0 && !contains(") <", name.substr(at - 1, 1)) && !ends_in_operator(name.substr(0, at));
+    const bool closes = letter == '>' && open.ends_with('<');
+    if (closes || (letter == ')' && open.ends_with('('))) open.pop_back();
+    if (closes) --angles;
+    if (angles <= depth) kept += letter;
+    if (opens || letter == '(') open += letter;
+    if (opens && angles++ == depth) kept += "...";
+  }
+  return kept;
+}
+
 }  // namespace
 
 std::size_t matching_parenthesis(std::string_view text) {
@@ -57,6 +82,19 @@ std::string without_parameters(const std::string& function) {
   const std::string_view end = function.ends_with(") const") ? " const" : "";
   const std::string signature = function.substr(0, function.size() - end.size());
   return signature.ends_with(')') ? signature.substr(0, matching_parenthesis(signature)) : function;
+}
+
+std::string abbreviated(const std::string& function) {
+  constexpr std::size_t kMaxLength = 100;
+  if (function.size() <= kMaxLength) return function;
+  std::string name;
+  for (const std::size_t depth : {2, 1, 0}) {
+    name = elide_template_arguments(function, depth);
+    if (name.size() <= kMaxLength) return name;
+  }
+  if (const std::string bare = without_parameters(name); bare != name) return bare + "(...)";
+  // A symbol that is too long to demangle starts with its namespaces and its name.
+  return name.starts_with("_Z") ? name.substr(0, kMaxLength) + "..." : name;
 }
 
 }  // namespace twinwarp::internal::symbols

@@ -19,4 +19,7 @@ std::vector<std::string> split_parameters(std::string_view list);
 // "scale(float*, int)" becomes "scale".
 std::string without_parameters(const std::string& function);
 
+// Elides what makes a function's name too long to read: template arguments, the innermost first, then parameters.
+std::string abbreviated(const std::string& function);
+
 }  // namespace twinwarp::internal::symbols
