@@ -34,15 +34,25 @@ constexpr std::string_view kLibraryFolders[] = {"/include/cccl/",
 bool is_user_code(const Finding::Frame& frame) {
   if (frame.line == 0)
     return !contains(frame.function, "cudaError cuda");  // The toolkit's templates, such as cudaMalloc.
-  if (std::ranges::any_of(kLibraryFolders, [&](auto folder) { return contains(frame.file, folder); })) return false;
-  const fs::path folder = fs::path(frame.file).parent_path();
-  std::error_code ignored;
-  return !fs::exists(folder / "cuda_runtime_api.h", ignored);
+  return !is_library_header(frame.file);
 }
 
 std::string without_working_directory_prefix(const std::string& file) {
   const std::string prefix = fmt::format("{}/", tooling::kWorkingDirectory);
   return file.starts_with(prefix) ? file.substr(prefix.size()) : file;
+}
+
+std::string key_of_frames(const Finding::Location& location) {
+  std::string key;
+  for (const Finding::Frame& frame : frames_of(location))
+    key += fmt::format("\n{}:{}:{}", frame.file, frame.line, frame.binary);
+  return key;
+}
+
+std::size_t hash_of(const std::set<std::string>& places) {
+  std::string all;
+  for (const std::string& place : places) all += place + '\0';
+  return std::hash<std::string>()(all);
 }
 
 Finding::Location locate(const backend::Place& place) {
@@ -88,8 +98,18 @@ void add_text(Finding::Frame& frame) {
 
 }  // namespace
 
+bool is_library_header(const std::string& file) {
+  if (std::ranges::any_of(kLibraryFolders, [&](auto folder) { return contains(file, folder); })) return true;
+  std::error_code ignored;
+  return fs::exists(fs::path(file).parent_path() / "cuda_runtime_api.h", ignored);
+}
+
 Finding describe(const backend::Finding& found) {
-  Finding finding{.kind = std::string(to_string(found.kind)), .message = found.message, .count = found.count};
+  Finding finding{.kind = std::string(to_string(found.kind)),
+                  .message = found.message,
+                  .count = found.count,
+                  .bytes = found.bytes,
+                  .fix = found.fix};
   for (const backend::Place& place : found.places) {
     Finding::Location location = locate(place);
     const bool has_information = !location.kernel.empty() || location.line != 0 || !location.binary.empty();
@@ -125,15 +145,23 @@ std::vector<Finding::Location> primary_locations(const Finding& finding) {
 std::string identity_of(const Finding& finding) {
   std::set<std::string> places;  // The two accesses of a race may be reported in either order.
   for (const Finding::Location& location : primary_locations(finding)) {
-    std::string place = location.line == 0 || location.in_ptx ? location.kernel : "";
-    for (const Finding::Frame& frame : frames_of(location)) {
-      place += fmt::format("\n{}:{}:{}", frame.file, frame.line, frame.binary);
-    }
-    places.insert(std::move(place));
+    places.insert((location.line == 0 || location.in_ptx ? location.kernel : "") + key_of_frames(location));
   }
-  std::string all = places.empty() ? finding.message : "";
-  for (const std::string& place : places) all += place + '\0';
-  return fmt::format("{}/{:016x}", finding.kind, std::hash<std::string>()(all));
+  if (places.empty()) places.insert(finding.message);
+  return fmt::format("{}/{:016x}", finding.kind, hash_of(places));
+}
+
+std::string subject_of(const Finding& finding, std::uint64_t object) {
+  std::set<std::string> parties;
+  for (const Finding::Location& location : primary_locations(finding)) {
+    // An instruction whose kernel is unknown, such as the origin of an uninitialised value, adds no party.
+    if (!location.kernel.empty()) {
+      parties.insert(location.kernel);
+    } else if (location.instruction.empty()) {
+      parties.insert(key_of_frames(location));
+    }
+  }
+  return fmt::format("{}/{:016x}/{:x}", finding.kind, hash_of(parties), object);
 }
 
 }  // namespace twinwarp::internal::findings

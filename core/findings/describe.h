@@ -6,6 +6,9 @@
 
 namespace twinwarp::internal::findings {
 
+// Whether the file is of the CUDA toolkit, CCCL, the C++ library or numba-cuda.
+bool is_library_header(const std::string& file);
+
 // Symbolises the locations. It reads no source text, which a repeat does not need.
 Finding describe(const backend::Finding& found);
 void add_source_text(Finding& finding);
@@ -16,5 +19,7 @@ std::vector<Finding::Frame> frames_of(const Finding::Location& location);
 std::vector<Finding::Location> primary_locations(const Finding& finding);
 // Returns a key that is equal for repeats of a finding, in any process.
 std::string identity_of(const Finding& finding);
+// Returns a key that is equal for findings of one kind, by the same kernels or host calls, on one backend's object.
+std::string subject_of(const Finding& finding, std::uint64_t object);
 
 }  // namespace twinwarp::internal::findings

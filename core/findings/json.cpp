@@ -66,6 +66,7 @@ Json json_of(const Finding& finding) {
       {"kind", finding.kind}, {"message", finding.message}, {"count", finding.count}, {"locations", Json::array()}};
   for (const Finding::Location& location : finding.locations) json["locations"].push_back(write_location(location));
   if (finding.bytes != 0) json["bytes"] = finding.bytes;
+  json["fix"] = finding.fix;
   return json;
 }
 
@@ -73,7 +74,8 @@ Finding finding_of(const Json& json) {
   Finding finding{.kind = json.at("kind"),
                   .message = json.at("message"),
                   .count = json.at("count"),
-                  .bytes = json.value("bytes", std::uint64_t{0})};
+                  .bytes = json.value("bytes", std::uint64_t{0}),
+                  .fix = json.value("fix", "")};
   for (const Json& location : json.at("locations")) finding.locations.push_back(read_location(location));
   return finding;
 }

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "core/findings/describe.h"
+#include "core/findings/fixes.h"
+#include "core/findings/library_suppressions.h"
 #include "core/findings/shared_report.h"
 #include "core/raw/checks.h"
 
@@ -55,22 +57,35 @@ const Finding* FoldedFindings::find(const std::string& identity) const {
 }
 
 FindingLog::FindingLog(CheckMode mode)
-    : is_checking_(mode != CheckMode::kOff),
-      suppressions_(is_checking_ ? suppressions_from_environment() : Suppressions()) {}
+    : mode_(mode), suppressions_(is_checking() ? suppressions_from_environment() : Suppressions()) {}
 
-void FindingLog::add(Finding finding) {
-  const std::lock_guard lock(mutex_);
-  if (suppressions_.covers(finding)) {
-    suppressed_ += finding.count;
-    share_suppressed(finding.count);
-    return;
-  }
+void FindingLog::count_suppressed(std::uint64_t count) {
+  suppressed_ += count;
+  share_suppressed(count);
+}
+
+std::string FindingLog::shown_identity(const Finding& finding, std::uint64_t object) {
   const std::string identity = identity_of(finding);
+  const std::string subject = object != 0 ? subject_of(finding, object) : identity;
+  auto known = shown_as_.find(identity);
+  if (known == shown_as_.end()) known = shown_as_.find(subject);
+  std::string shown = known != shown_as_.end() ? known->second : identity;
+  shown_as_.try_emplace(identity, shown);
+  shown_as_.try_emplace(subject, shown);
+  return shown;
+}
+
+void FindingLog::add(Finding finding, std::uint64_t object) {
+  const std::lock_guard lock(mutex_);
+  // Before folding, so that a suppressed finding never hides another.
+  if (suppressions_.covers(finding)) return count_suppressed(finding.count);
+  if (finding.fix.empty()) finding.fix = usual_fix(finding.kind);
+  const std::string identity = shown_identity(finding, object);
   if (untaken_.find(identity) == nullptr) add_source_text(finding);
   all_.add(identity, finding);
   untaken_.add(identity, finding);
   const bool is_first = share_finding(identity, finding);
-  if (!is_checking_) return;  // Without checks this is a fault, which the program receives as an error.
+  if (!is_checking()) return;  // Without checks this is a fault, which the program receives as an error.
 
   const std::lock_guard process_lock(process().mutex);
   if (process().untaken.find(identity) == nullptr) add_source_text(finding);
@@ -83,10 +98,18 @@ void FindingLog::add(Finding finding) {
 
 void FindingLog::receive(const backend::Finding& found) noexcept {
   try {
-    add(describe(found));
+    if (mode_ == CheckMode::kOn && is_library_idiom(found)) {
+      const std::lock_guard lock(mutex_);
+      return count_suppressed(found.count);
+    }
+    add(describe(found), found.object);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "twinwarp: cannot symbolise the locations of a finding: %s\n", error.what());
-    add({.kind = std::string(to_string(found.kind)), .message = found.message});
+    add({.kind = std::string(to_string(found.kind)),
+         .message = found.message,
+         .count = found.count,
+         .bytes = found.bytes,
+         .fix = found.fix});
   }
 }
 

@@ -26,8 +26,9 @@ class FindingLog {
  public:
   explicit FindingLog(CheckMode mode);
 
-  bool is_checking() const { return is_checking_; }
-  void add(Finding finding);
+  bool is_checking() const { return mode_ != CheckMode::kOff; }
+  // `object` is that of a backend::Finding.
+  void add(Finding finding, std::uint64_t object = 0);
   // For the backend, which must not see an exception.
   void receive(const backend::Finding& found) noexcept;
 
@@ -35,10 +36,16 @@ class FindingLog {
   std::vector<Finding> take();
 
  private:
-  const bool is_checking_;
+  // The caller of these two holds the mutex.
+  void count_suppressed(std::uint64_t count);
+  std::string shown_identity(const Finding& finding, std::uint64_t object);
+
+  const CheckMode mode_;
   const Suppressions suppressions_;
   mutable std::mutex mutex_;
   FoldedFindings all_, untaken_;
+  // For each identity and each subject so far, the identity of the finding that it is folded into.
+  std::map<std::string, std::string> shown_as_;
   std::uint64_t suppressed_ = 0;
 };
 

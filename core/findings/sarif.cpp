@@ -3,8 +3,10 @@
 
 #include <set>
 
+#include "core/findings/fixes.h"
 #include "core/findings/json.h"
 #include "core/report/report.h"
+#include "core/symbols/spelling.h"
 #include "core/system/descriptor.h"
 #include "support/text.h"
 
@@ -41,37 +43,58 @@ findings::Json message_of(std::string text) {
   return {{"text", text}};
 }
 
-findings::Json location_of(const Finding::Frame& frame, const std::string& role, const std::string& kernel,
-                           bool in_ptx) {
-  findings::Json json = {{"message", message_of(role)}};
-  if (frame.line != 0 && !in_ptx) {
-    findings::Json region = {{"startLine", frame.line}};
-    if (!frame.text.empty()) region["snippet"]["text"] = frame.text;
-    json["physicalLocation"] = {{"artifactLocation", artifact_at(frame.file)}, {"region", region}};
-  }
-  const std::string& function = frame.function.empty() ? frame.binary : frame.function;
-  const std::string& name = kernel.empty() ? function : kernel;
+// An image inside a program is named "app(fatbin)".
+std::string file_of_module(const std::string& module) {
+  return module.ends_with(')') ? module.substr(0, symbols::matching_parenthesis(module)) : module;
+}
+
+// GitHub's code scanning rejects a location that has no file or no line, so a binary gets line 1.
+findings::Json physical_location_of(const Finding::Frame& frame, bool in_ptx, const std::string& program) {
+  std::string file = in_ptx ? file_of_module(frame.file) : frame.file;
+  if (frame.line == 0) file = frame.binary.substr(0, frame.binary.rfind('+'));
+  // A module that is named after its source must not send a reader to that line of the source.
+  const bool has_line = frame.line != 0 && !file.empty() && !(in_ptx && file.ends_with(".cu"));
+  findings::Json region = {{"startLine", has_line ? frame.line : 1}};
+  if (!frame.text.empty()) region["snippet"]["text"] = frame.text;
+  return {{"artifactLocation", artifact_at(file.empty() ? program : file)}, {"region", region}};
+}
+
+findings::Json location_of(const Finding::Location& place, const std::string& program) {
+  const std::string what = place.in_ptx ? fmt::format("{} at PTX line {}", place.role, place.line) : place.role;
+  findings::Json json = {{"physicalLocation", physical_location_of(place, place.in_ptx, program)}};
+  if (!what.empty()) json["message"] = message_of(what);
+  const std::string& function = place.function.empty() ? place.binary : place.function;
+  const std::string& name = place.kernel.empty() ? function : place.kernel;
   if (!name.empty()) json["logicalLocations"].push_back({{"fullyQualifiedName", name}, {"kind", "function"}});
   return json;
 }
 
 // The first location is the result's own, and the rest are related locations.
-findings::Json result_of(const Finding& finding) {
+findings::Json result_of(const Finding& finding, const std::string& program) {
   const std::string text = to_string(finding);
+  const std::string head = text.substr(0, text.find('\n'));
   findings::Json result = {{"ruleId", finding.kind},
                            {"level", "error"},
-                           {"message", message_of(text.substr(0, text.find('\n')))},
-                           {"occurrenceCount", finding.count}};
+                           {"message", message_of(finding.fix.empty() ? head : head + ". " + finding.fix)},
+                           {"occurrenceCount", finding.count},
+                           {"properties", {{"fix", finding.fix}}}};
   std::size_t id = 0;
-  const auto add = [&](findings::Json location) {
+  const auto add = [&](const Finding::Location& place) {
+    findings::Json location = location_of(place, program);
     location["id"] = id;
     result[id++ == 0 ? "locations" : "relatedLocations"].push_back(std::move(location));
   };
   for (const Finding::Location& place : finding.locations) {
-    add(location_of(place, place.role, place.kernel, place.in_ptx));
-    for (const auto& caller : place.callers) add(location_of(caller, place.role + ", called from here", "", false));
+    add(place);
+    for (const Finding::Frame& caller : place.callers) add({caller, place.role + ", called from here"});
   }
+  if (finding.locations.empty()) add({});
   return result;
+}
+
+std::string program_of(const Report& report, std::size_t finding) {
+  const auto known = report.finding_programs.find(finding);
+  return known != report.finding_programs.end() ? known->second : "/proc/self/exe";
 }
 
 }  // namespace
@@ -81,9 +104,11 @@ void write_sarif(const Report& report, const fs::path& path) {
   run["originalUriBaseIds"][kBase]["uri"] = "file://" + percent_encoded((fs::current_path() / "").native());
   findings::Json& tool = run["tool"]["driver"] = {{"name", "twinwarp"}, {"rules", findings::Json::array()}};
   std::set<std::string> kinds;
-  for (const Finding& finding : report.findings) {
-    if (kinds.insert(finding.kind).second) tool["rules"].push_back({{"id", finding.kind}});
-    run["results"].push_back(result_of(finding));
+  for (std::size_t index = 0; index < report.findings.size(); ++index) {
+    const Finding& finding = report.findings[index];
+    if (kinds.insert(finding.kind).second)
+      tool["rules"].push_back({{"id", finding.kind}, {"help", {{"text", findings::usual_fix(finding.kind)}}}});
+    run["results"].push_back(result_of(finding, program_of(report, index)));
   }
   findings::Json& invocation = run["invocations"][0] = {{"executionSuccessful", report.refusals.empty()}};
   for (const Report::Refusal& refusal : report.refusals) {

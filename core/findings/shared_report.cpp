@@ -44,9 +44,15 @@ std::uint64_t soft_limit(auto resource) {
 
 // A key of a finding's JSON, for one that its process printed elsewhere than `run` would.
 constexpr const char* kIsHidden = "is_hidden";
+constexpr const char* kProgram = "program";
+
+std::string own_program() {
+  std::error_code unknown;
+  return fs::read_symlink("/proc/self/exe", unknown);
+}
 
 std::array<std::uint64_t, 2> own_error_file() {
-  struct stat status{};
+  struct stat status {};
   fstat(STDERR_FILENO, &status);
   return {status.st_dev, status.st_ino};
 }
@@ -54,7 +60,7 @@ std::array<std::uint64_t, 2> own_error_file() {
 // Returns null unless the descriptor is that report's file.
 Ledger* map_ledger(int descriptor, std::string_view path) {
   Label label{};
-  struct stat status{};
+  struct stat status {};
   if (fcntl(descriptor, F_GET_SEALS) <= 0 || pread(descriptor, label.data(), label.size() - 1, 0) < 0 ||
       path != label.data() || fstat(descriptor, &status) != 0) {
     return nullptr;
@@ -101,8 +107,7 @@ Connection connect() {
 void share_message(Kind kind, std::string_view message) {
   Ledger* ledger = shared_ledger();
   if (ledger == nullptr) return;
-  std::error_code unknown;
-  const report::Report::Refusal refusal{std::string(message), fs::read_symlink("/proc/self/exe", unknown)};
+  const report::Report::Refusal refusal{std::string(message), own_program()};
   const std::string text = to_text(refusal, -1);
   ledger->add(kind, text, {}, [&] { return std::string(text); });
 }
@@ -141,6 +146,7 @@ bool share_finding(const std::string& identity, const Finding& finding) {
   Ledger* ledger = shared_ledger();
   return ledger == nullptr || ledger->add(Kind::kFinding, identity, {finding.count, finding.bytes}, [&] {
     Json json = json_of(finding);
+    json[kProgram] = own_program();
     if (ledger->error_file() != own_error_file()) json[kIsHidden] = true;
     return to_text(json, -1);
   });
@@ -205,6 +211,8 @@ Report SharedReport::read() const {
       finding.count = amount.count;
       finding.bytes = amount.bytes;
       if (json.contains(findings::kIsHidden)) report.hidden_findings.push_back(report.findings.size() - 1);
+      if (json.contains(findings::kProgram))
+        report.finding_programs[report.findings.size() - 1] = json[findings::kProgram];
     } else if (kind == findings::Kind::kRefusal || kind == findings::Kind::kProbe) {
       (kind == findings::Kind::kProbe ? report.probes : report.refusals)
           .emplace_back(json.is_object() ? json.get<Report::Refusal>() : Report::Refusal{findings::kTextIsLost})

@@ -16,7 +16,8 @@ namespace {
 
 // Text from a user's files must not contain terminal control codes.
 std::string line_of(std::size_t indent, std::string text) {
-  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
   return std::string(indent, ' ') + text + "\n";
 }
 
@@ -24,7 +25,8 @@ std::string show(std::size_t indent, std::string_view lead, const Finding::Frame
   std::string line(lead);
   if (frame.line != 0) line += fmt::format(" {}:{}", frame.file, frame.line);
   if (!frame.binary.empty()) line += " " + frame.binary;
-  if (!frame.function.empty()) line += ", in " + internal::symbols::without_parameters(frame.function);
+  if (!frame.function.empty())
+    line += ", in " + internal::symbols::abbreviated(internal::symbols::without_parameters(frame.function));
   return line_of(indent, line) + (frame.text.empty() ? "" : line_of(indent + 2, "| " + frame.text));
 }
 
@@ -39,7 +41,8 @@ std::string show(const Finding::Location& location) {
   if (!location.inside.empty() && !location.kernel.empty()) text += show(4, "inside", location.inside.front());
   for (const Finding::Frame& caller : location.callers) text += show(4, "called from", caller);
   if (location.kernel.empty()) return text;
-  return text + line_of(4, "in " + location.kernel + show("block", location.block) + show("thread", location.thread));
+  return text + line_of(4, "in " + internal::symbols::abbreviated(location.kernel) + show("block", location.block) +
+                               show("thread", location.thread));
 }
 
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
@@ -81,7 +84,7 @@ std::string to_string(const Finding& finding) {
   if (finding.count > 1) head += fmt::format(" ({} times)", finding.count);
   std::string text = line_of(0, head);
   for (const Finding::Location& location : finding.locations) text += show(location);
-  return text;
+  return finding.fix.empty() ? text : text + line_of(2, "fix: " + finding.fix);
 }
 
 std::uint64_t internal::report::count_pytorch_operators(const Report& report) {

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/findings/describe.h"
+#include "core/findings/library_suppressions.h"
 #include "core/findings/suppressions.h"
 #include "core/raw/checks.h"
 #include "core/replay/recorded_launch.h"
@@ -165,7 +166,7 @@ std::string Examiner::find_race(const Case& subject) {
   const findings::Suppressions suppressions =
       path != nullptr && *path != '\0' ? findings::Suppressions(path) : findings::Suppressions();
   for (const backend::Finding& found : findings) {
-    if (found.kind != backend::FindingKind::kRace) continue;
+    if (found.kind != backend::FindingKind::kRace || findings::is_library_idiom(found)) continue;
     if (const Finding race = findings::describe(found); !suppressions.covers(race)) return describe_race(race);
   }
   return "";

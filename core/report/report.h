@@ -42,6 +42,7 @@ struct Report {
   std::vector<Finding> findings;
   // The indices of those that a process printed to another standard error, as under a test runner.
   std::vector<std::size_t> hidden_findings;
+  std::map<std::size_t, std::string> finding_programs;  // By index: the executable in which each first occurred.
   Launches launches;
   std::vector<Fallback> fallbacks;
   std::vector<Kernel> kernels;  // Those that ran on the simulator.

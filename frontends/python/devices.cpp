@@ -51,8 +51,8 @@ nb::list take_findings() {
       locations.append(
           nb::make_tuple(decoded(location.role), decoded(location.file), location.line, decoded(location.kernel)));
     }
-    findings.append(
-        nb::make_tuple(decoded(finding.kind), decoded(finding.message), locations, decoded(to_string(finding))));
+    findings.append(nb::make_tuple(decoded(finding.kind), decoded(finding.message), locations, decoded(finding.fix),
+                                   decoded(to_string(finding))));
   }
   return findings;
 }

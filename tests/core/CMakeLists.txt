@@ -1,6 +1,10 @@
 twinwarp_add_test(core_test FOLDERS . capture findings
   SOURCES capture/capture_file.cpp LIBRARIES twinwarp_schema rapidcheck xxhash zstd)
 
+# The library does not export the log.
+twinwarp_add_test(finding_log_test FOLDERS findings/log LIBRARIES ${CMAKE_DL_LIBS})
+twinwarp_link_components(finding_log_test /core/findings /core/symbols /core/system)
+
 twinwarp_add_bundle(core_test capture.twb SOURCES capture/kernels.cu)
 twinwarp_add_bundle(core_test orders.twb SOURCES capture/orders.cu OPTIONS --lineinfo)
 twinwarp_add_bundle(core_test orders_debug.twb SOURCES capture/orders.cu OPTIONS --debug)

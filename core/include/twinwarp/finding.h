@@ -40,6 +40,7 @@ struct Finding {
   std::vector<Location> locations;
   std::uint64_t count = 1;  // Repeats are folded into the first.
   std::uint64_t bytes = 0;  // For a leak: the total size, with its repeats.
+  std::string fix;          // How such a bug is usually fixed.
 };
 
 // Formats the finding as it is printed.

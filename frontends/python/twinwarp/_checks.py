@@ -26,6 +26,7 @@ class Finding:
     kind: str
     message: str
     locations: tuple[Location, ...]
+    fix: str
     _text: str = dataclasses.field(repr=False)
 
     def __str__(self) -> str:
@@ -55,8 +56,8 @@ def take_findings() -> list[Finding]:
     earlier = _earlier_findings.copy()
     _earlier_findings.clear()
     return earlier + [
-        Finding(kind, message, tuple(Location(*place) for place in places), text)
-        for kind, message, places, text in _native.take_findings()
+        Finding(kind, message, tuple(Location(*place) for place in places), fix, text)
+        for kind, message, places, fix, text in _native.take_findings()
     ]
 
 

@@ -42,6 +42,9 @@ void act(const std::string& what) {
     cudaMallocAsync(&next, 16, nullptr);
     if (what == "pool_stale") overrun<<<1, 4>>>(counters);
     cudaFreeAsync(next, nullptr);
+  } else if (what == "wild") {
+    overrun<<<1, 1>>>(nullptr);
+    cudaDeviceSynchronize();
   } else if (what == "leak") {
     for (int step = 0; step < 3; ++step) allocate(100);
   } else if (what == "double_free") {
@@ -51,7 +54,8 @@ void act(const std::string& what) {
   } else if (what == "double_free_queued") {
     int* memory = nullptr;
     cudaMallocAsync(&memory, 16, nullptr);
-    cudaLaunchHostFunc(nullptr, [](void*) { usleep(200'000); }, nullptr);
+    cudaLaunchHostFunc(
+        nullptr, [](void*) { usleep(200'000); }, nullptr);
     for (int time = 0; time < 2; ++time) cudaFreeAsync(memory, nullptr);
   } else if (what == "refused") {
     int* memory = allocate(16);

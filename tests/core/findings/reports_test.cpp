@@ -78,6 +78,13 @@ TEST(Reports, RepeatsFoldAcrossLaunchesAndProcesses) {
   EXPECT_THAT(outcome.err, testing::EndsWith("twinwarp: 1 finding, seen 4 times: 1 out-of-bounds; 4 launches\n"));
 }
 
+TEST(Reports, AFindingEndsWithItsFix) {
+  const Outcome outcome = check("overrun");
+  const std::string fix = only_finding(outcome, "out-of-bounds").at("fix");
+  EXPECT_THAT(fix, HasSubstr("index"));
+  EXPECT_THAT(outcome.err, HasSubstr("\n  fix: " + fix + "\ntwinwarp: 1 finding"));
+}
+
 TEST(Reports, TheProgramsOwnFailureComesFirst) {
   EXPECT_EQ(check("overrun 7").status, 7);
   const Outcome outcome = check("overrun abort");
@@ -157,6 +164,23 @@ TEST(Reports, SarifHasRelativeUrisAndRelatedPlaces) {
   EXPECT_EQ(place.at("artifactLocation").at("uri"), "findings/faulty.cu");
   EXPECT_EQ(place.at("region").at("startLine"), line_of("frees again"));
   EXPECT_THAT(result.at("relatedLocations").dump(), HasSubstr("// allocates"));
+  EXPECT_THAT(result.at("message").at("text").get<std::string>(), HasSubstr("one owner"));
+}
+
+TEST(Reports, SarifHasAFileAndALineWithNoLineInfo) {
+  const auto place_of = [](const std::string& script) {
+    const Outcome outcome = shell(script);
+    SCOPED_TRACE(outcome.err);
+    const Json place = outcome.report.at("runs").at(0).at("results").at(0).at("locations").at(0).at("physicalLocation");
+    return std::pair<std::string, int>(place.at("artifactLocation").at("uri"), place.at("region").at("startLine"));
+  };
+  const std::string run = R"("$tw" run --backend sim --sarif report.json )";
+  EXPECT_THAT(place_of(R"(strip -o bare "$faulty" && )" + run + "--check -- ./bare leak"), testing::Pair("bare", 1));
+  EXPECT_THAT(place_of(R"(cp "$faulty" app && )" + run + "-- ./app wild"), testing::Pair("app", 1));
+  const std::string ptx = R"(printf '.version 8.0\n.target sm_75\n.address_size 64\n.entry put(.param .u64 x) {\n)"
+                          R"(.reg .u64 a;\nld.param.u64 a, [x];\nst.global.u32 [a+16], 1;\n}\n' >put.ptx; )";
+  EXPECT_THAT(place_of(ptx + R"("$tw" build put.ptx -o k.twb && )" + launch_kernel + "--check --sarif report.json"),
+              testing::Pair("put.ptx", 7));
 }
 
 TEST(Reports, LaunchCopesWithOddNamesAndBytes) {

@@ -25,6 +25,7 @@ def test_a_block_raises_its_findings_with_their_lines():
             put(5, twinwarp.device_array(4, np.int32))
         [finding] = pickle.loads(pickle.dumps(raised.value)).findings
         assert (finding.kind, finding.locations[0].line) == ("out-of-bounds", 2)
+        assert "index" in finding.fix and str(finding).endswith(f"fix: {finding.fix}\n")
 
 
 def test_a_clean_block_gives_its_results():
