@@ -133,7 +133,7 @@ Record Accesses::record_of(const StrandAccess& access) const {
   if (strength == Strength::kSpeculative && block_.is_strict()) strength = Strength::kWeak;
   // After a poll, a volatile access may be ordered by it.
   if (strength == Strength::kVolatileData && (block_.warps_that_polled >> access.first_thread / kWarpSize & 1) != 0) strength = Strength::kDevice;
-  return {.thread = access.first_thread,
+  return Record{.thread = access.first_thread,
           .manner = form.is_read_only ? Manner::kReadOnly : Manner::kPlain,
           .strength = strength,
           .is_store = form.is_store,

@@ -49,7 +49,7 @@ void BlockChecks::on_cluster_arrive(std::uint32_t thread) {
 }
 
 void BlockChecks::on_cluster_wait(std::uint32_t thread) {
-  cluster_->wait(state, thread, cluster_->barrier(cluster_phases_[thread / kWarpSize] >> thread % kWarpSize & 1), {.scope = SyncScope::kCluster});
+  cluster_->wait(state, thread, cluster_->barrier(cluster_phases_[thread / kWarpSize] >> thread % kWarpSize & 1), SyncForm{.scope = SyncScope::kCluster});
 }
 
 // Every other operation must be ordered after mbarrier.init. Only another block's is kept, since it must also be

@@ -15,7 +15,7 @@ class BlockChecks final : public observe::BlockObserver {
   static BlockChecks& of(const BlockContext* block) { return *static_cast<BlockChecks*>(block->observer_states[kSlot]); }
 
   // Every native of the checks starts with this. Returns the site.
-  std::uint32_t enter(WarpLanes lanes, std::uint32_t line, SyncForm form = {}) {
+  std::uint32_t enter(WarpLanes lanes, std::uint32_t line, SyncForm form = SyncForm()) {
     cluster_->settle();
     copies.flush();
     bounds.tidy();

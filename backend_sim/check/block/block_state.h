@@ -16,7 +16,7 @@ struct BlockState {
 
   // A plain read by the thread, at its latest site.
   Record record_of(std::uint32_t thread) const {
-    return {.thread = thread, .block = order.block(), .time = order.time(), .site = sites.of(thread).site};
+    return Record{.thread = thread, .block = order.block(), .time = order.time(), .site = sites.of(thread).site};
   }
   backend::Place here(std::uint32_t thread, Role role) const { return place_of(record_of(thread), launch->task.get(), role); }
   Names names() const { return {launch->task.get(), launch->kernel.variables, context.globals}; }

@@ -238,7 +238,7 @@ void Bounds::report_outside(const Request& at, const Object* intended, Address i
     return address < object->start ? object->start - address : address - std::min(address, object->start + object->bytes);
   };
   const SharedObject next = intended == nullptr ? Checker::get().objects.after(address) : nullptr;
-  if (intended == nullptr) intended = std::ranges::min<const Object*>({object_at(address), next.get()}, {}, distance);
+  if (intended == nullptr) intended = std::ranges::min({object_at(address), next.get()}, {}, distance);
   const bool is_in_range = address - block_.context.range_start < -block_.context.outside_range_bits;
   if (intended == nullptr || (distance(intended) > kNear && !is_in_range))
     return report(at, FindingKind::kOutOfBounds, {}, ", which is outside every allocation", if_used);

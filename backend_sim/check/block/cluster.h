@@ -26,7 +26,7 @@ class ClusterChecks {
   void arrive(BlockState& block, std::uint32_t thread, Meeting& meeting, SyncForm form) { add({&block, &meeting, false, form, WarpLanes::of(thread)}); }
   void wait(BlockState& block, std::uint32_t thread, Meeting& meeting, SyncForm form) { add({&block, &meeting, true, form, WarpLanes::of(thread)}); }
   void settle() {
-    if (batch_.block != nullptr) run(std::exchange(batch_, {}));
+    if (batch_.block != nullptr) run(std::exchange(batch_, Batch()));
   }
 
   Meeting& barrier(unsigned parity);

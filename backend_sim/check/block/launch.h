@@ -3,6 +3,7 @@
 
 #include "backend_sim/check/instrument/traits.h"
 #include "backend_sim/check/report/findings.h"
+#include "backend_sim/observe/block_observer.h"
 
 namespace twinwarp::sim::check {
 

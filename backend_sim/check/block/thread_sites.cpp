@@ -9,7 +9,7 @@ void ThreadSites::start(std::uint32_t first_site, std::uint32_t threads) {
   latest_ = {0, 1};
   for (std::uint32_t warp = 0; warp * kWarpSize < threads; ++warp) {
     warps_[warp].lanes = ~0U;
-    warps_[warp].latest = {};
+    warps_[warp].latest = Position();
   }
   if (std::exchange(has_calls_, false)) callers_ = {};
 }

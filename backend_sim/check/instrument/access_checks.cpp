@@ -49,7 +49,8 @@ AccessChecks::AccessChecks(Routine& routine, Shadows& shadows, const Idioms& idi
 }
 
 void AccessChecks::before_guard(const ptx::Instruction& instruction) {
-  current_ = {.instruction = &instruction};
+  current_ = Current();
+  current_.instruction = &instruction;
   const auto spare = spares_.find(&instruction);
   if (spare == spares_.end()) return;
   Registers& registers = routine_.registers();
@@ -64,7 +65,7 @@ AccessForm AccessChecks::form_of(const Operands& in) const {
   Strength strength = idioms_.is_speculative(instruction) ? Strength::kSpeculative : Strength::kWeak;
   if (is_ordered(instruction, rule)) strength = in.has("cta") ? Strength::kBlock : in.has("cluster") ? Strength::kCluster : Strength::kDevice;
   if (in.has("volatile") && !polls_.contains(&instruction)) strength = Strength::kVolatileData;
-  return {.strength = strength,
+  return AccessForm{.strength = strength,
           .acquires = acquires(instruction),
           .releases = releases(instruction),
           .is_read_only = in.has("nc") || in.has("proxy::readonly") || rule == ShadowRule::kUniformLoad,
@@ -207,7 +208,7 @@ void AccessChecks::after_results(const Operands& in, const Results& results) {
   if (rule == ShadowRule::kStore && in.location.kind == Location::Kind::kCell) store_in_cell(in);
   if (rule == ShadowRule::kMatrixAccess && may_have_result(in.instruction)) finish_matrix_load(in);
   if (is_load(rule) || rule == ShadowRule::kAtomic) finish_load(in, results);
-  current_ = {};
+  current_ = Current();
 }
 
 void AccessChecks::finish_load(const Operands& in, const Results& results) {

@@ -153,7 +153,7 @@ void Checks::write_result(const Operands& in, const Match& match) {
 
 // A second shuffle moves the shadows.
 void Checks::before_collective(NativeKind kind, Value members, const Values& shuffled) {
-  if (kind == NativeKind::kWarpSync) note_site({.kind = SyncForm::kWarpSync});
+  if (kind == NativeKind::kWarpSync) note_site(SyncForm{.kind = SyncForm::kWarpSync});
   if (kind != NativeKind::kShuffle) return;
   const std::span operands(in_->instruction.operands);
   const Value source_lane = shuffled[1];

@@ -28,7 +28,7 @@ class Checks final : public FunctionHooks {
   void before_matrix(NativeKind kind, const MatrixConstants& constants, const Values& operands) override;
 
  private:
-  void note_site(SyncForm form = {});
+  void note_site(SyncForm form = SyncForm());
   void use(Value origin, Use use);
   void sync_warp();
   Values order(OrderingEvent event, Value operand = {});

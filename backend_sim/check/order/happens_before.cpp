@@ -143,7 +143,7 @@ bool HappensBefore::is_before_start(const Record& earlier, ByteMask bytes) {
   if (task_->has(earlier.block)) return false;
   const OtherTask* found = other_task(earlier.block);
   if (found == nullptr || found->is_before_start || timeline_.is_from_earlier_epoch(*found->task)) return true;
-  return failing_bytes(earlier, {}, bytes, [&](unsigned theirs, unsigned) { return covers(at_start_, earlier, theirs); }) == 0;
+  return failing_bytes(earlier, Record(), bytes, [&](unsigned theirs, unsigned) { return covers(at_start_, earlier, theirs); }) == 0;
 }
 
 bool HappensBefore::knows_of_start(std::uint64_t block, std::uint32_t thread) const {

@@ -10,7 +10,7 @@ class RangeChecks {
  public:
   RangeChecks(const Task& task, const backend::CheckOptions& options);
 
-  Record record(bool is_store) const { return {.is_store = is_store, .block = task_.first_block}; }
+  Record record(bool is_store) const { return Record{.is_store = is_store, .block = task_.first_block}; }
   std::string name_of_access(bool is_store) const { return name_of(record(is_store), &task_); }
   bool is_strict() const { return findings_.is_strict(); }
   // Reports the races of an access inside a live object, and records it for later ones.

@@ -133,8 +133,7 @@ class ThreadLowering {
     block_.branch(ir_.CreateIsNull(ir_.CreateFreeze(call.operands[0])), [] {}, emit);
     return {};
   }
-    block_.call_per_strand(call, thread_, ir_.getInt32(1), lane_value_);
-  }
+    
 
   Values lower_wait(const Wait& wait) {
     const auto word = [](unsigned row) { return sizeof(Strand) + row * sizeof(std::uint32_t); };
