@@ -72,12 +72,25 @@ void HostAccesses::apply() {
 }
 
 void HostAccesses::check_pending(const backend::CheckOptions& options) {
+  const std::lock_guard lock(hits_mutex_);
   for (const host::PageGuards::Hit& hit : host::PageGuards::take_hits()) {
     const SharedObject object = host_object_at(hit.start);
     if (!object) continue;
-    const auto task = Checker::get().timeline.add_host_access(hit.stack);
+    const auto function = functions_.find(hit.thread);
+    const auto task = function != functions_.end() ? function->second : Checker::get().timeline.add_host_access(hit.stack);
     RangeChecks(*task, options).access(*object, hit.start, std::min(hit.bytes, object->start + object->bytes - hit.start), hit.is_store);
   }
+}
+
+void HostAccesses::run_function(std::shared_ptr<const Task> task, const std::function<void()>& function, const backend::CheckOptions& options) {
+  {
+    const std::lock_guard lock(hits_mutex_);
+    functions_[std::this_thread::get_id()] = std::move(task);
+  }
+  function();
+  check_pending(options);
+  const std::lock_guard lock(hits_mutex_);
+  functions_.erase(std::this_thread::get_id());
 }
 
 }  // namespace twinwarp::sim::check

@@ -3,6 +3,8 @@
 // follows what the host had waited for, and is checked like any other.
 #pragma once
 
+#include <thread>
+
 #include "backend_sim/check/report/checker.h"
 
 namespace twinwarp::sim::check {
@@ -21,6 +23,8 @@ class HostAccesses {
 
   // Call this before the timeline changes.
   void check_pending(const backend::CheckOptions& options);
+  // Runs a stream's host function, whose accesses are ordered as that task is.
+  void run_function(std::shared_ptr<const Task> task, const std::function<void()>& function, const backend::CheckOptions& options);
   // Call this after the host has waited.
   void release_finished();
 
@@ -37,6 +41,8 @@ class HostAccesses {
   std::mutex mutex_;
   std::vector<Watch> watches_;
   std::atomic<bool> has_watches_ = false;
+  std::mutex hits_mutex_;  // No thread changes the timeline while another still has earlier hits to add to it.
+  std::map<std::thread::id, std::shared_ptr<const Task>> functions_;
 };
 
 }  // namespace twinwarp::sim::check

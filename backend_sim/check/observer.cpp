@@ -78,10 +78,12 @@ class CheckObserver final : public observe::DeviceObserver {
   // A host function may tell any of the program's threads that it has run. It may also submit work and wait for it, as
   // a graph's conditional node does, and the stream's later tasks are then ordered after that work.
   void on_host_function(const observe::StreamInfo& stream, observe::Work& work) override {
-    work = [this, before = timeline_.record(clocks_of(stream)), work = std::move(work)] {
-      host_waits(before);
+    const auto task = add_task({.call = "a host function", .issued = host_stack(), .is_host_access = true}, stream);
+    work = [this, task, work = std::move(work)] {
+      host_waits(task->after);
       const std::uint64_t blocks = timeline_.blocks_so_far();
-      work();
+      host_.run_function(task, work, options_);
+      timeline_.host_waits(*task);
       if (timeline_.blocks_so_far() != blocks) timeline_.begin_epoch();
     };
   }

@@ -74,7 +74,7 @@ struct Guards {
         *faulting = static_cast<char*>(*faulting) + 1;  // As a return address.
         stack.erase(stack.begin(), faulting);
       }
-      hits.push_back({start, bytes, is_store, std::move(stack)});
+      hits.push_back({start, bytes, is_store, std::move(stack), std::this_thread::get_id()});
       has_hits = true;
     }
     if (++faults > kMaxFaults) {

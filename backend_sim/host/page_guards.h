@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdint>
 #include <span>
+#include <thread>
 #include <vector>
 
 namespace twinwarp::sim::host {
@@ -21,6 +22,7 @@ class PageGuards {
     std::uint64_t bytes;  // Of an instruction, only the first byte is known.
     bool is_store;
     std::vector<void*> stack;
+    std::thread::id thread;
   };
 
   // A system call on a protected page would fail. `twinwarp run --check` preloads a library that tells us first.

@@ -75,6 +75,11 @@ std::vector<ByteSpan> parts_with_data(ByteSpan run, Backing backing) {
   return parts ? *std::move(parts) : std::vector{run};
 }
 
+bool is_untouched(ByteSpan run) {
+  const auto parts = resident_parts(run);
+  return parts && parts->empty() && !is_swap_in_use();
+}
+
 std::optional<std::vector<ByteSpan>> mapped_parts(ByteSpan run) { return parts_in_page_map(run, kPresent | kSwapped); }
 
 std::vector<ByteSpan> written_parts(ByteSpan run) {

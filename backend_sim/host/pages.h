@@ -19,6 +19,9 @@ enum class Backing {
 // The parts of `run` that may hold data, in order. The rest is known to be zero.
 std::vector<ByteSpan> parts_with_data(ByteSpan run, Backing backing);
 
+// Whether a SharedFile is known to have nothing there, because nobody has read or written it.
+bool is_untouched(ByteSpan run);
+
 // The parts that have page table entries, or nothing if Linux does not report them.
 std::optional<std::vector<ByteSpan>> mapped_parts(ByteSpan run);
 // The parts of private memory that have been written.

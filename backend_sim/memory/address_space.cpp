@@ -169,7 +169,8 @@ void AddressSpace::unmap_pages(std::uint64_t offset) {
 std::uint64_t AddressSpace::piece_bytes(std::size_t bytes, MemoryKind kind) const {
   constexpr std::size_t kMinGap = 1024, kMaxGap = 64 * 1024, kHostPage = 4096;
   if (!has_red_zones_) return round_up(bytes, kAlignment);
-  return round_up(bytes + std::clamp(bytes, kMinGap, kMaxGap), kind == MemoryKind::kDevice ? kAlignment : kHostPage);
+  // With the odd part, a pointer that is moved by a multiple of its array's size seldom lands on another's start.
+  return round_up(bytes + std::clamp(bytes, kMinGap, kMaxGap) + kAlignment, kind == MemoryKind::kDevice ? kAlignment : kHostPage);
 }
 
 Address AddressSpace::allocate(std::size_t bytes, MemoryKind kind, Visibility visibility) {

@@ -9,7 +9,7 @@ void UnsetValues::enter_host_page(const Region& region, Page& page, std::uint64_
   const bool is_first = std::exchange(page.latest_task, task.first_block) == 0;
   const bool is_knowable = region.host != nullptr && region.object->start % kPageBytes == 0 && !task.may_signal_host;
   page.unset.reset(is_first && is_knowable &&
-                   host::parts_with_data({region.host + (offset - offset % kPageBytes), kPageBytes}, host::Backing::kSharedFile).empty());
+                   host::is_untouched({region.host + (offset - offset % kPageBytes), kPageBytes}));
 }
 
 Unset UnsetValues::read(const Region& region, const Page& page, std::uint64_t offset, unsigned bytes, std::uint32_t thread) {

@@ -210,8 +210,9 @@ void Races::report(const Touch& touch, const Record& earlier, ByteMask bytes, Ca
   const Task& task = order_.task();
   const std::shared_ptr<const Task> held = task.has(earlier.block) ? nullptr : Checker::get().timeline.task_of(earlier.block);
   const Task* other = task.has(earlier.block) ? &task : held.get();
-  // Nothing shows which of the host's accesses are atomic.
-  if (other != nullptr && ((task.is_host_access && other->may_signal_host) || (other->is_host_access && task.may_signal_host))) return;
+  // Nothing shows which of the host's accesses are atomic, or how its threads synchronise.
+  const auto may_talk = [](const Task& host, const Task& partner) { return host.is_host_access && (partner.may_signal_host || partner.is_host_access); };
+  if (other != nullptr && (may_talk(task, *other) || may_talk(*other, task))) return;
 
   const unsigned byte = std::countr_zero(bytes);
   RacingPair pair{touch.record, earlier, task, other, byte};
