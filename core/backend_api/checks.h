@@ -35,6 +35,8 @@ struct Place {
 };
 
 struct Finding {
+  static constexpr std::uint64_t kWholeKernel = 1;  // As an object: its barriers, registers and local memory.
+
   FindingKind kind = FindingKind::kFault;
   std::string message;  // A clause with no capital and no full stop.
   std::vector<Place> places;

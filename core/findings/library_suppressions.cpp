@@ -92,14 +92,24 @@ bool is_intended_race(const backend::Finding& race) {
 // result. The program cannot initialise that storage. Its own uninitialised data was first read from somewhere else.
 bool is_read_past_tile(const backend::Finding& use) {
   const Place& read = use.places[1];
-  return read.role == Role::kRead && is_library_symbol(use.variable) && has_no_user_frame(read);
+  const bool is_own_storage = is_library_symbol(use.variable) || use.object == backend::Finding::kWholeKernel;
+  return read.role == Role::kRead && is_own_storage && has_no_user_frame(read);
+}
+
+// CUB's merge sort reads its partitions just ahead of its wait for the kernel that writes them. That kernel lets no
+// dependent start before its own blocks have exited.
+bool is_early_read_of_partitions(const backend::Finding& race) {
+  const Place &read = race.places[0], &write = race.places[1];
+  constexpr std::string_view kHeader = "cub/agent/agent_merge_sort.cuh";
+  return contains(read.kernel, "26DeviceMergeSortMergeKernel") && contains(write.kernel, "30DeviceMergeSortPartitionKernel") &&
+         !is_write(read) && !contains(race.message, "another stream") && may_be_made_by(read, kHeader) && may_be_made_by(write, kHeader);
 }
 
 }  // namespace
 
 bool is_library_idiom(const backend::Finding& found) {
   if (found.places.size() < 2 || !is_library_symbol(found.places[0].kernel)) return false;
-  if (found.kind == backend::FindingKind::kRace) return is_intended_race(found);
+  if (found.kind == backend::FindingKind::kRace) return is_intended_race(found) || is_early_read_of_partitions(found);
   return found.kind == backend::FindingKind::kUninitialized && is_read_past_tile(found);
 }
 

@@ -28,7 +28,7 @@ void Barriers::report_divergence(std::uint32_t thread, std::uint32_t other, std:
   const std::uint32_t site = block_.sites.of(thread).site;
   // The compiler duplicates a barrier only where it knows that a warp never mixes the copies.
   if (thread / kWarpSize != other / kWarpSize && Checker::get().sites.may_be_copies(site, other_site)) return;
-  block_.launch->findings.add({FindingKind::kBarrierDivergence, Occurrence::kWholeKernel, site, other_site, block_.order.block()}, [&] {
+  block_.launch->findings.add({FindingKind::kBarrierDivergence, backend::Finding::kWholeKernel, site, other_site, block_.order.block()}, [&] {
     Record waiting = block_.record_of(other);
     waiting.site = other_site;
     return backend::Finding{.message = "threads that must reach the same barrier instruction wait at different ones",

@@ -21,7 +21,7 @@ struct Cause {
   std::string_view fix{};
 };
 
-Cause cause_of(std::uint32_t origin) {
+Cause cause_of(std::uint32_t origin, bool is_from_object) {
   switch (origin & kCauseBits) {
     case kFromOutOfBounds:
       return {FindingKind::kOutOfBounds, "a value that a vector load read out of bounds", Role::kRead};
@@ -31,7 +31,7 @@ Cause cause_of(std::uint32_t origin) {
       return {FindingKind::kRace, "a value read from the accumulator of a wgmma in flight", Role::kRead,
               "Wait with wgmma.wait_group before reading the accumulator."};
     default:
-      return {FindingKind::kUninitialized, "an uninitialised value", Role::kRead};
+      return {FindingKind::kUninitialized, "an uninitialised value", Role::kRead, is_from_object ? "" : "Give the local variable a first value on every path."};
   }
 }
 
@@ -56,10 +56,11 @@ void BlockState::start(Launch& own_launch, std::uint64_t index) {
 }
 
 void BlockState::use(std::uint32_t thread, std::uint32_t origin, std::string_view how) {
-  const Cause cause = cause_of(origin);
+  
   const Sites& all_sites = Checker::get().sites;
   const Sites::Source source = all_sites.source_of(origin & kSiteBits);
-  const std::uint64_t object = source.object != 0 ? source.object : Occurrence::kWholeKernel;
+  const Cause cause = cause_of(origin, source.object != 0);
+  const std::uint64_t object = source.object != 0 ? source.object : backend::Finding::kWholeKernel;
   launch->findings.add({cause.kind, object, sites.of(thread).site, origin & kSiteBits, order.block()}, [&] {
     return backend::Finding{.message = fmt::format("{} {}", cause.what, how),
                             .places = {here(thread, Role::kUsed), all_sites.place_of(origin & kSiteBits, cause.role)},

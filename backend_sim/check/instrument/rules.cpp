@@ -85,6 +85,34 @@ void merge_bits(Shadows& shadows, const Operands& in, bool carries) {
   shadows.write(operands[0], carries ? bits | -bits : bits, origin | kComputed);
 }
 
+// Whether the instruction subtracts a term from a sum that it is part of, as a warp's exclusive scan does.
+bool takes_back_term(Routine& routine, const ptx::Instruction& subtraction) {
+  using enum ShadowRule;
+  constexpr std::size_t kMaxSteps = 48;
+  const ptx::Function& function = routine.source();
+  const ptx::Operand &sum = subtraction.operands[1], &term = subtraction.operands[2];
+  if (!function.is_scalar_register(sum) || !function.is_scalar_register(term)) return false;
+  std::vector<std::uint32_t> steps;
+  if (const auto last = routine.flow().definition(&subtraction - function.body.data(), sum)) steps.push_back(*last);
+  bool has_shuffle = false, has_term = false;
+  for (std::size_t i = 0; i < steps.size() && i < kMaxSteps; ++i) {
+    const ShadowRule rule = rule_of(function.body[steps[i]]);
+    if (rule != kAdd && rule != kMove && rule != kSelect && rule != kShuffle) continue;
+    has_shuffle |= rule == kShuffle;
+    for (const ptx::DataFlow::Read& read : routine.flow().reads(steps[i])) {
+      has_term |= read.variable == term.symbol.index;
+      if (read.definition && std::ranges::count(steps, *read.definition) == 0) steps.push_back(*read.definition);
+    }
+  }
+  return has_shuffle && has_term;
+}
+
+void subtract_term(Shadows& shadows, const Operands& in) {
+  const std::span operands(in.instruction.operands);
+  const Value bits = shadows.undefined_bits(operands[1], in.type.scalar());
+  shadows.write(operands[0], select(shadows.origin(operands.subspan(2)) != 0, 0, bits), as_computed(shadows.origin(operands.subspan(1, 1))));
+}
+
 Value anchor_of_result(Shadows& shadows, const Operands& in, ShadowRule rule) {
   using enum ShadowRule;
   if (const auto merged = shadows.variables().number_of(in.instruction)) return shadows.anchor_of(*merged, true);
@@ -135,8 +163,10 @@ void propagate_undefined_bits(Shadows& shadows, const Operands& in, const Match&
       return mask_bits(shadows, in, match.row->shadow == kAnd);
     case kXor:
       return merge_bits(shadows, in, /*carries=*/false);
-    case kAdd:
     case kSubtract:
+      if (is_on_integers(in) && takes_back_term(in.routine, in.instruction)) return subtract_term(shadows, in);
+      [[fallthrough]];
+    case kAdd:
     case kNegate:
       if (is_on_integers(in)) return merge_bits(shadows, in, /*carries=*/true);
       break;

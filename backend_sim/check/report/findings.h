@@ -15,7 +15,7 @@ namespace twinwarp::sim::check {
 // distance and then the lowest block is described, and the others are counted.
 struct Occurrence {
   static constexpr int kNotARace = 9;
-  static constexpr std::uint64_t kWholeKernel = 1;  // As an object.
+  
 
   FindingKind kind;
   std::uint64_t object = 0;  // As backend::Finding's.

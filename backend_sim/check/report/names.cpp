@@ -52,7 +52,7 @@ std::string_view manner_of(const Record& record) {
 std::uint64_t Subject::id() const {
   if (variable != nullptr) return std::hash<std::string>()(variable->name) + variable->start + 2;
   if (piece != nullptr) return piece->start;
-  if (object == nullptr) return Occurrence::kWholeKernel;
+  if (object == nullptr) return backend::Finding::kWholeKernel;
   return object->allocated.site != 0 ? object->allocated.site : object->start;  // A kernel's blocks count as one.
 }
 
