@@ -110,7 +110,7 @@ enum class OrderingEvent : std::uint32_t {
 };
 
 // Each of these is a StrandNative.
-#define TWINWARP_STRAND_NATIVE(name)                                                                   \
+#define TWINWARP_STRAND_NATIVE(name)                                                                \
   const LaneWords* name(const BlockContext* block, std::uint32_t first_thread, std::uint32_t lanes, \
                         std::uint32_t line, std::uint32_t detail, const StrandOperands* operands)
 

@@ -72,7 +72,8 @@ void load_bulk(const BlockContext* block, std::uint32_t thread, std::uint64_t to
 
 void store_bulk(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from,
                 std::uint32_t bytes, Reduction reduction, ElementType type) {
-  issue(block, thread, CopyGroup::kBulk, bulk_chunk(block, thread, Space::kGlobal, to, Space::kShared, from, bytes, reduction, type));
+  issue(block, thread, CopyGroup::kBulk,
+        bulk_chunk(block, thread, Space::kGlobal, to, Space::kShared, from, bytes, reduction, type));
 }
 
 void load_trimmed(const BlockContext* block, std::uint32_t thread, std::uint64_t to, std::uint64_t from,
@@ -81,8 +82,7 @@ void load_trimmed(const BlockContext* block, std::uint32_t thread, std::uint64_t
     fail(block, thread, Code::kIllegalInstruction, "a bulk copy ignores more than 15 bytes at one end");
   const exec::CopyChunk whole = bulk_chunk(block, thread, Space::kShared, to, Space::kGlobal, from, bytes);
   exec::Transaction& transaction = add_transaction(block, thread, mbarrier, to);
-  if (left + right < bytes)
-    issue(transaction, {whole.to + left, whole.from + left, bytes - left - right});
+  if (left + right < bytes) issue(transaction, {whole.to + left, whole.from + left, bytes - left - right});
   transaction.bytes = bytes;
 }
 

@@ -11,7 +11,8 @@ inline void issue(const BlockContext* block, std::uint32_t thread, CopyGroup gro
   if (!own.observers().empty()) {
     chunk.thread = thread;
     if (group == CopyGroup::kPlain) chunk.observers = &own.observers();
-    own.observers().notify(&observe::BlockObserver::on_copy_issue, thread, chunk.observed(), observe::Completion{group});
+    own.observers().notify(&observe::BlockObserver::on_copy_issue, thread, chunk.observed(),
+                           observe::Completion{group});
   }
   own.pending_copies().queue(thread, group).add(chunk);
 }

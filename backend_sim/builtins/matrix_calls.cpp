@@ -9,10 +9,10 @@
 #include "backend_sim/abi/lane_access.h"
 #include "backend_sim/abi/matrix_calls.h"
 #include "backend_sim/tensor/dense_product.h"
+#include "backend_sim/tensor/descriptor.h"
 #include "backend_sim/tensor/fragment_map.h"
 #include "backend_sim/tensor/fragment_product.h"
 #include "backend_sim/x86/transpose.h"
-#include "backend_sim/tensor/descriptor.h"
 
 namespace twinwarp::sim::builtins {
 namespace {
@@ -157,10 +157,11 @@ class MmaExecution {
                                bool transposed, LaneWords* to) const {
     const tensor::MatrixDescriptor descriptor(read_pair(words, 0));
     const RowReader reader(block_, thread_, Space::kShared, kTileRowBytes, descriptor.start);
-    descriptor.for_each_chunk(matrix, first_row, transposed, [&](unsigned address, unsigned tile, unsigned, unsigned row) {
-      reader.read(address, 0, to[tile], row);
-      if (transposed && row == kTileRows - 1) cpu::transpose_halves(to + tile);
-    });
+    descriptor.for_each_chunk(matrix, first_row, transposed,
+                              [&](unsigned address, unsigned tile, unsigned, unsigned row) {
+                                reader.read(address, 0, to[tile], row);
+                                if (transposed && row == kTileRows - 1) cpu::transpose_halves(to + tile);
+                              });
     return to;
   }
 

@@ -15,15 +15,21 @@ exec::Block& owner_of(const BlockContext* block, std::uint64_t address) {
   return address < kClusterStep ? own : *own.peer(address / kClusterStep - 1);
 }
 
+// An observer hears of the access first, so that it can explain a fault.
+MbarrierState& state_at(const BlockContext* block, std::uint32_t thread, std::uint64_t address, bool initialises) {
+  if (address % sizeof(MbarrierState) == 0)
+    exec::Block::of(block).observers().notify(&observe::BlockObserver::on_mbarrier_access, thread, address,
+                                              initialises);
+  return *reinterpret_cast<MbarrierState*>(resolve(block, thread, Space::kShared, address, sizeof(MbarrierState)));
+}
+
 class Mbarrier {
  public:
   Mbarrier(const BlockContext* block, std::uint32_t thread, std::uint64_t address, bool initialises = false)
       : block_(block),
         thread_(thread),
-        state_(*reinterpret_cast<MbarrierState*>(resolve(block, thread, Space::kShared, address, sizeof state_))),
-        owner_(owner_of(block, address)) {
-    notify(&observe::BlockObserver::on_mbarrier_access, thread, address, initialises);
-  }
+        state_(state_at(block, thread, address, initialises)),
+        owner_(owner_of(block, address)) {}
 
   template <class Event>
   void notify(Event event, auto... arguments) const {
@@ -116,8 +122,8 @@ exec::Transaction& add_transaction(const BlockContext* block, std::uint32_t thre
   // This also makes the sender complete its copies when it exits.
   const std::uint32_t number = exec::Block::of(block).pending_copies().count_transaction();
   MbarrierState* state = &tracker.state();
-  return tracker.owner().pending_copies().transactions().emplace_back(
-      exec::Transaction{.mbarrier = state, .sender = &exec::Block::of(block).observers(), .thread = thread, .number = number});
+  return tracker.owner().pending_copies().transactions().emplace_back(exec::Transaction{
+      .mbarrier = state, .sender = &exec::Block::of(block).observers(), .thread = thread, .number = number});
 }
 
 void init_mbarrier(const BlockContext* block, std::uint32_t thread, std::uint64_t mbarrier, std::uint32_t count) {

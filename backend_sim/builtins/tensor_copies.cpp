@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backend_sim/builtins/copies.h"
 #include "backend_sim/abi/device_calls.h"
+#include "backend_sim/builtins/copies.h"
 
 namespace twinwarp::sim {
 namespace {

@@ -52,22 +52,24 @@ std::array<std::int32_t, 3> unpack(std::uint32_t offsets) {
 bool is_observed(const BlockContext* block) { return !exec::Block::of(block).observers().empty(); }
 
 // Reports the texel at that index of the first level, if there is one.
-[[gnu::noinline]] void report_fetch(const BlockContext* block, std::uint32_t thread, const memory::BoundTexture& texture,
-                                    std::array<double, 3> at) {
+[[gnu::noinline]] void report_fetch(const BlockContext* block, std::uint32_t thread,
+                                    const memory::BoundTexture& texture, std::array<double, 3> at) {
   const numerics::Level& level = texture.levels[0];
   for (int axis = 0; axis < 3; ++axis) {
     if (!(at[axis] >= 0 && at[axis] < level.size[axis])) return;
   }
   const auto index = [&](int axis) { return static_cast<std::size_t>(at[axis]); };
-  const std::byte* texel = level.data + index(2) * level.slice + index(1) * level.pitch + index(0) * texture.texel_bytes();
+  const std::byte* texel =
+      level.data + index(2) * level.slice + index(1) * level.pitch + index(0) * texture.texel_bytes();
   exec::Block::of(block).observers().notify(
       &observe::BlockObserver::on_native_access, thread,
       observe::NativeAccess{texel, texture.texel_bytes(), AccessKind::kLoad, /*is_texture=*/true});
 }
 
 // Whatever the filter, the texel under the coordinates counts towards the result.
-[[gnu::noinline]] void report_sample(const BlockContext* block, std::uint32_t thread, const memory::BoundTexture& texture,
-                                     std::array<double, 3> at, std::uint32_t layer, std::uint32_t offsets) {
+[[gnu::noinline]] void report_sample(const BlockContext* block, std::uint32_t thread,
+                                     const memory::BoundTexture& texture, std::array<double, 3> at, std::uint32_t layer,
+                                     std::uint32_t offsets) {
   if (texture.is_mipmapped || texture.layout == Layout::kCube) return;
   for (int axis = 0; axis < 3; ++axis)
     at[axis] = at[axis] * (texture.is_normalized ? texture.levels[0].size[axis] : 1) + unpack(offsets)[axis];
@@ -210,7 +212,8 @@ std::uint64_t load_surface(const BlockContext* block, std::uint32_t thread, std:
 void write_surface(const BlockContext* block, std::uint32_t thread, std::uint64_t handle, std::uint64_t form,
                    std::int32_t x, std::int32_t y, std::int32_t z, std::uint64_t low, std::uint64_t high) {
   const auto how = std::bit_cast<SurfaceForm>(form);
-  const auto [surface, bytes] = locate(block, thread, handle, how, {x, y, z}, how.op == SurfaceOp::kMove ? AccessKind::kStore : AccessKind::kAtomic);
+  const auto [surface, bytes] = locate(block, thread, handle, how, {x, y, z},
+                                       how.op == SurfaceOp::kMove ? AccessKind::kStore : AccessKind::kAtomic);
   if (bytes == nullptr) return;
   const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(std::array{low, high});
   if (how.op != SurfaceOp::kMove) {

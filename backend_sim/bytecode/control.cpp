@@ -4,10 +4,10 @@
 #include <atomic>
 
 #include "backend_sim/abi/device_calls.h"
+#include "backend_sim/abi/strand_calls.h"
 #include "backend_sim/bytecode/handlers.h"
 #include "backend_sim/bytecode/machine.h"
 #include "backend_sim/tuning/tuning.h"
-#include "backend_sim/abi/strand_calls.h"
 
 namespace twinwarp::sim::bytecode {
 namespace {
@@ -178,7 +178,8 @@ const Op* run_per_strand(const Op* op, Machine& machine) {
 const Op* run_per_strand_if_set(const Op* op, Machine& machine) {
   const auto* words = machine.lanes<std::uint32_t>(op->d);
   std::uint32_t set = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) set |= -static_cast<std::uint32_t>(words[lane] != 0) & kLaneBits[lane];
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    set |= -static_cast<std::uint32_t>(words[lane] != 0) & kLaneBits[lane];
   return (set & machine.mask) == 0 ? op + 1 : run_per_strand(op, machine);
 }
 

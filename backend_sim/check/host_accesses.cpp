@@ -10,7 +10,8 @@ namespace twinwarp::sim::check {
 namespace {
 
 // More pending work than this goes unwatched, which bounds the time of each call.
-constexpr std::size_t kMaxWatches = 256;
+constexpr std::size_t kMaxWatches = 256, kMaxSmall = 16;
+constexpr std::uint64_t kMaxSmallBytes = 1 << 20;
 
 SharedObject host_object_at(Address address) {
   SharedObject object = Checker::get().objects.holding(address, 1);
@@ -24,35 +25,48 @@ HostAccesses& HostAccesses::get() {
   return *kInstance;
 }
 
-void HostAccesses::watch_copy(const std::shared_ptr<const Task>& task, Address start, std::uint64_t bytes, bool is_written) {
+void HostAccesses::watch_copy(const std::shared_ptr<const Task>& task, Address start, std::uint64_t bytes,
+                              bool is_written) {
   const SharedObject object = host::PageGuards::are_safe() ? host_object_at(start) : nullptr;
-  if (object && object->holds(start, bytes) && bytes != 0) add({task, object->start, start, start + bytes, is_written});
+  if (!object || !object->holds(start, bytes) || bytes == 0) return;
+  const std::lock_guard lock(mutex_);
+  add({task, object->start, start, start + bytes, is_written});
+  apply();
 }
 
 void HostAccesses::watch_launch(const std::shared_ptr<const Task>& task, Bytes parameters) {
-  if (!host::PageGuards::are_safe() || task->may_signal_host) return;
+  if (!host::PageGuards::are_safe()) return;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [start, bytes] : small_) add({task, start, start, start + bytes, true});
   for (std::size_t offset = 0; offset + sizeof(Address) <= parameters.size(); offset += sizeof(Address)) {
     Address pointer = 0;
     std::memcpy(&pointer, parameters.data() + offset, sizeof pointer);
     if (const SharedObject object = pointer >> 32 != 0 ? host_object_at(pointer) : nullptr)
       add({task, object->start, object->start, object->start + object->bytes, true});
   }
+  if (!watches_.empty()) apply();
+}
+
+void HostAccesses::note_allocation(Address start, std::uint64_t bytes) {
+  if (!host::PageGuards::are_safe()) return;
+  host::PageGuards::expect(start, bytes);
+  const std::lock_guard lock(mutex_);
+  if (small_.size() < kMaxSmall && bytes <= kMaxSmallBytes) small_[start] = bytes;
 }
 
 void HostAccesses::add(Watch watch) {
-  const std::lock_guard lock(mutex_);
   // A later task of the same stream ends later.
   std::erase_if(watches_, [&](const Watch& old) {
-    return old.task->stream == watch.task->stream && old.start >= watch.start && old.end <= watch.end && old.guards_reads <= watch.guards_reads;
+    return old.task->stream == watch.task->stream && old.start >= watch.start && old.end <= watch.end &&
+           old.guards_reads <= watch.guards_reads;
   });
   if (watches_.size() == kMaxWatches) watches_.erase(watches_.begin());
   watches_.push_back(std::move(watch));
-  apply();
 }
 
 void HostAccesses::forget(Address start) {
-  if (!has_watches_) return;
   const std::lock_guard lock(mutex_);
+  small_.erase(start);
   if (std::erase_if(watches_, [&](const Watch& watch) { return watch.object == start; }) != 0) apply();
 }
 
@@ -77,12 +91,15 @@ void HostAccesses::check_pending(const backend::CheckOptions& options) {
     const SharedObject object = host_object_at(hit.start);
     if (!object) continue;
     const auto function = functions_.find(hit.thread);
-    const auto task = function != functions_.end() ? function->second : Checker::get().timeline.add_host_access(hit.stack);
-    RangeChecks(*task, options).access(*object, hit.start, std::min(hit.bytes, object->start + object->bytes - hit.start), hit.is_store);
+    const auto task =
+        function != functions_.end() ? function->second : Checker::get().timeline.add_host_access(hit.stack);
+    RangeChecks(*task, options)
+        .access(*object, hit.start, std::min(hit.bytes, object->start + object->bytes - hit.start), hit.is_store);
   }
 }
 
-void HostAccesses::run_function(std::shared_ptr<const Task> task, const std::function<void()>& function, const backend::CheckOptions& options) {
+void HostAccesses::run_function(std::shared_ptr<const Task> task, const std::function<void()>& function,
+                                const backend::CheckOptions& options) {
   {
     const std::lock_guard lock(hits_mutex_);
     functions_[std::this_thread::get_id()] = std::move(task);

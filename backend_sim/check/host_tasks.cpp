@@ -11,13 +11,15 @@ using backend::MemoryUse;
 
 class TaskChecks final : public observe::TaskObserver {
  public:
-  TaskChecks(std::shared_ptr<const Task> task, const backend::CheckOptions& options) : task_(std::move(task)), options_(options) {}
+  TaskChecks(std::shared_ptr<const Task> task, const backend::CheckOptions& options)
+      : task_(std::move(task)), options_(options) {}
 
   void on_use(const MemoryUse& use) override {
     RangeChecks checks(*task_, options_);
     SharedObject object = objects_.at_or_before(use.start);
     if (!is_in_bounds(checks, use, object) || use.kind == MemoryUse::Kind::kReserve) return;
-    checks.check_piece(use.start, use.bytes, use.writes(), [&] { return fmt::format("{}'s {}", task_->call, use.operand); });
+    checks.check_piece(use.start, use.bytes, use.writes(),
+                       [&] { return fmt::format("{}'s {}", task_->call, use.operand); });
     const auto check_run = [&](std::size_t offset, std::size_t bytes) {
       for (Address at = use.start + offset, end = at + bytes; at < end;) {
         if (!object || !object->holds(at, 1)) object = objects_.at_or_before(at);
@@ -64,8 +66,10 @@ class TaskChecks final : public observe::TaskObserver {
     const bool is_scratch = use.kind == MemoryUse::Kind::kScratch;
     checks.access(object, start, bytes, use.writes() || is_scratch);
     if (is_scratch) return;
-    const bool needs_value = use.kind == MemoryUse::Kind::kForward ? checks.is_strict() : use.kind != MemoryUse::Kind::kWrite;
-    if (needs_value && object.visibility == memory::Visibility::kDevice && object.shadow.has_unset(object.offset_of(start), bytes)) {
+    const bool needs_value =
+        use.kind == MemoryUse::Kind::kForward ? checks.is_strict() : use.kind != MemoryUse::Kind::kWrite;
+    if (needs_value && object.visibility == memory::Visibility::kDevice &&
+        object.shadow.has_unset(object.offset_of(start), bytes)) {
       const Subject subject = checks.subject_at(object, start);
       checks.report(FindingKind::kUninitialized, false, subject,
                     fmt::format("{} reads uninitialised bytes of {}, in {}", task_->call, use.operand, subject.name()));
@@ -81,7 +85,8 @@ class TaskChecks final : public observe::TaskObserver {
 
 }  // namespace
 
-std::unique_ptr<observe::TaskObserver> make_task_checks(std::shared_ptr<const Task> task, const backend::CheckOptions& options) {
+std::unique_ptr<observe::TaskObserver> make_task_checks(std::shared_ptr<const Task> task,
+                                                        const backend::CheckOptions& options) {
   return std::make_unique<TaskChecks>(std::move(task), options);
 }
 

@@ -35,7 +35,12 @@ class CheckObserver final : public observe::DeviceObserver {
     const SharedObject known = visibility == memory::Visibility::kMapping ? objects_.starting_at(start) : nullptr;
     if (known && !known->freed && known->bytes == bytes && known->visibility == visibility) return;
     checker_.pieces.remove(start, bytes, timeline_.blocks_so_far());
-    objects_.add({start, bytes, visibility, {visibility == memory::Visibility::kInternal ? backend::HostStack() : host_stack()}, &options_});
+    objects_.add({start,
+                  bytes,
+                  visibility,
+                  {visibility == memory::Visibility::kInternal ? backend::HostStack() : host_stack()},
+                  &options_});
+    if (visibility == memory::Visibility::kHost) host_.note_allocation(start, bytes);
   }
 
   void on_free(Address start) override {
@@ -53,7 +58,8 @@ class CheckObserver final : public observe::DeviceObserver {
 
   void on_load(const observe::ModuleInfo& module) override {
     const auto lines = std::ranges::count_if(module.text, [](char c) { return c == '\n' || c == '\r'; }) + 1;
-    module.attachments.get<ModuleSites>().first = checker_.sites.add_module(std::string(module.digest) + module.ptx.name, lines);
+    module.attachments.get<ModuleSites>().first =
+        checker_.sites.add_module(std::string(module.digest) + module.ptx.name, lines);
   }
 
   void on_launch(const observe::StreamInfo& stream, const observe::LaunchInfo& info, Bytes parameters) override {
@@ -63,7 +69,9 @@ class CheckObserver final : public observe::DeviceObserver {
     host_.watch_launch(launch.task, parameters);
   }
 
-  void on_allow_early_start(const observe::StreamInfo& stream) override { timeline_.allow_early_start(clocks_of(stream)); }
+  void on_allow_early_start(const observe::StreamInfo& stream) override {
+    timeline_.allow_early_start(clocks_of(stream));
+  }
 
   void on_copy(const observe::StreamInfo& stream, const observe::CopyInfo& copy, observe::Work& work) override {
     const auto task = add_task({.issued = host_stack()}, stream);
@@ -78,7 +86,9 @@ class CheckObserver final : public observe::DeviceObserver {
   // A host function may tell any of the program's threads that it has run. It may also submit work and wait for it, as
   // a graph's conditional node does, and the stream's later tasks are then ordered after that work.
   void on_host_function(const observe::StreamInfo& stream, observe::Work& work) override {
-    const auto task = add_task({.call = "a host function", .issued = host_stack(), .is_host_access = true}, stream);
+    const auto task = add_task(
+        {.call = "a host function", .issued = host_stack(), .is_host_access = true, .may_signal_host = true}, stream);
+    timeline_.note_meeting_with_host(*task);
     work = [this, task, work = std::move(work)] {
       host_waits(task->after);
       const std::uint64_t blocks = timeline_.blocks_so_far();
@@ -97,17 +107,21 @@ class CheckObserver final : public observe::DeviceObserver {
     const auto task = add_task({.issued = host_stack()}, stream);
     const SharedObject object = objects_.starting_at(start);
     std::uint64_t none = 0;
-    if (!object || (!object->freed && object->allocation_block.compare_exchange_strong(none, task->first_block))) return;
+    if (!object || (!object->freed && object->allocation_block.compare_exchange_strong(none, task->first_block)))
+      return;
     // Each launch of a graph allocates the same memory again.
     work = [this, task, start] {
       const SharedObject old = objects_.starting_at(start);
-      if (old && old->freed) objects_.add({start, old->bytes, old->visibility, old->allocated, old->device})->allocation_block = task->first_block;
+      if (old && old->freed)
+        objects_.add({start, old->bytes, old->visibility, old->allocated, old->device})->allocation_block =
+            task->first_block;
     };
   }
 
   void on_free_async(const observe::StreamInfo& stream, Address start, observe::Work& work) override {
     const auto task = add_task({.issued = host_stack()}, stream);
-    if (const SharedObject object = objects_.starting_at(start)) object->retired = std::make_shared<const backend::HostStack>(task->issued);
+    if (const SharedObject object = objects_.starting_at(start))
+      object->retired = std::make_shared<const backend::HostStack>(task->issued);
     work = [this, task, start, work = std::move(work)] {
       if (work) work();
       check_free(*task, options_, start);
@@ -121,11 +135,14 @@ class CheckObserver final : public observe::DeviceObserver {
     // A later task in another stream may have written it by then.
     work = [this, start, bytes, now] {
       const SharedObject object = objects_.holding(start, bytes);
-      if (object && object->visibility == memory::Visibility::kDevice && !timeline_.has_started_from(now)) object->shadow.unset_bytes(object->offset_of(start), bytes);
+      if (object && object->visibility == memory::Visibility::kDevice && !timeline_.has_started_from(now))
+        object->shadow.unset_bytes(object->offset_of(start), bytes);
     };
   }
 
-  void on_add_region(Address start, std::uint64_t bytes) override { checker_.pieces.add({start, bytes, host_stack(), timeline_.blocks_so_far()}); }
+  void on_add_region(Address start, std::uint64_t bytes) override {
+    checker_.pieces.add({start, bytes, host_stack(), timeline_.blocks_so_far()});
+  }
   void on_free_region(Address start) override { checker_.pieces.free(start, host_stack(), timeline_.blocks_so_far()); }
 
   void on_remove_pieces(Address start, std::uint64_t bytes) override {
@@ -133,7 +150,12 @@ class CheckObserver final : public observe::DeviceObserver {
   }
 
   void on_other_write(Address start, std::uint64_t bytes) override {
-    if (const SharedObject object = objects_.holding(start, bytes)) object->shadow.set_bytes(object->offset_of(start), bytes);
+    if (const SharedObject object = objects_.holding(start, bytes))
+      object->shadow.set_bytes(object->offset_of(start), bytes);
+  }
+
+  void on_listen(const observe::StreamInfo& stream) override {
+    timeline_.note_meeting_with_host(*add_task({.may_signal_host = true}, stream));
   }
 
   // The host may be polling the word.
@@ -155,7 +177,9 @@ class CheckObserver final : public observe::DeviceObserver {
   }
 
   void on_host_wait_for_stream(const observe::StreamInfo& stream) override { host_waits(clocks_of(stream)); }
-  void on_host_wait_for_event(const observe::EventInfo& event) override { host_waits(event.attachments.get<EventClock>().clock); }
+  void on_host_wait_for_event(const observe::EventInfo& event) override {
+    host_waits(event.attachments.get<EventClock>().clock);
+  }
   void on_host_wait_for_device() override { host_waits(device_clocks_); }
   void on_external_wait() override { timeline_.begin_epoch(); }
 
@@ -176,11 +200,15 @@ class CheckObserver final : public observe::DeviceObserver {
   void find_leaks(std::vector<backend::Finding>& leaks) override {
     for (const SharedObject& object : objects_.live()) {
       const Event& allocated = object->allocated;
-      if (object->device != &options_ || (allocated.site == 0 && object->visibility != memory::Visibility::kArray)) continue;
-      leaks.push_back({.kind = FindingKind::kLeak,
-                       .message = allocated.site != 0 ? "memory from a kernel's malloc is never freed" : "a CUDA array is never freed",
-                       .places = {allocated.site != 0 ? checker_.sites.place_of(allocated.site, Role::kAllocated) : backend::Place{.role = Role::kAllocated, .host = allocated.stack}},
-                       .bytes = object->bytes});
+      if (object->device != &options_ || (allocated.site == 0 && object->visibility != memory::Visibility::kArray))
+        continue;
+      leaks.push_back(
+          {.kind = FindingKind::kLeak,
+           .message =
+               allocated.site != 0 ? "memory from a kernel's malloc is never freed" : "a CUDA array is never freed",
+           .places = {allocated.site != 0 ? checker_.sites.place_of(allocated.site, Role::kAllocated)
+                                          : backend::Place{.role = Role::kAllocated, .host = allocated.stack}},
+           .bytes = object->bytes});
     }
   }
 

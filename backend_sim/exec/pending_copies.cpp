@@ -92,8 +92,6 @@ void round_to_tf32(std::byte* cell) {
 
 unsigned bytes_of(ElementType type) { return row_of(type).bytes; }
 
-
-
 void CopyChunk::complete_slowly() const {
   const auto* pattern = reinterpret_cast<const std::byte*>(fill.data());
   if (reduction != Reduction::kNone) {

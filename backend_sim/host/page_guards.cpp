@@ -10,12 +10,13 @@
 #include <mutex>
 #include <utility>
 
+#include "backend_sim/host/trap.h"
 #include "backend_sim/x86/signal_context.h"
 #include "support/host_stack.h"
 #include "support/round_up.h"
-#include "backend_sim/host/trap.h"
 
-extern "C" [[gnu::weak, gnu::visibility("default")]] void (*twinwarp_before_host_io)(const void* start, size_t bytes, int is_store);
+extern "C" [[gnu::weak, gnu::visibility("default")]] void (*twinwarp_before_host_io)(const void* start, size_t bytes,
+                                                                                     int is_store);
 
 namespace twinwarp::sim::host {
 namespace {
@@ -53,7 +54,7 @@ struct Guards {
       if (protection != protection_at(protections, run->first))
         mprotect(reinterpret_cast<void*>(run->first), std::next(run)->first - run->first, protection);
     }
-    is_guarding = !wanted.empty();
+
     protections = std::move(wanted);
   }
 
@@ -64,9 +65,13 @@ struct Guards {
   }
 
   void note(std::uintptr_t start, std::uint64_t bytes, bool is_store, const void* instruction) {
-    const auto is_near = [&](const PageGuards::Range& range) { return start < round_up(range.end, kPage) && range.start / kPage * kPage < start + bytes; };
+    const auto is_near = [&](const PageGuards::Range& range) {
+      return start < round_up(range.end, kPage) && range.start / kPage * kPage < start + bytes;
+    };
     if (std::ranges::none_of(ranges, is_near)) return;
-    const auto is_hit = [&](const PageGuards::Range& range) { return start < range.end && range.start < start + bytes && (is_store || range.guards_reads); };
+    const auto is_hit = [&](const PageGuards::Range& range) {
+      return start < range.end && range.start < start + bytes && (is_store || range.guards_reads);
+    };
     if (std::ranges::any_of(ranges, is_hit)) {
       std::vector<void*> stack = return_addresses(kMaxFrames);
       const auto faulting = std::ranges::find(stack, instruction);
@@ -91,20 +96,25 @@ struct Guards {
   unsigned faults = 0;
   std::uint64_t changes = 0;
   std::tuple<pthread_t, std::uintptr_t, std::uint64_t> latest_retry;  // With the number of changes before it.
-  std::atomic<bool> has_hits = false, is_guarding = false;
+  std::atomic<bool> has_hits = false;
+  // What another thread has passed to system calls stays open, since one may not have returned.
+  std::map<std::thread::id, PageGuards::Range> io_by_thread;
 };
 
 // Null until the first range is set, and then never destroyed.
 constinit std::atomic<Guards*> the_guards = nullptr;
-// The guarded pages so far lie between these.
+// All pages that may be guarded lie between these.
 constinit std::atomic<std::uintptr_t> lowest_ever = UINTPTR_MAX, highest_ever = 0;
 
 void before_io(const void* start, std::size_t bytes, int is_store) {
   Guards& guards = *the_guards;
   const auto address = reinterpret_cast<std::uintptr_t>(start);
-  if (!guards.is_guarding || bytes == 0 || address >= highest_ever || address + bytes <= lowest_ever) return;
+  if (bytes == 0 || address >= highest_ever || address + bytes <= lowest_ever) return;
   const int program_errno = errno;
   const std::lock_guard lock(guards.mutex);
+  PageGuards::Range& io =
+      guards.io_by_thread.try_emplace(std::this_thread::get_id(), PageGuards::Range{address, address}).first->second;
+  io = {std::min(io.start, address), std::max(io.end, address + bytes)};
   guards.note(address, bytes, is_store != 0, nullptr);
   errno = program_errno;
 }
@@ -128,6 +138,12 @@ Guards& guards() {
 
 bool PageGuards::are_safe() { return &twinwarp_before_host_io != nullptr; }
 
+void PageGuards::expect(std::uintptr_t start, std::uint64_t bytes) {
+  const std::lock_guard lock(guards().mutex);
+  lowest_ever = std::min(lowest_ever.load(), start / kPage * kPage);
+  highest_ever = std::max(highest_ever.load(), round_up(start + bytes, kPage));
+}
+
 void PageGuards::set(std::span<const Range> ranges) {
   Guards& all = guards();
   const std::lock_guard lock(all.mutex);
@@ -135,10 +151,12 @@ void PageGuards::set(std::span<const Range> ranges) {
   all.faults = 0;
   Guards::Protections wanted;
   for (const Range& range : ranges) {
-    lowest_ever = std::min(lowest_ever.load(), range.start / kPage * kPage);
-    highest_ever = std::max(highest_ever.load(), round_up(range.end, kPage));
-    Guards::change(wanted, range.start, range.end, [&](int old) { return old & (range.guards_reads ? PROT_NONE : PROT_READ); });
+    Guards::change(wanted, range.start, range.end,
+                   [&](int old) { return old & (range.guards_reads ? PROT_NONE : PROT_READ); });
   }
+  all.io_by_thread.erase(std::this_thread::get_id());
+  for (const auto& [thread, io] : all.io_by_thread)
+    Guards::change(wanted, io.start, io.end, [](int /*old*/) { return kOpen; });
   all.protect(std::move(wanted));
 }
 

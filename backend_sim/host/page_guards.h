@@ -28,6 +28,8 @@ class PageGuards {
   // A system call on a protected page would fail. `twinwarp run --check` preloads a library that tells us first.
   static bool are_safe();
 
+  // Call this first for any memory that may be guarded, since a system call on it may already be under way by then.
+  static void expect(std::uintptr_t start, std::uint64_t bytes);
   // Replaces the ranges. Their pages must be readable and writable otherwise.
   static void set(std::span<const Range> ranges);
   // Returns the accesses to the ranges since the last call. Not every one is seen.

@@ -11,9 +11,9 @@
 #include <span>
 #include <utility>
 
+#include "backend_sim/host/page_guards.h"
 #include "backend_sim/host/write_tracker.h"
 #include "backend_sim/x86/signal_context.h"
-#include "backend_sim/host/page_guards.h"
 
 // Our libcuda defines this. A `dlsym` would need the dynamic loader's lock.
 extern "C" [[gnu::weak, gnu::visibility("default")]] void twinwarp_chain_segv_to(struct sigaction* action);

@@ -121,7 +121,8 @@ Values Builder::collective(const NamedCollective& collective, Value members, con
   llvm::Function* callee =
       declare_native(collective.name, collective.kind, Native(reinterpret_cast<void*>(collective.callee)), {},
                      {kU32, kPointer, kPointer});
-  Values results = wrap(state_->marks.collective(callee, members.raw(), raw_values(operands), collective.results, line), kU32);
+  Values results =
+      wrap(state_->marks.collective(callee, members.raw(), raw_values(operands), collective.results, line), kU32);
   for (BuilderHooks* hooks : hooks_) hooks->after_collective(collective.kind, members);
   return results;
 }
@@ -140,8 +141,8 @@ void Builder::note_loop() { state_->marks.note_loop(); }
 Values Builder::call_per_strand(const NamedStrandNative& native, unsigned line, std::uint32_t detail,
                                 const Values& operands, unsigned results) {
   llvm::Function* callee =
-      declare_native(native.name, NativeKind::kInstrumentation, Native(reinterpret_cast<void*>(native.callee)), kPointer,
-                     {kPointer, kU32, kU32, kU32, kU32, kPointer});
+      declare_native(native.name, NativeKind::kInstrumentation, Native(reinterpret_cast<void*>(native.callee)),
+                     kPointer, {kPointer, kU32, kU32, kU32, kU32, kPointer});
   return wrap(state_->marks.call_per_strand(callee, native.timing, line, detail, raw_values(operands), results), kU32);
 }
 void Builder::exit() {

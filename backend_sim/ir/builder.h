@@ -153,7 +153,7 @@ class Builder {
   llvm::Function* declare_native(std::string_view name, NativeKind kind, Native native, Scalar result,
                                  const std::vector<Scalar>& parameters);
   Value call_address(std::string_view name, NativeKind kind, Native native, Scalar result, const Values& arguments);
-  
+
   Values wrap(const std::vector<llvm::Value*>& raw, Scalar type);
 
   std::unique_ptr<State> state_;

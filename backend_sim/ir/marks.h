@@ -22,8 +22,8 @@
 
 #include "backend_sim/abi/block_context.h"
 #include "backend_sim/abi/collectives.h"
-#include "backend_sim/ir/natives.h"
 #include "backend_sim/abi/strand_calls.h"
+#include "backend_sim/ir/natives.h"
 
 namespace llvm {
 class CallInst;

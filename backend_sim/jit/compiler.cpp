@@ -44,7 +44,8 @@ Compiled compile(const KernelSource& source, ir::LiftedKernel& lifted, Tier tier
     compiled.plan = schedule::interpreted::translate(lifted, compiled.program);
   } else if (tier.schedule == Schedule::kWarp) {
     const bool is_instrumented = std::ranges::any_of(source.instrumenters, &lift::Instrumenter::inflates_code);
-    compiled.plan = schedule::warp::emit::schedule_warps(lifted, {tier.block, source.footprint, cpu::vector_unit(), is_instrumented});
+    compiled.plan = schedule::warp::emit::schedule_warps(
+        lifted, {tier.block, source.footprint, cpu::vector_unit(), is_instrumented});
   } else {
     compiled.plan = schedule::thread::schedule_threads(lifted, /*counts_work=*/tier.effort == Effort::kQuick);
   }

@@ -43,7 +43,8 @@ Ordering ordering_of(const ptx::Instruction& instruction) {
   if (instruction.has("release")) return Ordering::kRelease;
   if (instruction.has("relaxed")) return Ordering::kRelaxed;
   // `.cg` and `.cv` bypass the L1 cache, so kernels poll with them.
-  const bool is_volatile = instruction.has("cg") ? !instruction.has("nc") : instruction.has("volatile") || instruction.has("cv");
+  const bool is_volatile =
+      instruction.has("cg") ? !instruction.has("nc") : instruction.has("volatile") || instruction.has("cv");
   return is_volatile ? Ordering::kVolatile : Ordering::kWeak;
 }
 

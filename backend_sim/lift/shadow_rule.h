@@ -12,6 +12,7 @@ enum class ShadowRule {
   kAddressConversion,  // Between a state space and generic addresses.
   kAddressMapping,     // To the same variable in another block.
   kIntegerConversion,  // Unless it saturates, it only truncates or extends.
+  kPacks,              // Each half comes from one input.
   kShiftLeft,
   kMovesBitsOfA,   // The other inputs only say where the bits of `a` go.
   kMovesBitsOfAB,  // Likewise for `a` and `b`.
@@ -45,7 +46,7 @@ enum class ShadowRule {
   kGridDependency,
   kMbarrier,
   kFence,
-  kBarrier,       // Of the block. It is aligned only with `.aligned`.
+  kBarrier,  // Of the block. It is aligned only with `.aligned`.
   kAlignedBarrier,
   kWarpBarrier,
   kClusterBarrier,

@@ -170,7 +170,8 @@ std::uint64_t AddressSpace::piece_bytes(std::size_t bytes, MemoryKind kind) cons
   constexpr std::size_t kMinGap = 1024, kMaxGap = 64 * 1024, kHostPage = 4096;
   if (!has_red_zones_) return round_up(bytes, kAlignment);
   // With the odd part, a pointer that is moved by a multiple of its array's size seldom lands on another's start.
-  return round_up(bytes + std::clamp(bytes, kMinGap, kMaxGap) + kAlignment, kind == MemoryKind::kDevice ? kAlignment : kHostPage);
+  return round_up(bytes + std::clamp(bytes, kMinGap, kMaxGap) + kAlignment,
+                  kind == MemoryKind::kDevice ? kAlignment : kHostPage);
 }
 
 Address AddressSpace::allocate(std::size_t bytes, MemoryKind kind, Visibility visibility) {
@@ -214,7 +215,8 @@ void AddressSpace::release(Address address) {
   if (has_peers_) Machine::get().invalidate_range_caches();
   if (held.is_placed) return replayed_.release({address, held.bytes}, huge_pages_);
   if (held.owns_pages) return unmap_pages(page_of(address));
-  freed_pieces_.add({address - start_, piece_bytes(held.bytes, held.kind)}, [&](FreeList::Range piece) { give_piece(piece); });
+  freed_pieces_.add({address - start_, piece_bytes(held.bytes, held.kind)},
+                    [&](FreeList::Range piece) { give_piece(piece); });
 }
 
 void AddressSpace::give_piece(FreeList::Range piece) {

@@ -12,7 +12,7 @@ enum class Visibility {
   kHost,      // Also the host, unobserved: pinned and managed memory.
   kInternal,  // Also the simulator itself, or another process.
   kArray,     // A CUDA array, whose contents count as initialised.
-  kMapping,    // Mapped, registered or replayed memory. A valid pointer may run on into the next mapping.
+  kMapping,   // Mapped, registered or replayed memory. A valid pointer may run on into the next mapping.
 };
 
 // The allocator's half of observe::DeviceObserver. Events come from any thread, with no lock of the allocator held.

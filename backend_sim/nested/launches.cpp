@@ -64,7 +64,8 @@ std::uint32_t start(Caller block, std::uint32_t thread, Children& children, Addr
   std::shared_ptr<queue::Launch> grid = kernel->make_grid(config, parameters);
   grid->pending_token = token;
   if (!is_stream(children, stream)) return kInvalidHandle;
-  exec::Block::of(block).observers().notify(&observe::BlockObserver::on_nested_launch, thread, observed(stream), grid->info);
+  exec::Block::of(block).observers().notify(&observe::BlockObserver::on_nested_launch, thread, observed(stream),
+                                            grid->info);
   return add_work(children, stream, std::move(grid));
 }
 
@@ -143,8 +144,9 @@ U64 configure(Caller block, U32 thread, U64 kernel, U32 grid_x, U32 grid_y, U32 
 }
 
 U32 launch_configured(Caller block, U32 thread, U64 buffer, U64 stream) {
-  return with_children(
-      block, thread, [&](const exec::Grid&, Children& children) { return start(block, thread, children, buffer, stream); });
+  return with_children(block, thread, [&](const exec::Grid&, Children& children) {
+    return start(block, thread, children, buffer, stream);
+  });
 }
 
 U32 launch(Caller block, U32 thread, U64 kernel, U64 buffer, U32 grid_x, U32 grid_y, U32 grid_z, U32 block_x,
@@ -174,7 +176,9 @@ U32 destroy(Caller block, U32 thread, U64 handle) {
   });
 }
 
-U32 record(Caller block, U32 thread, U64 event, U64 stream) { return use_event(block, thread, event, stream, &observe::BlockObserver::on_nested_record); }
+U32 record(Caller block, U32 thread, U64 event, U64 stream) {
+  return use_event(block, thread, event, stream, &observe::BlockObserver::on_nested_record);
+}
 
 U32 record_with_flags(Caller block, U32 thread, U64 event, U64 stream, U32 /*flags*/) {
   return record(block, thread, event, stream);

@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <span>
 
+#include "backend_sim/abi/async_calls.h"
 #include "backend_sim/abi/fault.h"
 #include "backend_sim/abi/observer_calls.h"
 #include "backend_sim/observe/subjects.h"
 #include "support/observer_list.h"
-#include "backend_sim/abi/async_calls.h"
 
 namespace twinwarp::sim::observe {
 
@@ -88,7 +88,8 @@ class BlockObserver {
   virtual void on_cluster_wait(std::uint32_t /*thread*/) {}
 
   virtual void on_copy_issue(std::uint32_t /*thread*/, const AsyncCopy& /*copy*/, const Completion& /*completion*/) {}
-  virtual void on_tensor_map_use(std::uint32_t /*thread*/, const std::byte* /*map*/, const Completion& /*completion*/) {}
+  virtual void on_tensor_map_use(std::uint32_t /*thread*/, const std::byte* /*map*/, const Completion& /*completion*/) {
+  }
   // Only for cp.async.
   virtual void on_copy_complete(std::uint32_t /*thread*/, const AsyncCopy& /*copy*/) {}
   virtual void on_transaction_complete(const Completion& /*completion*/) {}

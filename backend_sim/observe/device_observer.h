@@ -17,7 +17,7 @@ namespace twinwarp::sim::observe {
 struct Requirements {
   KernelEvents events;
   bool exact_addresses = false;  // No launch reads a copy of an input in its place.
-  bool red_zones = false;         // Allocations have gaps between them, and freed addresses are quarantined.
+  bool red_zones = false;        // Allocations have gaps between them, and freed addresses are quarantined.
 
   Requirements& operator|=(const Requirements& other);
 };
@@ -55,6 +55,8 @@ class DeviceObserver : public memory::MemoryObserver {
   virtual void on_remove_pieces(Address /*start*/, std::uint64_t /*bytes*/) {}
   // The stream writes a word once its work so far is done. `on_other_write` reports it too.
   virtual void on_signal(const StreamInfo& /*stream*/, Address /*word*/, Work& /*work*/) {}
+  // The stream waits for a word in memory, or for another process.
+  virtual void on_listen(const StreamInfo& /*stream*/) {}
   // A stream memory operation, or a kernel's own memcpy or memset.
   virtual void on_other_write(Address /*start*/, std::uint64_t /*bytes*/) {}
   virtual void on_event_record(const StreamInfo& /*stream*/, const EventInfo& /*event*/) {}

@@ -56,6 +56,8 @@ class Event final : public backend::Event {
     const auto to_time = device_.queue().time_of(*to);
     if (!from_time || !to_time)
       throw Error({Code::kNotReady, "an event has not completed yet", "Wait for both events."});
+    note_reached(from);
+    note_reached(to);
     return std::chrono::duration<float, std::milli>(*to_time - *from_time).count();
   }
 
@@ -281,6 +283,7 @@ class Stream final : public backend::Stream {
   }
 
   void wait_for_unknown_work(std::function<bool()> holds) {
+    notify(&observe::DeviceObserver::on_listen);
     wait_until(std::move(holds));
     if (device_.observers().empty()) return;
     submit(queue::Call{

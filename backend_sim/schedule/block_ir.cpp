@@ -257,7 +257,8 @@ BlockIr::Values BlockIr::call_per_strand(const PerStrandCall& call, llvm::Value*
       call.native, {block_, first_thread, lanes, ir_.getInt32(call.line), ir_.getInt32(call.detail), strand_memory(0)});
   Values results;
   for (unsigned i = 0; i < call.results; ++i)
-    results.push_back(ir_.CreateAlignedLoad(result_type, byte_offset(ir_, rows, i * sizeof(LaneWords)), llvm::Align(4)));
+    results.push_back(
+        ir_.CreateAlignedLoad(result_type, byte_offset(ir_, rows, i * sizeof(LaneWords)), llvm::Align(4)));
   return results;
 }
 

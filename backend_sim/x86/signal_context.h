@@ -12,7 +12,9 @@ inline void* program_counter(const void* context) {
 }
 
 // For a page fault.
-inline bool is_write_fault(const void* context) { return (static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0; }
+inline bool is_write_fault(const void* context) {
+  return (static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
+}
 
 // The record that a frame pointer points to, and the frame pointer's DWARF register number.
 struct FrameRecord {

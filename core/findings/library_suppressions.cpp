@@ -101,8 +101,9 @@ bool is_read_past_tile(const backend::Finding& use) {
 bool is_early_read_of_partitions(const backend::Finding& race) {
   const Place &read = race.places[0], &write = race.places[1];
   constexpr std::string_view kHeader = "cub/agent/agent_merge_sort.cuh";
-  return contains(read.kernel, "26DeviceMergeSortMergeKernel") && contains(write.kernel, "30DeviceMergeSortPartitionKernel") &&
-         !is_write(read) && !contains(race.message, "another stream") && may_be_made_by(read, kHeader) && may_be_made_by(write, kHeader);
+  return contains(read.kernel, "26DeviceMergeSortMergeKernel") &&
+         contains(write.kernel, "30DeviceMergeSortPartitionKernel") && !is_write(read) &&
+         !contains(race.message, "another stream") && may_be_made_by(read, kHeader) && may_be_made_by(write, kHeader);
 }
 
 }  // namespace

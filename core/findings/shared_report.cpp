@@ -52,7 +52,7 @@ std::string own_program() {
 }
 
 std::array<std::uint64_t, 2> own_error_file() {
-  struct stat status {};
+  struct stat status{};
   fstat(STDERR_FILENO, &status);
   return {status.st_dev, status.st_ino};
 }
@@ -60,7 +60,7 @@ std::array<std::uint64_t, 2> own_error_file() {
 // Returns null unless the descriptor is that report's file.
 Ledger* map_ledger(int descriptor, std::string_view path) {
   Label label{};
-  struct stat status {};
+  struct stat status{};
   if (fcntl(descriptor, F_GET_SEALS) <= 0 || pread(descriptor, label.data(), label.size() - 1, 0) < 0 ||
       path != label.data() || fstat(descriptor, &status) != 0) {
     return nullptr;

@@ -16,8 +16,7 @@ namespace {
 
 // Text from a user's files must not contain terminal control codes.
 std::string line_of(std::size_t indent, std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
   return std::string(indent, ' ') + text + "\n";
 }
 

@@ -14,7 +14,9 @@ SyncScope scope_of(AccessForm form) {
 // The neighbours in its word are not its own, so their uninitialised bits do not count.
 bool is_widened(AccessForm form) { return form.is_part_of_word || form.strength == Strength::kWidened; }
 
-bool observes(AccessForm form) { return !form.is_store || (form.is_atomic && (!form.is_result_unused || form.acquires)); }
+bool observes(AccessForm form) {
+  return !form.is_store || (form.is_atomic && (!form.is_result_unused || form.acquires));
+}
 
 void note_in_phase(const Region& region, const Touch& touch) {
   if (region.owner != nullptr && region.owner->phase.is_on()) region.owner->phase.note(touch.offset, touch.record);
@@ -49,7 +51,8 @@ void Accesses::for_each_group(const StrandAccess& access, bool reports, const au
     footprint.lanes = rest;
     footprint.bytes = form.bytes;
     if (!survey(footprint, access.operands, request.anchor) ||
-        !extent->holds(footprint.base + footprint.lowest, std::int64_t{footprint.highest} - footprint.lowest + form.bytes))
+        !extent->holds(footprint.base + footprint.lowest,
+                       std::int64_t{footprint.highest} - footprint.lowest + form.bytes))
       footprint.lanes = lanes_within(access, *extent, footprint);
     footprint.base += extent->region.to_offset;
     visit(extent->region, footprint);
@@ -63,8 +66,9 @@ std::uint32_t Accesses::lanes_within(const StrandAccess& access, const Extent& e
   for_each_bit(footprint.lanes, [&](unsigned lane) {
     const auto address = access.operands.at<std::uint64_t>(AccessForm::kAddress, lane);
     const auto distance = static_cast<std::int64_t>(address - footprint.base);
-    if (access.operands.at<std::uint64_t>(AccessForm::kAnchor, lane) != extent.anchor || address % footprint.bytes != 0 ||
-        !extent.holds(address, footprint.bytes) || distance <= -kMaxDistance || distance >= kMaxDistance)
+    if (access.operands.at<std::uint64_t>(AccessForm::kAnchor, lane) != extent.anchor ||
+        address % footprint.bytes != 0 || !extent.holds(address, footprint.bytes) || distance <= -kMaxDistance ||
+        distance >= kMaxDistance)
       return;
     lanes |= 1U << lane;
     footprint.lowest = std::min(footprint.lowest, footprint.distances[lane]);
@@ -77,7 +81,8 @@ std::uint32_t Accesses::lanes_within(const StrandAccess& access, const Extent& e
 // needs only its first byte.
 void Accesses::check_outside(const StrandAccess& access, Request request, unsigned lane) {
   const AccessForm form = access.form;
-  const bool may_overhang = form.strength == Strength::kWidened || (!form.is_store && !form.is_ordered && !block_.is_strict());
+  const bool may_overhang =
+      form.strength == Strength::kWidened || (!form.is_store && !form.is_ordered && !block_.is_strict());
   Request head = request;
   head.bytes = form.strength == Strength::kWidened ? 1 : form.piece_bytes;
   const Extent* extent = may_overhang ? bounds_.find(head) : nullptr;
@@ -88,7 +93,8 @@ void Accesses::check_outside(const StrandAccess& access, Request request, unsign
   const unsigned inside = (extent->start + extent->bytes - request.address) / form.piece_bytes;
   StrandAccess shortened = access;
   shortened.form.bytes = inside * form.piece_bytes;
-  check_group(shortened, extent->region, {{}, request.address + extent->region.to_offset, 1U << lane, shortened.form.bytes, 0, 0});
+  check_group(shortened, extent->region,
+              {{}, request.address + extent->region.to_offset, 1U << lane, shortened.form.bytes, 0, 0});
   for (unsigned piece = inside; piece < form.pieces(); ++piece)
     set_result(piece, lane, {~0U >> (32 - 8 * form.piece_bytes), access.site | kFromOutOfBounds | kComputed});
 }
@@ -108,11 +114,16 @@ void Accesses::open(const StrandAccess& access) {
         if (lock.move_to(page)) values_.enter(region, page, footprint.at(lane));
       });
     }
-    // The host may take this for a sign that the work before it is done.
-    if (access.form.is_store && launch.task->may_signal_host && (visibility == memory::Visibility::kHost || visibility == memory::Visibility::kMapping))
-      std::call_once(launch.signals_host, [&] { Checker::get().timeline.host_waits(*launch.task); });
+    if (launch.task->may_signal_host &&
+        (visibility == memory::Visibility::kHost || visibility == memory::Visibility::kMapping)) {
+      Timeline& timeline = Checker::get().timeline;
+      std::call_once(launch.meets_host, [&] { timeline.note_meeting_with_host(*launch.task); });
+      // The host may take a store for a sign that the work before it is done.
+      if (access.form.is_store) std::call_once(launch.signals_host, [&] { timeline.host_waits(*launch.task); });
+    }
     if (launch.kernel.traits.observes_global_writes)
-      for_each_bit(footprint.lanes, [&](unsigned lane) { word_locks::want(region.object->address_at(footprint.at(lane))); });
+      for_each_bit(footprint.lanes,
+                   [&](unsigned lane) { word_locks::want(region.object->address_at(footprint.at(lane))); });
   });
   word_locks::lock_wanted();
 }
@@ -132,15 +143,16 @@ Record Accesses::record_of(const StrandAccess& access) const {
   Strength strength = form.strength;
   if (strength == Strength::kSpeculative && block_.is_strict()) strength = Strength::kWeak;
   // After a poll, a volatile access may be ordered by it.
-  if (strength == Strength::kVolatileData && (block_.warps_that_polled >> access.first_thread / kWarpSize & 1) != 0) strength = Strength::kDevice;
+  if (strength == Strength::kVolatileData && (block_.warps_that_polled >> access.first_thread / kWarpSize & 1) != 0)
+    strength = Strength::kDevice;
   return Record{.thread = access.first_thread,
-          .manner = form.is_read_only ? Manner::kReadOnly : Manner::kPlain,
-          .strength = strength,
-          .is_store = form.is_store,
-          .is_narrow = form.bytes < 4,
-          .block = block_.order.block(),
-          .time = block_.order.time(),
-          .site = access.site};
+                .manner = form.is_read_only ? Manner::kReadOnly : Manner::kPlain,
+                .strength = strength,
+                .is_store = form.is_store,
+                .is_narrow = form.bytes < 4,
+                .block = block_.order.block(),
+                .time = block_.order.time(),
+                .site = access.site};
 }
 
 void Accesses::check_group(const StrandAccess& access, const Region& region, const Footprint& footprint) {
@@ -156,7 +168,8 @@ void Accesses::check_group(const StrandAccess& access, const Region& region, con
 }
 
 void Accesses::check_local(const StrandAccess& access, const Region& region, const Footprint& footprint) {
-  const bool is_store = access.form.is_store, has_unset = is_store && StoredValues(access.form, access.operands).may_have_unset();
+  const bool is_store = access.form.is_store,
+             has_unset = is_store && StoredValues(access.form, access.operands).may_have_unset();
   const std::uint64_t stride = block_.context.local_bytes;
   Footprint own = footprint;
   own.base += access.first_thread * stride;
@@ -173,13 +186,15 @@ void Accesses::check_local(const StrandAccess& access, const Region& region, con
   });
 }
 
-bool Accesses::try_defer(const StrandAccess& access, const Region& region, const Footprint& footprint, const Record& record) {
+bool Accesses::try_defer(const StrandAccess& access, const Region& region, const Footprint& footprint,
+                         const Record& record) {
   const AccessForm form = access.form;
   if (!block_.phase.is_on() || (form.is_ordered ? !form.is_atomic || observes(form) : form.is_store)) return false;
   const std::uint64_t first = footprint.base + footprint.lowest, last = footprint.base + footprint.highest;
   std::uint32_t lanes_with_unset = 0;
   const bool is_set = first / kPageBytes == last / kPageBytes &&
-                      (region.shadow->page(first).unset.lines() & mask_of(line_in_page(first), line_in_page(last) - line_in_page(first) + 1)) == 0;
+                      (region.shadow->page(first).unset.lines() &
+                       mask_of(line_in_page(first), line_in_page(last) - line_in_page(first) + 1)) == 0;
   for_each_bit(is_set ? 0 : footprint.lanes, [&](unsigned lane) {
     const std::uint64_t offset = footprint.at(lane);
     const ByteMask unset = region.shadow->page(offset).unset.bytes_in(line_in_page(offset));
@@ -189,7 +204,8 @@ bool Accesses::try_defer(const StrandAccess& access, const Region& region, const
   return block_.phase.try_defer(footprint, record);
 }
 
-void Accesses::load(const StrandAccess& access, const Region& region, const Footprint& footprint, const Record& record) {
+void Accesses::load(const StrandAccess& access, const Region& region, const Footprint& footprint,
+                    const Record& record) {
   const Aspect aspect = access.form.aspect;
   const std::uint64_t launch = block_.launch->task->first_block;
   PageLock lock(region.object != nullptr);
@@ -214,7 +230,8 @@ void Accesses::store(const StrandAccess& access, const Region& region, const Foo
   const StoredValues values(access.form, access.operands);
   const bool has_unset = values.may_have_unset(), compares = region.host != nullptr && !block_.is_strict();
   const unsigned leader = std::countr_zero(footprint.lanes);
-  const bool may_share = compares && leader + 1 < kWarpSize && footprint.distances[leader + 1] == footprint.distances[leader] &&
+  const bool may_share = compares && leader + 1 < kWarpSize &&
+                         footprint.distances[leader + 1] == footprint.distances[leader] &&
                          values.agree_where_shared(footprint);
   PageLock lock(region.object != nullptr);
   for_each_part(footprint, may_share, [&](const LinePart& part) {
@@ -231,11 +248,13 @@ void Accesses::store(const StrandAccess& access, const Region& region, const Foo
     }
     if (touch.bytes != 0) block_.races.check(page, touch);
     if (compares && block_.context.is_watched == 0) values.write(region.host, footprint, part);
-    has_unset ? write_unset(access, region, page, footprint, part.lanes) : page.unset.set(line_in_page(part.offset), part.bytes);
+    has_unset ? write_unset(access, region, page, footprint, part.lanes)
+              : page.unset.set(line_in_page(part.offset), part.bytes);
   });
 }
 
-void Accesses::synchronize(const StrandAccess& access, Page& page, std::uint64_t offset, std::uint32_t lanes, bool is_read) {
+void Accesses::synchronize(const StrandAccess& access, Page& page, std::uint64_t offset, std::uint32_t lanes,
+                           bool is_read) {
   const AccessForm form = access.form;
   const WarpLanes in_warp = WarpLanes::of(access.first_thread, lanes);
   const bool releases = !is_read && (form.releases || block_.order.has_fenced());
@@ -244,7 +263,8 @@ void Accesses::synchronize(const StrandAccess& access, Page& page, std::uint64_t
   for (std::uint32_t word = offset % kPageBytes / 4; word * 4 < offset % kPageBytes + form.bytes; ++word) {
     if (is_read) {
       const auto found = page.releases->find(word);
-      if (found != page.releases->end()) block_.order.strong_read(in_warp, found->second, form.acquires, scope_of(form));
+      if (found != page.releases->end())
+        block_.order.strong_read(in_warp, found->second, form.acquires, scope_of(form));
       continue;
     }
     if (!form.is_atomic && form.bytes >= 4) page.releases->erase(word);  // An atomic continues a release sequence.
@@ -252,7 +272,8 @@ void Accesses::synchronize(const StrandAccess& access, Page& page, std::uint64_t
   }
 }
 
-void Accesses::access_in_order(const StrandAccess& access, const Region& region, const Footprint& footprint, const Record& record) {
+void Accesses::access_in_order(const StrandAccess& access, const Region& region, const Footprint& footprint,
+                               const Record& record) {
   const AccessForm form = access.form;
   const StoredValues values(form, access.operands);
   const bool reads = observes(form), has_unset = form.is_store && values.may_have_unset();
@@ -265,7 +286,8 @@ void Accesses::access_in_order(const StrandAccess& access, const Region& region,
     const auto synchronize_all = [&](bool is_read) {
       if (!page.releases && (is_read || !(form.releases || block_.order.has_fenced()))) return;
       for (std::uint32_t rest = part.lanes; rest != 0; rest &= ~part.lanes_with(std::countr_zero(rest)))
-        synchronize(access, page, footprint.at(std::countr_zero(rest)), part.lanes_with(std::countr_zero(rest)), is_read);
+        synchronize(access, page, footprint.at(std::countr_zero(rest)), part.lanes_with(std::countr_zero(rest)),
+                    is_read);
     };
     if (reads) synchronize_all(/*is_read=*/true);
     if (!region.is_reserved) {
@@ -280,9 +302,11 @@ void Accesses::access_in_order(const StrandAccess& access, const Region& region,
     const unsigned line = line_in_page(part.offset);
     if (region.is_reserved || (!has_unset && (page.unset.bytes_in(line) & part.bytes) == 0)) return;
     if (!is_widened(form)) {
-      form.is_store ? write_unset(access, region, page, footprint, part.lanes) : read_unset(access, region, page, footprint, part.lanes);
+      form.is_store ? write_unset(access, region, page, footprint, part.lanes)
+                    : read_unset(access, region, page, footprint, part.lanes);
     } else if (form.is_store) {
-      for_each_bit(part.lanes, [&](unsigned lane) { page.unset.set(line, mask_of(footprint.at(lane) % kLineBytes & -4, 4)); });
+      for_each_bit(part.lanes,
+                   [&](unsigned lane) { page.unset.set(line, mask_of(footprint.at(lane) % kLineBytes & -4, 4)); });
     }
   });
 }
@@ -294,15 +318,18 @@ void Accesses::set_result(unsigned piece, unsigned lane, Unset value) {
   results_[2 * piece + 1][lane] = value.origin;
 }
 
-void Accesses::read_unset(const StrandAccess& access, const Region& region, const Page& page, const Footprint& footprint, std::uint32_t lanes) {
+void Accesses::read_unset(const StrandAccess& access, const Region& region, const Page& page,
+                          const Footprint& footprint, std::uint32_t lanes) {
   const unsigned bytes = access.form.piece_bytes;
   for_each_bit(lanes, [&](unsigned lane) {
     for (unsigned piece = 0; piece < access.form.pieces(); ++piece)
-      set_result(piece, lane, values_.read(region, page, footprint.at(lane) + piece * bytes, bytes, access.first_thread + lane));
+      set_result(piece, lane,
+                 values_.read(region, page, footprint.at(lane) + piece * bytes, bytes, access.first_thread + lane));
   });
 }
 
-void Accesses::write_unset(const StrandAccess& access, const Region& region, Page& page, const Footprint& footprint, std::uint32_t lanes) {
+void Accesses::write_unset(const StrandAccess& access, const Region& region, Page& page, const Footprint& footprint,
+                           std::uint32_t lanes) {
   const AccessForm form = access.form;
   const StoredValues stored(form, access.operands);
   for_each_bit(lanes, [&](unsigned lane) {
@@ -314,7 +341,9 @@ void Accesses::write_unset(const StrandAccess& access, const Region& region, Pag
         values_.write(region, page, offset, form.piece_bytes, thread, value);
         continue;
       }
-      set_result(piece, lane, values_.update(region, page, offset, form.piece_bytes, thread, form.update, value, stored.at(AccessForm::kValue, piece, lane)));
+      set_result(piece, lane,
+                 values_.update(region, page, offset, form.piece_bytes, thread, form.update, value,
+                                stored.at(AccessForm::kValue, piece, lane)));
     }
   });
 }

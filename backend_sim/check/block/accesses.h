@@ -26,7 +26,8 @@ class Accesses {
  private:
   // Calls `visit` with the footprint of each group of lanes that is in bounds in one region, as offsets in its shadow.
   void for_each_group(const StrandAccess& access, bool reports, const auto& visit);
-  [[gnu::noinline]] static std::uint32_t lanes_within(const StrandAccess& access, const Extent& extent, Footprint& footprint);
+  [[gnu::noinline]] static std::uint32_t lanes_within(const StrandAccess& access, const Extent& extent,
+                                                      Footprint& footprint);
   [[gnu::noinline]] void check_outside(const StrandAccess& access, Request request, unsigned lane);
 
   Record record_of(const StrandAccess& access) const;
@@ -35,11 +36,14 @@ class Accesses {
   bool try_defer(const StrandAccess& access, const Region& region, const Footprint& footprint, const Record& record);
   void load(const StrandAccess& access, const Region& region, const Footprint& footprint, const Record& record);
   void store(const StrandAccess& access, const Region& region, const Footprint& footprint, Record record);
-  [[gnu::noinline]] void access_in_order(const StrandAccess& access, const Region& region, const Footprint& footprint, const Record& record);
+  [[gnu::noinline]] void access_in_order(const StrandAccess& access, const Region& region, const Footprint& footprint,
+                                         const Record& record);
   void synchronize(const StrandAccess& access, Page& page, std::uint64_t offset, std::uint32_t lanes, bool is_read);
 
-  [[gnu::noinline]] void read_unset(const StrandAccess& access, const Region& region, const Page& page, const Footprint& footprint, std::uint32_t lanes);
-  [[gnu::noinline]] void write_unset(const StrandAccess& access, const Region& region, Page& page, const Footprint& footprint, std::uint32_t lanes);
+  [[gnu::noinline]] void read_unset(const StrandAccess& access, const Region& region, const Page& page,
+                                    const Footprint& footprint, std::uint32_t lanes);
+  [[gnu::noinline]] void write_unset(const StrandAccess& access, const Region& region, Page& page,
+                                     const Footprint& footprint, std::uint32_t lanes);
   void set_result(unsigned piece, unsigned lane, Unset value);
 
   BlockState& block_;

@@ -12,7 +12,8 @@ Proxy proxy_for(const Region& region, const Record& record) {
 
 }  // namespace
 
-void LineGatherer::add(const Region& region, std::uint64_t offset, std::uint32_t bytes, const Touch& like, bool initialises) {
+void LineGatherer::add(const Region& region, std::uint64_t offset, std::uint32_t bytes, const Touch& like,
+                       bool initialises) {
   for_each_line(offset, bytes, [&](std::uint64_t line, ByteMask part) {
     if (line != touch_.offset || region.shadow != region_.shadow || like.record != touch_.record) flush();
     if (touch_.bytes == 0) {
@@ -52,10 +53,12 @@ void AsyncCopies::end_instruction() {
   latest_ = {};
 }
 
-void AsyncCopies::note_anchors(std::uint32_t first_thread, std::uint32_t lanes, std::uint32_t site, const StrandOperands& operands) {
+void AsyncCopies::note_anchors(std::uint32_t first_thread, std::uint32_t lanes, std::uint32_t site,
+                               const StrandOperands& operands) {
   anchored_site_ = site;
   for_each_bit(lanes, [&](unsigned lane) {
-    anchors_[(first_thread + lane) % kWarpSize] = {operands.at<std::uint64_t>(1, lane), operands.at<std::uint64_t>(0, lane)};
+    anchors_[(first_thread + lane) % kWarpSize] = {operands.at<std::uint64_t>(1, lane),
+                                                   operands.at<std::uint64_t>(0, lane)};
   });
 }
 
@@ -92,7 +95,8 @@ bool AsyncCopies::repeats_a_lane(std::uint32_t thread, const std::byte* to, cons
   return latest_.is_repeated;
 }
 
-AsyncCopies::End AsyncCopies::locate(std::uint32_t thread, const std::byte* start, std::uint32_t bytes, bool is_store, bool reports) {
+AsyncCopies::End AsyncCopies::locate(std::uint32_t thread, const std::byte* start, std::uint32_t bytes, bool is_store,
+                                     bool reports) {
   if (start == nullptr || bytes == 0) return {};
   const bool has_anchor = reports && anchored_site_ == block_.sites.of(thread).site;
   Request request{.thread = thread,
@@ -102,7 +106,9 @@ AsyncCopies::End AsyncCopies::locate(std::uint32_t thread, const std::byte* star
                   .is_copy = true,
                   .reports = reports};
   const Extent* extent = bounds_.find_pointer(start, request);
-  return extent != nullptr && !extent->region.is_reserved ? End{extent->region, request.address + extent->region.to_offset} : End();
+  return extent != nullptr && !extent->region.is_reserved
+             ? End{extent->region, request.address + extent->region.to_offset}
+             : End();
 }
 
 void AsyncCopies::copy_unset(std::uint32_t thread, const End& to, const End& from, std::uint32_t bytes) {
@@ -129,7 +135,8 @@ void AsyncCopies::issue(std::uint32_t thread, const observe::AsyncCopy& copy, co
   const End from = locate(thread, copy.from, copy.source_bytes, false, true);
   bool has_unset = false;
   if (from.region.shadow != nullptr) {
-    reads_.add(from.region, from.offset, copy.source_bytes, {.record = record, .proxy = proxy_for(from.region, record)}, false);
+    reads_.add(from.region, from.offset, copy.source_bytes, {.record = record, .proxy = proxy_for(from.region, record)},
+               false);
     for_each_line(from.offset, copy.source_bytes, [&](std::uint64_t line, ByteMask /*bytes*/) {
       has_unset |= from.region.shadow->page(line).unset.has_any_in(line_in_page(line));
     });
@@ -151,7 +158,8 @@ void AsyncCopies::use_map(std::uint32_t thread, const std::byte* map, const obse
   record.manner = Manner::kTensorMap;
   bulk_groups_.try_emplace(thread);
   const End at = locate(thread, map, sizeof(TensorMap), false, true);
-  if (at.region.object != nullptr) reads_.add(at.region, at.offset, sizeof(TensorMap), {.record = record, .proxy = kTensorMaps}, false);
+  if (at.region.object != nullptr)
+    reads_.add(at.region, at.offset, sizeof(TensorMap), {.record = record, .proxy = kTensorMaps}, false);
 }
 
 // A completed cp.async counts as the thread's own access.
@@ -175,21 +183,26 @@ void AsyncCopies::complete(std::uint32_t thread, const observe::AsyncCopy& copy)
       record.is_in_flight = 0;
       record.time = block_.order.time();
     }
-    if (at.region.owner != nullptr && at.region.owner->phase.is_on()) at.region.owner->phase.note_landed(at.offset, is_last);
+    if (at.region.owner != nullptr && at.region.owner->phase.is_on())
+      at.region.owner->phase.note_landed(at.offset, is_last);
   }
 }
 
 void AsyncCopies::complete(const observe::Completion& completion) {
   flush();
   if (completion.transaction >= issue_times_.size()) return;
-  const Record operation{.lanes = channel_of(completion.mbarrier), .manner = Manner::kTracked, .block = block_.order.block(), .time = issue_times_[completion.transaction]};
+  const Record operation{.lanes = channel_of(completion.mbarrier),
+                         .manner = Manner::kTracked,
+                         .block = block_.order.block(),
+                         .time = issue_times_[completion.transaction]};
   cluster_->mbarriers[completion.mbarrier].arrived.near.known |= block_.order.completion_of(operation);
 }
 
 void AsyncCopies::commit_bulk(WarpLanes lanes) {
   const std::uint32_t end = block_.order.tick();
   for_each_bit(lanes.mask, [&](unsigned lane) {
-    if (const auto found = bulk_groups_.find(lanes.warp * kWarpSize + lane); found != bulk_groups_.end()) found->second.commit(end);
+    if (const auto found = bulk_groups_.find(lanes.warp * kWarpSize + lane); found != bulk_groups_.end())
+      found->second.commit(end);
   });
 }
 
@@ -199,7 +212,8 @@ void AsyncCopies::wait_for_bulk(WarpLanes lanes, std::uint32_t in_flight, bool i
     const auto found = bulk_groups_.find(lanes.warp * kWarpSize + lane);
     const std::uint32_t end = found != bulk_groups_.end() ? found->second.end_with(in_flight) : 0;
     if (end == 0) return;
-    Record operation{.thread = found->first, .manner = Manner::kGrouped, .block = block_.order.block(), .time = end - 1};
+    Record operation{
+        .thread = found->first, .manner = Manner::kGrouped, .block = block_.order.block(), .time = end - 1};
     completed.known |= block_.order.completion_of(operation);
     operation.is_store = 1;
     if (includes_writes) completed.known |= block_.order.completion_of(operation);

@@ -17,7 +17,9 @@ class CommittedGroups {
     ends_.push_back(end);
   }
   // The operations before the result are complete if only so many groups are in flight.
-  std::uint32_t end_with(std::uint32_t in_flight) const { return in_flight < ends_.size() ? ends_[ends_.size() - 1 - in_flight] : 0; }
+  std::uint32_t end_with(std::uint32_t in_flight) const {
+    return in_flight < ends_.size() ? ends_[ends_.size() - 1 - in_flight] : 0;
+  }
 
  private:
   std::deque<std::uint32_t> ends_;
@@ -45,7 +47,8 @@ class LineGatherer {
 
 class AsyncCopies {
  public:
-  AsyncCopies(BlockState& block, Bounds& bounds, UnsetValues& values) : block_(block), bounds_(bounds), values_(values) {}
+  AsyncCopies(BlockState& block, Bounds& bounds, UnsetValues& values)
+      : block_(block), bounds_(bounds), values_(values) {}
 
   void start(ClusterChecks& cluster);
   // Call this before any other event.
@@ -53,7 +56,8 @@ class AsyncCopies {
     if (std::exchange(is_issuing_, false)) end_instruction();
   }
 
-  void note_anchors(std::uint32_t first_thread, std::uint32_t lanes, std::uint32_t site, const StrandOperands& operands);
+  void note_anchors(std::uint32_t first_thread, std::uint32_t lanes, std::uint32_t site,
+                    const StrandOperands& operands);
   void issue(std::uint32_t thread, const observe::AsyncCopy& copy, const observe::Completion& completion);
   void use_map(std::uint32_t thread, const std::byte* map, const observe::Completion& completion);
   void complete(std::uint32_t thread, const observe::AsyncCopy& copy);

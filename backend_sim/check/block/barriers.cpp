@@ -28,12 +28,15 @@ void Barriers::report_divergence(std::uint32_t thread, std::uint32_t other, std:
   const std::uint32_t site = block_.sites.of(thread).site;
   // The compiler duplicates a barrier only where it knows that a warp never mixes the copies.
   if (thread / kWarpSize != other / kWarpSize && Checker::get().sites.may_be_copies(site, other_site)) return;
-  block_.launch->findings.add({FindingKind::kBarrierDivergence, backend::Finding::kWholeKernel, site, other_site, block_.order.block()}, [&] {
-    Record waiting = block_.record_of(other);
-    waiting.site = other_site;
-    return backend::Finding{.message = "threads that must reach the same barrier instruction wait at different ones",
-                            .places = {block_.here(thread, Role::kWaits), place_of(waiting, block_.launch->task.get(), Role::kAnotherWaits)}};
-  });
+  block_.launch->findings.add(
+      {FindingKind::kBarrierDivergence, backend::Finding::kWholeKernel, site, other_site, block_.order.block()}, [&] {
+        Record waiting = block_.record_of(other);
+        waiting.site = other_site;
+        return backend::Finding{
+            .message = "threads that must reach the same barrier instruction wait at different ones",
+            .places = {block_.here(thread, Role::kWaits),
+                       place_of(waiting, block_.launch->task.get(), Role::kAnotherWaits)}};
+      });
 }
 
 void Barriers::arrive(unsigned barrier, WarpLanes lanes) {

@@ -5,7 +5,8 @@
 
 namespace twinwarp::sim::check {
 
-void BlockChecks::on_begin(const observe::LaunchInfo& launch, std::uint64_t index, const observe::Attachments* cluster) {
+void BlockChecks::on_begin(const observe::LaunchInfo& launch, std::uint64_t index,
+                           const observe::Attachments* cluster) {
   state.context.observer_states[kSlot] = this;
   state.start(*launch.attachments.find<Launch>(), index);
   own_cluster_ = {};
@@ -28,7 +29,9 @@ void BlockChecks::on_end() {
   state.launch->end_block();
 }
 
-void BlockChecks::on_fault(const Fault& fault, std::span<const std::uint32_t> threads) { report_fault(state, bounds, fault, threads); }
+void BlockChecks::on_fault(const Fault& fault, std::span<const std::uint32_t> threads) {
+  report_fault(state, bounds, fault, threads);
+}
 
 void BlockChecks::on_native_write(std::uint32_t thread, Space space, std::uint64_t address, std::uint32_t bytes) {
   const Extent* extent = bounds.find({thread, space, address, 0, bytes, true, /*is_copy=*/false, /*reports=*/false});
@@ -49,7 +52,8 @@ void BlockChecks::on_cluster_arrive(std::uint32_t thread) {
 }
 
 void BlockChecks::on_cluster_wait(std::uint32_t thread) {
-  cluster_->wait(state, thread, cluster_->barrier(cluster_phases_[thread / kWarpSize] >> thread % kWarpSize & 1), SyncForm{.scope = SyncScope::kCluster});
+  cluster_->wait(state, thread, cluster_->barrier(cluster_phases_[thread / kWarpSize] >> thread % kWarpSize & 1),
+                 SyncForm{.scope = SyncScope::kCluster});
 }
 
 // Every other operation must be ordered after mbarrier.init. Only another block's is kept, since it must also be
@@ -61,10 +65,12 @@ void BlockChecks::on_mbarrier_access(std::uint32_t thread, std::uint64_t address
   const Region& region = extent->region;
   const std::uint64_t offset = address + region.to_offset;
   Page& page = region.shadow->page(offset);
-  Touch touch{nullptr, offset - offset % kLineBytes, mask_of(offset % kLineBytes, sizeof(MbarrierState)), state.record_of(thread)};
+  Touch touch{nullptr, offset - offset % kLineBytes, mask_of(offset % kLineBytes, sizeof(MbarrierState)),
+              state.record_of(thread)};
   touch.record.is_store = initialises;
   touch.record.strength = initialises ? Strength::kWeak : Strength::kDevice;
-  if (!region.is_reserved) initialises || region.owner != &state ? state.races.check(page, touch) : state.races.check_only(page, touch);
+  if (!region.is_reserved)
+    initialises || region.owner != &state ? state.races.check(page, touch) : state.races.check_only(page, touch);
   if (!initialises) return;
   page.unset.set(line_in_page(offset), touch.bytes);
   cluster_->settle();
@@ -72,7 +78,8 @@ void BlockChecks::on_mbarrier_access(std::uint32_t thread, std::uint64_t address
 }
 
 void BlockChecks::on_mbarrier_arrive(std::uint32_t thread, observe::MbarrierId mbarrier, bool is_by_copies) {
-  cluster_->arrive(state, thread, cluster_->mbarriers[mbarrier], is_by_copies ? SyncForm() : state.sites.of(thread).form);
+  cluster_->arrive(state, thread, cluster_->mbarriers[mbarrier],
+                   is_by_copies ? SyncForm() : state.sites.of(thread).form);
   if (is_by_copies) cluster_->settle();
 }
 
@@ -92,7 +99,9 @@ void BlockChecks::release_inits(WarpLanes lanes) {
     if (meeting.owner != &state) continue;
     for (Entry& entry : state.shared->page(meeting.offset).line(line_in_page(meeting.offset))) {
       Record& init = entry.record;
-      if (!init.is_store || init.block != fence.block || init.is_in_proxy() || (entry.bytes >> meeting.offset % kLineBytes & 1) == 0) continue;
+      if (!init.is_store || init.block != fence.block || init.is_in_proxy() ||
+          (entry.bytes >> meeting.offset % kLineBytes & 1) == 0)
+        continue;
       const bool is_own = init.warp() == lanes.warp && (lanes.mask >> init.thread % kWarpSize & 1) != 0;
       if (is_own || state.order.unordered(init, fence, entry.bytes) == 0) init.manner = Manner::kInit;
     }
@@ -101,8 +110,11 @@ void BlockChecks::release_inits(WarpLanes lanes) {
 
 void BlockChecks::wait_for_primary(WarpLanes lanes) {
   Launch& launch = *state.launch;
-  if (!has_triggered_) std::call_once(launch.waits_before_trigger, [&] { Checker::get().timeline.note_wait_before_trigger(*launch.task); });
-  if (launch.task->before_below != launch.task->first_block) state.order.acquire(lanes, {.known = {.visible = launch.task->after}});
+  if (!has_triggered_)
+    std::call_once(launch.waits_before_trigger,
+                   [&] { Checker::get().timeline.note_wait_before_trigger(*launch.task); });
+  if (launch.task->before_below != launch.task->first_block)
+    state.order.acquire(lanes, {.known = {.visible = launch.task->after}});
 }
 
 const LaneWords* BlockChecks::order(WarpLanes lanes, OrderingEvent event, std::uint32_t operand) {
@@ -116,7 +128,9 @@ const LaneWords* BlockChecks::order(WarpLanes lanes, OrderingEvent event, std::u
     case kSharedProxyFence:
     case kGlobalProxyFence:
     case kTensorMapFence:
-      state.order.fence_proxy(lanes, event == kTensorMapFence ? kTensorMaps : event == kSharedProxyFence ? kAsyncShared : kAsyncGlobal);
+      state.order.fence_proxy(lanes, event == kTensorMapFence     ? kTensorMaps
+                                     : event == kSharedProxyFence ? kAsyncShared
+                                                                  : kAsyncGlobal);
       break;
     case kMbarrierInitFence:
       release_inits(lanes);
@@ -144,8 +158,10 @@ const LaneWords* BlockChecks::order(WarpLanes lanes, OrderingEvent event, std::u
   return nullptr;
 }
 
-void BlockChecks::on_nested_launch(std::uint32_t thread, observe::DeviceStream stream, const observe::LaunchInfo& child) {
-  state.launch->add_child(child, stream, state.order.block(), thread, state.order.release(WarpLanes::of(thread)).known.visible);
+void BlockChecks::on_nested_launch(std::uint32_t thread, observe::DeviceStream stream,
+                                   const observe::LaunchInfo& child) {
+  state.launch->add_child(child, stream, state.order.block(), thread,
+                          state.order.release(WarpLanes::of(thread)).known.visible);
 }
 
 void BlockChecks::on_nested_record(std::uint32_t thread, observe::DeviceStream stream, std::uint64_t event) {
@@ -156,7 +172,9 @@ void BlockChecks::on_nested_wait(std::uint32_t thread, observe::DeviceStream str
   state.launch->wait_for_event(event, stream, state.order.block(), thread);
 }
 
-void BlockChecks::on_heap_allocate(std::uint32_t thread, Address start, std::uint64_t bytes) { note_malloc(state, thread, start, bytes); }
+void BlockChecks::on_heap_allocate(std::uint32_t thread, Address start, std::uint64_t bytes) {
+  note_malloc(state, thread, start, bytes);
+}
 
 bool BlockChecks::on_heap_free(std::uint32_t thread, Address start) { return check_kernel_free(state, thread, start); }
 

@@ -12,7 +12,9 @@ class BlockChecks final : public observe::BlockObserver {
  public:
   explicit BlockChecks(BlockContext& context) : state(context) {}
 
-  static BlockChecks& of(const BlockContext* block) { return *static_cast<BlockChecks*>(block->observer_states[kSlot]); }
+  static BlockChecks& of(const BlockContext* block) {
+    return *static_cast<BlockChecks*>(block->observer_states[kSlot]);
+  }
 
   // Every native of the checks starts with this. Returns the site.
   std::uint32_t enter(WarpLanes lanes, std::uint32_t line, SyncForm form = SyncForm()) {
@@ -35,17 +37,30 @@ class BlockChecks final : public observe::BlockObserver {
   void on_fault(const Fault& fault, std::span<const std::uint32_t> threads) override;
 
   void on_native_write(std::uint32_t thread, Space space, std::uint64_t address, std::uint32_t bytes) override;
-  void on_native_access(std::uint32_t thread, const observe::NativeAccess& access) override { accesses.check_native(thread, access); }
+  void on_native_access(std::uint32_t thread, const observe::NativeAccess& access) override {
+    accesses.check_native(thread, access);
+  }
 
-  void on_collective(unsigned warp, std::uint32_t members, std::uint32_t live) override { barriers.note_collective({warp, members}, live); }
-  void on_barrier_arrive(unsigned barrier, unsigned warp, std::uint32_t lanes) override { barriers.arrive(barrier, {warp, lanes}); }
+  void on_collective(unsigned warp, std::uint32_t members, std::uint32_t live) override {
+    barriers.note_collective({warp, members}, live);
+  }
+  void on_barrier_arrive(unsigned barrier, unsigned warp, std::uint32_t lanes) override {
+    barriers.arrive(barrier, {warp, lanes});
+  }
   void on_barrier_release(unsigned barrier, std::uint32_t waiting_warps, bool are_all_live) override;
   void on_cluster_arrive(std::uint32_t thread) override;
   void on_cluster_wait(std::uint32_t thread) override;
 
-  void on_copy_issue(std::uint32_t thread, const observe::AsyncCopy& copy, const observe::Completion& completion) override { copies.issue(thread, copy, completion); }
-  void on_tensor_map_use(std::uint32_t thread, const std::byte* map, const observe::Completion& completion) override { copies.use_map(thread, map, completion); }
-  void on_copy_complete(std::uint32_t thread, const observe::AsyncCopy& copy) override { copies.complete(thread, copy); }
+  void on_copy_issue(std::uint32_t thread, const observe::AsyncCopy& copy,
+                     const observe::Completion& completion) override {
+    copies.issue(thread, copy, completion);
+  }
+  void on_tensor_map_use(std::uint32_t thread, const std::byte* map, const observe::Completion& completion) override {
+    copies.use_map(thread, map, completion);
+  }
+  void on_copy_complete(std::uint32_t thread, const observe::AsyncCopy& copy) override {
+    copies.complete(thread, copy);
+  }
   void on_transaction_complete(const observe::Completion& completion) override { copies.complete(completion); }
 
   void on_mbarrier_access(std::uint32_t thread, std::uint64_t address, bool initialises) override;

@@ -31,7 +31,8 @@ Cause cause_of(std::uint32_t origin, bool is_from_object) {
       return {FindingKind::kRace, "a value read from the accumulator of a wgmma in flight", Role::kRead,
               "Wait with wgmma.wait_group before reading the accumulator."};
     default:
-      return {FindingKind::kUninitialized, "an uninitialised value", Role::kRead, is_from_object ? "" : "Give the local variable a first value on every path."};
+      return {FindingKind::kUninitialized, "an uninitialised value", Role::kRead,
+              is_from_object ? "" : "Give the local variable a first value on every path."};
   }
 }
 
@@ -56,7 +57,6 @@ void BlockState::start(Launch& own_launch, std::uint64_t index) {
 }
 
 void BlockState::use(std::uint32_t thread, std::uint32_t origin, std::string_view how) {
-  
   const Sites& all_sites = Checker::get().sites;
   const Sites::Source source = all_sites.source_of(origin & kSiteBits);
   const Cause cause = cause_of(origin, source.object != 0);

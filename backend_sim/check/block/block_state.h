@@ -18,7 +18,9 @@ struct BlockState {
   Record record_of(std::uint32_t thread) const {
     return Record{.thread = thread, .block = order.block(), .time = order.time(), .site = sites.of(thread).site};
   }
-  backend::Place here(std::uint32_t thread, Role role) const { return place_of(record_of(thread), launch->task.get(), role); }
+  backend::Place here(std::uint32_t thread, Role role) const {
+    return place_of(record_of(thread), launch->task.get(), role);
+  }
   Names names() const { return {launch->task.get(), launch->kernel.variables, context.globals}; }
   bool is_strict() const { return launch->findings.is_strict(); }
 

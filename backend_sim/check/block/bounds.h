@@ -8,7 +8,8 @@ namespace twinwarp::sim::check {
 // The memory that an access resolves to.
 struct Region {
   Shadow* shadow = nullptr;
-  std::uint64_t to_offset = 0;  // Added to an address, this gives its offset in the shadow: in local memory, thread 0's.
+  std::uint64_t to_offset =
+      0;  // Added to an address, this gives its offset in the shadow: in local memory, thread 0's.
   Space space = Space::kGlobal;
   Object* object = nullptr;     // Null outside global memory.
   BlockState* owner = nullptr;  // Null outside shared memory.
@@ -18,7 +19,9 @@ struct Region {
 
 // The addresses that are in bounds for pointers with one anchor.
 struct Extent {
-  bool holds(std::uint64_t address, std::uint64_t count) const { return address - start < bytes && count <= bytes - (address - start); }
+  bool holds(std::uint64_t address, std::uint64_t count) const {
+    return address - start < bytes && count <= bytes - (address - start);
+  }
   void narrow_to(std::uint64_t other_start, std::uint64_t other_bytes);
 
   std::uint64_t anchor = 0, start = 0, bytes = 0;
@@ -52,7 +55,8 @@ class Bounds {
   const Extent* find(const Request& request) {
     const Extent& recent = recent_[slot_of(request)];
     const Object* object = recent.region.object;
-    const bool is_valid = recent.anchor == request.anchor && recent.space == request.space && recent.holds(request.address, request.bytes) &&
+    const bool is_valid = recent.anchor == request.anchor && recent.space == request.space &&
+                          recent.holds(request.address, request.bytes) &&
                           (object == nullptr || !object->is_replaced.load(std::memory_order_relaxed));
     return is_valid ? &recent : resolve(request);
   }
@@ -82,7 +86,8 @@ class Bounds {
   Object* object_at(Address address);
   bool may_be_moved(Address root, Address home, Address target_end) const;
   void check_started(const Request& at, const BlockState& owner);
-  void report(const Request& at, FindingKind kind, const Subject& subject, const std::string& rest, Address if_used = 0);
+  void report(const Request& at, FindingKind kind, const Subject& subject, const std::string& rest,
+              Address if_used = 0);
   void report_outside(const Request& at, const Object* intended, Address if_used = 0);
 
   BlockState& block_;

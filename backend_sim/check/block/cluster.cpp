@@ -34,7 +34,8 @@ ClusterChecks::Meeting& ClusterChecks::barrier(unsigned parity) {
 }
 
 void ClusterChecks::add(const Batch& next) {
-  if (next.block == batch_.block && next.meeting == batch_.meeting && next.waits == batch_.waits && next.lanes.warp == batch_.lanes.warp) {
+  if (next.block == batch_.block && next.meeting == batch_.meeting && next.waits == batch_.waits &&
+      next.lanes.warp == batch_.lanes.warp) {
     batch_.lanes.mask |= next.lanes.mask;
     return;
   }
@@ -45,7 +46,8 @@ void ClusterChecks::add(const Batch& next) {
 void ClusterChecks::run(const Batch& batch) {
   HappensBefore& order = batch.block->order;
   Meeting& meeting = *batch.meeting;
-  if (!batch.waits) return release_into(meeting.arrived, order.release(batch.lanes), batch.form, meeting.owner == batch.block);
+  if (!batch.waits)
+    return release_into(meeting.arrived, order.release(batch.lanes), batch.form, meeting.owner == batch.block);
   order.acquire(batch.lanes, acquired_from(meeting.owner != nullptr ? meeting.passed : meeting.arrived, batch.form));
 }
 

@@ -23,8 +23,12 @@ class ClusterChecks {
   };
 
   // Consecutive lanes of a warp that do the same are taken together, when `settle` is next called.
-  void arrive(BlockState& block, std::uint32_t thread, Meeting& meeting, SyncForm form) { add({&block, &meeting, false, form, WarpLanes::of(thread)}); }
-  void wait(BlockState& block, std::uint32_t thread, Meeting& meeting, SyncForm form) { add({&block, &meeting, true, form, WarpLanes::of(thread)}); }
+  void arrive(BlockState& block, std::uint32_t thread, Meeting& meeting, SyncForm form) {
+    add({&block, &meeting, false, form, WarpLanes::of(thread)});
+  }
+  void wait(BlockState& block, std::uint32_t thread, Meeting& meeting, SyncForm form) {
+    add({&block, &meeting, true, form, WarpLanes::of(thread)});
+  }
   void settle() {
     if (batch_.block != nullptr) run(std::exchange(batch_, Batch()));
   }

@@ -7,7 +7,8 @@
 namespace twinwarp::sim::check {
 namespace {
 
-constexpr const char* kStayFix = "Synchronise the cluster after the last access to another block's shared memory, before any block exits.";
+constexpr const char* kStayFix =
+    "Synchronise the cluster after the last access to another block's shared memory, before any block exits.";
 
 FindingKind finding_kind(FaultKind kind) {
   switch (kind) {
@@ -37,13 +38,16 @@ void report_unfinished(BlockState& block, const Record& access, std::uint64_t of
   const bool is_own = access.block == block.order.block();
   const Task* task = block.launch->task.get();
   const Subject subject = block.names().subject_at(nullptr, offset);
-  block.launch->findings.add({is_own ? FindingKind::kRace : FindingKind::kOutOfBounds, subject.id(), access.site, 0, access.block}, [&] {
-    return subject.about(
-        {.message = fmt::format("{} at {} {}", name_of(access, task), subject.where(),
-                                is_own ? "may still be in flight when its block exits" : "is in another block, which may have exited"),
-         .places = {place_of(access, task, backend::access_role(access.is_store), offset % kLineBytes)},
-         .fix = is_own ? "Wait for it before the block ends: for a bulk store, with cp.async.bulk.wait_group.read." : kStayFix});
-  });
+  block.launch->findings.add(
+      {is_own ? FindingKind::kRace : FindingKind::kOutOfBounds, subject.id(), access.site, 0, access.block}, [&] {
+        return subject.about(
+            {.message = fmt::format(
+                 "{} at {} {}", name_of(access, task), subject.where(),
+                 is_own ? "may still be in flight when its block exits" : "is in another block, which may have exited"),
+             .places = {place_of(access, task, backend::access_role(access.is_store), offset % kLineBytes)},
+             .fix = is_own ? "Wait for it before the block ends: for a bulk store, with cp.async.bulk.wait_group.read."
+                           : kStayFix});
+      });
 }
 
 }  // namespace
@@ -55,7 +59,10 @@ void check_exit(BlockState& block) {
     Page& page = block.shared->page(offset);
     if (page.lines().empty()) continue;
     for (const Entry& entry : page.line(line_in_page(offset))) {
-      if (!block.order.is_in_cluster(entry.record.block) || (entry.record.block == exit.block && !entry.record.is_in_proxy())) continue;
+      if (entry.record.manner == Manner::kProduct) continue;  // It does harm only if its result is read.
+      if (!block.order.is_in_cluster(entry.record.block) ||
+          (entry.record.block == exit.block && !entry.record.is_in_proxy()))
+        continue;
       if (const ByteMask unfinished = block.order.unfinished(entry.record, exit, entry.bytes))
         report_unfinished(block, entry.record, offset + std::countr_zero(unfinished));
     }
@@ -79,7 +86,9 @@ void report_fault(BlockState& block, const Bounds& bounds, const Fault& fault, s
       finding = {.message = "access to the shared memory of a block that has exited", .fix = kStayFix};
     std::set<std::uint32_t> lines;
     for (const std::uint32_t thread : threads) {
-      if (lines.size() == kMaxPlaces || !lines.insert(Checker::get().sites.first_on_same_line(block.sites.of(thread).site)).second) continue;
+      if (lines.size() == kMaxPlaces ||
+          !lines.insert(Checker::get().sites.first_on_same_line(block.sites.of(thread).site)).second)
+        continue;
       finding.places.push_back(block.here(thread, kind == FindingKind::kDeadlock ? Role::kWaits : Role::kFailed));
     }
     return finding;

@@ -44,7 +44,8 @@ bool survey_lanes(Footprint& footprint, const StrandOperands& operands, std::uin
 }
 
 bool survey_rows(Footprint& footprint, const StrandOperands& operands, std::uint64_t anchor) {
-  return footprint.lanes == ~0U ? survey_lanes<true>(footprint, operands, anchor) : survey_lanes<false>(footprint, operands, anchor);
+  return footprint.lanes == ~0U ? survey_lanes<true>(footprint, operands, anchor)
+                                : survey_lanes<false>(footprint, operands, anchor);
 }
 
 std::uint32_t find_steps(const Footprint& footprint, std::int32_t step) {
@@ -53,7 +54,8 @@ std::uint32_t find_steps(const Footprint& footprint, std::int32_t step) {
   std::copy_n(footprint.distances.begin(), kWarpSize - 1, previous.begin() + 1);
   std::uint32_t lanes = 0;
   for (unsigned lane = 0; lane < kWarpSize; ++lane)
-    lanes |= -static_cast<std::uint32_t>(footprint.distances[lane] == previous[lane] + step) & kLaneBits<std::uint32_t>[lane];
+    lanes |= -static_cast<std::uint32_t>(footprint.distances[lane] == previous[lane] + step) &
+             kLaneBits<std::uint32_t>[lane];
   return lanes;
 }
 

@@ -43,7 +43,10 @@ void for_each_part(const Footprint& footprint, bool may_share, const auto& visit
   std::int32_t step = bytes;
   if (leader + 1 < kWarpSize && (lanes >> (leader + 1) & 1) != 0) {
     const std::int32_t first_step = footprint.distances[leader + 1] - footprint.distances[leader];
-    if (first_step == 0 ? may_share : first_step < std::int32_t{kLineBytes} && first_step > 0 && std::has_single_bit<unsigned>(first_step)) step = first_step;
+    if (first_step == 0
+            ? may_share
+            : first_step < std::int32_t{kLineBytes} && first_step > 0 && std::has_single_bit<unsigned>(first_step))
+      step = first_step;
   }
   const std::uint64_t follows = std::has_single_bit(lanes) ? 0 : lanes_at_step(footprint, step) & lanes;
   for (std::uint64_t rest = lanes; rest != 0;) {
@@ -53,7 +56,8 @@ void for_each_part(const Footprint& footprint, bool may_share, const auto& visit
     std::uint64_t offset = footprint.at(lane);
     if (count == 1 || step == 0) {
       const std::uint32_t spread = count == 1 ? 0 : Record::kPair + lane + count - 1;
-      visit(LinePart{offset & -std::uint64_t{kLineBytes}, mask_of(offset % kLineBytes, bytes), run_of(count), lane, spread});
+      visit(LinePart{offset & -std::uint64_t{kLineBytes}, mask_of(offset % kLineBytes, bytes), run_of(count), lane,
+                     spread});
       continue;
     }
     const unsigned shift = std::countr_zero<unsigned>(step);

@@ -7,7 +7,11 @@
 namespace twinwarp::sim::check {
 
 void note_malloc(BlockState& block, std::uint32_t thread, Address start, std::uint64_t bytes) {
-  Checker::get().objects.add({start, std::max<std::uint64_t>(bytes, 1), memory::Visibility::kDevice, {.site = block.sites.of(thread).site}, block.launch->device()});
+  Checker::get().objects.add({start,
+                              std::max<std::uint64_t>(bytes, 1),
+                              memory::Visibility::kDevice,
+                              {.site = block.sites.of(thread).site},
+                              block.launch->device()});
 }
 
 bool check_kernel_free(BlockState& block, std::uint32_t thread, Address start) {
@@ -23,7 +27,8 @@ bool check_kernel_free(BlockState& block, std::uint32_t thread, Address start) {
   }
   const Subject subject{.object = object.get()};
   block.launch->findings.add({FindingKind::kDoubleFree, subject.id(), free.site, 0, free.block}, [&] {
-    return subject.about({.message = fmt::format("{} are freed twice", subject.name()), .places = {block.here(thread, Role::kFreedAgain)}});
+    return subject.about({.message = fmt::format("{} are freed twice", subject.name()),
+                          .places = {block.here(thread, Role::kFreedAgain)}});
   });
   return false;
 }

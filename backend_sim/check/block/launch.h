@@ -36,7 +36,8 @@ class Launch {
   std::size_t count_arguments(Address value) const;
 
   // For the kernel's own launches and events. `known` is what the calling thread knows.
-  void add_child(const observe::LaunchInfo& child, observe::DeviceStream stream, std::uint64_t block, std::uint32_t thread, const VectorClock& known);
+  void add_child(const observe::LaunchInfo& child, observe::DeviceStream stream, std::uint64_t block,
+                 std::uint32_t thread, const VectorClock& known);
   void record_event(std::uint64_t event, observe::DeviceStream stream, std::uint64_t block, std::uint32_t thread);
   void wait_for_event(std::uint64_t event, observe::DeviceStream stream, std::uint64_t block, std::uint32_t thread);
 
@@ -44,7 +45,7 @@ class Launch {
   const std::uint32_t shared_end;  // The end of the shared memory that the launch requested.
   std::shared_ptr<const Task> task;
   Findings findings;
-  std::once_flag signals_host, triggers, waits_before_trigger;
+  std::once_flag meets_host, signals_host, triggers, waits_before_trigger;
 
  private:
   StreamClock& clock_of(observe::DeviceStream stream, std::uint64_t block, std::uint32_t thread);

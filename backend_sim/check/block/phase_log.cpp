@@ -27,7 +27,9 @@ void PhaseLog::end_phase() {
   for (Lines& lines : pages_) lines = {.in_flight = lines.in_flight};
 }
 
-void PhaseLog::make_room() { log_.size() < kMaxLogged ? log_.resize(std::max<std::size_t>(64, 2 * log_.size())) : check_all(); }
+void PhaseLog::make_room() {
+  log_.size() < kMaxLogged ? log_.resize(std::max<std::size_t>(64, 2 * log_.size())) : check_all();
+}
 
 void PhaseLog::check_all() {
   for (const Deferred& deferred : std::span(log_).first(std::exchange(count_, 0))) {

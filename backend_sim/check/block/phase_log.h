@@ -21,7 +21,8 @@ class PhaseLog {
 
   // For a weak load, or an atomic that orders nothing. Returns false if it must be checked now.
   bool try_defer(const Footprint& footprint, const Record& access) {
-    const std::uint64_t first = (footprint.base + footprint.lowest) / kLineBytes, last = (footprint.base + footprint.highest) / kLineBytes;
+    const std::uint64_t first = (footprint.base + footprint.lowest) / kLineBytes,
+                        last = (footprint.base + footprint.highest) / kLineBytes;
     const auto for_each_page = [&](const auto& visit) {
       for (std::uint64_t page = first / kPageLines; page <= last / kPageLines; ++page) {
         const std::uint64_t from = std::max(first, page * kPageLines), to = std::min(last, (page + 1) * kPageLines - 1);

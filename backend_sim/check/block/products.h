@@ -31,7 +31,8 @@ class Products {
 
   Warp& warp_at(unsigned warp);
   // Sets the origin of each row of the fragment, in the lanes that would hold that row.
-  void read_matrix(const Touch& like, const tensor::Fragment& matrix, const LaneWords* descriptor, unsigned first_row, bool transposed, LaneWords* origins);
+  void read_matrix(const Touch& like, const tensor::Fragment& matrix, const LaneWords* descriptor, unsigned first_row,
+                   bool transposed, LaneWords* origins);
 
   BlockState& block_;
   Bounds& bounds_;

@@ -5,7 +5,8 @@ namespace twinwarp::sim::check {
 bool StoredValues::agree_where_shared(const Footprint& footprint) const {
   bool agree = true;
   for_each_bit(lanes_at_step(footprint, 0) & footprint.lanes & footprint.lanes << 1, [&](unsigned lane) {
-    for (unsigned piece = 0; piece < pieces_; ++piece) agree &= at(AccessForm::kValue, piece, lane) == at(AccessForm::kValue, piece, lane - 1);
+    for (unsigned piece = 0; piece < pieces_; ++piece)
+      agree &= at(AccessForm::kValue, piece, lane) == at(AccessForm::kValue, piece, lane - 1);
   });
   return agree;
 }
@@ -16,7 +17,8 @@ ByteMask StoredValues::unchanged(const std::byte* memory, const Footprint& footp
     for (unsigned piece = 0; piece < pieces_; ++piece) {
       const std::uint64_t offset = footprint.at(lane) + piece * form_.piece_bytes;
       const std::uint32_t value = at(AccessForm::kValue, piece, lane);
-      if (std::memcmp(memory + offset, &value, form_.piece_bytes) == 0) bytes |= mask_of(offset % kLineBytes, form_.piece_bytes);
+      if (std::memcmp(memory + offset, &value, form_.piece_bytes) == 0)
+        bytes |= mask_of(offset % kLineBytes, form_.piece_bytes);
     }
   });
   return bytes;

@@ -7,7 +7,8 @@ namespace twinwarp::sim::check {
 
 class StoredValues {
  public:
-  StoredValues(AccessForm form, const StrandOperands& operands) : form_(form), pieces_(form.pieces()), operands_(operands) {}
+  StoredValues(AccessForm form, const StrandOperands& operands)
+      : form_(form), pieces_(form.pieces()), operands_(operands) {}
 
   std::uint32_t at(AccessForm::Operand operand, unsigned piece, unsigned lane) const {
     return operands_.at<std::uint32_t>(AccessForm::of_piece(operand, piece), lane);
@@ -34,9 +35,11 @@ class StoredValues {
   ByteMask unchanged(const std::byte* memory, const Footprint& footprint, std::uint32_t lanes) const;
 
   void write(std::byte* memory, const Footprint& footprint, const LinePart& part) const {
-    const bool is_row = part.bytes == ~ByteMask{0} && form_.bytes == 4 && form_.piece_bytes == 4 && !operands_.is_uniform(AccessForm::kValue);
+    const bool is_row = part.bytes == ~ByteMask{0} && form_.bytes == 4 && form_.piece_bytes == 4 &&
+                        !operands_.is_uniform(AccessForm::kValue);
     if (!is_row) return write_lanes(memory, footprint, part.lanes);
-    std::memcpy(memory + part.offset, operands_.row<std::uint32_t>(AccessForm::kValue) + std::countr_zero(part.lanes), kLineBytes);
+    std::memcpy(memory + part.offset, operands_.row<std::uint32_t>(AccessForm::kValue) + std::countr_zero(part.lanes),
+                kLineBytes);
   }
 
  private:

@@ -12,7 +12,8 @@ void UnsetValues::enter_host_page(const Region& region, Page& page, std::uint64_
                    host::is_untouched({region.host + (offset - offset % kPageBytes), kPageBytes}));
 }
 
-Unset UnsetValues::read(const Region& region, const Page& page, std::uint64_t offset, unsigned bytes, std::uint32_t thread) {
+Unset UnsetValues::read(const Region& region, const Page& page, std::uint64_t offset, unsigned bytes,
+                        std::uint32_t thread) {
   Unset value = page.unset.read(offset % kPageBytes, bytes);
   if (value.bits == 0) return {};
   if (value.origin == 0) {
@@ -21,14 +22,16 @@ Unset UnsetValues::read(const Region& region, const Page& page, std::uint64_t of
     if (region.space != Space::kLocal && noted != decltype(noted_sources_)::value_type(value.origin, region.shadow)) {
       noted = {value.origin, region.shadow};
       const Subject subject = block_.names().subject_at(region.object, offset);
-      Checker::get().sites.note_source(value.origin, {subject.id(), subject.variable != nullptr ? subject.variable->name : ""});
+      Checker::get().sites.note_source(value.origin,
+                                       {subject.id(), subject.variable != nullptr ? subject.variable->name : ""});
     }
   }
   if (block_.is_strict()) block_.use(thread, value.origin, "is read");
   return value;
 }
 
-void UnsetValues::write(const Region& region, Page& page, std::uint64_t offset, unsigned bytes, std::uint32_t thread, Unset value) {
+void UnsetValues::write(const Region& region, Page& page, std::uint64_t offset, unsigned bytes, std::uint32_t thread,
+                        Unset value) {
   value.bits &= ~0U >> (32 - 8 * bytes);
   if (region.object != nullptr && value.bits != 0) {
     const bool is_result = (value.origin & kComputed) != 0;
@@ -39,7 +42,8 @@ void UnsetValues::write(const Region& region, Page& page, std::uint64_t offset, 
   page.unset.write(offset % kPageBytes, bytes, value);
 }
 
-Unset UnsetValues::update(const Region& region, Page& page, std::uint64_t offset, unsigned bytes, std::uint32_t thread, Update kind, Unset value, std::uint32_t operand) {
+Unset UnsetValues::update(const Region& region, Page& page, std::uint64_t offset, unsigned bytes, std::uint32_t thread,
+                          Update kind, Unset value, std::uint32_t operand) {
   const Unset old = read(region, page, offset, bytes, thread);
   if ((old.bits | value.bits) == 0) return {};
   const std::uint32_t origin = std::max(old.origin, value.bits != 0 ? value.origin : 0);

@@ -13,7 +13,8 @@ class UnsetValues {
   // Call this on locking a page. The host writes pinned and managed memory unobserved, so a page of those counts as
   // uninitialised only in the first launch that uses it, and only if nothing has touched it before.
   void enter(const Region& region, Page& page, std::uint64_t offset) const {
-    if (region.object != nullptr && page.latest_task != block_.launch->task->first_block && region.object->visibility == memory::Visibility::kHost)
+    if (region.object != nullptr && page.latest_task != block_.launch->task->first_block &&
+        region.object->visibility == memory::Visibility::kHost)
       enter_host_page(region, page, offset);
   }
 
@@ -21,7 +22,8 @@ class UnsetValues {
   Unset read(const Region& region, const Page& page, std::uint64_t offset, unsigned bytes, std::uint32_t thread);
   void write(const Region& region, Page& page, std::uint64_t offset, unsigned bytes, std::uint32_t thread, Unset value);
   // For an atomic. Returns the old value's.
-  Unset update(const Region& region, Page& page, std::uint64_t offset, unsigned bytes, std::uint32_t thread, Update kind, Unset value, std::uint32_t operand);
+  Unset update(const Region& region, Page& page, std::uint64_t offset, unsigned bytes, std::uint32_t thread,
+               Update kind, Unset value, std::uint32_t operand);
 
  private:
   [[gnu::noinline]] void enter_host_page(const Region& region, Page& page, std::uint64_t offset) const;

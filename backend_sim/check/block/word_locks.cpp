@@ -16,7 +16,9 @@ constinit std::array<PaddedLock, kGroups * kLocksInGroup> locks;
 struct Wanted {
   // In ascending order, so that no two workers wait for each other.
   void for_each(const auto& visit) const {
-    for_each_bit(groups, [&](unsigned group) { for_each_bit(in_group[group], [&](unsigned index) { visit(locks[group * kLocksInGroup + index]); }); });
+    for_each_bit(groups, [&](unsigned group) {
+      for_each_bit(in_group[group], [&](unsigned index) { visit(locks[group * kLocksInGroup + index]); });
+    });
   }
 
   std::uint32_t groups;
@@ -32,7 +34,9 @@ void want(Address address) {
   wanted.in_group[index / kLocksInGroup] |= 1U << index % kLocksInGroup;
 }
 
-void lock_wanted() { wanted.for_each([](SpinLock& lock) { lock.lock(); }); }
+void lock_wanted() {
+  wanted.for_each([](SpinLock& lock) { lock.lock(); });
+}
 
 void unlock_all() {
   wanted.for_each([](SpinLock& lock) { lock.unlock(); });

@@ -10,7 +10,8 @@ namespace {
 constexpr unsigned kPieceBytes = 4, kRowPieces = 4;
 
 Values pieces_of(Value value) {
-  return value.width() > 8 * kPieceBytes ? split(value.bits(), value.width() / (8 * kPieceBytes)) : Values{value.bits().to(kU32)};
+  return value.width() > 8 * kPieceBytes ? split(value.bits(), value.width() / (8 * kPieceBytes))
+                                         : Values{value.bits().to(kU32)};
 }
 
 Update update_of(const Operands& in) {
@@ -21,7 +22,9 @@ Update update_of(const Operands& in) {
 
 // Whether it is ldmatrix or stmatrix, and not wmma.
 bool moves_rows(const Operands& in) { return in.has("m8n8"); }
-TileLayout fragment_layout(const Operands& in) { return in.has("trans") ? TileLayout::kTransposedFragment : TileLayout::kFragment; }
+TileLayout fragment_layout(const Operands& in) {
+  return in.has("trans") ? TileLayout::kTransposedFragment : TileLayout::kFragment;
+}
 
 // Writes the shadows of consecutive pieces to a register.
 void write_pieces(Shadows& shadows, const ptx::Operand& result, std::span<const WordShadow> pieces, Scalar type) {
@@ -63,15 +66,18 @@ AccessForm AccessChecks::form_of(const Operands& in) const {
   const ptx::Instruction& instruction = in.instruction;
   const ShadowRule rule = current_.rule;
   Strength strength = idioms_.is_speculative(instruction) ? Strength::kSpeculative : Strength::kWeak;
-  if (is_ordered(instruction, rule)) strength = in.has("cta") ? Strength::kBlock : in.has("cluster") ? Strength::kCluster : Strength::kDevice;
+  if (is_ordered(instruction, rule))
+    strength = in.has("cta") ? Strength::kBlock : in.has("cluster") ? Strength::kCluster : Strength::kDevice;
   if (in.has("volatile") && !polls_.contains(&instruction)) strength = Strength::kVolatileData;
-  return AccessForm{.strength = strength,
-          .acquires = acquires(instruction),
-          .releases = releases(instruction),
-          .is_read_only = in.has("nc") || in.has("proxy::readonly") || rule == ShadowRule::kUniformLoad,
-          .update = update_of(in),
-          .is_result_unused = rule == ShadowRule::kReduction || (rule == ShadowRule::kAtomic && !shadows_.is_ever_read(instruction.operands[0])),
-          .aspect = spares_.contains(&instruction) ? Aspect::kValue : Aspect::kAll};
+  return AccessForm{
+      .strength = strength,
+      .acquires = acquires(instruction),
+      .releases = releases(instruction),
+      .is_read_only = in.has("nc") || in.has("proxy::readonly") || rule == ShadowRule::kUniformLoad,
+      .update = update_of(in),
+      .is_result_unused = rule == ShadowRule::kReduction ||
+                          (rule == ShadowRule::kAtomic && !shadows_.is_ever_read(instruction.operands[0])),
+      .aspect = spares_.contains(&instruction) ? Aspect::kValue : Aspect::kAll};
 }
 
 void AccessChecks::add_stored(const ptx::Operand& operand, Scalar type) {
@@ -87,13 +93,15 @@ void AccessChecks::after_inputs(const Operands& in, ShadowRule rule, Value ancho
   current_.form = form_of(in);
   if (const auto found = widened_.find(&instruction); found != widened_.end() && (is_load(rule) || is_atomic(rule))) {
     if (const ptx::Variable* unrounded = routine_.variable_of(*found->second))
-      current_.byte_in_word = read_operand(routine_, *found->second, unsigned_of(scalar_of(*unrounded).bits)).to(kU64) & 3;
+      current_.byte_in_word =
+          read_operand(routine_, *found->second, unsigned_of(scalar_of(*unrounded).bits)).to(kU64) & 3;
   }
   if (rule == ShadowRule::kMatrixAccess) return begin_matrix_access(in);
   if (rule != ShadowRule::kStore && !is_atomic(rule)) return;
   check_spare_loads(instruction);
   const ptx::Operand& stored = instruction.operands[rule != ShadowRule::kAtomic ? 1 : in.has("cas") ? 3 : 2];
-  for (const ptx::Operand& element : in.vector_size == 1 ? std::vector{stored} : elements_of(routine_, stored)) add_stored(element, in.type.scalar());
+  for (const ptx::Operand& element : in.vector_size == 1 ? std::vector{stored} : elements_of(routine_, stored))
+    add_stored(element, in.type.scalar());
   for (const Value element : in.elements) {
     if (element.exists()) std::ranges::copy(pieces_of(element), std::back_inserter(current_.stored_values));
   }
@@ -103,12 +111,14 @@ void AccessChecks::begin_matrix_access(const Operands& in) {
   if (may_have_result(in.instruction)) {
     if (!moves_rows(in)) return;
     current_.row_cell = builder_.new_cell(kU32, std::size_t{2} * kRowPieces);
-    for (unsigned i = 0; i < 2 * kRowPieces; ++i) builder_.write_cell(current_.row_cell, builder_.u32(0), i * sizeof(std::uint32_t));
+    for (unsigned i = 0; i < 2 * kRowPieces; ++i)
+      builder_.write_cell(current_.row_cell, builder_.u32(0), i * sizeof(std::uint32_t));
     return;
   }
   for (const ptx::Operand& item : in.instruction.operands[1].items) add_stored(item, in.has("f64") ? kU64 : kU32);
   if (!moves_rows(in)) return;
-  const auto row = move_tile_shadows(in, {current_.stored.begin(), current_.stored.end()}, fragment_layout(in), TileLayout::kRows);
+  const auto row =
+      move_tile_shadows(in, {current_.stored.begin(), current_.stored.end()}, fragment_layout(in), TileLayout::kRows);
   current_.stored.assign(row.begin(), row.end());
 }
 
@@ -116,22 +126,26 @@ void AccessChecks::finish_matrix_load(const Operands& in) {
   std::vector<WordShadow>& loaded = current_.loaded;
   if (moves_rows(in)) {
     for (std::size_t i = 0; i < kRowPieces; ++i)
-      loaded[i] = {builder_.read_cell(current_.row_cell, kU32, 8 * i), builder_.read_cell(current_.row_cell, kU32, 8 * i + 4)};
+      loaded[i] = {builder_.read_cell(current_.row_cell, kU32, 8 * i),
+                   builder_.read_cell(current_.row_cell, kU32, 8 * i + 4)};
     loaded = move_tile_shadows(in, loaded, TileLayout::kRows, fragment_layout(in));
   }
   const Scalar type = in.has("f64") ? kU64 : kU32;
   const std::size_t pieces = type.bits / 8 / current_.piece_bytes;
   const std::vector<ptx::Operand>& results = in.instruction.operands[0].items;
-  for (std::size_t i = 0; i < results.size(); ++i) write_pieces(shadows_, results[i], std::span(loaded).subspan(i * pieces % loaded.size(), pieces), type);
+  for (std::size_t i = 0; i < results.size(); ++i)
+    write_pieces(shadows_, results[i], std::span(loaded).subspan(i * pieces % loaded.size(), pieces), type);
 }
 
 void AccessChecks::check(const Call& call) {
   const AccessForm form = call.form;
   const bool loads = !form.is_store || (form.is_atomic && !form.is_result_unused);
-  const Values results = builder_.call_per_strand({"check_access", check_access}, current_.instruction->position.line,
-                                                  std::bit_cast<std::uint32_t>(form), call.operands, loads ? 2 * form.pieces() : 0);
+  const Values results =
+      builder_.call_per_strand({"check_access", check_access}, current_.instruction->position.line,
+                               std::bit_cast<std::uint32_t>(form), call.operands, loads ? 2 * form.pieces() : 0);
   for (std::size_t i = 0; i < results.size(); i += 2) current_.loaded.push_back({results[i], results[i + 1]});
-  for (std::size_t i = 0; current_.row_cell.exists() && i < results.size(); ++i) builder_.write_cell(current_.row_cell, results[i], i * sizeof(std::uint32_t));
+  for (std::size_t i = 0; current_.row_cell.exists() && i < results.size(); ++i)
+    builder_.write_cell(current_.row_cell, results[i], i * sizeof(std::uint32_t));
 }
 
 void AccessChecks::begin(AccessForm form, Value address, unsigned element_bytes, unsigned count, const Values& values) {
@@ -139,7 +153,8 @@ void AccessChecks::begin(AccessForm form, Value address, unsigned element_bytes,
   if (may_be_widened && current_.byte_in_word.exists()) {
     form.is_part_of_word = element_bytes = count = 1;
     address = address + current_.byte_in_word;
-  } else if (may_be_widened && idioms_.rounds_addresses() && !routine_.source().is_kernel && (!form.is_store || current_.instruction->has("cas"))) {
+  } else if (may_be_widened && idioms_.rounds_addresses() && !routine_.source().is_kernel &&
+             (!form.is_store || current_.instruction->has("cas"))) {
     form.strength = Strength::kWidened;
   }
   form.piece_bytes = current_.piece_bytes = std::min(element_bytes, kPieceBytes);
@@ -149,17 +164,21 @@ void AccessChecks::begin(AccessForm form, Value address, unsigned element_bytes,
   // A store with sinks is several accesses, each with the next shadows.
   for (unsigned piece = 0; form.is_store && piece < form.pieces(); ++piece) {
     const WordShadow shadow = current_.stored.empty() ? WordShadow{zero, zero} : current_.stored.front();
-    call.operands.insert(call.operands.end(), {piece < values.size() ? values[piece] : zero, shadow.bits >> current_.stored_bits, shadow.origin});
-    if (current_.rule == ShadowRule::kMatrixAccess) current_.stored_bits = (current_.stored_bits + 8 * form.piece_bytes) % 32;
+    call.operands.insert(call.operands.end(), {piece < values.size() ? values[piece] : zero,
+                                               shadow.bits >> current_.stored_bits, shadow.origin});
+    if (current_.rule == ShadowRule::kMatrixAccess)
+      current_.stored_bits = (current_.stored_bits + 8 * form.piece_bytes) % 32;
     if (current_.stored_bits == 0 && !current_.stored.empty()) current_.stored.pop_front();
   }
   if (const auto spare = spares_.find(current_.instruction); spare != spares_.end()) {
     spare->second.form = form;
-    for (unsigned i = 0; i < 3; ++i) routine_.registers().write(spare->second.first + i, i < 2 ? call.operands[i] : builder_.u64(1));
+    for (unsigned i = 0; i < 3; ++i)
+      routine_.registers().write(spare->second.first + i, i < 2 ? call.operands[i] : builder_.u64(1));
   }
   if (!form.is_ordered) return check(call);
-  builder_.call_per_strand({"check_opening", check_opening, StrandTiming::kOpensAccess}, current_.instruction->position.line,
-                           std::bit_cast<std::uint32_t>(form), {call.operands[0], call.operands[1]});
+  builder_.call_per_strand({"check_opening", check_opening, StrandTiming::kOpensAccess},
+                           current_.instruction->position.line, std::bit_cast<std::uint32_t>(form),
+                           {call.operands[0], call.operands[1]});
   current_.opened = std::move(call);
 }
 
@@ -172,7 +191,10 @@ void AccessChecks::check_spare_loads(const ptx::Instruction& store) {
     form.aspect = Aspect::kRaces;
     const auto kept = [&](unsigned index) { return routine_.registers().read(spare.first + index, kU64); };
     const Values operands = {kept(0), kept(1)};
-    builder_.when(kept(2) != 0, [&] { builder_.call_per_strand({"check_access", check_access}, load.position.line, std::bit_cast<std::uint32_t>(form), operands); });
+    builder_.when(kept(2) != 0, [&] {
+      builder_.call_per_strand({"check_access", check_access}, load.position.line, std::bit_cast<std::uint32_t>(form),
+                               operands);
+    });
   }
 }
 

@@ -59,8 +59,8 @@ class AccessChecks {
     ShadowRule rule = ShadowRule::kOpaque;
     AccessForm form;
     Value anchor;
-    Value byte_in_word;  // Set for a widened access.
-    Value row_cell;      // Set for ldmatrix, whose row is loaded under a condition.
+    Value byte_in_word;             // Set for a widened access.
+    Value row_cell;                 // Set for ldmatrix, whose row is loaded under a condition.
     std::deque<WordShadow> stored;  // One for each piece, as are the next two.
     Values stored_values;
     std::vector<WordShadow> loaded;

@@ -14,8 +14,11 @@ const ptx::Operand* base_of(const ptx::Operand& operand) {
 
 SyncForm sync_form_of(const Operands& in, ShadowRule rule) {
   using enum ShadowRule;
-  SyncForm form{.scope = in.has("cluster") ? SyncScope::kCluster : SyncScope::kBlock, .is_relaxed = in.has("relaxed"), .only_arrives = in.has("arrive")};
-  if (rule == kAlignedBarrier || (rule == kBarrier && in.has("aligned"))) form.kind = in.b.exists() ? SyncForm::kWarpAligned : SyncForm::kBlockAligned;
+  SyncForm form{.scope = in.has("cluster") ? SyncScope::kCluster : SyncScope::kBlock,
+                .is_relaxed = in.has("relaxed"),
+                .only_arrives = in.has("arrive")};
+  if (rule == kAlignedBarrier || (rule == kBarrier && in.has("aligned")))
+    form.kind = in.b.exists() ? SyncForm::kWarpAligned : SyncForm::kBlockAligned;
   return form;
 }
 
@@ -23,7 +26,8 @@ SyncForm sync_form_of(const Operands& in, ShadowRule rule) {
 bool needs_no_site(const Operands& in, ShadowRule rule) {
   using enum ShadowRule;
   if (is_load(rule) || rule == kStore || is_atomic(rule)) return !in.has("async");
-  return rule == kBranch || rule == kReturn || rule == kFence || rule == kWarpBarrier || rule == kProductGroup || rule == kGridDependency;
+  return rule == kBranch || rule == kReturn || rule == kFence || rule == kWarpBarrier || rule == kProductGroup ||
+         rule == kGridDependency;
 }
 
 // Operands: the source lane, the undefined bits, their origin, and the origin to use if the source lane is not a
@@ -43,19 +47,28 @@ void rendezvous_only(std::uint32_t /*members*/, const LaneWords* /*operands*/, L
 }  // namespace
 
 Checks::Checks(Routine& routine, const Variables& variables, const Idioms& idioms, ParameterShadow parameter_shadow)
-    : builder_(routine.builder()), shadows_(routine, variables, idioms.rules_of(routine.source())), accesses_(routine, shadows_, idioms, parameter_shadow) {}
+    : builder_(routine.builder()),
+      shadows_(routine, variables, idioms.rules_of(routine.source())),
+      accesses_(routine, shadows_, idioms, parameter_shadow) {}
 
-void Checks::note_site(SyncForm form) { builder_.call_per_strand({"check_site", check_site}, line_, std::bit_cast<std::uint32_t>(form)); }
-
-void Checks::use(Value origin, Use use) {
-  if (origin.known() != 0) builder_.call_per_strand({"check_use", check_use, StrandTiming::kIfSet}, line_, static_cast<std::uint32_t>(use), {origin});
+void Checks::note_site(SyncForm form) {
+  builder_.call_per_strand({"check_site", check_site}, line_, std::bit_cast<std::uint32_t>(form));
 }
 
-void Checks::sync_warp() { builder_.collective({"check_meet", rendezvous_only, 0, NativeKind::kWarpSync}, builder_.u32(~0U), {}, line_); }
+void Checks::use(Value origin, Use use) {
+  if (origin.known() != 0)
+    builder_.call_per_strand({"check_use", check_use, StrandTiming::kIfSet}, line_, static_cast<std::uint32_t>(use),
+                             {origin});
+}
+
+void Checks::sync_warp() {
+  builder_.collective({"check_meet", rendezvous_only, 0, NativeKind::kWarpSync}, builder_.u32(~0U), {}, line_);
+}
 
 Values Checks::order(OrderingEvent event, Value operand) {
   return builder_.call_per_strand({"check_ordering", check_ordering}, line_, static_cast<std::uint32_t>(event),
-                                  {operand.exists() ? operand : builder_.u32(0)}, event == OrderingEvent::kWaitForProducts ? 1 : 0);
+                                  {operand.exists() ? operand : builder_.u32(0)},
+                                  event == OrderingEvent::kWaitForProducts ? 1 : 0);
 }
 
 void Checks::before_guard(const ptx::Instruction& instruction, const Row& row) {
@@ -109,7 +122,8 @@ void Checks::add_ordering(const Operands& in) {
   } else if (rule_ == ShadowRule::kGridDependency) {
     order(in.has("wait") ? kWaitForPrimary : kLaunchDependents);
   } else if (rule_ == ShadowRule::kProductGroup) {
-    const Values completed = commits ? order(kCommitProducts) : order(kWaitForProducts, builder_.u32(in.instruction.operands[0].integer));
+    const Values completed =
+        commits ? order(kCommitProducts) : order(kWaitForProducts, builder_.u32(in.instruction.operands[0].integer));
     if (!commits) shadows_.set_completed_products(completed[0]);
   } else if (rule_ == ShadowRule::kCopyGroup) {
     if (in.has("bulk")) order(commits ? kCommitBulk : in.has("read") ? kWaitForBulkReads : kWaitForBulk, in.a);
@@ -157,16 +171,18 @@ void Checks::before_collective(NativeKind kind, Value members, const Values& shu
   if (kind != NativeKind::kShuffle) return;
   const std::span operands(in_->instruction.operands);
   const Value source_lane = shuffled[1];
-  const Values inputs = {source_lane, shadows_.undefined_bits(operands[1], kU32), shadows_.origin(operands.subspan(1, 1)),
-                         shadows_.site() | (kFromNonMember | kComputed)};
-  const Values fetched = builder_.collective({"check_shuffle", shuffle_shadows, 2, NativeKind::kInstrumentation}, members, inputs, line_);
+  const Values inputs = {source_lane, shadows_.undefined_bits(operands[1], kU32),
+                         shadows_.origin(operands.subspan(1, 1)), shadows_.site() | (kFromNonMember | kComputed)};
+  const Values fetched =
+      builder_.collective({"check_shuffle", shuffle_shadows, 2, NativeKind::kInstrumentation}, members, inputs, line_);
   const bool is_pair = operands[0].kind == ptx::Operand::Kind::kPair;
   shadows_.write(is_pair ? operands[0].items[0] : operands[0], fetched[0], fetched[1]);
   if (is_pair) shadows_.write_whole(operands[0].items[1], builder_.u32(0));
 }
 
 void Checks::after_collective(NativeKind kind, Value members) {
-  if (kind == NativeKind::kWarpSync) builder_.call_per_strand({"check_warp_synced", check_warp_synced}, line_, 0, {members});
+  if (kind == NativeKind::kWarpSync)
+    builder_.call_per_strand({"check_warp_synced", check_warp_synced}, line_, 0, {members});
 }
 
 void Checks::before_matrix(NativeKind kind, const MatrixConstants& constants, const Values& operands) {
@@ -175,7 +191,8 @@ void Checks::before_matrix(NativeKind kind, const MatrixConstants& constants, co
 
 // For the fences within other instructions, and within the device runtime's functions.
 void Checks::after_fence(Scope scope) {
-  if (rule_ != ShadowRule::kFence) order(scope == Scope::kBlock ? OrderingEvent::kBlockFence : OrderingEvent::kDeviceFence);
+  if (rule_ != ShadowRule::kFence)
+    order(scope == Scope::kBlock ? OrderingEvent::kBlockFence : OrderingEvent::kDeviceFence);
 }
 
 }  // namespace twinwarp::sim::check::instrument

@@ -20,7 +20,9 @@ class Checks final : public FunctionHooks {
     accesses_.before_access(access, address, element, count, stored);
   }
   void after_access() override { accesses_.after_access(); }
-  void before_atomic(Space space, Value address, unsigned bytes) override { accesses_.before_atomic(space, address, bytes); }
+  void before_atomic(Space space, Value address, unsigned bytes) override {
+    accesses_.before_atomic(space, address, bytes);
+  }
   void after_atomics() override { accesses_.after_access(); }
   void after_fence(Scope scope) override;
   void before_collective(NativeKind kind, Value members, const Values& shuffled) override;

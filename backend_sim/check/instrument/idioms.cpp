@@ -11,7 +11,6 @@ namespace {
 using Kind = ptx::Operand::Kind;
 using SymbolKind = ptx::Symbol::Kind;
 
-
 // The kinds of atomic that can validate a speculative load.
 enum Atomics : unsigned { kCompareAndSwap = 1, kExchange = 2, kOtherUpdate = 4 };
 
@@ -56,7 +55,9 @@ bool rounds_to_word(const ptx::Instruction& instruction, ShadowRule rule) {
 // in its own basic block.
 std::set<std::uint32_t> guarded_stores_of(std::uint32_t load, const RuleTable& rules, const ptx::DataFlow& flow) {
   const std::vector<ptx::Instruction>& body = rules.function().body;
-  const auto guard_of = [&](std::uint32_t index) { return body[index].guard ? symbols_in({&*body[index].guard, 1}) : Symbols(); };
+  const auto guard_of = [&](std::uint32_t index) {
+    return body[index].guard ? symbols_in({&*body[index].guard, 1}) : Symbols();
+  };
   std::set<std::uint32_t> stores, seen;
   for (std::vector pending{load}; !pending.empty();) {
     const std::uint32_t index = pending.back();
@@ -102,7 +103,8 @@ Idioms::Idioms(const ptx::Module& module, const layout::KernelPlan& plan) : modu
       return instruction.has("b64") && rounds_to_word(instruction, rules.of(instruction));
     });
   }
-  rounds_addresses_ &= std::ranges::any_of(atomics_, [](const auto& entry) { return (entry.second & kCompareAndSwap) != 0; });
+  rounds_addresses_ &=
+      std::ranges::any_of(atomics_, [](const auto& entry) { return (entry.second & kCompareAndSwap) != 0; });
 }
 
 const RuleTable* Idioms::callee_of(const ptx::Instruction& instruction) const {
@@ -119,7 +121,8 @@ void Idioms::add_speculative(const ptx::Instruction& instruction) {
   const Symbols returned = returned_symbols(callee->function(), DependenceGraph(*callee));
   for (const ptx::Instruction& inner : callee->function().body) {
     const ShadowRule rule = callee->of(inner);
-    if ((rule == ShadowRule::kLoad || rule == ShadowRule::kCall) && overlap(symbols_in(std::span(inner.operands).first(1)), returned))
+    if ((rule == ShadowRule::kLoad || rule == ShadowRule::kCall) &&
+        overlap(symbols_in(std::span(inner.operands).first(1)), returned))
       add_speculative(inner);
   }
 }
@@ -174,7 +177,8 @@ void Idioms::find_speculative_loads(const RuleTable& rules) {
 
   for (std::size_t index = 0; index < atomics.size(); ++index) {
     const ptx::Instruction& load = function.body[index];
-    const bool may_load = rules.of(load) == ShadowRule::kLoad || (rules.of(load) == ShadowRule::kCall && atomics[index] == 0);
+    const bool may_load =
+        rules.of(load) == ShadowRule::kLoad || (rules.of(load) == ShadowRule::kCall && atomics[index] == 0);
     if (!may_load || load.operands.size() < 2 || !leads[index]) continue;
     const Symbols results = symbols_in({&load.operands[0], 1});
     if (overlap(symbols_in(std::span(load.operands).subspan(1)), addresses) &&
@@ -192,7 +196,8 @@ std::set<const ptx::Instruction*> Idioms::find_polls(const ptx::Function& functi
     const ptx::Instruction& instruction = function.body[index];
     const ShadowRule rule = rules.of(instruction);
     if (rule == ShadowRule::kStore && instruction.has("volatile")) add_symbols(stored, instruction.operands[1]);
-    if (rule == ShadowRule::kCall || (is_atomic(rule) && instruction.has("cas"))) repeating.merge(symbols_in(instruction.operands));
+    if (rule == ShadowRule::kCall || (is_atomic(rule) && instruction.has("cas")))
+      repeating.merge(symbols_in(instruction.operands));
     if (!instruction.guard) continue;
     const bool goes_back = rule == ShadowRule::kBranch && instruction.operands[0].symbol.kind == SymbolKind::kLabel &&
                            function.labels[instruction.operands[0].symbol.index].instruction <= index;
@@ -217,11 +222,14 @@ std::multimap<const ptx::Instruction*, const ptx::Instruction*> Idioms::find_spa
   const std::vector<ptx::Instruction>& body = routine.source().body;
   const RuleTable& rules = rules_of(routine.source());
   std::multimap<const ptx::Instruction*, const ptx::Instruction*> loads;
-  const auto is_guarded_store = [&](const ptx::Instruction& each) { return each.guard && rules.of(each) == ShadowRule::kStore; };
+  const auto is_guarded_store = [&](const ptx::Instruction& each) {
+    return each.guard && rules.of(each) == ShadowRule::kStore;
+  };
   if (std::ranges::none_of(body, is_guarded_store)) return loads;
   for (std::uint32_t index = 0; index < body.size(); ++index) {
     if (rules.of(body[index]) != ShadowRule::kLoad || !body[index].has("global")) continue;
-    for (const std::uint32_t store : guarded_stores_of(index, rules, routine.flow())) loads.emplace(&body[store], &body[index]);
+    for (const std::uint32_t store : guarded_stores_of(index, rules, routine.flow()))
+      loads.emplace(&body[store], &body[index]);
   }
   return loads;
 }

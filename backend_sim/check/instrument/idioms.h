@@ -28,7 +28,7 @@ class Idioms {
   // the operand that was rounded.
   std::map<const ptx::Instruction*, const ptx::Operand*> find_widened_accesses(const ptx::Function& function) const;
 
-   // Whether any function may be given such an address by another.
+  // Whether any function may be given such an address by another.
   bool rounds_addresses() const { return rounds_addresses_; }
 
  private:

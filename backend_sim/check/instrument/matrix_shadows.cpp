@@ -44,7 +44,8 @@ tensor::Coordinate corner_of(const tensor::Fragment& fragment, unsigned index) {
 }
 
 // One for each tile of the factor's rows.
-Values row_origins(Shadows& shadows, const Operands& in, const ptx::Operand& factor, const tensor::Fragment& fragment, bool counts) {
+Values row_origins(Shadows& shadows, const Operands& in, const ptx::Operand& factor, const tensor::Fragment& fragment,
+                   bool counts) {
   Values origins(fragment.rows / kTileSide, in.builder.u32(0));
   for (unsigned index = 0; counts && index < factor.items.size(); ++index) {
     Value& origin = origins[corner_of(fragment, index).row / kTileSide];
@@ -69,13 +70,15 @@ Values factor_origins(Shadows& shadows, const Operands& in, const tensor::Mma& m
     if (mma.has(tensor::Mma::kSharedA)) a.assign(descriptor, descriptor + 2);
     descriptor += mma.has(tensor::Mma::kSharedA) ? 2 : mma.fragment_a().words();
     a.insert(a.end(), descriptor, descriptor + 2);
-    return in.builder.matrix({"check_product", check_product, results + 1, NativeKind::kMatrixInstrumentation}, constants, a, in.line());
+    return in.builder.matrix({"check_product", check_product, results + 1, NativeKind::kMatrixInstrumentation},
+                             constants, a, in.line());
   }
   Values b = row_origins(shadows, in, named[2], mma.fragment_b(), follows_b(mma));
   if (sums.is_transposed) std::swap(a, b);
   a.insert(a.end(), b.begin(), b.end());
   if (std::ranges::all_of(a, [](Value origin) { return origin.known() == 0; })) return Values(results, a[0]);
-  return in.builder.matrix({"product_origins", product_origins, results, NativeKind::kMatrixInstrumentation}, constants, a, in.line());
+  return in.builder.matrix({"product_origins", product_origins, results, NativeKind::kMatrixInstrumentation}, constants,
+                           a, in.line());
 }
 
 }  // namespace
@@ -86,18 +89,23 @@ ProductTiles tiles_of(const tensor::Mma& mma) {
 }
 
 void spread_origins(ProductTiles tiles, const LaneWords* origins, LaneWords* results) {
-  if (are_all_zero(origins, tiles.of_rows + tiles.of_columns)) return void(std::memset(results, 0, tiles.results() * sizeof(LaneWords)));
-  const auto of_row = [&](unsigned tile, std::size_t row) { return *std::max_element(&origins[tile][4 * row], &origins[tile][4 * row] + 4); };
+  if (are_all_zero(origins, tiles.of_rows + tiles.of_columns))
+    return void(std::memset(results, 0, tiles.results() * sizeof(LaneWords)));
+  const auto of_row = [&](unsigned tile, std::size_t row) {
+    return *std::max_element(&origins[tile][4 * row], &origins[tile][4 * row] + 4);
+  };
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     for (unsigned tile = 0; tile < tiles.of_rows; ++tile) results[tile][lane] = of_row(tile, lane / 4);
-    for (unsigned i = 0; i < 2 * tiles.of_columns; ++i) results[tiles.of_rows + i][lane] = of_row(tiles.of_rows + i / 2, lane % 4 * 2 + i % 2);
+    for (unsigned i = 0; i < 2 * tiles.of_columns; ++i)
+      results[tiles.of_rows + i][lane] = of_row(tiles.of_rows + i / 2, lane % 4 * 2 + i % 2);
   }
 }
 
 void propagate_product(Shadows& shadows, const Operands& in, const tensor::Mma& mma, const Values& operands) {
   const bool is_async = mma.kind == tensor::MmaKind::kWgmma;
   const Values origins = factor_origins(shadows, in, mma, operands);
-  const std::vector<ptx::Operand>&results = in.instruction.operands[0].items, &addends = in.instruction.operands[is_async ? 0 : 3].items;
+  const std::vector<ptx::Operand>&results = in.instruction.operands[0].items,
+        &addends = in.instruction.operands[is_async ? 0 : 3].items;
   const tensor::Fragment sums = mma.accumulator_fragment(mma.d);
   const unsigned per_register = type_of(mma.d).bits == 16 ? 2 : 1;
   const Value zero = in.builder.u32(0);
@@ -114,24 +122,29 @@ void propagate_product(Shadows& shadows, const Operands& in, const tensor::Mma& 
                                              follows_b(mma) ? origins[tiles_of(mma).of_rows + column] : zero);
       origin = either_origin(origin, of_factors);
       if (per_register == 1) continue;
-      const Value is_addend_unset = mma.c == mma.d ? (shadows.settled_bits(addend, kU32) >> 16 * half & 0xffff) != 0 : of_addend != 0;
-      halves.push_back(select((of_factors != 0) | (is_addend_unset & (of_addend != 0)), in.builder.constant(kU16, 0xffff), 0));
+      const Value is_addend_unset =
+          mma.c == mma.d ? (shadows.settled_bits(addend, kU32) >> 16 * half & 0xffff) != 0 : of_addend != 0;
+      halves.push_back(
+          select((of_factors != 0) | (is_addend_unset & (of_addend != 0)), in.builder.constant(kU16, 0xffff), 0));
     }
     origin = as_computed(either_origin(origin, of_addend));
-    per_register == 1 ? shadows.write_whole(results[index], origin) : shadows.write(results[index], join(halves), origin);
+    per_register == 1 ? shadows.write_whole(results[index], origin)
+                      : shadows.write(results[index], join(halves), origin);
     shadows.write_ticket(results[index], is_async ? origins.back() : zero);
   }
 }
 
-std::vector<WordShadow> move_tile_shadows(const Operands& in, std::vector<WordShadow> words, TileLayout from, TileLayout to) {
+std::vector<WordShadow> move_tile_shadows(const Operands& in, std::vector<WordShadow> words, TileLayout from,
+                                          TileLayout to) {
   words.resize(kMovedTiles, {in.builder.u32(0), in.builder.u32(0)});
   if (std::ranges::all_of(words, [](const WordShadow& word) { return word.bits.known() == 0; })) return words;
   Values operands;
   for (const auto part : {&WordShadow::bits, &WordShadow::origin}) {
     for (const WordShadow& word : words) operands.push_back(word.*part);
   }
-  const Values moved = in.builder.matrix({"move_shadows", move_shadows, 2 * kMovedTiles, NativeKind::kMatrixInstrumentation},
-                                         {static_cast<std::uint32_t>(from), static_cast<std::uint32_t>(to)}, operands, in.line());
+  const Values moved =
+      in.builder.matrix({"move_shadows", move_shadows, 2 * kMovedTiles, NativeKind::kMatrixInstrumentation},
+                        {static_cast<std::uint32_t>(from), static_cast<std::uint32_t>(to)}, operands, in.line());
   for (unsigned word = 0; word < kMovedTiles; ++word) words[word] = {moved[word], moved[kMovedTiles + word]};
   return words;
 }

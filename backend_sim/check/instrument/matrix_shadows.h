@@ -28,6 +28,7 @@ void propagate_product(Shadows& shadows, const Operands& in, const tensor::Mma& 
 enum class TileLayout : std::uint32_t { kRows, kFragment, kTransposedFragment };
 
 // Moves the shadows of up to four words, as the warp moves those. Returns four.
-std::vector<WordShadow> move_tile_shadows(const Operands& in, std::vector<WordShadow> words, TileLayout from, TileLayout to);
+std::vector<WordShadow> move_tile_shadows(const Operands& in, std::vector<WordShadow> words, TileLayout from,
+                                          TileLayout to);
 
 }  // namespace twinwarp::sim::check::instrument

@@ -1,6 +1,6 @@
 #include "backend_sim/check/instrument/rule_table.h"
-#include "backend_sim/lift/table/form.h"
 #include "backend_sim/lift/location.h"
+#include "backend_sim/lift/table/form.h"
 
 namespace twinwarp::sim::check::instrument {
 

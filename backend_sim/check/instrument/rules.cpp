@@ -53,6 +53,16 @@ void compute_halves(Shadows& shadows, const Operands& in) {
   shadows.write(operands[0], join(halves), shadows.origin(operands.subspan(1)) | kComputed);
 }
 
+// A conversion of two values puts the first into the upper half.
+void pack_halves(Shadows& shadows, const Operands& in) {
+  const std::span operands(in.instruction.operands);
+  const Value none = in.builder.constant(unsigned_of(in.type.scalar().bits / 2), 0);
+  const auto half_from = [&](unsigned index) {
+    return select(shadows.origin(operands.subspan(index, 1)) != 0, ~none, none);
+  };
+  shadows.write(operands[0], join({half_from(2), half_from(1)}), shadows.origin(operands.subspan(1)) | kComputed);
+}
+
 // A defined factor of 0 makes an integer product defined.
 void multiply(Shadows& shadows, const Operands& in) {
   const std::span operands(in.instruction.operands);
@@ -110,7 +120,8 @@ bool takes_back_term(Routine& routine, const ptx::Instruction& subtraction) {
 void subtract_term(Shadows& shadows, const Operands& in) {
   const std::span operands(in.instruction.operands);
   const Value bits = shadows.undefined_bits(operands[1], in.type.scalar());
-  shadows.write(operands[0], select(shadows.origin(operands.subspan(2)) != 0, 0, bits), as_computed(shadows.origin(operands.subspan(1, 1))));
+  shadows.write(operands[0], select(shadows.origin(operands.subspan(2)) != 0, 0, bits),
+                as_computed(shadows.origin(operands.subspan(1, 1))));
 }
 
 Value anchor_of_result(Shadows& shadows, const Operands& in, ShadowRule rule) {
@@ -146,6 +157,8 @@ void propagate_undefined_bits(Shadows& shadows, const Operands& in, const Match&
   if (!shadows.may_be_undefined(operands[0])) return;
   if (match.row->fit == Fit::kEachHalf && in.type.count == 2) return compute_halves(shadows, in);
   switch (match.row->shadow) {
+    case kPacks:
+      return pack_halves(shadows, in);
     case kMove:
     case kNot:
       return copy_bits(shadows, in);

@@ -23,7 +23,11 @@ Value either_origin(Value a, Value b) { return a.known() == 0 ? b : b.known() ==
 Value as_computed(Value origin) { return origin.known() == 0 ? origin : select(origin != 0, origin | kComputed, 0); }
 
 Shadows::Shadows(Routine& routine, const Variables& variables, const RuleTable& rules)
-    : routine_(routine), variables_(variables), is_read_(routine.source().variables.size()), is_stored_(is_read_), completed_products_(routine.registers().add(1)) {
+    : routine_(routine),
+      variables_(variables),
+      is_read_(routine.source().variables.size()),
+      is_stored_(is_read_),
+      completed_products_(routine.registers().add(1)) {
   for (const ptx::Instruction& instruction : routine.source().body) {
     for (const ptx::Operand& input : std::span(instruction.operands).subspan(may_have_result(instruction) ? 1 : 0)) {
       for_each_register(input, [&](std::uint32_t variable, unsigned) {
@@ -59,7 +63,10 @@ Shadows::Shadows(Routine& routine, const Variables& variables, const RuleTable& 
   // Elsewhere, the compiler itself passes an accumulator through memory, and the assembler waits for it.
   const bool keeps_tickets = routine.source().is_kernel && routine.source().optimization != ptx::kUnoptimized;
   may_be_in_flight_ = spread_from(
-      none, [&](const ptx::Instruction& instruction) { return keeps_tickets && rules.of(instruction) == ShadowRule::kAsyncProduct; },
+      none,
+      [&](const ptx::Instruction& instruction) {
+        return keeps_tickets && rules.of(instruction) == ShadowRule::kAsyncProduct;
+      },
       [&](const ptx::Instruction& instruction) { return rules.of(instruction) == ShadowRule::kMove; });
 
   for (const auto& [variable, line] : unwritten) {
@@ -79,7 +86,8 @@ std::map<std::uint32_t, unsigned> Shadows::find_unwritten() const {
     for (const ptx::DataFlow::Read& read : flow.reads(index)) {
       if (is_seen[read.variable]) continue;
       is_seen[read.variable] = true;
-      if (std::ranges::count(flow.blocks_live_in(read.variable), 0) != 0) unwritten[read.variable] = function.body[index].position.line;
+      if (std::ranges::count(flow.blocks_live_in(read.variable), 0) != 0)
+        unwritten[read.variable] = function.body[index].position.line;
     }
   }
   return unwritten;
@@ -94,7 +102,9 @@ Shadows::RegisterSet Shadows::spread_from(RegisterSet members, const Test& is_so
     if (is_source(instruction)) pending.push_back(&instruction);
     if (passes && !passes(instruction)) continue;
     for (const ptx::Operand& input : std::span(instruction.operands).subspan(1)) {
-      for_each_register(input, [&](std::uint32_t variable, unsigned) { (members[variable] ? pending : readers[variable]).push_back(&instruction); });
+      for_each_register(input, [&](std::uint32_t variable, unsigned) {
+        (members[variable] ? pending : readers[variable]).push_back(&instruction);
+      });
     }
   }
   while (!pending.empty()) {
@@ -138,7 +148,8 @@ Scalar Shadows::bits_of(std::uint32_t variable) const {
 Value Shadows::ticket(const ptx::Operand& operand) {
   Value ticket = routine_.builder().u32(0);
   for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
-    if (may_be_in_flight_[variable]) ticket = either_origin(ticket, routine_.registers().read(id_of(variable, element, kTicket), kU32));
+    if (may_be_in_flight_[variable])
+      ticket = either_origin(ticket, routine_.registers().read(id_of(variable, element, kTicket), kU32));
   });
   return ticket;
 }
@@ -165,7 +176,8 @@ Value Shadows::origin(Operands operands) {
   Value origin = routine_.builder().u32(0);
   for (const ptx::Operand& operand : operands) {
     origin = either_origin(origin, settled_origin(operand));
-    if (const std::optional<Value> is_early = is_in_flight(operand)) origin = select(*is_early, site() | (kFromProduct | kComputed), origin);
+    if (const std::optional<Value> is_early = is_in_flight(operand))
+      origin = select(*is_early, site() | (kFromProduct | kComputed), origin);
   }
   return origin;
 }
@@ -188,7 +200,8 @@ Value Shadows::settled_bits(const ptx::Operand& operand, Scalar type) {
 Value Shadows::settled_origin(const ptx::Operand& operand) {
   Value origin = routine_.builder().u32(0);
   for_each_register(operand, [&](std::uint32_t variable, unsigned element) {
-    if (may_be_undefined_[variable]) origin = either_origin(origin, routine_.registers().read(id_of(variable, element, kOrigin), kU32));
+    if (may_be_undefined_[variable])
+      origin = either_origin(origin, routine_.registers().read(id_of(variable, element, kOrigin), kU32));
   });
   return origin;
 }

@@ -49,7 +49,7 @@ class Shadows {
   void write_whole(const ptx::Operand& operand, Value origin);
   void write_anchor(const ptx::Operand& operand, Value anchor);
 
-   // A register's *ticket* is the number of the warp's wgmma operations that must be complete before it is read.
+  // A register's *ticket* is the number of the warp's wgmma operations that must be complete before it is read.
   Value ticket(const ptx::Operand& operand);
   void write_ticket(const ptx::Operand& operand, Value ticket);
   void set_completed_products(Value count) { routine_.registers().write(completed_products_, count); }

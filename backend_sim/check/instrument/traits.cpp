@@ -7,7 +7,8 @@ namespace twinwarp::sim::check::instrument {
 namespace {
 
 bool may_be_global(const ptx::Instruction& access) {
-  return std::ranges::none_of(access.modifiers, [](std::string_view each) { return each.starts_with("shared") || each == "local"; });
+  return std::ranges::none_of(access.modifiers,
+                              [](std::string_view each) { return each.starts_with("shared") || each == "local"; });
 }
 
 // The device runtime's functions may synchronise.
@@ -20,7 +21,8 @@ bool calls_library(const ptx::Module& module, const ptx::Instruction& instructio
 
 bool orders_some_warps(const ptx::Instruction& instruction, ShadowRule rule) {
   using enum ShadowRule;
-  if (rule == kBarrier || rule == kAlignedBarrier) return instruction.operands.size() > (instruction.has("red") ? 3 : 1);
+  if (rule == kBarrier || rule == kAlignedBarrier)
+    return instruction.operands.size() > (instruction.has("red") ? 3 : 1);
   return rule == kMbarrier || rule == kClusterBarrier || rule == kAsyncProduct || instruction.has("bulk");
 }
 
@@ -40,7 +42,8 @@ Traits traits_of(const ptx::Module& module, const layout::KernelPlan& plan) {
       traits.may_signal_host |= instruction.has("sys") || (instruction.has("volatile") && may_be_global(instruction));
       traits.observes_global_writes |= orders || (is_strong && !is_atomic(rule) && may_be_global(instruction));
       if (rule == ShadowRule::kAtomic && may_be_global(instruction)) add_symbols(old_values, instruction.operands[0]);
-      for (const ptx::Operand& input : std::span(instruction.operands).subspan(may_have_result(instruction) ? 1 : 0)) add_symbols(inputs, input);
+      for (const ptx::Operand& input : std::span(instruction.operands).subspan(may_have_result(instruction) ? 1 : 0))
+        add_symbols(inputs, input);
     }
     traits.observes_global_writes |= overlap(old_values, inputs);
   }

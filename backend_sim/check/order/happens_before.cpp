@@ -15,7 +15,8 @@ constexpr unsigned kWarpgroupThreads = 128;
 std::uint64_t agent(std::uint64_t block, std::uint64_t part) { return block * (kWholeBlock + 1) + part; }
 
 std::uint64_t agent_of_operation(const Record& operation) {
-  if (operation.manner == Manner::kProduct) return agent(operation.block, kWarpgroups + operation.thread / kWarpgroupThreads);
+  if (operation.manner == Manner::kProduct)
+    return agent(operation.block, kWarpgroups + operation.thread / kWarpgroupThreads);
   if (operation.manner != Manner::kGrouped) return agent(operation.block, kChannels + operation.lanes);
   return agent(operation.block, (operation.is_store ? kBulkWrites : kBulkReads) + operation.thread);
 }
@@ -45,9 +46,11 @@ ByteMask failing_bytes(const Record& earlier, const Record& access, ByteMask byt
     const unsigned byte = std::countr_zero(bytes);
     const ByteMask part = bytes & mask_of(byte & -cell, cell);
     const auto holds_for = [&](unsigned thread) {
-      return is_ordered(earlier.thread_at(byte), thread) && (!earlier.is_pair() || is_ordered(earlier.partner_at(byte), thread));
+      return is_ordered(earlier.thread_at(byte), thread) &&
+             (!earlier.is_pair() || is_ordered(earlier.partner_at(byte), thread));
     };
-    if (!holds_for(access.thread_at(byte)) || (access.is_pair() && !holds_for(access.partner_at(byte)))) failing |= part;
+    if (!holds_for(access.thread_at(byte)) || (access.is_pair() && !holds_for(access.partner_at(byte))))
+      failing |= part;
     bytes &= ~part;
   }
   return failing;
@@ -89,7 +92,8 @@ bool HappensBefore::at_any_level(std::uint32_t thread, const auto& test) const {
   const unsigned warp = thread / kWarpSize, lane = thread % kWarpSize;
   if (test(whole_.known)) return true;
   if ((warps_with_clocks_ >> warp & 1) == 0) return false;
-  return test(clocks_[warp]->all.known) || ((warps_[warp].lanes_ahead >> lane & 1) != 0 && test(clocks_[warp]->lanes[lane].known));
+  return test(clocks_[warp]->all.known) ||
+         ((warps_[warp].lanes_ahead >> lane & 1) != 0 && test(clocks_[warp]->lanes[lane].known));
 }
 
 // Returns null for a task that completed long ago.
@@ -103,14 +107,16 @@ const HappensBefore::OtherTask* HappensBefore::other_task(std::uint64_t block) {
   return &(recent_tasks_[next_recent_++ % recent_tasks_.size()] = {std::move(task), is_before_start});
 }
 
-ByteMask HappensBefore::find_unordered(const Record& earlier, const Record& access, ByteMask bytes, bool execution_suffices) {
+ByteMask HappensBefore::find_unordered(const Record& earlier, const Record& access, ByteMask bytes,
+                                       bool execution_suffices) {
   const Task* other = nullptr;
   if (!task_->has(earlier.block)) {
     const OtherTask* found = other_task(earlier.block);
     if (found == nullptr || found->is_before_start || timeline_.is_from_earlier_epoch(*found->task)) return 0;
     other = found->task.get();
   }
-  execution_suffices |= !earlier.is_store || earlier.manner == Manner::kInit || (earlier.is_in_proxy() && access.is_in_proxy());
+  execution_suffices |=
+      !earlier.is_store || earlier.manner == Manner::kInit || (earlier.is_in_proxy() && access.is_in_proxy());
   const auto in_a_clock = [&](const Knowledge& known, const auto& test) {
     return test(known.visible) || (execution_suffices && test(known.executed));
   };
@@ -122,13 +128,15 @@ ByteMask HappensBefore::find_unordered(const Record& earlier, const Record& acce
     if (in_a_clock(whole_.known, has_all)) return 0;
     if ((warps_with_clocks_ >> warp & 1) != 0 && in_a_clock(clocks_[warp]->all.known, has_all)) return 0;
   }
-  const bool is_own_warp = earlier.block == block_ && earlier.warp() == warp && !earlier.is_in_proxy() && !earlier.is_in_flight;
+  const bool is_own_warp =
+      earlier.block == block_ && earlier.warp() == warp && !earlier.is_in_proxy() && !earlier.is_in_flight;
   return failing_bytes(earlier, access, bytes, [&](unsigned theirs, unsigned own) {
     if (is_own_warp && theirs == own) return true;
     if (!has_acquired_ && other == nullptr) return false;
     const auto has_thread = [&](const VectorClock& clock) { return covers_thread(clock, earlier, theirs); };
     if (at_any_level(own, [&](const Knowledge& known) { return in_a_clock(known, has_thread); })) return true;
-    return (warps_[warp].lanes_ahead >> own % kWarpSize & 1) != 0 && in_a_clock(clocks_[warp]->lanes[own % kWarpSize].known, has_all);
+    return (warps_[warp].lanes_ahead >> own % kWarpSize & 1) != 0 &&
+           in_a_clock(clocks_[warp]->lanes[own % kWarpSize].known, has_all);
   });
 }
 
@@ -143,7 +151,8 @@ bool HappensBefore::is_before_start(const Record& earlier, ByteMask bytes) {
   if (task_->has(earlier.block)) return false;
   const OtherTask* found = other_task(earlier.block);
   if (found == nullptr || found->is_before_start || timeline_.is_from_earlier_epoch(*found->task)) return true;
-  return failing_bytes(earlier, Record(), bytes, [&](unsigned theirs, unsigned) { return covers(at_start_, earlier, theirs); }) == 0;
+  return failing_bytes(earlier, Record(), bytes,
+                       [&](unsigned theirs, unsigned) { return covers(at_start_, earlier, theirs); }) == 0;
 }
 
 bool HappensBefore::knows_of_start(std::uint64_t block, std::uint32_t thread) const {
@@ -151,8 +160,6 @@ bool HappensBefore::knows_of_start(std::uint64_t block, std::uint32_t thread) co
     return known.visible[whole] != 0 || known.executed[whole] != 0;
   });
 }
-
-
 
 std::uint32_t HappensBefore::all_lanes(unsigned warp) const {
   return ~0U >> (kWarpSize - std::min(kWarpSize, threads_ - warp * kWarpSize));
@@ -178,7 +185,8 @@ void HappensBefore::sync_lanes(WarpLanes lanes, bool are_all_live) {
   if ((warps_with_clocks_ >> lanes.warp & 1) == 0) return;
   WarpClocks& clocks = *clocks_[lanes.warp];
   settle_fence({lanes.warp, ~0U});
-  for_each_bit(std::exchange(warp.lanes_ahead, 0), [&](unsigned lane) { clocks.all |= std::exchange(clocks.lanes[lane], {}); });
+  for_each_bit(std::exchange(warp.lanes_ahead, 0),
+               [&](unsigned lane) { clocks.all |= std::exchange(clocks.lanes[lane], {}); });
   if (LazyFence& fence = clocks.fence; std::exchange(fence.lanes, 0) != 0) {
     fence.base.visible |= VectorClock(agent(block_, kWarps + lanes.warp), fence.time);
     for_each_scope(fence.scope, [&](unsigned scope) { clocks.all.fenced[scope] |= fence.base; });
@@ -203,20 +211,23 @@ SyncState HappensBefore::release_warp(unsigned warp) {
 Knowledge HappensBefore::knowledge_of_warp(unsigned warp) {
   Knowledge known = whole_.known;
   known |= clocks_of(warp).all.known;
-  known.visible |= VectorClock(agent(block_, kWarps + warp), warps_[warp].time) | VectorClock(agent(block_, kWholeBlock), barrier_time_);
+  known.visible |= VectorClock(agent(block_, kWarps + warp), warps_[warp].time) |
+                   VectorClock(agent(block_, kWholeBlock), barrier_time_);
   return known;
 }
 
 // What any of the lanes knows, with their own accesses so far.
 Knowledge HappensBefore::knowledge_of(WarpLanes lanes) {
   Knowledge known = knowledge_of_warp(lanes.warp);
-  for_each_bit(lanes.mask & warps_[lanes.warp].lanes_ahead, [&](unsigned lane) { known |= clocks_[lanes.warp]->lanes[lane].known; });
+  for_each_bit(lanes.mask & warps_[lanes.warp].lanes_ahead,
+               [&](unsigned lane) { known |= clocks_[lanes.warp]->lanes[lane].known; });
   ++time_;
   VectorClock own;
   if (lanes.mask == all_lanes(lanes.warp)) {
     own = VectorClock(agent(block_, kWarps + lanes.warp), time_);
   } else {
-    for_each_bit(lanes.mask, [&](unsigned lane) { own |= VectorClock(agent(block_, lanes.warp * kWarpSize + lane), time_); });
+    for_each_bit(lanes.mask,
+                 [&](unsigned lane) { own |= VectorClock(agent(block_, lanes.warp * kWarpSize + lane), time_); });
   }
   known.visible |= own;
   return known;
@@ -245,7 +256,8 @@ Scoped HappensBefore::fenced_by(WarpLanes lanes) {
   for_each_bit(lanes.mask & clocks.fence.lanes, [&](unsigned lane) { settle_fence({lanes.warp, 1U << lane}); });
   for_each_scope(SyncScope::kDevice, [&](unsigned scope) {
     all[scope] |= clocks.all.fenced[scope];
-    for_each_bit(lanes.mask & warps_[lanes.warp].lanes_ahead, [&](unsigned lane) { all[scope] |= clocks.lanes[lane].fenced[scope]; });
+    for_each_bit(lanes.mask & warps_[lanes.warp].lanes_ahead,
+                 [&](unsigned lane) { all[scope] |= clocks.lanes[lane].fenced[scope]; });
   });
   return all;
 }
@@ -255,7 +267,8 @@ SyncState HappensBefore::release(WarpLanes lanes) {
   const WarpClocks& clocks = clocks_of(lanes.warp);
   for_each_scope(SyncScope::kDevice, [&](unsigned scope) {
     all.pending[scope] |= clocks.all.pending[scope];
-    for_each_bit(lanes.mask & warps_[lanes.warp].lanes_ahead, [&](unsigned lane) { all.pending[scope] |= clocks.lanes[lane].pending[scope]; });
+    for_each_bit(lanes.mask & warps_[lanes.warp].lanes_ahead,
+                 [&](unsigned lane) { all.pending[scope] |= clocks.lanes[lane].pending[scope]; });
   });
   return all;
 }
@@ -269,7 +282,8 @@ void HappensBefore::acquire(WarpLanes lanes, const SyncState& state) {
 void HappensBefore::fence(WarpLanes lanes, SyncScope widest) {
   WarpClocks& clocks = clocks_of(lanes.warp);
   SyncState acquired;
-  for_each_scope(widest, [&](unsigned scope) { (acquired.known |= whole_.pending[scope]) |= clocks.all.pending[scope]; });
+  for_each_scope(widest,
+                 [&](unsigned scope) { (acquired.known |= whole_.pending[scope]) |= clocks.all.pending[scope]; });
   if (!acquired.known.is_empty()) acquire(lanes, acquired);
   has_fenced_ = true;
 

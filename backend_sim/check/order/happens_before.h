@@ -44,7 +44,8 @@ class HappensBefore {
     if (earlier.block == block_ && !earlier.is_in_proxy() && !earlier.is_in_flight) {
       if (earlier.time < barrier_time_) return 0;
       if (earlier.warp() == access.warp()) {
-        const bool has_same_lanes = earlier.thread == access.thread && earlier.lanes == access.lanes && !access.is_in_proxy();
+        const bool has_same_lanes =
+            earlier.thread == access.thread && earlier.lanes == access.lanes && !access.is_in_proxy();
         if (earlier.time < warps_[access.warp()].time || (has_same_lanes && !access.is_pair())) return 0;
         return find_unordered(earlier, access, bytes);
       }
@@ -52,12 +53,13 @@ class HappensBefore {
     return !has_acquired_ && task_->has(earlier.block) ? bytes : find_unordered(earlier, access, bytes);
   }
   // Those where it may not even have been executed.
-  ByteMask unfinished(const Record& earlier, const Record& access, ByteMask bytes) { return find_unordered(earlier, access, bytes, true); }
+  ByteMask unfinished(const Record& earlier, const Record& access, ByteMask bytes) {
+    return find_unordered(earlier, access, bytes, true);
+  }
   // Those where no fence of the proxy lies between the two.
   ByteMask unfenced(const Record& earlier, const Record& access, ByteMask bytes, Proxy proxy) const;
   bool is_before_start(const Record& earlier, ByteMask bytes);
   bool knows_of_start(std::uint64_t block, std::uint32_t thread) const;
-  
 
   void sync_lanes(WarpLanes lanes, bool are_all_live);
   void sync_block();
@@ -98,7 +100,8 @@ class HappensBefore {
     bool is_before_start = false;
   };
 
-  [[gnu::noinline]] ByteMask find_unordered(const Record& earlier, const Record& access, ByteMask bytes, bool execution_suffices = false);
+  [[gnu::noinline]] ByteMask find_unordered(const Record& earlier, const Record& access, ByteMask bytes,
+                                            bool execution_suffices = false);
   const OtherTask* other_task(std::uint64_t block);
   // Whether `test` holds for what the block, the thread's warp or the thread knows.
   bool at_any_level(std::uint32_t thread, const auto& test) const;

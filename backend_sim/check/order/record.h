@@ -46,7 +46,8 @@ struct Record {
 
   std::uint32_t thread : 10 = 0;  // That of the line's first byte, counting round the warp.
   // 0 for one thread. Up to 6: the line is divided among 2 to this power of lanes. From kPair on: a range of lanes made
-  // the same access, and this names the last. In the asynchronous proxy: which of its block's mbarriers it completes on.
+  // the same access, and this names the last. In the asynchronous proxy: which of its block's mbarriers it completes
+  // on.
   std::uint32_t lanes : 6 = 0;
   Manner manner : 3 = Manner::kPlain;
   Strength strength : 3 = Strength::kWeak;

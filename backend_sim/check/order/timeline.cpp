@@ -11,6 +11,7 @@ constexpr std::uint64_t kHostAgent = kStreamAgents | 1;
 
 // If the host never waits for some stream, a race with a task further back than this does not name its kernel.
 constexpr std::size_t kMaxDescribedTasks = 1 << 17;
+constexpr std::size_t kMaxListeners = 64;  // With so many, any task may have met the host.
 
 }  // namespace
 
@@ -61,8 +62,9 @@ std::shared_ptr<const Task> Timeline::add(Task task, const Stream& stream) {
   task.sequence = next_block_;
   task.settled_below = first_unsettled();
 
-  const bool follows_all = task.settled_below == next_block_ ||
-                           (ordered_below_ == next_block_ && task.after[slots_.back().stream] >= slots_.back().sequence);
+  const bool follows_all =
+      task.settled_below == next_block_ ||
+      (ordered_below_ == next_block_ && task.after[slots_.back().stream] >= slots_.back().sequence);
   if (follows_all) ordered_below_ = next_block_ + task.blocks;
   task.before_below = own.before_below = follows_all ? next_block_ : std::max(task.settled_below, own.before_below);
   if (std::exchange(own.allows_early_start, false) && own.last_launch && !task.kernel.empty()) {
@@ -72,8 +74,11 @@ std::shared_ptr<const Task> Timeline::add(Task task, const Stream& stream) {
 
   own.clock = task.after | VectorClock(task.stream, task.sequence);
   stream.device.all |= own.clock;
-  if (stream.rule != Rule::kNonBlocking) (stream.rule == Rule::kLegacy ? stream.device.legacy : stream.device.blocking) |= own.clock;
+  if (stream.rule != Rule::kNonBlocking)
+    (stream.rule == Rule::kLegacy ? stream.device.legacy : stream.device.blocking) |= own.clock;
+  if (task.is_host_access) task.listeners = listeners_;
   auto added = append(std::move(task));
+  if (added->may_signal_host && listeners_.size() < kMaxListeners) listeners_.push_back(added);
   own.last_launch = added->kernel.empty() ? nullptr : added;
   own.since_last_launch = {};
   return added;
@@ -113,7 +118,8 @@ std::shared_ptr<const Task> Timeline::add_host_access(backend::HostStack stack) 
                       .after = host_,
                       .call = "the host",
                       .issued = std::move(stack),
-                      .is_host_access = true});
+                      .is_host_access = true,
+                      .listeners = listeners_});
   host_ |= VectorClock(task->stream, task->sequence);
   return task;
 }
@@ -136,9 +142,11 @@ void Timeline::wait(const Stream& stream, const VectorClock& event) {
 
 void Timeline::join_into_host(const VectorClock& clock) {
   host_ |= clock;
+  std::erase_if(listeners_, [&](const auto& task) { return clock[task->stream] >= task->sequence; });
   const auto is_known = [&](const Slot& slot) { return host_[slot.stream] >= slot.sequence; };
   while (known_to_host_ < slots_.size() && is_known(slots_[known_to_host_])) ++known_to_host_;
-  for (const std::uint64_t needed = dead_below(); known_to_host_ != 0 && slots_.front().first_block < needed; --known_to_host_) {
+  for (const std::uint64_t needed = dead_below(); known_to_host_ != 0 && slots_.front().first_block < needed;
+       --known_to_host_) {
     slots_.pop_front();
     shortened_ -= shortened_ != 0 ? 1 : 0;
   }
@@ -169,6 +177,19 @@ void Timeline::host_waits(const Task& task) {
 bool Timeline::has_host_waited_for(const Task& task) {
   const std::lock_guard lock(mutex_);
   return task.first_block < first_unsettled() || host_[task.stream] >= task.sequence;
+}
+
+void Timeline::note_meeting_with_host(const Task& task) {
+  const std::lock_guard lock(mutex_);
+  task.root().progress.has_met_host = true;
+}
+
+bool Timeline::may_have_met(const Task& access, const Task& task) {
+  const std::lock_guard lock(mutex_);
+  if (task.root().progress.has_met_host || access.listeners.size() == kMaxListeners) return true;
+  return std::ranges::any_of(access.listeners, [&](const auto& listener) {
+    return listener->progress.has_met_host && task.root().after[listener->stream] >= listener->sequence;
+  });
 }
 
 bool Timeline::is_from_earlier_epoch(const Task& task) {

@@ -40,6 +40,8 @@ struct Task {
   backend::HostStack issued;  // Where it was submitted, unless it is a launch.
   bool is_host_access = false;
   bool may_signal_host = false;  // It may exchange data with the host while it runs.
+  // For an access by the host: the tasks of that kind that it had not waited for.
+  std::vector<std::shared_ptr<const Task>> listeners;
 
   // The timeline's lock guards these.
   struct Progress {
@@ -47,6 +49,7 @@ struct Task {
     std::shared_ptr<const Task> primary;
     VectorClock early, at_trigger;
     bool has_triggered = false;
+    bool has_met_host = false;              // It has polled or set a word that the host can reach.
     std::uint64_t started_in = UINT64_MAX;  // An epoch.
   };
   mutable Progress progress;
@@ -89,6 +92,10 @@ class Timeline {
   void host_waits(const Task& task);
   bool has_host_waited_for(const Task& task);
 
+  void note_meeting_with_host(const Task& task);
+  // Whether the task, or one before it, may have synchronised with the host's access through memory.
+  bool may_have_met(const Task& access, const Task& task);
+
   // A wait for a word in memory, or for another process, may have been for any task that has started.
   void begin_epoch() { ++epoch_; }
   bool is_from_earlier_epoch(const Task& task);
@@ -121,6 +128,7 @@ class Timeline {
   std::mutex mutex_;
   VectorClock host_;
   std::deque<Slot> slots_;
+  std::vector<std::shared_ptr<const Task>> listeners_;
   std::size_t known_to_host_ = 0;  // The number of leading slots that the host has waited for.
   std::size_t shortened_ = 0;      // The number of leading slots that have no task.
   std::uint64_t next_block_ = 1, agents_ = 1, latest_started_ = 0;

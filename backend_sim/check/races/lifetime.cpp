@@ -33,10 +33,13 @@ void check_unused(HappensBefore& order, Findings& findings, Object& object, cons
   const Subject subject{.object = &object};
   findings.add({FindingKind::kUseAfterFree, subject.id(), record.site, free.site, free.block}, [&] {
     const auto task = Checker::get().timeline.task_of(record.block);
-    return subject.about({.message = fmt::format("{} in {} is not synchronised with their free", name_of(record, task.get()), subject.name()),
-                          .places = {place_of(record, task.get(), backend::access_role(record.is_store), std::countr_zero(use->bytes)),
-                                     place_of(free, &order.task(), Role::kFreed)},
-                          .fix = "Make the free wait for every use, by an event between their streams or a barrier between their threads."});
+    return subject.about(
+        {.message =
+             fmt::format("{} in {} is not synchronised with their free", name_of(record, task.get()), subject.name()),
+         .places = {place_of(record, task.get(), backend::access_role(record.is_store), std::countr_zero(use->bytes)),
+                    place_of(free, &order.task(), Role::kFreed)},
+         .fix = "Make the free wait for every use, by an event between their streams or a barrier between their "
+                "threads."});
   });
 }
 

@@ -6,7 +6,8 @@
 namespace twinwarp::sim::check {
 
 // Reports a use or a free that is not ordered after the object's allocation in a stream.
-void check_allocated(HappensBefore& order, Findings& findings, const Object& object, const Record& use, bool is_free = false);
+void check_allocated(HappensBefore& order, Findings& findings, const Object& object, const Record& use,
+                     bool is_free = false);
 
 // Reports an earlier use that is not ordered before the free. A reference count's atomics precede a kernel's free with
 // no fence, so those do not count.

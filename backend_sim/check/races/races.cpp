@@ -48,15 +48,19 @@ void Races::start(Findings& findings, const Names& names, Orders orders) {
 bool Races::tolerate_each_other(const Record& earlier, const Touch& touch) const {
   const Record& access = touch.record;
   if (!earlier.is_store && !access.is_store) return true;
-  const auto spares = [](const Record& wide, const Record& other) { return wide.strength == Strength::kWidened && other.is_narrow; };
+  const auto spares = [](const Record& wide, const Record& other) {
+    return wide.strength == Strength::kWidened && other.is_narrow;
+  };
   if (spares(earlier, access) || spares(access, earlier)) return true;
   if (touch.follows_own_wait && (earlier.is_in_proxy() || earlier.manner == Manner::kCopy)) return true;
   if (!earlier.is_strong() || !access.is_strong()) return false;
   const bool is_same_block = earlier.block == access.block;
-  if (earlier.strength == Strength::kVolatileData && access.strength == Strength::kVolatileData && touch.object == nullptr)
+  if (earlier.strength == Strength::kVolatileData && access.strength == Strength::kVolatileData &&
+      touch.object == nullptr)
     return earlier.is_store == access.is_store || (is_same_block && earlier.warp() == access.warp());
   const SyncScope scope = std::min(scope_of(earlier), scope_of(access));
-  return is_same_block || scope == SyncScope::kDevice || (scope == SyncScope::kCluster && order_.is_in_cluster(earlier.block));
+  return is_same_block || scope == SyncScope::kDevice ||
+         (scope == SyncScope::kCluster && order_.is_in_cluster(earlier.block));
 }
 
 // Once unsynchronised threads have stored the same value, a read needs to be ordered after only one of them.
@@ -94,9 +98,11 @@ void Races::judge(Line& line, const Touch& touch, const Entry& entry, ByteMask o
     return;
   }
   // Compilers put no fence between cp.async and wgmma, and GPUs need none.
-  const bool is_generic = earlier.manner == Manner::kPlain || (earlier.manner == Manner::kCopy && findings_->is_strict());
+  const bool is_generic =
+      earlier.manner == Manner::kPlain || (earlier.manner == Manner::kCopy && findings_->is_strict());
   if (!is_generic || !order_.task().has(earlier.block)) return;
-  if (const ByteMask unfenced = order_.unfenced(earlier, access, overlap, touch.proxy)) report(touch, earlier, unfenced, Cause::kNoProxyFence);
+  if (const ByteMask unfenced = order_.unfenced(earlier, access, overlap, touch.proxy))
+    report(touch, earlier, unfenced, Cause::kNoProxyFence);
 }
 
 bool Races::judge_whole(const Page& page, const Touch& touch) {
@@ -104,7 +110,8 @@ bool Races::judge_whole(const Page& page, const Touch& touch) {
   for (const Record& earlier : page.whole) {
     if (!earlier.is_store && !touch.record.is_store) continue;
     meets_stores |= earlier.is_store && !order_.is_before_start(earlier, touch.bytes);
-    if (const ByteMask unordered = order_.unordered(earlier, touch.record, touch.bytes)) report(touch, earlier, unordered, Cause::kUnordered);
+    if (const ByteMask unordered = order_.unordered(earlier, touch.record, touch.bytes))
+      report(touch, earlier, unordered, Cause::kUnordered);
   }
   return meets_stores;
 }
@@ -115,7 +122,8 @@ void Races::check_only(Page& page, const Touch& touch) {
   for (const Entry& entry : line) {
     const ByteMask overlap = entry.bytes & touch.bytes;
     if (overlap == 0 || is_dead(entry.record, touch) || tolerate_each_other(entry.record, touch)) continue;
-    if (const ByteMask unordered = order_.unordered(entry.record, touch.record, overlap)) judge(line, touch, entry, overlap, unordered);
+    if (const ByteMask unordered = order_.unordered(entry.record, touch.record, overlap))
+      judge(line, touch, entry, overlap, unordered);
   }
 }
 
@@ -123,12 +131,14 @@ void Races::check_page(Page& page, Touch touch) {
   const Record& access = touch.record;
   check_whole(page, touch);
   const bool may_race = page.end_of_blocks > order_.task().before_below;
-  for (unsigned line = 0; line < page.lines().size() && (may_race || access.is_store); ++line, touch.offset += kLineBytes) {
+  for (unsigned line = 0; line < page.lines().size() && (may_race || access.is_store);
+       ++line, touch.offset += kLineBytes) {
     if (may_race) check_only(page, touch);
     if (access.is_store) page.end_crowd(line, touch.bytes);
   }
   std::erase_if(page.whole, [&](const Record& earlier) {
-    return is_dead(earlier, touch) || earlier == access || (subsumes(access, earlier) && order_.unordered(earlier, access, 1) == 0);
+    return is_dead(earlier, touch) || earlier == access ||
+           (subsumes(access, earlier) && order_.unordered(earlier, access, 1) == 0);
   });
   page.whole.push_back(access);
   page.end_of_blocks = std::max(page.end_of_blocks, std::uint64_t{access.block} + 1);
@@ -169,9 +179,12 @@ void Races::note_observed(Page& page, const Touch& touch) {
 ByteMask Races::replace_in_queue(Entry& entry, const Record& access, ByteMask overlap) {
   const Record& earlier = entry.record;
   constexpr unsigned kWarpgroupWarps = 4;
-  const bool has_same_issuer = access.manner == Manner::kProduct ? earlier.warp() / kWarpgroupWarps == access.warp() / kWarpgroupWarps
-                                                                 : earlier.thread == access.thread && earlier.lanes == access.lanes;
-  if (earlier.block != access.block || earlier.manner != access.manner || !has_same_issuer || earlier.is_store || access.is_store) return 0;
+  const bool has_same_issuer = access.manner == Manner::kProduct
+                                   ? earlier.warp() / kWarpgroupWarps == access.warp() / kWarpgroupWarps
+                                   : earlier.thread == access.thread && earlier.lanes == access.lanes;
+  if (earlier.block != access.block || earlier.manner != access.manner || !has_same_issuer || earlier.is_store ||
+      access.is_store)
+    return 0;
   if (earlier.time >= access.time) return overlap;
   entry.bytes &= ~overlap;
   return 0;
@@ -208,21 +221,27 @@ ByteMask Races::witnessed(Page& page, Line& line, const Touch& touch, bool meets
 
 void Races::report(const Touch& touch, const Record& earlier, ByteMask bytes, Cause cause) {
   const Task& task = order_.task();
-  const std::shared_ptr<const Task> held = task.has(earlier.block) ? nullptr : Checker::get().timeline.task_of(earlier.block);
+  const std::shared_ptr<const Task> held =
+      task.has(earlier.block) ? nullptr : Checker::get().timeline.task_of(earlier.block);
   const Task* other = task.has(earlier.block) ? &task : held.get();
   // Nothing shows which of the host's accesses are atomic, or how its threads synchronise.
-  const auto may_talk = [](const Task& host, const Task& partner) { return host.is_host_access && (partner.may_signal_host || partner.is_host_access); };
+  const auto may_talk = [](const Task& host, const Task& partner) {
+    return host.is_host_access && (partner.is_host_access || Checker::get().timeline.may_have_met(host, partner));
+  };
   if (other != nullptr && (may_talk(task, *other) || may_talk(*other, task))) return;
 
   const unsigned byte = std::countr_zero(bytes);
   RacingPair pair{touch.record, earlier, task, other, byte};
   const Subject subject = names_.subject_at(touch.object, touch.offset + byte);
-  const Occurrence occurrence{FindingKind::kRace, subject.id(), touch.record.site, earlier.site, touch.record.block, pair.distance()};
+  const Occurrence occurrence{FindingKind::kRace, subject.id(),       touch.record.site,
+                              earlier.site,       touch.record.block, pair.distance()};
   findings_->add(occurrence, [&] {
     const RaceWords words = cause == Cause::kUnordered  ? pair.as_unordered()
                             : cause == Cause::kReadOnly ? pair.as_read_only()
                                                         : pair.as_unfenced(touch.proxy);
-    return subject.about({.message = fmt::format("data race at {}: {}", subject.where(), words.clause), .places = pair.places(), .fix = words.fix});
+    return subject.about({.message = fmt::format("data race at {}: {}", subject.where(), words.clause),
+                          .places = pair.places(),
+                          .fix = words.fix});
   });
 }
 

@@ -15,7 +15,7 @@ struct Touch {
   std::uint64_t offset;  // The line's, in the shadow.
   ByteMask bytes;
   Record record;
-  Proxy proxy = kNoProxy;          // The fence that it needs after an ordinary write.
+  Proxy proxy = kNoProxy;         // The fence that it needs after an ordinary write.
   bool follows_own_wait = false;  // A late warp's part of a wgmma that its warpgroup has waited for.
 };
 
@@ -78,7 +78,9 @@ class Races {
       const Record& earlier = entry.record;
       const ByteMask overlap = entry.bytes & touch.bytes;
       if (overlap == 0 || !earlier.is_store || is_dead(earlier, touch) || !may_be_repeated(earlier)) continue;
-      bytes |= earlier.is_repeat && !earlier.is_pair() && order_.task().has(earlier.block) ? overlap : order_.unordered(earlier, touch.record, overlap);
+      bytes |= earlier.is_repeat && !earlier.is_pair() && order_.task().has(earlier.block)
+                   ? overlap
+                   : order_.unordered(earlier, touch.record, overlap);
     }
     return bytes;
   }
@@ -97,18 +99,22 @@ class Races {
  private:
   enum class Cause { kUnordered, kNoProxyFence, kReadOnly };
 
-  static bool may_be_repeated(const Record& store) { return store.site != 0 && !store.is_in_flight && !store.is_in_proxy(); }
+  static bool may_be_repeated(const Record& store) {
+    return store.site != 0 && !store.is_in_flight && !store.is_in_proxy();
+  }
   static bool needs_more_than_order(const Touch& touch) {
     return touch.proxy != kNoProxy || touch.record.manner == Manner::kReadOnly;
   }
   // Whether whatever races with the earlier access, and comes later, also races with the later one.
   static bool subsumes(const Record& access, const Record& earlier) {
     return (access.is_store || !earlier.is_store) && access.strength <= earlier.strength &&
-           (access.block != earlier.block || access.time >= earlier.time || access.is_in_proxy() || earlier.is_in_proxy());
+           (access.block != earlier.block || access.time >= earlier.time || access.is_in_proxy() ||
+            earlier.is_in_proxy());
   }
   bool is_alike(const Record& earlier, const Record& access) const {
-    return earlier.is_store == access.is_store && earlier.strength == access.strength && earlier.is_in_flight == access.is_in_flight &&
-           earlier.is_in_proxy() == access.is_in_proxy() && order_.task().has(earlier.block);
+    return earlier.is_store == access.is_store && earlier.strength == access.strength &&
+           earlier.is_in_flight == access.is_in_flight && earlier.is_in_proxy() == access.is_in_proxy() &&
+           order_.task().has(earlier.block);
   }
 
   // Returns whether any is a store that not every thread follows.
@@ -117,7 +123,8 @@ class Races {
     return std::ranges::any_of(page.whole, is_recent) && judge_whole(page, touch);
   }
   [[gnu::noinline]] bool judge_whole(const Page& page, const Touch& touch);
-  [[gnu::noinline]] void judge(Line& line, const Touch& touch, const Entry& entry, ByteMask overlap, ByteMask unordered);
+  [[gnu::noinline]] void judge(Line& line, const Touch& touch, const Entry& entry, ByteMask overlap,
+                               ByteMask unordered);
   bool tolerate_each_other(const Record& earlier, const Touch& touch) const;
   ByteMask with_known_value(Line& line, const Touch& touch);
   // Returns the bytes that the entry already stands for.

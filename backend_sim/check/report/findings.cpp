@@ -15,12 +15,14 @@ auto rank_of(const Occurrence& occurrence) {
 
 void Findings::add(const Occurrence& occurrence, const std::function<backend::Finding()>& describe) {
   const Sites& sites = Checker::get().sites;
-  const auto [low, high] = std::minmax({sites.first_in_same_source(occurrence.site), sites.first_in_same_source(occurrence.other_site)});
+  const auto [low, high] =
+      std::minmax({sites.first_in_same_source(occurrence.site), sites.first_in_same_source(occurrence.other_site)});
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = known_.try_emplace({occurrence.kind, occurrence.object, low, high, occurrence.if_used});
   Known& known = entry->second;
   const std::uint64_t count = occurrence.count + (is_new ? 0 : known.finding.count);
-  if (is_new || std::pair(-occurrence.distance, occurrence.block) < std::pair(-known.first.distance, known.first.block)) {
+  if (is_new ||
+      std::pair(-occurrence.distance, occurrence.block) < std::pair(-known.first.distance, known.first.block)) {
     known = {occurrence, describe()};
     known.finding.kind = occurrence.kind;
     known.finding.object = occurrence.object;
@@ -40,13 +42,25 @@ bool Findings::is_overdue() {
   return std::chrono::steady_clock::now() - oldest_news_ > kMaxDelay;
 }
 
+// A read that runs ahead of the write that it races with gets an uninitialised value.
+bool Findings::comes_from_race(const Occurrence& use) const {
+  if (use.kind != FindingKind::kUninitialized) return false;
+  const std::uint32_t read = Checker::get().sites.first_in_same_source(use.other_site);
+  return std::ranges::any_of(known_, [&](const auto& entry) {
+    const auto& [kind, object, low, high, if_used] = entry.first;
+    return kind == FindingKind::kRace && object == use.object && (low == read || high == read);
+  });
+}
+
 void Findings::report() {
   std::vector<Known> due;
   {
     const std::lock_guard lock(mutex_);
     has_news_ = false;
     for (auto& [key, known] : known_) {
-      if (known.finding.count == 0 || (known.first.if_used != 0 && !used_.contains(known.first.if_used))) continue;
+      if (known.finding.count == 0 || comes_from_race(known.first) ||
+          (known.first.if_used != 0 && !used_.contains(known.first.if_used)))
+        continue;
       due.push_back(known);
       known.finding.count = 0;
     }

@@ -15,7 +15,6 @@ namespace twinwarp::sim::check {
 // distance and then the lowest block is described, and the others are counted.
 struct Occurrence {
   static constexpr int kNotARace = 9;
-  
 
   FindingKind kind;
   std::uint64_t object = 0;  // As backend::Finding's.
@@ -58,6 +57,7 @@ class Findings {
   };
 
   bool is_overdue();
+  bool comes_from_race(const Occurrence& use) const;
 
   const backend::CheckOptions& options_;
   backend::Place launch_;

@@ -16,7 +16,8 @@ Dim3 coordinates_in(Dim3 shape, std::uint64_t index) {
 // Blocks count through each cluster before the next.
 Dim3 block_of(const Task& task, std::uint64_t index) {
   const Dim3 size = task.cluster, clusters(task.grid.x / size.x, task.grid.y / size.y, task.grid.z / size.z);
-  const Dim3 cluster = coordinates_in(clusters, index / size.volume()), rank = coordinates_in(size, index % size.volume());
+  const Dim3 cluster = coordinates_in(clusters, index / size.volume()),
+             rank = coordinates_in(size, index % size.volume());
   return {cluster.x * size.x + rank.x, cluster.y * size.y + rank.y, cluster.z * size.z + rank.z};
 }
 
@@ -27,9 +28,11 @@ std::string readable(const std::string& symbol) {
 }
 
 std::string name_of(const Variable& variable) {
-  constexpr std::string_view kStorageNames[] = {"global variable", "constant", "shared variable", "dynamic shared memory", "local array"};
+  constexpr std::string_view kStorageNames[] = {"global variable", "constant", "shared variable",
+                                                "dynamic shared memory", "local array"};
   const std::string_view storage = kStorageNames[static_cast<int>(variable.storage)];
-  return variable.name.empty() ? fmt::format("a {}", storage) : fmt::format("{} '{}'", storage, readable(variable.name));
+  return variable.name.empty() ? fmt::format("a {}", storage)
+                               : fmt::format("{} '{}'", storage, readable(variable.name));
 }
 
 void add_place(std::vector<backend::Place>& places, const Event& event, Role role) {
@@ -59,7 +62,8 @@ std::uint64_t Subject::id() const {
 std::string Subject::name() const {
   if (variable != nullptr) return name_of(*variable);
   if (piece == nullptr && object == nullptr) return "the block's shared memory";
-  return fmt::format("the {} bytes at {:#x}", piece ? piece->bytes : object->bytes, piece ? piece->start : object->start);
+  return fmt::format("the {} bytes at {:#x}", piece ? piece->bytes : object->bytes,
+                     piece ? piece->start : object->start);
 }
 
 std::string Subject::where() const { return fmt::format("offset {} of {}", offset, name()); }
@@ -78,7 +82,9 @@ backend::Finding Subject::about(backend::Finding finding) const {
 }
 
 Subject Names::subject_at(const Object* object, std::uint64_t shadow_offset) const {
-  const auto from = [](std::uint64_t address, std::uint64_t start) { return static_cast<std::int64_t>(address - start); };
+  const auto from = [](std::uint64_t address, std::uint64_t start) {
+    return static_cast<std::int64_t>(address - start);
+  };
   if (object == nullptr) {
     const Variable* best = nullptr;
     for (const Variable& variable : variables) {

@@ -82,7 +82,8 @@ std::uint32_t Sites::add_called(std::uint32_t caller, std::uint32_t site) {
   // A recursion counts as its outermost call, or one fault would be a finding at each depth.
   for (Called outer{.caller = caller}; outer.caller != 0;) {
     outer = split(outer.caller);
-    if (function_of(outer.site) == function_of(site)) return outer.caller == 0 ? site : find_or_add_called(outer.caller, site);
+    if (function_of(outer.site) == function_of(site))
+      return outer.caller == 0 ? site : find_or_add_called(outer.caller, site);
   }
   const std::uint32_t added = next_site_++;
   const std::uint32_t first_caller = split(caller).first_on_same_line, first_site = split(site).first_on_same_line;

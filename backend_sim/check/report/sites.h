@@ -3,8 +3,8 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 #include <shared_mutex>
+#include <unordered_map>
 
 #include "core/backend_api/checks.h"
 #include "ptx/syntax/module.h"

@@ -29,7 +29,8 @@ SharedObject Objects::add(Object::Facts facts) {
   std::vector<SharedObject> replaced;
   {
     const std::lock_guard lock(mutex_);
-    for (auto next = all_.lower_bound(object->start + std::max<std::uint64_t>(object->bytes, 1)); next != all_.begin();) {
+    for (auto next = all_.lower_bound(object->start + std::max<std::uint64_t>(object->bytes, 1));
+         next != all_.begin();) {
       const auto old = std::prev(next);
       if (old->first != object->start && old->first + old->second->bytes <= object->start) break;
       replaced.push_back(std::move(old->second));
@@ -48,10 +49,12 @@ bool Objects::free(Address start, Event event) {
     const auto found = all_.find(start);
     if (found == all_.end() || found->second->freed) return false;
     old = found->second;
-    found->second = std::make_shared<Object>(Object::Facts{start, old->bytes, old->visibility, old->allocated, old->device}, std::move(event));
+    found->second = std::make_shared<Object>(
+        Object::Facts{start, old->bytes, old->visibility, old->allocated, old->device}, std::move(event));
     freed_.push_back(start);
     if (freed_.size() > kMaxFreed) {
-      if (const auto oldest = all_.find(freed_.front()); oldest != all_.end() && oldest->second->freed) all_.erase(oldest);
+      if (const auto oldest = all_.find(freed_.front()); oldest != all_.end() && oldest->second->freed)
+        all_.erase(oldest);
       freed_.pop_front();
     }
   }

@@ -45,7 +45,8 @@ Page* Shadow::add_group(std::uint64_t index) {
   const std::uint64_t bytes = std::min(kGroupBytes, bytes_ - index * kGroupBytes);
   auto pages = std::make_unique<Page[]>(round_up(bytes, kPageBytes) / kPageBytes);
   for (std::uint64_t at = 0; at < bytes; at += kPageBytes) {
-    pages[at / kPageBytes].line_count = round_up(std::min<std::uint64_t>(kPageBytes, bytes - at), kLineBytes) / kLineBytes;
+    pages[at / kPageBytes].line_count =
+        round_up(std::min<std::uint64_t>(kPageBytes, bytes - at), kLineBytes) / kLineBytes;
     pages[at / kPageBytes].unset.reset(is_unset_);
   }
   Page* known = nullptr;
@@ -64,7 +65,8 @@ void Shadow::set_bytes(std::uint64_t offset, std::uint64_t bytes) {
 void Shadow::unset_bytes(std::uint64_t offset, std::uint64_t bytes) {
   for_each_page(offset, bytes, [](Page& page, std::uint64_t start, std::uint64_t length) {
     if (length == kPageBytes) return page.unset.reset(true);
-    for_each_line(start, length, [&](std::uint64_t line, ByteMask part) { page.unset.unset(line_in_page(line), part); });
+    for_each_line(start, length,
+                  [&](std::uint64_t line, ByteMask part) { page.unset.unset(line_in_page(line), part); });
   });
 }
 
@@ -72,7 +74,9 @@ bool Shadow::has_unset(std::uint64_t offset, std::uint64_t bytes) {
   bool found = false;
   for_each_page(offset, bytes, [&](const Page& page, std::uint64_t start, std::uint64_t length) {
     if (found || page.unset.lines() == 0) return;
-    for_each_line(start, length, [&](std::uint64_t line, ByteMask part) { found |= (page.unset.bytes_in(line_in_page(line)) & part) != 0; });
+    for_each_line(start, length, [&](std::uint64_t line, ByteMask part) {
+      found |= (page.unset.bytes_in(line_in_page(line)) & part) != 0;
+    });
   });
   return found;
 }
@@ -89,10 +93,12 @@ void Shadow::copy_unset(std::uint64_t offset, Shadow& from, std::uint64_t from_o
     }
     values.clear();
     from.for_each_page(from_offset + done, length, [&](const Page& page, std::uint64_t start, std::uint64_t part) {
-      for (std::uint64_t at = start; at < start + part; at += step) values.push_back(page.unset.read(at % kPageBytes, step));
+      for (std::uint64_t at = start; at < start + part; at += step)
+        values.push_back(page.unset.read(at % kPageBytes, step));
     });
     for_each_page(offset + done, length, [&](Page& page, std::uint64_t start, std::uint64_t /*part*/) {
-      for (std::size_t i = 0; i < values.size(); ++i) page.unset.write((start + i * step) % kPageBytes, step, values[i]);
+      for (std::size_t i = 0; i < values.size(); ++i)
+        page.unset.write((start + i * step) % kPageBytes, step, values[i]);
     });
   }
 }

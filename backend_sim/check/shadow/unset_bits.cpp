@@ -21,7 +21,8 @@ void UnsetBits::write(unsigned offset, unsigned bytes, Unset value) {
   const unsigned line = offset / kLineBytes, start = offset % kLineBytes, shift = 8 * (offset % 4);
   value.bits &= field_of(bytes);
   ByteMask unset = bytes_in(line) & ~mask_of(start, bytes);
-  for (unsigned byte = 0; byte < bytes; ++byte) unset |= ByteMask{(value.bits >> 8 * byte & 0xff) != 0} << (start + byte);
+  for (unsigned byte = 0; byte < bytes; ++byte)
+    unset |= ByteMask{(value.bits >> 8 * byte & 0xff) != 0} << (start + byte);
   if (value.bits != 0 && !words_ && (value.bits != field_of(bytes) || value.origin != 0)) {
     words_ = std::make_unique<std::array<Unset, kPageBytes / 4>>();
     words_->fill({~0U, 0});

@@ -39,7 +39,7 @@ class UnsetBits {
   void assign(unsigned line, ByteMask bytes);
 
   std::atomic<std::uint64_t> lines_ = 0;
-  std::unique_ptr<std::array<ByteMask, kPageLines>> bytes_;  // Null if the lines in `lines_` are wholly uninitialised.
+  std::unique_ptr<std::array<ByteMask, kPageLines>> bytes_;   // Null if the lines in `lines_` are wholly uninitialised.
   std::unique_ptr<std::array<Unset, kPageBytes / 4>> words_;  // Null if the bytes in `bytes_` are.
 };
 

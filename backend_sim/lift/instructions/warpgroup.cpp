@@ -103,7 +103,8 @@ std::vector<std::string> product_forms() {
 Family family() {
   static const std::vector<std::string> kForms = product_forms();
   static const std::vector<Row> kRows = [] {
-    std::vector<Row> rows = {{"wgmma.fence.sync.aligned", lift_ordering, ShadowRule::kOpaque},
+    std::vector<Row> rows = {
+        {"wgmma.fence.sync.aligned", lift_ordering, ShadowRule::kOpaque},
         {"wgmma.commit_group.sync.aligned", lift_ordering, ShadowRule::kProductGroup, Effect::kSideEffects},
         {"wgmma.wait_group.sync.aligned pending", lift_ordering, ShadowRule::kProductGroup, Effect::kSideEffects}};
     for (const std::string& form : kForms)

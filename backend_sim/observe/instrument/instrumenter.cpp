@@ -1,7 +1,7 @@
 #include "backend_sim/observe/instrument/instrumenter.h"
 #include <fmt/core.h>
-#include <utility>
 #include <bit>
+#include <utility>
 
 namespace twinwarp::sim::observe::instrument {
 

@@ -128,12 +128,13 @@ class ThreadLowering {
   }
 
   Values lower_per_strand(const PerStrandCall& call) {
-    const auto emit = [&] { return block_.call_per_strand(call, thread_, ir_.getInt32(1), call.operands, ir_.getInt32Ty()); };
+    const auto emit = [&] {
+      return block_.call_per_strand(call, thread_, ir_.getInt32(1), call.operands, ir_.getInt32Ty());
+    };
     if (call.timing != StrandTiming::kIfSet) return emit();
     block_.branch(ir_.CreateIsNull(ir_.CreateFreeze(call.operands[0])), [] {}, emit);
     return {};
   }
-    
 
   Values lower_wait(const Wait& wait) {
     const auto word = [](unsigned row) { return sizeof(Strand) + row * sizeof(std::uint32_t); };
@@ -158,7 +159,6 @@ class ThreadLowering {
   llvm::IRBuilder<> ir_;
   BlockIr block_;
   llvm::Value* thread_;
-  
 };
 
 // The access itself, or the instrumentation that opens it.

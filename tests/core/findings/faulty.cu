@@ -54,8 +54,7 @@ void act(const std::string& what) {
   } else if (what == "double_free_queued") {
     int* memory = nullptr;
     cudaMallocAsync(&memory, 16, nullptr);
-    cudaLaunchHostFunc(
-        nullptr, [](void*) { usleep(200'000); }, nullptr);
+    cudaLaunchHostFunc(nullptr, [](void*) { usleep(200'000); }, nullptr);
     for (int time = 0; time < 2; ++time) cudaFreeAsync(memory, nullptr);
   } else if (what == "refused") {
     int* memory = allocate(16);
