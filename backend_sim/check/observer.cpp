@@ -118,6 +118,10 @@ class CheckObserver final : public observe::DeviceObserver {
     };
   }
 
+  void on_settle_allocation(Address start) override {
+    if (const SharedObject object = objects_.starting_at(start)) object->allocation_block = 0;
+  }
+
   void on_free_async(const observe::StreamInfo& stream, Address start, observe::Work& work) override {
     const auto task = add_task({.issued = host_stack()}, stream);
     if (const SharedObject object = objects_.starting_at(start))

@@ -48,6 +48,7 @@ class DeviceObserver : public memory::MemoryObserver {
   virtual void on_free_async(const StreamInfo& /*stream*/, Address /*start*/, Work& /*work*/) {}
   // As backend::Checking's calls. `work` starts empty.
   virtual void on_allocate_async(const StreamInfo& /*stream*/, Address /*start*/, Work& /*work*/) {}
+  virtual void on_settle_allocation(Address /*start*/) {}
   virtual void on_allow_early_start(const StreamInfo& /*stream*/) {}
   virtual void on_add_region(Address /*start*/, std::uint64_t /*bytes*/) {}
   virtual void on_free_region(Address /*start*/) {}

@@ -105,6 +105,9 @@ class SimulatedDevice final : public backend::Backend, public backend::Interrupt
   void free_region(Address start) override {
     state_.observers().notify(&observe::DeviceObserver::on_free_region, start);
   }
+  void settle_allocation(Address start) override {
+    state_.observers().notify(&observe::DeviceObserver::on_settle_allocation, start);
+  }
   void retire(backend::Stream& stream, Address start) override { note_free_async(stream, start); }
   void add_piece(backend::Stream& stream, Address start, std::size_t bytes) override {
     note_piece(stream, start, bytes);

@@ -82,6 +82,8 @@ class TWINWARP_API Checking {
   virtual void allow_early_start(Stream& stream) = 0;
   // Marks the allocation as freed in stream order. The caller must not reuse the memory.
   virtual void retire(Stream& stream, Address start) = 0;
+  // The host frees the allocation with no stream, so that free need not be ordered after `allocate_in_order`.
+  virtual void settle_allocation(Address start) = 0;
   // A pool of the program's has handed out part of an allocation, for work on the stream. Later work must stay inside
   // that piece, which starts uninitialised.
   virtual void add_piece(Stream& stream, Address start, std::size_t bytes) = 0;

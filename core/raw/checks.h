@@ -28,6 +28,8 @@ class TWINWARP_API ScriptStack {
 TWINWARP_API bool is_checking(const Device& device);
 // Marks the allocation as freed in stream order.
 TWINWARP_API void retire_checked(const Stream& stream, Address start);
+// Call this first if the program frees it with no stream.
+TWINWARP_API void settle_checked(const Device& device, Address start);
 // As backend::Checking's calls.
 TWINWARP_API void allocate_in_order(const Stream& stream, Address start);
 TWINWARP_API void allow_early_start(const Stream& stream);

@@ -68,6 +68,10 @@ void retire_checked(const Stream& stream, Address start) {
   submit_if_checking(stream, [&](auto& checker, auto& queue) { checker.retire(queue, start); });
 }
 
+void settle_checked(const Device& device, Address start) {
+  if (backend::Checking* checker = checker_of(*Access::state(device))) checker->settle_allocation(start);
+}
+
 void allow_early_start(const Stream& stream) {
   submit_if_checking(stream, [](auto& checker, auto& queue) { checker.allow_early_start(queue); });
 }

@@ -34,16 +34,15 @@ Words command_of(const CaseSource& source) {
   return {test_program("checks_" + source.path().parent_path().filename().string()), source.name()};
 }
 
-using CheckedCase = testing::TestWithParam<const char*>;
-
-TEST_P(CheckedCase, GetsTheFindingsThatItExpectsAndNoOthers) {
-  const CaseSource source(GetParam());
-  const std::string expected_kind = source.directive("expect").at(0);
-  Words words = {twinwarp_command(), "run", "--check", "--report", "report.json"};
-  for (const Words& more : {source.directive("flags"), Words{"--"}, command_of(source)})
+Outcome run_checked(const CaseSource& source, Words words) {
+  for (const Words& more : {Words{twinwarp_command(), "run", "--check", "--report", "report.json"},
+                            source.directive("flags"), Words{"--"}, command_of(source)})
     words.insert(words.end(), more.begin(), more.end());
+  return run_process(words);
+}
 
-  const Outcome outcome = run_process(words);
+void expect_marked_findings(const CaseSource& source, const Outcome& outcome) {
+  const std::string expected_kind = source.directive("expect").at(0);
 
   SCOPED_TRACE(outcome.err);
   const nlohmann::json& findings = outcome.report.at("findings");
@@ -63,6 +62,18 @@ TEST_P(CheckedCase, GetsTheFindingsThatItExpectsAndNoOthers) {
   }
   if (expected_kind != "leak") {
     EXPECT_THAT(missed, testing::IsEmpty());
+  }
+}
+
+using CheckedCase = testing::TestWithParam<const char*>;
+
+TEST_P(CheckedCase, GetsTheFindingsThatItExpectsAndNoOthers) {
+  const CaseSource source(GetParam());
+  expect_marked_findings(source, run_checked(source, {"TWINWARP_THREADS=5"}));
+  if (!source.directive("slow").empty()) return;
+  for (const char* setting : {"TWINWARP_THREADS=1", "TWINWARP_SCHEDULE=thread"}) {
+    SCOPED_TRACE(setting);
+    expect_marked_findings(source, run_checked(source, {setting}));
   }
 }
 

@@ -143,7 +143,12 @@ void AsyncCopies::issue(std::uint32_t thread, const observe::AsyncCopy& copy, co
     has_unset &= from.region.object == nullptr || from.region.object->visibility == memory::Visibility::kDevice;
   }
   const End to = locate(thread, copy.to, copy.bytes, true, true);
-  if (to.region.shadow == nullptr) return;
+  if (to.region.shadow == nullptr) {
+    // It overruns its variable, and one finding is enough.
+    const End landing = locate(thread, copy.to, copy.bytes, true, false);
+    if (landing.region.shadow != nullptr) landing.region.shadow->set_bytes(landing.offset, copy.bytes);
+    return;
+  }
   record.is_store = 1;
   record.strength = copy.is_reduction ? Strength::kDevice : Strength::kWeak;
   // st.async has no source in memory, and is an ordinary write but for its completion.

@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 
 extern "C" {
@@ -38,6 +39,14 @@ void will_use_each(const iovec* buffers, size_t count, Use use) {
 
 void will_use_message(const msghdr* message, Use use) {
   if (hook() != nullptr && message != nullptr) will_use_each(message->msg_iov, message->msg_iovlen, use);
+}
+
+// Linux kills a process whose thread faults while it blocks SIGSEGV.
+const sigset_t* without_faults(int how, const sigset_t* set, sigset_t& room) {
+  if (set == nullptr || how == SIG_UNBLOCK) return set;
+  room = *set;
+  sigdelset(&room, SIGSEGV);
+  return &room;
 }
 
 // A guarded static would need the C++ runtime.
@@ -135,6 +144,10 @@ TWINWARP_WRAP(size_t, __fread_chk, (void* to, size_t room, size_t size, size_t c
               (to, room, size, count, file), will_store(to, size, count))
 TWINWARP_WRAP(size_t, __fread_unlocked_chk, (void* to, size_t room, size_t size, size_t count, FILE* file),
               (to, room, size, count, file), will_store(to, size, count))
+TWINWARP_WRAP(int, pthread_sigmask, (int how, const sigset_t* set, sigset_t* old), (how, set, old), sigset_t room;
+              set = without_faults(how, set, room))
+TWINWARP_WRAP(int, sigprocmask, (int how, const sigset_t* set, sigset_t* old), (how, set, old), sigset_t room;
+              set = without_faults(how, set, room))
 // NOLINTEND(bugprone-macro-parentheses, bugprone-reserved-identifier, readability-identifier-naming)
 
 }  // namespace twinwarp::host_io

@@ -23,6 +23,7 @@ const Way kDebugWarp{"debug_warp", "execution_debug", "warp"},
     kDebugThread{"debug_thread", "execution_debug", "thread"};
 const Way kChecked{"checked", "execution", "thread", {"--check"}};
 const Way kDebugChecked{"debug_checked", "execution_debug", "thread", {"--check"}};
+const Way kCheckedWarp{"checked_warp", "execution", "warp", {"--check"}};
 const Way kShaken{"shaken", "execution", "thread", {"--shake", "1"}};
 
 Outcome play(const Way& way, const std::string& scene, int form = 0) {
@@ -67,7 +68,8 @@ TEST_P(AnyWay, ASpinThatCannotEndIsADeadlock) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Execution, AnyWay,
-                         testing::Values(kWarp, kThread, kDebugWarp, kDebugThread, kChecked, kDebugChecked, kShaken),
+                         testing::Values(kWarp, kThread, kDebugWarp, kDebugThread, kChecked, kDebugChecked,
+                                         kCheckedWarp, kShaken),
                          way_name);
 
 using PlainWay = testing::TestWithParam<Way>;

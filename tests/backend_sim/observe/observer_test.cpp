@@ -109,7 +109,7 @@ Address run_observed(Counts& counts, Schedule schedule, std::shared_ptr<DeviceOb
   const auto stream = device->create_stream(StreamKind::kNonBlocking);
   stream->launch(*module->find_kernel("count"), {kBlocks, kThreads}, std::as_bytes(std::span(&address, 1)));
   stream->synchronize();
-  EXPECT_EQ(device->launch_counts().warp, schedule == Schedule::kWarp ? 1 : 0);
+  EXPECT_EQ(device->launch_counts().warp, schedule == Schedule::kThread ? 0 : 1);
   return address;
 }
 

@@ -93,6 +93,7 @@ int main() {
   CHECK(cudaGraphExecDestroy(exec));
   CHECK(cudaGraphDestroy(producer));
   SHOW(cudaMemset(address, 1, 4));
+  CHECK(cudaDeviceSynchronize());  // The free would not wait.
   SHOW(cudaFree(address));
   showUse("freed by a call");
   SHOW(cudaDeviceGraphMemTrim(0));

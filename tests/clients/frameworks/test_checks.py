@@ -55,7 +55,22 @@ def test_an_access_to_the_tensor_before(run):
     assert_findings(run, TORCH + textwrap.dedent("""
         x, out = ones(128), ones(128)
         assert out.data_ptr() == x.data_ptr() + 512
-        copy[(1,)](out, x, -1, 1)  # out-of-bounds: launched
+        copy[(1,)](out, x, -1, 2)  # out-of-bounds: launched
+    """))  # fmt: skip
+
+
+def test_a_pointer_to_the_end_of_a_tensor_is_not_the_next_ones(run):
+    assert_findings(run, TORCH + textwrap.dedent("""
+        x, out, after = ones(128), ones(128), ones(128)
+        assert after.data_ptr() == out.data_ptr() + 512
+        copy[(1,)](after, x, -128, 128)
+    """))  # fmt: skip
+
+
+def test_the_spare_threads_of_a_small_block_do_not_race(run):
+    assert_findings(run, TORCH + textwrap.dedent("""
+        x = ones(16)
+        copy[(1,)](x, x, 0, 16, BLOCK=16)
     """))  # fmt: skip
 
 

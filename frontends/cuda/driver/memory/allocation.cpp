@@ -31,6 +31,7 @@ struct IdleStream {
 // As on a GPU, freeing pool memory does not synchronise.
 void free_block(Context& context, const Block& block) {
   forbid_unsafe_call_in_capture();
+  if (block.pool) internal::raw::settle_checked(context.device, block.start);
   if (block.pool) return retire(remove_block(block.start), context, context.part<IdleStream>().stream);
   context.device.synchronize();  // Unlike the destructor's wait, this reports a kernel fault.
   remove_block(block.start);
@@ -38,8 +39,9 @@ void free_block(Context& context, const Block& block) {
 
 // Nor does freeing a graph's memory.
 void retire_graph_memory(Context& context, const Memory& memory) {
-  if (internal::raw::is_checking(context.device))
-    internal::raw::retire_checked(context.part<IdleStream>().stream, memory.address());
+  if (!internal::raw::is_checking(context.device)) return;
+  internal::raw::settle_checked(context.device, memory.address());
+  internal::raw::retire_checked(context.part<IdleStream>().stream, memory.address());
 }
 
 }  // namespace

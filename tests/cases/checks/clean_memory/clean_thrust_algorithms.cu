@@ -1,6 +1,7 @@
 // Correct: Thrust's transformations, reductions, searches and scans, in place wherever they may be.
 // expect: none
 // nvcc: -std=c++17
+// slow: it has many kernels
 #include <thrust/adjacent_difference.h>
 #include <thrust/binary_search.h>
 #include <thrust/count.h>

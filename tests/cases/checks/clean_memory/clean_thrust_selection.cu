@@ -1,6 +1,7 @@
 // Correct: Thrust's algorithms that select, remove and partition, in place wherever they may be, and CUB's runs.
 // expect: none
 // nvcc: -std=c++17
+// slow: it has many kernels
 #include <thrust/partition.h>
 #include <thrust/remove.h>
 #include <thrust/shuffle.h>

@@ -1,6 +1,7 @@
 // Correct: Thrust's sorts, merges and set operations, with a comparator of the program's own.
 // expect: none
 // nvcc: -std=c++17
+// slow: it has many kernels
 #include <thrust/merge.h>
 #include <thrust/set_operations.h>
 #include <thrust/sort.h>

@@ -26,3 +26,4 @@ int main() {
     if (result[i] != i) return 1;
   return 0;
 }
+#undef STORE

@@ -27,3 +27,4 @@ int main() {
     if (result[i] != i * i) return 1;
   return 0;
 }
+#undef STORE

@@ -37,3 +37,4 @@ int main() {
   cudaFree(out);
   return 0;
 }
+#undef STORE

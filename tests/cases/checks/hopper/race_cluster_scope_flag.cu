@@ -2,11 +2,11 @@
 // expect: race
 __global__ void __cluster_dims__(2) handOver(int reader, int* message, int* flag, int* out) {
   if (blockIdx.x == 0) {
-    *message = 42;  // fault
+    *message = 42;
     asm volatile("st.release.cluster.b32 [%0], 1;" ::"l"(flag) : "memory");  // fault
   } else if (blockIdx.x == reader) {
     for (int ready = 0; !ready;) asm volatile("ld.acquire.cluster.b32 %0, [%1];" : "=r"(ready) : "l"(flag) : "memory");  // fault
-    *out = *message;  // fault
+    *out = *message;
   }
 }
 

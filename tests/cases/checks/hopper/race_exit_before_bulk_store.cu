@@ -23,3 +23,4 @@ int main() {
   cudaFree(out);
   return 0;
 }
+#undef STORE

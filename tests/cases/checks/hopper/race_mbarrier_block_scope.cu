@@ -33,3 +33,5 @@ int main() {
   cudaFree(out);
   return 0;
 }
+#undef ARRIVE
+#undef TRY

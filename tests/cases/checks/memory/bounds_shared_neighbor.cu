@@ -11,7 +11,7 @@ __global__ void filter(const float* in, const float* gain, float* out) {
   for (int i = t; i < blockDim.x + kTaps - 1; i += blockDim.x) tile[i] = in[i];  // fault
   __syncthreads();
   float sum = 0;
-  for (int k = 0; k < kTaps; ++k) sum += tile[t + k] * gains[k];  // fault
+  for (int k = 0; k < kTaps; ++k) sum += tile[t + k] * gains[k];
   out[t] = sum;
 }
 

@@ -2,8 +2,11 @@
 // expect: uninitialized
 #include "../../common/buffer.h"
 
+__global__ void twice(const unsigned* in, unsigned* out) {
+  out[threadIdx.x] = in[threadIdx.x] * 2;  // fault
+}
+
 __global__ void scale(const unsigned* in, const unsigned* factors, unsigned* out) {
-  out[threadIdx.x] = in[threadIdx.x] * 2;                               // fault
   out[32 + threadIdx.x] = in[32 + threadIdx.x] * factors[threadIdx.x];  // finds: uninitialized
 }
 
@@ -17,6 +20,7 @@ __global__ void low_half(unsigned* pairs, unsigned short* out) {
 int main() {
   Buffer<unsigned> in(64), factors(32, 0, 1), out(64);
   Buffer<unsigned short> halves(32);
+  twice<<<1, 32>>>(in, out);
   scale<<<1, 32>>>(in, factors, out);
   low_half<<<1, 32>>>(in, halves);
   return 0;

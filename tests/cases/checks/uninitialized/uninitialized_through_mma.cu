@@ -12,7 +12,7 @@ __global__ void attend(int queries, int length, float* out) {
   const float a0 = weights[row][k], a1 = weights[row + 8][k], a2 = weights[row][k + 4], a3 = weights[row + 8][k + 4];
   const float b0 = values[k][row], b1 = values[k + 4][row];  // fault
   float d[4] = {};
-  asm(PRODUCT : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : BITS(a0), BITS(a1), BITS(a2), BITS(a3), BITS(b0), BITS(b1));  // fault
+  asm(PRODUCT : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : BITS(a0), BITS(a1), BITS(a2), BITS(a3), BITS(b0), BITS(b1));
   for (int i = 0; i < 4; ++i)
     if (row + i / 2 * 8 < queries) out[(row + i / 2 * 8) * 8 + 2 * k + i % 2] = d[i];  // fault
 }
