@@ -35,16 +35,13 @@ void Accesses::for_each_group(const StrandAccess& access, bool reports, const au
                           access.operands.at<std::uint64_t>(AccessForm::kAnchor, lane),
                           form.bytes,
                           form.is_store != 0,
-                          /*is_copy=*/false,
-                          /*reports=*/false};
+                          /*is_copy=*/false, reports,
+ /*may_overhang=*/form.bytes != form.piece_bytes || form.strength == Strength::kWidened};
     footprint.lanes = 1U << lane;
     if ((request.address & (form.bytes - 1)) != 0) continue;  // The access faults.
-    Request first_try = request;
-    first_try.reports = reports;
-    first_try.may_overhang = form.bytes != form.piece_bytes || form.strength == Strength::kWidened;
-    const Extent* extent = bounds_.find(first_try);
+    const Extent* extent = bounds_.find(request);
     if (extent == nullptr) {
-      if (reports && first_try.may_overhang) check_outside(access, request, lane);
+      if (reports && request.may_overhang) check_outside(access, request, lane);
       continue;
     }
     footprint.base = request.address;
@@ -83,10 +80,12 @@ void Accesses::check_outside(const StrandAccess& access, Request request, unsign
   const AccessForm form = access.form;
   const bool may_overhang =
       form.strength == Strength::kWidened || (!form.is_store && !form.is_ordered && !block_.is_strict());
+  request.may_overhang = false;
   Request head = request;
+  head.reports = false;
   head.bytes = form.strength == Strength::kWidened ? 1 : form.piece_bytes;
   const Extent* extent = may_overhang ? bounds_.find(head) : nullptr;
-  request.reports = true;
+  
   if (extent == nullptr) return void(bounds_.find(request));
   if (form.strength == Strength::kWidened) return;
 
