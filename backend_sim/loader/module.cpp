@@ -149,7 +149,8 @@ void Module::ask_ptxas() {
 layout::Segment Module::allocate_segment(std::uint64_t bytes, MemoryKind kind) {
   if (bytes == 0) return {};
   const bool is_managed = kind == MemoryKind::kManaged;
-  segments_.push_back(device_.allocate(bytes + kSegmentAlignment, kind, is_managed ? memory::Visibility::kHost : memory::Visibility::kInternal));
+  segments_.push_back(device_.allocate(bytes + kSegmentAlignment, kind,
+                                       is_managed ? memory::Visibility::kHost : memory::Visibility::kInternal));
   const Address address = round_up(segments_.back()->address(), kSegmentAlignment);
   if (is_managed) device_.observers().notify(&observe::DeviceObserver::on_other_write, address, bytes);
   std::byte* memory = device_.memory().locate(address, bytes);

@@ -35,8 +35,9 @@ void Accesses::for_each_group(const StrandAccess& access, bool reports, const au
                           access.operands.at<std::uint64_t>(AccessForm::kAnchor, lane),
                           form.bytes,
                           form.is_store != 0,
-                          /*is_copy=*/false, reports,
- /*may_overhang=*/form.bytes != form.piece_bytes || form.strength == Strength::kWidened};
+                          /*is_copy=*/false,
+                          reports,
+                          /*may_overhang=*/form.bytes != form.piece_bytes || form.strength == Strength::kWidened};
     footprint.lanes = 1U << lane;
     if ((request.address & (form.bytes - 1)) != 0) continue;  // The access faults.
     const Extent* extent = bounds_.find(request);
@@ -85,7 +86,7 @@ void Accesses::check_outside(const StrandAccess& access, Request request, unsign
   head.reports = false;
   head.bytes = form.strength == Strength::kWidened ? 1 : form.piece_bytes;
   const Extent* extent = may_overhang ? bounds_.find(head) : nullptr;
-  
+
   if (extent == nullptr) return void(bounds_.find(request));
   if (form.strength == Strength::kWidened) return;
 

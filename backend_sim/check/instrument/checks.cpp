@@ -2,6 +2,7 @@
 
 #include "backend_sim/check/instrument/matrix_shadows.h"
 #include "backend_sim/check/instrument/rules.h"
+#include "backend_sim/check/instrument/short_circuits.h"
 
 namespace twinwarp::sim::check::instrument {
 namespace {
@@ -47,7 +48,8 @@ void rendezvous_only(std::uint32_t /*members*/, const LaneWords* /*operands*/, L
 }  // namespace
 
 Checks::Checks(Routine& routine, const Variables& variables, const Idioms& idioms, ParameterShadow parameter_shadow)
-    : builder_(routine.builder()),
+    : routine_(routine),
+      builder_(routine.builder()),
       shadows_(routine, variables, idioms.rules_of(routine.source())),
       accesses_(routine, shadows_, idioms, parameter_shadow) {}
 
@@ -75,7 +77,11 @@ void Checks::before_guard(const ptx::Instruction& instruction, const Row& row) {
   line_ = instruction.position.line;
   rule_ = row.shadow;
   shadows_.set_line(line_);
-  if (instruction.guard && row.effect != Effect::kPure) use(shadows_.origin({&*instruction.guard, 1}), Use::kBranch);
+  if (instruction.guard && row.effect != Effect::kPure) {
+    const Value origin = shadows_.origin({&*instruction.guard, 1});
+    const Value matters = origin.known() != 0 ? short_circuit_matters(routine_, instruction) : Value();
+    use(matters.exists() ? select(matters, origin, 0) : origin, Use::kBranch);
+  }
   accesses_.before_guard(instruction);
 }
 

@@ -38,6 +38,7 @@ class Checks final : public FunctionHooks {
   void add_ordering(const Operands& in);
   void write_result(const Operands& in, const Match& match);
 
+  Routine& routine_;
   Builder& builder_;
   Shadows shadows_;
   AccessChecks accesses_;
