@@ -46,7 +46,8 @@ struct Finding {
   // Identifies the allocation or variable in this process. Findings of one kind in the same kernels and object are
   // one bug. With 0, only the locations identify the bug.
   std::uint64_t object = 0;
-  std::string variable;  // The object's symbol, if it is a variable.
+  std::string variable;       // The object's symbol, if it is a variable.
+  bool follows_race = false;  // It is an effect of a race on its object, which has just been reported.
 };
 
 // A kernel can make no progress. CUDA has no code for that, so the type tells a deadlock from a timeout.

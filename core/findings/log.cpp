@@ -80,6 +80,7 @@ void FindingLog::add(Finding finding, std::uint64_t object) {
   // Before folding, so that a suppressed finding never hides another.
   if (suppressions_.covers(finding)) return count_suppressed(finding.count);
   if (finding.fix.empty()) finding.fix = usual_fix(finding.kind);
+  if (finding.kind == to_string(backend::FindingKind::kRace)) raced_objects_.insert(object);
   const std::string identity = shown_identity(finding, object);
   if (untaken_.find(identity) == nullptr) add_source_text(finding);
   all_.add(identity, finding);
@@ -96,13 +97,18 @@ void FindingLog::add(Finding finding, std::uint64_t object) {
     print_once("advice", kLineInfoAdvice);
 }
 
+bool FindingLog::has_shown_race(std::uint64_t object) const {
+  const std::lock_guard lock(mutex_);
+  return raced_objects_.contains(object);
+}
+
 void FindingLog::receive(const backend::Finding& found) noexcept {
   try {
     if (mode_ == CheckMode::kOn && is_library_idiom(found)) {
       const std::lock_guard lock(mutex_);
       return count_suppressed(found.count);
     }
-    add(describe(found), found.object);
+    if (!found.follows_race || !has_shown_race(found.object)) add(describe(found), found.object);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "twinwarp: cannot symbolise the locations of a finding: %s\n", error.what());
     add({.kind = std::string(to_string(found.kind)),

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "core/backend_api/checks.h"
 #include "core/findings/suppressions.h"
@@ -36,6 +37,7 @@ class FindingLog {
   std::vector<Finding> take();
 
  private:
+  bool has_shown_race(std::uint64_t object) const;
   // The caller of these two holds the mutex.
   void count_suppressed(std::uint64_t count);
   std::string shown_identity(const Finding& finding, std::uint64_t object);
@@ -46,6 +48,7 @@ class FindingLog {
   FoldedFindings all_, untaken_;
   // For each identity and each subject so far, the identity of the finding that it is folded into.
   std::map<std::string, std::string> shown_as_;
+  std::set<std::uint64_t> raced_objects_;
   std::uint64_t suppressed_ = 0;
 };
 

@@ -3,6 +3,8 @@ cmake_minimum_required(VERSION 3.25)
 
 function(expect_exports pattern)
   file(GLOB libraries ${ARGN})
+  list(REMOVE_ITEM libraries "" ${checked})  # An earlier call has its own pattern for them.
+  set(checked ${checked} ${libraries} PARENT_SCOPE)
   if(NOT libraries)
     message(FATAL_ERROR "there is no ${ARGN}")
   endif()
@@ -19,5 +21,7 @@ endfunction()
 
 expect_exports("_Z(T[ISV])?NK?8twinwarp" "${LIBRARIES}/libtwinwarp.so")
 expect_exports("twinwarp_backend_plugin$|_ZT[ISV]N8twinwarp" "${LIBRARIES}/twinwarp/backend_*.so")
+expect_exports("twinwarp_|_*[fp]?(read|write)|send|_*recv|pthread_sigmask$|sigprocmask$" "${LIBRARIES}/twinwarp/cuda/libtwinwarp_host_io.so")
+expect_exports("InitializeInjectionNvtx" "${LIBRARIES}/twinwarp/cuda/libtwinwarp_nvtx.so")
 expect_exports("_*(cu|nvrtc|nvJitLink|nvml|p?nccl)|libcu|libnv|twinwarp_|(sigaction|signal|__sysv_signal|dlopen|dlsym|__gmon_start__)$"
   "${LIBRARIES}/twinwarp/cuda/libtwinwarp*.so" "${LIBRARIES}/twinwarp/cuda/libnv*")

@@ -58,14 +58,14 @@ void Findings::report() {
     const std::lock_guard lock(mutex_);
     has_news_ = false;
     for (auto& [key, known] : known_) {
-      if (known.finding.count == 0 || comes_from_race(known.first) ||
-          (known.first.if_used != 0 && !used_.contains(known.first.if_used)))
-        continue;
+      if (known.finding.count == 0 || (known.first.if_used != 0 && !used_.contains(known.first.if_used))) continue;
+      known.finding.follows_race = comes_from_race(known.first);
       due.push_back(known);
       known.finding.count = 0;
     }
   }
-  std::ranges::stable_sort(due, {}, [](const Known& known) { return rank_of(known.first); });
+  std::ranges::stable_sort(
+      due, {}, [](const Known& known) { return std::pair(known.finding.follows_race, rank_of(known.first)); });
   for (const Known& known : due) options_.report(known.finding);
 }
 

@@ -123,7 +123,7 @@ TEST_P(ScheduledIr, SeveralInstrumentersCanBeActive) {
   const auto lines = compile("st.global.u32 [own], t;", {check::instrument::make_instrumenter(),
                                                          observe::instrument::make_instrumenter({.lines = true})})
                          .lines;
-  EXPECT_THAT(lines, Contains(ContainsRegex("call .*check_store")));
+  EXPECT_THAT(lines, Contains(ContainsRegex("call .*check_access")));
   EXPECT_THAT(lines, Contains(ContainsRegex("call .*observe_line")));
 }
 
