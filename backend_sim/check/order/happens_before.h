@@ -47,7 +47,8 @@ class HappensBefore {
         const bool has_same_lanes =
             earlier.thread == access.thread && earlier.lanes == access.lanes && !access.is_in_proxy();
         if (earlier.time < warps_[access.warp()].time || (has_same_lanes && !access.is_pair())) return 0;
-        return find_unordered(earlier, access, bytes);
+        const bool is_shifted = earlier.lanes == access.lanes && !access.is_pair() && !access.is_in_proxy();
+        return is_shifted && !has_acquired_ ? bytes : find_unordered(earlier, access, bytes);
       }
     }
     return !has_acquired_ && task_->has(earlier.block) ? bytes : find_unordered(earlier, access, bytes);
