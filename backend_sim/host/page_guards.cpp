@@ -101,7 +101,7 @@ struct Guards {
   std::map<std::thread::id, PageGuards::Range> io_by_thread;
 };
 
-// Null until the first range is set, and then never destroyed.
+// Null until some memory is expected, and then never destroyed.
 constinit std::atomic<Guards*> the_guards = nullptr;
 // All pages that may be guarded lie between these.
 constinit std::atomic<std::uintptr_t> lowest_ever = UINTPTR_MAX, highest_ever = 0;

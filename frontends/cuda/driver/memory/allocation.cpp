@@ -31,8 +31,10 @@ struct IdleStream {
 // As on a GPU, freeing pool memory does not synchronise.
 void free_block(Context& context, const Block& block) {
   forbid_unsafe_call_in_capture();
-  if (block.pool) internal::raw::settle_checked(context.device, block.start);
-  if (block.pool) return retire(remove_block(block.start), context, context.part<IdleStream>().stream);
+  if (block.pool) {
+    internal::raw::settle_checked(context.device, block.start);
+    return retire(remove_block(block.start), context, context.part<IdleStream>().stream);
+  }
   context.device.synchronize();  // Unlike the destructor's wait, this reports a kernel fault.
   remove_block(block.start);
 }
