@@ -23,6 +23,7 @@ test-programs: python-env
 
 # One job more than there are cores, since some tests wait.
 test: test-programs
+	@scripts/install-packages test
 	@scripts/make-venv .deps/frameworks tests/clients/requirements/frameworks.txt >/dev/null
 	ctest --test-dir "$(BUILD)" -j "$$(($(JOBS) + 1))" --output-on-failure --no-tests=error
 

@@ -7,6 +7,7 @@
 #include "ptx/parser/outline.h"
 #include "ptx/parser/parse.h"
 #include "ptx/parser/record.h"
+#include "ptx/debug/units.h"
 
 namespace twinwarp::ptx {
 namespace {
@@ -14,12 +15,14 @@ namespace {
 using enum Statement::Kind;
 
 struct Unit {
-  explicit Unit(std::string_view text) : outline(text), parsed(parse(text, "PTX")) {}
+  explicit Unit(std::string_view text) : text(text), outline(text), parsed(parse(text, "PTX")) {}
 
+  std::string_view text;
   Outline outline;
   Module parsed;
   std::map<std::string_view, const Statement*> declarations;  // The first declaration of each symbol.
   std::map<std::string_view, std::size_t> files;              // Maps its `.file` numbers to the linked module's.
+  std::set<std::string_view> linked_functions;
 };
 
 // The statement that stands for a symbol in the linked module.
@@ -185,7 +188,8 @@ class Linker {
   void write_function(Choice& choice) {
     const Statement& statement = *choice.statement;
     if (!statement.is_code()) return;
-    const Unit& unit = units_[choice.unit];
+    Unit& unit = units_[choice.unit];
+    unit.linked_functions.insert(statement.name);
     std::string body = renumbered(statement.body, unit);
     if (unit.parsed.debug && !debug_) body.insert(1, record_of(kUnoptimized));
     write({"\n", text_of(statement.head), "\n", body, "\n"});
@@ -205,6 +209,7 @@ class Linker {
     }
     // `debug` also disables FMA contraction, and ptxas rejects it without debug sections.
     if (debug_) write({".section .debug_abbrev { .b8 0 }\n.section .debug_info { }\n"});
+    for (const Unit& unit : units_) write({linked_debug_units_of(unit.text, unit.outline, unit.linked_functions)});
   }
 
   static std::string renumbered(Tokens tokens, const Unit& unit) {

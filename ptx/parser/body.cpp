@@ -58,13 +58,13 @@ SourceLocation parse_source_location(Lexer& lexer) {
 std::uint32_t parse_inlining(Parser& parser) {
   Lexer& lexer = parser.lexer;
   lexer.expect("function_name");
-  if (!lexer.accept(".debug_str")) lexer.expect(Token::Kind::kName, "a label");
-  parse_offset(lexer);
+  const Token label = lexer.at(".debug_str") ? lexer.take() : lexer.expect(Token::Kind::kName, "a label");
+  const std::int64_t offset = parse_offset(lexer);
   lexer.expect(",");
   lexer.expect("inlined_at");
-  SourceLocation call = parse_source_location(lexer);
+  InlinedCall call{parse_source_location(lexer), std::string(label.text), offset};
   call.inlined_at = parser.inlinings[{call.file, call.line, call.column}];
-  parser.inlined_calls.push_back(call);
+  parser.inlined_calls.push_back(std::move(call));
   return parser.inlined_calls.size();
 }
 
@@ -75,15 +75,7 @@ void parse_loc(Parser& parser) {
   parser.inlinings[{parser.source.file, parser.source.line, parser.source.column}] = parser.source.inlined_at;
 }
 
-void parse_file(Parser& parser) {
-  Lexer& lexer = parser.lexer;
-  const std::uint32_t number = parse_u32(lexer, "a file's number");
-  std::string path = lexer.expect_string();
-  // LLVM may write the folder and the file name separately.
-  if (lexer.at(Token::Kind::kString)) path.append("/").append(lexer.expect_string());
-  while (lexer.accept(",")) parse_literal(lexer, "a time or a size", ~std::uint64_t{0});
-  parser.module.files[number] = std::move(path);
-}
+
 
 std::vector<Symbol> parse_targets(Parser& parser) {
   Lexer& lexer = parser.lexer;
@@ -155,13 +147,22 @@ void parse_statement(Parser& parser, Function& function) {
 
 }  // namespace
 
+void parse_file(Lexer& lexer, std::map<std::uint32_t, std::string>& files) {
+  const std::uint32_t number = parse_u32(lexer, "a file's number");
+  std::string path = lexer.expect_string();
+  // LLVM may write the folder and the file name separately.
+  if (lexer.at(Token::Kind::kString)) path.append("/").append(lexer.expect_string());
+  while (lexer.accept(",")) parse_literal(lexer, "a time or a size", ~std::uint64_t{0});
+  files[number] = std::move(path);
+}
+
 bool accept_annotation(Parser& parser) {
   if (parser.lexer.accept(".loc")) {
     parse_loc(parser);
   } else if (parser.lexer.accept(".loc_intermediate")) {
     parse_source_location(parser.lexer);
   } else if (parser.lexer.accept(".file")) {
-    parse_file(parser);
+    parse_file(parser.lexer, parser.module.files);
   } else if (parser.lexer.accept(".pragma")) {
     parser.forbids_unrolling |= parse_pragma(parser.lexer);
   } else {

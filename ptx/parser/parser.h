@@ -23,7 +23,7 @@ struct Parser {
   Names names;
   Module& module;
   SourceLocation source;                                            // From the last `.loc`.
-  std::vector<SourceLocation> inlined_calls;                        // For the current function.
+  std::vector<InlinedCall> inlined_calls;                        // For the current function.
   std::map<std::array<std::uint32_t, 3>, std::uint32_t> inlinings;  // The latest `inlined_at` of each source location.
   std::optional<std::uint32_t> latest_label;                        // For the current function.
   bool forbids_unrolling = false;                                   // Set by a pragma outside any function.
@@ -65,6 +65,7 @@ Operand parse_guard(Parser& parser);
 Operand parse_operand(Parser& parser, std::string_view opcode);
 
 // body.cpp
+void parse_file(Lexer& lexer, std::map<std::uint32_t, std::string>& files);  // What follows `.file`.
 bool accept_annotation(Parser& parser);  // `.pragma`, `.file` or `.loc`, which may stand in a body or outside.
 void parse_function_directives(Parser& parser, Function& function);
 void parse_block(Parser& parser, Function& function);

@@ -28,6 +28,13 @@ struct SourceLocation {
   std::uint32_t inlined_at = 0;  // In Function::inlined_calls, from 1.
 };
 
+// The place of a call whose callee was inlined.
+struct InlinedCall : SourceLocation {
+  // Where the callee's symbol lies in the debug sections. ptx/debug/units.h reads it.
+  std::string name_label;
+  std::int64_t name_offset = 0;
+};
+
 // The types that a variable can have. Instructions name more, in their modifiers.
 // clang-format off
 enum class Type : std::uint8_t {
@@ -160,7 +167,7 @@ struct Function {
   std::vector<std::uint32_t> results, parameters;  // In `variables`.
   std::vector<Label> labels;
   std::vector<Instruction> body;
-  std::vector<SourceLocation> inlined_calls;
+  std::vector<InlinedCall> inlined_calls;
   // Performance and cluster directives, by name with no dot: {"maxntid", {256, 1, 1}}, {"explicitcluster", {}}.
   std::map<std::string, std::vector<std::uint32_t>, std::less<>> directives;
   Optimization optimization;  // See ptx/parser/optimization.h.

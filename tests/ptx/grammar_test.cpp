@@ -264,7 +264,11 @@ TEST(Ptx, DebugDirectivesPlaceInstructionsInTheSource) {
   EXPECT_THAT(body.at(0).source, FieldsAre(0, 0, 0, 0));
   EXPECT_THAT(body.at(1).source, FieldsAre(1, 7, 3, 0));
   EXPECT_THAT(body.at(2).source, FieldsAre(2, 9, 1, 1));
-  EXPECT_THAT(module.functions.at(0).inlined_calls, ElementsAre(FieldsAre(1, 7, 3, 0)));
+  ASSERT_EQ(module.functions.at(0).inlined_calls.size(), 1U);
+  const InlinedCall& call = module.functions.at(0).inlined_calls[0];
+  EXPECT_THAT(static_cast<const SourceLocation&>(call), FieldsAre(1, 7, 3, 0));
+  EXPECT_EQ(call.name_label, "$L__info_string0");
+  EXPECT_EQ(call.name_offset, 4);
   EXPECT_THAT(module.files, ElementsAre(Pair(1, "caf\xc3\xa9 \"x\".cu"), Pair(2, "/usr/a.h")));
 }
 
