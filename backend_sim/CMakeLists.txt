@@ -69,13 +69,17 @@ twinwarp_component(check/races USES check/report)
 twinwarp_component(check/block USES check/races check/instrument)
 twinwarp_component(check USES check/block)
 
-twinwarp_component(plugin USES loader check tensor EXCLUDE no_exit_handlers.cpp thread_exit_handlers.cpp)
+twinwarp_component(debug/symbols USES jit x86 /ptx/debug  LIBRARIES twinwarp_llvm)
+twinwarp_component(debug USES debug/symbols exec LIBRARIES twinwarp_llvm)
+
+twinwarp_component(plugin USES loader debug check tensor EXCLUDE no_exit_handlers.cpp thread_exit_handlers.cpp)
 
 # Links the whole simulator into a target. The disk cache identifies a build by its build ID.
 function(twinwarp_link_simulator target)
   twinwarp_link_components(${target} /backend_sim)
   target_link_libraries(${target} PRIVATE twinwarp_ptx)
-  target_link_options(${target} PRIVATE LINKER:--build-id LINKER:--as-needed)
+  target_link_options(${target} PRIVATE LINKER:--build-id LINKER:--as-needed
+    LINKER:--wrap=llvm_orc_registerJITLoaderGDBAllocAction)  # See debug/gdb_jit.cpp.
 endfunction()
 
 twinwarp_add_backend(backend_sim plugin/no_exit_handlers.cpp plugin/thread_exit_handlers.cpp)

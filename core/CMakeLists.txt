@@ -26,7 +26,7 @@ twinwarp_component(compile USES debug signature toolkit /ptx/parser)
 twinwarp_component(binary USES cache signature toolkit /ptx/edit /ptx/ptxas LIBRARIES twinwarp_compressors)
 twinwarp_component(link USES binary compile)
 twinwarp_component(builder USES bundle link)
-twinwarp_component(inspect USES compile plugins)
+twinwarp_component(inspect USES binary compile plugins)
 
 # Running kernels.
 twinwarp_component(runtime USES bundle findings link plugins)

@@ -1,4 +1,7 @@
+include(Scripts)
+
 add_subdirectory(cuda)
 add_subdirectory(clients)
+add_subdirectory(debugger)
 add_subdirectory(cli)
 add_subdirectory(python)

@@ -40,6 +40,10 @@ DeviceLimits with_memory(DeviceLimits limits, std::uint64_t bytes) {
   return limits;
 }
 
+bool runs_one_thread_at_a_time(const backend::SimulatorOptions& options) {
+  return options.shake_seed || options.is_debugged;
+}
+
 std::unique_ptr<queue::OrderPolicy> make_order_policy(queue::QueueState& queue,
                                                       std::optional<std::uint64_t> shake_seed) {
   return shake_seed ? std::make_unique<shake::StreamShaker>(queue, *shake_seed) : queue::make_fifo_order(queue);
@@ -53,12 +57,12 @@ DeviceState::DeviceState(const model::DeviceModel& model, const backend::Options
       limits_(with_memory(model.limits, options.simulator.memory_bytes)),
       observers_(std::move(observers)),
       shake_seed_(options.simulator.shake_seed),
-      schedule_(shake_seed_ ? Schedule::kThread : options.simulator.schedule),
+      schedule_(runs_one_thread_at_a_time(options.simulator) ? Schedule::kThread : options.simulator.schedule),
       code_cache_(options.simulator.code_cache),
       memory_(options.ordinal, limits_.memory_bytes, options.replayed, ObserverList<memory::MemoryObserver>(observers_),
               requirements_.red_zones),
       queue_([this](queue::QueueState& queue) { return make_order_policy(queue, shake_seed_); }),
-      workers_(queue_, memory_, shake_seed_ ? 1 : options.simulator.workers, {options.timeout, options.show_progress}) {
+      workers_(queue_, memory_, runs_one_thread_at_a_time(options.simulator) ? 1 : options.simulator.workers, {options.timeout, options.show_progress, options.simulator.is_debugged}) {
 }
 
 DeviceState::~DeviceState() {

@@ -44,6 +44,10 @@ class Block final : public ClusterMember {
   const Strands& strands() const { return strands_; }
   const observe::BlockObservers& observers() const { return observers_; }
   host::Fibers& fibers() { return fibers_; }
+  // On the thread schedule: the thread that is running, or that ran last.
+  std::uint32_t running_thread() const {
+    return (strands_.plan().needs_fibers ? *fibers_.running() : strands_[0]).first_thread;
+  }
   Cluster& cluster();
   PendingCopies& pending_copies();
   Block* peer(std::uint64_t rank) { return cluster_ ? static_cast<Block*>(cluster_->block(rank)) : nullptr; }

@@ -18,6 +18,9 @@ class Fibers {
   // Returns when the thread suspends or finishes.
   void resume(Strand& strand);
 
+  // The strand that was resumed last.
+  const Strand* running() const { return running_; }
+
   // Call these on a fiber.
   void suspend();
   [[noreturn]] void finish(Strand& strand);

@@ -18,6 +18,12 @@
 // Our libcuda defines this. A `dlsym` would need the dynamic loader's lock.
 extern "C" [[gnu::weak, gnu::visibility("default")]] void twinwarp_chain_segv_to(struct sigaction* action);
 
+// Our gdb extension has breakpoints in these, so that only the program's own SIGSEGV stops it. Their bodies differ, so
+// that no linker merges them.
+extern "C" [[gnu::noinline, gnu::visibility("default")]] void twinwarp_debugger_on_handler_installed() { asm("nop"); }
+extern "C" [[gnu::noinline, gnu::visibility("default")]] void twinwarp_debugger_on_program_fault() { asm("nop; nop"); }
+extern "C" [[gnu::noinline, gnu::visibility("default")]] void twinwarp_debugger_on_handled_fault() { asm("nop; nop; nop"); }
+
 namespace twinwarp::sim::host {
 
 namespace {
@@ -85,6 +91,7 @@ struct SignalHandler {
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;  // So that the long jump need not restore the mask.
     sigaction(SIGSEGV, &action, &previous);
     chain_to(&previous);
+    twinwarp_debugger_on_handler_installed();
   }
 
   // Under `twinwarp run`, a handler that the program installs later is stored in `action`, and is chained after ours.
@@ -118,10 +125,14 @@ struct SignalHandler {
     }
     if (info->si_code == SEGV_ACCERR && PageGuards::absorb_fault(info->si_addr, context)) return;
 
-    if (previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN) return call_previous(signal, info, context);
+    if (previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN) {
+      twinwarp_debugger_on_handled_fault();
+      return call_previous(signal, info, context);
+    }
     const bool was_sent = info->si_code <= 0;
     if (was_sent && previous.sa_handler == SIG_IGN) return;
     // A fault happens again on return, now to the default action. A signal that was sent must be sent again.
+    twinwarp_debugger_on_program_fault();
     chain_to(nullptr);
     sigaction(signal, &previous, nullptr);
     if (was_sent) ::raise(signal);

@@ -21,6 +21,7 @@
 #include "backend_sim/schedule/warp/emit/warp_schedule.h"
 #include "backend_sim/tuning/tuning.h"
 #include "backend_sim/x86/vector_unit.h"
+#include "backend_sim/jit/perf_map.h"
 
 namespace twinwarp::sim::jit {
 namespace {
@@ -79,12 +80,16 @@ std::string key_of(const KernelSource& source, Tier tier) {
 
 bool has_disk_cache(const KernelSource& source) { return source.cache != nullptr && !own_build_id().empty(); }
 
-SharedExecutable load(Compiled compiled, Tier tier) {
-  const bool has_object = !compiled.object.file.empty();
+SharedExecutable load(const KernelSource& source, Compiled compiled, Tier tier) {
+  std::shared_ptr<void> entry;
+  if (!compiled.object.file.empty()) {
+    entry = load_object(compiled.object.file, schedule::kEntryName, compiled.natives);
+    add_to_perf_map(compiled.object.file, schedule::kEntryName, entry.get(), source.function.name);
+  }
   return std::make_shared<Executable>(Executable{
       .plan = std::move(compiled.plan),
       .is_quick = tier.effort == Effort::kQuick,
-      .entry = has_object ? load_object(compiled.object.file, schedule::kEntryName, compiled.natives) : nullptr,
+      .entry = std::move(entry),
       .program = std::move(compiled.program),
       .stack_bytes = compiled.object.stack_bytes,
       .object_file = std::move(compiled.object.file),
@@ -141,7 +146,7 @@ SharedExecutable Compilation::find() const {
   if (SharedExecutable recent = find_recent(key_)) return recent;
   const std::optional<std::string> entry = has_disk_cache(source_) ? source_.cache->find(key_) : std::nullopt;
   std::optional<Compiled> found = entry ? unpack(*entry) : std::nullopt;
-  return found ? keep_recent(key_, load(std::move(*found), tier_)) : nullptr;
+  return found ? keep_recent(key_, load(source_, std::move(*found), tier_)) : nullptr;
 }
 
 void Compilation::lift() {
@@ -178,7 +183,7 @@ SharedExecutable Compilation::finish() {
     for (const ptx::Function* function : source_.plan->functions)
       compiled.first_lines.push_back(function->position.line);
     if (const auto entry = has_disk_cache(source_) ? pack(compiled) : std::nullopt) source_.cache->store(key_, *entry);
-    return keep_recent(key_, load(std::move(compiled), tier_));
+    return keep_recent(key_, load(source_, std::move(compiled), tier_));
   }
 }
 

@@ -12,10 +12,17 @@ namespace twinwarp::sim::lift {
 // Instruments one function while it is lifted. Each hook may emit code, and may keep values in the routine's registers.
 class FunctionHooks : public BuilderHooks {
  public:
-  // For each instruction, in this order. The last two run under the guard, unless the row is pure.
+  // Returns true if the hook has emitted the instruction in its own way. `guard` may not exist.
+  virtual bool replace(const ptx::Instruction& /*instruction*/, Value /*guard*/) { return false; }
+
+  // For each other instruction, in this order. The middle two run under the guard, unless the row is pure.
   virtual void before_guard(const ptx::Instruction& /*instruction*/, const Row& /*row*/) {}
   virtual void after_inputs(const Operands& /*in*/, const Row& /*row*/) {}
   virtual void after_results(const Operands& /*in*/, const Match& /*match*/, const Results& /*results*/) {}
+  // The registers now hold its results. It does not follow a terminator.
+  virtual void after_instruction(const ptx::Instruction& /*instruction*/) {}
+  // Only if the function can return by running off the end of its body.
+  virtual void before_end() {}
 };
 
 // Where one instrumenter's shadow of a call parameter lies, after the value in the parameter's cell.

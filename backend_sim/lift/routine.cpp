@@ -70,9 +70,10 @@ void Routine::enter(const Values& arguments, const std::set<std::uint32_t>& bran
   for (const std::uint32_t target : branch_targets) blocks_[target] = builder().new_block();
 }
 
-void Routine::finish() {
+void Routine::finish(const std::function<void()>& before_leaving) {
   if (builder().is_open() || blocks_.contains(source_.body.size())) {
     begin_instruction(source_.body.size());
+    before_leaving();
     leave();
   }
   registers_.finish();

@@ -35,7 +35,8 @@ class Routine {
   void enter(const Values& arguments, const std::set<std::uint32_t>& branch_targets);
   // Starts a new basic block if this instruction needs one.
   void begin_instruction(std::uint32_t index);
-  void finish();
+  // Calls `before_leaving` if the function can run off the end of its body.
+  void finish(const std::function<void()>& before_leaving);
 
   const Program& program() const { return program_; }
   const ptx::Function& source() const { return source_; }

@@ -8,6 +8,7 @@
 
 #include "backend_sim/host/write_tracker.h"
 #include "support/host_limit_error.h"
+#include "backend_sim/host/debugger_views.h"
 
 namespace twinwarp::sim::memory {
 namespace {
@@ -90,7 +91,9 @@ bool AddressSpace::reserve_over_replayed() {
   for (Address chunk = start_; chunk < start_ + size_ + kTail; chunk += kChunk) {
     const std::vector<backend::Range> gaps = replayed_.gaps({chunk, kChunk});
     const bool is_replayed = gaps.size() != 1 || gaps[0].bytes != kChunk;
-    chunks_.push_back(wanted > 0 || is_replayed ? host::Mapping::reserve_at(chunk, kChunk) : host::Mapping());
+    // A debugger sees shared and local memory in the windows.
+    const bool has_windows = host::debugger_views::are_enabled() && chunk + kChunk > start_ + size_;
+    chunks_.push_back(wanted > 0 || is_replayed || has_windows ? host::Mapping::reserve_at(chunk, kChunk) : host::Mapping());
     if (wanted > 0 && chunks_.back().size() != 0) --wanted;
   }
   return wanted == 0;
@@ -104,6 +107,9 @@ void AddressSpace::offer_pages(Address start, Address end) {
 
 AddressSpace::~AddressSpace() {
   Machine::get().remove(*this);
+  for (Address chunk = start_; host::debugger_views::are_enabled() && chunk < start_ + size_; chunk += kChunk) {
+    if (contains(chunk)) host::debugger_views::remove(chunk, kChunk);
+  }
   for (const auto& [offset, pages] : pages_) Machine::get().refund(device_, pages.is_charged ? pages.bytes : 0);
 }
 
@@ -139,10 +145,13 @@ std::uint64_t AddressSpace::map_pages(std::uint64_t bytes, MemoryKind kind, cons
     std::byte* place = memory_ + *offset;
     if (imported != nullptr) {
       imported->map_at(place, bytes, kReadWrite);
+      host::debugger_views::add(*imported, start_ + *offset, bytes);
     } else if (kind != MemoryKind::kDevice) {
       const host::SharedFile file = host::SharedFile::create(bytes);
       file.map_at(place, bytes, kReadWrite);
       file.map_at(reinterpret_cast<void*>(start_ + *offset), bytes, kReadWrite);
+    } else if (host::debugger_views::are_enabled()) {
+      map_with_view({start_ + *offset, bytes});
     } else if (!host::map_blank(place, bytes, kReadWrite)) {
       host::throw_out_of_host_memory(bytes);
     }
@@ -153,8 +162,15 @@ std::uint64_t AddressSpace::map_pages(std::uint64_t bytes, MemoryKind kind, cons
   return *offset;
 }
 
+void AddressSpace::map_with_view(const backend::Range& pages) {
+  const host::SharedFile file = host::SharedFile::create(pages.bytes);
+  file.map_at(memory_ + (pages.start - start_), pages.bytes, PROT_READ | PROT_WRITE);
+  host::debugger_views::add(file, pages.start, pages.bytes);
+}
+
 void AddressSpace::unmap_pages(std::uint64_t offset) {
   const Pages pages = std::move(pages_.extract(offset).mapped());
+  host::debugger_views::remove(start_ + offset, pages.bytes);
   host::WriteTracker::drop({memory_ + offset, pages.bytes});
   huge_pages_.remove({memory_ + offset, pages.bytes});
   host::unmap_in_place(memory_ + offset, pages.bytes);
@@ -202,7 +218,14 @@ void AddressSpace::place(const backend::Range& range) {
   if (next != allocations_.begin() && std::prev(next)->first + std::prev(next)->second.bytes > range.start) {
     throw Error({Code::kInvalidValue, fmt::format("the {} bytes at {:#x} are in use", range.bytes, range.start)});
   }
-  replayed_.hold(range, huge_pages_);
+  const backend::Range fresh = replayed_.hold(range, huge_pages_);
+  const auto owns_addresses = [&] {
+    for (Address page = fresh.start; page < fresh.start + fresh.bytes; page += kPage) {
+      if (!contains(page)) return false;
+    }
+    return fresh.bytes != 0;
+  };
+  if (host::debugger_views::are_enabled() && owns_addresses()) map_with_view(fresh);
   allocations_[range.start] = {.bytes = range.bytes, .kind = MemoryKind::kDevice, .is_placed = true};
   lock.unlock();
   observers_.notify(&MemoryObserver::on_allocate, range.start, range.bytes, Visibility::kMapping);
@@ -213,7 +236,11 @@ void AddressSpace::release(Address address) {
   const std::lock_guard lock(mutex_);
   const Entry held = allocations_.extract(address).mapped();
   if (has_peers_) Machine::get().invalidate_range_caches();
-  if (held.is_placed) return replayed_.release({address, held.bytes}, huge_pages_);
+  if (held.is_placed) {
+    return replayed_.release({address, held.bytes}, huge_pages_, [&](Address page) {
+      if (contains(page)) host::debugger_views::remove(page, kPage);
+    });
+  }
   if (held.owns_pages) return unmap_pages(page_of(address));
   freed_pieces_.add({address - start_, piece_bytes(held.bytes, held.kind)},
                     [&](FreeList::Range piece) { give_piece(piece); });
@@ -253,7 +280,7 @@ bool AddressSpace::is_placed(Address address) const { return replayed_.locate(ad
 
 bool AddressSpace::is_private(Address address) const {
   const auto region = find(address);
-  if (!region || address - region->start == region->bytes) return false;
+  if (!region || address - region->start == region->bytes || host::debugger_views::are_enabled()) return false;
   if (replayed_.locate(address) != nullptr) return true;
   const std::lock_guard lock(mutex_);
   const Pages& pages = pages_.at(page_of(region->start));
@@ -273,6 +300,7 @@ std::optional<AddressSpace::Views> AddressSpace::views_of(Address address) const
 
 host::Backing AddressSpace::backing_of(Address address, const std::byte* host) const {
   if (is_private(address)) return host::Backing::kPrivate;
+  if (host::debugger_views::are_enabled()) return host::Backing::kUnknown;
   if (address_of(host)) return host::Backing::kSharedFile;
   // The remaining cases are registered memory, another device's memory, and cuMemMap mappings.
   return Machine::get().is_mapping(address) ? host::Backing::kSharedFile : host::Backing::kUnknown;
@@ -379,6 +407,7 @@ AddressSpace::Export AddressSpace::export_pages(Address start) {
     host::WriteTracker::drop({place, pages.bytes});
     huge_pages_.remove({place, pages.bytes});
     file.map_at(place, pages.bytes, PROT_READ | PROT_WRITE);
+    if (pages.kind == MemoryKind::kDevice) host::debugger_views::add(file, start_ + page_of(start), pages.bytes);
     pages.exported.emplace(std::move(file));
   }
   return {pages.exported->name(), start % kPage, allocations_.at(start).bytes};

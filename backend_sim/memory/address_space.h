@@ -126,6 +126,7 @@ class AddressSpace final : public DeviceRange {
   void offer_pages(Address start, Address end);
   bool is_placed(Address address) const;
   std::uint64_t map_pages(std::uint64_t bytes, MemoryKind kind, const host::SharedFile* imported = nullptr);
+  void map_with_view(const backend::Range& pages);
   void unmap_pages(std::uint64_t offset);
   std::byte* locate_own(Address address, std::size_t bytes) const;
   FreeList& pieces(MemoryKind kind) { return pieces_[kind == MemoryKind::kDevice ? 0 : 1]; }

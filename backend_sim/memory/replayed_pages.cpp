@@ -72,7 +72,7 @@ std::byte* ReplayedPages::locate(Address address) const {
   return run != nullptr && run->offset ? backing_ + *run->offset + (address - run->start) : nullptr;
 }
 
-void ReplayedPages::hold(const backend::Range& range, HugePages& huge_pages) {
+backend::Range ReplayedPages::hold(const backend::Range& range, HugePages& huge_pages) {
   const Range* run = run_of(range.start);
   if (run == nullptr || range.bytes == 0 || range.bytes > run->end - range.start) {
     throw Error({Code::kInvalidValue,
@@ -101,15 +101,17 @@ void ReplayedPages::hold(const backend::Range& range, HugePages& huge_pages) {
     if (holders_.contains(page)) host::fill_with_zeros({locate(from), to - from}, host::Backing::kPrivate);
   }
   for (Address page = start; page < end; page += kPage) ++holders_[page];
+  return {first_new, end_of_new - first_new};
 }
 
-void ReplayedPages::release(const backend::Range& range, HugePages& huge_pages) {
+void ReplayedPages::release(const backend::Range& range, HugePages& huge_pages, const std::function<void(Address page)>& on_unmap) {
   for (Address page = range.start / kPage * kPage; page < range.start + range.bytes; page += kPage) {
     if (--holders_.at(page) != 0) continue;
     holders_.erase(page);
     host::WriteTracker::drop({locate(page), kPage});
     huge_pages.remove({locate(page), kPage});
     host::unmap_in_place(locate(page), kPage);
+    on_unmap(page);
   }
   Machine::get().invalidate_range_caches();
 }

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <vector>
+#include <functional>
 
 #include "backend_sim/memory/huge_pages.h"
 #include "backend_sim/memory/machine.h"
@@ -29,8 +30,9 @@ class ReplayedPages {
   std::byte* locate(Address address) const;
 
   // Pages are reference-counted, and a held range starts as zeros. These are not thread-safe.
-  void hold(const backend::Range& range, HugePages& huge_pages);
-  void release(const backend::Range& range, HugePages& huge_pages);
+  // Returns the pages that it has mapped.
+  backend::Range hold(const backend::Range& range, HugePages& huge_pages);
+  void release(const backend::Range& range, HugePages& huge_pages, const std::function<void(Address page)>& on_unmap);
   MappedRange reach(Address address) const;
 
  private:

@@ -10,6 +10,7 @@
 #include "backend_sim/host/mapping.h"
 #include "backend_sim/host/shared_file.h"
 #include "backend_sim/memory/machine.h"
+#include "backend_sim/host/debugger_views.h"
 
 namespace twinwarp::sim::memory {
 namespace {
@@ -93,6 +94,8 @@ class VirtualMemory final : public backend::VirtualMemory {
     static_cast<PhysicalMemory&>(memory).file().map_at(host, bytes, PROT_READ | PROT_WRITE);
     if (memory.properties().device == backend::kHost) {
       static_cast<PhysicalMemory&>(memory).file().map_at(reinterpret_cast<void*>(start), bytes, PROT_NONE);
+    } else {
+      host::debugger_views::add(static_cast<PhysicalMemory&>(memory).file(), start, bytes);
     }
     Machine::get().add_external(start, {bytes, host});
   }
@@ -100,6 +103,7 @@ class VirtualMemory final : public backend::VirtualMemory {
   void unmap(Address start, std::size_t bytes) override {
     Machine::get().drain();
     Machine::get().remove_external(start);
+    host::debugger_views::remove(start, bytes);
     host::unmap_in_place(backing_of(start), bytes);
     host::unmap_in_place(reinterpret_cast<void*>(start), bytes);
   }

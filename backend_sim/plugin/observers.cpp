@@ -2,13 +2,20 @@
 #include "backend_sim/plugin/observers.h"
 
 #include "backend_sim/check/observer.h"
+#include "backend_sim/debug/observer.h"
+#include "backend_sim/debug/puppet.h"
 
 namespace twinwarp::sim::plugin {
 
 observe::DeviceObservers make_observers(const backend::SimulatorOptions& options) {
   observe::DeviceObservers observers;
-  if (options.checks) observers.add(check::make_observer(*options.checks));
+  // It comes first, so that a thread is at its new line before another observer's code runs there.
+  if (options.is_debugged) observers.add(debug::make_observer());
+  if (options.checks)
+    observers.add(check::make_observer(options.is_debugged ? debug::stopping_at_findings(*options.checks) : *options.checks));
   return observers;
 }
+
+std::optional<backend::DebugSymbols> debug_symbols_of(std::string_view ptx) { return debug::preview_symbols(ptx); }
 
 }  // namespace twinwarp::sim::plugin

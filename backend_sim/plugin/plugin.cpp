@@ -4,6 +4,7 @@
 #include "backend_sim/plugin/device.h"
 #include "backend_sim/plugin/observers.h"
 #include "core/backend_api/forms.h"
+#include "backend_sim/jit/perf_map.h"
 
 namespace twinwarp::sim::plugin {
 namespace {
@@ -31,12 +32,15 @@ class Plugin final : public backend::Plugin {
   }
 
   std::shared_ptr<backend::Backend> open(const backend::Options& options) override {
+    if (options.simulator.names_code_for_perf) jit::enable_perf_map();
     return open_device(options, make_observers(options.simulator));
   }
 
   backend::VirtualMemory& virtual_memory(std::uint64_t device_bytes) override {
     return memory::virtual_memory(device_bytes);
   }
+
+  std::optional<backend::DebugSymbols> debug_symbols(std::string_view ptx) override { return debug_symbols_of(ptx); }
 
   std::string show_code(const backend::Image& image) override {
     const auto runs_it = [&](const model::DeviceModel& model) {

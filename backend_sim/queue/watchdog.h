@@ -19,6 +19,8 @@ class Watchdog {
   struct Settings {
     std::optional<double> timeout;  // In seconds.
     std::function<void(std::string_view)> show_progress;
+    // A kernel's age then means nothing. And its code polls Grid::must_stop, since a signal would stop the debugger.
+    bool is_debugged = false;
   };
 
   // The PTX line of the loop that a running block of the grid is in, or 0.

@@ -247,7 +247,7 @@ class Worker {
 };
 
 Workers::Workers(Queue& queue, const memory::AddressSpace& memory, unsigned count, Watchdog::Settings settings)
-    : queue_(queue) {
+    : queue_(queue), is_debugged_(settings.is_debugged) {
   const unsigned cores = host::available_cores();
   if (count == 0) count = cores;
   try {
@@ -307,6 +307,7 @@ std::uint32_t Workers::find_loop(const exec::Grid& grid) const {
 }
 
 void Workers::signal_workers() {
+  if (is_debugged_) return;
   for (std::thread& thread : std::span(threads_).subspan(1)) host::Trap::interrupt(thread.native_handle());
 }
 

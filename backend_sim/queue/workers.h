@@ -31,6 +31,7 @@ class Workers {
   void stop();
 
   Queue& queue_;
+  bool is_debugged_;
   std::vector<Worker*> workers_;  // Each belongs to its thread.
   std::vector<std::thread> threads_;
   std::optional<Watchdog> watchdog_;

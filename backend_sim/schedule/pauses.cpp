@@ -61,7 +61,8 @@ bool is_blocking_barrier(const llvm::Instruction& instruction) {
 bool is_soon_followed_by_write(const llvm::Instruction& read) {
   llvm::SmallSetVector<const llvm::Instruction*, 32> next;
   const auto enqueue = [&](const llvm::Instruction* instruction) {
-    while (mark_of(instruction) == Mark::kPerStrand) instruction = instruction->getNextNode();
+    while (mark_of(instruction) == Mark::kPerStrand || native_kind(*instruction) == NativeKind::kInstrumentation)
+      instruction = instruction->getNextNode();
     next.insert(instruction);
   };
   enqueue(&read);

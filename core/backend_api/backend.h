@@ -253,6 +253,14 @@ struct SimulatorOptions {
   std::shared_ptr<const CodeCache> code_cache;  // May be null.
   std::optional<CheckOptions> checks;
   std::optional<std::uint64_t> shake_seed;  // Runs work in another legal order.
+  bool is_debugged = false;                 // gdb can stop in kernels.
+  bool names_code_for_perf = false;
+};
+
+// An ELF file that describes a module's kernels to a debugger, before a process has loaded them.
+struct DebugSymbols {
+  std::string id;  // The loaded module's symbols have a variable of this name.
+  std::string file;
 };
 
 // The runtime reads the environment; a backend never does.
@@ -283,6 +291,8 @@ class Plugin {
   virtual VirtualMemory& virtual_memory(std::uint64_t device_bytes) = 0;
   // Returns the backend's intermediate code for the image's kernels, as text, if it has any.
   virtual std::string show_code(const Image& /*image*/) { return {}; }
+  // Empty if the PTX has no source lines.
+  virtual std::optional<DebugSymbols> debug_symbols(std::string_view /*ptx*/) { return std::nullopt; }
 
  protected:
   ~Plugin() = default;

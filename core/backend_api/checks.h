@@ -63,6 +63,10 @@ struct CheckOptions {
   std::function<void(const Finding&)> report;
   // The calling thread's frames in an interpreter, each as an address that stands for its line. May be null.
   const HostStack& (*script_stack)() = nullptr;
+  // For a debugger: a finding's text, or "" if it would be suppressed. May be null.
+  std::function<std::string(const Finding&)> preview;
+  // Called as a task makes each new finding, long before `report`. May be null.
+  std::function<void(const Finding&)> on_discovery;
 };
 
 // The host-side hooks of a backend's checks. Without CheckOptions they do nothing.

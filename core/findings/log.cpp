@@ -119,6 +119,14 @@ void FindingLog::receive(const backend::Finding& found) noexcept {
   }
 }
 
+std::string FindingLog::preview(const backend::Finding& found) const noexcept try {
+  if (mode_ == CheckMode::kOn && is_library_idiom(found)) return "";
+  const Finding finding = describe(found);
+  return suppressions_.covers(finding) ? "" : to_string(finding);
+} catch (const std::exception&) {
+  return found.message;
+}
+
 void FindingLog::fill(report::Report& report) const {
   const std::lock_guard lock(mutex_);
   report.findings = all_.all();

@@ -33,6 +33,9 @@ class FindingLog {
   // For the backend, which must not see an exception.
   void receive(const backend::Finding& found) noexcept;
 
+  // See backend::CheckOptions.
+  std::string preview(const backend::Finding& found) const noexcept;
+
   void fill(report::Report& report) const;
   std::vector<Finding> take();
 

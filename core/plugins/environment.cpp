@@ -108,6 +108,18 @@ std::optional<std::uint64_t> simulated_memory() {
   return mebibytes ? std::optional(std::uint64_t{*mebibytes} << 20) : std::nullopt;
 }
 
+bool is_debugged() {
+  std::optional<bool> is_on;
+  fill_from(is_on, "TWINWARP_DEBUG", tooling::to_switch, "1 or 0");
+  return is_on.value_or(false);
+}
+
+bool is_under_perf() {
+  std::optional<bool> is_on;
+  fill_from(is_on, "TWINWARP_PERF_MAP", tooling::to_switch, "1 or 0");
+  return is_on.value_or(std::getenv("PERF_BUILDID_DIR") != nullptr);  // perf exports it to its children.
+}
+
 // No lock is held while a plugin loads: a library's constructor may be calling us with the dynamic loader's.
 backend::Plugin& plugin_for(Backend backend) {
   static std::atomic<backend::Plugin*> loaded[2];

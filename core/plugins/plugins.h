@@ -12,5 +12,9 @@ backend::Plugin& plugin_for(Backend backend);
 backend::SimulatedModel selected_model(backend::Plugin& simulator, bool settles = false);
 // Returns TWINWARP_SIM_MEMORY_MB, in bytes.
 std::optional<std::uint64_t> simulated_memory();
+// Returns TWINWARP_DEBUG.
+bool is_debugged();
+// Returns TWINWARP_PERF_MAP, or else whether `perf` has started this process.
+bool is_under_perf();
 
 }  // namespace twinwarp::internal::plugins

@@ -84,12 +84,15 @@ Device open_device(const DeviceOptions& options, std::vector<backend::Range> rep
                          .schedule = chosen.schedule.value_or(Schedule::kAuto),
                          .workers = chosen.workers.value_or(0),
                          .code_cache = cache::code_cache_from_environment(),
-                         .shake_seed = chosen.shake_seed};
+                         .shake_seed = chosen.shake_seed,
+                         .is_debugged = plugins::is_debugged(),
+                         .names_code_for_perf = plugins::is_under_perf()};
   }
   if (log->is_checking()) {
     opening.simulator.checks = {.strict = mode == CheckMode::kStrict,
                                 .report = [log](const auto& found) { log->receive(found); },
-                                .script_stack = findings::script_stack};
+                                .script_stack = findings::script_stack,
+                                .preview = [log](const auto& found) { return log->preview(found); }};
   }
   auto backend = plugins::plugin_for(kind).open(opening);
   return Access::make<Device>(std::make_shared<DeviceState>(kind, std::move(backend), chosen, std::move(log)));

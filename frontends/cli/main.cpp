@@ -12,7 +12,7 @@ namespace twinwarp::cli {
 namespace {
 
 constexpr Command (*kCommands[])() = {
-    commands::build_command,  commands::inspect_command, commands::launch_command,  commands::run_command,
+    commands::build_command,  commands::inspect_command, commands::launch_command,  commands::run_command, commands::debug_command,
     commands::replay_command, commands::parity_command,  commands::devices_command, commands::doctor_command,
 };
 
@@ -44,6 +44,7 @@ void add_option(CLI::App& parser, const Option& option) {
   };
   CLI::Option* added = parser.add_option(option.names, store, option.help);
   added->type_name(option.placeholder)->required(option.required);
+  if (option.help.empty()) added->group("");  // That hides it.
   if (std::holds_alternative<std::vector<std::string>*>(option.value)) {
     added->take_all();
     if (added->get_positional()) added->expected(1, -1)->allow_extra_args();
@@ -51,7 +52,26 @@ void add_option(CLI::App& parser, const Option& option) {
   if (option.ends_options) parser.positionals_at_end();
 }
 
-int execute(const Command& command, std::span<const std::string> words) {
+// Moves the words that are not the command's own to Command::other_options, and returns the rest.
+std::vector<std::string> own_words(const Command& command, std::span<const std::string> words) {
+  std::vector<std::string> own;
+  auto word = words.begin();
+  for (; command.other_options != nullptr && word != words.end() && *word != "--"; ++word) {
+    const std::string name = word->substr(0, word->find('='));
+    const auto option = std::ranges::find_if(command.options, [&](const Option& each) {
+      return name.starts_with("--") && (each.names == name || each.names.ends_with("," + name));
+    });
+    const bool is_own = option != command.options.end();
+    (is_own || name == "--help" || name == "-h" ? own : *command.other_options).push_back(*word);
+    if (is_own && name == *word && !std::holds_alternative<bool*>(option->value) && word + 1 != words.end())
+      own.push_back(*++word);
+  }
+  own.insert(own.end(), word, words.end());
+  return own;
+}
+
+int execute(const Command& command, std::span<const std::string> all_words) {
+  const std::vector<std::string> words = own_words(command, all_words);
   CLI::App parser(command.summary, "twinwarp " + command.name);
   for (const Option& option : command.options) add_option(parser, option);
   std::vector<std::string> last_first;

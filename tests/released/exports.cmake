@@ -20,7 +20,8 @@ function(expect_exports pattern)
 endfunction()
 
 expect_exports("_Z(T[ISV])?NK?8twinwarp" "${LIBRARIES}/libtwinwarp.so")
-expect_exports("twinwarp_backend_plugin$|_ZT[ISV]N8twinwarp" "${LIBRARIES}/twinwarp/backend_*.so")
+# gdb finds generated code by the `__jit_debug` symbols, in a stripped plugin too.
+expect_exports("twinwarp_backend_plugin$|twinwarp_debugger|__jit_debug_|_ZT[ISV]N8twinwarp" "${LIBRARIES}/twinwarp/backend_*.so")
 expect_exports("twinwarp_|_*[fp]?(read|write)|send|_*recv|pthread_sigmask$|sigprocmask$" "${LIBRARIES}/twinwarp/cuda/libtwinwarp_host_io.so")
 expect_exports("InitializeInjectionNvtx" "${LIBRARIES}/twinwarp/cuda/libtwinwarp_nvtx.so")
 expect_exports("_*(cu|nvrtc|nvJitLink|nvml|p?nccl)|libcu|libnv|twinwarp_|(sigaction|signal|__sysv_signal|dlopen|dlsym|__gmon_start__)$"

@@ -17,7 +17,7 @@ void Findings::add(const Occurrence& occurrence, const std::function<backend::Fi
   const Sites& sites = Checker::get().sites;
   const auto [low, high] =
       std::minmax({sites.first_in_same_source(occurrence.site), sites.first_in_same_source(occurrence.other_site)});
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   const auto [entry, is_new] = known_.try_emplace({occurrence.kind, occurrence.object, low, high, occurrence.if_used});
   Known& known = entry->second;
   const std::uint64_t count = occurrence.count + (is_new ? 0 : known.finding.count);
@@ -30,6 +30,10 @@ void Findings::add(const Occurrence& occurrence, const std::function<backend::Fi
   }
   known.finding.count = count;
   if (is_new && !has_news_.exchange(true)) oldest_news_ = std::chrono::steady_clock::now();
+  if (!is_new || !options_.on_discovery || (occurrence.if_used != 0 && !used_.contains(occurrence.if_used))) return;
+  const backend::Finding discovered = known.finding;
+  lock.unlock();
+  options_.on_discovery(discovered);
 }
 
 void Findings::note_used(Address pointer) {

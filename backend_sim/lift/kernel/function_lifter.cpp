@@ -69,7 +69,9 @@ void FunctionLifter::run(std::span<const Instrumenter::HooksFactory> instrumente
     routine_.begin_instruction(index);
     lift_instruction(source_.body[index], matches[index]);
   });
-  routine_.finish();
+  routine_.finish([&] {
+    for (const auto& hooks : hooks_) hooks->before_end();
+  });
   builder_.set_hooks({});
 }
 
@@ -88,6 +90,7 @@ void FunctionLifter::lift_instruction(const ptx::Instruction& instruction, const
   builder_.set_line(instruction.position.line);
   if (notes_loops_ && may_branch_back(source_, instruction, row)) builder_.note_loop();
   const Value guard = instruction.guard ? read_operand(routine_, *instruction.guard, kBool) : Value();
+  if (std::ranges::any_of(hooks_, [&](const auto& hooks) { return hooks->replace(instruction, guard); })) return;
   for (const auto& hooks : hooks_) hooks->before_guard(instruction, row);
   const auto run = [&] {
     Operands in = read_operands(routine_, instruction, match);
@@ -117,6 +120,8 @@ void FunctionLifter::lift_instruction(const ptx::Instruction& instruction, const
     run();
     routine_.registers().commit_at_join(skipped, next);
   }
+  if (row.effect == Effect::kTerminator) return;
+  for (const auto& hooks : hooks_) hooks->after_instruction(instruction);
 }
 
 void FunctionLifter::refuse(const ptx::Instruction& instruction, std::string_view why) const {

@@ -9,6 +9,7 @@ Command build_command();
 Command inspect_command();
 Command launch_command();
 Command run_command();
+Command debug_command();
 Command replay_command();
 Command parity_command();
 Command devices_command();

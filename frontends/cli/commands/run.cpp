@@ -17,6 +17,9 @@
 #include "frontends/cli/process/supervisor.h"
 #include "frontends/cli/process/verdict.h"
 #include "twinwarp/error.h"
+#include "frontends/cli/process/debugger.h"
+#include "core/tooling/debug_symbols.h"
+#include "support/text.h"
 
 namespace twinwarp::cli::commands {
 namespace {
@@ -39,12 +42,13 @@ int run(const RunCommandLine& options) {
   }
   const RecordOptions filter = record.filter();
   process::offer_discovery(backend);
-  const process::Program program = process::find_program(options.words);
+  process::Program program = process::find_program(options.words);
   std::vector<std::string> taken = process::paths_named_by(program);
   record.claim(taken);
   options.flags.require_writable_outputs(taken);
 
   process::select_backend(backend);
+  if (backend == Backend::kSim) process::prepare_if_gdb(program);
   const bool is_timed = internal::tooling::with_environment({.backend = backend}).timeout > std::chrono::seconds(0);
   if (backend == Backend::kCuda && !reporting && !recording && !is_timed) process::exec_program(program);
   process::use_our_libraries(backend, process::require_dynamic_linking(program));
@@ -59,7 +63,38 @@ int run(const RunCommandLine& options) {
   return process::propagate_status(judged);
 }
 
+struct DebugCommandLine : RunCommandLine {
+  std::vector<std::string> gdb_options;
+  std::string symbols_folder;
+};
+
+int debug(DebugCommandLine options) {
+  if (!options.symbols_folder.empty() && options.words.size() == 1) {
+    internal::tooling::write_debug_symbols(options.words[0], options.symbols_folder);
+    return kSuccess;
+  }
+  if (internal::to_lower(options.flags.backend) == "cuda")
+    throw UsageError("`debug` runs kernels on the simulator, so --backend cannot be cuda. On a GPU, use cuda-gdb.");
+  if (options.flags.backend.empty() || internal::to_lower(options.flags.backend) == "auto") options.flags.backend = "sim";
+  options.words = process::gdb_command(options.gdb_options, options.words);
+  return run(options);
+}
+
 }  // namespace
+
+Command debug_command() {
+  const auto options = std::make_shared<DebugCommandLine>();
+  Option program = process::program_option(options->words);
+  program.help = "After `--`: the program and its arguments. Any option that is not listed here goes to gdb.";
+  program.required = false;
+  // The gdb extension uses the last option.
+  return {.name = "debug",
+          .summary = "Run a CUDA program on the simulator, under gdb",
+          .options = options->flags.options_after(
+              {options->flags.report_option(), program, {"--write-symbols", &options->symbols_folder}}),
+          .run = [options] { return debug(*options); },
+          .other_options = &options->gdb_options};
+}
 
 Command run_command() {
   const auto options = std::make_shared<RunCommandLine>();

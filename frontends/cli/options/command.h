@@ -38,6 +38,8 @@ struct Command {
   std::string summary;
   std::vector<Option> options;
   std::function<int()> run;  // Returns the exit status. The function owns what the options point to.
+  // If set, it receives each word before `--` that is not one of the long options above, for another program.
+  std::vector<std::string>* other_options = nullptr;
 };
 
 // Parses a decimal integer, or throws a UsageError that names `what`.

@@ -1,0 +1,45 @@
+// Translates the addresses and location expressions of a PTX debug unit into the puppet's.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+
+#include "backend_sim/debug/symbols/placement.h"
+
+namespace twinwarp::sim::debug {
+
+class UnitLocations {
+ public:
+  struct Label {
+    FunctionMap* function;
+    SlotId slot;
+  };
+
+  UnitLocations(ProgramMap& program, std::size_t unit, const Placement& placement);
+
+  // The section's bytes, with a made-up address for each symbol that it names.
+  std::string relocate(const ptx::DebugSection& section);
+
+  // Empty unless the address is a label in a function that the debugger sees.
+  std::optional<Label> label_at(std::uint64_t address) const;
+  // Gives each register and variable that the expression names a cell in the function's frame. The result is empty,
+  // which means "optimised out", if the simulator lacks something that it names. `function` may be null.
+  std::string translate(std::span<const std::uint8_t> expression, FunctionMap* function) const;
+
+ private:
+  // Returns the symbol and the addend.
+  std::pair<std::string_view, std::int32_t> symbol_at(std::uint64_t address) const;
+  std::string address_of(std::uint64_t address, FunctionMap* function) const;
+
+  Placement placement_;
+  std::vector<std::string_view> symbols_;
+  std::unordered_map<std::string_view, Label> labels_;
+  std::unordered_map<std::string_view, std::size_t> statics_;
+};
+
+// The expression for the address of a frame's data.
+std::string frame_base_expression();
+
+}  // namespace twinwarp::sim::debug

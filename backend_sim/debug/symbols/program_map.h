@@ -1,0 +1,98 @@
+// A module as a debugger sees it: each function is a row of slots, and each slot is a piece of one source line.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ptx/debug/units.h"
+#include "ptx/syntax/module.h"
+
+namespace twinwarp::sim::debug {
+
+using SlotId = std::uint32_t;
+constexpr SlotId kNoSlot = ~SlotId{0};
+
+// The slots that every module starts with. A thread that is being stepped ends in the function at kExitEntry.
+constexpr SlotId kAdvanceSlot = 0, kEnterSlot = 1, kExitEntry = 2, kFirstFreeSlot = 4;
+
+struct SourceLine {
+  std::uint32_t file = 0, line = 0;  // In ProgramMap::files, from 1. Line 0 is none.
+
+  friend auto operator<=>(const SourceLine&, const SourceLine&) = default;
+};
+
+struct Slot {
+  SourceLine source;
+  bool starts_row = false;     // Of the line table.
+  SlotId call_site = kNoSlot;  // For inlined code: the line that calls it.
+};
+
+struct InlinedCopy {
+  std::string symbol;
+  SourceLine call;
+  SlotId begin = 0, end = 0;
+  std::vector<InlinedCopy> inner;
+};
+
+// Each call of a function has a frame of data, which generated code fills in for the debugger.
+struct FrameLayout {
+  // A word that is set once the debugger has changed the frame, and then the function's result.
+  static constexpr std::uint32_t kIsChanged = 0, kResult = 16;
+
+  std::uint32_t result_bytes = 0;
+  // By index in Function::variables. The cell of a register or a call's parameter has its value, and that of any other
+  // variable its generic address.
+  std::map<std::uint32_t, std::uint32_t> cells;
+  std::uint32_t bytes = kResult;
+};
+
+struct FunctionMap {
+  // kNoSlot for an instruction with no line of its own.
+  SlotId slot_of(const ptx::Instruction& instruction) const;
+  SlotId slot_at(std::uint32_t ptx_line) const;
+  SlotId prologue() const { return entry + 1; }
+
+  std::string symbol;
+  bool is_kernel = false;
+  SlotId entry = 0, body = 0, end = 0;  // With no source lines, `body` is `end`.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, SlotId> slots;  // By an instruction's position in the PTX.
+  FrameLayout frame;
+
+  // If a debug unit describes the function, its slots follow the PTX, and these name what the unit refers to.
+  std::optional<std::size_t> unit;
+  std::map<std::string, SlotId, std::less<>> labels;
+  std::vector<ptx::Variable> variables;
+
+  // Otherwise it is optimised, and each line has one slot in each inlined copy, so that no breakpoint is bypassed.
+  std::vector<InlinedCopy> inlined;
+};
+
+// A variable that lies in no frame: one of the module's, or a function's shared memory.
+struct StaticVariable {
+  std::string name;
+  std::optional<std::uint32_t> function;  // In Module::functions.
+  std::uint32_t index = 0;                // In the function's variables, or else the module's.
+};
+
+struct ProgramMap {
+  // Throws ptx::ParseError. It recurses as the parser does.
+  explicit ProgramMap(std::string_view text);
+
+  // Adds the path if it is new.
+  std::uint32_t file_number(std::string_view path);
+  bool is_builtin(std::uint32_t file) const;
+
+  std::vector<std::string> files;
+  std::vector<Slot> slots;
+  // By index in Module::functions. The debugger sees through a function that is missing here: one that has no source
+  // lines, or only those of CUDA's built-in functions.
+  std::map<std::uint32_t, FunctionMap> functions;
+  std::vector<StaticVariable> statics;
+  std::vector<ptx::DebugUnit> units;
+};
+
+}  // namespace twinwarp::sim::debug

@@ -1,0 +1,53 @@
+#include "frontends/cli/process/debugger.h"
+
+#include <cstdlib>
+#include <fstream>
+
+#include "core/tooling/environment.h"
+#include "support/text.h"
+#include "twinwarp/error.h"
+
+namespace twinwarp::cli::process {
+namespace {
+
+// gdb starts only machine code. For a script such as `pytest`, this returns the words of its `#!` line, as Linux does.
+std::vector<std::string> interpreter_of(const std::filesystem::path& file) {
+  constexpr std::size_t kMaxLine = 256;
+  std::string start(kMaxLine, '\n');
+  std::ifstream(file).read(start.data(), kMaxLine);
+  if (!start.starts_with("#!")) return {};
+  const std::string_view line = internal::trim(std::string_view(start).substr(2, start.find('\n') - 2));
+  const std::size_t blank = line.find_first_of(" \t");
+  if (blank == std::string_view::npos) return {std::string(line)};
+  return {std::string(line.substr(0, blank)), std::string(internal::trim(line.substr(blank)))};
+}
+
+}  // namespace
+
+std::vector<std::string> gdb_command(std::vector<std::string> options, const std::vector<std::string>& program) {
+  try {
+    find_program({"gdb"});
+  } catch (const Error&) {
+    throw Error({.code = Code::kFileNotFound,
+                 .cause = "there is no gdb on the PATH",
+                 .remedy = "Install gdb 13 or later, with its Python support: on Debian, `apt-get install gdb`."});
+  }
+  options.insert(options.begin(), "gdb");
+  if (program.empty()) return options;
+  const Program found = find_program(program);
+  require_dynamic_linking(found);
+  options.emplace_back("--args");
+  std::ranges::copy(interpreter_of(found.file), std::back_inserter(options));
+  options.push_back(found.file);
+  options.insert(options.end(), program.begin() + 1, program.end());
+  return options;
+}
+
+void prepare_if_gdb(Program& program) {
+  if (program.file.filename() != "gdb" && program.file.filename() != "gdb-multiarch") return;
+  program.words.insert(program.words.begin() + 1, {"-ix", internal::tooling::plugin_directory() / "gdb" / "start.py"});
+  setenv("TWINWARP_DEBUG", "1", 1);
+  setenv("TWINWARP_COMMAND", std::filesystem::read_symlink("/proc/self/exe").c_str(), 1);
+}
+
+}  // namespace twinwarp::cli::process
