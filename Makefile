@@ -2,7 +2,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 SANITIZER ?= address
-READERS ?= ptx fatbin bundle capture npy
+READERS ?= ptx fatbin bundle capture npy symbols debug
 FUZZ_SECONDS ?= 600
 sanitized = $(BUILD)-$(SANITIZER)
 ninja = ninja -C "$(BUILD)" -j "$(JOBS)"

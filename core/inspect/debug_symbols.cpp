@@ -7,6 +7,10 @@
 #include "core/system/files.h"
 #include "support/text.h"
 
+std::string twinwarp::internal::tooling::debug_symbols_of(std::string_view ptx) {
+  return plugins::plugin_for(Backend::kSim).debug_symbols(ptx).value_or(backend::DebugSymbols()).file;
+}
+
 void twinwarp::internal::tooling::write_debug_symbols(const std::filesystem::path& program,
                                                       const std::filesystem::path& folder) {
   const system::SharedBytes file = system::SharedBytes::map(program);

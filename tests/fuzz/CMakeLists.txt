@@ -1,4 +1,5 @@
-add_library(twinwarp_fuzz_readers STATIC readers.cpp)
+set(static_runtime "${PROJECT_SOURCE_DIR}/frontends/cuda/hooks/static_runtime")
+add_library(twinwarp_fuzz_readers STATIC readers.cpp "${static_runtime}/by_symbols.cpp" "${static_runtime}/by_archive.cpp")
 target_link_libraries(twinwarp_fuzz_readers PUBLIC twinwarp_npy PRIVATE twinwarp_ptx twinwarp_fmt xxhash)
 add_dependencies(twinwarp_fuzz_readers backend_sim)
 

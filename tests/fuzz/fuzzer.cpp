@@ -13,7 +13,7 @@ const twinwarp::test::Reader& chosen_reader() {
   for (const auto& reader : twinwarp::test::readers()) {
     if (name != nullptr && reader.name == name) return reader;
   }
-  throw std::invalid_argument("set FUZZ_READER to ptx, fatbin, bundle, capture or npy");
+  throw std::invalid_argument("set FUZZ_READER to ptx, fatbin, bundle, capture, npy, symbols or debug");
 }
 
 }  // namespace

@@ -16,6 +16,8 @@
 #include "ptx/parser/parse.h"
 #include "support/text.h"
 #include "twinwarp/twinwarp.h"
+#include "core/tooling/debug_symbols.h"
+#include "frontends/cuda/hooks/static_runtime/runtime_copy.h"
 
 namespace twinwarp::test {
 namespace {
@@ -126,8 +128,31 @@ void read_npy(std::string_view input) {
     throw std::logic_error("the array that was written is another");
 }
 
+// The input is both a program with a static runtime and the archive of that runtime.
+void read_symbols(std::string_view input) {
+  const internal::system::ElfFile elf(input, "input.o");
+  const bool has_symbols = !hooks::copies_by_symbols(elf, 0).empty();
+  if (hooks::copies_by_archive({input}, input).empty() || !has_symbols)
+    throw Error({.code = Code::kNotFound, .cause = "it has no runtime"});
+}
+
+// PTX's debug sections, as they come and after a link.
+void read_debug_sections(std::string_view input) {
+  const std::string symbols = internal::tooling::debug_symbols_of(input);
+  if (symbols.empty()) throw Error({.code = Code::kNotFound, .cause = "it has no source lines"});
+  if (internal::system::ElfFile(symbols, "the symbols").contents(".debug_info").empty())
+    throw std::logic_error("the symbols have no entries");
+  try {
+    ptx::parse(input, "input.ptx");
+    std::vector<std::string> modules = {std::string(input)};
+    internal::tooling::debug_symbols_of(ptx::link(modules, {}).text);
+  } catch (const ptx::ParseError& error) {
+    throw Error({.code = Code::kInvalidPtx, .cause = error.what()});
+  }
+}
+
 constexpr Reader kReaders[] = {
-    {"ptx", read_ptx}, {"fatbin", read_fatbin}, {"bundle", read_bundle}, {"capture", read_capture}, {"npy", read_npy},
+    {"ptx", read_ptx}, {"fatbin", read_fatbin}, {"bundle", read_bundle}, {"capture", read_capture}, {"npy", read_npy}, {"symbols", read_symbols}, {"debug", read_debug_sections},
 };
 
 }  // namespace

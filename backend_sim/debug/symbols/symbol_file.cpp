@@ -29,7 +29,7 @@ void add_names(Entry& function, std::string_view whole_symbol) {
       name.erase(at, name.find(end, at) + end.size() - at);
   }
   function.add(dwarf::DW_AT_name, name).add_flag(dwarf::DW_AT_external);
-  if (is_readable_symbol(symbol)) function.add(dwarf::DW_AT_linkage_name, symbol);
+  function.add(dwarf::DW_AT_linkage_name, is_readable_symbol(symbol) ? symbol : name);
 }
 
 // Describes the functions that have only source lines, or not even those.

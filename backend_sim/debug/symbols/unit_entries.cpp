@@ -17,6 +17,11 @@ bool can_return_as_abi(const FunctionMap& function) {
   return bytes != 0 && (bytes <= 8 || bytes > 16);
 }
 
+// Numba encodes its settings in ABI tags, of which the first is a version.
+bool is_from_numba(const char* symbol) {
+  return symbol != nullptr && llvm::demangle(symbol).find("[abi:v") != std::string::npos;
+}
+
 class UnitTranslator {
  public:
   UnitTranslator(ProgramMap& program, std::size_t unit, const Placement& placement,
@@ -120,7 +125,12 @@ class UnitTranslator {
         break;
       case dwarf::DW_AT_linkage_name:
       case dwarf::DW_AT_MIPS_linkage_name:
-        if (entry.tag == dwarf::DW_TAG_variable || !is_readable_symbol(dwarf::toStringRef(attribute.Value))) return;
+        if (entry.tag == dwarf::DW_TAG_variable) return;
+        if (is_readable_symbol(dwarf::toStringRef(attribute.Value))) break;
+        // With no symbol at all, gdb would make one up from the parameters' types.
+        return void(entry.add(attribute.Attr, std::string(dwarf::toStringRef(from.findRecursively(dwarf::DW_AT_name)))));
+      case dwarf::DW_AT_type:  // Numba gives a function the type of its hidden first parameter.
+        if (entry.tag == dwarf::DW_TAG_subprogram && is_from_numba(from.getLinkageName())) return;
         break;
       default:
         break;
@@ -181,10 +191,10 @@ void add_unit_entries(ProgramMap& program, std::size_t unit, const Placement& pl
   UnitTranslator(program, unit, placement, described).run(root);
 }
 
-// nvcc puts internal functions into a namespace of its own, and Numba encodes its settings in ABI tags.
+// nvcc puts internal functions into a namespace of its own.
 bool is_readable_symbol(std::string_view symbol) {
   return symbol.starts_with("_Z") && symbol.find("_INTERNAL_") == std::string_view::npos &&
-         llvm::demangle(symbol).find("[abi:") == std::string::npos;
+         !is_from_numba(std::string(symbol).c_str());
 }
 
 }  // namespace twinwarp::sim::debug

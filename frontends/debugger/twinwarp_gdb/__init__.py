@@ -8,12 +8,13 @@ OLDEST_GDB = 13
 def install() -> None:
     if not hasattr(gdb, "BreakpointLocation"):
         raise gdb.GdbError(f"twinwarp needs gdb {OLDEST_GDB} or later, and this is {gdb.VERSION}.")
-    from . import commands, locations, previews, stops
+    from . import commands, locations, numba_values, previews, stops
 
     gdb.execute("set breakpoint pending on")
     gdb.execute("set print thread-events off")
     gdb.execute("set unwindonsignal on", to_string=True)
     commands.install()
     locations.install()
+    numba_values.install()
     previews.install()
     stops.install()

@@ -93,14 +93,17 @@ class RuntimeObject {
 
 }  // namespace
 
-std::vector<RuntimeCopy> copies_by_archive(const LoadedFile& file, const std::filesystem::path& archive) try {
-  const auto mapped = internal::system::SharedBytes::map(archive);
-  const std::string_view bytes = internal::text_of(mapped.bytes);
-  const RuntimeObject object(bytes.substr(std::min(bytes.find(ELFMAG), bytes.size())), archive);
+std::vector<RuntimeCopy> copies_by_archive(const std::vector<std::string_view>& code, std::string_view archive) {
+  const RuntimeObject object(archive.substr(std::min(archive.find(ELFMAG), archive.size())), "the archive");
   std::vector<RuntimeCopy> copies;
-  for (const std::string_view code : file.memory(PF_X)) object.find_in(code, copies);
+  for (const std::string_view segment : code) object.find_in(segment, copies);
   std::erase(copies, RuntimeCopy());
   return copies;
+}
+
+std::vector<RuntimeCopy> copies_by_archive(const LoadedFile& file, const std::filesystem::path& archive) try {
+  const auto mapped = internal::system::SharedBytes::map(archive);
+  return copies_by_archive(file.memory(PF_X), internal::text_of(mapped.bytes));
 } catch (const Error&) {
   return {};
 }

@@ -34,12 +34,7 @@ bool is_private_to_runtime(std::string_view name) {
 
 // A runtime's code is contiguous, and starts and ends with private functions. So its public ones are those that lie
 // between two of them, whatever we or the program may define by such a name.
-std::vector<RuntimeCopy> copies_by_symbols(const LoadedFile& file) try {
-  const auto mapped = internal::system::SharedBytes::map(file.is_program() ? "/proc/self/exe" : file.path());
-  const std::string_view bytes = internal::text_of(mapped.bytes);
-  const ElfFile elf(bytes, file.path());
-  if (!is_the_one_loaded(elf, bytes, file)) return {};
-
+std::vector<RuntimeCopy> copies_by_symbols(const ElfFile& elf, std::uintptr_t bias) {
   std::vector<RuntimeCopy> copies;
   std::optional<RuntimeCopy> since_private;
   for (const ElfFile::Symbol& symbol : functions_in_order(elf)) {
@@ -50,7 +45,7 @@ std::vector<RuntimeCopy> copies_by_symbols(const LoadedFile& file) try {
       }
       since_private.emplace();
     } else if (since_private && has_runtime_prefix(symbol.name)) {
-      since_private->emplace(symbol.name, file.bias() + symbol.st_value);
+      since_private->emplace(symbol.name, bias + symbol.st_value);
     } else {
       since_private.reset();
     }
@@ -60,6 +55,13 @@ std::vector<RuntimeCopy> copies_by_symbols(const LoadedFile& file) try {
     return !copy.contains("__cudaRegisterFatBinary") || !copy.contains("cudaGetExportTable");
   });
   return copies;
+}
+
+std::vector<RuntimeCopy> copies_by_symbols(const LoadedFile& file) try {
+  const auto mapped = internal::system::SharedBytes::map(file.is_program() ? "/proc/self/exe" : file.path());
+  const std::string_view bytes = internal::text_of(mapped.bytes);
+  const ElfFile elf(bytes, file.path());
+  return is_the_one_loaded(elf, bytes, file) ? copies_by_symbols(elf, file.bias()) : std::vector<RuntimeCopy>();
 } catch (const Error&) {
   return {};
 }

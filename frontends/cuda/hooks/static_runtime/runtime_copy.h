@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/system/loaded_file.h"
+#include "core/system/elf_file.h"
 
 namespace twinwarp::hooks {
 
@@ -24,9 +25,12 @@ inline bool has_runtime_prefix(std::string_view name) {
 
 // By the file's symbol table. Empty if it is stripped.
 std::vector<RuntimeCopy> copies_by_symbols(const LoadedFile& file);
+std::vector<RuntimeCopy> copies_by_symbols(const internal::system::ElfFile& elf, std::uintptr_t bias);
 
 // By comparing the file's code with a libcudart_static.a. Empty unless that very release was linked.
 std::vector<RuntimeCopy> copies_by_archive(const LoadedFile& file, const std::filesystem::path& archive);
+// Throws if the archive is corrupt.
+std::vector<RuntimeCopy> copies_by_archive(const std::vector<std::string_view>& code, std::string_view archive);
 
 // Lists each libcudart_static.a on this machine that the file may have been linked with.
 std::vector<std::filesystem::path> archives_for(const LoadedFile& file);

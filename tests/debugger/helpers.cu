@@ -1,0 +1,4 @@
+__device__ int square(int value) {
+  const int product = value * value;  // @square
+  return product;
+}
