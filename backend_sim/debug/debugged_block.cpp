@@ -23,6 +23,7 @@ std::uint64_t flatten(const auto& id, const auto& size) {
 }  // namespace
 
 DebuggedBlock::~DebuggedBlock() {
+  set_running(false);
   if (worker.latest == this) worker.latest = nullptr;
   if (worker.shown_block == this) worker.shown_block = nullptr;
 }
@@ -39,6 +40,7 @@ void DebuggedBlock::on_begin(const observe::LaunchInfo& launch, std::uint64_t /*
   block_.observer_states[kSlot] = this;
   if (worker.shown_block == this) worker.shown_block = nullptr;
   has_stopped_for_failure_ = false;
+  set_running(true);
   const jit::KernelSource& source = launch.kernel->source;
   puppet_ = launch.kernel->module.attachments.get<ModulePuppet>().puppet;
   threads_.resize(block_.grid().threads);
@@ -47,6 +49,11 @@ void DebuggedBlock::on_begin(const observe::LaunchInfo& launch, std::uint64_t /*
     thread.has_exited = false;
     push(thread, &source.function - source.module.functions.data());
   }
+}
+
+void DebuggedBlock::set_running(bool is_running) {
+  if (std::exchange(is_running_, is_running) == is_running) return;
+  is_running ? ++twinwarp_debugger_state.running : --twinwarp_debugger_state.running;
 }
 
 void DebuggedBlock::push(Thread& thread, std::uint32_t function) {
@@ -100,9 +107,10 @@ void DebuggedBlock::show(std::uint32_t thread, const Move& move) {
   serve_requests(thread);
 }
 
+// If gdb were resuming a step, it would take the trap for that step's own.
 Move DebuggedBlock::trap_in(std::uint32_t thread, const char* reason) {
   const SlotId slot = threads_[thread].top().slot;
-  return {.frames = threads_[thread].stack(), .from = slot, .target = puppet_->address(slot, kTrap), .reason = reason};
+  return {.frames = threads_[thread].stack(), .from = kSpareSlot, .target = puppet_->address(slot, kTrap), .reason = reason};
 }
 
 void DebuggedBlock::serve_requests(std::uint32_t thread) {
@@ -115,10 +123,9 @@ void DebuggedBlock::serve_requests(std::uint32_t thread) {
     state.has_request = 0;
     worker.shown_block = this;
     worker.shown_thread = wanted;
-    const SlotId slot = threads_[wanted].top().slot;
-    state.switch_address = puppet_->address(slot, kInside);
+    state.switch_address = puppet_->address(threads_[wanted].top().slot, kInside);
     twinwarp_debugger_on_switch();
-    perform(*puppet_, block_, wanted, list_threads(running_), {threads_[wanted].stack(), slot, state.switch_address});
+    perform(*puppet_, block_, wanted, list_threads(running_), {threads_[wanted].stack(), kSpareSlot, state.switch_address});
   }
 }
 
@@ -168,7 +175,7 @@ void DebuggedBlock::exit(std::uint32_t index) {
   thread.has_exited = true;
   if (worker.shown_block != this || worker.shown_thread != index) return;
   // The step that gdb is in the middle of must not go on in another thread.
-  if (is_awaited(thread)) show(index, {thread.stack().first(1), kExitEntry + 1, puppet_->address(kExitEntry, 0)});
+  if (is_awaited(thread)) show(index, {thread.stack().first(1), kSpareSlot, puppet_->address(kExitEntry, 0)});
   if (worker.shown_thread == index) worker.shown_block = nullptr;
 }
 
@@ -184,6 +191,7 @@ void DebuggedBlock::stop_at_exception(std::uint32_t thread) {
 }
 
 void DebuggedBlock::on_fault(const Fault& fault, std::span<const std::uint32_t> waiting) {
+  set_running(false);
   if (!is_traced()) return;
   has_stopped_for_failure_ = true;
   worker.latest = this;  // The checks are about to report the fault as a finding.

@@ -27,6 +27,7 @@ class DebuggedBlock final : public observe::BlockObserver {
   static void forget_latest();
 
   void on_begin(const observe::LaunchInfo& launch, std::uint64_t index, const observe::Attachments* cluster) override;
+  void on_end() override { set_running(false); }
   void on_fault(const Fault& fault, std::span<const std::uint32_t> waiting) override;
 
   // Generated code calls these. `enter` returns the frame's data, and `reach` takes kNoSlot for the head of a loop.
@@ -54,6 +55,7 @@ class DebuggedBlock final : public observe::BlockObserver {
 
   static inline const unsigned kSlot = observe::reserve_state_slot();
 
+  void set_running(bool is_running);
   void push(Thread& thread, std::uint32_t function);
   void poll();
   bool is_awaited(const Thread& thread) const;
@@ -67,7 +69,8 @@ class DebuggedBlock final : public observe::BlockObserver {
   exec::Block& block_;
   const Puppet* puppet_ = nullptr;
   std::vector<Thread> threads_;
-  std::uint32_t running_ = 0;
+  std::uint32_t running_ = 0;  // The thread.
+  bool is_running_ = false;
   bool has_stopped_for_failure_ = false;
 };
 

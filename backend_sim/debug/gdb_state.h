@@ -23,7 +23,7 @@ struct GdbState {
   std::atomic<std::uint64_t> has_request;
   std::uint64_t wanted_block, wanted_thread, switch_address;
 
-  std::atomic<std::uint64_t> busy_workers;
+  std::atomic<std::uint64_t> running;  // The workers that are in a kernel, and the blocks that have not ended.
 
   // The rest is valid while a puppet runs. `threads` is null otherwise.
   const ThreadRecord* threads;

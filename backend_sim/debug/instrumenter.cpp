@@ -48,6 +48,9 @@ class DebugHooks final : public lift::FunctionHooks {
     map_ = &found->second;
     previous_ = map_->prologue();
     frame_ = call("debug.enter", enter_function, builder_.u32(index));
+    first_in_body_ = std::ranges::find_if(source_.body, [&](const ptx::Instruction& each) {
+      return map_->slot_of(each) != kNoSlot && map_->slot_of(each) >= map_->body;
+    }) - source_.body.begin();
   }
 
   // With a debugger, the program goes on after `brkpt`.
@@ -88,6 +91,7 @@ class DebugHooks final : public lift::FunctionHooks {
     if (map_ != nullptr && !map_->frame.cells.empty()) {
       for (const std::uint32_t variable : routine_.flow().writes(index_of(instruction))) publish_register(variable);
     }
+    if (index_of(instruction) + 1 == first_in_body_) begin_body();
   }
 
   void before_end() override { leave(/*exits=*/false); }
@@ -153,17 +157,22 @@ class DebugHooks final : public lift::FunctionHooks {
     call("debug.reach", reach_slot, builder_.u32(slot));
   }
 
+  void begin_body() {
+    if (map_ == nullptr || first_in_body_ == source_.body.size() || std::exchange(has_begun_body_, true)) return;
+    if (source_.is_kernel) {
+      // All threads finish the prologue before one goes on, so that the debugger can show any of them.
+      call("debug.place", place_in_slot, builder_.u32(map_->unit ? map_->slot_of(source_.body[first_in_body_]) : map_->body));
+      builder_.yield();
+    }
+    if (!map_->unit) call("debug.reach", reach_slot, builder_.u32(map_->body));
+  }
+
   void follow(const ptx::Instruction& instruction) {
     const std::uint32_t index = index_of(instruction);
     const SlotId slot = map_ != nullptr ? map_->slot_of(instruction) : kNoSlot;
     if (index == 0 && map_ != nullptr) fill_frame();
     const bool is_target = targets_.contains(index);
-    if (source_.is_kernel && slot != kNoSlot && slot >= map_->body && !std::exchange(has_reached_body_, true) &&
-        !is_target && !is_after_target_) {
-      // All threads finish the prologue before one goes on, so that the debugger can show any of them.
-      call("debug.place", place_in_slot, builder_.u32(slot));
-      builder_.yield();
-    }
+    if (index == first_in_body_ && !is_target) begin_body();
     is_after_target_ |= is_target;
     if (is_target || (slot != kNoSlot && (slot != previous_ || is_after_target_))) reach_with_call_sites(slot);
     if (slot == kNoSlot) return;
@@ -194,7 +203,8 @@ class DebugHooks final : public lift::FunctionHooks {
   Value frame_;
   SlotId previous_ = kNoSlot;     // The latest slot in the PTX's order.
   bool is_after_target_ = false;  // A branch may have come from any other slot since.
-  bool has_reached_body_ = false;
+  std::size_t first_in_body_ = 0;
+  bool has_begun_body_ = false;
 };
 
 class DebugInstrumenter final : public lift::Instrumenter {

@@ -35,11 +35,11 @@ class DebugObserver final : public observe::DeviceObserver {
 
   void on_worker_enter(const observe::LaunchInfo& /*launch*/) override {
     DebuggedBlock::forget_latest();
-    ++twinwarp_debugger_state.busy_workers;
+    ++twinwarp_debugger_state.running;
   }
   void on_worker_leave(const observe::LaunchInfo& /*launch*/) override {
     DebuggedBlock::forget_latest();
-    --twinwarp_debugger_state.busy_workers;
+    --twinwarp_debugger_state.running;
   }
 
  private:

@@ -53,7 +53,7 @@ void Watchdog::time_host_tasks(std::chrono::steady_clock::time_point now) {
 }
 
 bool Watchdog::poll() {
-  if (settings_.is_debugged) return false;
+  
   if (settings_.timeout) time_host_tasks(std::chrono::steady_clock::now());
   bool must_stop = false;
   std::string progress, notices;

@@ -19,7 +19,8 @@ class Watchdog {
   struct Settings {
     std::optional<double> timeout;  // In seconds.
     std::function<void(std::string_view)> show_progress;
-    // A kernel's age then means nothing. And its code polls Grid::must_stop, since a signal would stop the debugger.
+    // There is then no watchdog: a kernel's age means nothing, and a signal would stop the debugger. Kernels poll
+    // Grid::must_stop instead.
     bool is_debugged = false;
   };
 

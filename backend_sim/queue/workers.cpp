@@ -269,6 +269,7 @@ Workers::Workers(Queue& queue, const memory::AddressSpace& memory, unsigned coun
         worker->run();
       });
     }
+    if (is_debugged_) return;
     watchdog_.emplace(
         queue, std::move(settings), [this](const exec::Grid& grid) { return find_loop(grid); },
         [this] { signal_workers(); });

@@ -35,7 +35,7 @@ class Session:
     def values(self):
         """What each `print` has given."""
         printed = [answer for command, answer in self.answers if command.startswith("print")]
-        return [re.sub(r"^\$\d+ = ", "", answer.strip()) for answer in printed]
+        return [re.sub(r"^\$\d+ = |\ntwinwarp: .*", "", answer.strip()) for answer in printed]
 
     def frames(self, occurrence=0):
         """Each frame of a backtrace, as its function and its `file@mark`."""

@@ -29,7 +29,7 @@ def test_a_failure_stops_at_its_line(debugger, build, kernel, mark, thread, reas
 
 def test_a_fault_with_no_line_information_names_the_kernel_and_the_thread(debugger):
     session = debugger.cuda("bare wild", *WHERE)
-    assert re.search(r"#0 .* wild\(int\*, long\)", session.answer("backtrace"))
+    assert re.fullmatch(r"#0 .* in wild \(\)\n", session.answer("backtrace"))
     assert session.values() == ["5"]
 
 
@@ -45,7 +45,7 @@ def test_a_finding_stops_at_its_line(debugger, build):
     assert session.frames() == [("overrun", "kernels.cu@overrun")]
     assert session.values() == ["63"]
     assert "out-of-bounds" in session.answer("run")
-    assert "exited normally" in session.answer("continue")
+    assert "cudaSuccess 0 1" in session.answer("continue")
 
 
 def test_a_race_stops_at_the_later_access(debugger):
@@ -57,15 +57,15 @@ def test_a_race_stops_at_the_later_access(debugger):
 
 
 def test_a_fault_under_checks_stops_once(debugger):
-    session = debugger.cuda("full wild", "run", "backtrace", "continue", "continue", flags=["--check"])
+    session = debugger.cuda("full wild", "run", "backtrace", "continue", flags=["--check"])
     assert session.frames() == [("wild", "kernels.cu@wild")]
-    assert "exited normally" in session.answer("continue", 0) + session.answer("continue", 1)
+    assert "cudaErrorIllegalAddress" in session.answer("continue")
 
 
 def test_the_signals_of_the_checks_do_not_stop_it(debugger):
     (debugger.folder / "rules").write_text("race *\n")
     session = debugger.cuda("full managed", "run", flags=["--check", "--suppress", "rules"])
-    assert "exited normally" in session.answer("run")
+    assert "cudaSuccess" in session.answer("run")
 
 
 def test_the_programs_own_crash_stops_it(debugger):
@@ -89,4 +89,4 @@ def test_a_replay_shows_every_state_space(debugger):
     commands = ["tbreak kernels.cu@call if blockIdx.x == 1", "run", *(f"print {name}" for name in names), "continue"]
     session = debugger.session([debugger.twinwarp, "replay", "mix.twc"], *commands)
     assert session.values() == ["68", "6", "30", "2"]
-    assert "exited normally" in session.answer("continue")
+    assert "1 launch: 1 the same" in session.answer("continue")

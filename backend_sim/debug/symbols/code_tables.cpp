@@ -28,7 +28,9 @@ void add_rows(ByteWriter& out, const ProgramMap& program, const FunctionMap& fun
     move_to(id);
     out.u8(dwarf::DW_LNS_set_file).uleb(slot.source.file).u8(dwarf::DW_LNS_advance_line).sleb(slot.source.line - line);
     if (id == function.body) out.u8(dwarf::DW_LNS_set_prologue_end);
+    if (!slot.is_statement) out.u8(dwarf::DW_LNS_negate_stmt);
     out.u8(dwarf::DW_LNS_copy);
+    if (!slot.is_statement) out.u8(dwarf::DW_LNS_negate_stmt);
     line = slot.source.line;
   }
   move_to(function.end);
@@ -82,7 +84,7 @@ std::string encode_frame_table(const ProgramMap& program, const Placement& place
     add_frame_record(table, record.raw(cpu::puppet::kEntryRules));
   };
   add_frame_record(table, record_of(kAdvanceSlot, kEnterSlot));
-  add_function(kExitEntry, kFirstFreeSlot, /*is_outermost=*/true);
+  add_function(kExitEntry, kSpareSlot, /*is_outermost=*/true);
   for (const auto& [index, function] : program.functions) add_function(function.entry, function.end, function.is_kernel);
   return table.bytes;
 }

@@ -114,6 +114,8 @@ class FunctionMapper {
         items.emplace_back(&instruction, item->first, item->second);
       }
     }
+    if (items.empty()) return;
+    program_.slots.push_back({.source = scopes_[0].items[0].line, .starts_row = true, .is_statement = false});
     map_.inlined = lay_out(0, kNoSlot);
     for (const auto& [instruction, scope, item] : items) assign(*instruction, scopes_[scope].items[item].slot);
   }

@@ -16,8 +16,9 @@ namespace twinwarp::sim::debug {
 using SlotId = std::uint32_t;
 constexpr SlotId kNoSlot = ~SlotId{0};
 
-// The slots that every module starts with. A thread that is being stepped ends in the function at kExitEntry.
-constexpr SlotId kAdvanceSlot = 0, kEnterSlot = 1, kExitEntry = 2, kFirstFreeSlot = 4;
+// The slots that every module starts with. A thread that is being stepped ends in the function at kExitEntry. gdb
+// never has a breakpoint in kSpareSlot.
+constexpr SlotId kAdvanceSlot = 0, kEnterSlot = 1, kExitEntry = 2, kSpareSlot = 4, kFirstFreeSlot = 5;
 
 struct SourceLine {
   std::uint32_t file = 0, line = 0;  // In ProgramMap::files, from 1. Line 0 is none.
@@ -27,8 +28,10 @@ struct SourceLine {
 
 struct Slot {
   SourceLine source;
+  
   bool starts_row = false;     // Of the line table.
   SlotId call_site = kNoSlot;  // For inlined code: the line that calls it.
+  bool is_statement = true;  // If not, a breakpoint on its line lies in another slot.
 };
 
 struct InlinedCopy {
@@ -68,6 +71,7 @@ struct FunctionMap {
   std::vector<ptx::Variable> variables;
 
   // Otherwise it is optimised, and each line has one slot in each inlined copy, so that no breakpoint is bypassed.
+  // `body` is then a slot of its own, which each call passes once.
   std::vector<InlinedCopy> inlined;
 };
 

@@ -110,7 +110,7 @@ Entry describe_program(ProgramMap& program, const Placement& placement, const st
   std::erase_if(root.children, is_builtin_variable);
   PlainFunctions plain(placement);
   plain.add(root, "twinwarp_advance", kAdvanceSlot, kEnterSlot);
-  plain.add(root, "twinwarp_thread_exit", kExitEntry, kFirstFreeSlot);
+  plain.add(root, "twinwarp_thread_exit", kExitEntry, kSpareSlot);
   for (const auto& [index, function] : program.functions) {
     if (!described.contains(&function)) plain.add(root, function.symbol, function.entry, function.end, function.inlined);
   }

@@ -22,6 +22,13 @@ bool is_from_numba(const char* symbol) {
   return symbol != nullptr && llvm::demangle(symbol).find("[abi:v") != std::string::npos;
 }
 
+// nvcc mangles the names of scoped enumerators, and of some types.
+std::string plain_name(std::string_view name, dwarf::Tag tag) {
+  const std::string plain = name.starts_with("_Z") ? llvm::demangle(name) : std::string(name);
+  const std::size_t scope = tag == dwarf::DW_TAG_enumerator ? plain.rfind("::") : std::string::npos;
+  return scope != std::string::npos ? plain.substr(scope + 2) : plain;
+}
+
 class UnitTranslator {
  public:
   UnitTranslator(ProgramMap& program, std::size_t unit, const Placement& placement,
@@ -120,6 +127,8 @@ class UnitTranslator {
       case dwarf::DW_AT_decl_file:
       case dwarf::DW_AT_call_file:
         return void(entry.add_number(attribute.Attr, file_of(dwarf::toUnsigned(attribute.Value, 0))));
+      case dwarf::DW_AT_name:
+        return void(entry.add(attribute.Attr, plain_name(dwarf::toStringRef(attribute.Value), entry.tag)));
       case dwarf::DW_AT_external:  // A device variable must hide the host's of the same name.
         if (entry.tag == dwarf::DW_TAG_variable) return;
         break;

@@ -34,7 +34,7 @@ struct RunCommandLine {
 int run(const RunCommandLine& options) {
   const Backend backend = options.flags.apply();
   const RecordFlags& record = options.record;
-  const process::Verdict verdict(options.verdict, backend);
+  process::Verdict verdict(options.verdict, backend);
   const bool reporting = options.flags.needs_report() || verdict.needs_launches();
   const bool recording = !record.path.empty();
   if (!recording && record.is_filtered()) {
@@ -48,7 +48,7 @@ int run(const RunCommandLine& options) {
   options.flags.require_writable_outputs(taken);
 
   process::select_backend(backend);
-  if (backend == Backend::kSim) process::prepare_if_gdb(program);
+  if (backend == Backend::kSim && process::prepare_if_gdb(program)) verdict.expect_debugger();
   const bool is_timed = internal::tooling::with_environment({.backend = backend}).timeout > std::chrono::seconds(0);
   if (backend == Backend::kCuda && !reporting && !recording && !is_timed) process::exec_program(program);
   process::use_our_libraries(backend, process::require_dynamic_linking(program));

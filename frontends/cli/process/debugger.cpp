@@ -43,11 +43,12 @@ std::vector<std::string> gdb_command(std::vector<std::string> options, const std
   return options;
 }
 
-void prepare_if_gdb(Program& program) {
-  if (program.file.filename() != "gdb" && program.file.filename() != "gdb-multiarch") return;
+bool prepare_if_gdb(Program& program) {
+  if (program.file.filename() != "gdb" && program.file.filename() != "gdb-multiarch") return false;
   program.words.insert(program.words.begin() + 1, {"-ix", internal::tooling::plugin_directory() / "gdb" / "start.py"});
   setenv("TWINWARP_DEBUG", "1", 1);
   setenv("TWINWARP_COMMAND", std::filesystem::read_symlink("/proc/self/exe").c_str(), 1);
+  return true;
 }
 
 }  // namespace twinwarp::cli::process

@@ -9,6 +9,7 @@ namespace twinwarp::cli::process {
 std::vector<std::string> gdb_command(std::vector<std::string> options, const std::vector<std::string>& program);
 
 // If the program is gdb, this adds the extension to its command line, and has the simulator expect a debugger.
-void prepare_if_gdb(Program& program);
+// Returns whether it is.
+bool prepare_if_gdb(Program& program);
 
 }  // namespace twinwarp::cli::process

@@ -65,11 +65,11 @@ int Verdict::announce(const internal::report::Report& report, int status) const 
                     min_launches_, launches));
     has_failed = true;
   }
-  if (is_simulated_ && !was_checked && !was_refused && launches != 0 && failed_by_itself(status)) {
+  if (is_simulated_ && !is_debugged_ && !was_checked && !was_refused && launches != 0 && failed_by_itself(status)) {
     print_line(
         "the program failed; `twinwarp run --check` looks for data races and invalid memory accesses in its kernels");
   }
-  if (was_checked || has_failed || was_refused || launches == 0 || needs_launches() ||
+  if (was_checked || has_failed || was_refused || (launches == 0 && !is_debugged_) || needs_launches() ||
       internal::report::count_pytorch_operators(report) != 0) {
     print_line(internal::report::summary_of(report, was_checked));
   }

@@ -19,6 +19,8 @@ class Verdict {
   // DeviceFlags::apply must have run.
   Verdict(const VerdictFlags& flags, Backend backend);
 
+  // The status is then the debugger's, and the user may end the program at any point.
+  void expect_debugger() { is_debugged_ = true; }
   bool needs_launches() const { return min_launches_ != 0; }
   // Prints the verdict. Takes and returns a wait status, and keeps the program's own failure.
   int announce(const internal::report::Report& report, int status) const;
@@ -27,6 +29,7 @@ class Verdict {
   std::uint64_t min_launches_;
   bool allows_refusals_;
   bool is_simulated_;
+  bool is_debugged_ = false;
 };
 
 // Prints the refusals again, since a test runner hides a passing test's output. Returns whether there were any.

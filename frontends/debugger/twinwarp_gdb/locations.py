@@ -37,8 +37,9 @@ def _is_host_stub(address: int) -> bool:
 def _is_ours(location: gdb.BreakpointLocation) -> bool:
     """`break step` must not match a method of the simulator's."""
     library = gdb.solib_name(location.address) or ""
-    is_in_our_library = os.path.dirname(library).startswith(_OUR_LIBRARIES) and "twinwarp" in library
-    return is_in_our_library and "::" in (location.function or "")
+    if not library.startswith(_OUR_LIBRARIES) or "twinwarp" not in library.removeprefix(_OUR_LIBRARIES):
+        return False
+    return "::" in gdb.execute(f"info symbol {location.address}", to_string=True)
 
 
 def _is_place_to_stop(location: gdb.BreakpointLocation, spelling: str) -> bool:

@@ -16,6 +16,7 @@ _FIRST_ADDRESS = 1 << 62  # As in backend_sim/debug/puppet.cpp.
 _folder = tempfile.TemporaryDirectory(prefix="twinwarp-")
 _files: dict[str, list[Path]] = {}  # By the program or library. Each is named after a variable of its loaded module.
 _added: set[Path] = set()
+_due: list[Path] = []
 
 
 def holds(address: int) -> bool:
@@ -58,8 +59,10 @@ def _on_new_file(event: gdb.NewObjFileEvent) -> None:
             for preview in _files.get(file.filename, []):
                 _remove(preview)
             _files[file.filename] = _write_previews(file.filename)
-            for preview in _files[file.filename]:
-                _add(preview)
+            _due.extend(_files[file.filename])
+        # After an `exec`, gdb has yet to relocate the program. It has by the time it reads a library.
+        while _due and not (is_program and gdb.selected_inferior().pid != 0):
+            _add(_due.pop())
 
 
 def _on_exit(event: gdb.ExitedEvent) -> None:

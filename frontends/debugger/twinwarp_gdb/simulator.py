@@ -73,8 +73,8 @@ def read() -> State | None:
     if address is None:
         return None
     words = _STATE.unpack(gdb.selected_inferior().read_memory(address, _STATE.size))
-    switch_address, busy_workers, records, thread = words[3:7]
+    switch_address, running, records, thread = words[3:7]
     block, block_size, grid_size = ((words[at], words[at + 1], words[at + 2]) for at in (7, 10, 13))
     focus = Focus(block, unflatten(thread, block_size), block_size, grid_size, records) if records else None
     text = gdb.Value(words[16]).cast(gdb.lookup_type("char").pointer())
-    return State(address, switch_address, busy_workers != 0, focus, text.string("utf-8", "replace") if words[16] else None)
+    return State(address, switch_address, running != 0, focus, text.string("utf-8", "replace") if words[16] else None)
