@@ -89,7 +89,8 @@ std::vector<ThreadRecord> DebuggedBlock::list_threads(std::uint32_t running) {
       const Strand& strand = strands[index];
       const auto kind = strand.site != Strand::kFinished ? std::optional(strands.site_of(strand).kind) : std::nullopt;
       if (kind == WaitSite::Kind::kBarrier) state = ThreadState::kAtBarrier;
-      if (kind == WaitSite::Kind::kCollective || kind == WaitSite::Kind::kActiveMask) state = ThreadState::kAtCollective;
+      if (kind == WaitSite::Kind::kCollective || kind == WaitSite::Kind::kActiveMask)
+        state = ThreadState::kAtCollective;
     }
     records.push_back({puppet_->address(thread.top().slot, kInside), state});
   }
@@ -110,7 +111,10 @@ void DebuggedBlock::show(std::uint32_t thread, const Move& move) {
 // If gdb were resuming a step, it would take the trap for that step's own.
 Move DebuggedBlock::trap_in(std::uint32_t thread, const char* reason) {
   const SlotId slot = threads_[thread].top().slot;
-  return {.frames = threads_[thread].stack(), .from = kSpareSlot, .target = puppet_->address(slot, kTrap), .reason = reason};
+  return {.frames = threads_[thread].stack(),
+          .from = kSpareSlot,
+          .target = puppet_->address(slot, kTrap),
+          .reason = reason};
 }
 
 void DebuggedBlock::serve_requests(std::uint32_t thread) {
@@ -125,7 +129,8 @@ void DebuggedBlock::serve_requests(std::uint32_t thread) {
     worker.shown_thread = wanted;
     state.switch_address = puppet_->address(threads_[wanted].top().slot, kInside);
     twinwarp_debugger_on_switch();
-    perform(*puppet_, block_, wanted, list_threads(running_), {threads_[wanted].stack(), kSpareSlot, state.switch_address});
+    perform(*puppet_, block_, wanted, list_threads(running_),
+            {threads_[wanted].stack(), kSpareSlot, state.switch_address});
   }
 }
 
@@ -163,11 +168,13 @@ void DebuggedBlock::leave(std::uint32_t index) {
   const std::span<Frame> frames = thread.stack();
   const Frame& frame = frames.back();
   --thread.depth;
-  if (!(is_resumed_at(frame.slot) || puppet_->has_breakpoint(thread.top().slot, kAfterCall)) || !may_show(index)) return;
+  if (!(is_resumed_at(frame.slot) || puppet_->has_breakpoint(thread.top().slot, kAfterCall)) || !may_show(index))
+    return;
   const std::byte* bytes = &frame.data[FrameLayout::kResult];
   auto result = reinterpret_cast<std::uint64_t>(bytes);
   if (frame.function->frame.result_bytes <= sizeof result) std::memcpy(&result, bytes, sizeof result);
-  show(index, {.frames = frames, .from = frame.slot, .target = puppet_->address(frame.slot, kReturn), .result = result});
+  show(index,
+       {.frames = frames, .from = frame.slot, .target = puppet_->address(frame.slot, kReturn), .result = result});
 }
 
 void DebuggedBlock::exit(std::uint32_t index) {
@@ -187,7 +194,8 @@ bool DebuggedBlock::stop(std::uint32_t thread, const std::string& reason) {
 }
 
 void DebuggedBlock::stop_at_exception(std::uint32_t thread) {
-  if (!std::exchange(has_stopped_for_failure_, true)) stop(thread, "the kernel raises an exception");
+  if (!std::exchange(has_stopped_for_failure_, true))
+    stop(thread, "an assertion has failed, or the kernel raises an exception");
 }
 
 void DebuggedBlock::on_fault(const Fault& fault, std::span<const std::uint32_t> waiting) {
@@ -196,7 +204,8 @@ void DebuggedBlock::on_fault(const Fault& fault, std::span<const std::uint32_t> 
   has_stopped_for_failure_ = true;
   worker.latest = this;  // The checks are about to report the fault as a finding.
   const std::string reason = block_.error_of(fault).cause();
-  if (!fault.is_deadlock() || waiting.empty()) return void(stop(fault.thread.value_or(block_.running_thread()), reason));
+  if (!fault.is_deadlock() || waiting.empty())
+    return void(stop(fault.thread.value_or(block_.running_thread()), reason));
   // In a deadlock, no thread is running.
   twinwarp_debugger_state.has_request = 0;
   running_ = threads_.size();
@@ -210,7 +219,8 @@ void DebuggedBlock::stop_at_finding(const backend::Finding& finding, const std::
   std::vector<std::pair<std::uint32_t, SlotId>> candidates;
   for (const backend::Place& place : finding.places) {
     if (!place.block || !place.thread || place.kernel != block_.grid().kernel_symbol()) continue;
-    const std::uint64_t thread = flatten(std::array{place.thread->x, place.thread->y, place.thread->z}, block_.block_size);
+    const std::uint64_t thread =
+        flatten(std::array{place.thread->x, place.thread->y, place.thread->z}, block_.block_size);
     if (std::array{place.block->x, place.block->y, place.block->z} == std::to_array(block_.block_id) &&
         thread < threads_.size())
       candidates.emplace_back(thread, threads_[thread].top().function->slot_at(place.ptx.number));

@@ -19,7 +19,8 @@ struct GdbState {
   static constexpr std::uint64_t kAny = ~std::uint64_t{0};
 
   // The extension asks for a thread, by these indices. The simulator clears the flag, and calls
-  // twinwarp_debugger_on_switch. Then it shows the thread at `switch_address`, where the extension has put a breakpoint.
+  // twinwarp_debugger_on_switch. Then it shows the thread at `switch_address`, where the extension has put a
+  // breakpoint.
   std::atomic<std::uint64_t> has_request;
   std::uint64_t wanted_block, wanted_thread, switch_address;
 

@@ -27,11 +27,12 @@ std::uint32_t stop_at_breakpoint(const BlockContext* block, std::uint32_t thread
   return DebuggedBlock::of(block).stop(thread, "the kernel has called __brkpt()") ? 1 : 0;
 }
 
-// Numba's code touches this variable only to record an exception.
-bool names_numba_error(const lift::Routine& routine, const ptx::Operand& operand) {
+// The debug builds of Numba and of bundles touch such a variable only to record a failure.
+bool names_failure_record(const lift::Routine& routine, const ptx::Operand& operand) {
   const ptx::Variable* variable = routine.variable_of(operand);
-  return (variable != nullptr && variable->name.ends_with("__errcode__")) ||
-         std::ranges::any_of(operand.items, [&](const auto& item) { return names_numba_error(routine, item); });
+  const std::string_view name = variable != nullptr ? std::string_view(variable->name) : "";
+  return name.ends_with("__errcode__") || name == "__twinwarp_failure" ||
+         std::ranges::any_of(operand.items, [&](const auto& item) { return names_failure_record(routine, item); });
 }
 
 class DebugHooks final : public lift::FunctionHooks {
@@ -48,9 +49,11 @@ class DebugHooks final : public lift::FunctionHooks {
     map_ = &found->second;
     previous_ = map_->prologue();
     frame_ = call("debug.enter", enter_function, builder_.u32(index));
-    first_in_body_ = std::ranges::find_if(source_.body, [&](const ptx::Instruction& each) {
-      return map_->slot_of(each) != kNoSlot && map_->slot_of(each) >= map_->body;
-    }) - source_.body.begin();
+    first_in_body_ = std::ranges::find_if(source_.body,
+                                          [&](const ptx::Instruction& each) {
+                                            return map_->slot_of(each) != kNoSlot && map_->slot_of(each) >= map_->body;
+                                          }) -
+                     source_.body.begin();
   }
 
   // With a debugger, the program goes on after `brkpt`.
@@ -82,7 +85,8 @@ class DebugHooks final : public lift::FunctionHooks {
 
   void after_inputs(const lift::Operands& in, const lift::Row& /*row*/) override {
     const std::string& opcode = in.instruction.opcode;
-    if (std::ranges::any_of(in.instruction.operands, [&](const auto& each) { return names_numba_error(routine_, each); }))
+    if (std::ranges::any_of(in.instruction.operands,
+                            [&](const auto& each) { return names_failure_record(routine_, each); }))
       call("debug.exception", raise_exception);
     if (opcode == "exit" || opcode == "ret") leave(opcode == "exit");
   }
@@ -161,7 +165,8 @@ class DebugHooks final : public lift::FunctionHooks {
     if (map_ == nullptr || first_in_body_ == source_.body.size() || std::exchange(has_begun_body_, true)) return;
     if (source_.is_kernel) {
       // All threads finish the prologue before one goes on, so that the debugger can show any of them.
-      call("debug.place", place_in_slot, builder_.u32(map_->unit ? map_->slot_of(source_.body[first_in_body_]) : map_->body));
+      call("debug.place", place_in_slot,
+           builder_.u32(map_->unit ? map_->slot_of(source_.body[first_in_body_]) : map_->body));
       builder_.yield();
     }
     if (!map_->unit) call("debug.reach", reach_slot, builder_.u32(map_->body));

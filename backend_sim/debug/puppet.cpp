@@ -2,19 +2,16 @@
 
 #include <fmt/core.h>
 
-
 #include <mutex>
 
+#include "backend_sim/debug/gdb_jit.h"
 #include "backend_sim/debug/symbols/code_tables.h"
 #include "backend_sim/debug/symbols/symbol_file.h"
 #include "backend_sim/host/own_stack.h"
 #include "ptx/parser/parse.h"
-#include "backend_sim/debug/gdb_jit.h"
 
 namespace twinwarp::sim::debug {
 namespace {
-
-
 
 template <class Read>
 auto read_debug_data(std::string_view name, const Read& read) try {

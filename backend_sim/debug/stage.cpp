@@ -35,7 +35,8 @@ class Windows {
         show((rank + 1) * kClusterStep + kSharedStart, {peer->shared_memory, block.shared_bytes});
     }
     show(window_offset(Space::kShared) + kSharedStart, {block.shared_memory, block.shared_bytes});
-    show(window_offset(Space::kLocal), {block.local_memory + std::size_t{thread} * block.local_bytes, block.local_bytes});
+    show(window_offset(Space::kLocal),
+         {block.local_memory + std::size_t{thread} * block.local_bytes, block.local_bytes});
     show(window_offset(Space::kParam), {block.parameter_memory, block.parameter_bytes});
   }
 

@@ -62,8 +62,8 @@ DeviceState::DeviceState(const model::DeviceModel& model, const backend::Options
       memory_(options.ordinal, limits_.memory_bytes, options.replayed, ObserverList<memory::MemoryObserver>(observers_),
               requirements_.red_zones),
       queue_([this](queue::QueueState& queue) { return make_order_policy(queue, shake_seed_); }),
-      workers_(queue_, memory_, runs_one_thread_at_a_time(options.simulator) ? 1 : options.simulator.workers, {options.timeout, options.show_progress, options.simulator.is_debugged}) {
-}
+      workers_(queue_, memory_, runs_one_thread_at_a_time(options.simulator) ? 1 : options.simulator.workers,
+               {options.timeout, options.show_progress, options.simulator.is_debugged}) {}
 
 DeviceState::~DeviceState() {
   drain();

@@ -22,7 +22,9 @@ extern "C" [[gnu::weak, gnu::visibility("default")]] void twinwarp_chain_segv_to
 // that no linker merges them.
 extern "C" [[gnu::noinline, gnu::visibility("default")]] void twinwarp_debugger_on_handler_installed() { asm("nop"); }
 extern "C" [[gnu::noinline, gnu::visibility("default")]] void twinwarp_debugger_on_program_fault() { asm("nop; nop"); }
-extern "C" [[gnu::noinline, gnu::visibility("default")]] void twinwarp_debugger_on_handled_fault() { asm("nop; nop; nop"); }
+extern "C" [[gnu::noinline, gnu::visibility("default")]] void twinwarp_debugger_on_handled_fault() {
+  asm("nop; nop; nop");
+}
 
 namespace twinwarp::sim::host {
 

@@ -11,6 +11,7 @@
 #include "backend_sim/jit/digest.h"
 #include "backend_sim/jit/object_code.h"
 #include "backend_sim/jit/own_library.h"
+#include "backend_sim/jit/perf_map.h"
 #include "backend_sim/jit/recent_code.h"
 #include "backend_sim/lift/kernel/lift_kernel.h"
 #include "backend_sim/schedule/entry.h"
@@ -21,7 +22,6 @@
 #include "backend_sim/schedule/warp/emit/warp_schedule.h"
 #include "backend_sim/tuning/tuning.h"
 #include "backend_sim/x86/vector_unit.h"
-#include "backend_sim/jit/perf_map.h"
 
 namespace twinwarp::sim::jit {
 namespace {
@@ -86,15 +86,14 @@ SharedExecutable load(const KernelSource& source, Compiled compiled, Tier tier) 
     entry = load_object(compiled.object.file, schedule::kEntryName, compiled.natives);
     add_to_perf_map(compiled.object.file, schedule::kEntryName, entry.get(), source.function.name);
   }
-  return std::make_shared<Executable>(Executable{
-      .plan = std::move(compiled.plan),
-      .is_quick = tier.effort == Effort::kQuick,
-      .entry = std::move(entry),
-      .program = std::move(compiled.program),
-      .stack_bytes = compiled.object.stack_bytes,
-      .object_file = std::move(compiled.object.file),
-      .refusal = std::move(compiled.refusal),
-      .first_lines = std::move(compiled.first_lines)});
+  return std::make_shared<Executable>(Executable{.plan = std::move(compiled.plan),
+                                                 .is_quick = tier.effort == Effort::kQuick,
+                                                 .entry = std::move(entry),
+                                                 .program = std::move(compiled.program),
+                                                 .stack_bytes = compiled.object.stack_bytes,
+                                                 .object_file = std::move(compiled.object.file),
+                                                 .refusal = std::move(compiled.refusal),
+                                                 .first_lines = std::move(compiled.first_lines)});
 }
 
 }  // namespace

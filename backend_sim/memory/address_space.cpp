@@ -6,9 +6,9 @@
 #include <bit>
 #include <cstring>
 
+#include "backend_sim/host/debugger_views.h"
 #include "backend_sim/host/write_tracker.h"
 #include "support/host_limit_error.h"
-#include "backend_sim/host/debugger_views.h"
 
 namespace twinwarp::sim::memory {
 namespace {
@@ -93,7 +93,8 @@ bool AddressSpace::reserve_over_replayed() {
     const bool is_replayed = gaps.size() != 1 || gaps[0].bytes != kChunk;
     // A debugger sees shared and local memory in the windows.
     const bool has_windows = host::debugger_views::are_enabled() && chunk + kChunk > start_ + size_;
-    chunks_.push_back(wanted > 0 || is_replayed || has_windows ? host::Mapping::reserve_at(chunk, kChunk) : host::Mapping());
+    chunks_.push_back(wanted > 0 || is_replayed || has_windows ? host::Mapping::reserve_at(chunk, kChunk)
+                                                               : host::Mapping());
     if (wanted > 0 && chunks_.back().size() != 0) --wanted;
   }
   return wanted == 0;

@@ -104,7 +104,8 @@ backend::Range ReplayedPages::hold(const backend::Range& range, HugePages& huge_
   return {first_new, end_of_new - first_new};
 }
 
-void ReplayedPages::release(const backend::Range& range, HugePages& huge_pages, const std::function<void(Address page)>& on_unmap) {
+void ReplayedPages::release(const backend::Range& range, HugePages& huge_pages,
+                            const std::function<void(Address page)>& on_unmap) {
   for (Address page = range.start / kPage * kPage; page < range.start + range.bytes; page += kPage) {
     if (--holders_.at(page) != 0) continue;
     holders_.erase(page);

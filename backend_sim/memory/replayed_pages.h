@@ -2,10 +2,10 @@
 // the rest after the end of the backing range.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
-#include <functional>
 
 #include "backend_sim/memory/huge_pages.h"
 #include "backend_sim/memory/machine.h"

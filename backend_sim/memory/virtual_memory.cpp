@@ -7,10 +7,10 @@
 
 #include <algorithm>
 
+#include "backend_sim/host/debugger_views.h"
 #include "backend_sim/host/mapping.h"
 #include "backend_sim/host/shared_file.h"
 #include "backend_sim/memory/machine.h"
-#include "backend_sim/host/debugger_views.h"
 
 namespace twinwarp::sim::memory {
 namespace {

@@ -12,7 +12,8 @@ observe::DeviceObservers make_observers(const backend::SimulatorOptions& options
   // It comes first, so that a thread is at its new line before another observer's code runs there.
   if (options.is_debugged) observers.add(debug::make_observer());
   if (options.checks)
-    observers.add(check::make_observer(options.is_debugged ? debug::stopping_at_findings(*options.checks) : *options.checks));
+    observers.add(
+        check::make_observer(options.is_debugged ? debug::stopping_at_findings(*options.checks) : *options.checks));
   return observers;
 }
 

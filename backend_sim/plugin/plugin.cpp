@@ -1,10 +1,10 @@
+#include "backend_sim/jit/perf_map.h"
 #include "backend_sim/loader/module.h"
 #include "backend_sim/memory/virtual_memory.h"
 #include "backend_sim/model/device_model.h"
 #include "backend_sim/plugin/device.h"
 #include "backend_sim/plugin/observers.h"
 #include "core/backend_api/forms.h"
-#include "backend_sim/jit/perf_map.h"
 
 namespace twinwarp::sim::plugin {
 namespace {

@@ -53,7 +53,6 @@ void Watchdog::time_host_tasks(std::chrono::steady_clock::time_point now) {
 }
 
 bool Watchdog::poll() {
-  
   if (settings_.timeout) time_host_tasks(std::chrono::steady_clock::now());
   bool must_stop = false;
   std::string progress, notices;

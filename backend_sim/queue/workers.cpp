@@ -19,7 +19,6 @@ namespace {
 constexpr std::uint64_t kMaxChunk = 128;
 constexpr std::size_t kMaxSpares = 8;  // Enough for a cluster.
 constexpr std::size_t kMaxUnsorted = 16;
-constexpr unsigned kHelpers = 2;  // The thread for the program's callbacks, and the watchdog.
 
 class ObservedWork {
  public:
@@ -44,6 +43,7 @@ class Worker {
       : queue_(queue),
         trap_([&memory](const void* pointer) { return memory.address_of(pointer); }),
         workers_(workers),
+        helpers_(settings.is_debugged ? 1 : 2),
         timeout_(settings.timeout) {}
 
   // After each pass over its waiting blocks, the worker starts a quarter as many new ones.
@@ -90,7 +90,7 @@ class Worker {
     if (!are_all_stuck) return queue_.note_progress();
     // The queue must see this worker as stuck once for each epoch.
     const bool is_newly_stuck = std::exchange(stuck_epoch_, epoch) != epoch;
-    if (!queue_.is_deadlocked(epoch, is_newly_stuck, workers_, kHelpers)) return;
+    if (!queue_.is_deadlocked(epoch, is_newly_stuck, workers_, helpers_)) return;
     const exec::Block& block = *waiting_.front().block;
     fail(block.deadlock(), block);
   }
@@ -238,6 +238,7 @@ class Worker {
   Queue& queue_;
   host::Trap trap_;
   unsigned workers_;
+  unsigned helpers_;               // The thread for the program's callbacks, and the watchdog if there is one.
   std::optional<double> timeout_;  // In seconds.
   std::mutex running_mutex_;       // Held to change `running_`, and by another thread to use it.
   exec::Block* running_ = nullptr;

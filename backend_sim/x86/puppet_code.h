@@ -1,5 +1,5 @@
-// The machine code of a puppet, which debug/puppet.h explains. It is made of slots of one size, and keeps nothing on its
-// stack but return addresses.
+// The machine code of a puppet, which debug/puppet.h explains. It is made of slots of one size, and keeps nothing on
+// its stack but return addresses.
 #pragma once
 
 #include <array>
@@ -11,14 +11,16 @@ namespace twinwarp::sim::cpu::puppet {
 constexpr std::size_t kSlotBytes = 16;
 using SlotCode = std::array<std::uint8_t, kSlotBytes>;
 
-// Switches to `stack`, whose top word is a slot's kResume. That goes on at `target`, with `result` in the registers of a
-// function's result. It returns when the puppet next calls kAdvance.
+// Switches to `stack`, whose top word is a slot's kResume. That goes on at `target`, with `result` in the registers of
+// a function's result. It returns when the puppet next calls kAdvance.
 using Enter = void (*)(std::uintptr_t callee, std::uintptr_t target, const void* stack, std::uint64_t result);
 
 // r8 holds the host's stack pointer meanwhile.
 constexpr SlotCode kAdvance = {
-    0x4c, 0x89, 0xc4,  // mov %r8, %rsp
-    0xc3,              // ret
+    0x4c,
+    0x89,
+    0xc4,  // mov %r8, %rsp
+    0xc3,  // ret
 };
 constexpr SlotCode kEnter = {
     0x49, 0x89, 0xe0,              // mov %rsp, %r8
@@ -46,14 +48,14 @@ constexpr std::size_t kStart = 0, kInside = 1, kResume = 6, kCall = 8, kAfterCal
 // `to_advance` is the distance from the slot to kAdvance.
 inline SlotCode slot_code(std::int64_t to_advance) {
   SlotCode code = {
-      0x90,                    // kStart: nop
-      0xe8, 0,    0, 0, 0,     // kInside: call kAdvance
-      0xff, 0xe6,              // kResume: jmp *%rsi
-      0xff, 0xd7,              // kCall: call *%rdi
-      0xeb, 0xf5,              // kAfterCall: jmp kInside
-      0xcc,                    // kTrap: int3
-      0xeb, 0xf2,              // jmp kInside
-      0xc3,                    // kReturn: ret
+      0x90,                 // kStart: nop
+      0xe8, 0,    0, 0, 0,  // kInside: call kAdvance
+      0xff, 0xe6,           // kResume: jmp *%rsi
+      0xff, 0xd7,           // kCall: call *%rdi
+      0xeb, 0xf5,           // kAfterCall: jmp kInside
+      0xcc,                 // kTrap: int3
+      0xeb, 0xf2,           // jmp kInside
+      0xc3,                 // kReturn: ret
   };
   const auto distance = static_cast<std::int32_t>(to_advance - static_cast<std::int64_t>(kResume));
   std::memcpy(&code[kInside + 1], &distance, sizeof distance);

@@ -12,8 +12,9 @@ namespace twinwarp::cli {
 namespace {
 
 constexpr Command (*kCommands[])() = {
-    commands::build_command,  commands::inspect_command, commands::launch_command,  commands::run_command, commands::debug_command,
-    commands::replay_command, commands::parity_command,  commands::devices_command, commands::doctor_command,
+    commands::build_command,  commands::inspect_command, commands::launch_command,
+    commands::run_command,    commands::debug_command,   commands::replay_command,
+    commands::parity_command, commands::devices_command, commands::doctor_command,
 };
 
 // CLI11 would split "[1,2]" into a list, and parse "-.5" as an option. This prefix hides an argument from both rules.

@@ -4,10 +4,10 @@
 #include <tuple>
 #include <utility>
 
+#include "ptx/debug/units.h"
 #include "ptx/parser/outline.h"
 #include "ptx/parser/parse.h"
 #include "ptx/parser/record.h"
-#include "ptx/debug/units.h"
 
 namespace twinwarp::ptx {
 namespace {

@@ -30,8 +30,8 @@ struct Linked {
 };
 
 // The modules must have been renamed apart. A strong definition beats a weak one, and otherwise the first wins.
-// Whatever depends on an `absent` symbol is dropped, as are unreachable functions. Line numbers are kept, and other debug
-// data as ptx/debug/units.h says.
+// Whatever depends on an `absent` symbol is dropped, as are unreachable functions. Line numbers are kept, and other
+// debug data as ptx/debug/units.h says.
 Linked link(const std::vector<std::string>& modules, const std::set<std::string>& absent);
 
 // Lets other modules use these functions and variables.

@@ -75,8 +75,6 @@ void parse_loc(Parser& parser) {
   parser.inlinings[{parser.source.file, parser.source.line, parser.source.column}] = parser.source.inlined_at;
 }
 
-
-
 std::vector<Symbol> parse_targets(Parser& parser) {
   Lexer& lexer = parser.lexer;
   std::vector<Symbol> targets;

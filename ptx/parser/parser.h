@@ -23,7 +23,7 @@ struct Parser {
   Names names;
   Module& module;
   SourceLocation source;                                            // From the last `.loc`.
-  std::vector<InlinedCall> inlined_calls;                        // For the current function.
+  std::vector<InlinedCall> inlined_calls;                           // For the current function.
   std::map<std::array<std::uint32_t, 3>, std::uint32_t> inlinings;  // The latest `inlined_at` of each source location.
   std::optional<std::uint32_t> latest_label;                        // For the current function.
   bool forbids_unrolling = false;                                   // Set by a pragma outside any function.

@@ -64,3 +64,7 @@ def test_a_bundle_keeps_its_variables(debugger):
     launch = [debugger.twinwarp, "launch", "k.twb", "step", "--grid", "1", "--block", "4", "out:y.npy:int32:64", "9"]
     session = debugger.session(launch, "break kernels.cu@loop if i == 4 && threadIdx.x == 2", "run", "print sum")
     assert session.values() == ["12"]
+    launch = [debugger.twinwarp, "launch", "k.twb", "insist", "--grid", "1", "--block", "32", "9"]
+    session = debugger.session(launch, "run", "backtrace", "print own")
+    assert session.frames() == [("insist", "kernels.cu@assert")]
+    assert session.values() == ["9"]

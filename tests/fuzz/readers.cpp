@@ -11,13 +11,13 @@
 #include "core/raw/image.h"
 #include "core/raw/raw.h"
 #include "core/tooling/arguments.h"
+#include "core/tooling/debug_symbols.h"
 #include "frontends/cli/npy/npy.h"
+#include "frontends/cuda/hooks/static_runtime/runtime_copy.h"
 #include "ptx/edit/link.h"
 #include "ptx/parser/parse.h"
 #include "support/text.h"
 #include "twinwarp/twinwarp.h"
-#include "core/tooling/debug_symbols.h"
-#include "frontends/cuda/hooks/static_runtime/runtime_copy.h"
 
 namespace twinwarp::test {
 namespace {
@@ -152,7 +152,8 @@ void read_debug_sections(std::string_view input) {
 }
 
 constexpr Reader kReaders[] = {
-    {"ptx", read_ptx}, {"fatbin", read_fatbin}, {"bundle", read_bundle}, {"capture", read_capture}, {"npy", read_npy}, {"symbols", read_symbols}, {"debug", read_debug_sections},
+    {"ptx", read_ptx}, {"fatbin", read_fatbin},   {"bundle", read_bundle},        {"capture", read_capture},
+    {"npy", read_npy}, {"symbols", read_symbols}, {"debug", read_debug_sections},
 };
 
 }  // namespace

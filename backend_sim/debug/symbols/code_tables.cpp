@@ -85,7 +85,8 @@ std::string encode_frame_table(const ProgramMap& program, const Placement& place
   };
   add_frame_record(table, record_of(kAdvanceSlot, kEnterSlot));
   add_function(kExitEntry, kSpareSlot, /*is_outermost=*/true);
-  for (const auto& [index, function] : program.functions) add_function(function.entry, function.end, function.is_kernel);
+  for (const auto& [index, function] : program.functions)
+    add_function(function.entry, function.end, function.is_kernel);
   return table.bytes;
 }
 

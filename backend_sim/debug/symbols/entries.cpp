@@ -49,7 +49,8 @@ class EntryEncoder {
 
   // Each returns the form that it has used.
   static dwarf::Form write(ByteWriter& out, dwarf::Attribute /*name*/, const Entry::Fixed& fixed) {
-    out.fixed(fixed.value, dwarf::getFixedFormByteSize(fixed.form, {4, sizeof(std::uint64_t), dwarf::DWARF32}).value_or(0));
+    out.fixed(fixed.value,
+              dwarf::getFixedFormByteSize(fixed.form, {4, sizeof(std::uint64_t), dwarf::DWARF32}).value_or(0));
     return fixed.form;
   }
   static dwarf::Form write(ByteWriter& out, dwarf::Attribute /*name*/, std::uint64_t number) {

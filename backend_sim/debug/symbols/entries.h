@@ -39,7 +39,9 @@ struct Entry {
     return add(dwarf::DW_AT_low_pc, Fixed{dwarf::DW_FORM_addr, begin})
         .add(dwarf::DW_AT_high_pc, Fixed{dwarf::DW_FORM_addr, end});
   }
-  Entry& add_child(dwarf::Tag child, std::uint64_t child_id = 0) { return children.emplace_back(Entry{child, child_id}); }
+  Entry& add_child(dwarf::Tag child, std::uint64_t child_id = 0) {
+    return children.emplace_back(Entry{child, child_id});
+  }
 
   dwarf::Tag tag;
   std::uint64_t id = 0;  // Unique, if a Reference names it. A Reference to no entry is left out.

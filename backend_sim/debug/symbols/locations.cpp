@@ -39,7 +39,8 @@ struct Cell {
 std::optional<Cell> cell_for(FunctionMap* function, std::string_view name, bool is_register) {
   if (function == nullptr) return std::nullopt;
   const auto variable = std::ranges::find(function->variables, name, &ptx::Variable::name);
-  if (variable == function->variables.end() || (variable->space == ptx::Space::kReg) != is_register) return std::nullopt;
+  if (variable == function->variables.end() || (variable->space == ptx::Space::kReg) != is_register)
+    return std::nullopt;
   const bool is_copied = variable->space == ptx::Space::kParam && !function->is_kernel;
   const bool has_address = variable->space == ptx::Space::kLocal || variable->space == ptx::Space::kParam;
   if (is_register ? variable->vector != 1 || variable->is_array : !has_address) return std::nullopt;

@@ -23,7 +23,7 @@ struct Scope {
 
   std::string symbol;
   std::vector<Item> items;
-  std::map<SourceLine, std::size_t> lines;                                            // Their items.
+  std::map<SourceLine, std::size_t> lines;                                               // Their items.
   std::map<std::tuple<SourceLine, std::uint32_t, std::string_view>, std::size_t> calls;  // Their scopes.
 };
 
@@ -34,7 +34,8 @@ class FunctionMapper {
       : program_(program), file_numbers_(file_numbers), function_(function) {}
 
   std::optional<FunctionMap> run(std::optional<std::size_t> unit) {
-    const auto first = std::ranges::find_if(function_.body, [&](const auto& each) { return outermost(each).line != 0; });
+    const auto first =
+        std::ranges::find_if(function_.body, [&](const auto& each) { return outermost(each).line != 0; });
     if (first == function_.body.end() && !function_.is_kernel) return std::nullopt;
     map_ = {.symbol = function_.name, .is_kernel = function_.is_kernel, .entry = next_slot()};
     const SourceLine declared = first != function_.body.end() ? outermost(*first) : SourceLine();
@@ -44,9 +45,12 @@ class FunctionMapper {
     if (declared.line == 0) return std::move(map_);
 
     // Compilers give a prologue the function's own line, with no column.
-    prologue_end_ = std::ranges::find_if(first, function_.body.end(), [&](const ptx::Instruction& each) {
-                      return each.source.column != 0 || (each.source.line != 0 && line_of(each.source) != declared);
-                    }) - function_.body.begin();
+    prologue_end_ = std::ranges::find_if(first, function_.body.end(),
+                                         [&](const ptx::Instruction& each) {
+                                           return each.source.column != 0 ||
+                                                  (each.source.line != 0 && line_of(each.source) != declared);
+                                         }) -
+                    function_.body.begin();
     map_.unit = unit;
     unit ? follow_ptx() : group_by_line();
     map_.end = next_slot();
@@ -244,10 +248,17 @@ std::uint32_t ProgramMap::file_number(std::string_view path) {
 
 // The headers that wrap single instructions, which a user does not think of as calls.
 bool ProgramMap::is_builtin(std::uint32_t file) const {
-  constexpr std::string_view kHeaders[] = {
-      "/include/crt/",          "/include/sm_",          "/include/device_atomic_functions.", "/include/vector_functions.",
-      "/include/texture_indirect_functions.", "/include/surface_indirect_functions.", "/include/cuda_fp16.",
-      "/include/cuda_bf16.",    "/include/cuda_fp8.",    "/include/__clang_cuda_",            "/include/assert.h"};
+  constexpr std::string_view kHeaders[] = {"/include/crt/",
+                                           "/include/sm_",
+                                           "/include/device_atomic_functions.",
+                                           "/include/vector_functions.",
+                                           "/include/texture_indirect_functions.",
+                                           "/include/surface_indirect_functions.",
+                                           "/include/cuda_fp16.",
+                                           "/include/cuda_bf16.",
+                                           "/include/cuda_fp8.",
+                                           "/include/__clang_cuda_",
+                                           "/include/assert.h"};
   const std::string& path = files[file - 1];
   return std::ranges::any_of(kHeaders, [&](std::string_view part) { return path.find(part) != std::string::npos; });
 }

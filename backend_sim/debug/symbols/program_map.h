@@ -28,10 +28,10 @@ struct SourceLine {
 
 struct Slot {
   SourceLine source;
-  
+
   bool starts_row = false;     // Of the line table.
   SlotId call_site = kNoSlot;  // For inlined code: the line that calls it.
-  bool is_statement = true;  // If not, a breakpoint on its line lies in another slot.
+  bool is_statement = true;    // If not, a breakpoint on its line lies in another slot.
 };
 
 struct InlinedCopy {
@@ -61,7 +61,7 @@ struct FunctionMap {
 
   std::string symbol;
   bool is_kernel = false;
-  SlotId entry = 0, body = 0, end = 0;  // With no source lines, `body` is `end`.
+  SlotId entry = 0, body = 0, end = 0;                              // With no source lines, `body` is `end`.
   std::map<std::pair<std::uint32_t, std::uint32_t>, SlotId> slots;  // By an instruction's position in the PTX.
   FrameLayout frame;
 

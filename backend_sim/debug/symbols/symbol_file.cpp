@@ -37,7 +37,8 @@ class PlainFunctions {
  public:
   explicit PlainFunctions(const Placement& placement) : placement_(placement) {}
 
-  void add(Entry& root, std::string_view symbol, SlotId begin, SlotId end, const std::vector<InlinedCopy>& inlined = {}) {
+  void add(Entry& root, std::string_view symbol, SlotId begin, SlotId end,
+           const std::vector<InlinedCopy>& inlined = {}) {
     Entry function{dwarf::DW_TAG_subprogram};
     add_names(function, symbol);
     function.add_range(placement_.of_slot(begin), placement_.of_slot(end));
@@ -97,7 +98,8 @@ void add_builtin_variables(Entry& root, const Placement& placement, const std::s
 // clang declares the built-in variables itself, as objects with no fields.
 bool is_builtin_variable(const Entry& entry) {
   return entry.tag == dwarf::DW_TAG_variable && std::ranges::any_of(entry.attributes, [](const auto& attribute) {
-           const auto* name = attribute.first == dwarf::DW_AT_name ? std::get_if<std::string>(&attribute.second) : nullptr;
+           const auto* name =
+               attribute.first == dwarf::DW_AT_name ? std::get_if<std::string>(&attribute.second) : nullptr;
            return name && (*name == "threadIdx" || *name == "blockIdx" || *name == "blockDim" || *name == "gridDim");
          });
 }
@@ -112,7 +114,8 @@ Entry describe_program(ProgramMap& program, const Placement& placement, const st
   plain.add(root, "twinwarp_advance", kAdvanceSlot, kEnterSlot);
   plain.add(root, "twinwarp_thread_exit", kExitEntry, kSpareSlot);
   for (const auto& [index, function] : program.functions) {
-    if (!described.contains(&function)) plain.add(root, function.symbol, function.entry, function.end, function.inlined);
+    if (!described.contains(&function))
+      plain.add(root, function.symbol, function.entry, function.end, function.inlined);
   }
   add_builtin_variables(root, placement, id);
   root.add(dwarf::DW_AT_producer, "twinwarp")
@@ -126,7 +129,8 @@ Entry describe_program(ProgramMap& program, const Placement& placement, const st
 
 class ElfWriter {
  public:
-  void add(std::string_view name, std::string_view contents, llvm::ELF::Elf64_Shdr header = {.sh_type = llvm::ELF::SHT_PROGBITS}) {
+  void add(std::string_view name, std::string_view contents,
+           llvm::ELF::Elf64_Shdr header = {.sh_type = llvm::ELF::SHT_PROGBITS}) {
     header.sh_name = names_.bytes.size();
     names_.text(name);
     if (header.sh_type == llvm::ELF::SHT_STRTAB) contents = names_.bytes;

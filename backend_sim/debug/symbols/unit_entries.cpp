@@ -33,7 +33,10 @@ class UnitTranslator {
  public:
   UnitTranslator(ProgramMap& program, std::size_t unit, const Placement& placement,
                  std::set<const FunctionMap*>& described)
-      : program_(program), unit_(unit), placement_(placement), locations_(program, unit, placement),
+      : program_(program),
+        unit_(unit),
+        placement_(placement),
+        locations_(program, unit, placement),
         described_(described) {}
 
   void run(Entry& root) {
@@ -47,7 +50,8 @@ class UnitTranslator {
     const auto context = llvm::DWARFContext::create(sections, sizeof(std::uint64_t), true, ignore, ignore);
     for (const std::unique_ptr<llvm::DWARFUnit>& unit : context->compile_units()) {
       if (unit->getAddressByteSize() != sizeof(std::uint64_t)) continue;
-      if (const llvm::DWARFDie top = unit->getUnitDIE(/*ExtractUnitDIEOnly=*/false)) add_children(top, root, nullptr, 0);
+      if (const llvm::DWARFDie top = unit->getUnitDIE(/*ExtractUnitDIEOnly=*/false))
+        add_children(top, root, nullptr, 0);
     }
   }
 
@@ -92,7 +96,8 @@ class UnitTranslator {
 
   bool add_code_ranges(const llvm::DWARFDie& from, Entry& entry, const FunctionMap* function) const {
     std::vector<Entry::Range> ranges;
-    for (const auto& range : llvm::expectedToOptional(from.getAddressRanges()).value_or(llvm::DWARFAddressRangesVector())) {
+    for (const auto& range :
+         llvm::expectedToOptional(from.getAddressRanges()).value_or(llvm::DWARFAddressRangesVector())) {
       if (auto translated = range_of(range, function)) ranges.push_back(std::move(*translated));
     }
     if (ranges.size() == 1) entry.add_range(ranges[0].begin, ranges[0].end);
@@ -137,7 +142,8 @@ class UnitTranslator {
         if (entry.tag == dwarf::DW_TAG_variable) return;
         if (is_readable_symbol(dwarf::toStringRef(attribute.Value))) break;
         // With no symbol at all, gdb would make one up from the parameters' types.
-        return void(entry.add(attribute.Attr, std::string(dwarf::toStringRef(from.findRecursively(dwarf::DW_AT_name)))));
+        return void(
+            entry.add(attribute.Attr, std::string(dwarf::toStringRef(from.findRecursively(dwarf::DW_AT_name)))));
       case dwarf::DW_AT_type:  // Numba gives a function the type of its hidden first parameter.
         if (entry.tag == dwarf::DW_TAG_subprogram && is_from_numba(from.getLinkageName())) return;
         break;

@@ -58,7 +58,7 @@ Where PTX leaves a result unspecified, the simulator follows an H100.
 | `atom.add.f32` and `red.add.f32` | Subnormals are flushed in global memory, and kept in shared memory. |
 | `mul` and `add` or `sub` with no rounding modifier | [Contracted as by `ptxas`](parity.md#fma-contraction). |
 | A scalar video instruction with `.sat`, `.min`, `.max` or a result in `.h1`, and `vmad` | As on an H100, which departs from the ISA's pseudocode. |
-| `brkpt` | As `trap`, like a GPU with no debugger. |
+| `brkpt` | As `trap`, like a GPU with no debugger. [Under ours](debugging.md#where-it-stops), it stops the program. |
 | `shfl` and `vote` without `.sync` | The members are the lanes of `activemask`. |
 | `madc.hi.sat`, `rcp.ROUND.ftz.f64` and `fma.rz.bf16x2` | As on an H100, which ignores the `.sat`, the `.ftz` and the directed rounding. |
 

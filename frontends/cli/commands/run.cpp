@@ -7,19 +7,19 @@
 #include "core/report/recording.h"
 #include "core/report/report.h"
 #include "core/system/files.h"
+#include "core/tooling/debug_symbols.h"
 #include "core/tooling/environment.h"
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/options/device_flags.h"
 #include "frontends/cli/options/record_flags.h"
+#include "frontends/cli/process/debugger.h"
 #include "frontends/cli/process/discovery.h"
 #include "frontends/cli/process/environment.h"
 #include "frontends/cli/process/program.h"
 #include "frontends/cli/process/supervisor.h"
 #include "frontends/cli/process/verdict.h"
-#include "twinwarp/error.h"
-#include "frontends/cli/process/debugger.h"
-#include "core/tooling/debug_symbols.h"
 #include "support/text.h"
+#include "twinwarp/error.h"
 
 namespace twinwarp::cli::commands {
 namespace {
@@ -75,7 +75,8 @@ int debug(DebugCommandLine options) {
   }
   if (internal::to_lower(options.flags.backend) == "cuda")
     throw UsageError("`debug` runs kernels on the simulator, so --backend cannot be cuda. On a GPU, use cuda-gdb.");
-  if (options.flags.backend.empty() || internal::to_lower(options.flags.backend) == "auto") options.flags.backend = "sim";
+  if (options.flags.backend.empty() || internal::to_lower(options.flags.backend) == "auto")
+    options.flags.backend = "sim";
   options.words = process::gdb_command(options.gdb_options, options.words);
   return run(options);
 }

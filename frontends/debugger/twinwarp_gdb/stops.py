@@ -108,7 +108,9 @@ def _on_exit(event: gdb.ExitedEvent) -> None:
 def _warn_of_watchpoint(breakpoint: gdb.Breakpoint) -> None:
     state = simulator.read() if breakpoint.expression is not None else None
     if state is not None and state.focus is not None:
-        gdb.write("warning: A kernel's accesses trigger no watchpoint. Use a breakpoint with a condition.\n", gdb.STDERR)
+        gdb.write(
+            "warning: A kernel's accesses trigger no watchpoint. Use a breakpoint with a condition.\n", gdb.STDERR
+        )
 
 
 def install() -> None:

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/system/loaded_file.h"
 #include "core/system/elf_file.h"
+#include "core/system/loaded_file.h"
 
 namespace twinwarp::hooks {
 
