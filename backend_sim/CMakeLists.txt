@@ -68,11 +68,14 @@ twinwarp_component(check/report USES check/shadow)
 twinwarp_component(check/races USES check/report)
 twinwarp_component(check/block USES check/races check/instrument)
 twinwarp_component(check USES check/block)
+twinwarp_component(counters USES observe /ptx/counting)
+twinwarp_component(coverage USES counters)
+twinwarp_component(profile USES counters)
 
 twinwarp_component(debug/symbols USES jit x86 /ptx/debug  LIBRARIES twinwarp_llvm)
 twinwarp_component(debug USES debug/symbols exec LIBRARIES twinwarp_llvm)
 
-twinwarp_component(plugin USES loader debug check tensor EXCLUDE no_exit_handlers.cpp thread_exit_handlers.cpp)
+twinwarp_component(plugin USES loader coverage profile debug check tensor EXCLUDE no_exit_handlers.cpp thread_exit_handlers.cpp)
 
 # Links the whole simulator into a target. The disk cache identifies a build by its build ID.
 function(twinwarp_link_simulator target)

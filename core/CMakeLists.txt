@@ -15,8 +15,9 @@ twinwarp_component(cxx_runtime USES system /support/cxx_runtime)
 twinwarp_component(symbols USES backend_api LIBRARIES LLVMDemangle)
 twinwarp_component(cache USES backend_api system LIBRARIES twinwarp_compressors)
 twinwarp_component(toolkit USES raw system)
-twinwarp_component(plugins USES raw tooling)
+twinwarp_component(plugins USES raw report tooling)
 twinwarp_component(findings USES raw symbols system LIBRARIES nlohmann_json::nlohmann_json twinwarp_compressors)
+twinwarp_component(counts USES findings /ptx/counting /ptx/debug /ptx/ptxas LIBRARIES twinwarp_compressors)
 
 # From source to a bundle.
 twinwarp_component(debug USES backend_api)
@@ -29,7 +30,7 @@ twinwarp_component(builder USES bundle link)
 twinwarp_component(inspect USES binary compile plugins)
 
 # Running kernels.
-twinwarp_component(runtime USES bundle findings link plugins)
+twinwarp_component(runtime USES bundle counts link plugins)
 twinwarp_component(dispatch USES builder runtime)
 twinwarp_component(reduction USES builder runtime)
 
@@ -39,6 +40,10 @@ twinwarp_component(record USES capture_file runtime)
 twinwarp_component(compare USES signature PUBLIC_LIBRARIES twinwarp_schema)
 twinwarp_component(replay USES capture_file compare runtime)
 twinwarp_component(summary USES system)
+
+# Reading the counts.
+twinwarp_component(coverage USES counts)
+twinwarp_component(profile USES counts)
 
 target_include_directories(twinwarp.core.symbols SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_include_directories(twinwarp.core.findings SYSTEM PRIVATE "${TWINWARP_LIBDW_INCLUDE_DIR}")

@@ -41,6 +41,9 @@ enum class StrandTiming : std::uint32_t {
   kAlways,
   kIfSet,        // Only if the first operand, of 32 bits, is not 0 in some active lane.
   kOpensAccess,  // No other strand runs between the call and the access that follows.
+  // The native only adds the number of active lanes to word `detail` of BlockContext::observer_states[`line`], so
+  // machine code does that in its place. With an operand, of 32 bits, only lanes where it is not 0 count.
+  kCountsLanes,
 };
 
 }  // namespace twinwarp::sim

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "backend_sim/abi/device_calls.h"
+#include "backend_sim/abi/lane_bits.h"
 #include "backend_sim/abi/strand_calls.h"
 #include "backend_sim/bytecode/handlers.h"
 #include "backend_sim/bytecode/machine.h"
@@ -11,13 +12,6 @@
 
 namespace twinwarp::sim::bytecode {
 namespace {
-
-// With a table, a loop over the bits of a mask vectorises.
-constexpr auto kLaneBits = [] {
-  std::array<std::uint32_t, kWarpSize> bits{};
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) bits[lane] = 1U << lane;
-  return bits;
-}();
 
 template <class T>
 void copy_all(T* __restrict to, const T* __restrict from) {

@@ -178,6 +178,7 @@ void Block::report_block_barrier() {
 Block::Progress Block::start_threads() {
   const auto entry = reinterpret_cast<ThreadEntry>(executable_->entry.get());
   const bool on_fibers = strands_.plan().needs_fibers;
+  observers_.notify(&observe::BlockObserver::on_split, ~0U);
   const auto start_thread = [&](std::uint32_t thread, std::uint32_t x, std::uint32_t y, std::uint32_t z) {
     Strand& strand = strands_[on_fibers ? thread : 0];
     strand = {.first_thread = thread,
@@ -328,8 +329,10 @@ void Block::take_yield(Strand& strand) {
 
 // The active lanes may be waiting for the masked-off ones, so those continue as a strand of their own.
 void Block::split_off_inactive(Strand& strand) {
-  if (const std::uint32_t others = strand.lanes & ~strand.active)
-    strands_.make_ready(strands_.split_off(strand, others));
+  const std::uint32_t others = strand.lanes & ~strand.active;
+  if (others == 0) return;
+  strands_.make_ready(strands_.split_off(strand, others));
+  observers_.notify(&observe::BlockObserver::on_split, 1U << warp_of(strand));
 }
 
 unsigned Block::line_in_module(unsigned line) const { return executable_->line_in(grid_->info.kernel->source, line); }

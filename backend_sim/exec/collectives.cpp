@@ -116,6 +116,7 @@ void Collectives::wake(Warp& warp, std::uint32_t lanes) {
     Strand& strand = *warp.strands[first_lane(lanes)];
     const std::uint32_t own = lanes >> strand.first_thread % kWarpSize & strand.lanes;
     lanes &= ~in_warp(strand, own);
+    if (own != strand.lanes) observers_.notify(&observe::BlockObserver::on_split, 1U << warp_of(strand));
     strands_.make_ready(own == strand.lanes ? strand : strands_.split_off(strand, own));
   }
 }

@@ -4,6 +4,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
+#include <algorithm>
 #include <array>
 
 #include "backend_sim/ir/lines.h"
@@ -59,6 +60,8 @@ Builder::Builder(llvm::Module& module) : state_(std::make_unique<State>(module))
 Builder::~Builder() = default;
 
 llvm::IRBuilderBase& Builder::ir() { return state_->ir; }
+
+bool Builder::are_accesses_watched() const { return std::ranges::any_of(hooks_, &BuilderHooks::watches_accesses); }
 
 llvm::Type* Builder::type_of(Scalar type) {
   if (type.bits == 0) return ir().getVoidTy();
@@ -189,6 +192,10 @@ void Builder::finish_atomics() {
 void Builder::fence(Scope scope) {
   ir().CreateFence(kOrdering, scope_of(scope));
   for (BuilderHooks* hooks : hooks_) hooks->after_fence(scope);
+}
+
+void Builder::note_async_copy(Value to, Value from, unsigned bytes, Value source_bytes) {
+  for (BuilderHooks* hooks : hooks_) hooks->before_async_copy(to, from, bytes, source_bytes);
 }
 
 Value Builder::new_cell(Scalar element, std::size_t count) {

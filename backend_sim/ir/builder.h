@@ -60,6 +60,8 @@ class BuilderHooks {
  public:
   virtual ~BuilderHooks() = default;
 
+  // If no hooks do, a matrix load or a texture fetch may take a quicker way that hides its accesses.
+  virtual bool watches_accesses() const { return true; }
   // `stored` is empty for a load.
   virtual void before_access(Access /*access*/, Value /*address*/, Scalar /*element*/, unsigned /*count*/,
                              const Values& /*stored*/) {}
@@ -67,6 +69,8 @@ class BuilderHooks {
   // A vector atomic calls the first for each element, and the second once. Its first element has the vector's size.
   virtual void before_atomic(Space /*space*/, Value /*address*/, unsigned /*bytes*/) {}
   virtual void after_atomics() {}
+  // For cp.async. It reads `source_bytes`, and fills the rest.
+  virtual void before_async_copy(Value /*to*/, Value /*from*/, unsigned /*bytes*/, Value /*source_bytes*/) {}
   virtual void after_fence(Scope /*scope*/) {}
   virtual void before_collective(NativeKind /*kind*/, Value /*members*/, const Values& /*operands*/) {}
   virtual void after_collective(NativeKind /*kind*/, Value /*members*/) {}
@@ -81,7 +85,7 @@ class Builder {
   llvm::IRBuilderBase& ir();
   llvm::Type* type_of(Scalar type);
   void set_hooks(std::vector<BuilderHooks*> hooks) { hooks_ = std::move(hooks); }
-  bool has_hooks() const { return !hooks_.empty(); }
+  bool are_accesses_watched() const;
   Natives take_natives() { return std::move(natives_); }
 
   Value constant(Scalar type, std::uint64_t bits);
@@ -124,6 +128,7 @@ class Builder {
   Value compare_exchange(Value pointer, Value expected, Value desired, Scope scope);
   void finish_atomics();  // Must follow the atomics of one instruction.
   void fence(Scope scope);
+  void note_async_copy(Value to, Value from, unsigned bytes, Value source_bytes);  // Only tells the hooks.
 
   // A cell is a zero-initialised alloca.
   Value new_cell(Scalar element, std::size_t count = 1);

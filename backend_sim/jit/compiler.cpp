@@ -44,7 +44,9 @@ Compiled compile(const KernelSource& source, ir::LiftedKernel& lifted, Tier tier
   if (tier.is_bytecode()) {
     compiled.plan = schedule::interpreted::translate(lifted, compiled.program);
   } else if (tier.schedule == Schedule::kWarp) {
-    const bool is_instrumented = std::ranges::any_of(source.instrumenters, &lift::Instrumenter::inflates_code);
+    const bool is_instrumented = std::ranges::any_of(source.instrumenters, [](const auto& instrumenter) {
+      return instrumenter->inflates_code() || instrumenter->needs_whole_warps();
+    });
     compiled.plan = schedule::warp::emit::schedule_warps(
         lifted, {tier.block, source.footprint, cpu::vector_unit(), is_instrumented});
   } else {

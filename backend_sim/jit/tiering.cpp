@@ -21,7 +21,8 @@ std::uint64_t runs_before_best(Schedule schedule) {
 }  // namespace
 
 Tiering::Tiering(const KernelSource& source, Schedule forced)
-    : forced_(forced),
+    : needs_whole_warps_(std::ranges::any_of(source.instrumenters, &lift::Instrumenter::needs_whole_warps)),
+      forced_(forced),
       has_dynamic_stack_(source.footprint.has_dynamic_stack),
       is_inflated_(std::ranges::any_of(source.instrumenters, &lift::Instrumenter::inflates_code)) {
   for (const ptx::Function* function : source.plan->functions) {
@@ -35,7 +36,8 @@ Tier Tiering::quick() const {
 }
 
 Tier Tiering::best(Dim3 block) const {
-  const bool is_tiny = forced_ == Schedule::kAuto && block.volume() < tuning::kMinBlockThreadsForWarps;
+  const bool is_tiny =
+      forced_ == Schedule::kAuto && !needs_whole_warps_ && block.volume() < tuning::kMinBlockThreadsForWarps;
   return {forced_ == Schedule::kThread || has_dynamic_stack_ || is_tiny ? Schedule::kThread : Schedule::kWarp,
           Effort::kFull, block};
 }

@@ -22,6 +22,7 @@ class Tiering {
   static std::uint64_t work_before_best(const ExecutionPlan& quick);
 
  private:
+  bool needs_whole_warps_;
   Schedule forced_;
   bool has_dynamic_stack_, is_inflated_;
   bool has_loops_ = false;

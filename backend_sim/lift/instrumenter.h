@@ -44,6 +44,8 @@ class Instrumenter {
   virtual std::string name() const = 0;
   // Whether the code grows severalfold, so that optimising it pays off later.
   virtual bool inflates_code() const { return false; }
+  // Whether a strand must have all 32 lanes, wherever the warp schedule can run and no other is forced.
+  virtual bool needs_whole_warps() const { return false; }
   // The bytes of shadow that it needs for each byte of a call parameter.
   virtual unsigned parameter_shadow_scale() const { return 0; }
 

@@ -71,6 +71,9 @@ class BlockObserver {
   // Only the device's first fault is reported. For a deadlock or a timeout, `waiting` has the threads still alive.
   virtual void on_fault(const Fault& /*fault*/, std::span<const std::uint32_t> /*waiting*/) {}
 
+  // From here to the block's end, each warp of the mask runs as several strands.
+  virtual void on_split(std::uint32_t /*warps*/) {}
+
   // These two come only if Requirements::events asks for them. abi/observer_calls.h says when.
   virtual void on_line(Lanes /*lanes*/, std::uint32_t /*ptx_line*/) {}
   virtual void on_access(Lanes /*lanes*/, const Access& /*access*/) {}

@@ -243,8 +243,26 @@ llvm::Value* BlockIr::strand_memory(unsigned index) {
   return strand_operands_[index];
 }
 
+void BlockIr::count_lanes(const PerStrandCall& call, llvm::Value* lanes, llvm::ArrayRef<llvm::Value*> operands) {
+  for (llvm::Value* operand : operands) {
+    llvm::Value* is_set = ir_.CreateIsNotNull(ir_.CreateFreeze(operand));
+    const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(is_set->getType());
+    llvm::Value* bits = vector ? ir_.CreateBitCast(is_set, ir_.getIntNTy(vector->getNumElements())) : is_set;
+    lanes = ir_.CreateAnd(lanes, ir_.CreateIntCast(bits, ir_.getInt32Ty(), /*isSigned=*/vector == nullptr));
+  }
+  llvm::Value* words = field(ir_.getPtrTy(), offsetof(BlockContext, observer_states) + call.line * sizeof(void*));
+  llvm::Value* word = byte_offset(ir_, words, std::int64_t{call.detail} * 8);
+  llvm::Value* count = ir_.CreateZExt(ir_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, lanes), ir_.getInt64Ty());
+  // Volatile, so that the count is in memory when a fault or a signal ends a loop.
+  ir_.CreateStore(ir_.CreateAdd(ir_.CreateLoad(ir_.getInt64Ty(), word), count), word, /*isVolatile=*/true);
+}
+
 BlockIr::Values BlockIr::call_per_strand(const PerStrandCall& call, llvm::Value* first_thread, llvm::Value* lanes,
                                          llvm::ArrayRef<llvm::Value*> operands, llvm::Type* result_type) {
+  if (call.timing == StrandTiming::kCountsLanes) {
+    count_lanes(call, lanes, operands);
+    return {};
+  }
   std::uint64_t uniform = 0;
   for (const auto [index, operand] : llvm::enumerate(operands)) {
     if (!operand->getType()->isVectorTy()) uniform |= std::uint64_t{1} << index;

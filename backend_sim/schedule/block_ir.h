@@ -77,6 +77,7 @@ class BlockIr {
  private:
   llvm::CallInst* call_address(llvm::StringRef name, void* address, llvm::Type* result,
                                llvm::ArrayRef<llvm::Value*> arguments);
+  void count_lanes(const PerStrandCall& call, llvm::Value* lanes, llvm::ArrayRef<llvm::Value*> operands);
   llvm::Value* read_once(llvm::Type* type, llvm::Value* base, std::size_t offset);
   llvm::Value* wide_field(std::size_t offset);
   llvm::Value* origin();

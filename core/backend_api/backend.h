@@ -17,6 +17,7 @@
 #include "core/backend_api/capabilities.h"
 #include "core/backend_api/checks.h"
 #include "core/backend_api/code_cache.h"
+#include "core/backend_api/counting.h"
 #include "core/backend_api/interruptible.h"
 #include "core/backend_api/machine_code.h"
 #include "twinwarp/error.h"
@@ -253,6 +254,7 @@ struct SimulatorOptions {
   std::shared_ptr<const CodeCache> code_cache;  // May be null.
   std::optional<CheckOptions> checks;
   std::optional<std::uint64_t> shake_seed;  // Runs work in another legal order.
+  std::shared_ptr<CountStore> counts;       // For coverage and the profile. May be null.
   bool is_debugged = false;                 // gdb can stop in kernels.
   bool names_code_for_perf = false;
 };

@@ -59,6 +59,33 @@ Finding::Location read_location(const Json& json) {
   return location;
 }
 
+Json write_counters(const report::Counters& counters, bool keeps_zeros) {
+  Json json = Json::object();
+  for (std::size_t index = 0; index < counters.values.size(); ++index) {
+    if (keeps_zeros || counters.values[index] != 0)
+      json[std::string(report::kCounterNames[index])] = counters.values[index];
+  }
+  return json;
+}
+
+Json write_kernel(const report::Report::Kernel& kernel) {
+  Json json = {{"name", kernel.name},
+               {"launches", kernel.launches},
+               {"compile_seconds", kernel.compile_seconds},
+               {"run_seconds", kernel.run_seconds}};
+  if (!kernel.profile) return json;
+  json["counters"] = write_counters(kernel.profile->total, /*keeps_zeros=*/true);
+  if (kernel.profile->is_regrouped) json["counters_note"] = report::kRegroupedNote;
+  json["lines"] = Json::array();
+  for (const report::LineProfile& line : kernel.profile->lines) {
+    json["lines"].push_back({{"file", line.file},
+                             {"line", line.number},
+                             {"counters", write_counters(line.counters, /*keeps_zeros=*/false)}});
+    if (line.is_in_ptx()) json["lines"].back()["in_ptx"] = true;
+  }
+  return json;
+}
+
 }  // namespace
 
 Json json_of(const Finding& finding) {
@@ -93,7 +120,8 @@ void write_report(const Report& report, const std::filesystem::path& path) {
   findings::Json json = {
       {"findings", findings::Json::array()}, {"launches", report.launches}, {"fallbacks", report.fallbacks},
       {"refusals", report.refusals},         {"probes", report.probes},     {"suppressed", report.suppressed}};
-  json["kernels"] = report.kernels;
+  json["kernels"] = findings::Json::array();
+  for (const Report::Kernel& kernel : report.kernels) json["kernels"].push_back(findings::write_kernel(kernel));
   json["cache"] = report.cache;
   json["host_tasks"] = report.host_tasks;
   if (!report.host_tasks.empty()) {

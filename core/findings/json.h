@@ -21,7 +21,6 @@ namespace twinwarp::internal::report {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Fallback, kernel, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Refusal, message, program, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Kernel, name, launches, compile_seconds, run_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Cache, hits, misses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report::Launches, warp, thread, gpu)
 

@@ -1,10 +1,6 @@
-// The report is a memfd, so neither a full disk nor another TMPDIR keeps a process from it. It contains the path by
-// which the environment names it, and then a Ledger.
+// The report is a Ledger in inherited memory.
 #include "core/findings/shared_report.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,8 +13,7 @@
 #include "core/findings/kernel_times.h"
 #include "core/findings/ledger.h"
 #include "core/system/descriptor.h"
-#include "support/text.h"
-#include "twinwarp/error.h"
+#include "core/system/inherited_memory.h"
 
 namespace twinwarp::internal::findings {
 namespace {
@@ -29,18 +24,7 @@ using Kind = Ledger::Kind;
 // The file is sparse, so only written pages take memory.
 constexpr std::uint64_t kFileBytes = std::uint64_t{16} << 20;
 
-using Label = std::array<char, 64>;
-
-// Programs and shells reuse low descriptor numbers.
-constexpr std::uint64_t kPreferredDescriptor = 200;
-
 constexpr const char* kTextIsLost = "the details did not fit in the report; see the standard error of the process";
-
-std::uint64_t soft_limit(auto resource) {
-  rlimit limit{};
-  getrlimit(resource, &limit);
-  return limit.rlim_cur;
-}
 
 // A key of a finding's JSON, for one that its process printed elsewhere than `run` would.
 constexpr const char* kIsHidden = "is_hidden";
@@ -57,31 +41,10 @@ std::array<std::uint64_t, 2> own_error_file() {
   return {status.st_dev, status.st_ino};
 }
 
-// Returns null unless the descriptor is that report's file.
-Ledger* map_ledger(int descriptor, std::string_view path) {
-  Label label{};
-  struct stat status{};
-  if (fcntl(descriptor, F_GET_SEALS) <= 0 || pread(descriptor, label.data(), label.size() - 1, 0) < 0 ||
-      path != label.data() || fstat(descriptor, &status) != 0) {
-    return nullptr;
-  }
-  const std::size_t bytes = status.st_size;
-  void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-  if (start == MAP_FAILED) return nullptr;
-  void* const place = std::malloc(sizeof(Ledger));
-  if (place == nullptr) return nullptr;
-  return new (place) Ledger(std::span(static_cast<std::byte*>(start), bytes).subspan(sizeof label));
-}
-
-// A sandbox may hide the path from this process, and a test runner may have closed the descriptor.
 Ledger* open_ledger(std::string_view path) {
-  if (Ledger* inherited = map_ledger(to_number<int>(path.substr(path.rfind('/') + 1)).value_or(-1), path))
-    return inherited;
-  const int descriptor = open(std::data(path), O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-  if (descriptor < 0) return nullptr;
-  Ledger* ledger = map_ledger(descriptor, path);
-  close(descriptor);
-  return ledger;
+  const std::span<std::byte> memory = system::map_inherited_memory(path);
+  void* const place = memory.empty() ? nullptr : std::malloc(sizeof(Ledger));
+  return place != nullptr ? new (place) Ledger(memory) : nullptr;
 }
 
 struct Connection {
@@ -110,23 +73,6 @@ void share_message(Kind kind, std::string_view message) {
   const report::Report::Refusal refusal{std::string(message), own_program()};
   const std::string text = to_text(refusal, -1);
   ledger->add(kind, text, {}, [&] { return std::string(text); });
-}
-
-// The descriptor is not close-on-exec, so that every child inherits it.
-int create_file() {
-  const std::uint64_t bytes = std::min(kFileBytes, soft_limit(RLIMIT_FSIZE));
-  const int created = memfd_create("twinwarp-report", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-  const auto min = static_cast<int>(std::min(kPreferredDescriptor, soft_limit(RLIMIT_NOFILE) / 2));
-  const bool is_made =
-      created >= 0 && ftruncate(created, static_cast<off_t>(std::max(bytes, sizeof(Label) + Ledger::kMinBytes))) == 0 &&
-      fcntl(created, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) == 0;
-  const int descriptor = is_made ? fcntl(created, F_DUPFD, min) : -1;
-  const int error = errno;
-  close(created);
-  if (descriptor >= 0) return descriptor;
-  throw Error({.code = Code::kOperatingSystem,
-               .cause = std::string("cannot create the shared memory for the report: ") + std::strerror(error),
-               .remedy = "Raise the process's limits (`ulimit -f`, `ulimit -n`)."});
 }
 
 }  // namespace
@@ -177,9 +123,10 @@ void share_probe(std::string_view message) { share_message(Kind::kProbe, message
 
 namespace twinwarp::internal::report {
 
-SharedReport::SharedReport() : outer_path_(findings::connect().path), descriptor_(findings::create_file()) {
-  path_ = system::path_for_other_processes(descriptor_);
-  if (pwrite(descriptor_, path_.c_str(), path_.native().size(), 0) < 0) system::throw_file_error("write", path_);
+SharedReport::SharedReport()
+    : outer_path_(findings::connect().path),
+      descriptor_(system::create_inherited_memory("report", findings::Ledger::kMinBytes, findings::kFileBytes)),
+      path_(system::path_for_other_processes(descriptor_)) {
   setenv(kVariable, path_.c_str(), 1);
   ledger_ = findings::connect().ledger;
   if (ledger_ == nullptr) system::throw_file_error("map", path_);

@@ -12,6 +12,7 @@
 #include "core/plugins/plugins.h"
 #include "core/raw/capabilities.h"
 #include "core/raw/identity.h"
+#include "core/report/counting.h"
 #include "support/text.h"
 
 namespace twinwarp::internal::plugins {
@@ -155,6 +156,14 @@ std::optional<std::chrono::duration<double>> tooling::to_seconds(std::string_vie
 
 DeviceOptions tooling::with_environment(DeviceOptions options) {
   if (plugins::needs_simulator(options) && !options.backend) options.backend = Backend::kSim;
+  if (report::is_counting()) {
+    if (options.backend == Backend::kCuda) {
+      throw Error({.code = Code::kInvalidValue,
+                   .cause = "only the simulator can count for coverage or a profile, but the GPU backend was selected",
+                   .remedy = "Choose the simulator, or run without them."});
+    }
+    options.backend = Backend::kSim;
+  }
   plugins::fill_from(options.backend, "TWINWARP_ENABLE_CUDASIM", plugins::switch_between(Backend::kCuda, Backend::kSim),
                      "1 for the simulator or 0 for the GPU");
   plugins::fill_from(options.check, "TWINWARP_CHECK", plugins::to_check_mode, "1, 0 or strict");

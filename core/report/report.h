@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/report/profile.h"
 #include "twinwarp/device.h"
 
 namespace twinwarp::internal::findings {
@@ -29,6 +31,7 @@ struct Report {
     std::string name;
     std::uint64_t launches = 0;
     double compile_seconds = 0, run_seconds = 0;
+    std::optional<KernelProfile> profile{};
   };
   struct Cache {
     std::uint64_t hits = 0, misses = 0;

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include "core/cache/code_cache.h"
+#include "core/counts/store.h"
 #include "core/findings/host_stack.h"
 #include "core/findings/log.h"
 #include "core/plugins/plugins.h"
 #include "core/raw/host_task.h"
 #include "core/runtime/program_device.h"
 #include "core/runtime/state.h"
+#include "core/runtime/unused_code.h"
 #include "core/system/status_line.h"
 #include "core/tooling/environment.h"
 
@@ -85,9 +87,14 @@ Device open_device(const DeviceOptions& options, std::vector<backend::Range> rep
                          .workers = chosen.workers.value_or(0),
                          .code_cache = cache::code_cache_from_environment(),
                          .shake_seed = chosen.shake_seed,
+                         .counts = counts::current_store(),
                          .is_debugged = plugins::is_debugged(),
                          .names_code_for_perf = plugins::is_under_perf()};
   }
+  // The profile needs whole warps.
+  if (const auto& store = opening.simulator.counts;
+      store && store->wants(backend::Counting::kProfile) && chosen.schedule == Schedule::kThread)
+    opening.simulator.schedule = Schedule::kAuto;
   if (log->is_checking()) {
     opening.simulator.checks = {.strict = mode == CheckMode::kStrict,
                                 .report = [log](const auto& found) { log->receive(found); },
@@ -95,6 +102,7 @@ Device open_device(const DeviceOptions& options, std::vector<backend::Range> rep
                                 .preview = [log](const auto& found) { return log->preview(found); }};
   }
   auto backend = plugins::plugin_for(kind).open(opening);
+  if (opening.simulator.counts) count_registered_fatbins(backend->limits().compute_capability);
   return Access::make<Device>(std::make_shared<DeviceState>(kind, std::move(backend), chosen, std::move(log)));
 }
 

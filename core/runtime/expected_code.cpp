@@ -4,6 +4,7 @@
 #include "core/plugins/model_choice.h"
 #include "core/plugins/plugins.h"
 #include "core/runtime/module_state.h"
+#include "core/runtime/unused_code.h"
 #include "core/system/loaded_file.h"
 
 namespace twinwarp::internal::raw {
@@ -13,9 +14,13 @@ void expect_fatbin(const void* wrapper) {
     const auto file = system::LoadedFile::holding(wrapper);
     return backend::Image{.name = file ? file->path() : "a fatbin", .forms = binary::targets_of(wrapper)};
   });
+  runtime::note_registered_fatbin(wrapper);
 }
 
-void forget_fatbin(const void* wrapper) { plugins::forget_image(wrapper); }
+void forget_fatbin(const void* wrapper) {
+  runtime::note_unregistered_fatbin(wrapper);
+  plugins::forget_image(wrapper);
+}
 
 void ignore_fatbins_in(const std::string& library) { plugins::ignore_images(library); }
 

@@ -10,6 +10,7 @@
 #include "core/raw/driver_release.h"
 #include "core/raw/raw.h"
 #include "core/runtime/module_state.h"
+#include "core/runtime/unused_code.h"
 #include "core/system/loaded_file.h"
 #include "ptx/parser/header.h"
 #include "ptx/parser/lazy_module.h"
@@ -112,6 +113,7 @@ RawImage::RawImage(const void* start, int capability, const std::filesystem::pat
          .cause = fmt::format("PTX for sm_{} cannot run on sm_{}", state.image.forms[0].architecture, capability),
          .remedy = fmt::format("Compile it for compute_{} or older.", capability)});
   }
+  if (ptx != nullptr) runtime::list_in_coverage(state.image.name, text_of(ptx->bytes));
   state.ptx_architecture = ptx != nullptr ? ptx->architecture : capability;
   state_ = std::make_shared<State>(std::move(state));
 }

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "core/counts/store.h"
 #include "core/tooling/environment.h"
 
 namespace twinwarp::internal::runtime {
@@ -16,7 +17,7 @@ auto settings_of(const DeviceOptions& options) {
   const DeviceOptions all = tooling::with_environment(options);
   return std::tuple(all.backend ? *all.backend : tooling::automatic_backend(), all.ordinal,
                     all.schedule.value_or(Schedule::kAuto), all.workers, all.check.value_or(CheckMode::kOff),
-                    all.shake_seed, all.timeout, getpid());
+                    all.shake_seed, all.timeout, getpid(), counts::current_session());
 }
 
 // The program's primary context if it is active, and otherwise the library's oldest sound device.

@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 
 # nlohmann/json is compiled only in formats/, and CLI11 only in main.cpp.
 twinwarp_component(npy USES /core/system)
-twinwarp_component(formats USES /core/report LIBRARIES nlohmann_json::nlohmann_json)
+twinwarp_component(formats USES /core/system LIBRARIES nlohmann_json::nlohmann_json)
 twinwarp_component(options USES /core/raw /core/report /core/system /core/tooling)
 twinwarp_component(process USES options)
 twinwarp_component(commands USES process formats npy)

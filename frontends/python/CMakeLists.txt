@@ -1,7 +1,7 @@
 # The sources need nanobind's flags, so the module below compiles them. The component declares their layer, also in a
 # build with no Python.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
-twinwarp_component(. USES /core/raw /core/tooling EXCLUDE ${sources})
+twinwarp_component(. USES /core/raw /core/report /core/tooling EXCLUDE ${sources})
 if(NOT EXISTS "${TWINWARP_PYTHON}")
   return()
 endif()

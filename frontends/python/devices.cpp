@@ -1,9 +1,12 @@
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string_view.h>
 
 #include "core/raw/checks.h"
 #include "core/raw/interrupt.h"
+#include "core/report/counting.h"
 #include "core/tooling/environment.h"
 #include "frontends/python/native.h"
+#include "twinwarp/coverage.h"
 
 namespace twinwarp::python {
 namespace {
@@ -68,6 +71,12 @@ void bind_devices(nb::module_& module) {
     return internal::tooling::with_environment({.backend = Backend::kSim}).check.value_or(CheckMode::kOff);
   });
   module.def("take_findings", &take_findings);
+  module.attr("COUNTING_VARIABLE") = internal::report::CountingSession::kVariable;
+  module.def("counting_session", [] {
+    return internal::report::is_counting() ? std::getenv(internal::report::CountingSession::kVariable) : "";
+  });
+  // These hold the GIL, since they change the environment.
+  nb::class_<Coverage>(module, "Coverage").def(nb::init<std::filesystem::path>()).def("finish", &Coverage::finish);
   module.def("default_backend", &default_backend);
   module.def("count_devices", [](std::string_view backend) {
     return without_gil([&] { return list_devices(backend_named(backend)).size(); });

@@ -31,7 +31,7 @@ bool split_arithmetic(Function& function) {
       if (pairs.size() > 1) code.push_back(instruction_at(whole, "mov", {"b64"}, {pairs.back(), operand}));
     }
     for (std::size_t half = 0; half < 2; ++half) {
-      Instruction& scalar = code.emplace_back(whole);
+      Instruction& scalar = code.emplace_back(as_added(whole));
       scalar.modifiers.back() = "f32";
       for (std::size_t i = 0; i < pairs.size(); ++i) scalar.operands[i] = pairs[i].items[half];
     }
@@ -74,7 +74,9 @@ void forward_halves(Function& function) {
       return instruction_at(unpack, "mov", {"b32"}, {unpack.operands[0].items[half], saves[half].operands[0]});
     };
     insertions[index].code = {restore(0)};
+    const Position own = unpack.position;
     unpack = restore(1);
+    unpack.position = own;
   }
   insert_code(function, std::move(insertions));
 }

@@ -18,10 +18,17 @@ inline Operand new_register(Function& function, Type type) {
   return symbol_operand(Symbol::Kind::kLocal, function.variables.size() - 1);
 }
 
+// An instruction that stands for none of the text's has column 0, so that coverage does not count it.
+inline Instruction as_added(Instruction instruction) {
+  instruction.position.column = 0;
+  return instruction;
+}
+
 // The new instruction takes the source position of `like`.
 inline Instruction instruction_at(const Instruction& like, std::string opcode, std::vector<std::string> modifiers,
                                   std::vector<Operand> operands) {
-  return {std::move(opcode), std::move(modifiers), std::nullopt, std::move(operands), like.position, like.source};
+  return as_added(
+      {std::move(opcode), std::move(modifiers), std::nullopt, std::move(operands), like.position, like.source});
 }
 
 struct Insertion {

@@ -148,7 +148,7 @@ class Unroller {
     function_.labels.push_back({.name = "$ptxas", .instruction = loop.latch + 1});
     const Operand exit = symbol_operand(Symbol::Kind::kLabel, function_.labels.size() - 1);
 
-    Instruction step = body_[loop.step], test = body_[loop.test], leave = latch;
+    Instruction step = as_added(body_[loop.step]), test = as_added(body_[loop.test]), leave = as_added(latch);
     const Operand ahead = new_register(function_, function_.variables[step.operands[0].symbol.index].type);
     step.operands[0] = test.operands[1] = ahead;
     leave.guard = test.operands[0] = new_register(function_, Type::kPred);

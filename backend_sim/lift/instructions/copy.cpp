@@ -91,7 +91,9 @@ Results lift_copy(const Operands& in) {
   const std::uint64_t bytes = in.a.known().value_or(0);
   if (bytes != 16 && (in.has("cg") || (bytes != 4 && bytes != 8)))
     throw Refusal("the copy size must be 16, or also 4 or 8 with .ca");
-  return call(in, "copy_async", copy_async, shared_at(in, 0), global_at(in, 1), in.a, source_bytes_of(in));
+  const Value to = shared_at(in, 0), from = global_at(in, 1), source_bytes = source_bytes_of(in);
+  in.builder.note_async_copy(to, from, bytes, source_bytes);
+  return call(in, "copy_async", copy_async, to, from, in.a, source_bytes);
 }
 
 Value group_of(const Operands& in) { return constant(in, in.has("bulk") ? CopyGroup::kBulk : CopyGroup::kPlain); }

@@ -182,7 +182,7 @@ Results lift_wmma_load(const Operands& in) {
   const StoredMatrix matrix(in);
   matrix.require_aligned_rows();
   // An observer sees each lane's own accesses.
-  if (matrix.has_tiles() && !in.builder.has_hooks()) {
+  if (matrix.has_tiles() && !in.builder.are_accesses_watched()) {
     write_fragment(in, 0, matrix.fragment(), matrix.load_as_tiles());
     return {};
   }
@@ -241,7 +241,7 @@ void in_lanes_with_a_row(const Operands& in, const std::function<void()>& body) 
 Results lift_ldmatrix(const Operands& in) {
   require_memory(in);
   // An observer sees each row as an access of the lane that names it.
-  if (in.builder.has_hooks()) {
+  if (in.builder.are_accesses_watched()) {
     synchronization::sync_warp(in);
     in_lanes_with_a_row(in, [&] { load(in.builder, in.location, kU32, kRowWords); });
   }

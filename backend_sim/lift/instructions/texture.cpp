@@ -87,7 +87,7 @@ struct Target {
 
 // An observer must see each fetch, in program order.
 NativeKind kind_of_fetch(const Operands& in) {
-  return in.builder.has_hooks() ? NativeKind::kInstrumentation : NativeKind::kPure;
+  return in.builder.are_accesses_watched() ? NativeKind::kInstrumentation : NativeKind::kPure;
 }
 
 Value call(const Operands& in, std::string_view name, NativeKind kind, auto native, auto... arguments) {

@@ -11,6 +11,7 @@
 #include "twinwarp/build.h"
 #include "twinwarp/bundle.h"
 #include "twinwarp/capture.h"
+#include "twinwarp/coverage.h"
 #include "twinwarp/cxx_runtime.h"
 #include "twinwarp/device.h"
 #include "twinwarp/dispatcher.h"

@@ -8,6 +8,7 @@
 #include "core/system/files.h"
 #include "core/tooling/arguments.h"
 #include "frontends/cli/commands/commands.h"
+#include "frontends/cli/commands/counting.h"
 #include "frontends/cli/commands/launch_argument.h"
 #include "frontends/cli/options/device_flags.h"
 #include "frontends/cli/options/record_flags.h"
@@ -23,6 +24,7 @@ struct LaunchCommandLine {
   std::vector<std::string> arguments;
   DeviceFlags flags;
   RecordFlags record;
+  CountingFlags counting;
 };
 
 Dim3 parse_shape(std::string_view text, std::string_view option) {
@@ -83,18 +85,15 @@ Choice choose_overload(const LaunchCommandLine& call, const Bundle& bundle) {
 }
 
 // Runs before the kernel, so that a bad path does not waste the kernel's work.
-void check_outputs(const LaunchCommandLine& call, const std::vector<LaunchArgument>& arguments) {
+void check_outputs(const LaunchCommandLine& call, const Counting& counting,
+                   const std::vector<LaunchArgument>& arguments) {
   std::vector<std::string> taken = {call.bundle};
-  const auto claim = [&](const std::string& path) {
-    for (const std::string& other : taken) require_distinct(path, other);
-    internal::system::require_writable(path);
-    taken.push_back(path);
-  };
   for (const LaunchArgument& argument : arguments) {
-    if (argument.is_output) claim(argument.path);
+    if (argument.is_output) claim_output(argument.path, taken);
   }
   for (const LaunchArgument& argument : arguments) taken.push_back(argument.path);
   call.record.claim(taken);
+  counting.claim(taken);
   call.flags.require_writable_outputs(taken);
 }
 
@@ -168,13 +167,21 @@ int run(const LaunchCommandLine& call) {
   const Bundle bundle = Bundle::open(call.bundle);
   Choice choice = choose_overload(call, bundle);
   std::vector<LaunchArgument>& arguments = choice.arguments;
-  check_outputs(call, arguments);
+  Counting counting(call.counting, call.flags);
+  counting.add_input(call.bundle);
+  check_outputs(call, counting, arguments);
 
   const Backend backend = call.flags.apply();
   std::optional<internal::report::RecordingSession> recording;
   if (!call.record.path.empty()) recording.emplace(call.record.path, RecordOptions());
   internal::raw::expect_bundle(bundle);
   const Device device = Device::open({.backend = backend});
+  // Returns whether the command fails.
+  const auto publish = [&] {
+    internal::report::Report report = internal::report::report_of(device);
+    const bool has_grown = counting.publish(report, choice.kernel->name);
+    return call.flags.publish(report) || has_grown;
+  };
   try {
     if (std::ranges::any_of(choice.formals, [](const auto& formal) { return formal.rank.has_value(); })) {
       dispatch_kernel(device, bundle, config, choice);
@@ -182,10 +189,10 @@ int run(const LaunchCommandLine& call) {
       run_kernel(device, device.load(bundle).kernel(choice.kernel->symbol), config, arguments);
     }
   } catch (const Error&) {
-    call.flags.publish(internal::report::report_of(device));
+    publish();
     throw;
   }
-  if (call.flags.publish(internal::report::report_of(device))) return kFailure;
+  if (publish()) return kFailure;
   write_outputs(arguments);
   if (recording) recording->finish();
   return kSuccess;
@@ -196,7 +203,7 @@ int run(const LaunchCommandLine& call) {
 Command launch_command() {
   const auto call = std::make_shared<LaunchCommandLine>();
   return {"launch", "Run one kernel of a bundle on .npy files",
-          call->flags.options_after({
+          call->counting.options_after(call->flags.options_after({
               {"BUNDLE", &call->bundle, "A .twb file", "", true},
               {"KERNEL", &call->kernel, "A kernel's name, signature or symbol", "", true},
               {"ARG", &call->arguments, "A number, in:F.npy, inout:F.npy or out:F.npy:DTYPE:SHAPE"},
@@ -206,7 +213,8 @@ Command launch_command() {
               call->flags.report_option(),
               call->flags.timeout_option(),
               call->record.record_option(),
-          }),
+              call->counting.page_option(),
+          })),
           [call] { return run(*call); }};
 }
 

@@ -1,4 +1,5 @@
 #include <memory>
+#include <utility>
 
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/commands/replayer.h"
@@ -9,11 +10,17 @@ namespace {
 struct ReplayCommandLine {
   std::string capture;
   ReplayFlags flags;
+  CountingFlags counting;
 };
 
-int run(const ReplayCommandLine& call) {
-  const Replayer replayer(call.flags, {call.capture});
-  return replayer.run(call.capture, call.flags.device.apply(), call.capture);
+int run(ReplayCommandLine call) {
+  if (call.counting.profile && call.flags.writes_page()) call.counting.page = std::exchange(call.flags.output, "");
+  Counting counting(call.counting, call.flags.device);
+  counting.add_input(call.capture);
+  std::vector<std::string> taken = {call.capture};
+  counting.claim(taken);
+  const Replayer replayer(call.flags, taken);
+  return replayer.run(call.capture, call.flags.device.apply(), call.capture, "", &counting);
 }
 
 }  // namespace
@@ -21,8 +28,8 @@ int run(const ReplayCommandLine& call) {
 Command replay_command() {
   const auto call = std::make_shared<ReplayCommandLine>();
   return {"replay", "Run a capture's launches again, and compare the results",
-          call->flags.options_after(
-              call->flags.device.options_after({{"CAPTURE", &call->capture, "A .twc file, from --record", "", true}})),
+          call->counting.options_after(call->flags.options_after(
+              call->flags.device.options_after({{"CAPTURE", &call->capture, "A .twc file, from --record", "", true}}))),
           [call] { return run(*call); }};
 }
 

@@ -96,6 +96,8 @@ Replay replay_with_progress(const std::filesystem::path& capture, ReplayOptions 
 
 }  // namespace
 
+bool ReplayFlags::writes_page() const { return format.empty() && chosen_format(*this).write == formats::as_html; }
+
 std::vector<Option> ReplayFlags::options_after(std::vector<Option> first) {
   first.insert(
       first.end(),
@@ -128,18 +130,20 @@ Replayer::Replayer(const ReplayFlags& flags, std::vector<std::string> inputs)
 }
 
 int Replayer::run(const std::filesystem::path& capture, Backend backend, std::string subject,
-                  std::string program_failure) const {
+                  std::string program_failure, const Counting* counting) const {
   // The replay opens its own devices, so they report as a child process's devices do.
   std::optional<internal::report::SharedReport> report;
-  if (device_.needs_report()) report.emplace();
+  if (device_.needs_report() || (counting != nullptr && counting->is_on())) report.emplace();
   Replay result = replay_with_progress(capture, {.device = {.backend = backend}, .tolerance = tolerance_});
-  const bool has_findings = report && device_.publish(report->read());
+  internal::report::Report gathered = report ? report->read() : internal::report::Report();
+  const bool has_grown = counting != nullptr && counting->publish(gathered, subject);
+  const bool has_findings = report && device_.publish(gathered);
   const formats::Outcome outcome{std::move(subject), std::move(result),          tolerance_,
                                  is_strict_,         std::move(program_failure), allows_refusals_};
   const std::string written = write_(outcome);
   fmt::print("{}", output_.empty() ? written : formats::as_text(outcome));
   if (!output_.empty()) internal::system::write_file(output_, std::as_bytes(std::span(written)));
-  return outcome.passed() && !has_findings ? kSuccess : kFailure;
+  return outcome.passed() && !has_findings && !has_grown ? kSuccess : kFailure;
 }
 
 }  // namespace twinwarp::cli::commands

@@ -1,6 +1,7 @@
 // What `replay` and `parity` share: the comparison options, the replay itself, and writing its outcome.
 #pragma once
 
+#include "frontends/cli/commands/counting.h"
 #include "frontends/cli/formats/outcome.h"
 #include "frontends/cli/options/device_flags.h"
 
@@ -12,6 +13,8 @@ struct ReplayFlags {
   std::string format, output;
   bool strict = false, allows_refusals = false;
 
+  // Whether -o names a page, by its extension alone.
+  bool writes_page() const;
   // Returns `first`, followed by these options and the device's --report and --timeout.
   std::vector<Option> options_after(std::vector<Option> first);
 };
@@ -25,8 +28,8 @@ class Replayer {
   bool owns_standard_output() const { return output_.empty() && write_ != formats::as_text; }
 
   // Replays, writes the reports, and returns the exit status. `subject` and `program_failure` go into the Outcome.
-  int run(const std::filesystem::path& capture, Backend backend, std::string subject,
-          std::string program_failure = "") const;
+  int run(const std::filesystem::path& capture, Backend backend, std::string subject, std::string program_failure = "",
+          const Counting* counting = nullptr) const;
 
  private:
   Tolerance tolerance_;

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/wait.h>
 
 #include <cstdlib>
 #include <memory>
@@ -10,6 +11,7 @@
 #include "core/tooling/debug_symbols.h"
 #include "core/tooling/environment.h"
 #include "frontends/cli/commands/commands.h"
+#include "frontends/cli/commands/counting.h"
 #include "frontends/cli/options/device_flags.h"
 #include "frontends/cli/options/record_flags.h"
 #include "frontends/cli/process/debugger.h"
@@ -27,11 +29,13 @@ namespace {
 struct RunCommandLine {
   DeviceFlags flags;
   RecordFlags record;
+  CountingFlags counting;
   process::VerdictFlags verdict;
   std::vector<std::string> words;
 };
 
 int run(const RunCommandLine& options) {
+  const Counting counting(options.counting, options.flags);
   const Backend backend = options.flags.apply();
   const RecordFlags& record = options.record;
   process::Verdict verdict(options.verdict, backend);
@@ -45,6 +49,7 @@ int run(const RunCommandLine& options) {
   process::Program program = process::find_program(options.words);
   std::vector<std::string> taken = process::paths_named_by(program);
   record.claim(taken);
+  counting.claim(taken);
   options.flags.require_writable_outputs(taken);
 
   process::select_backend(backend);
@@ -57,8 +62,10 @@ int run(const RunCommandLine& options) {
   if (recording) session.emplace(record.path, filter);
   int status = process::supervise(program);
   if (session) status = record.finish(*session, status);
-  const internal::report::Report report = shared.read();
-  const int judged = verdict.announce(report, status);
+  internal::report::Report report = shared.read();
+  const bool has_grown = counting.publish(report, std::filesystem::path(options.words.front()).filename().native());
+  int judged = verdict.announce(report, status);
+  if (has_grown && judged == 0) judged = W_EXITCODE(kFailure, 0);
   options.flags.write_outputs(report);
   return process::propagate_status(judged);
 }
@@ -99,14 +106,14 @@ Command debug_command() {
 
 Command run_command() {
   const auto options = std::make_shared<RunCommandLine>();
-  return {
-      .name = "run",
-      .summary = "Run an unmodified CUDA program",
-      .options = options->flags.options_after(
-          {options->flags.report_option(), options->flags.timeout_option(), options->record.record_option(),
-           options->record.kernel_option(), options->record.launches_option(), options->verdict.min_launches_option(),
-           options->verdict.allow_refusals_option(), process::program_option(options->words)}),
-      .run = [options] { return run(*options); }};
+  return {.name = "run",
+          .summary = "Run an unmodified CUDA program",
+          .options = options->counting.options_after(options->flags.options_after(
+              {options->flags.report_option(), options->flags.timeout_option(), options->record.record_option(),
+               options->record.kernel_option(), options->record.launches_option(),
+               options->verdict.min_launches_option(), options->verdict.allow_refusals_option(),
+               options->counting.page_option(), process::program_option(options->words)})),
+          .run = [options] { return run(*options); }};
 }
 
 }  // namespace twinwarp::cli::commands

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/system/files.h"
 #include "support/text.h"
 
 namespace twinwarp::cli {
@@ -33,6 +34,12 @@ void require_distinct(const std::filesystem::path& output, const std::filesystem
   if (resolved.empty() || resolved != fs::weakly_canonical(fs::absolute(input, error), error)) return;
   throw UsageError(
       fmt::format("'{}' is named twice, and writing this output would overwrite the other file", output.string()));
+}
+
+void claim_output(const std::string& output, std::vector<std::string>& taken) {
+  for (const std::string& other : taken) require_distinct(output, other);
+  internal::system::require_writable(output);
+  taken.push_back(output);
 }
 
 }  // namespace twinwarp::cli

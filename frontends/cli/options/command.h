@@ -49,5 +49,7 @@ std::vector<std::uint64_t> parse_counts(std::string_view text, std::string_view 
 
 // Throws a UsageError if writing `output` would overwrite `input`.
 void require_distinct(const std::filesystem::path& output, const std::filesystem::path& input);
+// Throws unless `output` can be written and is none of `taken`, to which it is then added.
+void claim_output(const std::string& output, std::vector<std::string>& taken);
 
 }  // namespace twinwarp::cli

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "core/raw/checks.h"
-#include "core/system/files.h"
+#include "core/report/counting.h"
 #include "core/system/status_line.h"
 #include "core/tooling/environment.h"
 #include "support/text.h"
@@ -87,10 +87,12 @@ Backend DeviceFlags::apply() const {
   if (named == Backend::kCuda && (is_checking() || simulator_settings().shake_seed)) {
     throw UsageError("only the simulator can check or shake kernels, so --backend cannot be cuda");
   }
+  if (named == Backend::kCuda && internal::report::is_counting())
+    throw UsageError("only the simulator can count for --coverage or --profile, so --backend cannot be cuda");
   if (named == Backend::kCuda && names_model)
     throw UsageError("--model chooses a simulated GPU, so --backend cannot be cuda");
   if (named) return *named;
-  if (names_model || check || check_strict || !shake.empty()) return Backend::kSim;
+  if (names_model || check || check_strict || !shake.empty() || internal::report::is_counting()) return Backend::kSim;
   if (backend.empty()) {
     if (const auto from_environment = internal::tooling::with_environment({}).backend) return *from_environment;
   }
@@ -106,11 +108,7 @@ std::vector<std::string> DeviceFlags::outputs() const {
 void DeviceFlags::require_writable_outputs(std::vector<std::string> taken) const {
   taken.push_back(suppress);
   std::erase(taken, "");
-  for (const std::string& path : outputs()) {
-    for (const std::string& other : taken) require_distinct(path, other);
-    internal::system::require_writable(path);
-    taken.push_back(path);
-  }
+  for (const std::string& path : outputs()) claim_output(path, taken);
 }
 
 bool DeviceFlags::needs_report() const { return !outputs().empty() || is_checking(); }

@@ -9,6 +9,7 @@ from ._array import DeviceArray, as_device_array, device_array, to_device
 from ._build import CompilerWarning, build
 from ._bundle import Bundle, load
 from ._checks import CheckError, Finding, Location, checks
+from ._coverage import coverage
 from ._device import Stream, available_backends, backend, current_backend, synchronize
 from ._errors import Error, KernelError
 from ._hooks import Callbacks, Extension, Module
@@ -36,6 +37,7 @@ __all__ = [
     "backend",
     "build",
     "checks",
+    "coverage",
     "current_backend",
     "device_array",
     "from_numba",

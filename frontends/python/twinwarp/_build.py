@@ -7,7 +7,7 @@ from typing import SupportsIndex
 
 from . import _native
 from ._bundle import Bundle, StrPath
-from ._device import check_mode
+from ._device import check_mode, counting_session
 from ._errors import bad_value
 from ._hooks import Callbacks, Extension
 from ._toolkit import use_toolkit_wheels
@@ -73,7 +73,7 @@ def build(
     options.defines = _texts(defines, "defines")
     options.max_registers = None if max_registers is None else checked_count(max_registers, "`max_registers`", 8)
     options.debug = bool(debug)
-    options.line_info = bool(line_info) or check_mode() != _native.CheckMode.OFF
+    options.line_info = bool(line_info) or check_mode() != _native.CheckMode.OFF or bool(counting_session())
     options.lto = bool(lto)
     options.fast_math = bool(fast_math)
     options.error_messages = {

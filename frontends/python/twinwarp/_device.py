@@ -17,9 +17,10 @@ BACKENDS = ("sim", "cuda")
 
 
 class Device:
-    def __init__(self, backend: str, check: _native.CheckMode) -> None:
+    def __init__(self, backend: str, check: _native.CheckMode, session: str) -> None:
         self.backend = backend
         self.check = check
+        self.session = session
         self.is_lost = False
         self._process = os.getpid()
         self._native = _native.Device.open(backend, check)
@@ -46,7 +47,7 @@ class Device:
 
 _chosen: contextvars.ContextVar[str | None] = contextvars.ContextVar("twinwarp.backend", default=None)
 block_check: contextvars.ContextVar[_native.CheckMode | None] = contextvars.ContextVar("twinwarp.checks", default=None)
-_devices: dict[tuple[str, _native.CheckMode], Device] = {}
+_devices: dict[tuple[str, _native.CheckMode, str], Device] = {}
 _opening = threading.RLock()
 
 
@@ -70,9 +71,16 @@ def check_mode() -> _native.CheckMode:
     return block_check.get() or _default_check_mode(os.environ.get("TWINWARP_CHECK"))
 
 
+def counting_session() -> str:
+    """Names the coverage or the profile that is being counted, or is empty. Each has devices of its own."""
+    return _native.counting_session()
+
+
 def current_backend() -> str:
     """The backend of the innermost `with backend(...)`, else TWINWARP_ENABLE_CUDASIM's, else a GPU if there is one."""
-    return _chosen.get() or _default_backend(os.environ.get("TWINWARP_ENABLE_CUDASIM"), check_mode())
+    return _chosen.get() or _default_backend(
+        os.environ.get("TWINWARP_ENABLE_CUDASIM"), check_mode(), counting_session()
+    )
 
 
 def available_backends() -> list[str]:
@@ -104,7 +112,7 @@ def device_of(backend: str | None, stream: "Stream | None" = None) -> Device:
             raise bad_value(f"the stream is on the backend {stream.backend!r}, not {backend!r}")
         return stream._device
     name = current_backend() if backend is None else checked_backend(backend)
-    key = name, check_mode()
+    key = name, check_mode(), counting_session()
     if device := _devices.get(key):
         return device
     with _opening:
@@ -118,16 +126,26 @@ def simulated_devices() -> list[Device]:
         return [device for device in _devices.values() if device.backend == "sim"]
 
 
+def finish_devices_of(session: str) -> None:
+    """Waits for the session's devices, which no new work will choose."""
+    with _opening:
+        devices = [_devices.pop(key) for key, device in list(_devices.items()) if device.session == session]
+    for device in devices:
+        with contextlib.suppress(Error):  # A fault is sticky, so whoever uses a result meets it.
+            device.native.synchronize()
+
+
 def _checks_block_error() -> Error:
     return bad_value(
-        "an array or a stream crosses the boundary of a `with twinwarp.checks()` block, which has its own device",
+        "an array or a stream crosses the boundary of a `with twinwarp.checks()` or `twinwarp.coverage()` block, "
+        "which has its own device",
         "Create it where it is used, or move it with `copy_to_host` and `to_device`.",
     )
 
 
 def require_checks_of_block(device: Device) -> None:
-    """Rejects an outer device inside a `checks` block, where its launches would pass unchecked."""
-    if block_check.get() not in (None, device.check):
+    """Rejects an outer device inside a `checks` or `coverage` block, where its launches would go unseen."""
+    if block_check.get() not in (None, device.check) or counting_session() not in ("", device.session):
         raise _checks_block_error()
 
 
@@ -156,7 +174,7 @@ def forget_lost_devices() -> None:
         for device in simulated_devices():
             if device.native.stop_if_lost():
                 device.is_lost = True
-                del _devices[device.backend, device.check]
+                del _devices[device.backend, device.check, device.session]
 
 
 def _reset_after_fork() -> None:

@@ -1,5 +1,6 @@
 """The pytest plugin: the fixture `twinwarp_backend`, the options `--twinwarp-*`, and `assert_parity`."""
 
+import contextlib
 import tempfile
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
@@ -9,13 +10,25 @@ import pytest
 from . import _native
 from ._bundle import StrPath
 from ._checks import raising_findings
-from ._device import BACKENDS, available_backends, backend, check_mode, checked_backend, device_of, synchronize
+from ._coverage import coverage
+from ._device import (
+    BACKENDS,
+    available_backends,
+    backend,
+    check_mode,
+    checked_backend,
+    counting_session,
+    device_of,
+    synchronize,
+)
+from ._errors import Error
 from ._values import checked_bound, checked_count, checked_path
 
 __all__ = ["assert_parity"]
 
 _OPTION = "--twinwarp-backend"
 _CHECK = "--twinwarp-check"
+_COVERAGE = "--twinwarp-coverage"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -25,9 +38,27 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.getgroup("twinwarp").addoption(
         _CHECK, action="store_true", help="check every kernel on the simulator, and fail a test that has a finding"
     )
+    parser.getgroup("twinwarp").addoption(
+        _COVERAGE, metavar="F.info", help="run kernels on the simulator, and write their coverage as LCOV"
+    )
+
+
+def _start_coverage(config: pytest.Config) -> None:
+    if config.getoption(_OPTION) == "cuda":
+        raise pytest.UsageError(f"only the simulator counts coverage, so {_COVERAGE} conflicts with {_OPTION}=cuda")
+    if hasattr(config, "workerinput") and counting_session():  # A worker of xdist counts for its controller.
+        return
+    stack = contextlib.ExitStack()
+    config.add_cleanup(stack.close)
+    try:
+        stack.enter_context(coverage(config.getoption(_COVERAGE)))
+    except Error as error:
+        raise pytest.UsageError(str(error)) from error
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption(_COVERAGE):
+        _start_coverage(config)
     if not config.getoption(_CHECK):
         return
     if config.getoption(_OPTION) == "cuda":
@@ -61,7 +92,7 @@ def _failing_on_findings() -> object:
 
 
 def _chosen_backend(config: pytest.Config) -> str | None:
-    return config.getoption(_OPTION) or ("sim" if _is_checking() else None)
+    return config.getoption(_OPTION) or ("sim" if _is_checking() or counting_session() else None)
 
 
 def _names_its_backends(metafunc: pytest.Metafunc) -> bool:
@@ -118,8 +149,8 @@ def assert_parity(
     )
     with tempfile.TemporaryDirectory() as folder:
         if callable(launches):
-            if _is_checking():
-                pytest.skip("a GPU cannot run with checks on")
+            if _is_checking() or counting_session():
+                pytest.skip("a GPU cannot run with checks, coverage or a profile on")
             if "cuda" not in available_backends():
                 pytest.skip("there is no GPU to compare with")
             capture = Path(folder, "test.twc")

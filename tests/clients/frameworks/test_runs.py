@@ -91,3 +91,28 @@ def test_two_ranks_get_the_losses_of_one(run):
     alone = losses(1)
     assert len(alone) == 5
     assert losses(2) == pytest.approx(alone, rel=1e-5)
+
+
+def test_tritons_lines_have_coverage_and_a_profile(run, tmp_path):
+    program = """\
+        import torch, triton, triton.language as tl
+
+        @triton.jit
+        def kernel(x, n, times, BLOCK: tl.constexpr):
+            at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+            values = tl.load(x + at, mask=at < n)
+            for _ in range(times):
+                values = values * values + 1
+            if tl.program_id(0) == 1:
+                values += tl.sum(values)
+            tl.store(x + at, values, mask=at < n)
+
+        kernel[(2,)](torch.zeros(1024, device="cuda"), 1024, 3, BLOCK=512, num_warps=4)
+    """
+    result = run(program, "--coverage", "F.info", "--profile", TRITON_CACHE_DIR=str(tmp_path / "cache"))
+    entries = (tmp_path / "F.info").read_text().splitlines()
+    assert [entry for entry in entries if entry.startswith("SF:")] == [f"SF:{tmp_path / 'program.py'}"]
+    assert {"DA:6,256", "DA:7,1024", "DA:8,768", "DA:10,128", "DA:11,256"} <= set(entries)
+    [kernel] = [each for each in result.kernels if each["name"] == "kernel"]
+    [load] = [line["counters"] for line in kernel["lines"] if "global_load_sectors" in line["counters"]]
+    assert load["global_load_sectors"] == 1024 * 4 // 32

@@ -1,0 +1,60 @@
+#include "backend_sim/counters/kernel_counters.h"
+
+namespace twinwarp::sim::counters {
+namespace {
+
+using backend::Counting;
+
+struct StoredModule {
+  StoredModule(backend::CountStore& store, const observe::ModuleInfo& module)
+      : key(store.add_module(module.ptx.name, module.text)) {}
+
+  std::uint64_t key;
+};
+
+template <Counting kKind>
+struct Described {
+  Described(backend::CountStore& store, const observe::KernelInfo& info) {
+    const layout::KernelPlan& plan = *info.source.plan;
+    backend::CountedKernel own{kKind, stored_module(store, info.module), {}, KernelLayout(kKind, plan).words};
+    for (const ptx::Function* function : plan.functions)
+      own.functions.push_back(function - info.module.ptx.functions.data());
+    kernel = std::make_shared<backend::CountedKernel>(std::move(own));
+  }
+
+  std::shared_ptr<const backend::CountedKernel> kernel;
+};
+
+}  // namespace
+
+KernelLayout::KernelLayout(Counting kind, const layout::KernelPlan& plan) {
+  for (const ptx::Function* function : plan.functions) {
+    ptx::CounterLayout own = kind == Counting::kCoverage ? lay_out_coverage(*function) : lay_out_profile(*function);
+    for (ptx::CounterLayout::Place& place : own.places) {
+      place.run += words;
+      place.own += words;
+    }
+    words += own.words;
+    functions.emplace(function, std::move(own));
+  }
+  if (kind == Counting::kProfile) words += ptx::kProfileTrailerWords;
+}
+
+std::span<std::uint64_t> BorrowedCounters::of(const observe::LaunchInfo& launch, const BlockContext& block) {
+  if (!words_ || block.grid_id != grid_id_) {
+    const observe::KernelInfo& info = *launch.kernel;
+    const auto& kernel = kind_ == Counting::kCoverage
+                             ? info.attachments.get<Described<Counting::kCoverage>>(store_, info).kernel
+                             : info.attachments.get<Described<Counting::kProfile>>(store_, info).kernel;
+    if (kernel != kernel_) words_ = store_.borrow(*kernel);
+    kernel_ = kernel;
+    grid_id_ = block.grid_id;
+  }
+  return {words_.get(), kernel_->words};
+}
+
+std::uint64_t stored_module(backend::CountStore& store, const observe::ModuleInfo& module) {
+  return module.attachments.get<StoredModule>(store, module).key;
+}
+
+}  // namespace twinwarp::sim::counters

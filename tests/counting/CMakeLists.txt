@@ -1,0 +1,20 @@
+# Coverage and the profile, through the command, the library and the Python package.
+if(NOT TARGET twinwarp_python)
+  return()
+endif()
+
+set(cases "${PROJECT_SOURCE_DIR}/tests/cases")
+add_executable(covered_by_library covered_by_library.cpp)
+target_link_libraries(covered_by_library PRIVATE twinwarp)
+twinwarp_add_cuda_program(covered_by_library control_debug "${cases}/coverage/control.cu" -G)
+twinwarp_add_cuda_program(covered_by_library control_optimized "${cases}/coverage/control.cu" -lineinfo)
+twinwarp_add_cuda_program(covered_by_library endings "${cases}/coverage/endings.cu" -lineinfo)
+twinwarp_add_cuda_program(covered_by_library unused_library "${cases}/coverage/unused.cu" -lineinfo -shared -Xcompiler -fPIC)
+foreach(name patterns spaces workloads)
+  twinwarp_add_cuda_program(covered_by_library ${name}_with_lines "${cases}/counters/${name}.cu" -lineinfo)
+endforeach()
+
+twinwarp_add_python_tests()
+foreach(name coverage profile python)
+  set_property(TEST Python.test_${name}_counts APPEND PROPERTY ENVIRONMENT "TWINWARP_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()
