@@ -41,7 +41,8 @@ struct Grid {
 
   LaunchCode* code = nullptr;  // It belongs to the kernel.
   bool starts_with_best_code = false;
-  bool may_poll = false;  // The PTX has some means to wait for another block.
+  bool may_poll = false;        // The PTX has some means to wait for another block.
+  bool has_one_worker = false;  // No two of its blocks run at once.
   LaunchClock clock;
   observe::LaunchInfo info;
   BlockContext context{};  // Each block's context starts as a copy.

@@ -130,6 +130,8 @@ std::shared_ptr<queue::Launch> Kernel::make_grid(const LaunchConfig& given, Byte
   grid->blocks = config.grid.volume();
   grid->threads = config.block.volume();
   grid->uses_reserved_shared = uses_reserved_shared_;
+  grid->has_one_worker =
+      std::ranges::any_of(device_.observers(), [&](const auto& observer) { return observer->needs_one_worker(info_); });
   grid->device = &device_;
   grid->module = &owner_;
   if (may_print_) device_.output().fix_capacity();

@@ -34,6 +34,9 @@ class DeviceObserver : public memory::MemoryObserver {
   // `context` holds each of the blocks that the result will watch. May return null.
   virtual std::unique_ptr<BlockObserver> make_block_observer(BlockContext& /*context*/) { return nullptr; }
 
+  // Asked at each launch. If so, the kernel's blocks run in the same order every time.
+  virtual bool needs_one_worker(const KernelInfo& /*kernel*/) const { return false; }
+
   virtual void on_load(const ModuleInfo& /*module*/) {}
 
   // Work is reported as it is submitted, in program order.

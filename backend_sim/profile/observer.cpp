@@ -4,6 +4,7 @@
 
 #include "backend_sim/lift/operands.h"
 #include "backend_sim/profile/block_profile.h"
+#include "ptx/analysis/data_flow.h"
 #include "ptx/counting/instruction_kinds.h"
 
 namespace twinwarp::sim::profile {
@@ -82,6 +83,28 @@ class Instrumenter final : public lift::Instrumenter {
   }
 };
 
+// Whether the function reads what another block may be writing: the result of an atomic, or a strong load.
+bool listens_to_other_blocks(const ptx::Function* function) {
+  std::optional<ptx::DataFlow> flow;
+  for (std::uint32_t index = 0; index < function->body.size(); ++index) {
+    const ptx::Instruction& instruction = function->body[index];
+    if (lift::state_space_of(instruction).value_or(ptx::Space::kGlobal) != ptx::Space::kGlobal) continue;
+    if (instruction.opcode == "ld" && lift::ordering_of(instruction) != ir::Ordering::kWeak) return true;
+    if (instruction.opcode != "atom") continue;
+    if (!flow) flow.emplace(*function);
+    if (!flow->uses(index).empty() || flow->is_merged(index)) return true;
+  }
+  return false;
+}
+
+// How often such a kernel polls or retries, and where it writes, would depend on the workers' timing.
+struct BlockOrderMatters {
+  explicit BlockOrderMatters(const layout::KernelPlan& plan)
+      : does(std::ranges::any_of(plan.functions, listens_to_other_blocks)) {}
+
+  bool does;
+};
+
 class DeviceProfile final : public observe::DeviceObserver {
  public:
   explicit DeviceProfile(std::shared_ptr<backend::CountStore> store) : store_(std::move(store)) {}
@@ -89,6 +112,9 @@ class DeviceProfile final : public observe::DeviceObserver {
   std::shared_ptr<const lift::Instrumenter> instrumenter() const override { return std::make_shared<Instrumenter>(); }
   std::unique_ptr<observe::BlockObserver> make_block_observer(BlockContext& context) override {
     return std::make_unique<BlockProfile>(*store_, context);
+  }
+  bool needs_one_worker(const observe::KernelInfo& kernel) const override {
+    return kernel.attachments.get<BlockOrderMatters>(*kernel.source.plan).does;
   }
 
  private:

@@ -57,7 +57,7 @@ class FifoOrder final : public OrderPolicy {
     state_.idle_workers += may_idle;
     const auto is_polled = [](const Job& other) { return other.call && other.call->is_ready; };
     bool may_spin = may_idle;
-    while (!(job = state_.find_job(role)) && !state_.is_stopping && can_sleep) {
+    while (!(job = state_.find_job(role, std::this_thread::get_id())) && !state_.is_stopping && can_sleep) {
       if (std::exchange(may_spin, false)) {
         ++spinning_workers_;
         spin_until_changed(posted_jobs_, lock);
@@ -72,6 +72,7 @@ class FifoOrder final : public OrderPolicy {
     if (!job) return nullptr;
     state_.end_epoch();
     ++job->holders;
+    job->worker = std::this_thread::get_id();
     // The job goes to the back, so that a grid whose blocks wait for another grid does not keep that from starting.
     jobs.splice(jobs.end(), jobs, std::ranges::find_if(jobs, [&](const Job& other) { return &other == job; }));
     return job;

@@ -14,8 +14,11 @@ bool QueueState::can_take(const Job& job, Role role) const {
   return !job.call->is_ready || fault || job.call->is_ready();
 }
 
-Job* QueueState::find_job(Role role) {
-  const auto found = std::ranges::find_if(jobs, [&](const Job& job) { return can_take(job, role); });
+Job* QueueState::find_job(Role role, std::optional<std::thread::id> taker) {
+  const auto found = std::ranges::find_if(jobs, [&](const Job& job) {
+    const bool is_anothers = job.grid && job.grid->has_one_worker && job.holders != 0 && taker && taker != job.worker;
+    return !is_anothers && can_take(job, role);
+  });
   return found == jobs.end() ? nullptr : &*found;
 }
 

@@ -18,7 +18,8 @@ enum class Role { kWorker, kCallbackThread };
 // What a queue shares with its policy. `mutex` guards all of it.
 struct QueueState {
   bool can_take(const Job& job, Role role) const;
-  Job* find_job(Role role);
+  // With no `taker`, one that some thread of the role can take.
+  Job* find_job(Role role, std::optional<std::thread::id> taker = {});
   // An epoch ends whenever anything happens that could unblock a stuck block.
   void end_epoch() {
     ++epoch;

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
 #include <variant>
 #include <vector>
 
@@ -72,6 +73,7 @@ struct Job {
   const Call* call = nullptr;
   unsigned holders = 0;  // Its running workers, plus its waiting blocks.
   unsigned waiting_blocks = 0;
+  std::thread::id worker{};               // The latest to have taken it.
   std::optional<std::uint64_t> priority;  // For an OrderPolicy's own use.
 };
 

@@ -65,12 +65,23 @@ extern "C" __global__ void scatter_in_loop(const float* in, float* out, int n) {
 
 extern "C" __global__ void tiny_block(const float* in, float* out, int n) { out[threadIdx.x] = in[threadIdx.x]; }
 
+// Both the retries and the slots depend on the order of the blocks.
+extern "C" __global__ void contended(unsigned* words, float* out) {
+  unsigned seen = 0;
+  if (threadIdx.x == 0) {
+    for (unsigned assumed = 1; seen != assumed;) assumed = seen, seen = atomicCAS(words, assumed, assumed + 1);
+  }
+  out[atomicAdd(words + 1, 1 + blockIdx.x % 3) % 8192] = 1;
+}
+
 int main() {
   DeviceArray<float> in(std::vector<float>(1024, 1)), out(8192);
   for (const auto kernel : {constant_and_local, generic, async_copy, load_matrix, shared_atomic, recursive})
     kernel<<<1, 64>>>(in, out, 4);
   scatter_in_loop<<<1, 32>>>(in, out, 4);
   tiny_block<<<1, 2>>>(in, out, 4);
+  DeviceArray<unsigned> words(std::vector<unsigned>(2, 0));
+  contended<<<4000, 32>>>(words, out);
   finishKernels();
   return 0;
 }
