@@ -20,7 +20,8 @@ std::vector<Directive> directives_between(const counts::StoredModule& module, st
   std::vector<Directive> found;
   for (std::uint32_t number = first; number < end; ++number) {
     const std::string_view text = trim(module.line(number));
-    if (!text.starts_with(".loc")) continue;
+    // Lines that were recovered from a cubin repeat the whole chain of calls, and so say nothing more.
+    if (!text.starts_with(".loc") || contains(text.substr(1), ".loc ")) continue;
     Directive each{.is_inlined = contains(text, "inlined_at")};
     if (std::istringstream(std::string(text.substr(4))) >> each.line.file >> each.line.line >> each.column)
       found.push_back(each);
@@ -108,6 +109,20 @@ void infer_frames(Frames& frames, const ptx::Function& function, std::uint32_t s
   }
 }
 
+// A cubin's line table may lack the line of a function's head.
+FrameLine guess_declaration(const Frames& frames, Sources& sources) {
+  FrameLine earliest;
+  for (const FrameLine& line : frames.lines) {
+    const FrameLine own = frames.chain_of(line).back();
+    if (own.line != 0 && sources.is_users(own.location()) &&
+        (earliest.line == 0 || (own.file == earliest.file && own < earliest)))
+      earliest = own;
+  }
+  if (const SourceOutline::Function* source = sources.outline_of(earliest.file).function_at(earliest.line))
+    earliest.line = source->line;
+  return earliest;
+}
+
 }  // namespace
 
 Frames::Frames(const ptx::Function& function, bool is_optimized, Sources& sources) : all{{{}, function.name}} {
@@ -115,7 +130,8 @@ Frames::Frames(const ptx::Function& function, bool is_optimized, Sources& source
   const ptx::Instruction& first = function.body.front();
   // A function's position may be that of an earlier declaration.
   std::uint32_t start = first.position.line;
-  while (start > function.position.line && !contains(sources.module().line(start), function.name)) --start;
+  const auto is_head = [](std::string_view text) { return contains(text, ".entry") || contains(text, ".func"); };
+  while (start > function.position.line && !is_head(sources.module().line(start))) --start;
   const std::vector<Directive> leading = directives_between(sources.module(), start, first.position.line);
   declaration = leading.empty() ? FrameLine{0, first.source.file, first.source.line} : leading.front().line;
   if (is_optimized || !function.inlined_calls.empty()) {
@@ -123,6 +139,7 @@ Frames::Frames(const ptx::Function& function, bool is_optimized, Sources& source
   } else {
     infer_frames(*this, function, start, sources);
   }
+  if (declaration.line == 0) declaration = guess_declaration(*this, sources);
 }
 
 bool Frames::is_within(std::uint32_t inner, std::uint32_t outer) const {

@@ -89,8 +89,7 @@ class Gathering {
                                : "coverage leaves out sources that are not here: {}\nRun in the folder in which they "
                                  "were compiled, and keep generated sources until the end.");
     if (tracefile_.empty() && notices.empty())
-      notices.emplace_back(
-          "coverage is empty, since no kernel of yours was loaded\nStart counting before the first device is opened.");
+      notices.emplace_back("coverage is empty, since no kernel of yours was loaded while it counted");
     return notices;
   }
 

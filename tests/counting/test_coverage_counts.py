@@ -139,6 +139,13 @@ def test_launch_and_replay_count_alike(tmp_path):
     assert Path("replay.info").read_text() == Path("launch.info").read_text()
 
 
+def test_a_cubins_lines_come_from_its_line_table():
+    record = cover(PROGRAMS / "control_cubin")[0][CONTROL]
+    assert record.functions["_Z5loopsPKfPfPii"] == (line_with(CONTROL, "void loops("), 120)
+    assert record.lines[line_with(CONTROL, "out[1000 + k]")] == 1000
+    assert record.lines[line_with(CONTROL, "out[0] = 1")] == 0
+
+
 def test_the_library_counts_and_tells_an_outer_run(tmp_path):
     Path("scale.cu").write_text(SCALE)
     records, _ = cover(BUILD / "tests/covered_by_library", "scale.cu", "own.info")

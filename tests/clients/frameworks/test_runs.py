@@ -112,7 +112,7 @@ def test_tritons_lines_have_coverage_and_a_profile(run, tmp_path):
     result = run(program, "--coverage", "F.info", "--profile", TRITON_CACHE_DIR=str(tmp_path / "cache"))
     entries = (tmp_path / "F.info").read_text().splitlines()
     assert [entry for entry in entries if entry.startswith("SF:")] == [f"SF:{tmp_path / 'program.py'}"]
-    assert {"DA:6,256", "DA:7,1024", "DA:8,768", "DA:10,128", "DA:11,256"} <= set(entries)
+    assert {"FNDA:256,kernel", "DA:6,256", "DA:7,1024", "DA:8,768", "DA:10,128", "DA:11,256"} <= set(entries)
     [kernel] = [each for each in result.kernels if each["name"] == "kernel"]
     [load] = [line["counters"] for line in kernel["lines"] if "global_load_sectors" in line["counters"]]
     assert load["global_load_sectors"] == 1024 * 4 // 32
