@@ -89,8 +89,7 @@ std::string profile_as_text(const internal::report::Report& report) {
   std::string regrouped;
   bool lacks_lines = false;
   for (const ProfiledKernel* kernel : kernels) {
-    if (kernel->profile->is_regrouped)
-      regrouped += (regrouped.empty() ? "" : ", ") + short_name(kernel->name);
+    if (kernel->profile->is_regrouped) regrouped += (regrouped.empty() ? "" : ", ") + short_name(kernel->name);
     lacks_lines |= std::ranges::all_of(kernel->profile->lines, &internal::report::LineProfile::is_in_ptx);
   }
   if (!regrouped.empty()) text += fmt::format("\nEstimated: {}\n  {}\n", regrouped, internal::report::kRegroupedNote);
