@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/raw/image.h"
@@ -104,6 +105,54 @@ struct BranchyKernel {
     for (unsigned i = 0; i < threads; ++i) {
       x[i] = i;
       for (unsigned step = 0; step < steps && step <= 7 * i; ++step) x[i] = x[i] * factor + 1;
+    }
+    return x;
+  }
+};
+
+// Each step makes a call with parameters of its own, while many values are live.
+struct CallingKernel {
+  static constexpr unsigned kLiveValues = 48;
+
+  unsigned steps = 1;
+
+  std::string ptx() const {
+    std::string text = R"(.version 8.0
+.target sm_80
+.address_size 64
+.func (.param .b32 result) triple(.param .b32 given) {
+  .reg .b32 %x;
+  ld.param.u32 %x, [given]; mad.lo.u32 %x, %x, 3, 1; st.param.u32 [result], %x;
+  ret;
+}
+.visible .entry calling_kernel(.param .u64 p) {
+  .reg .b64 %at;
+  .reg .b32 %x, %v<99>;
+  mov.u32 %x, %tid.x;
+  ld.param.u64 %at, [p];
+  mad.wide.u32 %at, %x, 4, %at;
+)";
+    for (unsigned step = 0; step < steps; ++step) {
+      for (unsigned i = 0; i < kLiveValues; ++i)
+        text.append("mul.lo.u32 %v").append(std::to_string(i)).append(", %x, ").append(std::to_string(i + 3)) += ";\n";
+      text += "{ .param .b32 in, out; st.param.u32 [in], %x; call (out), triple, (in); ld.param.u32 %x, [out]; }\n";
+      for (unsigned i = 0; i < kLiveValues; ++i) text.append("xor.b32 %x, %x, %v").append(std::to_string(i)) += ";\n";
+    }
+    return text + "st.global.u32 [%at], %x;\nret;\n}\n";
+  }
+
+  Kernel load(const Device& device) const {
+    return internal::raw::load_image(device, ptx().c_str()).kernel("calling_kernel");
+  }
+
+  std::vector<std::uint32_t> expected(unsigned threads) const {
+    std::vector<std::uint32_t> x(threads);
+    for (unsigned thread = 0; thread < threads; ++thread) {
+      x[thread] = thread;
+      for (unsigned step = 0; step < steps; ++step) {
+        const std::uint32_t before = std::exchange(x[thread], 3 * x[thread] + 1);
+        for (unsigned i = 0; i < kLiveValues; ++i) x[thread] ^= before * (i + 3);
+      }
     }
     return x;
   }

@@ -56,8 +56,14 @@ class ThreadLowering {
  private:
   using Values = BlockIr::Values;
 
+  // Every alloca must be in the preamble. A later one would be missing from the frame's size, and in a function that is
+  // cut into segments it would end with its segment.
   static llvm::Instruction* end_of_preamble(llvm::Function& function) {
     llvm::BasicBlock& entry = function.getEntryBlock();
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+      if (llvm::isa<llvm::AllocaInst>(instruction) && &instruction != &entry.front())
+        instruction.moveBefore(entry, entry.begin());
+    }
     entry.splitBasicBlock(entry.getFirstNonPHIOrDbgOrAlloca());
     return entry.getTerminator();
   }

@@ -88,6 +88,12 @@ void expect_right_in_every_tier(const Long& source) {
 
 TEST(Tiering, AVeryLongKernelIsRightInEveryTier) { expect_right_in_every_tier(LongKernel{.steps = 400}); }
 
+TEST(Tiering, ALongKernelsCallsKeepTheirParametersAcrossSegments) {
+  constexpr CallingKernel kCalls{.steps = 150};
+  const Device device = Device::open({.backend = Backend::kSim, .schedule = Schedule::kThread});
+  EXPECT_EQ(run_one_block(device, kCalls.load(device), 32), kCalls.expected(32));
+}
+
 TEST(Tiering, AKernelWithManyEdgesToOneBlockIsRightInEveryTier) {
   expect_right_in_every_tier(BranchyKernel{.steps = 600});
 }
