@@ -54,10 +54,24 @@ def launch(stride, *flags, status=0):
     return command("launch", "copy.twb", "copy", *arguments, *flags, status=status).stderr
 
 
-def test_every_counter_is_an_h100s():
-    table = (CASES / "counters/patterns.counters.tsv").read_text().splitlines()
+def measured(name):
+    table = (CASES / f"counters/{name}.counters.tsv").read_text().splitlines()
     heading, *rows = [line.split("\t") for line in table if not line.startswith("#")]
-    expected = {row[0]: {METRICS[name]: int(count) for name, count in zip(heading[1:], row[1:])} for row in rows}
+    return {row[0]: {METRICS[name]: int(count) for name, count in zip(heading[1:], row[1:])} for row in rows}
+
+
+def test_everyday_kernels_differ_from_an_h100_only_where_ptxas_changes_them():
+    kernels, _ = profile("workloads")
+    for name, counters in measured("workloads").items():
+        del counters["divergent_branches"]  # Most become predicates.
+        if name == "matmul":  # Adjacent loads become vectors.
+            del counters["shared_load_requests"], counters["shared_load_wavefronts"]
+        tolerance = 0.02 if name == "spmv" else 0
+        assert {key: kernels[name]["counters"][key] for key in counters} == pytest.approx(counters, rel=tolerance), name
+
+
+def test_every_counter_is_an_h100s():
+    expected = measured("patterns")
     # ptxas turns this branch into predicates. In the PTX it splits the warp of threads 64 to 95.
     expected["partial_warps"]["divergent_branches"] = 1
     kernels, _ = profile("patterns")

@@ -1,4 +1,4 @@
-// Accesses and kernels that the profile must not mistake. tests/counting/test_profile.py derives their counts.
+// Accesses and kernels that the profile must not mistake. tests/counting/test_profile_counts.py derives their counts.
 #include <cuda_pipeline.h>
 
 #include "../common/case.h"
