@@ -10,6 +10,7 @@ using namespace cpu::puppet;
 
 // What one worker remembers across its blocks.
 struct WorkerMemory {
+  std::vector<const DebuggedBlock*> running;
   DebuggedBlock* latest = nullptr;
   const DebuggedBlock* shown_block = nullptr;  // With the thread that gdb has seen last, until that exits.
   std::uint32_t shown_thread = 0;
@@ -54,6 +55,7 @@ void DebuggedBlock::on_begin(const observe::LaunchInfo& launch, std::uint64_t /*
 void DebuggedBlock::set_running(bool is_running) {
   if (std::exchange(is_running_, is_running) == is_running) return;
   is_running ? ++twinwarp_debugger_state.running : --twinwarp_debugger_state.running;
+  is_running ? worker.running.push_back(this) : void(std::erase(worker.running, this));
 }
 
 void DebuggedBlock::push(Thread& thread, std::uint32_t function) {
@@ -100,11 +102,20 @@ std::vector<ThreadRecord> DebuggedBlock::list_threads(std::uint32_t running) {
   return records;
 }
 
-void DebuggedBlock::show(std::uint32_t thread, const Move& move) {
-  running_ = thread;
+void DebuggedBlock::present(std::uint32_t thread, const Move& move) {
   worker.shown_block = this;
   worker.shown_thread = thread;
-  perform(*puppet_, block_, thread, list_threads(running_), move);
+  Census census{list_threads(running_)};
+  for (const DebuggedBlock* each : worker.running) {
+    if (&each->block_.grid() == &block_.grid())
+      census.blocks.push_back(flatten(each->block_.block_id, block_.grid_size));
+  }
+  perform(*puppet_, block_, thread, census, move);
+}
+
+void DebuggedBlock::show(std::uint32_t thread, const Move& move) {
+  running_ = thread;
+  present(thread, move);
   serve_requests(thread);
 }
 
@@ -125,12 +136,9 @@ void DebuggedBlock::serve_requests(std::uint32_t thread) {
   while (state.has_request != 0 && is_wanted()) {
     const std::uint32_t wanted = state.wanted_thread < threads_.size() ? state.wanted_thread : thread;
     state.has_request = 0;
-    worker.shown_block = this;
-    worker.shown_thread = wanted;
     state.switch_address = puppet_->address(threads_[wanted].top().slot, kInside);
     twinwarp_debugger_on_switch();
-    perform(*puppet_, block_, wanted, list_threads(running_),
-            {threads_[wanted].stack(), kSpareSlot, state.switch_address});
+    present(wanted, {threads_[wanted].stack(), kSpareSlot, state.switch_address});
   }
 }
 
@@ -152,14 +160,14 @@ std::byte* DebuggedBlock::enter(std::uint32_t index, std::uint32_t function) {
   return frame.data.data();
 }
 
-void DebuggedBlock::reach(std::uint32_t index, SlotId slot) {
+void DebuggedBlock::reach(std::uint32_t index, SlotId slot, bool may_break) {
   poll();
   running_ = index;
   if (twinwarp_debugger_state.has_request != 0) serve_requests(index);
   if (slot == kNoSlot) return;
   Thread& thread = threads_[index];
   const SlotId from = std::exchange(thread.top().slot, slot);
-  if (!puppet_->has_breakpoint(slot, kStart) && !is_resumed_at(from)) return;
+  if (!(may_break && puppet_->has_breakpoint(slot, kStart)) && !is_resumed_at(from)) return;
   if (may_show(index)) show(index, {thread.stack(), from, puppet_->address(slot, kStart)});
 }
 
@@ -209,7 +217,7 @@ void DebuggedBlock::on_fault(const Fault& fault, std::span<const std::uint32_t> 
   // In a deadlock, no thread is running.
   twinwarp_debugger_state.has_request = 0;
   running_ = threads_.size();
-  perform(*puppet_, block_, waiting[0], list_threads(running_), trap_in(waiting[0], reason.c_str()));
+  present(waiting[0], trap_in(waiting[0], reason.c_str()));
   serve_requests(waiting[0]);
 }
 

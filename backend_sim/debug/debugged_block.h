@@ -32,7 +32,8 @@ class DebuggedBlock final : public observe::BlockObserver {
 
   // Generated code calls these. `enter` returns the frame's data, and `reach` takes kNoSlot for the head of a loop.
   std::byte* enter(std::uint32_t thread, std::uint32_t function);
-  void reach(std::uint32_t thread, SlotId slot);
+  // A thread that returns to a line from its inlined call does not break there again.
+  void reach(std::uint32_t thread, SlotId slot, bool may_break = true);
   void place_silently(std::uint32_t thread, SlotId slot) { threads_[thread].top().slot = slot; }
   void leave(std::uint32_t thread);
   void exit(std::uint32_t thread);
@@ -62,6 +63,7 @@ class DebuggedBlock final : public observe::BlockObserver {
   bool may_show(std::uint32_t thread) const;
   bool is_resumed_at(SlotId slot) const { return puppet_->has_breakpoint(slot, cpu::puppet::kResume); }
   std::vector<ThreadRecord> list_threads(std::uint32_t running);
+  void present(std::uint32_t thread, const Move& move);
   void show(std::uint32_t thread, const Move& move);
   Move trap_in(std::uint32_t thread, const char* reason);
   void serve_requests(std::uint32_t thread);

@@ -30,7 +30,9 @@ struct GdbState {
   const ThreadRecord* threads;
   std::uint64_t thread;
   std::array<std::uint64_t, 3> block_id, block_size, grid_size;
-  const char* reason;  // Why the simulator has stopped the program, or null. It may do that with no puppet.
+  const char* reason;           // Why the simulator has stopped the program, or null. It may do that with no puppet.
+  const std::uint64_t* blocks;  // The grid's running blocks.
+  std::uint64_t block_count;
 };
 
 }  // namespace twinwarp::sim::debug

@@ -15,6 +15,9 @@ std::byte* enter_function(const BlockContext* block, std::uint32_t thread, std::
 void reach_slot(const BlockContext* block, std::uint32_t thread, SlotId slot) {
   DebuggedBlock::of(block).reach(thread, slot);
 }
+void return_to_slot(const BlockContext* block, std::uint32_t thread, SlotId slot) {
+  DebuggedBlock::of(block).reach(thread, slot, /*may_break=*/false);
+}
 void place_in_slot(const BlockContext* block, std::uint32_t thread, SlotId slot) {
   DebuggedBlock::of(block).place_silently(thread, slot);
 }
@@ -48,6 +51,7 @@ class DebugHooks final : public lift::FunctionHooks {
     if (found == program.functions.end()) return;
     map_ = &found->second;
     previous_ = map_->prologue();
+    for (const auto& move : map_->frame.moves) moves_by_register_.emplace(move.second.variable, &move);
     frame_ = call("debug.enter", enter_function, builder_.u32(index));
     first_in_body_ = std::ranges::find_if(source_.body,
                                           [&](const ptx::Instruction& each) {
@@ -93,7 +97,13 @@ class DebugHooks final : public lift::FunctionHooks {
 
   void after_instruction(const ptx::Instruction& instruction) override {
     if (map_ != nullptr && !map_->frame.cells.empty()) {
-      for (const std::uint32_t variable : routine_.flow().writes(index_of(instruction))) publish_register(variable);
+      for (const std::uint32_t variable : routine_.flow().writes(index_of(instruction))) {
+        publish_register(variable);
+        for (auto [each, end] = moves_by_register_.equal_range(variable); each != end; ++each) {
+          const auto& [start, move] = *each->second;
+          if (start <= position_of(instruction) && position_of(instruction) < move.end) select_register(move);
+        }
+      }
     }
     if (index_of(instruction) + 1 == first_in_body_) begin_body();
   }
@@ -120,6 +130,10 @@ class DebugHooks final : public lift::FunctionHooks {
     if (cell == map_->frame.cells.end() || source_.variables[variable].space != ptx::Space::kReg) return;
     const Value value = read_register(variable);
     builder_.write_cell(frame_, value.width() == 1 ? value.to(ir::kU8) : value, cell->second);
+  }
+
+  void select_register(const FrameLayout::Move& move) {
+    builder_.write_cell(frame_, builder_.u64(map_->frame.cells.at(move.variable)), move.selector);
   }
 
   void copy_into_frame(std::uint32_t parameter, std::uint32_t offset) {
@@ -158,7 +172,9 @@ class DebugHooks final : public lift::FunctionHooks {
   void reach_with_call_sites(SlotId slot) {
     const SlotId call_site = slot != kNoSlot ? program_.slots[slot].call_site : kNoSlot;
     if (call_site != kNoSlot && !is_within(previous_, call_site)) reach_with_call_sites(call_site);
-    call("debug.reach", reach_slot, builder_.u32(slot));
+    const bool returns = slot != kNoSlot && slot != previous_ && !is_after_target_ && is_within(previous_, slot);
+    returns ? call("debug.return", return_to_slot, builder_.u32(slot))
+            : call("debug.reach", reach_slot, builder_.u32(slot));
   }
 
   void begin_body() {
@@ -176,6 +192,10 @@ class DebugHooks final : public lift::FunctionHooks {
     const std::uint32_t index = index_of(instruction);
     const SlotId slot = map_ != nullptr ? map_->slot_of(instruction) : kNoSlot;
     if (index == 0 && map_ != nullptr) fill_frame();
+    if (map_ != nullptr) {
+      for (auto [move, end] = map_->frame.moves.equal_range(position_of(instruction)); move != end; ++move)
+        select_register(move->second);
+    }
     const bool is_target = targets_.contains(index);
     if (index == first_in_body_ && !is_target) begin_body();
     is_after_target_ |= is_target;
@@ -205,6 +225,7 @@ class DebugHooks final : public lift::FunctionHooks {
   const ptx::Function& source_;
   const std::set<std::uint32_t> targets_;
   const FunctionMap* map_ = nullptr;  // Null if the debugger sees through the function.
+  std::multimap<std::uint32_t, const std::pair<const PtxPosition, FrameLayout::Move>*> moves_by_register_;
   Value frame_;
   SlotId previous_ = kNoSlot;     // The latest slot in the PTX's order.
   bool is_after_target_ = false;  // A branch may have come from any other slot since.

@@ -22,7 +22,7 @@ class Puppet {
   std::uint64_t address(SlotId slot, std::size_t place) const { return placement_.of_slot(slot) + place; }
   bool has_breakpoint(SlotId slot, std::size_t place) const {
     const std::size_t offset = slot * cpu::puppet::kSlotBytes + place;
-    return static_cast<const volatile char*>(static_cast<const void*>(code_.data()))[offset] != original_code_[offset];
+    return reinterpret_cast<const volatile char*>(code_.data())[offset] != original_code_[offset];
   }
   bool has_breakpoint_at_entry(SlotId entry) const;
 

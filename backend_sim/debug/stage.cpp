@@ -113,15 +113,16 @@ const void* build_stack(const Puppet& puppet, std::uint32_t thread, const Move& 
 
 }  // namespace
 
-void perform(const Puppet& puppet, exec::Block& block, std::uint32_t thread, std::span<const ThreadRecord> threads,
-             const Move& move) {
+void perform(const Puppet& puppet, exec::Block& block, std::uint32_t thread, const Census& census, const Move& move) {
   const std::lock_guard lock(stage_mutex());
   const Windows windows(block, thread);
   const host::debugger_views::Writable writable;
   std::vector<std::vector<std::byte>> before;
   for (const Frame& frame : move.frames) before.push_back(frame.data);
   publish(puppet, block, thread);
-  twinwarp_debugger_state.threads = threads.data();
+  twinwarp_debugger_state.blocks = census.blocks.data();
+  twinwarp_debugger_state.block_count = census.blocks.size();
+  twinwarp_debugger_state.threads = census.threads.data();
   twinwarp_debugger_state.reason = move.reason;
 
   const auto enter = reinterpret_cast<cpu::puppet::Enter>(puppet.address(kEnterSlot, 0));

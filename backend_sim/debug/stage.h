@@ -26,9 +26,13 @@ struct Move {
   const char* reason = nullptr;  // If the target is a trap.
 };
 
+struct Census {
+  std::vector<ThreadRecord> threads;  // Of the block.
+  std::vector<std::uint64_t> blocks;  // Those of its grid that have started and not ended.
+};
+
 // Returns when the puppet has come to rest, and gdb has let it go on.
-void perform(const Puppet& puppet, exec::Block& block, std::uint32_t thread, std::span<const ThreadRecord> threads,
-             const Move& move);
+void perform(const Puppet& puppet, exec::Block& block, std::uint32_t thread, const Census& census, const Move& move);
 
 // Stops the calling thread, which runs no kernel.
 void stop_on_host(const char* reason);

@@ -14,6 +14,8 @@ int main(int argc, char** argv) {
   cudaMemset(out, 0, 64 * sizeof(int));
   if (name == "mix") mix<<<2, 32, 128>>>(out, Point{1.5F, {2, 3}}, 2);  // @launch
   if (name == "step") step<<<1, 4>>>(out, 9);
+  if (name == "paths") paths<<<1, 2>>>(out, 4);
+  if (void* arguments[] = {&out}; name == "meet") cudaLaunchCooperativeKernel(meet, 2, 1, arguments);
   if (name == "recurse") recurse<<<1, 1>>>(out, 4);
   if (name == "split") split<<<1, dim3(16, 4)>>>(out);
   if (name == "wild") wild<<<1, 32>>>(out, 1L << 26);

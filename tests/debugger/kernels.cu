@@ -1,4 +1,6 @@
 // The tests find a line by the word after its `@`.
+#include <cooperative_groups.h>
+
 #include <cassert>
 
 struct Point {
@@ -97,6 +99,35 @@ __global__ void deadlock(int* out) {
     asm volatile("bar.sync 2, 64;");  // @second_barrier
   }
   out[0] = 1;
+}
+
+// The compiler's location lists and line table are right here only for the path that comes first in the text.
+__global__ void paths(int* out, int rounds) {
+  int sum = 100;
+  for (int i = 0; i < rounds; ++i) {
+    if (i == 2) continue;
+    out[i] = sum;  // @after_continue
+    sum += 7;
+  }
+  int x = rounds;
+  if (rounds > 50) {
+    x = 1;
+  } else {
+    out[5] = x;  // @otherwise
+  }
+  switch (threadIdx.x) {
+    case 0:
+      x += 2;
+      [[fallthrough]];
+    case 1:
+      x += 3;  // @fallen
+  }
+  out[6] = x;
+}
+
+__global__ void meet(int* out) {
+  cooperative_groups::this_grid().sync();  // @meet
+  out[blockIdx.x] = 1;                     // @met
 }
 
 __global__ void spin(volatile int* flag) {

@@ -108,7 +108,7 @@ def test_switching_shows_another_thread_and_steps_it(debugger, build):
     assert session.marks("cuda thread 7", "next") == ["barrier", "read"]
     assert session.frames() == [(MIX, "kernels.cu@barrier")]
     assert "There is no thread (32,0,0)" in session.answer("cuda thread 32")
-    assert "Block (0,0,0) has run already" in session.answer("cuda block 0")
+    assert "Block (0,0,0) has ended" in session.answer("cuda block 0")
     assert "cudaSuccess 70 68" in session.answer("continue")
     assert "SIGTRAP" not in session.output
 
@@ -124,3 +124,24 @@ def test_a_second_run_keeps_its_breakpoints(debugger):
     commands = ["break kernels.cu@loop if i == 2 && threadIdx.x == 3", "run", "print sum", "run", "print sum"]
     session = debugger.cuda("full step", *commands, "continue", "run", "print sum")
     assert session.values() == ["3", "3", "3"]
+
+
+@BUILDS
+def test_each_path_into_a_line_hits_its_breakpoint_once(debugger, build):
+    for kernel, mark, threads in [("paths", "fallen", 2), ("mix", "fill", 64)]:
+        if (build, kernel) != ("lines", "paths"):  # Optimising makes that line a select.
+            commands = [f"break kernels.cu@{mark}", "ignore 1 1000", "run", "info breakpoints"]
+            assert f"already hit {threads} times" in debugger.cuda(f"{build} {kernel}", *commands).output
+
+
+def test_a_block_that_waits_can_be_returned_to(debugger):
+    commands = ["tbreak kernels.cu@meet if blockIdx.x == 1", "run", "next", "cuda block 0", "backtrace"]
+    session = debugger.cuda("full meet", *commands, "print blockIdx.x")
+    assert session.marks("next") == ["met"]
+    assert [function for function, _ in session.frames()] == ["meet"]
+    assert session.values() == ["0"]
+
+
+def test_a_command_comes_back_from_a_host_thread(debugger):
+    commands = ["break kernels.cu@loop if threadIdx.x == 1 && i == 3", "run", "thread 1", "cuda thread", "print sum"]
+    assert debugger.cuda("full step", *commands).values() == ["3"]

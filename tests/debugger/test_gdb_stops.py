@@ -56,10 +56,12 @@ def test_a_race_stops_at_the_later_access(debugger):
     assert "twinwarp: race" in session.answer("run")
 
 
-def test_a_fault_under_checks_stops_once(debugger):
-    session = debugger.cuda("full wild", "run", "backtrace", "continue", flags=["--check"])
+def test_under_checks_a_finding_comes_before_its_fault(debugger):
+    session = debugger.cuda("full wild", "run", "continue", "backtrace", "continue", flags=["--check"])
+    assert "out-of-bounds" in session.answer("run")
+    assert "illegal address" in session.answer("continue", 0)
     assert session.frames() == [("wild", "kernels.cu@wild")]
-    assert "cudaErrorIllegalAddress" in session.answer("continue")
+    assert "cudaErrorIllegalAddress" in session.answer("continue", 1)
 
 
 def test_the_signals_of_the_checks_do_not_stop_it(debugger):

@@ -33,6 +33,14 @@ def test_each_thread_has_its_own_values(debugger):
     assert session.values() == ["{1, 2, 2}", "2", "{9, 2, 2}"]
 
 
+def test_a_value_follows_the_path_that_the_thread_took(debugger):
+    commands = ["break kernels.cu@after_continue", "break kernels.cu@otherwise", "run", "print sum"]
+    commands += ["continue", "print sum", "continue", "print sum", "continue", "print x", "info address x"]
+    session = debugger.cuda("full paths", *commands)
+    assert session.values() == ["100", "107", "114", "4"]
+    assert 'Symbol "x" is' in session.answer("info address x")
+
+
 def test_the_host_sees_device_memory(debugger):
     assert debugger.cuda("full mix", "break app.cu@print", "run", "print *out@2").values() == ["{70, 68}"]
 

@@ -29,8 +29,9 @@ struct Entry {
   // Ranges are a location list, unless the attribute is DW_AT_ranges.
   using Value = std::variant<Fixed, std::uint64_t, std::int64_t, std::string, Reference, Block, std::vector<Range>>;
 
-  Entry& add(dwarf::Attribute name, Value value) {
-    attributes.emplace_back(name, std::move(value));
+  template <class Given>
+  Entry& add(dwarf::Attribute name, Given&& value) {
+    attributes.emplace_back(name, std::forward<Given>(value));
     return *this;
   }
   Entry& add_number(dwarf::Attribute name, std::uint64_t number) { return add(name, number); }

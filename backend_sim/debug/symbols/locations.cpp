@@ -3,6 +3,7 @@
 #include <llvm/DebugInfo/DWARF/LowLevel/DWARFExpression.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "backend_sim/debug/symbols/byte_writer.h"
 #include "support/round_up.h"
@@ -31,8 +32,16 @@ std::string register_name(std::uint64_t number) {
   return name;
 }
 
+// It starts from the stack pointer, since gdb computes no CFA for an outermost frame.
+ByteWriter& push_in_frame(ByteWriter& out, std::uint32_t offset) {
+  constexpr std::int64_t kToFrameData = sizeof(void*) + kFrameDataDistance;
+  out.u8(DW_OP_breg0 + cpu::puppet::kStackPointerColumn).sleb(kToFrameData).u8(DW_OP_deref);
+  return out.u8(DW_OP_plus_uconst).uleb(offset);
+}
+
 struct Cell {
   std::uint32_t offset;
+  std::uint32_t variable;
   bool has_value;  // And not the address.
 };
 
@@ -48,7 +57,7 @@ std::optional<Cell> cell_for(FunctionMap* function, std::string_view name, bool 
   if ((is_copied && variable->size() > kMaxCopiedBytes) || frame.bytes > kMaxFrameBytes) return std::nullopt;
   const auto [cell, is_new] = frame.cells.try_emplace(variable - function->variables.begin(), frame.bytes);
   if (is_new) frame.bytes += is_copied ? round_up(variable->size() + 1, 16) : 16;
-  return Cell{cell->second, is_register || is_copied};
+  return Cell{cell->second, cell->first, is_register || is_copied};
 }
 
 }  // namespace
@@ -57,7 +66,8 @@ UnitLocations::UnitLocations(ProgramMap& program, std::size_t unit, const Placem
     : placement_(placement) {
   for (auto& [index, function] : program.functions) {
     if (function.unit != unit) continue;
-    for (const auto& [name, slot] : function.labels) labels_.emplace(name, Label{&function, slot});
+    for (const auto& [name, place] : function.labels)
+      labels_.emplace(name, Label{&function, place.first, place.second});
   }
   for (std::size_t index = 0; index < program.statics.size(); ++index)
     statics_.emplace(program.statics[index].name, index);
@@ -88,7 +98,7 @@ std::string UnitLocations::address_of(std::uint64_t address, FunctionMap* functi
   const auto [symbol, addend] = symbol_at(address);
   ByteWriter out;
   if (const std::optional<Cell> cell = cell_for(function, symbol, /*is_register=*/false)) {
-    out.u8(DW_OP_fbreg).sleb(cell->offset);
+    push_in_frame(out, cell->offset);
     if (!cell->has_value) out.u8(DW_OP_deref);
   } else if (const auto found = statics_.find(symbol); found != statics_.end()) {
     out.u8(DW_OP_addr).fixed(placement_.of_static(found->second), 8).u8(DW_OP_deref);
@@ -109,7 +119,7 @@ std::string UnitLocations::translate(std::span<const std::uint8_t> expression, F
     if (code == DW_OP_regx || code == DW_OP_bregx) {
       const auto cell = cell_for(function, register_name(operation.getRawOperand(0)), /*is_register=*/true);
       if (!cell) return "";
-      out.u8(DW_OP_fbreg).sleb(cell->offset);
+      push_in_frame(out, cell->offset);
       if (code == DW_OP_bregx) {
         out.u8(DW_OP_deref).u8(DW_OP_consts).sleb(static_cast<std::int64_t>(operation.getRawOperand(1))).u8(DW_OP_plus);
       }
@@ -130,10 +140,21 @@ std::string UnitLocations::translate(std::span<const std::uint8_t> expression, F
   return out.bytes.size() <= kMaxExpressionBytes ? out.bytes : "";
 }
 
-std::string frame_base_expression() {
-  // gdb computes no CFA for an outermost frame.
-  constexpr std::int64_t kFromStackPointer = sizeof(void*) + kFrameDataDistance;
-  return ByteWriter().u8(DW_OP_breg0 + cpu::puppet::kStackPointerColumn).sleb(kFromStackPointer).u8(DW_OP_deref).bytes;
+std::string UnitLocations::translate_in_list(std::span<const std::uint8_t> expression, const Label& begin,
+                                             const Label& end, std::uint32_t& selector) const {
+  const llvm::DataExtractor data({expression.data(), expression.size()}, true, sizeof(std::uint64_t));
+  std::uint64_t offset = 0;
+  const bool is_register = data.getU8(&offset) == DW_OP_regx;
+  const std::string name = register_name(data.getULEB128(&offset));
+  const auto cell =
+      is_register && offset == expression.size() ? cell_for(begin.function, name, /*is_register=*/true) : std::nullopt;
+  if (!cell) return translate(expression, begin.function);
+  FrameLayout& frame = begin.function->frame;
+  if (selector == 0) selector = std::exchange(frame.bytes, frame.bytes + 16);
+  frame.moves.emplace(begin.position, FrameLayout::Move{end.position, cell->variable, selector});
+  ByteWriter out;
+  push_in_frame(out, selector).u8(DW_OP_deref);
+  return push_in_frame(out, 0).u8(DW_OP_plus).bytes;
 }
 
 }  // namespace twinwarp::sim::debug

@@ -15,6 +15,7 @@ class UnitLocations {
   struct Label {
     FunctionMap* function;
     SlotId slot;
+    PtxPosition position;
   };
 
   UnitLocations(ProgramMap& program, std::size_t unit, const Placement& placement);
@@ -28,6 +29,10 @@ class UnitLocations {
   // which means "optimised out", if the simulator lacks something that it names. `function` may be null.
   std::string translate(std::span<const std::uint8_t> expression, FunctionMap* function) const;
 
+  // For one range of a location list. `selector` starts as 0, and is shared by the list's ranges.
+  std::string translate_in_list(std::span<const std::uint8_t> expression, const Label& begin, const Label& end,
+                                std::uint32_t& selector) const;
+
  private:
   // Returns the symbol and the addend.
   std::pair<std::string_view, std::int32_t> symbol_at(std::uint64_t address) const;
@@ -38,8 +43,5 @@ class UnitLocations {
   std::unordered_map<std::string_view, Label> labels_;
   std::unordered_map<std::string_view, std::size_t> statics_;
 };
-
-// The expression for the address of a frame's data.
-std::string frame_base_expression();
 
 }  // namespace twinwarp::sim::debug

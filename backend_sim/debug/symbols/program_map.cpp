@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "backend_sim/debug/symbols/join_tails.h"
 #include "backend_sim/lift/kernel/branch_targets.h"
 #include "ptx/parser/lazy_module.h"
 #include "support/round_up.h"
@@ -79,24 +80,26 @@ class FunctionMapper {
 
   SourceLine outermost(const ptx::Instruction& instruction) const { return line_of(*chain_of(instruction).front()); }
 
-  void assign(const ptx::Instruction& instruction, SlotId slot) {
-    map_.slots.emplace(std::pair(instruction.position.line, instruction.position.column), slot);
-  }
+  void assign(const ptx::Instruction& instruction, SlotId slot) { map_.slots.emplace(position_of(instruction), slot); }
 
   // A label starts a slot, since it may start a variable's scope or location.
   void follow_ptx() {
     std::multimap<std::uint32_t, std::string_view> labels;
     for (const ptx::Label& label : function_.labels) labels.emplace(label.instruction, label.name);
     const std::set<std::uint32_t> targets = lift::kernel::branch_targets(function_);
+    const std::vector<bool> is_in_tail = find_join_tails(function_);
     bool needs_row = false;
     for (std::uint32_t index = 0; index <= function_.body.size(); ++index) {
       if (index == prologue_end_) map_.body = next_slot();
+      const PtxPosition position =
+          index < function_.body.size() ? position_of(function_.body[index]) : PtxPosition(~0U, 0);
       const auto [first_label, last_label] = labels.equal_range(index);
       for (auto label = first_label; label != last_label; ++label)
-        map_.labels.emplace(label->second, index == 0 ? map_.entry : next_slot());
+        map_.labels.try_emplace(std::string(label->second), index == 0 ? map_.entry : next_slot(), position);
       if (index == function_.body.size()) break;
       const ptx::Instruction& instruction = function_.body[index];
-      const SourceLine before = program_.slots.back().source, line = line_of(instruction.source);
+      const SourceLine before = program_.slots.back().source,
+                       line = is_in_tail[index] ? SourceLine() : line_of(instruction.source);
       needs_row |= index == prologue_end_ || (index > prologue_end_ && targets.contains(index));
       const bool starts_row = line.line != 0 && (needs_row || line != before);
       if (starts_row || (index != 0 && first_label != last_label))
@@ -199,7 +202,7 @@ class UnitFinder {
 }  // namespace
 
 SlotId FunctionMap::slot_of(const ptx::Instruction& instruction) const {
-  const auto found = slots.find({instruction.position.line, instruction.position.column});
+  const auto found = slots.find(position_of(instruction));
   return found != slots.end() ? found->second : kNoSlot;
 }
 
@@ -258,7 +261,8 @@ bool ProgramMap::is_builtin(std::uint32_t file) const {
                                            "/include/cuda_bf16.",
                                            "/include/cuda_fp8.",
                                            "/include/__clang_cuda_",
-                                           "/include/assert.h"};
+                                           "/include/assert.h",
+                                           "/include/cooperative_groups"};
   const std::string& path = files[file - 1];
   return std::ranges::any_of(kHeaders, [&](std::string_view part) { return path.find(part) != std::string::npos; });
 }

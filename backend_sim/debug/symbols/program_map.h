@@ -20,6 +20,12 @@ constexpr SlotId kNoSlot = ~SlotId{0};
 // never has a breakpoint in kSpareSlot.
 constexpr SlotId kAdvanceSlot = 0, kEnterSlot = 1, kExitEntry = 2, kSpareSlot = 4, kFirstFreeSlot = 5;
 
+using PtxPosition = std::pair<std::uint32_t, std::uint32_t>;  // An instruction's line and column.
+
+inline PtxPosition position_of(const ptx::Instruction& instruction) {
+  return {instruction.position.line, instruction.position.column};
+}
+
 struct SourceLine {
   std::uint32_t file = 0, line = 0;  // In ProgramMap::files, from 1. Line 0 is none.
 
@@ -51,6 +57,15 @@ struct FrameLayout {
   // variable its generic address.
   std::map<std::uint32_t, std::uint32_t> cells;
   std::uint32_t bytes = kResult;
+
+  // A variable may move between registers. Its location list follows the PTX's text, and not the path that a thread
+  // has taken. So it has a selector, which gets a register's cell at the start of each range that names the register,
+  // and at each write of the register in that range.
+  struct Move {
+    PtxPosition end;
+    std::uint32_t variable, selector;  // The register, and the selector's cell.
+  };
+  std::multimap<PtxPosition, Move> moves;  // By the range's start.
 };
 
 struct FunctionMap {
@@ -61,13 +76,13 @@ struct FunctionMap {
 
   std::string symbol;
   bool is_kernel = false;
-  SlotId entry = 0, body = 0, end = 0;                              // With no source lines, `body` is `end`.
-  std::map<std::pair<std::uint32_t, std::uint32_t>, SlotId> slots;  // By an instruction's position in the PTX.
+  SlotId entry = 0, body = 0, end = 0;  // With no source lines, `body` is `end`.
+  std::map<PtxPosition, SlotId> slots;
   FrameLayout frame;
 
   // If a debug unit describes the function, its slots follow the PTX, and these name what the unit refers to.
   std::optional<std::size_t> unit;
-  std::map<std::string, SlotId, std::less<>> labels;
+  std::map<std::string, std::pair<SlotId, PtxPosition>, std::less<>> labels;
   std::vector<ptx::Variable> variables;
 
   // Otherwise it is optimised, and each line has one slot in each inlined copy, so that no breakpoint is bypassed.

@@ -82,7 +82,7 @@ class UnitTranslator {
     if (!start || !described_.insert(start->function).second) return nullptr;
     const FunctionMap& function = *start->function;
     entry.add_range(placement_.of_slot(function.entry), placement_.of_slot(function.end));
-    entry.add(dwarf::DW_AT_frame_base, Entry::Block{frame_base_expression()});
+
     if (!can_return_as_abi(function)) entry.add_number(dwarf::DW_AT_calling_convention, dwarf::DW_CC_nocall);
     return start->function;
   }
@@ -150,46 +150,54 @@ class UnitTranslator {
       default:
         break;
     }
-    if (auto value = value_of(from, attribute.Value)) entry.add(attribute.Attr, std::move(*value));
+    copy_attribute(from, attribute, entry);
   }
 
   void add_location(const llvm::DWARFDie& from, Entry& entry, FunctionMap* function) const {
     std::vector<Entry::Range> list;
+    std::uint32_t selector = 0;
     const auto locations = llvm::expectedToOptional(from.getLocations(dwarf::DW_AT_location));
     for (const llvm::DWARFLocationExpression& location : locations.value_or(llvm::DWARFLocationExpressionsVector())) {
-      std::string expression = locations_.translate(location.Expr, function);
-      if (expression.empty()) continue;
-      if (!location.Range) return void(entry.add(dwarf::DW_AT_location, Entry::Block{std::move(expression)}));
-      if (const auto range = range_of(*location.Range, function))
-        list.push_back({range->begin, range->end, std::move(expression)});
+      if (!location.Range) {
+        const std::string expression = locations_.translate(location.Expr, function);
+        if (!expression.empty()) entry.add(dwarf::DW_AT_location, Entry::Block{expression});
+        return;
+      }
+      std::optional<Entry::Range> range = range_of(*location.Range, function);
+      const auto begin = locations_.label_at(location.Range->LowPC), end = locations_.label_at(location.Range->HighPC);
+      if (!range || !begin || !end) continue;
+      range->expression = locations_.translate_in_list(location.Expr, *begin, *end, selector);
+      if (!range->expression.empty()) list.push_back(std::move(*range));
     }
     if (!list.empty()) entry.add(dwarf::DW_AT_location, std::move(list));
   }
 
-  std::optional<Entry::Value> value_of(const llvm::DWARFDie& from, const llvm::DWARFFormValue& value) const {
+  // It leaves out an address, or an offset into another section.
+  void copy_attribute(const llvm::DWARFDie& from, const llvm::DWARFAttribute& attribute, Entry& entry) const {
+    const llvm::DWARFFormValue& value = attribute.Value;
+    const auto add = [&](auto copy) { entry.add(attribute.Attr, std::move(copy)); };
     switch (value.getForm()) {
       case dwarf::DW_FORM_data1:
       case dwarf::DW_FORM_data2:
       case dwarf::DW_FORM_data4:
       case dwarf::DW_FORM_data8:
-        return Entry::Fixed{value.getForm(), value.getRawUValue()};
+        return add(Entry::Fixed{value.getForm(), value.getRawUValue()});
       case dwarf::DW_FORM_flag:
       case dwarf::DW_FORM_flag_present:
-        return Entry::Fixed{dwarf::DW_FORM_flag, value.getRawUValue()};
+        return add(Entry::Fixed{dwarf::DW_FORM_flag, value.getRawUValue()});
       case dwarf::DW_FORM_udata:
-        return value.getRawUValue();
+        return add(value.getRawUValue());
       case dwarf::DW_FORM_sdata:
       case dwarf::DW_FORM_implicit_const:
-        return static_cast<std::int64_t>(value.getRawUValue());
+        return add(static_cast<std::int64_t>(value.getRawUValue()));
       default:
         break;
     }
     if (const auto offset = value.getAsRelativeReference())
-      return Entry::Reference{id_of(from.getDwarfUnit()->getOffset() + *offset)};
-    if (const auto offset = value.getAsDebugInfoReference()) return Entry::Reference{id_of(*offset)};
-    if (const auto block = value.getAsBlock()) return Entry::Block{{block->begin(), block->end()}};
-    if (const auto text = dwarf::toString(value)) return std::string(*text);
-    return std::nullopt;
+      return add(Entry::Reference{id_of(from.getDwarfUnit()->getOffset() + *offset)});
+    if (const auto offset = value.getAsDebugInfoReference()) return add(Entry::Reference{id_of(*offset)});
+    if (const auto block = value.getAsBlock()) return add(Entry::Block{{block->begin(), block->end()}});
+    if (const auto text = dwarf::toString(value)) add(std::string(*text));
   }
 
   ProgramMap& program_;

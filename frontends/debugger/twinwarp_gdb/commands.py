@@ -48,7 +48,11 @@ def _go_to(state: State, block: int, thread: int) -> Focus:
 
 def _focus() -> Focus:
     state = _running_state()
-    return state.focus or _go_to(state, simulator.ANY, simulator.ANY)
+    if state.focus is None:
+        return _go_to(state, simulator.ANY, simulator.ANY)
+    if simulator.is_in_kernel():
+        return state.focus
+    return _go_to(state, simulator.ANY, simulator.flatten(state.focus.thread, state.focus.block_size))
 
 
 def _parse(text: str, size: Dim3, what: str) -> Dim3:
@@ -63,9 +67,10 @@ def _switch(block_text: str | None, thread_text: str | None) -> None:
     block = _parse(block_text, focus.grid_size, "block") if block_text else focus.block
     thread = _parse(thread_text, focus.block_size, "thread") if thread_text else focus.thread
     block_index, thread_index = simulator.flatten(block, focus.grid_size), simulator.flatten(thread, focus.block_size)
-    if block_index < simulator.flatten(focus.block, focus.grid_size):
+    running = {simulator.flatten(focus.block, focus.grid_size), *focus.running_blocks()}
+    if block_index not in running and block_index < max(running):
         raise gdb.GdbError(
-            f"Block {spelled(block)} has run already. Run again, with a breakpoint whose condition tests blockIdx."
+            f"Block {spelled(block)} has ended. Run again, with a breakpoint whose condition tests blockIdx."
         )
     if block == focus.block and thread != focus.thread and focus.threads()[thread_index][1] == "exited":
         raise gdb.GdbError(
@@ -132,7 +137,7 @@ class SwitchThread(gdb.Command):  # type: ignore[misc, unused-ignore]
 
 
 class SwitchBlock(gdb.Command):  # type: ignore[misc, unused-ignore]
-    """Run until a later block starts, past any breakpoints, and switch to one of its threads.
+    """Run until another block starts or resumes, past any breakpoints, and switch to one of its threads.
     Usage: cuda block X[,Y[,Z]] [thread X[,Y[,Z]]]"""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ Dim3 = tuple[int, int, int]
 
 ANY = 2**64 - 1
 THREAD_STATES = ("ready", "at a barrier", "at a warp collective", "exited")
-_STATE = struct.Struct("<17Q")
+_STATE = struct.Struct("<19Q")
 _THREAD = struct.Struct("<2Q")
 
 
@@ -34,9 +34,15 @@ class Focus:
     block_size: Dim3
     grid_size: Dim3
     records: int
+    blocks: int
+    block_count: int
 
     def __str__(self) -> str:
         return f"block {spelled(self.block)}, thread {spelled(self.thread)}"
+
+    def running_blocks(self) -> tuple[int, ...]:
+        data = gdb.selected_inferior().read_memory(self.blocks, 8 * self.block_count) if self.block_count else b""
+        return struct.unpack(f"<{self.block_count}Q", data)
 
     def threads(self) -> list[tuple[int, str]]:
         """Returns the program counter and the state of each of the block's threads."""
@@ -67,6 +73,13 @@ def address_of(symbol: str) -> int | None:
         return None
 
 
+def is_in_kernel() -> bool:
+    """Whether gdb's selected thread shows a CUDA thread. An interrupt may stop a puppet anywhere, or select the host."""
+    function = gdb.newest_frame().function()
+    is_puppet = function is not None and function.symtab.objfile.filename.startswith("<in-memory")
+    return is_puppet and function.name != "twinwarp_advance"
+
+
 def read() -> State | None:
     """Returns None until the program has loaded the simulator."""
     address = address_of("twinwarp_debugger_state") if gdb.selected_inferior().pid != 0 else None
@@ -75,6 +88,8 @@ def read() -> State | None:
     words = _STATE.unpack(gdb.selected_inferior().read_memory(address, _STATE.size))
     switch_address, running, records, thread = words[3:7]
     block, block_size, grid_size = ((words[at], words[at + 1], words[at + 2]) for at in (7, 10, 13))
-    focus = Focus(block, unflatten(thread, block_size), block_size, grid_size, records) if records else None
+    focus = (
+        Focus(block, unflatten(thread, block_size), block_size, grid_size, records, *words[17:]) if records else None
+    )
     text = gdb.Value(words[16]).cast(gdb.lookup_type("char").pointer())
     return State(address, switch_address, running != 0, focus, text.string("utf-8", "replace") if words[16] else None)

@@ -88,7 +88,7 @@ def _on_stop(event: gdb.StopEvent) -> None:
         return
     if state.reason:
         gdb.write(f"twinwarp: {state.reason}\n")
-    if state.focus is None:
+    if state.focus is None or not simulator.is_in_kernel():
         _announced = None
         if state.is_busy and isinstance(event, gdb.SignalEvent) and event.stop_signal == "SIGINT":
             gdb.write("A kernel is running. `cuda thread` goes to it.\n")
