@@ -51,7 +51,9 @@ class DebugHooks final : public lift::FunctionHooks {
     if (found == program.functions.end()) return;
     map_ = &found->second;
     previous_ = map_->prologue();
-    for (const auto& move : map_->frame.moves) moves_by_register_.emplace(move.second.variable, &move);
+    for (const auto& move : map_->frame.moves) {
+      if (move.second.variable) moves_by_register_.emplace(*move.second.variable, &move);
+    }
     frame_ = call("debug.enter", enter_function, builder_.u32(index));
     first_in_body_ = std::ranges::find_if(source_.body,
                                           [&](const ptx::Instruction& each) {
@@ -101,7 +103,7 @@ class DebugHooks final : public lift::FunctionHooks {
         publish_register(variable);
         for (auto [each, end] = moves_by_register_.equal_range(variable); each != end; ++each) {
           const auto& [start, move] = *each->second;
-          if (start <= position_of(instruction) && position_of(instruction) < move.end) select_register(move);
+          if (start <= position_of(instruction) && position_of(instruction) < move.end) make_move(move);
         }
       }
     }
@@ -132,8 +134,10 @@ class DebugHooks final : public lift::FunctionHooks {
     builder_.write_cell(frame_, value.width() == 1 ? value.to(ir::kU8) : value, cell->second);
   }
 
-  void select_register(const FrameLayout::Move& move) {
-    builder_.write_cell(frame_, builder_.u64(map_->frame.cells.at(move.variable)), move.selector);
+  void make_move(const FrameLayout::Move& move) {
+    const std::uint32_t cell = move.variable ? map_->frame.cells.at(*move.variable) : move.selector + 8;
+    if (!move.variable) builder_.write_cell(frame_, builder_.u64(move.constant), cell);
+    builder_.write_cell(frame_, builder_.u64(cell), move.selector);
   }
 
   void copy_into_frame(std::uint32_t parameter, std::uint32_t offset) {
@@ -194,7 +198,7 @@ class DebugHooks final : public lift::FunctionHooks {
     if (index == 0 && map_ != nullptr) fill_frame();
     if (map_ != nullptr) {
       for (auto [move, end] = map_->frame.moves.equal_range(position_of(instruction)); move != end; ++move)
-        select_register(move->second);
+        make_move(move->second);
     }
     const bool is_target = targets_.contains(index);
     if (index == first_in_body_ && !is_target) begin_body();

@@ -27,6 +27,21 @@ def mix(out, given, count):
     out[index] = total + tile[31 - cuda.threadIdx.x] + own[1] + table[0]  # @store
 
 
+@cuda.jit(debug=True, opt=False)
+def paths(out, rounds):
+    total = 100
+    for i in range(rounds):
+        if i == 2:
+            continue
+        out[i] = total  # @after_continue
+        total += 7
+    if rounds < 50:
+        out[5] = 1
+    else:
+        out[5] = 2
+    out[6] = 3  # @joined
+
+
 @cuda.jit(device=True)
 def thrice(value, out):
     out[value] = 3 * value  # @thrice
@@ -51,6 +66,7 @@ TABLE = np.array([10, 20], np.int32)
 out = cuda.to_device(np.zeros(64, np.float32))
 launches = {
     "mix": lambda: mix[2, 32](out, cuda.to_device(np.array([0.5, 1.5, 2.5], np.float32)), 3),
+    "paths": lambda: paths[1, 1](out, 4),
     "optimised": lambda: optimised[1, 8](out),
     "insist": lambda: insist[1, 32](9),
     "wild": lambda: wild[1, 1](out, 1 << 26),

@@ -26,6 +26,13 @@ def test_a_session(debugger):
     assert "result 85.5" in session.answer("continue", 2)
 
 
+def test_values_and_breakpoints_follow_the_path_taken(debugger):
+    commands = ["break numba_app.py@after_continue", "break numba_app.py@joined", "run"]
+    session = debugger.numba("paths", *commands, *["print total", "continue"] * 3)
+    assert session.values() == ["100", "107", "114"]
+    assert session.marks("continue")[-1] == "joined"
+
+
 def test_line_information_is_enough_for_a_breakpoint(debugger):
     session = debugger.numba("optimised", "break numba_app.py@optimised if threadIdx.x == 6", *WHERE)
     assert session.frames() == [("__main__::optimised", "numba_app.py@optimised")]

@@ -39,6 +39,24 @@ ByteWriter& push_in_frame(ByteWriter& out, std::uint32_t offset) {
   return out.u8(DW_OP_plus_uconst).uleb(offset);
 }
 
+struct Simple {
+  bool is_register;
+  std::uint64_t number;
+};
+
+std::optional<Simple> read_simple(std::span<const std::uint8_t> expression) {
+  const llvm::DataExtractor data({expression.data(), expression.size()}, true, sizeof(std::uint64_t));
+  std::uint64_t offset = 0;
+  const unsigned code = data.getU8(&offset);
+  const bool is_literal = code >= DW_OP_lit0 && code <= DW_OP_lit31;
+  if (!is_literal && code != DW_OP_regx && code != DW_OP_constu && code != DW_OP_consts) return std::nullopt;
+  const std::uint64_t number = is_literal             ? code - DW_OP_lit0
+                               : code == DW_OP_consts ? data.getSLEB128(&offset)
+                                                      : data.getULEB128(&offset);
+  if (code != DW_OP_regx && data.getU8(&offset) != DW_OP_stack_value) return std::nullopt;
+  return offset == expression.size() ? std::optional(Simple{code == DW_OP_regx, number}) : std::nullopt;
+}
+
 struct Cell {
   std::uint32_t offset;
   std::uint32_t variable;
@@ -140,18 +158,18 @@ std::string UnitLocations::translate(std::span<const std::uint8_t> expression, F
   return out.bytes.size() <= kMaxExpressionBytes ? out.bytes : "";
 }
 
-std::string UnitLocations::translate_in_list(std::span<const std::uint8_t> expression, const Label& begin,
-                                             const Label& end, std::uint32_t& selector) const {
-  const llvm::DataExtractor data({expression.data(), expression.size()}, true, sizeof(std::uint64_t));
-  std::uint64_t offset = 0;
-  const bool is_register = data.getU8(&offset) == DW_OP_regx;
-  const std::string name = register_name(data.getULEB128(&offset));
-  const auto cell =
-      is_register && offset == expression.size() ? cell_for(begin.function, name, /*is_register=*/true) : std::nullopt;
-  if (!cell) return translate(expression, begin.function);
+bool UnitLocations::is_simple(std::span<const std::uint8_t> expression) { return read_simple(expression).has_value(); }
+
+std::string UnitLocations::translate_move(std::span<const std::uint8_t> expression, const Label& begin,
+                                          const Label& end, std::uint32_t& selector) {
+  const Simple simple = read_simple(expression).value_or(Simple{true, 0});
+  const auto cell = simple.is_register ? cell_for(begin.function, register_name(simple.number), true) : std::nullopt;
   FrameLayout& frame = begin.function->frame;
+  if ((simple.is_register && !cell) || frame.bytes > kMaxFrameBytes) return "";
   if (selector == 0) selector = std::exchange(frame.bytes, frame.bytes + 16);
-  frame.moves.emplace(begin.position, FrameLayout::Move{end.position, cell->variable, selector});
+  frame.moves.emplace(
+      begin.position,
+      FrameLayout::Move{end.position, selector, cell ? std::optional(cell->variable) : std::nullopt, simple.number});
   ByteWriter out;
   push_in_frame(out, selector).u8(DW_OP_deref);
   return push_in_frame(out, 0).u8(DW_OP_plus).bytes;

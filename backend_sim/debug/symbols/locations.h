@@ -29,9 +29,11 @@ class UnitLocations {
   // which means "optimised out", if the simulator lacks something that it names. `function` may be null.
   std::string translate(std::span<const std::uint8_t> expression, FunctionMap* function) const;
 
-  // For one range of a location list. `selector` starts as 0, and is shared by the list's ranges.
-  std::string translate_in_list(std::span<const std::uint8_t> expression, const Label& begin, const Label& end,
-                                std::uint32_t& selector) const;
+  // Whether the expression is just a register or a constant.
+  static bool is_simple(std::span<const std::uint8_t> expression);
+  // For a range of a list of simple expressions. `selector` starts as 0, and is shared by the list's ranges.
+  static std::string translate_move(std::span<const std::uint8_t> expression, const Label& begin, const Label& end,
+                                    std::uint32_t& selector);
 
  private:
   // Returns the symbol and the addend.

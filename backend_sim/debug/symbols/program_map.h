@@ -63,7 +63,9 @@ struct FrameLayout {
   // and at each write of the register in that range.
   struct Move {
     PtxPosition end;
-    std::uint32_t variable, selector;  // The register, and the selector's cell.
+    std::uint32_t selector;
+    std::optional<std::uint32_t> variable;  // The register. Without one, the selector's second word gets `constant`.
+    std::uint64_t constant = 0;
   };
   std::multimap<PtxPosition, Move> moves;  // By the range's start.
 };

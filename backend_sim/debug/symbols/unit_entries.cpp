@@ -156,8 +156,11 @@ class UnitTranslator {
   void add_location(const llvm::DWARFDie& from, Entry& entry, FunctionMap* function) const {
     std::vector<Entry::Range> list;
     std::uint32_t selector = 0;
-    const auto locations = llvm::expectedToOptional(from.getLocations(dwarf::DW_AT_location));
-    for (const llvm::DWARFLocationExpression& location : locations.value_or(llvm::DWARFLocationExpressionsVector())) {
+    const auto locations = llvm::expectedToOptional(from.getLocations(dwarf::DW_AT_location))
+                               .value_or(llvm::DWARFLocationExpressionsVector());
+    const bool moves =
+        std::ranges::all_of(locations, [](const auto& each) { return UnitLocations::is_simple(each.Expr); });
+    for (const llvm::DWARFLocationExpression& location : locations) {
       if (!location.Range) {
         const std::string expression = locations_.translate(location.Expr, function);
         if (!expression.empty()) entry.add(dwarf::DW_AT_location, Entry::Block{expression});
@@ -166,7 +169,8 @@ class UnitTranslator {
       std::optional<Entry::Range> range = range_of(*location.Range, function);
       const auto begin = locations_.label_at(location.Range->LowPC), end = locations_.label_at(location.Range->HighPC);
       if (!range || !begin || !end) continue;
-      range->expression = locations_.translate_in_list(location.Expr, *begin, *end, selector);
+      range->expression = moves ? UnitLocations::translate_move(location.Expr, *begin, *end, selector)
+                                : locations_.translate(location.Expr, function);
       if (!range->expression.empty()) list.push_back(std::move(*range));
     }
     if (!list.empty()) entry.add(dwarf::DW_AT_location, std::move(list));
