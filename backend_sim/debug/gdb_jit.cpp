@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 // LLVM has these two as well, but its symbols are hidden, and gdb would not find them in a stripped library. So the
 // linker wraps the one reference to LLVM's, which only its debugging plugins would call.
 extern "C" {
@@ -12,7 +12,7 @@ extern "C" {
 [[gnu::visibility("protected"), gnu::noinline]] void __jit_debug_register_code() { asm volatile("" ::: "memory"); }
 void __wrap_llvm_orc_registerJITLoaderGDBAllocAction() { std::abort(); }
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 void twinwarp::sim::debug::register_with_gdb(std::string_view symbol_file) {
   auto* entry = new jit_code_entry{__jit_debug_descriptor.first_entry, nullptr, symbol_file.data(), symbol_file.size()};

@@ -46,6 +46,7 @@ void add_frame_record(ByteWriter& out, ByteWriter record) {
 
 std::string encode_code(const ProgramMap& program) {
   std::vector<cpu::puppet::SlotCode> code;
+  code.reserve(program.slots.size());
   for (std::int64_t slot = 0; slot < std::ssize(program.slots); ++slot)
     code.push_back(cpu::puppet::slot_code((kAdvanceSlot - slot) * std::int64_t{cpu::puppet::kSlotBytes}));
   code[kAdvanceSlot] = cpu::puppet::kAdvance;
