@@ -135,11 +135,11 @@ def test_each_path_into_a_line_hits_its_breakpoint_once(debugger, build):
 
 
 def test_a_block_that_waits_can_be_returned_to(debugger):
-    commands = ["tbreak kernels.cu@meet if blockIdx.x == 1", "run", "next", "cuda block 0", "backtrace"]
-    session = debugger.cuda("full meet", *commands, "print blockIdx.x")
-    assert session.marks("next") == ["met"]
-    assert [function for function, _ in session.frames()] == ["meet"]
+    commands = ["tbreak kernels.cu@meet if blockIdx.x == 1", "run", "cuda block 0", "backtrace"]
+    session = debugger.cuda("full meet", *commands, "print blockIdx.x", "next")
+    assert session.frames() == [("meet", "kernels.cu@meet")]
     assert session.values() == ["0"]
+    assert session.marks("next") == ["met"]
 
 
 def test_a_command_comes_back_from_a_host_thread(debugger):
