@@ -66,7 +66,7 @@ Registers::Registers(llvm::Function& function, const std::vector<llvm::BasicBloc
 
 void Registers::define(const llvm::Value& value, const llvm::BasicBlock& block, std::uint32_t position) {
   llvm::Type* type = value.getType();
-  if (type->isVoidTy() || llvm::isa<llvm::ExtractValueInst>(value) || is_copy(value)) return;
+  if (type->isVoidTy() || type->isEmptyTy() || llvm::isa<llvm::ExtractValueInst>(value) || is_copy(value)) return;
   first_intervals_[&value] = intervals_.size();
   const bool has_fields = type->isStructTy() && llvm::isa<llvm::CallInst, llvm::AtomicCmpXchgInst>(value);
   for (const llvm::Type* field : has_fields ? type->subtypes() : llvm::ArrayRef(type))
