@@ -42,7 +42,7 @@ def paths(out, rounds):
     out[6] = 3  # @joined
 
 
-@cuda.jit(device=True)
+@cuda.jit(device=True, lineinfo=True)
 def thrice(value, out):
     out[value] = 3 * value  # @thrice
 

@@ -1,5 +1,7 @@
 """Numba's kernels, with `debug=True` and with `lineinfo=True`."""
 
+import sys
+
 import pytest
 
 WHERE = ("run", "backtrace", "print threadIdx.x")
@@ -37,6 +39,26 @@ def test_line_information_is_enough_for_a_breakpoint(debugger):
     session = debugger.numba("optimised", "break numba_app.py@optimised if threadIdx.x == 6", *WHERE)
     assert session.frames() == [("__main__::optimised", "numba_app.py@optimised")]
     assert session.values() == ["6"]
+
+
+def test_a_backtrace_goes_through_an_inlined_call(debugger):
+    session = debugger.numba("optimised", "break numba_app.py@thrice if threadIdx.x == 6", *WHERE)
+    assert session.frames() == [("__main__::thrice", "numba_app.py@thrice"), ("__main__::optimised", "numba_app.py@optimised")]
+    assert session.values() == ["6"]
+
+
+def test_a_captured_launch_can_be_stepped_through(debugger):
+    program = [sys.executable, debugger.sources / "numba_app.py", "mix"]
+    assert debugger.call("run", "--backend", "sim", "--record", "mix.twc", "--", *program).returncode == 0
+    session = debugger.session(
+        [debugger.twinwarp, "replay", "mix.twc"],
+        *("tbreak numba_app.py@call if i == 2 && index == 35", "run"),
+        *(f"print {array}.data[1]" for array in ("given", "tile", "own", "table")),
+        *("step", "backtrace", "continue"),
+    )
+    assert session.values() == ["1.5", "2", "3", "20"]
+    assert session.frames() == [("twice", "numba_app.py@twice"), ("mix", "numba_app.py@call")]
+    assert "1 launch: 1 the same" in session.answer("continue")
 
 
 @pytest.mark.parametrize(
