@@ -43,7 +43,10 @@ def test_line_information_is_enough_for_a_breakpoint(debugger):
 
 def test_a_backtrace_goes_through_an_inlined_call(debugger):
     session = debugger.numba("optimised", "break numba_app.py@thrice if threadIdx.x == 6", *WHERE)
-    assert session.frames() == [("__main__::thrice", "numba_app.py@thrice"), ("__main__::optimised", "numba_app.py@optimised")]
+    assert session.frames() == [
+        ("__main__::thrice", "numba_app.py@thrice"),
+        ("__main__::optimised", "numba_app.py@optimised"),
+    ]
     assert session.values() == ["6"]
 
 

@@ -145,3 +145,21 @@ def test_a_block_that_waits_can_be_returned_to(debugger):
 def test_a_command_comes_back_from_a_host_thread(debugger):
     commands = ["break kernels.cu@loop if threadIdx.x == 1 && i == 3", "run", "thread 1", "cuda thread", "print sum"]
     assert debugger.cuda("full step", *commands).values() == ["3"]
+
+
+def test_what_would_not_affect_the_kernel_is_refused(debugger):
+    refused = ["jump +1", "return", "stepi", "nexti"]
+    commands = ["tbreak kernels.cu@weigh", "run", *refused, "backtrace", "hbreak +1", "watch -l other->x"]
+    session = debugger.cuda("full mix", *commands)
+    for command in refused:
+        assert f"`{command.split()[0]}` does not work in a simulated kernel" in session.answer(command)
+    assert session.frames() == [("weigh", "kernels.cu@weigh"), ("mix<int>", "kernels.cu@call")]
+    assert "no hardware breakpoint" in session.answer("hbreak +1")
+    assert "no watchpoint" in session.answer("watch -l other->x")
+
+
+def test_host_code_keeps_all_commands(debugger):
+    session = debugger.cuda(
+        "full step", "tbreak app.cu@print", "run", "set $before = $pc", "stepi", "print $pc != $before"
+    )
+    assert session.values() == ["true"]

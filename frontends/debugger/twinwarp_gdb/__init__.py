@@ -8,7 +8,7 @@ OLDEST_GDB = 13
 def install() -> None:
     if not hasattr(gdb, "BreakpointLocation"):
         raise gdb.GdbError(f"twinwarp needs gdb {OLDEST_GDB} or later, and this is {gdb.VERSION}.")
-    from . import commands, locations, numba_values, previews, stops
+    from . import commands, locations, numba_values, previews, stops, unsupported
 
     gdb.execute("set breakpoint pending on")
     gdb.execute("set print thread-events off")
@@ -18,3 +18,4 @@ def install() -> None:
     numba_values.install()
     previews.install()
     stops.install()
+    unsupported.install()

@@ -105,16 +105,7 @@ def _on_exit(event: gdb.ExitedEvent) -> None:
     _stop_at_faults()
 
 
-def _warn_of_watchpoint(breakpoint: gdb.Breakpoint) -> None:
-    state = simulator.read() if breakpoint.expression is not None else None
-    if state is not None and state.focus is not None:
-        gdb.write(
-            "warning: A kernel's accesses trigger no watchpoint. Use a breakpoint with a condition.\n", gdb.STDERR
-        )
-
-
 def install() -> None:
     gdb.events.new_objfile.connect(_add_hooks)
     gdb.events.stop.connect(_on_stop)
     gdb.events.exited.connect(_on_exit)
-    gdb.events.breakpoint_created.connect(_warn_of_watchpoint)
