@@ -16,7 +16,7 @@ template <Counting kKind>
 struct Described {
   Described(backend::CountStore& store, const observe::KernelInfo& info) {
     const layout::KernelPlan& plan = *info.source.plan;
-    backend::CountedKernel own{kKind, stored_module(store, info.module), {}, KernelLayout(kKind, plan).words};
+    backend::CountedKernel own{kKind, stored_module(store, info.module), {}, KernelLayout(kKind, plan).words + 1};
     for (const ptx::Function* function : plan.functions)
       own.functions.push_back(function - info.module.ptx.functions.data());
     kernel = std::make_shared<backend::CountedKernel>(std::move(own));
@@ -24,6 +24,12 @@ struct Described {
 
   std::shared_ptr<const backend::CountedKernel> kernel;
 };
+
+const std::shared_ptr<const backend::CountedKernel>& description_of(backend::CountStore& store, Counting kind,
+                                                                    const observe::KernelInfo& info) {
+  return kind == Counting::kCoverage ? info.attachments.get<Described<Counting::kCoverage>>(store, info).kernel
+                                     : info.attachments.get<Described<Counting::kProfile>>(store, info).kernel;
+}
 
 }  // namespace
 
@@ -42,15 +48,18 @@ KernelLayout::KernelLayout(Counting kind, const layout::KernelPlan& plan) {
 
 std::span<std::uint64_t> BorrowedCounters::of(const observe::LaunchInfo& launch, const BlockContext& block) {
   if (!words_ || block.grid_id != grid_id_) {
-    const observe::KernelInfo& info = *launch.kernel;
-    const auto& kernel = kind_ == Counting::kCoverage
-                             ? info.attachments.get<Described<Counting::kCoverage>>(store_, info).kernel
-                             : info.attachments.get<Described<Counting::kProfile>>(store_, info).kernel;
+    const auto& kernel = description_of(store_, kind_, *launch.kernel);
     if (kernel != kernel_) words_ = store_.borrow(*kernel);
     kernel_ = kernel;
     grid_id_ = block.grid_id;
   }
-  return {words_.get(), kernel_->words};
+  return {words_.get(), kernel_->words - 1};
+}
+
+void expect_blocks(backend::CountStore& store, Counting kind, const observe::LaunchInfo& launch) {
+  const backend::CountedKernel& kernel = *description_of(store, kind, *launch.kernel);
+  const auto& grid = launch.config.grid;
+  store.borrow(kernel).get()[kernel.words - 1] += std::uint64_t{grid.x} * grid.y * grid.z;
 }
 
 std::uint64_t stored_module(backend::CountStore& store, const observe::ModuleInfo& module) {

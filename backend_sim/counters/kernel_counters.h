@@ -22,6 +22,9 @@ struct KernelLayout {
   std::uint32_t words = 0;
 };
 
+// Counts the launch's blocks as unfinished, until BorrowedCounters::end_block is called for each.
+void expect_blocks(backend::CountStore& store, backend::Counting kind, const observe::LaunchInfo& launch);
+
 // For one BlockObserver. It keeps the counters of the latest kernel, so that a block seldom has to ask the store.
 class BorrowedCounters {
  public:
@@ -29,6 +32,8 @@ class BorrowedCounters {
 
   // Call it as each block begins.
   std::span<std::uint64_t> of(const observe::LaunchInfo& launch, const BlockContext& block);
+  void end_block() { --words_.get()[kernel_->words - 1]; }
+  void expect_child(const observe::LaunchInfo& child) { expect_blocks(store_, kind_, child); }
 
  private:
   backend::CountStore& store_;

@@ -79,6 +79,11 @@ class BlockCoverage final : public observe::BlockObserver {
                 const observe::Attachments* /*cluster*/) override {
     context_.observer_states[kCoverageSlot] = counters_.of(launch, context_).data();
   }
+  void on_end() override { counters_.end_block(); }
+  void on_nested_launch(std::uint32_t /*thread*/, observe::DeviceStream /*stream*/,
+                        const observe::LaunchInfo& child) override {
+    counters_.expect_child(child);
+  }
 
  private:
   counters::BorrowedCounters counters_;
@@ -92,6 +97,10 @@ class DeviceCoverage final : public observe::DeviceObserver {
   std::shared_ptr<const lift::Instrumenter> instrumenter() const override { return std::make_shared<Instrumenter>(); }
   std::unique_ptr<observe::BlockObserver> make_block_observer(BlockContext& context) override {
     return std::make_unique<BlockCoverage>(*store_, context);
+  }
+  void on_launch(const observe::StreamInfo& /*stream*/, const observe::LaunchInfo& launch,
+                 Bytes /*parameters*/) override {
+    counters::expect_blocks(*store_, kKind, launch);
   }
   // Its kernels are listed even if none runs.
   void on_load(const observe::ModuleInfo& module) override { counters::stored_module(*store_, module); }

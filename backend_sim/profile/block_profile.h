@@ -15,7 +15,14 @@ class BlockProfile final : public observe::BlockObserver {
 
   void on_begin(const observe::LaunchInfo& launch, std::uint64_t index, const observe::Attachments* cluster) override;
   void on_split(std::uint32_t warps) override;
-  void on_end() override { regrouping_.flush(); }
+  void on_end() override {
+    regrouping_.flush();
+    counters_.end_block();
+  }
+  void on_nested_launch(std::uint32_t /*thread*/, observe::DeviceStream /*stream*/,
+                        const observe::LaunchInfo& child) override {
+    counters_.expect_child(child);
+  }
   void on_fault(const Fault& /*fault*/, std::span<const std::uint32_t> /*waiting*/) override { regrouping_.flush(); }
 
   // `Operand` is void for a subject that has none.

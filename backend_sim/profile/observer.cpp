@@ -113,6 +113,10 @@ class DeviceProfile final : public observe::DeviceObserver {
   std::unique_ptr<observe::BlockObserver> make_block_observer(BlockContext& context) override {
     return std::make_unique<BlockProfile>(*store_, context);
   }
+  void on_launch(const observe::StreamInfo& /*stream*/, const observe::LaunchInfo& launch,
+                 Bytes /*parameters*/) override {
+    counters::expect_blocks(*store_, backend::Counting::kProfile, launch);
+  }
   bool needs_one_worker(const observe::KernelInfo& kernel) const override {
     return kernel.attachments.get<BlockOrderMatters>(*kernel.source.plan).does;
   }

@@ -10,7 +10,8 @@ namespace twinwarp::backend {
 
 enum class Counting : std::uint32_t { kCoverage, kProfile };
 
-// The counters of one kernel: those of each function that it can call, one function after another.
+// The counters of one kernel: those of each function that it can call, one function after another. The last word is
+// the number of blocks that were launched, less those that ran to their end.
 struct CountedKernel {
   Counting kind = Counting::kCoverage;
   std::uint64_t module = 0;              // From CountStore::add_module.

@@ -17,6 +17,10 @@ class Store final : public backend::CountStore, public std::enable_shared_from_t
     std::string_view working_directory;  // Of the first process that had it.
   };
   struct Kernel {
+    // A fault or the end of its process has cut a launch short, or one is still running.
+    bool is_unfinished() const { return counts.back() != 0; }
+    std::span<const std::uint64_t> own_counts() const { return std::span(counts).first(counts.size() - 1); }
+
     backend::CountedKernel description;
     std::vector<std::uint64_t> counts;
   };

@@ -81,25 +81,29 @@ class Gathering {
     };
     add(without_lines_,
         "coverage leaves out code with no line information: {}\nBuild it with `nvcc -lineinfo` or `-G`, `twinwarp "
-        "build "
-        "--lineinfo`, NVRTC's `-lineinfo`, or Numba's `@cuda.jit(lineinfo=True)`.");
+        "build --lineinfo`, NVRTC's `-lineinfo`, or Numba's `@cuda.jit(lineinfo=True)`.");
+    add(unfinished_,
+        "coverage is incomplete for kernels that did not finish: {}\nFix their fault, or wait for them before the "
+        "program ends.");
     add(unreadable_, "coverage leaves out modules whose PTX cannot be parsed: {}\nLoad them to see the error.");
     add(missing, keeps_missing ? "coverage names sources that are not here: {}\nRun in the folder in which they were "
                                  "compiled, or correct the paths on the file's `SF:` lines."
                                : "coverage leaves out sources that are not here: {}\nRun in the folder in which they "
-                                 "were compiled, and keep generated sources until the end.");
+                                 "were compiled. Build from files and not from strings, and keep them until the end.");
     if (tracefile_.empty() && notices.empty())
       notices.emplace_back("coverage is empty, since no kernel of yours was loaded while it counted");
     return notices;
   }
 
  private:
-  static std::map<std::uint32_t, Executions> sum_kernels(counts::StoredModule& module,
-                                                         const std::vector<const counts::Store::Kernel*>& kernels) {
+  std::map<std::uint32_t, Executions> sum_kernels(counts::StoredModule& module,
+                                                  const std::vector<const counts::Store::Kernel*>& kernels) {
     std::map<std::uint32_t, Executions> ran;
     if (!module.has_users_files()) return ran;
     for (const counts::Store::Kernel* kernel : kernels) {
-      std::span<const std::uint64_t> rest = kernel->counts;
+      if (kernel->is_unfinished())
+        unfinished_.insert(symbols::demangled_name(module.ptx().functions.at(kernel->description.functions[0]).name));
+      std::span<const std::uint64_t> rest = kernel->own_counts();
       for (const std::uint32_t index : kernel->description.functions) {
         const ptx::Function function = module.function(index);
         rest = ran.try_emplace(index, function).first->second.add(function, rest);
@@ -111,7 +115,7 @@ class Gathering {
   const std::vector<std::filesystem::path>& folders_;
   Outlines outlines_;
   Tracefile tracefile_;
-  std::set<std::string> without_lines_, unreadable_;
+  std::set<std::string> without_lines_, unreadable_, unfinished_;
 };
 
 }  // namespace

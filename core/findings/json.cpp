@@ -76,6 +76,7 @@ Json write_kernel(const report::Report::Kernel& kernel) {
   if (!kernel.profile) return json;
   json["counters"] = write_counters(kernel.profile->total, /*keeps_zeros=*/true);
   if (kernel.profile->is_regrouped) json["counters_note"] = report::kRegroupedNote;
+  if (kernel.profile->is_unfinished) json["unfinished"] = true;
   json["lines"] = Json::array();
   for (const report::LineProfile& line : kernel.profile->lines) {
     json["lines"].push_back({{"file", line.file},

@@ -42,9 +42,23 @@ void Ledger::add(const Totals& more) {
 
 bool Ledger::add(Kind kind, std::string_view identity, Amount amount, const std::function<std::string()>& describe) {
   const std::uint64_t hash = XXH3_64bits(identity.data(), identity.size());
-  const std::uint64_t key = (hash & ~kKindMask) | kTaken | static_cast<std::uint64_t>(kind);
+  return add_by_key((hash & ~kKindMask) | kTaken | static_cast<std::uint64_t>(kind), amount, describe);
+}
+
+void Ledger::add(const Entry& entry, const std::function<std::string()>& describe) {
+  const auto kind = static_cast<std::size_t>(entry.kind);
+  if (kind >= kKinds) return;
+  if (entry.key != 0) {
+    add_by_key(entry.key, entry.amount, describe);
+  } else {
+    fetch_add(header_.without_slot.at(kind), entry.amount.count);
+  }
+}
+
+bool Ledger::add_by_key(std::uint64_t key, Amount amount, const std::function<std::string()>& describe) {
+  const auto kind = static_cast<Kind>(key & kKindMask);
   for (std::size_t tried = 0; tried < slots_.size(); ++tried) {
-    Slot& slot = slots_[(hash + tried) % slots_.size()];
+    Slot& slot = slots_[(key / kTaken / 2 + tried) % slots_.size()];
     std::uint64_t found = load(slot.key);
     // Kernels' times must leave room for the findings.
     if (found == 0 && kind == Kind::kKernel &&
@@ -100,7 +114,7 @@ std::vector<Ledger::Entry> Ledger::entries() const {
   entries.reserve(taken.size());
   for (const Slot& slot : taken) {
     entries.push_back({static_cast<Kind>(slot.key & kKindMask), slot.amount,
-                       all_text.substr(std::min(slot.text_start, all_text.size()), slot.text_bytes)});
+                       all_text.substr(std::min(slot.text_start, all_text.size()), slot.text_bytes), slot.key});
   }
   for (std::size_t kind = 0; kind < kKinds; ++kind) {
     if (const std::uint64_t count = load(header_.without_slot.at(kind)))

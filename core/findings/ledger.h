@@ -30,6 +30,7 @@ class Ledger {
     Kind kind;
     Amount amount;
     std::string_view text;  // Empty if the text did not fit, or its process died while writing it.
+    std::uint64_t key = 0;  // 0 for the sum of those that found no slot.
   };
 
   static constexpr std::size_t kMinBytes = 256;
@@ -40,6 +41,9 @@ class Ledger {
   void add(const Totals& more);
   // Returns whether no process has added the identity before. Only then is `describe` called.
   bool add(Kind kind, std::string_view identity, Amount amount, const std::function<std::string()>& describe);
+
+  // Adds another ledger's entry, with `describe` for its text.
+  void add(const Entry& entry, const std::function<std::string()>& describe);
 
   // The file that its reader has as standard error: a device and an inode. Only the reader sets it.
   std::array<std::uint64_t, 2>& error_file() { return header_.error_file; }
@@ -61,6 +65,7 @@ class Ledger {
     std::uint64_t text_start, text_bytes;
   };
 
+  bool add_by_key(std::uint64_t key, Amount amount, const std::function<std::string()>& describe);
   void store_text(Slot& slot, std::string_view text);
 
   Header& header_;

@@ -85,7 +85,7 @@ void FindingLog::add(Finding finding, std::uint64_t object) {
   if (untaken_.find(identity) == nullptr) add_source_text(finding);
   all_.add(identity, finding);
   untaken_.add(identity, finding);
-  const bool is_first = share_finding(identity, finding);
+  const bool is_first = share_finding(identity, finding) || first_shared_by_preview_.erase(identity) != 0;
   if (!is_checking()) return;  // Without checks this is a fault, which the program receives as an error.
 
   const std::lock_guard process_lock(process().mutex);
@@ -119,10 +119,18 @@ void FindingLog::receive(const backend::Finding& found) noexcept {
   }
 }
 
-std::string FindingLog::preview(const backend::Finding& found) const noexcept try {
+std::string FindingLog::preview(const backend::Finding& found) noexcept try {
   if (mode_ == CheckMode::kOn && is_library_idiom(found)) return "";
-  const Finding finding = describe(found);
-  return suppressions_.covers(finding) ? "" : to_string(finding);
+  Finding finding = describe(found);
+  if (suppressions_.covers(finding)) return "";
+  std::string text = to_string(finding);
+  if (finding.fix.empty()) finding.fix = usual_fix(finding.kind);
+  add_source_text(finding);
+  finding.count = finding.bytes = 0;
+  const std::lock_guard lock(mutex_);
+  const std::string identity = shown_identity(finding, found.object);
+  if (share_finding(identity, finding)) first_shared_by_preview_.insert(identity);
+  return text;
 } catch (const std::exception&) {
   return found.message;
 }

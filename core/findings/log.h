@@ -33,8 +33,9 @@ class FindingLog {
   // For the backend, which must not see an exception.
   void receive(const backend::Finding& found) noexcept;
 
-  // See backend::CheckOptions.
-  std::string preview(const backend::Finding& found) const noexcept;
+  // See backend::CheckOptions. The user may quit at that stop, so the SharedReport gets the finding now, with a count
+  // of 0.
+  std::string preview(const backend::Finding& found) noexcept;
 
   void fill(report::Report& report) const;
   std::vector<Finding> take();
@@ -51,6 +52,7 @@ class FindingLog {
   FoldedFindings all_, untaken_;
   // For each identity and each subject so far, the identity of the finding that it is folded into.
   std::map<std::string, std::string> shown_as_;
+  std::set<std::string> first_shared_by_preview_;
   std::set<std::uint64_t> raced_objects_;
   std::uint64_t suppressed_ = 0;
 };

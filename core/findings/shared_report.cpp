@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
@@ -75,6 +76,20 @@ void share_message(Kind kind, std::string_view message) {
   ledger->add(kind, text, {}, [&] { return std::string(text); });
 }
 
+// The inner run has shown each finding on its own standard error.
+void pass_on(const Ledger& inner, Ledger& outer) {
+  outer.add(inner.totals());
+  for (const Ledger::Entry& entry : inner.entries()) {
+    outer.add(entry, [&] {
+      Json json = entry.kind == Kind::kFinding ? Json::parse(entry.text, nullptr, false) : Json();
+      if (!json.is_object()) return std::string(entry.text);
+      json.erase(kIsHidden);
+      if (outer.error_file() != own_error_file()) json[kIsHidden] = true;
+      return to_text(json, -1);
+    });
+  }
+}
+
 }  // namespace
 
 Ledger* shared_ledger() {
@@ -136,14 +151,14 @@ SharedReport::SharedReport()
 SharedReport::~SharedReport() {
   close(descriptor_);
   setenv(kVariable, outer_path_.c_str(), 1);
-  if (findings::Ledger* outer = findings::connect().ledger) outer->add({.launches = ledger_->totals().launches});
+  if (findings::Ledger* outer = findings::connect().ledger) findings::pass_on(*ledger_, *outer);
 }
 
 Report SharedReport::read() const {
   const findings::Ledger::Totals totals = ledger_->totals();
   Report report{.launches = totals.launches, .cache = totals.cache, .suppressed = totals.suppressed};
   std::vector<backend::KernelUse> uses;
-  for (const auto& [kind, amount, text] : ledger_->entries()) {
+  for (const auto& [kind, amount, text, key] : ledger_->entries()) {
     if (kind == findings::Kind::kKernel) {
       uses.push_back({text, amount.count, std::chrono::nanoseconds(amount.compile_nanoseconds),
                       std::chrono::nanoseconds(amount.run_nanoseconds)});
@@ -155,7 +170,7 @@ Report SharedReport::read() const {
           json.is_object() ? findings::finding_of(json)
                            : Finding{.kind = std::string(to_string(backend::FindingKind::kFault)),
                                      .message = findings::kTextIsLost});
-      finding.count = amount.count;
+      finding.count = std::max<std::uint64_t>(amount.count, 1);  // See FindingLog::preview.
       finding.bytes = amount.bytes;
       if (json.contains(findings::kIsHidden)) report.hidden_findings.push_back(report.findings.size() - 1);
       if (json.contains(findings::kProgram))

@@ -107,14 +107,16 @@ void CountingSession::add_profile(Report& report) const {
   std::map<std::string, std::pair<KernelProfile, profile::Lines>> by_name;
   std::optional<counts::StoredModule> module;
   std::uint64_t parsed_key = 0;
-  for (const auto& [description, counts] : kernels) {
+  for (const counts::Store::Kernel& kernel : kernels) {
+    const backend::CountedKernel& description = kernel.description;
     if (!module || parsed_key != description.module) module.emplace(modules.at(description.module), source_folders_);
     parsed_key = description.module;
     auto& [whole, lines] = by_name[symbols::demangled_name(module->ptx().functions.at(description.functions[0]).name)];
-    profile::Words rest = counts;
+    profile::Words rest = kernel.own_counts();
     for (const std::uint32_t function : description.functions)
       rest = profile::add_function(lines, *module, function, rest);
-    whole.is_regrouped |= counts.back() != 0;
+    whole.is_regrouped |= kernel.own_counts().back() != 0;
+    whole.is_unfinished |= kernel.is_unfinished();
   }
   for (auto& [name, entry] : by_name) {
     auto& [whole, lines] = entry;

@@ -51,6 +51,9 @@ class TWINWARP_API CountingSession {
   std::vector<std::filesystem::path> source_folders_;
 };
 
+// Throws if writing coverage there would replace a file that is not LCOV.
+TWINWARP_API void require_no_other_file(const std::filesystem::path& coverage);
+
 inline bool is_counting() {
   const char* value = std::getenv(CountingSession::kVariable);
   return value != nullptr && *value != '\0';

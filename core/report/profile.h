@@ -76,10 +76,16 @@ struct KernelProfile {
   Counters total;
   std::vector<LineProfile> lines;  // Those that ran, by file and number.
   bool is_regrouped = false;       // See kRegroupedNote.
+  bool is_unfinished = false;      // See kUnfinishedNote.
 };
 
 constexpr const char* kRegroupedNote =
-    "Its warps did not run whole, as with recursion, alloca or lanes that wait for each other. The lanes that reach "
-    "an instruction for the nth time were counted as one warp, so the counts are estimates where they diverge.";
+    "Its warps did not run whole, as under a debugger, or with recursion, alloca or lanes that wait for each other. "
+    "The lanes that reach an instruction for the nth time were counted as one warp, so the counts are estimates where "
+    "they diverge.";
+
+constexpr const char* kUnfinishedNote =
+    "A launch did not finish, because of a fault or because its process ended first. Only the part that ran is "
+    "counted.";
 
 }  // namespace twinwarp::internal::report

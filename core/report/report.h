@@ -70,7 +70,7 @@ TWINWARP_API std::string summary_of(const Report& report, bool was_checked);
 TWINWARP_API std::string describe_refusals(const Report& report);
 
 // A report in shared memory. This process and its descendants add to it as they run, so it is complete however they
-// end. A nested SharedReport passes its launch counts on to the outer one.
+// end. A nested SharedReport passes everything on to the outer one as it ends.
 class TWINWARP_API SharedReport {
  public:
   static constexpr const char* kVariable = "TWINWARP_INTERNAL_REPORT";

@@ -30,13 +30,21 @@ std::string unescape_argument(const std::string& word) {
   return word.starts_with(kEscapePrefix) ? word.substr(1) : word;
 }
 
+// An unset variable or a forgotten value must not turn an option off, or swallow the next one.
+void require_value(const Option& option, const std::string& word) {
+  if (!option.names.starts_with('-') || (!word.empty() && !word.starts_with("--"))) return;
+  throw UsageError(fmt::format("{} takes {}, and got '{}'", option.names.substr(option.names.rfind(',') + 1),
+                               option.placeholder.empty() ? "a value" : option.placeholder, word));
+}
+
 void add_option(CLI::App& parser, const Option& option) {
   if (bool* const* flag = std::get_if<bool*>(&option.value)) {
     parser.add_flag(option.names, **flag, option.help);
     return;
   }
-  const auto store = [value = option.value](const CLI::results_t& words) {
+  const auto store = [&option, value = option.value](const CLI::results_t& words) {
     for (const std::string& word : words) {
+      require_value(option, word);
       if (std::string* const* one = std::get_if<std::string*>(&value)) **one = unescape_argument(word);
       if (const auto* many = std::get_if<std::vector<std::string>*>(&value))
         (*many)->push_back(unescape_argument(word));

@@ -99,7 +99,16 @@ def test_lcovs_tools_read_it_and_merge_it_with_the_hosts(gcov):
 
 @pytest.mark.parametrize(
     "way, launches",
-    [("nothing", 0), ("return", 1), ("children", 4), ("devices", 2), ("reset", 2), ("nested", 3), ("graph", 4)],
+    [
+        ("nothing", 0),
+        ("return", 1),
+        ("children", 4),
+        ("devices", 2),
+        ("reset", 2),
+        ("nested", 3),
+        ("graph", 4),
+        ("pending", 501),
+    ],
 )
 def test_every_launch_counts(way, launches):
     flags = ["--profile", "--report", "F.json"]
@@ -116,6 +125,19 @@ def test_a_fault_keeps_what_ran(flags):
     lines = cover(PROGRAMS / "endings", "fault", flags=flags, status=3)[0][ENDINGS].lines
     assert lines[line_with(ENDINGS, "// before the fault")] == 1
     assert lines[line_with(ENDINGS, "// after the fault")] == 0
+
+
+@pytest.mark.parametrize("way, kernel", [("abandoned", "spin"), ("ignored_fault", "fault")])
+def test_a_kernel_that_did_not_finish_is_named(way, kernel):
+    assert f"incomplete for kernels that did not finish: '{kernel}'\n" in cover(PROGRAMS / "endings", way)[1].stderr
+
+
+def test_only_coverage_is_replaced():
+    Path("scale.cu").write_text(SCALE)
+    assert "is not an LCOV file" in command("run", "--coverage", "scale.cu", "--", "true", status=1).stderr
+    assert Path("scale.cu").read_text() == SCALE
+    for program in (["true"], [PROGRAMS / "endings", "return"], ["true"]):
+        command("run", "--coverage", "F.info", "--", *program)
 
 
 def test_a_kill_keeps_what_the_running_kernel_did():

@@ -184,6 +184,34 @@ def test_a_baseline_fails_a_run_whose_counters_grow():
     assert "no kernel of the baseline" in profile("spaces", "--baseline", "base.json", status=1)[1].stderr
 
 
+@pytest.mark.parametrize("way, kernel", [("abandoned", "spin"), ("ignored_fault", "fault")])
+def test_incomplete_counts_fail_a_baseline_that_does_not_expect_them(way, kernel):
+    program = ["--", PROGRAMS / "endings"]
+    command("run", "--profile", "--report", "whole.json", *program, "return")
+    error = command("run", "--baseline", "whole.json", "--report", "cut.json", *program, way, status=1).stderr
+    assert f"Incomplete: {kernel}\n" in error and f"kernel '{kernel}' did not finish" in error
+    assert [each["name"] for each in json.loads(Path("cut.json").read_text())["kernels"] if "unfinished" in each] == [
+        kernel
+    ]
+    assert "no counter grew" in command("run", "--baseline", "cut.json", *program, way).stderr
+
+
+def test_excess_sectors_count_where_the_baseline_has_no_sectors():
+    Path("base.json").write_text('{"kernels": [{"name": "copy", "counters": {"global_load_excess_sectors": 0}}]}')
+    launch(1, "--baseline", "base.json")
+    assert "global_load_excess_sectors grew from 0 to 4" in launch(2, "--baseline", "base.json", status=1)
+
+
+def test_a_replays_result_says_what_failed_it():
+    launch(1, "--profile", "--report", "base.json")
+    launch(2, "--record", "wide.twc")
+    result = json.loads(command("replay", "wide.twc", "--baseline", "base.json", "--format", "json", status=1).stdout)
+    assert (result["passed"], result["errors"]) == (False, ["the profile fails its baseline"])
+    launch(-33, "--record", "race.twc")
+    result = json.loads(command("replay", "race.twc", "--check", "--format", "json", status=1).stdout)
+    assert (result["passed"], result["errors"]) == (False, ["the checks have findings"])
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_a_baseline_may_be_edited_and_saved_on_windows(encoding):
     text = json.dumps({"kernels": [{"name": "copy", "counters": {"global_load_sectors": 4}}]}, indent=2)
@@ -201,6 +229,8 @@ def test_a_baseline_may_be_edited_and_saved_on_windows(encoding):
         ('{"kernels": [{"name": 1, "counters": {}}]}', "is not a report"),
         ('{"kernels": [{"name": "k", "counters": {"instructions": -1}}]}', "not a count"),
         ('{"kernels": [{"name": "k", "launches": 1}]}', "no kernel with counters"),
+        ('{"kernels": [{"name": "k", "counters": {"active_lanes": 1}}]}', "no kernel with counters"),
+        ('{"kernels": [{"name": "k", "counters": {"instruction": 1}}]}', "`instruction`, which is not a counter"),
     ],
 )
 def test_a_bad_baseline_is_refused_with_a_remedy(text, message):
@@ -214,6 +244,7 @@ def test_a_bad_baseline_is_refused_with_a_remedy(text, message):
     "flags, status, message",
     [
         (["--profile", "-o", "missing/F.html"], 1, "missing/F.html"),
+        (["--profile", "-o", "F.json"], 2, "use --report"),
         (["-o", "F.html"], 2, "needs --profile"),
         (["--profile", "--max-growth", "5%"], 2, "needs --baseline"),
         (["--baseline", "F.json", "--max-growth", "lots"], 2, "takes a percentage"),

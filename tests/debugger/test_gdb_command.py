@@ -47,6 +47,8 @@ def test_bad_command_lines_say_what_to_do(debugger):
     done = debugger.call("debug", "--backend", "cuda", "--", debugger.program("full"))
     assert (done.returncode, "cuda-gdb" in done.stdout) == (2, True)
     assert "'./missing' does not exist" in debugger.call("debug", "--", "./missing").stdout
+    assert "put `--` before" in debugger.call("debug", "-batch", debugger.program("full"), "step").stdout
+    assert "run --profile ... -- gdb" in debugger.call("debug", "--profile", "--", debugger.program("full")).stdout
     assert "Install gdb" in debugger.call("debug", "--", debugger.program("full"), PATH="/nowhere").stdout
 
 

@@ -1,5 +1,6 @@
 """What stops a program, and what does not."""
 
+import json
 import re
 
 import pytest
@@ -46,6 +47,17 @@ def test_a_finding_stops_at_its_line(debugger, build):
     assert session.values() == ["63"]
     assert "out-of-bounds" in session.answer("run")
     assert "cudaSuccess 0 1" in session.answer("continue")
+
+
+@pytest.mark.parametrize("more", [[], ["continue"]])
+def test_a_finding_is_reported_once_even_if_gdb_quits_there(debugger, more):
+    (debugger.folder / "rules").write_text("leak *\n")
+    session = debugger.cuda(
+        "full overrun", "run", *more, flags=["--check", "--suppress", "rules", "--report", "F.json"]
+    )
+    assert "1 finding: 1 out-of-bounds" in session.output
+    (finding,) = json.loads((debugger.folder / "F.json").read_text())["findings"]
+    assert (finding["count"], finding["locations"][0]["thread"]) == (1, [63, 0, 0])
 
 
 def test_a_race_stops_at_the_later_access(debugger):

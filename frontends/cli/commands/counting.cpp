@@ -35,6 +35,7 @@ std::vector<Option> CountingFlags::options_after(std::vector<Option> first) {
 Counting::Counting(CountingFlags flags, const DeviceFlags& device) : flags_(std::move(flags)) {
   flags_.profile |= !flags_.baseline.empty();
   if (!flags_.page.empty() && !flags_.profile) throw UsageError("-o writes the profile's page, so it needs --profile");
+  if (flags_.page.ends_with(".json")) throw UsageError("-o writes the profile as HTML. For JSON, use --report.");
   if (!flags_.max_growth.empty() && flags_.baseline.empty()) throw UsageError("--max-growth needs --baseline");
   if (!flags_.max_growth.empty()) max_percent_ = parse_percent(flags_.max_growth);
   if (flags_.profile &&
@@ -50,6 +51,7 @@ void Counting::claim(std::vector<std::string>& taken) const {
   for (const std::string& path : {flags_.coverage, flags_.page}) {
     if (!path.empty()) claim_output(path, taken);
   }
+  if (!flags_.coverage.empty()) internal::report::require_no_other_file(flags_.coverage);
 }
 
 void Counting::add_input(const std::filesystem::path& file) {

@@ -138,12 +138,12 @@ int Replayer::run(const std::filesystem::path& capture, Backend backend, std::st
   internal::report::Report gathered = report ? report->read() : internal::report::Report();
   const bool has_grown = counting != nullptr && counting->publish(gathered, subject);
   const bool has_findings = report && device_.publish(gathered);
-  const formats::Outcome outcome{std::move(subject), std::move(result),          tolerance_,
-                                 is_strict_,         std::move(program_failure), allows_refusals_};
+  const formats::Outcome outcome{std::move(subject),         std::move(result), tolerance_,   is_strict_,
+                                 std::move(program_failure), allows_refusals_,  has_findings, has_grown};
   const std::string written = write_(outcome);
   fmt::print("{}", output_.empty() ? written : formats::as_text(outcome));
   if (!output_.empty()) internal::system::write_file(output_, std::as_bytes(std::span(written)));
-  return outcome.passed() && !has_findings && !has_grown ? kSuccess : kFailure;
+  return outcome.passed() ? kSuccess : kFailure;
 }
 
 }  // namespace twinwarp::cli::commands

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <span>
@@ -75,6 +76,15 @@ struct DebugCommandLine : RunCommandLine {
   std::string symbols_folder;
 };
 
+void refuse_options_of_run(const std::vector<std::string>& gdb_options) {
+  for (const Option& option : run_command().options) {
+    const auto is_option = [&](const std::string& word) { return word.substr(0, word.find('=')) == option.names; };
+    if (option.names.starts_with("--") && std::ranges::any_of(gdb_options, is_option))
+      throw UsageError(
+          fmt::format("`debug` does not take {0}. Use `twinwarp run {0} ... -- gdb --args PROGRAM`.", option.names));
+  }
+}
+
 int debug(DebugCommandLine options) {
   if (!options.symbols_folder.empty() && options.words.size() == 1) {
     internal::tooling::write_debug_symbols(options.words[0], options.symbols_folder);
@@ -84,6 +94,7 @@ int debug(DebugCommandLine options) {
     throw UsageError("`debug` runs kernels on the simulator, so --backend cannot be cuda. On a GPU, use cuda-gdb.");
   if (options.flags.backend.empty() || internal::to_lower(options.flags.backend) == "auto")
     options.flags.backend = "sim";
+  refuse_options_of_run(options.gdb_options);
   options.words = process::gdb_command(options.gdb_options, options.words);
   return run(options);
 }

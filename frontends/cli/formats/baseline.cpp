@@ -32,11 +32,6 @@ std::string as_utf8(const std::string& text) {
   return result;
 }
 
-// More active lanes are no loss. Excess sectors are among the sectors, and would grow from 0 by any share.
-bool is_held(std::size_t counter) {
-  return counter != Counters::index_of(Counter::kActiveLanes) && !kCounterNames[counter].ends_with("excess_sectors");
-}
-
 // The line that has the most of a counter.
 std::string main_line(const internal::report::KernelProfile& profile, std::size_t counter) {
   const auto most =
@@ -45,6 +40,19 @@ std::string main_line(const internal::report::KernelProfile& profile, std::size_
 }
 
 }  // namespace
+
+// More active lanes are no loss. Excess sectors are among the sectors, and would grow from 0 by any share.
+bool Baseline::Kernel::holds(std::string_view counter) const {
+  constexpr std::string_view kExcess = "excess_sectors";
+  if (!counters.contains(counter) || counter == kCounterNames[Counters::index_of(Counter::kActiveLanes)]) return false;
+  return !counter.ends_with(kExcess) ||
+         !counters.contains(fmt::format("{}sectors", counter.substr(0, counter.size() - kExcess.size())));
+}
+
+// The counts of a launch that was cut short differ from run to run.
+bool Baseline::Kernel::holds_any() const {
+  return !is_unfinished && std::ranges::any_of(kCounterNames, [&](std::string_view counter) { return holds(counter); });
+}
 
 Baseline::Baseline(const std::filesystem::path& path) : name_(printable(path.string())) {
   const auto refuse = [&](std::string_view why) {
@@ -62,24 +70,29 @@ Baseline::Baseline(const std::filesystem::path& path) : name_(printable(path.str
       if (!stored.contains("counters")) continue;
       Kernel& kernel = kernels_[stored.at("name")];
       if (stored.contains("launches")) kernel.launches = count_of(stored["launches"], "launches");
-      for (const auto& [name, value] : stored["counters"].get_ref<const nlohmann::json::object_t&>())
+      kernel.is_unfinished = stored.value("unfinished", false);
+      for (const auto& [name, value] : stored["counters"].get_ref<const nlohmann::json::object_t&>()) {
+        if (std::ranges::count(kCounterNames, name) == 0)
+          throw refuse(fmt::format("has `{}`, which is not a counter", printable(name)));
         kernel.counters[name] = count_of(value, name);
+      }
     }
   } catch (const nlohmann::json::parse_error& error) {
     throw refuse(fmt::format("is not JSON, from byte {} on", error.byte));
   } catch (const nlohmann::json::exception&) {
     throw refuse("is not a report: it needs a list of `kernels`, each with a `name` and `counters`");
   }
-  if (kernels_.empty()) throw refuse("has no kernel with counters");
+  if (std::ranges::none_of(kernels_, [](const auto& entry) { return entry.second.holds_any(); }))
+    throw refuse("has no kernel with counters to compare");
 }
 
 // A counter that the baseline lacks is not held to anything.
 std::string Baseline::describe_growth(const Kernel& before, const ProfiledKernel& now, double max_percent) {
   std::string text;
   for (std::size_t index = 0; index < std::size(kCounterNames); ++index) {
-    const auto stored = before.counters.find(kCounterNames[index]);
-    if (stored == before.counters.end() || !is_held(index)) continue;
-    const std::uint64_t old = stored->second, count = now.profile->total.values[index];
+    if (!before.holds(kCounterNames[index])) continue;
+    const std::uint64_t old = before.counters.find(kCounterNames[index])->second,
+                        count = now.profile->total.values[index];
     if (count <= old || 100 * static_cast<double>(count - old) <= max_percent * static_cast<double>(old)) continue;
     const std::string share =
         old != 0 ? fmt::format(" (+{:.1f}%)", 100 * static_cast<double>(count - old) / static_cast<double>(old)) : "";
@@ -94,23 +107,36 @@ std::string Baseline::describe_growth(const Kernel& before, const ProfiledKernel
 }
 
 Baseline::Comparison Baseline::compare(const internal::report::Report& report, double max_percent) const {
-  std::string grown, notes;
-  std::set<std::string> compared;
+  std::string grown, notes, unfinished;
+  std::set<std::string> ran;
+  bool has_compared = false;
   for (const ProfiledKernel* kernel : profiled_kernels(report)) {
     const auto before = kernels_.find(kernel->name);
-    if (before == kernels_.end()) {
-      notes += fmt::format("twinwarp: kernel '{}' is not in the baseline\n", printable(kernel->name));
-      continue;
+    const bool is_known = before != kernels_.end();
+    ran.insert(kernel->name);
+    // Even another kernel's fault keeps the later ones from running.
+    if (kernel->profile->is_unfinished && !(is_known && before->second.is_unfinished))
+      unfinished += fmt::format("twinwarp: kernel '{}' did not finish\n", printable(kernel->name));
+    if (is_known && before->second.holds_any()) {
+      has_compared = true;
+      grown += describe_growth(before->second, *kernel, max_percent);
+    } else {
+      notes += fmt::format("twinwarp: kernel '{}' {} the baseline\n", printable(kernel->name),
+                           is_known ? "has nothing to compare in" : "is not in");
     }
-    compared.insert(kernel->name);
-    grown += describe_growth(before->second, *kernel, max_percent);
   }
   for (const auto& [name, kernel] : kernels_) {
-    if (!compared.contains(name))
+    if (!ran.contains(name))
       notes += fmt::format("twinwarp: the baseline's kernel '{}' did not run\n", printable(name));
   }
   constexpr std::string_view kRenew = "If that is intended, store a new baseline with `--profile --report`.";
-  if (compared.empty())
+  if (!unfinished.empty()) {
+    return {fmt::format("{}twinwarp: incomplete counts cannot be held to '{}'\nFix the fault, or wait for the kernel "
+                        "before the program ends. {}\n",
+                        unfinished, name_, kRenew),
+            true};
+  }
+  if (!has_compared)
     return {fmt::format("{}twinwarp: no kernel of the baseline '{}' ran\n{}\n", notes, name_, kRenew), true};
   if (grown.empty())
     return {fmt::format("{}twinwarp: no counter grew by more than {}% over '{}'\n", notes, max_percent, name_)};

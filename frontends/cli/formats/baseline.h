@@ -23,7 +23,11 @@ class Baseline {
 
  private:
   struct Kernel {
+    bool holds(std::string_view counter) const;
+    bool holds_any() const;
+
     std::uint64_t launches = 0;
+    bool is_unfinished = false;
     std::map<std::string, std::uint64_t, std::less<>> counters;
   };
 

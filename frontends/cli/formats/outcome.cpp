@@ -18,6 +18,8 @@ std::vector<std::string> Outcome::failures() const {
   if (!program_failure.empty()) found.push_back(program_failure);
   if (replay.count(Verdict::kNotReplayed) == replay.launches.size()) found.emplace_back("no launch was replayed");
   if (replay.is_cut_short) found.emplace_back("the capture was cut short");
+  if (has_findings) found.emplace_back("the checks have findings");
+  if (fails_baseline) found.emplace_back("the profile fails its baseline");
   return found;
 }
 
@@ -76,6 +78,7 @@ std::string as_text(const Outcome& outcome) {
   if (replay.count(Verdict::kDifferent) != 0 || outcome.passed()) return text;
   if (replay.is_cut_short) return text + "Failed: the capture was cut short. Record it again.\n";
   if (replay.count(Verdict::kNotReplayed) == replay.launches.size()) return text;
+  if (!outcome.failures().empty()) return text + "Failed: " + outcome.failures().front() + ".\n";
   if (outcome.is_strict) return text + "Failed: --strict needs every launch to agree.\n";
   text += "Failed: a launch was not replayed. Exclude it from the recording with --kernel, or pass --allow-refusals.\n";
   return text;

@@ -16,6 +16,7 @@ struct Outcome {
   bool is_strict = false;
   std::string program_failure;   // "the program ended with status 3"; empty if it succeeded, or none ran.
   bool allows_refusals = false;  // If set, a launch that was not replayed is not a failure, except under --strict.
+  bool has_findings = false, fails_baseline = false;
 
   bool fails_on(ReplayedLaunch::Verdict verdict) const;
   // Failures of the run as a whole, apart from any one launch's verdict.

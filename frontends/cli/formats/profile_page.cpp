@@ -124,6 +124,7 @@ class ProfilePage {
         "<details id=\"k{}\"{}><summary>{}</summary>\n<p class=\"quiet\">Instructions: {}.</p>\n", index,
         index < kOpenKernels ? " open=\"\"" : "", escaped(kernel.name), instruction_mix(kernel.profile->total));
     if (kernel.profile->is_regrouped) html += fmt::format("<p>{}</p>\n", internal::report::kRegroupedNote);
+    if (kernel.profile->is_unfinished) html += fmt::format("<p>{}</p>\n", internal::report::kUnfinishedNote);
     for (std::span<const LineProfile> rest = kernel.profile->lines; !rest.empty();) {
       const auto others =
           std::ranges::find_if(rest, [&](const LineProfile& line) { return line.file != rest[0].file; });

@@ -86,13 +86,16 @@ std::string profile_as_text(const internal::report::Report& report) {
   if (kernels.empty()) return "twinwarp: the profile is empty, since no kernel ran\n";
   std::string text = fmt::format("twinwarp: the profile, for whole warps. {}\n\n{}\n{}", kProfileCaveat,
                                  table_of_kernels(kernels), list_of_worst_lines(kernels));
-  std::string regrouped;
+  std::string regrouped, unfinished;
   bool lacks_lines = false;
   for (const ProfiledKernel* kernel : kernels) {
     if (kernel->profile->is_regrouped) regrouped += (regrouped.empty() ? "" : ", ") + short_name(kernel->name);
+    if (kernel->profile->is_unfinished) unfinished += (unfinished.empty() ? "" : ", ") + short_name(kernel->name);
     lacks_lines |= std::ranges::all_of(kernel->profile->lines, &internal::report::LineProfile::is_in_ptx);
   }
   if (!regrouped.empty()) text += fmt::format("\nEstimated: {}\n  {}\n", regrouped, internal::report::kRegroupedNote);
+  if (!unfinished.empty())
+    text += fmt::format("\nIncomplete: {}\n  {}\n", unfinished, internal::report::kUnfinishedNote);
   if (lacks_lines) {
     text +=
         "\nFor source lines, build with `nvcc -lineinfo`, `twinwarp build --lineinfo` or Numba's "

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
-#include <algorithm>
-
 #include "support/text.h"
 #include "twinwarp/error.h"
 
@@ -47,7 +45,6 @@ int RecordFlags::finish(internal::report::RecordingSession& session, int wait_st
 }
 
 RecordOptions RecordFlags::filter() const {
-  if (std::ranges::any_of(kernels, &std::string::empty)) throw UsageError("--kernel takes a name, and got none");
   RecordOptions options{.kernels = kernels};
   if (launches.empty()) return options;
   const std::string_view range = launches;

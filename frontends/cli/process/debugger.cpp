@@ -1,9 +1,12 @@
 #include "frontends/cli/process/debugger.h"
 
+#include <fmt/core.h>
+
 #include <cstdlib>
 #include <fstream>
 
 #include "core/tooling/environment.h"
+#include "frontends/cli/options/command.h"
 #include "support/text.h"
 #include "twinwarp/error.h"
 
@@ -22,6 +25,23 @@ std::vector<std::string> interpreter_of(const std::filesystem::path& file) {
   return {std::string(line.substr(0, blank)), std::string(internal::trim(line.substr(blank)))};
 }
 
+bool is_program(const std::string& word) try {
+  find_program({word});
+  return true;
+} catch (const Error&) {
+  return false;
+}
+
+// gdb would take the program's argument as its own option, as a core file, or as a process to attach to.
+void refuse_stray_arguments(const std::vector<std::string>& options) {
+  for (std::size_t at = 0; at + 1 < options.size() && options[at] != "--args" && options[at] != "-args"; ++at) {
+    const bool is_command = at != 0 && options[at - 1].starts_with('-') && options[at - 1].ends_with("ex");
+    if (!is_command && !options[at].starts_with('-') && is_program(options[at]))
+      throw UsageError(
+          fmt::format("put `--` before the program '{}', or gdb takes the words after it as its own", options[at]));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> gdb_command(std::vector<std::string> options, const std::vector<std::string>& program) {
@@ -32,6 +52,7 @@ std::vector<std::string> gdb_command(std::vector<std::string> options, const std
                  .cause = "there is no gdb on the PATH",
                  .remedy = "Install gdb 13 or later, with its Python support: on Debian, `apt-get install gdb`."});
   }
+  if (program.empty()) refuse_stray_arguments(options);
   options.insert(options.begin(), "gdb");
   if (program.empty()) return options;
   const Program found = find_program(program);

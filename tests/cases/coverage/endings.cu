@@ -72,6 +72,15 @@ int main(int, char** argv) {
     spin<<<1, 1>>>(out);
     while (*static_cast<volatile int*>(out) == 0) usleep(1000);
     raise(SIGKILL);
+  } else if (way == "pending") {
+    for (int i = 0; i < 500; ++i) count<<<1, 32>>>(out);
+    return 0;
+  } else if (way == "abandoned") {
+    spin<<<1, 1>>>(out);
+    _exit(0);
+  } else if (way == "ignored_fault") {
+    fault<<<1, 1>>>(out, nullptr);
+    return 0;
   } else if (way == "library") {
     dlclose(dlopen(argv[2], RTLD_NOW));
   }

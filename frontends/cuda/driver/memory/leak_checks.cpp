@@ -3,32 +3,15 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <chrono>
 #include <cstdlib>
 
 #include "core/raw/checks.h"
-#include "core/raw/interrupt.h"
 #include "frontends/cuda/driver/memory/block_table.h"
 #include "frontends/cuda/driver/memory/pool.h"
+#include "frontends/cuda/driver/state/exit_wait.h"
 
 namespace twinwarp::driver::memory {
 namespace {
-
-constexpr std::chrono::seconds kMaxWaitAtExit(10);
-
-// A GPU discards the work that is pending at exit, so that work may never finish. Returns whether the device finished
-// without a fault.
-bool finish(const Device& device) {
-  const auto deadline = std::chrono::steady_clock::now() + kMaxWaitAtExit;
-  internal::raw::interrupt_waits_when(device, [deadline]() -> std::optional<Error> {
-    if (std::chrono::steady_clock::now() < deadline) return std::nullopt;
-    return Error({.code = Code::kUnknown,
-                  .cause = "the program exited with GPU work still pending, and the rest of that work is not checked",
-                  .remedy = "Call cudaDeviceSynchronize before exiting."});
-  });
-  return guarded([&] { device.synchronize(); }) == CUDA_SUCCESS;
-}
 
 bool is_leakable(const Block& block) {
   if (block.pool) return block.pool->source != Pool::Source::kImported;
@@ -39,7 +22,7 @@ void report_leaks() {
   // Python need not destroy its objects at exit, and Numba defers its frees.
   const bool is_python = dlsym(RTLD_DEFAULT, "Py_IsInitialized") != nullptr;
   for (const auto& context : live_contexts()) {
-    if (!internal::raw::is_checking(context->device) || !finish(context->device) || is_python) continue;
+    if (!internal::raw::is_checking(context->device) || !finish_at_exit(context->device) || is_python) continue;
     std::vector<Address> starts;
     update_blocks([&](const Block& block) {
       if (block.context_id == context->id && is_leakable(block)) starts.push_back(block.start);

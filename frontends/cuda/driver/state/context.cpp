@@ -7,6 +7,7 @@
 
 #include "core/raw/checks.h"
 #include "core/raw/program.h"
+#include "frontends/cuda/driver/state/exit_wait.h"
 #include "frontends/cuda/driver/state/thread_state.h"
 #include "twinwarp/error.h"
 
@@ -136,6 +137,7 @@ Context::Context(CUdevice ordinal, CUcontext handle, bool is_primary)
     : ordinal(ordinal), handle(handle), device(open_device(ordinal, is_primary)) {
   pid_t none = 0;
   if (internal::raw::is_checking(device)) first_checked_process.compare_exchange_strong(none, getpid());
+  if (is_simulating()) finish_at_exit_if_counting();
 }
 
 // Synchronising flushes the kernels' printf output, and prints the cause of a fault that the program never saw.

@@ -78,6 +78,28 @@ TEST(Verdict, LaunchesAreCountedAndCanBeRequired) {
   EXPECT_EQ(run("--min-launches some", "true").status, 2);
 }
 
+TEST(Verdict, AnInnerRunHidesNothingFromTheOuter) {
+  const Outcome found =
+      run("--check --report report.json", R"("$SCENES" overflow; "$TWINWARP" run -- "$SCENES" overflow; true)");
+  EXPECT_THAT(found.err, EndsWith("1 finding, seen 2 times: 1 out-of-bounds; 2 launches\n"));
+  EXPECT_EQ(found.report.at("kernels").at(0).at("launches"), 2);
+  const Outcome hidden = run("--check", R"("$TWINWARP" run -- "$SCENES" overflow; true)");
+  EXPECT_EQ(hidden.status, 1);
+  EXPECT_THAT(hidden.err, StartsWith("twinwarp: out-of-bounds"));
+  EXPECT_EQ(run("", R"("$TWINWARP" run -- "$SCENES" call; true)").status, 1);
+}
+
+TEST(Verdict, AnOptionWithNoValueIsAnError) {
+  for (const std::string option : {"--report", "--sarif", "--record", "--coverage", "--baseline", "--suppress",
+                                   "--shake", "--timeout", "--model"}) {
+    for (const std::string rest : {" ''", " --check", ""}) {
+      const Outcome outcome = run(option + rest, "true");
+      EXPECT_EQ(outcome.status, 2) << option << rest;
+      EXPECT_THAT(outcome.err, HasSubstr(option + " takes")) << option << rest;
+    }
+  }
+}
+
 TEST(Verdict, AFailureWithChecksOffSuggestsThem) {
   const Outcome outcome = run("", R"("$SCENES" wrong_result)");
   EXPECT_EQ(outcome.status, 3);
