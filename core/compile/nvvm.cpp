@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <nvvm.h>
 
+#include <mutex>
+
 #include "core/compile/compiler.h"
 #include "core/system/descriptor.h"
 #include "core/tooling/environment.h"
@@ -55,6 +57,9 @@ std::string compile_nvvm(const Unit& unit) {
   const std::string math = system::read_file(math_library());
   const std::string& text = unit.source.text;
 
+  // A bundle's PTX for older GPUs is compiled on other threads, and libNVVM sets up shared state in its first calls.
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
   nvvmProgram program = nullptr;
   const std::unique_ptr<nvvmProgram, decltype(NvvmApi::destroy)> owner(&program, nvvm_api().destroy);
   const bool succeeded = nvvm_api().create(&program) == NVVM_SUCCESS &&
