@@ -53,10 +53,12 @@ def test_an_assignment_changes_the_result(debugger):
     assert "cudaSuccess 5 41" in session.answer("continue")
 
 
-def test_a_device_function_cannot_be_called(debugger):
-    session = debugger.cuda("full recurse", "break recurse", "run", "print factorial(3)", "continue")
-    assert "called from GDB" in session.values()[0]
-    assert "cudaSuccess 24" in session.answer("continue")
+def test_only_host_code_can_call_a_function(debugger):
+    commands = ["tbreak kernels.cu@base", "tbreak app.cu@print", "run", "call factorial(3)", "print n", "continue"]
+    session = debugger.cuda("full recurse", *commands, "print (int) abs(-3)", "continue")
+    assert "Cannot call functions" in session.answer("call factorial(3)")
+    assert session.values() == ["4", "3"]
+    assert "cudaSuccess 24" in session.answer("continue", 1)
 
 
 def test_separately_compiled_code_keeps_its_variables(debugger):

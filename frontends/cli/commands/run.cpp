@@ -35,7 +35,7 @@ struct RunCommandLine {
   std::vector<std::string> words;
 };
 
-int run(const RunCommandLine& options) {
+int run_for_wait_status(const RunCommandLine& options) {
   const Counting counting(options.counting, options.flags);
   const Backend backend = options.flags.apply();
   const RecordFlags& record = options.record;
@@ -68,8 +68,11 @@ int run(const RunCommandLine& options) {
   int judged = verdict.announce(report, status);
   if (has_grown && judged == 0) judged = W_EXITCODE(kFailure, 0);
   options.flags.write_outputs(report);
-  return process::propagate_status(judged);
+  return judged;
 }
+
+// The program's signal ends this process too, so an outer run must have the report and the counts by then.
+int run(const RunCommandLine& options) { return process::propagate_status(run_for_wait_status(options)); }
 
 struct DebugCommandLine : RunCommandLine {
   std::vector<std::string> gdb_options;

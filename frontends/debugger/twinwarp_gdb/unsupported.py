@@ -10,6 +10,8 @@ _REMEDIES = {
     "stepi": "Use `step`.",
     "nexti": "Use `next`.",
 }
+_MAY_CALL = "may-call-functions"
+_has_forbidden_calls = False
 
 
 class RefuseInKernel(gdb.Command):  # type: ignore[misc, unused-ignore]
@@ -35,8 +37,26 @@ def _warn_of_breakpoint(breakpoint: gdb.Breakpoint) -> None:
         gdb.write(f"warning: {warning}\n", gdb.STDERR)
 
 
+def _forbid_calls_in_kernel(event: gdb.StopEvent) -> None:
+    """A call of a puppet's function never returns, and lets the kernel run on."""
+    global _has_forbidden_calls
+    if gdb.parameter(_MAY_CALL) and simulator.read() is not None and simulator.is_in_kernel():
+        gdb.set_parameter(_MAY_CALL, False)
+        _has_forbidden_calls = True
+
+
+def _allow_calls_again(event: gdb.Event) -> None:
+    global _has_forbidden_calls
+    if _has_forbidden_calls:
+        gdb.set_parameter(_MAY_CALL, True)
+        _has_forbidden_calls = False
+
+
 def install() -> None:
     RefuseInKernel()
     for command in _REMEDIES:
         gdb.execute(f"define hook-{command}\nmaintenance refuse-in-kernel {command}\nend")
     gdb.events.breakpoint_created.connect(_warn_of_breakpoint)
+    gdb.events.stop.connect(_forbid_calls_in_kernel)
+    gdb.events.cont.connect(_allow_calls_again)
+    gdb.events.exited.connect(_allow_calls_again)

@@ -87,6 +87,7 @@ TEST(Verdict, AnInnerRunHidesNothingFromTheOuter) {
   EXPECT_EQ(hidden.status, 1);
   EXPECT_THAT(hidden.err, StartsWith("twinwarp: out-of-bounds"));
   EXPECT_EQ(run("", R"("$TWINWARP" run -- "$SCENES" call; true)").status, 1);
+  EXPECT_EQ(run("--check", R"("$TWINWARP" run -- sh -c "\"\$SCENES\" overflow; kill -ABRT \$\$"; true)").status, 1);
 }
 
 TEST(Verdict, AnOptionWithNoValueIsAnError) {
